@@ -1,0 +1,39 @@
+//! The mathematics behind Oven's scalar table.
+//!
+//! Each function is written once, in the primitives of a [`Machine`], which every target computes
+//! identically. A machine that emits IR turns a function into code, and [`Native`] evaluates it on
+//! the host to the same bits. This crate knows nothing of MLIR or of any target.
+//!
+//! ```
+//! use oven_math::{Expr, Function, Native, exp2};
+//!
+//! assert_eq!(exp2(Expr::constant(&Native, 10.0)).get(), 1024.0);
+//! assert_eq!(Function::Log2.evaluate(1024.0), 10.0);
+//! ```
+//!
+//! Everything is `#[inline(always)]` so that the native machine's dynamic types fold away.
+
+#[rustfmt::skip]
+mod coefficients;
+mod exponential;
+mod expr;
+mod function;
+mod logarithm;
+mod machine;
+mod native;
+mod quadrant;
+mod remainder;
+mod root;
+mod scalar;
+mod trigonometric;
+
+pub use exponential::{exp, exp2, sigmoid};
+pub use expr::{Expr, Operand};
+pub use function::Function;
+pub use logarithm::{log, log2};
+pub use machine::{Binary, Comparison, Conversion, Machine, Type, Unary};
+pub use native::{Native, NativeValue};
+pub use remainder::fmod;
+pub use root::rsqrt;
+pub use scalar::{Bitwise, Float, Integer, Number, Scalar};
+pub use trigonometric::{cos, sin, tan};
