@@ -1,6 +1,6 @@
 //! Prints each function's worst error over every `f32` input, and fails if one is over its limit.
 //!
-//! `accuracy [--stride N] [FUNCTION...]` tries every Nth bit pattern, or only some functions.
+//! `accuracy [--stride N] [FUNCTION...]` tries every Nth magnitude, or only some functions.
 
 #[path = "../tests/reference/mod.rs"]
 mod reference;
@@ -17,7 +17,8 @@ fn main() -> ExitCode {
     let mut status = ExitCode::SUCCESS;
     println!("| Function | Limit (ulp) | Worst error (ulp) | At |\n|---|---|---|---|");
     for function in functions {
-        let (error, x) = worst_error(function, stride);
+        let magnitudes = (0..1 << 31).step_by(stride).map(f32::from_bits);
+        let (error, x) = reference::worst_error(function, magnitudes);
         let limit = reference::allowed_error(function);
         println!("| `{}` | {limit} | {error:.3} | {x:e} |", function.name());
         if error > limit {
@@ -41,16 +42,4 @@ fn parse_arguments() -> Option<(usize, Vec<Function>)> {
         functions.extend(Function::ALL);
     }
     Some((stride, functions))
-}
-
-/// The worst error and the first input that has it.
-fn worst_error(function: Function, stride: usize) -> (f64, f32) {
-    let mut worst = (0.0, 0.0);
-    for x in (0..=u32::MAX).step_by(stride).map(f32::from_bits) {
-        let error = reference::error(function, x);
-        if error > worst.0 {
-            worst = (error, x);
-        }
-    }
-    worst
 }

@@ -80,7 +80,7 @@ impl Function {
     }
 
     /// The result that every target gives for `x`, apart from a NaN's sign and payload.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(self, x: f32) -> f32 {
         self.expand(&Native, NativeValue::of(x)).get()
     }

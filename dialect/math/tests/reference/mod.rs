@@ -11,11 +11,47 @@ pub fn allowed_error(function: Function) -> f64 {
     }
 }
 
-/// The error of `function` at `x`, in ulps of the true result. It is infinite for a wrong sign,
-/// or where only one of the result and the rounded true result is NaN or infinite.
+/// The worst error of `function` at plus and minus each magnitude, and an input that has it.
+pub fn worst_error(function: Function, mut magnitudes: impl Iterator<Item = f32>) -> (f64, f32) {
+    let mut worst = (0.0, 0.0);
+    loop {
+        // Separate passes over a batch vectorise, where one loop that calls libm would not.
+        let batch: Vec<f32> = magnitudes.by_ref().take(512).collect();
+        if batch.is_empty() {
+            return worst;
+        }
+        let inputs: Vec<[f32; 2]> = batch.iter().map(|&x| [x, -x]).collect();
+        let exact: Vec<[f64; 2]> = batch.iter().map(|&x| exact(function, x.into())).collect();
+        let inputs = inputs.as_flattened();
+        let results = evaluate_all(function, inputs);
+        let pairs = results.iter().zip(exact.as_flattened());
+        let errors: Vec<f64> = pairs
+            .map(|(&result, &exact)| error(result, exact))
+            .collect();
+        for (&error, &x) in errors.iter().zip(inputs) {
+            if error > worst.0 {
+                worst = (error, x);
+            }
+        }
+    }
+}
+
+/// Chooses the function outside the loop, so that the loop can vectorise.
+fn evaluate_all(function: Function, inputs: &[f32]) -> Vec<f32> {
+    macro_rules! specialise {
+        ($($name:ident)*) => {
+            match function {
+                $(Function::$name => inputs.iter().map(|&x| Function::$name.evaluate(x)).collect(),)*
+            }
+        };
+    }
+    specialise!(Exp Exp2 Log Log2 Sin Cos Tan Sqrt Rsqrt Sigmoid)
+}
+
+/// The error in ulps of `exact`. It is infinite for a wrong sign, or where only one of `result`
+/// and the rounded `exact` is NaN or infinite.
 #[inline]
-pub fn error(function: Function, x: f32) -> f64 {
-    let (result, exact) = (function.evaluate(x), exact(function, x.into()));
+fn error(result: f32, exact: f64) -> f64 {
     let rounded = exact as f32;
     if rounded.is_nan() && result.is_nan() {
         0.0
@@ -30,19 +66,25 @@ pub fn error(function: Function, x: f32) -> f64 {
     }
 }
 
+/// The values at `x` and `-x`. Symmetry, and staying off libm's error paths, speed up a sweep.
 #[inline]
-fn exact(function: Function, x: f64) -> f64 {
+fn exact(function: Function, x: f64) -> [f64; 2] {
+    let odd = |y: f64| [y, -y];
+    let reciprocal = |y: f64| [y, 1.0 / y];
+    let one_sided = |f: fn(f64) -> f64| [f(x), if x == 0.0 { f(-x) } else { f64::NAN }];
+    // Exponentials leave the range of f32 long before this.
+    let bounded = x.clamp(0.0, 500.0);
     match function {
-        Function::Exp => x.exp(),
-        Function::Exp2 => x.exp2(),
-        Function::Log => x.ln(),
-        Function::Log2 => x.log2(),
-        Function::Sin => x.sin(),
-        Function::Cos => x.cos(),
-        Function::Tan => x.tan(),
-        Function::Sqrt => x.sqrt(),
-        Function::Rsqrt => 1.0 / x.sqrt(),
-        Function::Sigmoid => 1.0 / (1.0 + (-x).exp()),
+        Function::Exp => reciprocal(bounded.exp()),
+        Function::Exp2 => reciprocal(bounded.exp2()),
+        Function::Log => one_sided(f64::ln),
+        Function::Log2 => one_sided(f64::log2),
+        Function::Sin => odd(x.sin()),
+        Function::Cos => [x.cos(); 2],
+        Function::Tan => odd(x.tan()),
+        Function::Sqrt => one_sided(f64::sqrt),
+        Function::Rsqrt => one_sided(|x| 1.0 / x.sqrt()),
+        Function::Sigmoid => reciprocal(bounded.exp()).map(|y| y / (1.0 + y)),
     }
 }
 

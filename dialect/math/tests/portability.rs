@@ -1,0 +1,154 @@
+//! What the functions ask of a target: few operations, no `f64`, and no subnormal intermediates.
+
+mod samples;
+
+use std::cell::Cell;
+
+use oven_math::{
+    Binary, Comparison, Conversion, Expr, Function, Machine, Native, NativeValue, Type, Unary, fmod,
+};
+use samples::random_bits;
+
+/// The native machine, but it has no `f64`, flushes subnormals, and counts the operations that it
+/// performs, other than constants and bit casts.
+#[derive(Default)]
+struct Frugal {
+    operations: Cell<usize>,
+}
+
+impl Frugal {
+    fn count(&self, result: NativeValue) -> NativeValue {
+        assert_ne!(result.ty(), Type::F64);
+        self.operations.set(self.operations.get() + 1);
+        result
+    }
+
+    fn fmod(&self, x: f32, y: f32) -> f32 {
+        fmod(Expr::constant(self, x), Expr::constant(self, y))
+            .value()
+            .get()
+    }
+}
+
+fn flush(value: NativeValue) -> NativeValue {
+    if value.ty() == Type::F32 && value.get::<f32>().is_subnormal() {
+        NativeValue::of(0_f32.copysign(value.get()))
+    } else {
+        value
+    }
+}
+
+impl Machine for Frugal {
+    type Value = NativeValue;
+
+    fn constant(&self, ty: Type, bits: u64) -> NativeValue {
+        Native.constant(ty, bits)
+    }
+
+    fn unary(&self, op: Unary, a: NativeValue) -> NativeValue {
+        let only_sets_sign = matches!(op, Unary::Abs | Unary::Neg);
+        self.count(Native.unary(op, if only_sets_sign { a } else { flush(a) }))
+    }
+
+    fn binary(&self, op: Binary, a: NativeValue, b: NativeValue) -> NativeValue {
+        self.count(flush(Native.binary(op, flush(a), flush(b))))
+    }
+
+    fn compare(&self, op: Comparison, a: NativeValue, b: NativeValue) -> NativeValue {
+        self.count(Native.compare(op, flush(a), flush(b)))
+    }
+
+    fn fma(&self, a: NativeValue, b: NativeValue, c: NativeValue) -> NativeValue {
+        self.count(flush(Native.fma(flush(a), flush(b), flush(c))))
+    }
+
+    fn select(&self, condition: NativeValue, a: NativeValue, b: NativeValue) -> NativeValue {
+        self.count(Native.select(condition, a, b))
+    }
+
+    fn convert(&self, op: Conversion, a: NativeValue, to: Type) -> NativeValue {
+        let result = Native.convert(op, a, to);
+        if op == Conversion::Bitcast {
+            result
+        } else {
+            self.count(result)
+        }
+    }
+
+    fn branch<const N: usize>(
+        &self,
+        condition: NativeValue,
+        rare: impl FnOnce() -> [NativeValue; N],
+        usual: [NativeValue; N],
+    ) -> [NativeValue; N] {
+        if self.count(condition).get() {
+            rare()
+        } else {
+            usual
+        }
+    }
+
+    fn repeat<const N: usize>(
+        &self,
+        state: [NativeValue; N],
+        condition: impl Fn([NativeValue; N]) -> NativeValue,
+        step: impl Fn([NativeValue; N]) -> [NativeValue; N],
+    ) -> [NativeValue; N] {
+        Native.repeat(state, condition, step)
+    }
+}
+
+fn random_floats(seed: u64) -> impl Iterator<Item = f32> {
+    random_bits(seed).map(|bits| f32::from_bits(bits as u32))
+}
+
+#[test]
+fn common_paths_have_the_documented_lengths() {
+    let lengths = Function::ALL.map(|function| {
+        let machine = Frugal::default();
+        function.expand(&machine, NativeValue::of(1.5_f32));
+        format!("{} {}", function.name(), machine.operations.get())
+    });
+    assert_eq!(
+        lengths.join(", "),
+        "exp 20, exp2 19, log 20, log2 19, sin 23, cos 24, tan 19, sqrt 1, rsqrt 2, sigmoid 22"
+    );
+
+    let machine = Frugal::default();
+    machine.fmod(1e6, 0.7);
+    assert_eq!(machine.operations.get(), 16);
+}
+
+#[test]
+fn flushing_subnormals_changes_no_normal_result() {
+    let near_underflow = (0..2_000).flat_map(|n| [-80.0, -120.0].map(|x| x - n as f32 / 256.0));
+    for x in random_floats(5).take(5_000).chain(near_underflow) {
+        for function in Function::ALL {
+            // The square root's own operand would be flushed.
+            if x.is_subnormal() && matches!(function, Function::Sqrt | Function::Rsqrt) {
+                continue;
+            }
+            let expected = function.evaluate(x);
+            let flushed: f32 = function
+                .expand(&Frugal::default(), NativeValue::of(x))
+                .get();
+            assert!(
+                !expected.is_normal() || flushed == expected,
+                "{function:?}({x:e})"
+            );
+        }
+    }
+}
+
+#[test]
+fn flushing_subnormals_changes_no_normal_remainder() {
+    let tiny = |seed| random_bits(seed).map(|bits| f32::from_bits((bits >> 36) as u32));
+    let anywhere = random_floats(6).zip(random_floats(7)).take(5_000);
+    for (x, y) in anywhere.chain(tiny(8).zip(tiny(9)).take(20_000)) {
+        let expected = x % y;
+        assert!(
+            !expected.is_normal() || Frugal::default().fmod(x, y) == expected,
+            "{x:e} % {y:e}"
+        );
+    }
+}
