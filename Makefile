@@ -1,0 +1,48 @@
+# Each target first installs what it needs; see scripts/setup.
+#   make                  oven-opt and liboven_plugin.so, in target/release
+#   make demo             lower an example to PTX
+#   make test             every test of the compiler
+#   make lint             formatters in check mode, clippy, ruff and mypy
+#   make test-simulator   the PTX simulator's own tests
+# To use an MLIR 22 that is installed elsewhere: make MLIR_PREFIX=DIR
+
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
+
+MLIR_PREFIX ?= $(or $(MLIR_SYS_220_PREFIX),$(shell scripts/find-mlir))
+override MLIR_PREFIX := $(abspath $(MLIR_PREFIX))
+export MLIR_SYS_220_PREFIX := $(MLIR_PREFIX)
+
+LLVM_BIN := $(MLIR_PREFIX)/bin
+RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
+
+.PHONY: build demo test lint test-simulator setup setup-build
+
+build: setup-build
+	cargo build --release --workspace
+
+demo: setup build
+	$(RELEASE)/oven-opt examples/vector_add.mlir --oven-to-llvm \
+	  | $(LLVM_BIN)/mlir-translate --mlir-to-llvmir \
+	  | $(LLVM_BIN)/llc -mcpu=sm_90
+
+# `cargo test` alone does not leave the plugin in target/release.
+test: setup build
+	cargo test --release --workspace
+
+lint: setup
+	cargo fmt --all --check
+	cargo clippy --release --workspace --all-targets -- -D warnings
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+
+test-simulator: setup
+	@scripts/setup simulator
+	CLANG=$${CLANG:-$(LLVM_BIN)/clang} .venv/bin/python -m pytest -p no:cacheprovider tools/ptxsim/selftest
+
+setup: setup-build
+	@scripts/setup python
+
+setup-build:
+	@scripts/setup build
