@@ -1,0 +1,28 @@
+"""Turns a case's source file into the MLIR that the routes start from."""
+
+import sys
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .toolchain import VENV, ToolError, run
+
+_OVEN_LANGUAGE = VENV / "oven-language"
+
+
+@cache
+def to_mlir(source: Path) -> str:
+    if source.suffix == ".mlir":
+        return source.read_text()
+    return _compile_with_oven_language(source)
+
+
+def _compile_with_oven_language(source: Path) -> str:
+    if not _OVEN_LANGUAGE.is_dir():
+        raise ToolError(f"{_OVEN_LANGUAGE} is missing; `make setup` installs it")
+    with TemporaryDirectory() as folder:
+        output = Path(folder, "kernel.mlir")
+        # -P and -S leave no other package named `oven` within reach.
+        command = [sys.executable, "-P", "-S", "-m", "oven", source, "-o", output]
+        run(*command, env={"PYTHONPATH": str(_OVEN_LANGUAGE)})
+        return output.read_text()

@@ -1,0 +1,46 @@
+"""Finds and runs the programs under test and the outside ones that judge them."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+VENV = ROOT / ".venv"
+_RELEASE = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
+_LLVM_BIN = Path(os.environ.get("MLIR_SYS_220_PREFIX", "/usr/lib/llvm-22")) / "bin"
+
+PLUGIN = Path(os.environ.get("OVEN_PLUGIN", _RELEASE / "liboven_plugin.so"))
+
+# `cargo test` sets OVEN_PLUGIN and puts its own build first on PATH. In a run by hand,
+# PATH comes last, because it may well hold the tools of another LLVM.
+_DEFAULTS = [str(_RELEASE), str(_LLVM_BIN), str(VENV / "bin")]
+_SEARCH_PATH = os.pathsep.join(
+    os.get_exec_path() + _DEFAULTS
+    if "OVEN_PLUGIN" in os.environ
+    else _DEFAULTS + os.get_exec_path()
+)
+
+
+class ToolError(Exception):
+    """A program is missing or has failed."""
+
+
+def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None) -> str:
+    """Returns what the command prints. `env` adds to the environment."""
+    name, *arguments = map(str, command)
+    program = shutil.which(name, path=_SEARCH_PATH)
+    if program is None:
+        raise ToolError(f"{name} was not found; `make test` builds or installs it")
+    result = subprocess.run(
+        [program, *arguments],
+        input=stdin,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+    )
+    if result.returncode != 0:
+        line = shlex.join([name, *arguments])
+        raise ToolError(f"{line}\nexited with {result.returncode}:\n{result.stderr}{result.stdout}")
+    return result.stdout
