@@ -3,6 +3,7 @@
 #   make demo             lower an example to PTX
 #   make test             every test of the compiler
 #   make lint             formatters in check mode, clippy, ruff and mypy
+#   make docs             rewrite the generated pages of docs/
 #   make test-simulator   the PTX simulator's own tests
 # To use an MLIR 22 that is installed elsewhere: make MLIR_PREFIX=DIR
 
@@ -16,7 +17,7 @@ export MLIR_SYS_220_PREFIX := $(MLIR_PREFIX)
 LLVM_BIN := $(MLIR_PREFIX)/bin
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build demo test lint test-simulator setup setup-build
+.PHONY: build demo test lint docs test-simulator setup setup-build
 
 build: setup-build
 	cargo build --release --workspace
@@ -29,6 +30,7 @@ demo: setup build
 # `cargo test` alone does not leave the plugin in target/release.
 test: setup build
 	cargo test --release --workspace
+	cargo test -p oven-math --tests # its checks for poison are debug assertions
 
 lint: setup
 	cargo fmt --all --check
@@ -36,6 +38,10 @@ lint: setup
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/python dialect/math/derive_coefficients.py --check
+
+docs: setup-build
+	OVEN_REWRITE_DOCS=1 cargo test --release --workspace --test reference
 
 test-simulator: setup
 	@scripts/setup simulator

@@ -56,8 +56,7 @@ fn bounded_exp<'m, M: Machine>(
 
 #[inline(always)]
 fn headroom_for<M: Machine>(x: Expr<M, f32>) -> Expr<M, f32> {
-    x.less_than(0.0)
-        .select(f32::power_of_two(-HEADROOM), f32::power_of_two(HEADROOM))
+    x.less_than(0.0).select(f32::power_of_two(-HEADROOM), f32::power_of_two(HEADROOM))
 }
 
 /// `value` · 2ᵏ, where `rounded` is k + `ROUNDER`. Only the last product can round or overflow.

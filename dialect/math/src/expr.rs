@@ -46,11 +46,7 @@ impl<'m, M: Machine, T: Scalar> Expr<'m, M, T> {
     /// Wraps `value`, which must have the type that `T` stands for.
     #[inline(always)]
     pub fn new(machine: &'m M, value: M::Value) -> Self {
-        Self {
-            machine,
-            value,
-            ty: PhantomData,
-        }
+        Self { machine, value, ty: PhantomData }
     }
 
     /// A constant on `machine`.
@@ -135,9 +131,7 @@ impl<'m, M: Machine> Expr<'m, M, bool> {
         rare: impl FnOnce() -> Expr<'m, M, T>,
         usual: Expr<'m, M, T>,
     ) -> Expr<'m, M, T> {
-        let [result] = self
-            .machine
-            .branch(self.value, || [rare().value], [usual.value]);
+        let [result] = self.machine.branch(self.value, || [rare().value], [usual.value]);
         self.sibling(result)
     }
 

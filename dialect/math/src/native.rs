@@ -20,10 +20,7 @@ impl NativeValue {
     /// Wraps a host value.
     #[inline(always)]
     pub fn of<T: Scalar>(value: T) -> Self {
-        Self {
-            ty: T::TYPE,
-            bits: value.to_pattern(),
-        }
+        Self { ty: T::TYPE, bits: value.to_pattern() }
     }
 
     /// The value's type.
@@ -41,18 +38,12 @@ impl NativeValue {
 
     #[inline(always)]
     fn wrapping(ty: Type, bits: u64) -> Self {
-        Self {
-            ty,
-            bits: bits & (u64::MAX >> (64 - ty.width())),
-        }
+        Self { ty, bits: bits & (u64::MAX >> (64 - ty.width())) }
     }
 
     #[inline(always)]
     fn unsigned(self) -> u64 {
-        debug_assert!(
-            !matches!(self.ty, Type::F32 | Type::F64),
-            "{self:?} is not an integer"
-        );
+        debug_assert!(!matches!(self.ty, Type::F32 | Type::F64), "{self:?} is not an integer");
         self.bits
     }
 
@@ -64,10 +55,7 @@ impl NativeValue {
 
     #[inline(always)]
     fn shift_count(self) -> u64 {
-        debug_assert!(
-            self.bits < self.ty.width().into(),
-            "shift by {self:?} is poison"
-        );
+        debug_assert!(self.bits < self.ty.width().into(), "shift by {self:?} is poison");
         self.unsigned()
     }
 

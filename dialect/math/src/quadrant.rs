@@ -53,10 +53,7 @@ fn two_over_pi_window<M: Machine>(start: Expr<M, i64>) -> (Expr<M, i64>, Expr<M,
     let words = TWO_OVER_PI_WORDS.map(u64::cast_signed);
     let [a, b, c] = [0, 1, 2].map(|i| in_first_word.select(words[i], words[i + 1]));
     let offset = start & 63;
-    (
-        funnel_shift(a, b, offset),
-        funnel_shift(b, c, offset).shr_unsigned(32),
-    )
+    (funnel_shift(a, b, offset), funnel_shift(b, c, offset).shr_unsigned(32))
 }
 
 /// Shifts `high` left by `count`, filling from the top of `low`.

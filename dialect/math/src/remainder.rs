@@ -12,11 +12,8 @@ pub fn fmod<'m, M: Machine, F: Float>(x: Expr<'m, M, F>, y: Expr<'m, M, F>) -> E
     // Below this divisor a remainder can be subnormal before it is made non-negative.
     let least_divisor = F::power_of_two(1 - F::BIAS + F::FRACTION_BITS);
     let is_quick = quotient.less_than(F::power_of_two(F::FRACTION_BITS + 1))
-        & b.to_bits()
-            .is_within(bits_of(least_divisor), infinity_bits::<F>());
-    (!is_quick)
-        .branch(|| long_division(a, b), quick)
-        .copysign(x)
+        & b.to_bits().is_within(bits_of(least_divisor), infinity_bits::<F>());
+    (!is_quick).branch(|| long_division(a, b), quick).copysign(x)
 }
 
 /// `a` less a whole multiple of `b`, given their rounded `quotient`. If that is below 2 to the
@@ -35,9 +32,7 @@ fn make_non_negative<'m, M: Machine, F: Float>(
     remainder: Expr<'m, M, F>,
     b: Expr<'m, M, F>,
 ) -> Expr<'m, M, F> {
-    remainder
-        .less_than(F::from(0.0))
-        .select(remainder + b, remainder)
+    remainder.less_than(F::from(0.0)).select(remainder + b, remainder)
 }
 
 /// `a` modulo `b` for any magnitudes, bringing down a significand's worth of zeros at each step.
@@ -56,10 +51,7 @@ fn long_division<'m, M: Machine, F: Float>(a: Expr<'m, M, F>, b: Expr<'m, M, F>)
         |_, zeros| zeros.greater_than(int(0)),
         |remainder, zeros| {
             let step = zeros.at_most(int(F::FRACTION_BITS + 1));
-            (
-                reduce(remainder * power_of_two(step + int(F::BIAS))),
-                zeros - step,
-            )
+            (reduce(remainder * power_of_two(step + int(F::BIAS))), zeros - step)
         },
     );
     let remainder = make_non_negative(remainder, divisor)
@@ -68,10 +60,7 @@ fn long_division<'m, M: Machine, F: Float>(a: Expr<'m, M, F>, b: Expr<'m, M, F>)
 
     let (a_bits, b_bits, infinity) = (a.to_bits(), b.to_bits(), infinity_bits::<F>());
     let is_undefined = !a_bits.less_than(infinity) | b_bits.greater_than(infinity);
-    is_undefined.select(
-        F::from(f32::NAN),
-        a_bits.less_than(b_bits).select(a, remainder),
-    )
+    is_undefined.select(F::from(f32::NAN), a_bits.less_than(b_bits).select(a, remainder))
 }
 
 /// A magnitude's significand as a whole number, and its exponent field, which counts as 1 for a

@@ -23,11 +23,7 @@ fn check(functions: &[Function], magnitudes: impl IntoIterator<Item = f32>) {
 #[track_caller]
 fn check_exact(function: Function, x: f32, expected: f32) {
     let result = function.evaluate(x);
-    assert_eq!(
-        result.to_bits(),
-        expected.to_bits(),
-        "{function:?}({x:e}) is {result:e}"
-    );
+    assert_eq!(result.to_bits(), expected.to_bits(), "{function:?}({x:e}) is {result:e}");
 }
 
 /// `x` and the `reach` magnitudes on each side of it.
@@ -56,52 +52,30 @@ fn everyday_arguments() {
 #[test]
 fn zeros_subnormals_infinities_and_nans() {
     let edges = [0.0, f32::MIN_POSITIVE, 1.0, f32::INFINITY, f32::NAN];
-    check(
-        &Function::ALL,
-        edges.into_iter().flat_map(|x| around(x, 20)),
-    );
+    check(&Function::ALL, edges.into_iter().flat_map(|x| around(x, 20)));
 }
 
 #[test]
 fn every_binade() {
-    check(
-        &Function::ALL,
-        (-149..=127).flat_map(|n| around(power_of_two(n), 2)),
-    );
+    check(&Function::ALL, (-149..=127).flat_map(|n| around(power_of_two(n), 2)));
 }
 
 #[test]
 fn overflow_and_underflow_thresholds() {
     let exponents = [24.0, 25.0, 126.0, 127.0, 128.0, 149.0, 150.0, 151.0];
-    check(
-        &[Exp2],
-        exponents.into_iter().flat_map(|n| around(n as f32, 50)),
-    );
-    check(
-        &[Exp, Sigmoid],
-        exponents
-            .into_iter()
-            .flat_map(|n: f64| around((n * LN_2) as f32, 50)),
-    );
+    check(&[Exp2], exponents.into_iter().flat_map(|n| around(n as f32, 50)));
+    check(&[Exp, Sigmoid], exponents.into_iter().flat_map(|n: f64| around((n * LN_2) as f32, 50)));
 }
 
 #[test]
 fn logarithms_near_one_and_where_the_exponent_steps() {
-    check(
-        &[Log, Log2],
-        [FRAC_1_SQRT_2, 1.0, SQRT_2]
-            .into_iter()
-            .flat_map(|x| around(x, 1_000)),
-    );
+    check(&[Log, Log2], [FRAC_1_SQRT_2, 1.0, SQRT_2].into_iter().flat_map(|x| around(x, 1_000)));
 }
 
 #[test]
 fn angles_near_multiples_of_an_eighth_turn() {
     let multiples = (1..1_000).chain((1_000..400_000).step_by(397));
-    check(
-        &[Sin, Cos, Tan],
-        multiples.flat_map(|n| around((f64::from(n) * FRAC_PI_4) as f32, 1)),
-    );
+    check(&[Sin, Cos, Tan], multiples.flat_map(|n| around((f64::from(n) * FRAC_PI_4) as f32, 1)));
 }
 
 /// In each binade, the significands that come nearest to a multiple of π/2 are among the

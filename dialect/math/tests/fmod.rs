@@ -24,18 +24,8 @@ macro_rules! fmod_tests {
 
             #[test]
             fn special_values() {
-                let edges = [
-                    0.0,
-                    $float::MIN_POSITIVE,
-                    0.1,
-                    1.0,
-                    3.0,
-                    $float::MAX,
-                    $float::NAN,
-                ];
-                let near = edges
-                    .into_iter()
-                    .flat_map(|x| [x.next_down(), x, x.next_up()]);
+                let edges = [0.0, $float::MIN_POSITIVE, 0.1, 1.0, 3.0, $float::MAX, $float::NAN];
+                let near = edges.into_iter().flat_map(|x| [x.next_down(), x, x.next_up()]);
                 let values: Vec<$float> = near.flat_map(|x| [x, -x]).collect();
                 for &x in &values {
                     values.iter().for_each(|&y| check(x, y));
@@ -55,10 +45,7 @@ macro_rules! fmod_tests {
                     let divisor =
                         $float::from_pattern(y >> (65 - $float::MANTISSA_DIGITS) >> (y % 24));
                     check($float::from_pattern(x), divisor);
-                    check(
-                        $float::from_pattern(x >> (63 - $float::MANTISSA_DIGITS)),
-                        divisor,
-                    );
+                    check($float::from_pattern(x >> (63 - $float::MANTISSA_DIGITS)), divisor);
                 }
             }
 

@@ -24,9 +24,7 @@ impl Frugal {
     }
 
     fn fmod(&self, x: f32, y: f32) -> f32 {
-        fmod(Expr::constant(self, x), Expr::constant(self, y))
-            .value()
-            .get()
+        fmod(Expr::constant(self, x), Expr::constant(self, y)).value().get()
     }
 }
 
@@ -68,11 +66,7 @@ impl Machine for Frugal {
 
     fn convert(&self, op: Conversion, a: NativeValue, to: Type) -> NativeValue {
         let result = Native.convert(op, a, to);
-        if op == Conversion::Bitcast {
-            result
-        } else {
-            self.count(result)
-        }
+        if op == Conversion::Bitcast { result } else { self.count(result) }
     }
 
     fn branch<const N: usize>(
@@ -81,11 +75,7 @@ impl Machine for Frugal {
         rare: impl FnOnce() -> [NativeValue; N],
         usual: [NativeValue; N],
     ) -> [NativeValue; N] {
-        if self.count(condition).get() {
-            rare()
-        } else {
-            usual
-        }
+        if self.count(condition).get() { rare() } else { usual }
     }
 
     fn repeat<const N: usize>(
@@ -129,13 +119,8 @@ fn flushing_subnormals_changes_no_normal_result() {
                 continue;
             }
             let expected = function.evaluate(x);
-            let flushed: f32 = function
-                .expand(&Frugal::default(), NativeValue::of(x))
-                .get();
-            assert!(
-                !expected.is_normal() || flushed == expected,
-                "{function:?}({x:e})"
-            );
+            let flushed: f32 = function.expand(&Frugal::default(), NativeValue::of(x)).get();
+            assert!(!expected.is_normal() || flushed == expected, "{function:?}({x:e})");
         }
     }
 }
@@ -146,9 +131,6 @@ fn flushing_subnormals_changes_no_normal_remainder() {
     let anywhere = random_floats(6).zip(random_floats(7)).take(5_000);
     for (x, y) in anywhere.chain(tiny(8).zip(tiny(9)).take(20_000)) {
         let expected = x % y;
-        assert!(
-            !expected.is_normal() || Frugal::default().fmod(x, y) == expected,
-            "{x:e} % {y:e}"
-        );
+        assert!(!expected.is_normal() || Frugal::default().fmod(x, y) == expected, "{x:e} % {y:e}");
     }
 }

@@ -25,9 +25,7 @@ pub fn worst_error(function: Function, mut magnitudes: impl Iterator<Item = f32>
         let inputs = inputs.as_flattened();
         let results = evaluate_all(function, inputs);
         let pairs = results.iter().zip(exact.as_flattened());
-        let errors: Vec<f64> = pairs
-            .map(|(&result, &exact)| error(result, exact))
-            .collect();
+        let errors: Vec<f64> = pairs.map(|(&result, &exact)| error(result, exact)).collect();
         for (&error, &x) in errors.iter().zip(inputs) {
             if error > worst.0 {
                 worst = (error, x);

@@ -1,0 +1,55 @@
+//! Builds the C++ half of the bridge: `cxx` writes the glue, `cc` compiles it, and CMake compiles
+//! the files that need MLIR's C++ headers.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::{env, process};
+
+const PREFIX_VARIABLE: &str = "MLIR_SYS_220_PREFIX";
+const BRIDGES: [&str; 3] = ["src/ffi/ir.rs", "src/ffi/dialect.rs", "src/ffi/pass.rs"];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let prefix = mlir_prefix()?;
+    let here = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+
+    let mut glue: cc::Build = cxx_build::bridges(BRIDGES);
+    glue.std("c++17")
+        .include(here.join("cpp"))
+        .include(prefix.join("include"))
+        .compile("oven_glue");
+
+    let built = cmake::Config::new(here.join("../cmake"))
+        .generator("Ninja")
+        .profile("Release")
+        .define("OVEN_MLIR_PREFIX", &prefix)
+        .define("OVEN_BRIDGE_DIR", &here)
+        .define("OVEN_CXX_INCLUDE_DIR", out.join("cxxbridge/include"))
+        .build();
+
+    let (built, prefix) = (built.display(), prefix.display());
+    println!("cargo::rustc-link-search=native={built}/lib");
+    println!("cargo::rustc-link-lib=static=oven_bridge");
+    println!("cargo::rustc-link-lib=dylib=oven-mlir");
+    // The two linker arguments with which a program or a plugin chooses the shared MLIR.
+    println!("cargo::metadata=shared_mlir=-L{built}/shared");
+    println!("cargo::metadata=rpath=-Wl,-rpath,{prefix}/lib");
+
+    println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
+    for input in ["cpp", "../cmake", "src/ffi"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    Ok(())
+}
+
+/// The installation that mlir-sys reads, found by the same rule.
+fn mlir_prefix() -> Result<PathBuf, Box<dyn Error>> {
+    if let Some(prefix) = env::var_os(PREFIX_VARIABLE) {
+        return Ok(prefix.into());
+    }
+    let output = process::Command::new("llvm-config")
+        .arg("--prefix")
+        .output()
+        .map_err(|_| format!("name the prefix of MLIR 22 in {PREFIX_VARIABLE}"))?;
+    Ok(String::from_utf8(output.stdout)?.trim().into())
+}

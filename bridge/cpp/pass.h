@@ -1,0 +1,18 @@
+// Registers passes and pipelines that are defined in Rust, and the stock ones that they build on.
+#pragma once
+
+#include "mlir-c/IR.h"
+#include "rust/cxx.h"
+
+namespace bridge {
+
+struct PassDefinition;
+struct RawPass;
+
+void register_pass(const PassDefinition &definition);
+bool run_nested_pipeline(RawPass &pass, rust::Str pipeline, MlirOperation op);
+
+void register_kernel_dialects(MlirDialectRegistry registry);
+void register_kernel_passes();
+
+} // namespace bridge

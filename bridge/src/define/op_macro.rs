@@ -1,0 +1,172 @@
+/// Declares a group of ops: a typed handle for each, and a list of their definitions.
+///
+/// A handle has an accessor for each field, `build` (operands, attributes, then result types), and
+/// the methods of [`Op`](crate::ir::Op). `syntax` lists [`Piece`](crate::define::Piece)s. An effect
+/// is `Allocate`, `Read` or `Write` of an operand, a result or `Anything`. `verify` and `fold`
+/// take the typed handle, and `fold` returns an optional [`Folded`](crate::define::Folded).
+///
+/// ```
+/// use oven_bridge::define::Constraint;
+/// use oven_bridge::{ensure, ir::Type, ops};
+///
+/// pub struct Integer;
+///
+/// impl Constraint for Integer {
+///     const SUMMARY: &str = "an integer";
+///     fn accepts(ty: Type<'_>) -> bool {
+///         ty.integer_bits().is_some()
+///     }
+/// }
+///
+/// ops! {
+///     pub static OPS;
+///
+///     /// Doubles an integer.
+///     Twice = "toy.twice" {
+///         operands: { input: Integer },
+///         results: { output: Integer },
+///         syntax: [Operands, SameType],
+///         effects: [],
+///         verify: |op| {
+///             ensure!(op.input().ty() == op.output().ty(), "must keep its type");
+///             Ok(())
+///         },
+///     }
+/// }
+///
+/// assert_eq!(OPS[0].name, "toy.twice");
+/// ```
+#[macro_export]
+macro_rules! ops {
+    (
+        $visibility:vis static $group:ident;
+        $(
+            $(#[doc = $doc:literal])+
+            $op:ident = $name:literal {
+                $(operands: { $($operand:ident: $operand_kind:ty),+ $(,)? },)?
+                $(attributes: { $($attribute:ident: $attribute_kind:ty),+ $(,)? },)?
+                $(results: { $($result:ident: $result_kind:ty),+ $(,)? },)?
+                syntax: [$($piece:expr),* $(,)?],
+                effects: [$($effect:ident($subject:ident)),* $(,)?],
+                $(verify: $verify:expr,)?
+                $(fold: $fold:expr,)?
+            }
+        )+
+    ) => {
+        /// The definitions of this group of ops.
+        $visibility static $group: &[&$crate::define::OpDefinition] = &[$($op::definition()),+];
+
+        $(
+            $(#[doc = $doc])+
+            #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+            pub struct $op<'a>($crate::ir::Op<'a>);
+
+            #[allow(unused, non_camel_case_types, non_upper_case_globals)]
+            const _: () = {
+                use $crate::define::{
+                    AttributeField, AttributeKind, Effect, EffectKind, Folded, OpDefinition,
+                    OperandKind, Subject, SubjectKind, TypedOp, ValueField, Verdict,
+                };
+                use $crate::ir;
+
+                // These number the fields.
+                enum OperandAt { $($($operand,)+)? }
+                enum ResultAt { $($($result,)+)? }
+
+                static DEFINITION: OpDefinition = OpDefinition {
+                    name: $name,
+                    doc: concat!($($doc, "\n"),+),
+                    operands: &[$($(ValueField::of::<$operand_kind>(stringify!($operand))),+)?],
+                    attributes: &[
+                        $($(AttributeField::of::<$attribute_kind>(stringify!($attribute))),+)?
+                    ],
+                    results: &[$($(ValueField::of::<$result_kind>(stringify!($result))),+)?],
+                    syntax: {
+                        use $crate::define::Piece::*;
+                        &[$($piece),*]
+                    },
+                    effects: {
+                        const Anything: Subject = Subject { kind: SubjectKind::Anything, index: 0 };
+                        $($(const $operand: Subject = Subject {
+                            kind: SubjectKind::Operand,
+                            index: OperandAt::$operand as usize,
+                        };)+)?
+                        $($(const $result: Subject = Subject {
+                            kind: SubjectKind::Result,
+                            index: ResultAt::$result as usize,
+                        };)+)?
+                        &[$(Effect { kind: EffectKind::$effect, on: $subject }),*]
+                    },
+                    verify: |op| {
+                        let verify: &[fn($op<'_>) -> Verdict] = &[$($verify)?];
+                        verify.first().map_or(Ok(()), |verify| verify($op(op)))
+                    },
+                    fold: |op| {
+                        let fold: &[fn($op<'_>) -> Option<Folded<'_>>] = &[$($fold)?];
+                        fold.first()?($op(op))
+                    },
+                };
+
+                impl<'a> $op<'a> {
+                    /// What the declaration of the op says.
+                    pub const fn definition() -> &'static OpDefinition {
+                        &DEFINITION
+                    }
+
+                    /// Inserts the op.
+                    pub fn build(
+                        builder: ir::Builder<'a>,
+                        $($($operand: <$operand_kind as OperandKind>::Values<'a>,)+)?
+                        $($($attribute: <$attribute_kind as AttributeKind>::Value<'a>,)+)?
+                        $($($result: ir::Type<'a>,)+)?
+                    ) -> Self {
+                        let op = builder.op($name)
+                            $($(.operands(<$operand_kind as OperandKind>::flatten($operand)))+)?
+                            $($(.attributes(
+                                <$attribute_kind>::encode(builder.context(), $attribute)
+                                    .map(|value| (stringify!($attribute), value)),
+                            ))+)?
+                            $(.results([$($result),+]))?;
+                        Self(op.build())
+                    }
+
+                    $($(
+                        #[doc = concat!("The operand `", stringify!($operand), "`.")]
+                        pub fn $operand(self) -> <$operand_kind as OperandKind>::Values<'a> {
+                            <$operand_kind as OperandKind>::get(self.0, OperandAt::$operand as usize)
+                        }
+                    )+)?
+
+                    $($(
+                        #[doc = concat!("The attribute `", stringify!($attribute), "`.")]
+                        pub fn $attribute(self) -> <$attribute_kind as AttributeKind>::Value<'a> {
+                            <$attribute_kind>::decode(self.0.attribute(stringify!($attribute)))
+                                .expect("the verifier checks the attribute")
+                        }
+                    )+)?
+
+                    $($(
+                        #[doc = concat!("The result `", stringify!($result), "`.")]
+                        pub fn $result(self) -> ir::Value<'a> {
+                            self.0.result(ResultAt::$result as usize)
+                        }
+                    )+)?
+                }
+
+                impl<'a> TypedOp<'a> for $op<'a> {
+                    fn cast(op: ir::Op<'a>) -> Option<Self> {
+                        DEFINITION.defines(op).then_some(Self(op))
+                    }
+                }
+
+                impl<'a> std::ops::Deref for $op<'a> {
+                    type Target = ir::Op<'a>;
+
+                    fn deref(&self) -> &ir::Op<'a> {
+                        &self.0
+                    }
+                }
+            };
+        )+
+    };
+}

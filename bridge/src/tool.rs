@@ -1,0 +1,141 @@
+//! Offers dialects and passes to a host: `mlir-opt`, a tool like it, or a `Context`.
+
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::os::unix::ffi::OsStringExt;
+use std::process::ExitCode;
+use std::sync::Mutex;
+use std::{env, ptr};
+
+use crate::define::{DialectDefinition, PassDefinition};
+use crate::ffi;
+use crate::ir::Registry;
+
+/// The dialects and passes that a project adds to MLIR.
+pub struct Extension {
+    /// Its dialects.
+    pub dialects: &'static [&'static DialectDefinition],
+    /// Its passes and pipelines.
+    pub passes: &'static [&'static PassDefinition],
+}
+
+impl Extension {
+    pub(crate) fn register_dialects(&self, registry: Registry<'_>) {
+        for dialect in self.dialects {
+            ffi::dialect::register_dialect(registry, dialect);
+        }
+    }
+
+    pub(crate) fn register_passes(&self) {
+        // MLIR's pass registry is global, has no lock, and aborts on a second pipeline of one name.
+        static REGISTERED: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+        let mut registered = REGISTERED.lock().unwrap_or_else(|error| error.into_inner());
+        for pass in self.passes {
+            if !registered.contains(&pass.name) {
+                registered.push(pass.name);
+                ffi::pass::register_pass(pass);
+            }
+        }
+    }
+}
+
+/// Runs `mlir-opt`, with all of MLIR and the extension, on the process's command line.
+// Inlined so that only the program that calls it refers to all of MLIR.
+#[inline]
+pub fn opt_main(overview: &CStr, extension: &Extension) -> ExitCode {
+    unsafe extern "C" {
+        fn bridge_opt_main(
+            count: c_int,
+            arguments: *mut *mut c_char,
+            overview: *const c_char,
+            registry: Registry<'_>,
+        ) -> c_int;
+    }
+
+    // MLIR keeps pointers to the arguments until the process ends.
+    let mut arguments: Vec<_> = env::args_os()
+        .filter_map(|argument| CString::new(argument.into_vec()).ok())
+        .map(CString::into_raw)
+        .collect();
+    let count = arguments.len() as c_int;
+    arguments.push(ptr::null_mut());
+    let arguments = arguments.leak().as_mut_ptr();
+
+    extension.register_passes();
+    let status = Registry::with_new(|registry| {
+        extension.register_dialects(registry);
+        // SAFETY: `arguments` holds `count` C strings and a null, as `main` would receive them.
+        unsafe { bridge_opt_main(count, arguments, overview.as_ptr(), registry) }
+    });
+    ExitCode::from(status as u8)
+}
+
+/// Makes a `cdylib` a dialect plugin and a pass plugin for `mlir-opt`.
+///
+/// The arguments are the plugin's name and the path of a static [`Extension`]. The library must be
+/// linked against the shared MLIR: see `dialect/plugin/build.rs`.
+#[macro_export]
+macro_rules! export_plugin {
+    ($name:literal, $extension:path) => {
+        const _: () = {
+            use $crate::plugin::{self, Info, RegisterDialects, RegisterPasses};
+
+            const NAME: &str = concat!($name, "\0");
+            const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "\0");
+
+            // SAFETY: this is the name and the signature that MLIR's plugin loader looks up.
+            #[unsafe(no_mangle)]
+            extern "C" fn mlirGetDialectPluginInfo() -> Info<RegisterDialects> {
+                extern "C" fn register(registry: plugin::Registry<'_>) {
+                    plugin::register_dialects(&$extension, registry);
+                }
+                Info::new(NAME, VERSION, register)
+            }
+
+            // SAFETY: as above.
+            #[unsafe(no_mangle)]
+            extern "C" fn mlirGetPassPluginInfo() -> Info<RegisterPasses> {
+                extern "C" fn register() {
+                    plugin::register_passes(&$extension);
+                }
+                Info::new(NAME, VERSION, register)
+            }
+        };
+    };
+}
+
+/// What [`export_plugin!`] expands to.
+#[doc(hidden)]
+pub mod plugin {
+    use super::Extension;
+
+    /// A `DialectRegistry *`.
+    #[repr(transparent)]
+    pub struct Registry<'a>(crate::ir::Registry<'a>);
+
+    pub type RegisterDialects = extern "C" fn(Registry<'_>);
+    pub type RegisterPasses = extern "C" fn();
+
+    /// MLIR's `DialectPluginLibraryInfo` or `PassPluginLibraryInfo`.
+    #[repr(C)]
+    pub struct Info<Register> {
+        api_version: u32,
+        name: *const u8,
+        version: *const u8,
+        register: Register,
+    }
+
+    impl<Register> Info<Register> {
+        pub fn new(name: &'static str, version: &'static str, register: Register) -> Self {
+            let (name, version) = (name.as_ptr(), version.as_ptr());
+            Self { api_version: 1, name, version, register }
+        }
+    }
+
+    pub fn register_dialects(extension: &Extension, registry: Registry<'_>) {
+        extension.register_dialects(registry.0);
+    }
+
+    pub fn register_passes(extension: &Extension) {
+        extension.register_passes();
+    }
+}

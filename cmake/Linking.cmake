@@ -1,0 +1,39 @@
+# Writes the linker scripts that let each program choose its MLIR, although Cargo builds the crates
+# below it only once.
+#
+# The bridge links `-loven-mlir` ahead of the libraries that mlir-sys names. That script asks for
+# `-loven-mlir-libraries`, which is found in `static/` unless the program puts `-L shared/` on its
+# link line: a SEARCH_DIR ranks below every -L. With all symbols resolved by then, `--as-needed`
+# drops the shared libraries that mlir-sys names.
+
+function(install_script path text)
+  file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/${path}" CONTENT "${text}\n" @ONLY)
+  get_filename_component(folder "${path}" DIRECTORY)
+  install(FILES "${CMAKE_BINARY_DIR}/${path}" DESTINATION "${folder}")
+endfunction()
+
+# Sets `result` to the quoted paths of the libraries that match the patterns.
+function(quoted_libraries result)
+  list(TRANSFORM ARGN PREPEND "${LLVM_LIBRARY_DIR}/")
+  file(GLOB paths ${ARGN})
+  list(TRANSFORM paths REPLACE "(.+)" "\"\\1\"")
+  list(JOIN paths "\n" text)
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+quoted_libraries(c_api libMLIRCAPI*.a)
+quoted_libraries(shared libMLIR.so libLLVM.so)
+quoted_libraries(static libMLIR*.a libLLVM*.a libPolly*.a)
+
+execute_process(
+  COMMAND "${LLVM_TOOLS_BINARY_DIR}/llvm-config" --link-static --system-libs
+  OUTPUT_VARIABLE system OUTPUT_STRIP_TRAILING_WHITESPACE
+  COMMAND_ERROR_IS_FATAL ANY)
+
+install_script(lib/liboven-mlir.so
+  "SEARCH_DIR(\"${CMAKE_INSTALL_PREFIX}/static\")\nINPUT(-loven-mlir-libraries)")
+install_script(static/liboven-mlir-libraries.so "GROUP(${static}\nAS_NEEDED(${system}))")
+install_script(shared/liboven-mlir-libraries.so "GROUP(${c_api}\n${shared})")
+
+# mlir-sys asks for this library, which Debian does not build. The archives above stand in for it.
+install_script(lib/libMLIR-C.so "/* See liboven-mlir.so. */")

@@ -1,0 +1,12 @@
+//! Facts about a module that passes and the driver share. Nothing here edits IR.
+
+mod pointers;
+mod references;
+mod roles;
+mod shared_layout;
+
+pub(crate) use pointers::{escape_of_local, is_only_read};
+pub use references::References;
+pub(crate) use roles::Roles;
+pub use roles::kernels;
+pub use shared_layout::{SharedArray, SharedLayout};

@@ -1,0 +1,84 @@
+//! Follows a pointer or an array to everything that may point into the same memory.
+
+use std::collections::HashSet;
+
+use oven_bridge::define::Constraint;
+use oven_bridge::ir::{Block, Op, Region, Value};
+
+use super::References;
+use crate::ops::kinds::Memory;
+use crate::ops::{Address, Advance, Load, Local, Slice, VLoad};
+
+/// The values that an op may pass one of its operands on to.
+fn receivers(user: Op<'_>) -> Vec<Value<'_>> {
+    let leaves_region = matches!(user.name(), "scf.yield" | "scf.condition" | "affine.yield");
+    let owner = user.parent().filter(|_| leaves_region).unwrap_or(user);
+    let blocks = owner.regions().into_iter().filter_map(Region::entry).chain(user.successors());
+    let values = blocks.flat_map(Block::arguments).chain(owner.results());
+    values.filter(|value| Memory::accepts(value.ty())).collect()
+}
+
+/// Each use of `root` and of the values that may be derived from it. `enter` names the further
+/// values, such as a callee's parameter, that a use passes it to.
+fn derived_uses<'a>(
+    root: Value<'a>,
+    enter: impl Fn(Op<'a>, usize) -> Option<Value<'a>>,
+) -> Vec<(Op<'a>, usize)> {
+    let (mut seen, mut pending, mut uses) = (HashSet::from([root]), vec![root], Vec::new());
+    while let Some(value) = pending.pop() {
+        for (user, position) in value.uses() {
+            let next = receivers(user).into_iter().chain(enter(user, position));
+            pending.extend(next.filter(|&next| seen.insert(next)));
+            uses.push((user, position));
+        }
+    }
+    uses
+}
+
+/// Whether it is certain that nothing is written through the pointer.
+pub(crate) fn is_only_read<'a>(pointer: Value<'a>, references: &References<'a>) -> bool {
+    let parameter = |call: Op<'a>, position: usize| {
+        let callee = references.callee(call).filter(|_| call.name() == "func.call")?;
+        callee.body()?.arguments().get(position).copied()
+    };
+    derived_uses(pointer, parameter).into_iter().all(|(user, position)| {
+        user.is::<Load>()
+            || user.is::<VLoad>()
+            || user.is::<Advance>()
+            || user.is::<Slice>()
+            || user.is::<Address>()
+            || matches!(user.dialect(), "scf" | "cf")
+            || matches!(user.name(), "arith.select" | "llvm.addrspacecast" | "func.return")
+            || parameter(user, position).is_some()
+    })
+}
+
+/// An op that may carry the array out of its function, or into its loop's next iteration.
+pub(crate) fn escape_of_local(local: Local<'_>) -> Option<Op<'_>> {
+    let loops: HashSet<_> = local.ancestors().filter(|&op| is_loop(op)).collect();
+    let may_repeat = !loops.is_empty() || is_on_cycle(*local);
+    let uses = derived_uses(local.array(), |_, _| None);
+    uses.into_iter().map(|(user, _)| user).find(|user| match user.name() {
+        "func.return" => true,
+        "scf.yield" | "scf.condition" | "affine.yield" => {
+            user.parent().is_some_and(|parent| loops.contains(&parent))
+        }
+        _ => may_repeat && !user.successors().is_empty(),
+    })
+}
+
+fn is_loop(op: Op<'_>) -> bool {
+    matches!(op.name(), "scf.for" | "scf.while" | "affine.for")
+}
+
+/// Whether branches lead from the op's block, or a block around it, back to that block.
+fn is_on_cycle(op: Op<'_>) -> bool {
+    [op].into_iter().chain(op.ancestors()).filter_map(Op::block).any(|start| {
+        let (mut seen, mut pending) = (HashSet::new(), vec![start]);
+        while let Some(block) = pending.pop() {
+            let next = block.terminator().map(Op::successors).unwrap_or_default();
+            pending.extend(next.into_iter().filter(|&next| seen.insert(next)));
+        }
+        seen.contains(&start)
+    })
+}

@@ -1,0 +1,84 @@
+use std::collections::HashSet;
+
+use oven_bridge::ir::{Op, Type};
+use oven_bridge::{Diagnostic, Failed};
+
+use super::References;
+use crate::ops::{Smem, array_type};
+use crate::{Chip, Function};
+
+/// What makes two `oven.smem` ops the same static array.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct SharedArray<'a> {
+    /// Its name.
+    pub label: String,
+    /// Its type.
+    pub ty: Type<'a>,
+}
+
+impl<'a> SharedArray<'a> {
+    /// The array that an op stands for. The launch-sized region is none.
+    pub fn of(op: Smem<'a>) -> Option<Self> {
+        Some(Self { label: op.label()?, ty: op.memory().ty() })
+    }
+}
+
+/// Where the shared memory of one kernel goes.
+#[derive(Debug, Default)]
+pub struct SharedLayout<'a> {
+    /// The bytes of the arrays that are declared statically.
+    pub static_bytes: u64,
+    /// The arrays that do not fit there, with their offsets in the launch-sized region.
+    pub moved: Vec<(SharedArray<'a>, u64)>,
+    /// The bytes of those arrays, which a loader must add to the size that it launches with.
+    pub extra_bytes: u64,
+    /// Whether the kernel uses the launch-sized region itself. Its part follows the moved arrays.
+    pub uses_launch_region: bool,
+}
+
+impl<'a> SharedLayout<'a> {
+    /// The alignment of each array, which suits the widest vector access.
+    pub const ALIGNMENT: u64 = 16;
+
+    /// Lays out the arrays of a function and its callees. Reports an array that the chip, or
+    /// without one some chip, cannot hold.
+    pub fn of(
+        function: Function<'a>,
+        references: &References<'a>,
+        chip: Option<Chip>,
+    ) -> Result<Self, Failed> {
+        let portable = Chip::PORTABLE_STATIC_SHARED_BYTES;
+        let (mut layout, mut seen) = (Self::default(), HashSet::new());
+        for op in references.executed_by(*function).filter_map(Op::cast::<Smem>) {
+            let Some(array) = SharedArray::of(op) else {
+                layout.uses_launch_region = true;
+                continue;
+            };
+            if !seen.insert(array.clone()) {
+                continue;
+            }
+            let bytes = array_type(op.memory()).bytes().next_multiple_of(Self::ALIGNMENT);
+            let total = layout.static_bytes + layout.extra_bytes + bytes;
+            if total > chip.map_or(portable, Chip::shared_bytes) {
+                return Err(too_large(op, function, total, chip));
+            }
+            if layout.static_bytes + bytes <= chip.map_or(portable, Chip::static_shared_bytes) {
+                layout.static_bytes += bytes;
+            } else {
+                layout.moved.push((array, layout.extra_bytes));
+                layout.extra_bytes += bytes;
+            }
+        }
+        Ok(layout)
+    }
+}
+
+fn too_large<'a>(op: Smem<'a>, function: Function<'a>, total: u64, chip: Option<Chip>) -> Failed {
+    let limit = match chip {
+        Some(chip) => format!("{chip} has {}", chip.shared_bytes()),
+        None => format!("above {}, name the chip with chip=", Chip::PORTABLE_STATIC_SHARED_BYTES),
+    };
+    let name = function.symbol();
+    let message = format!("this array brings the shared memory of '{name}' to {total} bytes");
+    Diagnostic::new(op.location(), format!("{message}; {limit}")).error()
+}

@@ -1,0 +1,143 @@
+//! The attributes that describe a kernel and its parameters.
+
+use oven_bridge::define::{AttributeDefinition, AttributeOwner, Placement, Verdict};
+use oven_bridge::ensure;
+use oven_bridge::ir::{Attribute, Type};
+
+use crate::{Function, MAX_BLOCK_THREADS, element_bytes};
+
+const MAX_BLOCK_DEPTH: i32 = 64;
+
+pub(crate) static ALL: &[&AttributeDefinition] =
+    &[&KERNEL, &DEVICE, &BLOCK, &RESTRICT, &NAME, &ELEMENT, &UNSIGNED];
+
+/// `oven.kernel`
+pub static KERNEL: AttributeDefinition = AttributeDefinition {
+    name: "oven.kernel",
+    doc: "The function is a kernel. It is public, has a body and has no results.",
+    placement: Placement::Op,
+    verify: |owner, value| {
+        let function = exported_function(owner, value)?;
+        ensure!(function.result_types().is_empty(), "needs a function without results");
+        Ok(())
+    },
+};
+
+/// `oven.device`
+pub static DEVICE: AttributeDefinition = AttributeDefinition {
+    name: "oven.device",
+    doc: "The function is compiled for the device and exported, even if no kernel calls it.",
+    placement: Placement::Op,
+    verify: |owner, value| {
+        let function = exported_function(owner, value)?;
+        ensure!(!function.is_marked_kernel(), "cannot be on a kernel");
+        Ok(())
+    },
+};
+
+/// `oven.block`
+pub static BLOCK: AttributeDefinition = AttributeDefinition {
+    name: "oven.block",
+    doc: "`array<i32: X, Y, Z>`: the kernel is launched with blocks of this shape only. \
+          A block has at most 1,024 threads, and at most 64 in z.",
+    placement: Placement::Op,
+    verify: |owner, value| {
+        on_kernel(owner)?;
+        let Some(&[x, y, z]) = value.as_i32_array().as_deref() else {
+            return Err(format!("must be array<i32: X, Y, Z>, not {value}"));
+        };
+        ensure!(x > 0 && y > 0 && z > 0, "must have positive sizes");
+        let threads: i128 = [x, y, z].map(i128::from).iter().product();
+        ensure!(
+            threads <= MAX_BLOCK_THREADS.into(),
+            "has {threads} threads, over the limit of {MAX_BLOCK_THREADS}"
+        );
+        ensure!(z <= MAX_BLOCK_DEPTH, "has {z} threads in z, over the limit of {MAX_BLOCK_DEPTH}");
+        Ok(())
+    },
+};
+
+/// `oven.restrict`
+pub static RESTRICT: AttributeDefinition = AttributeDefinition {
+    name: "oven.restrict",
+    doc: "The kernel's pointer arguments do not overlap. A read after a barrier still sees what \
+          the block's other threads wrote before it.",
+    placement: Placement::Op,
+    verify: |owner, value| without_value(value).and(on_kernel(owner)),
+};
+
+/// `oven.name`
+pub static NAME: AttributeDefinition = AttributeDefinition {
+    name: "oven.name",
+    doc: "The parameter's name in the source: a string that no other parameter has.",
+    placement: Placement::Argument,
+    verify: |owner, value| {
+        let function = function(owner)?;
+        let name = value.as_str().filter(|name| !name.is_empty());
+        ensure!(name.is_some(), "must be a string that is not empty");
+        let repeats = |earlier| function.argument_attribute(earlier, NAME.name) == Some(value);
+        ensure!(!(0..owner.argument).any(repeats), "gives two parameters the name {value}");
+        Ok(())
+    },
+};
+
+/// `oven.element`
+pub static ELEMENT: AttributeDefinition = AttributeDefinition {
+    name: "oven.element",
+    doc: "The type of the elements that a pointer parameter points at, such as `f32`.",
+    placement: Placement::Argument,
+    verify: |owner, value| {
+        let ty = argument_type(owner)?;
+        ensure!(ty.address_space().is_some(), "belongs on a pointer, not on {ty}");
+        let element = value.as_type().and_then(element_bytes);
+        ensure!(element.is_some(), "must be an integer or float type, not {value}");
+        Ok(())
+    },
+};
+
+/// `oven.unsigned`
+pub static UNSIGNED: AttributeDefinition = AttributeDefinition {
+    name: "oven.unsigned",
+    doc: "The integer parameter, or the integers that the parameter points at, are unsigned.",
+    placement: Placement::Argument,
+    verify: |owner, value| {
+        without_value(value)?;
+        let element = function(owner)?.argument_attribute(owner.argument, ELEMENT.name);
+        let ty = element.and_then(Attribute::as_type).unwrap_or(argument_type(owner)?);
+        ensure!(
+            ty.scalar().integer_bits().is_some(),
+            "belongs on an integer, or on a pointer whose 'oven.element' is one"
+        );
+        Ok(())
+    },
+};
+
+fn function(owner: AttributeOwner<'_>) -> Result<Function<'_>, String> {
+    Function::of(owner.op).ok_or_else(|| "belongs to a func.func or a gpu.func".into())
+}
+
+fn argument_type(owner: AttributeOwner<'_>) -> Result<Type<'_>, String> {
+    Ok(function(owner)?.argument_types()[owner.argument])
+}
+
+fn without_value(value: Attribute<'_>) -> Verdict {
+    ensure!(value.is_unit(), "takes no value");
+    Ok(())
+}
+
+fn on_kernel(owner: AttributeOwner<'_>) -> Verdict {
+    ensure!(function(owner)?.is_marked_kernel(), "needs 'oven.kernel' beside it");
+    Ok(())
+}
+
+fn exported_function<'a>(
+    owner: AttributeOwner<'a>,
+    value: Attribute<'a>,
+) -> Result<Function<'a>, String> {
+    without_value(value)?;
+    ensure!(owner.op.name() == "func.func", "belongs on a func.func");
+    let function = function(owner)?;
+    ensure!(function.body().is_some(), "needs a function with a body");
+    ensure!(function.is_public(), "needs a public function");
+    Ok(function)
+}

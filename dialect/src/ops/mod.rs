@@ -1,0 +1,22 @@
+//! The ops. Each declaration is also the op's entry in `docs/dialect.md`.
+
+mod access;
+mod arrays;
+pub mod kinds;
+mod math;
+mod threads;
+
+pub use access::*;
+pub use arrays::*;
+pub use math::*;
+pub use threads::*;
+
+use oven_bridge::ir::Op;
+
+/// Whether the op has a meaning only in a thread on a device.
+pub(crate) fn needs_device(op: Op<'_>) -> bool {
+    THREAD_OPS.iter().any(|definition| definition.defines(op))
+        || op.is::<Smem>()
+        || op.is::<Local>()
+        || op.is::<Table>()
+}

@@ -1,0 +1,168 @@
+use oven_bridge::Failed;
+use oven_bridge::define::{Action, PassDefinition, PassRun};
+use oven_bridge::ir::{Block, Builder, Ir, Op, Region, Type, Value};
+
+use super::{CHIP, arrays, device_modules, shared};
+use crate::ops::{Address, Advance, Load, Slice, Store, VLoad, VStore};
+use crate::stock::{IntPredicate, Stock};
+use crate::{ArrayType, DIALECT, Function, element_bytes};
+
+pub(super) static PASS: PassDefinition = PassDefinition {
+    name: "oven-lower-memory",
+    summary: "Give each array its storage, and turn accesses into llvm loads and stores",
+    options: &[CHIP],
+    dialect: &DIALECT,
+    action: Action::Pass(run),
+};
+
+const MAX_ALIGNMENT: u32 = 16;
+
+fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+    let (ir, chip) = (pass.ir(), pass.option(CHIP)?);
+    // An access needs its array's type, so all are read before the first array becomes a pointer.
+    let ops = ir.root().descendants().into_iter().filter(|op| op.dialect() == DIALECT.name);
+    let accesses: Vec<_> = ops.map(|op| (op, accessed_array(op))).collect();
+    for module in device_modules(ir) {
+        shared::place(ir, module, chip)?;
+        arrays::place(ir, module, chip)?;
+    }
+    replace_array_types(ir.root());
+    accesses.into_iter().try_for_each(|(op, array)| lower(ir, op, array))
+}
+
+fn accessed_array(op: Op<'_>) -> Option<ArrayType<'_>> {
+    op.operands().into_iter().find_map(|operand| ArrayType::of(operand.ty()))
+}
+
+fn replace_array_types(root: Op<'_>) {
+    let lowered = |ty| ArrayType::of(ty).map_or(ty, |array| array.pointer_type());
+    for op in root.descendants() {
+        let blocks = op.regions().into_iter().flat_map(Region::blocks);
+        for value in blocks.flat_map(Block::arguments).chain(op.results()) {
+            value.set_type(lowered(value.ty()));
+        }
+        if let Some(function) = Function::of(op) {
+            let [inputs, results] = [function.argument_types(), function.result_types()]
+                .map(|types| types.into_iter().map(lowered).collect::<Vec<_>>());
+            function.set_signature(&inputs, &results);
+        }
+    }
+}
+
+fn lower<'a>(ir: &'a Ir, op: Op<'a>, array: Option<ArrayType<'a>>) -> Result<(), Failed> {
+    // The ops that made arrays are gone.
+    if op.block().is_none() {
+        return Ok(());
+    }
+    let b = Builder::before(op);
+    let address = |base, indices: &[Value<'a>], element| match &array {
+        Some(array) => index_array(b, base, array, indices),
+        None => advance(b, base, stored_type(element), indices[0]),
+    };
+    let result = if let Some(op) = op.cast::<Load>() {
+        let ty = op.value().ty();
+        Some(load(b, address(op.base(), &op.indices(), ty), ty))
+    } else if let Some(op) = op.cast::<Store>() {
+        store(b, op.value(), address(op.base(), &op.indices(), op.value().ty()));
+        None
+    } else if let Some(op) = op.cast::<VLoad>() {
+        without_limit(*op, op.limit())?;
+        let ty = op.value().ty();
+        Some(load(b, address(op.base(), &[op.offset()], ty.scalar()), ty))
+    } else if let Some(op) = op.cast::<VStore>() {
+        without_limit(*op, op.limit())?;
+        store(b, op.value(), address(op.base(), &[op.offset()], op.value().ty().scalar()));
+        None
+    } else if let Some(op) = op.cast::<Advance>() {
+        Some(address(op.base(), &[op.offset()], op.element()))
+    } else if let Some((op, array)) = op.cast::<Slice>().zip(array.as_ref()) {
+        Some(index_array(b, op.array(), array, &op.indices()))
+    } else if let Some(op) = op.cast::<Address>() {
+        Some(op.array())
+    } else {
+        return Ok(());
+    };
+    ir.replace(op, result);
+    Ok(())
+}
+
+fn without_limit(op: Op<'_>, limit: Option<Value<'_>>) -> Result<(), Failed> {
+    limit.map_or(Ok(()), |_| Err(op.error("has a limit; run oven-expand-limits first")))
+}
+
+/// An offset of any type as an integer of this width.
+pub(super) fn offset_as<'a>(b: Builder<'a>, offset: Value<'a>, bits: u32) -> Value<'a> {
+    let cast = match offset.ty().integer_bits() {
+        None => "arith.index_cast",
+        Some(1) => "arith.extui",
+        Some(own) if own > bits => "arith.trunci",
+        Some(_) => "arith.extsi",
+    };
+    b.cast(cast, offset, b.context().integer_type(bits))
+}
+
+fn advance<'a>(
+    b: Builder<'a>,
+    pointer: Value<'a>,
+    stride: Type<'a>,
+    count: Value<'a>,
+) -> Value<'a> {
+    let is_narrow = count.ty().integer_bits().is_some_and(|bits| bits <= 32);
+    b.element_pointer(pointer, stride, offset_as(b, count, if is_narrow { 32 } else { 64 }))
+}
+
+fn index_array<'a>(
+    b: Builder<'a>,
+    base: Value<'a>,
+    array: &ArrayType<'a>,
+    indices: &[Value<'a>],
+) -> Value<'a> {
+    let element = stored_type(array.element);
+    indices.iter().enumerate().fold(base, |pointer, (dimension, &index)| {
+        let stride = match array.slice(dimension + 1).element_count() {
+            1 => element,
+            count => element.llvm_array(count as u32),
+        };
+        advance(b, pointer, stride, index)
+    })
+}
+
+/// The LLVM type that holds a scalar or a vector in memory.
+pub(super) fn stored_type(ty: Type<'_>) -> Type<'_> {
+    let bits = 8 * scalar_bytes(ty);
+    let is_llvm_float = ty.scalar().float_format().is_some() && bits > 8;
+    if is_llvm_float { ty } else { ty.with_scalar(ty.context().integer_type(bits)) }
+}
+
+fn scalar_bytes(ty: Type<'_>) -> u32 {
+    element_bytes(ty.scalar()).expect("the verifier admits only what memory can hold")
+}
+
+fn alignment(ty: Type<'_>) -> u32 {
+    let bytes = scalar_bytes(ty) * ty.lanes().unwrap_or(1) as u32;
+    (1 << bytes.trailing_zeros()).min(MAX_ALIGNMENT)
+}
+
+/// The op that takes a value to its stored type. It also takes it back, unless that is a bool.
+fn storage_cast(ty: Type<'_>) -> &'static str {
+    match ty.scalar() {
+        scalar if scalar.is_index() => "arith.index_cast",
+        scalar if scalar.integer_bits() == Some(1) => "arith.extui",
+        _ => "arith.bitcast",
+    }
+}
+
+fn load<'a>(b: Builder<'a>, pointer: Value<'a>, ty: Type<'a>) -> Value<'a> {
+    let stored = b.llvm_load(pointer, stored_type(ty), alignment(ty));
+    if ty.scalar().integer_bits() == Some(1) {
+        return b.compare_integers(IntPredicate::Ne, stored, b.zero(stored.ty()));
+    }
+    b.cast(storage_cast(ty), stored, ty)
+}
+
+fn store<'a>(b: Builder<'a>, value: Value<'a>, pointer: Value<'a>) {
+    let ty = value.ty();
+    let stored = b.cast(storage_cast(ty), value, stored_type(ty));
+    let alignment = b.context().integer(64, alignment(ty).into());
+    b.op("llvm.store").attribute("alignment", alignment).operands([stored, pointer]).build();
+}

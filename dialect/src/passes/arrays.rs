@@ -1,0 +1,107 @@
+//! Storage for local arrays and constant tables.
+
+use std::collections::HashMap;
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
+
+use super::access::stored_type;
+use super::globals::{ALIGNMENT, GLOBAL_ADDRESS_SPACE, Global, Globals};
+use crate::analysis::References;
+use crate::ops::{Local, Table, array_type};
+use crate::stock::Stock;
+use crate::{Chip, Function};
+
+const AMD_PRIVATE_ADDRESS_SPACE: u32 = 5;
+
+/// Replaces each `oven.local` and `oven.table` of a `gpu.module` by a pointer.
+pub(super) fn place<'a>(ir: &'a Ir, module: Op<'a>, chip: Option<Chip>) -> Result<(), Failed> {
+    if let Some(chip) = chip {
+        check_private_memory(module, chip)?;
+    }
+    let (mut globals, mut tables) = (Globals::new(module), HashMap::new());
+    for op in module.descendants() {
+        let b = Builder::before(op);
+        if let Some(local) = op.cast::<Local>() {
+            ir.replace(op, [zeroed_storage(local, chip)?]);
+        } else if let Some(table) = op.cast::<Table>() {
+            let global =
+                tables.entry(table.values()).or_insert_with(|| table_storage(&mut globals, table));
+            let generic = b.context().pointer_type(0);
+            ir.replace(op, [b.cast("llvm.addrspacecast", global.address(b), generic)]);
+        }
+    }
+    Ok(())
+}
+
+/// Counts every array that a kernel reaches, as inlining may put them all in one frame.
+fn check_private_memory(module: Op<'_>, chip: Chip) -> Result<(), Failed> {
+    let references = References::of(module);
+    for function in Function::all_in(module).filter(|function| function.is_public()) {
+        let (mut total, limit) = (0, chip.private_bytes());
+        for local in references.executed_by(*function).filter_map(Op::cast::<Local>) {
+            total += array_type(local.array()).bytes();
+            if total > limit {
+                return Err(local.location().error(format!(
+                    "this array brings a thread's private memory to {total} bytes; {chip} has {limit}"
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn zeroed_storage<'a>(local: Local<'a>, chip: Option<Chip>) -> Result<Value<'a>, Failed> {
+    let entry = Function::around(*local).and_then(|function| function.body());
+    let entry = entry.ok_or_else(|| local.error("must be in a function"))?;
+    let array = array_type(local.array());
+    // Only an allocation in the entry block is static, and so can live in registers.
+    let at_entry = Builder::at_start(entry, local.location());
+    let (element, count) = (stored_type(array.element), array.element_count());
+    let pointer = match chip {
+        Some(chip) => alloca(at_entry, element.llvm_array(count as u32), chip),
+        None => portable_alloca(at_entry, element, count),
+    };
+
+    let (b, context) = (Builder::before(*local), local.context());
+    let (zero, bytes) = (b.zero(context.integer_type(8)), b.i32(array.bytes() as i32));
+    let fill = b.op("llvm.intr.memset").attribute("isVolatile", context.integer(1, 0));
+    fill.operands([pointer, zero, bytes]).build();
+    Ok(pointer)
+}
+
+fn alloca<'a>(b: Builder<'a>, ty: Type<'a>, chip: Chip) -> Value<'a> {
+    let context = b.context();
+    let address_space = if chip.is_amd() { AMD_PRIVATE_ADDRESS_SPACE } else { 0 };
+    let storage = b
+        .op("llvm.alloca")
+        .attribute("elem_type", ty)
+        .attribute("alignment", context.integer(64, ALIGNMENT))
+        .operands([b.i32(1)])
+        .value(context.pointer_type(address_space));
+    b.cast("llvm.addrspacecast", storage, context.pointer_type(0))
+}
+
+/// The vendors number the private address space differently, and only `memref` can leave that open.
+fn portable_alloca<'a>(b: Builder<'a>, element: Type<'a>, count: u64) -> Value<'a> {
+    let context = b.context();
+    let memref = |space| context.parse_type(&format!("memref<{count}x{element}{space}>"));
+    let storage = b
+        .op("memref.alloca")
+        .attribute("alignment", context.integer(64, ALIGNMENT))
+        .attribute("operandSegmentSizes", context.i32_array(&[0, 0]))
+        .value(memref(", #gpu.address_space<private>"));
+    let generic = b.cast("memref.memory_space_cast", storage, memref(""));
+    let index = b.cast("memref.extract_aligned_pointer_as_index", generic, context.index_type());
+    let address = b.cast("arith.index_cast", index, context.integer_type(64));
+    b.cast("llvm.inttoptr", address, context.pointer_type(0))
+}
+
+fn table_storage<'a>(globals: &mut Globals<'a>, table: Table<'a>) -> Global<'a> {
+    let array = array_type(table.array());
+    let element = stored_type(array.element);
+    let ty = element.llvm_array(array.element_count() as u32);
+    let global = globals.add("__oven_table", ty, GLOBAL_ADDRESS_SPACE, "internal");
+    global.initialise(table.values().dense_bits_as(element));
+    global
+}

@@ -1,0 +1,85 @@
+//! The last steps, on device code that the stock conversions have lowered.
+
+use oven_bridge::Failed;
+use oven_bridge::define::{Action, PassDefinition, PassRun};
+use oven_bridge::ir::{Attribute, Builder, Op};
+
+use super::{CHIP, device_modules};
+use crate::{Chip, DIALECT, Vendor};
+
+pub(super) static ATTACH_TARGET: PassDefinition = PassDefinition {
+    name: "oven-attach-target",
+    summary: "Refuse device code that is not llvm or the chip's dialect, and attach the chip to it",
+    options: &[CHIP],
+    dialect: &DIALECT,
+    action: Action::Pass(attach_target),
+};
+
+pub(super) static EXTRACT_DEVICE_CODE: PassDefinition = PassDefinition {
+    name: "oven-extract-device-code",
+    summary: "Replace the module's contents by those of its gpu.modules, dropping host code",
+    options: &[CHIP],
+    dialect: &DIALECT,
+    action: Action::Pass(extract_device_code),
+};
+
+fn required_chip(pass: &PassRun<'_>) -> Result<Chip, Failed> {
+    pass.option(CHIP)?.ok_or_else(|| pass.ir().root().location().error("this pass needs chip="))
+}
+
+fn attach_target(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+    let (ir, chip) = (pass.ir(), required_chip(pass)?);
+    for module in device_modules(ir) {
+        check_lowered(module, chip)?;
+        let (dialect, flags) = match chip.vendor() {
+            Vendor::Nvidia { .. } => ("nvvm", ""),
+            Vendor::Amd { wave_lanes: 64 } => ("rocdl", ""),
+            Vendor::Amd { .. } => ("rocdl", ", flags = {no_wave64}"),
+        };
+        let features = chip.features();
+        let target = format!(
+            r#"[#{dialect}.target<O = 3, chip = "{chip}", features = "{features}"{flags}>]"#
+        );
+        module.set_attribute("targets", ir.context().parse_attribute(&target));
+    }
+    Ok(())
+}
+
+fn check_lowered(module: Op<'_>, chip: Chip) -> Result<(), Failed> {
+    let (dialect, foreign_intrinsics) =
+        if chip.is_nvidia() { ("nvvm", "llvm.amdgcn.") } else { ("rocdl", "llvm.nvvm.") };
+    let intrinsic =
+        |op: Op<'_>| op.attribute("intrin").and_then(Attribute::as_str).map(str::to_owned);
+    let is_foreign = |op: &Op<'_>| {
+        (op.dialect() != "llvm" && op.dialect() != dialect)
+            || intrinsic(*op).is_some_and(|name| name.starts_with(foreign_intrinsics))
+    };
+    let foreign = module.descendants().into_iter().filter(is_foreign);
+    // A leftover cast is a consequence of the op beside it.
+    match foreign.min_by_key(|op| op.dialect() == "builtin") {
+        Some(op) => {
+            let name = intrinsic(op).unwrap_or_else(|| op.name().into());
+            Err(op.location().error(format!("'{name}' cannot be lowered for {chip}")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn extract_device_code(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+    let (ir, chip) = (pass.ir(), required_chip(pass)?);
+    let (root, members) = (ir.root(), ir.body().ops());
+    for module in device_modules(ir) {
+        if let Some(layout) = module.attribute("llvm.data_layout") {
+            root.set_attribute("llvm.data_layout", layout);
+        }
+        for op in module.children() {
+            Builder::at_end(ir.body(), op.location()).move_op(op);
+        }
+    }
+    for member in members.into_iter().rev() {
+        ir.erase(member);
+    }
+    root.remove_attribute("gpu.container_module");
+    root.set_attribute("llvm.target_triple", ir.context().string(chip.triple()));
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! The passes, and the pipelines that chain them. `docs/passes.md` lists them.
+
+mod access;
+mod arrays;
+mod attributes;
+mod expand_math;
+mod finish;
+mod globals;
+mod inline;
+mod limits;
+mod outline;
+pub mod pipelines;
+mod primitives;
+mod shared;
+mod threads;
+mod upgrade;
+
+use oven_bridge::define::{OptionDefinition, PassDefinition};
+use oven_bridge::ir::{Ir, Op};
+
+/// Every pipeline, then every pass in the order in which the pipelines run them.
+pub static ALL: &[&PassDefinition] = &[
+    &pipelines::LOWER_OVEN,
+    &pipelines::LOWER_OVEN_TO_NVVM,
+    &pipelines::LOWER_OVEN_TO_ROCDL,
+    &pipelines::OVEN_TO_LLVM,
+    &upgrade::PASS,
+    &outline::PASS,
+    &inline::PASS,
+    &expand_math::PASS,
+    &limits::PASS,
+    &attributes::PASS,
+    &access::PASS,
+    &threads::PASS,
+    &primitives::PASS,
+    &finish::ATTACH_TARGET,
+    &finish::EXTRACT_DEVICE_CODE,
+];
+
+const CHIP: OptionDefinition =
+    OptionDefinition { name: "chip", help: "The GPU, such as sm_90 or gfx942" };
+
+/// The `gpu.module`s, which hold the device code once it has been outlined.
+pub fn device_modules(ir: &Ir) -> Vec<Op<'_>> {
+    ir.body().ops().into_iter().filter(|op| op.name() == "gpu.module").collect()
+}

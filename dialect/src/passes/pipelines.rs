@@ -1,0 +1,129 @@
+//! The order of the passes, in MLIR's syntax for pipelines.
+
+use oven_bridge::define::{Action, OptionDefinition, Options, PassDefinition};
+
+use super::CHIP;
+use crate::{Chip, DIALECT};
+
+pub(super) static LOWER_OVEN: PassDefinition = PassDefinition {
+    name: "lower-oven",
+    summary: "Lower oven kernels to a gpu.module of stock ops",
+    options: &[OptionDefinition {
+        help: "The GPU, such as sm_90 or gfx942. With one, the output may hold its vendor's ops",
+        ..CHIP
+    }],
+    dialect: &DIALECT,
+    action: Action::Pipeline(|options| {
+        let chip = options.get(CHIP)?;
+        Ok([outlining(chip, Unmarked::Host), to_stock_ops(chip)].join(","))
+    }),
+};
+
+pub(super) static LOWER_OVEN_TO_NVVM: PassDefinition = PassDefinition {
+    name: "lower-oven-to-nvvm",
+    summary: "Lower oven kernels to llvm and nvvm, ready for gpu-module-to-binary",
+    options: &[NVIDIA_CHIP],
+    dialect: &DIALECT,
+    action: Action::Pipeline(|options| Ok(whole(nvidia_chip(options)?, Unmarked::Host))),
+};
+
+pub(super) static LOWER_OVEN_TO_ROCDL: PassDefinition = PassDefinition {
+    name: "lower-oven-to-rocdl",
+    summary: "Lower oven kernels to llvm and rocdl, ready for gpu-module-to-binary",
+    options: &[OptionDefinition { help: "The AMD GPU, such as gfx942. Required", ..CHIP }],
+    dialect: &DIALECT,
+    action: Action::Pipeline(|options| {
+        let chip = options.get(CHIP)?.filter(|chip: &Chip| chip.is_amd());
+        Ok(whole(chip.ok_or_else(|| one_of("AMD", Chip::is_amd))?, Unmarked::Host))
+    }),
+};
+
+pub(super) static OVEN_TO_LLVM: PassDefinition = PassDefinition {
+    name: "oven-to-llvm",
+    summary: "Lower oven kernels to top-level llvm.func for NVVM, ready for mlir-translate",
+    options: &[NVIDIA_CHIP],
+    dialect: &DIALECT,
+    action: Action::Pipeline(|options| {
+        let chip = nvidia_chip(options)?;
+        Ok([whole(chip, Unmarked::Exported), extraction(chip)].join(","))
+    }),
+};
+
+const NVIDIA_CHIP: OptionDefinition =
+    OptionDefinition { help: "The NVIDIA GPU, such as sm_90. The default is sm_75", ..CHIP };
+
+fn nvidia_chip(options: &Options) -> Result<Chip, String> {
+    let chip = options.get(CHIP)?.unwrap_or(Chip::OLDEST_NVIDIA);
+    if chip.is_nvidia() { Ok(chip) } else { Err(one_of("NVIDIA", Chip::is_nvidia)) }
+}
+
+fn one_of(vendor: &str, is_vendors: fn(Chip) -> bool) -> String {
+    let names: Vec<_> =
+        Chip::ALL.iter().filter(|&&chip| is_vendors(chip)).map(|c| c.name()).collect();
+    format!("chip= must name an {vendor} chip: {}", names.join(", "))
+}
+
+/// What a public function that is no kernel is, in a module that marks none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unmarked {
+    /// Host code, unless it has a meaning only on a device.
+    Host,
+    /// An exported device function, unless it launches a kernel.
+    Exported,
+}
+
+fn chip_option(chip: Option<Chip>) -> String {
+    chip.map_or_else(String::new, |chip| format!("{{chip={chip}}}"))
+}
+
+/// To a `gpu.module` whose kernels still have their oven ops and attributes.
+pub fn outlining(chip: Option<Chip>, unmarked: Unmarked) -> String {
+    let (chip, export) = (chip_option(chip), unmarked == Unmarked::Exported);
+    format!(
+        "oven-upgrade,\
+         oven-outline-kernels{{export-unmarked={export}}},\
+         oven-inline-where-needed{chip}"
+    )
+}
+
+/// From there to stock ops alone.
+pub fn to_stock_ops(chip: Option<Chip>) -> String {
+    let chip = chip_option(chip);
+    format!(
+        "oven-expand-math,\
+         oven-expand-limits,\
+         oven-lower-attributes{chip},\
+         oven-lower-memory{chip},\
+         oven-lower-threads{chip},\
+         oven-lower-primitives{chip}"
+    )
+}
+
+/// From there to llvm and the chip's dialect.
+pub fn to_vendor_ops(chip: Chip) -> String {
+    let conversion = if chip.is_nvidia() {
+        "convert-gpu-to-nvvm".into()
+    } else {
+        format!("convert-gpu-to-rocdl{{chipset={chip}}}")
+    };
+    // `func` goes first because the NVVM conversion would give each function a C wrapper.
+    format!(
+        "gpu.module(\
+           lower-affine,\
+           convert-scf-to-cf,\
+           convert-to-llvm{{filter-dialects=func}},\
+           {conversion},\
+           reconcile-unrealized-casts),\
+         oven-attach-target{{chip={chip}}}"
+    )
+}
+
+/// From there to a module that `mlir-translate` takes.
+pub fn extraction(chip: Chip) -> String {
+    format!("oven-extract-device-code{{chip={chip}}}")
+}
+
+fn whole(chip: Chip, unmarked: Unmarked) -> String {
+    let tidy = "gpu.module(canonicalize,cse)".into();
+    [outlining(Some(chip), unmarked), to_stock_ops(Some(chip)), to_vendor_ops(chip), tidy].join(",")
+}

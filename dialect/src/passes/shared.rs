@@ -1,0 +1,92 @@
+//! Storage for shared memory.
+
+use std::collections::HashMap;
+
+use oven_bridge::ir::{Builder, Ir, Op};
+use oven_bridge::{Diagnostic, Failed};
+
+use super::access::stored_type;
+use super::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
+use crate::analysis::{References, SharedArray, SharedLayout};
+use crate::ops::{Smem, array_type};
+use crate::stock::Stock;
+use crate::symbols::spellable;
+use crate::{Chip, Function, Space};
+
+/// Replaces each `oven.smem` of a `gpu.module` by a pointer.
+pub(super) fn place<'a>(ir: &'a Ir, module: Op<'a>, chip: Option<Chip>) -> Result<(), Failed> {
+    let references = References::of(module);
+    let mut globals = Globals::new(module);
+    let mut offsets = HashMap::new();
+    for function in Function::all_in(module).filter(|function| function.is_public()) {
+        let layout = SharedLayout::of(function, &references, chip)?;
+        if !layout.moved.is_empty() {
+            offsets.extend(launch_region_offsets(function, &references, &layout)?);
+            record_extra_bytes(&mut globals, function, layout.extra_bytes);
+        }
+    }
+
+    let byte = ir.context().integer_type(8);
+    let mut storage = HashMap::new();
+    for op in module.descendants().into_iter().filter_map(Op::cast::<Smem>) {
+        let (b, offset) = (Builder::before(*op), offsets.get(&*op));
+        let array = SharedArray::of(op).filter(|_| offset.is_none());
+        let global = storage.entry(array).or_insert_with_key(|array| match array {
+            Some(array) => static_array(&mut globals, op, &array.label),
+            // `gpu.dynamic_shared_memory` would become a static array of one byte.
+            None => globals.add("__oven_launch_region", byte.llvm_array(0), shared(), "external"),
+        });
+        let start = global.address(b);
+        let moved = offset.map(|&offset| b.element_pointer(start, byte, b.i32(offset as i32)));
+        ir.replace(*op, [moved.unwrap_or(start)]);
+    }
+    Ok(())
+}
+
+fn shared() -> u32 {
+    Space::Shared.address_space()
+}
+
+fn static_array<'a>(globals: &mut Globals<'a>, op: Smem<'a>, label: &str) -> Global<'a> {
+    let array = array_type(op.memory());
+    let ty = stored_type(array.element).llvm_array(array.element_count() as u32);
+    globals.add(&spellable(&format!("__oven_shared_{label}"), None), ty, shared(), "internal")
+}
+
+/// The offset of each of a kernel's ops whose memory lies in the launch-sized region.
+fn launch_region_offsets<'a>(
+    kernel: Function<'a>,
+    references: &References<'a>,
+    layout: &SharedLayout<'a>,
+) -> Result<Vec<(Op<'a>, u64)>, Failed> {
+    let mut offsets = Vec::new();
+    for op in references.executed_by(*kernel).filter_map(Op::cast::<Smem>) {
+        let offset = match SharedArray::of(op) {
+            Some(array) => layout.moved.iter().find(|moved| moved.0 == array).map(|moved| moved.1),
+            None => Some(layout.extra_bytes),
+        };
+        if offset.is_some() && !(Function::around(*op) == Some(kernel) && kernel.is_marked_kernel())
+        {
+            return Err(op.error(format!(
+                "must be in a kernel, or in a helper that is always inlined, \
+                 when the static arrays exceed {} bytes",
+                Chip::PORTABLE_STATIC_SHARED_BYTES
+            )));
+        }
+        offsets.extend(offset.map(|offset| (*op, offset)));
+    }
+    Ok(offsets)
+}
+
+fn record_extra_bytes<'a>(globals: &mut Globals<'a>, kernel: Function<'a>, bytes: u64) {
+    let (context, name) = (kernel.context(), format!("{}_extra_shared_bytes", kernel.symbol()));
+    let record = globals.add(&name, context.integer_type(32), GLOBAL_ADDRESS_SPACE, "external");
+    record.initialise(context.integer(32, bytes as i64));
+    let message = format!(
+        "the static shared arrays exceed {} bytes, so a launch must add {bytes} bytes of dynamic \
+         shared memory; the constant '{}' records that",
+        Chip::PORTABLE_STATIC_SHARED_BYTES,
+        record.op.symbol_name().unwrap_or_default()
+    );
+    Diagnostic::new(kernel.location(), message).warning();
+}

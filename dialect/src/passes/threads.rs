@@ -1,0 +1,152 @@
+use std::collections::HashSet;
+
+use oven_bridge::Failed;
+use oven_bridge::define::{Action, PassDefinition, PassRun};
+use oven_bridge::ir::{Attribute, Builder, Ir, Op, Value};
+
+use super::{CHIP, device_modules};
+use crate::analysis::References;
+use crate::ops::kinds::Dimension;
+use crate::ops::{Barrier, BlockId, BlockSize, Exit, GridSize, ThreadId};
+use crate::stock::Stock;
+use crate::{Chip, DIALECT, Function, MAX_BLOCK_THREADS};
+
+pub(super) static PASS: PassDefinition = PassDefinition {
+    name: "oven-lower-threads",
+    summary: "Lower positions, barriers and exits; a kernel that exits gets branches for its scf ops",
+    options: &[CHIP],
+    dialect: &DIALECT,
+    action: Action::Pass(run),
+};
+
+/// The hardware's limit in x. It tells LLVM that a block's position is not negative.
+const MAX_GRID_BLOCKS: u32 = i32::MAX as u32;
+
+fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+    let chip: Option<Chip> = pass.option(CHIP)?;
+    // A return cannot stand inside an `scf` op.
+    pass.run_nested("lower-affine,convert-scf-to-cf", |ir| {
+        let functions = device_modules(ir).into_iter().flat_map(Op::children);
+        functions
+            .filter(|function| function.descendants().iter().any(|op| op.is::<Exit>()))
+            .collect()
+    })?;
+
+    let ir = pass.ir();
+    for module in device_modules(ir) {
+        let on_nvidia = chip.is_some_and(Chip::is_nvidia);
+        let short_handed = if on_nvidia { short_handed_functions(module) } else { HashSet::new() };
+        for function in Function::all_in(module) {
+            let is_short_handed = short_handed.contains(&function);
+            for op in function.descendants() {
+                if let Some(position) = lower_position(op, function, chip) {
+                    ir.replace(op, [position]);
+                } else if op.is::<Barrier>() {
+                    lower_barrier(ir, op, is_short_handed);
+                } else if op.is::<Exit>() {
+                    lower_exit(ir, op, function)?;
+                }
+            }
+            if is_short_handed {
+                returns(function).for_each(end_thread_at_once);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn lower_position<'a>(op: Op<'a>, function: Function<'a>, chip: Option<Chip>) -> Option<Value<'a>> {
+    let (b, on_amd) = (Builder::before(op), chip.is_some_and(Chip::is_amd));
+    let shape = function.attribute("known_block_size").and_then(Attribute::as_i32_array);
+    let fixed_size = |dimension: Dimension| shape.as_ref()?.get(dimension as usize).copied();
+    Some(if let Some(op) = op.cast::<ThreadId>() {
+        let bound = fixed_size(op.dimension()).map_or(MAX_BLOCK_THREADS, i32::unsigned_abs);
+        gpu_position(b, "gpu.thread_id", op.dimension(), bound)
+    } else if let Some(op) = op.cast::<BlockId>() {
+        gpu_position(b, "gpu.block_id", op.dimension(), MAX_GRID_BLOCKS)
+    } else if let Some(op) = op.cast::<BlockSize>() {
+        match fixed_size(op.dimension()) {
+            Some(size) => b.i32(size),
+            None if on_amd => hidden_argument(b, 12, 2, op.dimension()),
+            None => gpu_position(b, "gpu.block_dim", op.dimension(), MAX_BLOCK_THREADS),
+        }
+    } else if on_amd {
+        hidden_argument(b, 0, 4, op.cast::<GridSize>()?.dimension())
+    } else {
+        gpu_position(b, "gpu.grid_dim", op.cast::<GridSize>()?.dimension(), MAX_GRID_BLOCKS - 1)
+    })
+}
+
+fn gpu_position<'a>(b: Builder<'a>, name: &str, dimension: Dimension, bound: u32) -> Value<'a> {
+    let context = b.context();
+    let index = b
+        .op(name)
+        .attribute("dimension", context.parse_attribute(&format!("#gpu<dim {}>", dimension.name())))
+        .attribute("upper_bound", Attribute::integer(context.index_type(), bound.into()))
+        .value(context.index_type());
+    b.cast("arith.index_cast", index, context.integer_type(32))
+}
+
+/// Reads one of three fields that AMD's runtime puts after a kernel's arguments, from code object
+/// version 5 on. The stock conversion would call ROCm's device library for them.
+fn hidden_argument<'a>(b: Builder<'a>, start: u32, bytes: u32, dimension: Dimension) -> Value<'a> {
+    const CONSTANT_ADDRESS_SPACE: u32 = 4;
+    let context = b.context();
+    let pointer = context.pointer_type(CONSTANT_ADDRESS_SPACE);
+    let hidden = b.intrinsic("llvm.amdgcn.implicitarg.ptr", &[], Some(pointer)).result(0);
+    let offset = b.i32((start + bytes * dimension as u32) as i32);
+    let field = b.element_pointer(hidden, context.integer_type(8), offset);
+    let value = b.llvm_load(field, context.integer_type(8 * bytes), bytes);
+    b.cast("arith.extui", value, context.integer_type(32))
+}
+
+fn returns(function: Function<'_>) -> impl Iterator<Item = Op<'_>> {
+    function.children().into_iter().filter(|op| op.name() == "gpu.return")
+}
+
+/// The kernels in which some threads may end while others go on to a barrier, and their helpers.
+fn short_handed_functions(module: Op<'_>) -> HashSet<Op<'_>> {
+    let references = References::of(module);
+    let with_barrier = references.reaching(|op| op.is::<Barrier>());
+    let kernels = Function::all_in(module).filter(|&kernel| {
+        with_barrier.contains(&kernel)
+            && (returns(kernel).count() > 1 || kernel.children().iter().any(|op| op.is::<Exit>()))
+    });
+    references.reachable(kernels.map(|kernel| *kernel)).into_iter().collect()
+}
+
+fn lower_barrier<'a>(ir: &'a Ir, op: Op<'a>, is_short_handed: bool) {
+    let b = Builder::before(op);
+    if is_short_handed {
+        // `gpu.barrier` is PTX's `.aligned` form, which whole warps must execute together.
+        b.intrinsic("llvm.nvvm.barrier.cta.sync.all", &[b.i32(0)], None);
+    } else {
+        b.op("gpu.barrier").build();
+    }
+    ir.erase(op);
+}
+
+fn lower_exit<'a>(ir: &'a Ir, op: Op<'a>, function: Function<'a>) -> Result<(), Failed> {
+    if op.parent() != Some(*function) || function.name() != "gpu.func" {
+        return Err(op.error("can be lowered only in a kernel, and there only inside scf ops"));
+    }
+    let block = Builder::before(op).block();
+    // What follows the exit is left in a block that nothing branches to.
+    ir.split_block_before(op);
+    Builder::at_end(block, op.location()).op("gpu.return").build();
+    ir.erase(op);
+    Ok(())
+}
+
+/// Lanes that only branch to a common `ret` may wait there for the others, who wait for them.
+///
+/// `llvm.nvvm.exit` will not do: it does not return and reads no memory, so LLVM may drop a store
+/// before it that a later store would overwrite.
+fn end_thread_at_once(return_op: Op<'_>) {
+    let (b, context) = (Builder::before(return_op), return_op.context());
+    b.op("llvm.inline_asm")
+        .attribute("asm_string", context.string("exit;"))
+        .attribute("constraints", context.string("~{memory}"))
+        .attribute("has_side_effects", context.unit())
+        .build();
+}

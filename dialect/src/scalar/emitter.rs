@@ -1,0 +1,132 @@
+use std::cell::Cell;
+
+use oven_bridge::ir::{self, Builder, FloatFormat, Value};
+use oven_math::{Binary, Comparison, Conversion, Machine, Type, Unary};
+
+use crate::stock::{FloatPredicate, IntPredicate, Stock};
+
+/// The machine whose primitives are `arith`, `math` and `scf` ops.
+pub(super) struct Emitter<'a>(Cell<Builder<'a>>);
+
+impl<'a> Emitter<'a> {
+    pub(super) fn new(builder: Builder<'a>) -> Self {
+        Self(Cell::new(builder))
+    }
+
+    fn ty(&self, ty: Type) -> ir::Type<'a> {
+        let context = self.0.get().context();
+        match ty {
+            Type::F32 => context.float_type(FloatFormat::F32),
+            Type::F64 => context.float_type(FloatFormat::F64),
+            Type::Bool | Type::I32 | Type::I64 => context.integer_type(ty.width()),
+        }
+    }
+
+    /// Runs `emit` with the ops going to another place.
+    fn within<T>(&self, place: Builder<'a>, emit: impl FnOnce() -> T) -> T {
+        let outer = self.0.replace(place);
+        let result = emit();
+        self.0.set(outer);
+        result
+    }
+}
+
+fn array<'a, const N: usize>(values: &[Value<'a>]) -> [Value<'a>; N] {
+    std::array::from_fn(|index| values[index])
+}
+
+impl<'a> Machine for Emitter<'a> {
+    type Value = Value<'a>;
+
+    fn constant(&self, ty: Type, bits: u64) -> Value<'a> {
+        match ty {
+            Type::F32 => self.0.get().float(self.ty(ty), f32::from_bits(bits as u32).into()),
+            Type::F64 => self.0.get().float(self.ty(ty), f64::from_bits(bits)),
+            Type::Bool | Type::I32 | Type::I64 => self.0.get().integer(self.ty(ty), bits as i64),
+        }
+    }
+
+    fn unary(&self, op: Unary, a: Value<'a>) -> Value<'a> {
+        let name = match op {
+            Unary::Neg => "arith.negf",
+            Unary::Abs => "math.absf",
+            Unary::Sqrt => "math.sqrt",
+            Unary::RoundEven => "math.roundeven",
+            Unary::LeadingZeros => "math.ctlz",
+        };
+        self.0.get().apply(name, &[a])
+    }
+
+    fn binary(&self, op: Binary, a: Value<'a>, b: Value<'a>) -> Value<'a> {
+        let name = match op {
+            Binary::AddF => "arith.addf",
+            Binary::SubF => "arith.subf",
+            Binary::MulF => "arith.mulf",
+            Binary::DivF => "arith.divf",
+            Binary::CopySign => "math.copysign",
+            Binary::AddI => "arith.addi",
+            Binary::SubI => "arith.subi",
+            Binary::MulI => "arith.muli",
+            Binary::And => "arith.andi",
+            Binary::Or => "arith.ori",
+            Binary::Xor => "arith.xori",
+            Binary::Shl => "arith.shli",
+            Binary::ShrSigned => "arith.shrsi",
+            Binary::ShrUnsigned => "arith.shrui",
+        };
+        self.0.get().apply(name, &[a, b])
+    }
+
+    fn compare(&self, op: Comparison, a: Value<'a>, b: Value<'a>) -> Value<'a> {
+        let builder = self.0.get();
+        match op {
+            Comparison::EqualF => builder.compare_floats(FloatPredicate::Oeq, a, b),
+            Comparison::LessF => builder.compare_floats(FloatPredicate::Olt, a, b),
+            Comparison::EqualI => builder.compare_integers(IntPredicate::Eq, a, b),
+            Comparison::LessSigned => builder.compare_integers(IntPredicate::Slt, a, b),
+            Comparison::LessUnsigned => builder.compare_integers(IntPredicate::Ult, a, b),
+        }
+    }
+
+    fn fma(&self, a: Value<'a>, b: Value<'a>, c: Value<'a>) -> Value<'a> {
+        self.0.get().apply("math.fma", &[a, b, c])
+    }
+
+    fn select(&self, condition: Value<'a>, a: Value<'a>, b: Value<'a>) -> Value<'a> {
+        self.0.get().select(condition, a, b)
+    }
+
+    fn convert(&self, op: Conversion, a: Value<'a>, to: Type) -> Value<'a> {
+        let name = match op {
+            Conversion::Bitcast => "arith.bitcast",
+            Conversion::FloatToSigned => "arith.fptosi",
+            Conversion::SignedToFloat => "arith.sitofp",
+            Conversion::ZeroExtend => "arith.extui",
+            Conversion::Truncate => "arith.trunci",
+        };
+        self.0.get().cast(name, a, self.ty(to))
+    }
+
+    fn branch<const N: usize>(
+        &self,
+        condition: Value<'a>,
+        rare: impl FnOnce() -> [Value<'a>; N],
+        usual: [Value<'a>; N],
+    ) -> [Value<'a>; N] {
+        let rare = |arm| self.within(arm, rare).to_vec();
+        array(&self.0.get().if_else(condition, &usual.map(Value::ty), rare, |_| usual.to_vec()))
+    }
+
+    fn repeat<const N: usize>(
+        &self,
+        state: [Value<'a>; N],
+        condition: impl Fn([Value<'a>; N]) -> Value<'a>,
+        step: impl Fn([Value<'a>; N]) -> [Value<'a>; N],
+    ) -> [Value<'a>; N] {
+        array(&self.0.get().while_loop(
+            &state,
+            |place, state| self.within(place, || condition(array(state))),
+            |place, state| self.within(place, || step(array(state))).to_vec(),
+        ))
+    }
+}

@@ -1,0 +1,218 @@
+//! Builders for the ops of MLIR's own dialects that Oven's passes create.
+
+use oven_bridge::ir::{Attribute, Block, Builder, Op, Type, Value};
+
+/// The predicates of `arith.cmpi`, with MLIR's numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "these are MLIR's names")]
+pub enum IntPredicate {
+    Eq,
+    Ne,
+    Slt,
+    Sle,
+    Sgt,
+    Sge,
+    Ult,
+    Ule,
+    Ugt,
+    Uge,
+}
+
+/// The predicates of `arith.cmpf`, with MLIR's numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "these are MLIR's names")]
+pub enum FloatPredicate {
+    Oeq = 1,
+    Ogt,
+    Oge,
+    Olt,
+    Ole,
+    One,
+    Ord,
+    Ueq,
+    Ugt,
+    Uge,
+    Ult,
+    Ule,
+    Une,
+    Uno,
+}
+
+/// The value of an `arith.constant` integer.
+pub fn constant_integer(value: Value<'_>) -> Option<i64> {
+    let op = value.defining_op().filter(|op| op.name() == "arith.constant")?;
+    op.attribute("value")?.as_integer()
+}
+
+/// Builds ops of `arith`, `math`, `scf`, `vector`, `func` and `llvm`.
+pub trait Stock<'a>: Copy {
+    /// The place at which the ops go.
+    fn builder(self) -> Builder<'a>;
+
+    /// A constant of a scalar type, or a vector of it in every lane.
+    fn constant(self, ty: Type<'a>, scalar: Attribute<'a>) -> Value<'a> {
+        let splat = |lanes| Attribute::dense_vector(&vec![scalar; lanes]);
+        let value = ty.lanes().map_or(scalar, splat);
+        self.builder().op("arith.constant").attribute("value", value).value(ty)
+    }
+
+    /// An integer constant.
+    fn integer(self, ty: Type<'a>, value: i64) -> Value<'a> {
+        self.constant(ty, Attribute::integer(ty.scalar(), value))
+    }
+
+    /// An `i32` constant.
+    fn i32(self, value: i32) -> Value<'a> {
+        self.integer(self.builder().context().integer_type(32), value.into())
+    }
+
+    /// A float constant.
+    fn float(self, ty: Type<'a>, value: f64) -> Value<'a> {
+        self.constant(ty, Attribute::float(ty.scalar(), value))
+    }
+
+    /// The zero of an integer or float type.
+    fn zero(self, ty: Type<'a>) -> Value<'a> {
+        if ty.scalar().float_format().is_some() { self.float(ty, 0.0) } else { self.integer(ty, 0) }
+    }
+
+    /// An op such as `arith.addi`, whose result has the type of its first operand.
+    fn apply(self, name: &str, operands: &[Value<'a>]) -> Value<'a> {
+        self.builder().op(name).operands(operands.iter().copied()).value(operands[0].ty())
+    }
+
+    /// An op such as `arith.extsi`, or nothing if the value has that type already.
+    fn cast(self, name: &str, value: Value<'a>, to: Type<'a>) -> Value<'a> {
+        if value.ty() == to { value } else { self.builder().op(name).operands([value]).value(to) }
+    }
+
+    /// `arith.cmpi`
+    fn compare_integers(self, predicate: IntPredicate, a: Value<'a>, b: Value<'a>) -> Value<'a> {
+        compare(self.builder(), "arith.cmpi", predicate as i64, a, b)
+    }
+
+    /// `arith.cmpf`
+    fn compare_floats(self, predicate: FloatPredicate, a: Value<'a>, b: Value<'a>) -> Value<'a> {
+        compare(self.builder(), "arith.cmpf", predicate as i64, a, b)
+    }
+
+    /// `arith.select`
+    fn select(self, condition: Value<'a>, a: Value<'a>, b: Value<'a>) -> Value<'a> {
+        self.builder().op("arith.select").operands([condition, a, b]).value(a.ty())
+    }
+
+    /// One lane of a vector.
+    fn extract_lane(self, vector: Value<'a>, lane: usize) -> Value<'a> {
+        let position = self.builder().context().i64_array(&[lane as i64]);
+        let op = self.builder().op("vector.extract").operands([vector]);
+        op.attribute("static_position", position).value(vector.ty().scalar())
+    }
+
+    /// A vector of these scalars.
+    fn vector_of(self, lanes: &[Value<'a>]) -> Value<'a> {
+        let op = self.builder().op("vector.from_elements").operands(lanes.iter().copied());
+        op.value(lanes[0].ty().vector(lanes.len()))
+    }
+
+    /// An `scf.if`, whose arms return what they yield.
+    fn if_else(
+        self,
+        condition: Value<'a>,
+        results: &[Type<'a>],
+        then: impl FnOnce(Builder<'a>) -> Vec<Value<'a>>,
+        otherwise: impl FnOnce(Builder<'a>) -> Vec<Value<'a>>,
+    ) -> Vec<Value<'a>> {
+        let b = self.builder();
+        let op = b.op("scf.if").operands([condition]).results(results.to_vec()).regions(2).build();
+        let arm = |index: usize| Builder::at_end(op.regions()[index].add_block(), b.location());
+        let (first, second) = (arm(0), arm(1));
+        first.op("scf.yield").operands(then(first)).build();
+        second.op("scf.yield").operands(otherwise(second)).build();
+        op.results()
+    }
+
+    /// An `scf.while` that tests and steps a state. Returns the final state.
+    fn while_loop(
+        self,
+        state: &[Value<'a>],
+        condition: impl FnOnce(Builder<'a>, &[Value<'a>]) -> Value<'a>,
+        step: impl FnOnce(Builder<'a>, &[Value<'a>]) -> Vec<Value<'a>>,
+    ) -> Vec<Value<'a>> {
+        let b = self.builder();
+        let types = state.iter().map(|value| value.ty());
+        let op =
+            b.op("scf.while").operands(state.to_vec()).results(types.clone()).regions(2).build();
+        let [before, after] = [0, 1].map(|index| {
+            let block: Block<'a> = op.regions()[index].add_block();
+            let state: Vec<_> =
+                types.clone().map(|ty| block.add_argument(ty, b.location())).collect();
+            (Builder::at_end(block, b.location()), state)
+        });
+        let goes_on = condition(before.0, &before.1);
+        before.0.op("scf.condition").operands([goes_on]).operands(before.1).build();
+        after.0.op("scf.yield").operands(step(after.0, &after.1)).build();
+        op.results()
+    }
+
+    /// `func.call`
+    fn call(self, callee: &str, arguments: &[Value<'a>], results: &[Type<'a>]) -> Op<'a> {
+        let b = self.builder();
+        let op = b.op("func.call").attribute("callee", b.context().symbol(callee));
+        op.operands(arguments.to_vec()).results(results.to_vec()).build()
+    }
+
+    /// `llvm.call_intrinsic`. An overloaded intrinsic is named without its type suffixes.
+    fn intrinsic(self, name: &str, arguments: &[Value<'a>], result: Option<Type<'a>>) -> Op<'a> {
+        let (b, context) = (self.builder(), self.builder().context());
+        b.op("llvm.call_intrinsic")
+            .attribute("intrin", context.string(name))
+            .attribute("op_bundle_sizes", context.i32_array(&[]))
+            .attribute("operandSegmentSizes", context.i32_array(&[arguments.len() as i32, 0]))
+            .operands(arguments.to_vec())
+            .results(result)
+            .build()
+    }
+
+    /// `llvm.getelementptr`: `count` values of type `stride` past `pointer`.
+    fn element_pointer(self, pointer: Value<'a>, stride: Type<'a>, count: Value<'a>) -> Value<'a> {
+        // Not `inbounds`, since a pointer may leave its array and come back before it is used.
+        const NO_SIGNED_WRAP: i64 = 2;
+        const DYNAMIC_INDEX: i32 = i32::MIN;
+        let (b, context) = (self.builder(), self.builder().context());
+        let op =
+            b.op("llvm.getelementptr").operands([pointer, count]).results([pointer.ty()]).build();
+        op.set_properties(&[
+            ("elem_type", stride.into()),
+            ("noWrapFlags", context.integer(32, NO_SIGNED_WRAP)),
+            ("rawConstantIndices", context.i32_array(&[DYNAMIC_INDEX])),
+        ]);
+        op.result(0)
+    }
+
+    /// `llvm.load`
+    fn llvm_load(self, pointer: Value<'a>, ty: Type<'a>, alignment: u32) -> Value<'a> {
+        let alignment = self.builder().context().integer(64, alignment.into());
+        self.builder()
+            .op("llvm.load")
+            .attribute("alignment", alignment)
+            .operands([pointer])
+            .value(ty)
+    }
+}
+
+impl<'a> Stock<'a> for Builder<'a> {
+    fn builder(self) -> Self {
+        self
+    }
+}
+
+fn compare<'a>(
+    b: Builder<'a>,
+    name: &str,
+    predicate: i64,
+    x: Value<'a>,
+    y: Value<'a>,
+) -> Value<'a> {
+    let op = b.op(name).attribute("predicate", b.context().integer(64, predicate));
+    op.operands([x, y]).value(x.ty().with_scalar(b.context().integer_type(1)))
+}

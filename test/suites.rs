@@ -1,0 +1,70 @@
+//! Runs the suites in this folder, with the programs of this build first on `PATH`.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn build_folder() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_oven-opt")).parent().unwrap()
+}
+
+fn llvm_tools() -> PathBuf {
+    Path::new(env!("MLIR_SYS_220_PREFIX")).join("bin")
+}
+
+fn python_tools() -> PathBuf {
+    Path::new(ROOT).join(".venv/bin")
+}
+
+fn plugin() -> PathBuf {
+    build_folder().join("deps/liboven_plugin.so")
+}
+
+fn search_path() -> OsString {
+    let ours = [build_folder().to_owned(), llvm_tools(), python_tools()];
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).unwrap()
+}
+
+fn run(program: PathBuf, arguments: &[&str]) {
+    let status = Command::new(&program)
+        .args(arguments)
+        .current_dir(ROOT)
+        .env("PATH", search_path())
+        .env("OVEN_PLUGIN", plugin())
+        .env("OVEN_TEST_OUTPUT", Path::new(env!("CARGO_TARGET_TMPDIR")).join("lit"))
+        .status()
+        .unwrap_or_else(|error| panic!("{}: {error}; `make test` installs it", program.display()));
+    assert!(status.success());
+}
+
+#[test]
+fn ir() {
+    run(llvm_tools().join("lit"), &["--succinct", "--verbose", "test"]);
+}
+
+#[test]
+fn execution() {
+    run(python_tools().join("python"), &["-m", "pytest", "--quiet", "test/execution"]);
+}
+
+#[test]
+fn command_line() {
+    let outcome = lit::run::tests(lit::event_handler::Default::default(), |config| {
+        config.add_search_path(format!("{ROOT}/test/cli"));
+        config.add_extension("test");
+        for (name, path) in [
+            ("root", ROOT.into()),
+            ("bin", build_folder().to_owned()),
+            ("llvm", llvm_tools()),
+            ("venv", python_tools()),
+            ("plugin", plugin()),
+        ] {
+            config.constants.insert(name.into(), format!("'{}'", path.display()));
+        }
+    });
+    assert!(outcome.is_ok());
+}
