@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::{env, process};
 
 const PREFIX_VARIABLE: &str = "MLIR_SYS_220_PREFIX";
-const BRIDGES: [&str; 3] = ["src/ffi/ir.rs", "src/ffi/dialect.rs", "src/ffi/pass.rs"];
+const BRIDGES: [&str; 4] =
+    ["src/ffi/ir.rs", "src/ffi/dialect.rs", "src/ffi/pass.rs", "src/ffi/backend.rs"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let prefix = mlir_prefix()?;

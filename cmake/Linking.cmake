@@ -22,8 +22,24 @@ function(quoted_libraries result)
 endfunction()
 
 quoted_libraries(c_api libMLIRCAPI*.a)
+quoted_libraries(linker liblldELF.a liblldCommon.a)
 quoted_libraries(shared libMLIR.so libLLVM.so)
-quoted_libraries(static libMLIR*.a libLLVM*.a libPolly*.a)
+quoted_libraries(static libMLIR*.a libLLVM*.a)
+
+# lld registers every back end, and Polly, for link-time optimisation, which Oven never asks of it.
+# Empty stand-ins, ahead of LLVM's archives, keep all those out of a static program.
+set(unused_targets ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM unused_targets NVPTX AMDGPU)
+set(stand_ins "void getPollyPluginInfo() asm(\"_Z18getPollyPluginInfov\");\n")
+string(APPEND stand_ins "void getPollyPluginInfo() { __builtin_trap(); }\n")
+foreach(target IN LISTS unused_targets)
+  foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
+    string(APPEND stand_ins "extern \"C\" void LLVMInitialize${target}${part}() {}\n")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT stand_ins.cpp CONTENT "${stand_ins}" @ONLY)
+add_library(oven_stand_ins STATIC "${CMAKE_BINARY_DIR}/stand_ins.cpp")
+install(TARGETS oven_stand_ins ARCHIVE DESTINATION lib)
 
 execute_process(
   COMMAND "${LLVM_TOOLS_BINARY_DIR}/llvm-config" --link-static --system-libs
@@ -32,8 +48,9 @@ execute_process(
 
 install_script(lib/liboven-mlir.so
   "SEARCH_DIR(\"${CMAKE_INSTALL_PREFIX}/static\")\nINPUT(-loven-mlir-libraries)")
-install_script(static/liboven-mlir-libraries.so "GROUP(${static}\nAS_NEEDED(${system}))")
-install_script(shared/liboven-mlir-libraries.so "GROUP(${c_api}\n${shared})")
+install_script(static/liboven-mlir-libraries.so
+  "GROUP(-loven_stand_ins\n${linker}\n${static}\nAS_NEEDED(${system}))")
+install_script(shared/liboven-mlir-libraries.so "GROUP(${c_api}\n${linker}\n${shared})")
 
 # mlir-sys asks for this library, which Debian does not build. The archives above stand in for it.
 install_script(lib/libMLIR-C.so "/* See liboven-mlir.so. */")

@@ -52,8 +52,10 @@ pub struct SourcePosition {
     pub file: String,
     /// The line.
     pub line: u32,
-    /// The column.
+    /// The column, in bytes.
     pub column: u32,
+    /// How many bytes from there on are meant; 0 if that is not known.
+    pub length: u32,
 }
 
 /// An emitted diagnostic, which no longer depends on its context.
@@ -65,6 +67,8 @@ pub struct Report {
     pub positions: Vec<SourcePosition>,
     /// What it says.
     pub message: String,
+    /// How to put it right.
+    pub help: Option<String>,
     /// Related places.
     pub notes: Vec<Report>,
 }
@@ -76,6 +80,7 @@ impl Report {
             severity: Severity::Error,
             positions: Vec::new(),
             message: message.into(),
+            help: None,
             notes: Vec::new(),
         }
     }
@@ -93,6 +98,7 @@ impl Report {
             severity,
             positions: Location::new(live!(mlirDiagnosticGetLocation(raw))).positions(),
             message: collect_text(|sink, data| live!(mlirDiagnosticPrint(raw, sink, data))),
+            help: None,
             notes: notes.collect(),
         }
     }

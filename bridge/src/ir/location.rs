@@ -46,6 +46,7 @@ impl<'a> Location<'a> {
                     file: String::from_utf8_lossy(bytes(file)).into_owned(),
                     line: mlirLocationFileLineColRangeGetStartLine(self.0) as u32,
                     column: mlirLocationFileLineColRangeGetStartColumn(self.0) as u32,
+                    length: 0,
                 }]
             } else if mlirLocationIsACallSite(self.0) {
                 let callee = of(mlirLocationCallSiteGetCallee(self.0));

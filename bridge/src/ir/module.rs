@@ -90,7 +90,7 @@ impl<'c> Module<'c> {
 
     /// Runs passes given in MLIR's syntax, such as `cse,gpu.module(canonicalize)`.
     ///
-    /// The module is verified before and after them, but not in between.
+    /// The module is verified before them, but not between or after.
     pub fn run(&mut self, pipeline: &str) -> Result<(), Failed> {
         use mlir_sys::*;
         self.ir.free_erased();
@@ -111,7 +111,7 @@ impl<'c> Module<'c> {
         if !fault.is_empty() {
             return Err(self.root().location().error(fault));
         }
-        if succeeded { self.verify() } else { Err(Failed) }
+        succeeded.then_some(()).ok_or(Failed)
     }
 
     /// The module as text, with the location of each op.

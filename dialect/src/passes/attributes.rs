@@ -7,7 +7,7 @@ use crate::analysis::{References, is_only_read};
 use crate::attributes::{self, RESTRICT};
 use crate::ops::Barrier;
 use crate::symbols::{Symbols, spellable};
-use crate::{Chip, DIALECT, Function, MAX_BLOCK_THREADS};
+use crate::{Chip, DIALECT, Function, MAX_BLOCK_THREADS, element_bytes};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-attributes",
@@ -25,6 +25,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             // Without this, LLVM may copy a call into two branches, and a barrier with it.
             function.set_attribute("convergent", ir.context().unit());
             if function.is_marked_kernel() {
+                check_parameter_bytes(function)?;
                 bound_block(function, chip);
                 mark_unaliased(function, &references);
             } else if !function.is_public() && function.body().is_some() {
@@ -36,6 +37,22 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     }
     for scope in device_modules(ir).into_iter().chain([ir.root()]) {
         Function::all_in(scope).for_each(remove_own_attributes);
+    }
+    Ok(())
+}
+
+fn check_parameter_bytes(kernel: Function<'_>) -> Result<(), Failed> {
+    /// What CUDA and HIP pass on every chip and driver.
+    const LIMIT: u32 = 4096;
+    let total = kernel.argument_types().into_iter().fold(0, |offset: u32, ty| {
+        let lanes = ty.lanes().unwrap_or(1).min(LIMIT as usize + 1) as u32;
+        let bytes = (element_bytes(ty.scalar()).unwrap_or(8) * lanes).next_power_of_two();
+        offset.next_multiple_of(bytes) + bytes
+    });
+    if total > LIMIT {
+        let message =
+            format!("the kernel's parameters take {total} bytes; a launch passes {LIMIT}");
+        return Err(kernel.location().error(message));
     }
     Ok(())
 }

@@ -1,0 +1,226 @@
+//! LLVM's C API, as far as optimising and generating code need it.
+
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr::{self, NonNull};
+use std::sync::Once;
+use std::{fmt, mem, slice};
+
+use llvm_sys::LLVMDiagnosticSeverity;
+use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
+use llvm_sys::core::*;
+use llvm_sys::error::{LLVMConsumeError, LLVMErrorRef};
+use llvm_sys::prelude::*;
+use llvm_sys::target::*;
+use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
+use oven_bridge::ir::Module;
+use oven_bridge::{Failed, backend};
+use oven_dialect::Chip;
+
+const PASSES: &CStr = c"default<O3>";
+
+pub(crate) enum Failure {
+    /// MLIR has reported it.
+    Reported,
+    /// What LLVM or a tool said.
+    Message(String),
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self::Message(message)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum FileKind {
+    Assembly,
+    Object,
+}
+
+/// An optimised LLVM module for one chip, with a context of its own. `Display` gives its IR.
+pub struct LlvmModule {
+    context: LLVMContextRef,
+    module: LLVMModuleRef,
+    machine: LLVMTargetMachineRef,
+    errors: Box<RefCell<Vec<String>>>,
+}
+
+impl LlvmModule {
+    pub(crate) fn optimised(
+        source: &Module<'_>,
+        chip: Chip,
+        features: &str,
+    ) -> Result<Self, Failure> {
+        let mut this = Self::empty(chip, features)?;
+        let context = NonNull::new(this.context.cast()).ok_or(Failure::Reported)?;
+        // SAFETY: the context is live.
+        let module = unsafe { backend::translate(source, context) };
+        this.module = module.map_err(|Failed| Failure::Reported)?.as_ptr().cast();
+        this.adopt_machine();
+        this.verify()?;
+
+        let (module, machine) = (this.module, this.machine);
+        let mut error: LLVMErrorRef = ptr::null_mut();
+        // SAFETY: the module is verified, the machine is live, and the options are ours.
+        let this = this.guarded(|| unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            error = LLVMRunPasses(module, PASSES.as_ptr(), machine, options);
+            LLVMDisposePassBuilderOptions(options);
+        })?;
+        if !error.is_null() {
+            // SAFETY: the error is ours.
+            unsafe { LLVMConsumeError(error) };
+            return Err(format!("LLVM does not know the passes {PASSES:?}").into());
+        }
+        Ok(this)
+    }
+
+    /// The module, for `llvm-sys` and libraries built on it. It lives as long as `self`.
+    pub fn as_raw(&self) -> LLVMModuleRef {
+        self.module
+    }
+
+    /// A context and a machine, without a module.
+    fn empty(chip: Chip, features: &str) -> Result<Self, String> {
+        register_targets();
+        let [triple, cpu, features] = [chip.triple(), chip.name(), features]
+            .map(|text| CString::new(text).unwrap_or_default());
+        let errors = Box::<RefCell<Vec<String>>>::default();
+        let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the strings outlive the calls. The handler gets the list that it expects, which
+        // outlives the context.
+        unsafe {
+            if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
+                return Err(take_message(message));
+            }
+            let machine = LLVMCreateTargetMachine(
+                target,
+                triple.as_ptr(),
+                cpu.as_ptr(),
+                features.as_ptr(),
+                LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelDefault,
+            );
+            let context = LLVMContextCreate();
+            let sink = (&raw const *errors).cast_mut().cast();
+            LLVMContextSetDiagnosticHandler(context, Some(collect_error), sink);
+            Ok(Self { context, module: ptr::null_mut(), machine, errors })
+        }
+    }
+
+    fn adopt_machine(&mut self) {
+        // SAFETY: the machine and the module are live, and the module copies the layout.
+        unsafe {
+            let layout = LLVMCreateTargetDataLayout(self.machine);
+            LLVMSetModuleDataLayout(self.module, layout);
+            LLVMDisposeTargetData(layout);
+        }
+    }
+
+    fn verify(&self) -> Result<(), String> {
+        let (action, mut message) =
+            (LLVMVerifierFailureAction::LLVMReturnStatusAction, ptr::null_mut());
+        // SAFETY: the module is live, and the verifier always leaves a message for us to free.
+        let (broken, message) =
+            unsafe { (LLVMVerifyModule(self.module, action, &mut message), take_message(message)) };
+        if broken == 0 { Ok(()) } else { Err(message) }
+    }
+
+    pub(crate) fn emit(self, kind: FileKind) -> Result<Vec<u8>, Failure> {
+        let kind = match kind {
+            FileKind::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
+            FileKind::Object => LLVMCodeGenFileType::LLVMObjectFile,
+        };
+        let (module, machine) = (self.module, self.machine);
+        let (mut message, mut buffer) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the module and the machine are live.
+        let outcome = self.guarded(|| unsafe {
+            LLVMTargetMachineEmitToMemoryBuffer(machine, module, kind, &mut message, &mut buffer);
+        });
+        // SAFETY: each of the two is null or ours, and the buffer holds as many bytes as it says.
+        let (message, bytes) = unsafe {
+            let bytes = (!buffer.is_null()).then(|| {
+                let start = LLVMGetBufferStart(buffer).cast::<u8>();
+                let bytes = slice::from_raw_parts(start, LLVMGetBufferSize(buffer)).to_vec();
+                LLVMDisposeMemoryBuffer(buffer);
+                bytes
+            });
+            (take_message(message), bytes)
+        };
+        outcome?;
+        bytes.ok_or(Failure::Message(message))
+    }
+
+    /// Runs plain calls into LLVM, and fails on any error that it reports meanwhile.
+    fn guarded(self, calls: impl FnMut()) -> Result<Self, String> {
+        // SAFETY: this file's closures hold only pointers, and all of `self` is leaked on failure.
+        if let Err(reason) = unsafe { backend::catch_fatal_error(calls) } {
+            mem::forget(self);
+            return Err(reason);
+        }
+        let first_error = self.errors.take().into_iter().next();
+        first_error.map_or(Ok(self), Err)
+    }
+}
+
+fn register_targets() {
+    static REGISTERED: Once = Once::new();
+    // SAFETY: these only fill LLVM's registry, and one thread runs them.
+    REGISTERED.call_once(|| unsafe {
+        LLVMInitializeNVPTXTargetInfo();
+        LLVMInitializeNVPTXTarget();
+        LLVMInitializeNVPTXTargetMC();
+        LLVMInitializeNVPTXAsmPrinter();
+        LLVMInitializeAMDGPUTargetInfo();
+        LLVMInitializeAMDGPUTarget();
+        LLVMInitializeAMDGPUTargetMC();
+        LLVMInitializeAMDGPUAsmPrinter();
+        LLVMInitializeAMDGPUAsmParser();
+    });
+}
+
+extern "C" fn collect_error(info: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+    // SAFETY: `info` is live during the call, and `errors` is the list that `empty` passed.
+    unsafe {
+        if LLVMGetDiagInfoSeverity(info) == LLVMDiagnosticSeverity::LLVMDSError
+            && let Ok(mut errors) = (*errors.cast::<RefCell<Vec<String>>>()).try_borrow_mut()
+        {
+            let message = take_message(LLVMGetDiagInfoDescription(info));
+            errors.push(message.trim_start_matches("<unknown>:0:0: ").into());
+        }
+    }
+}
+
+/// # Safety
+/// `message` must be null, or a string from LLVM that the caller owns.
+unsafe fn take_message(message: *mut c_char) -> String {
+    if message.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller vouches for the string, which is not used after it is freed.
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeMessage(message);
+        text
+    }
+}
+
+impl fmt::Display for LlvmModule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: the module is live, and its text is ours.
+        f.write_str(&unsafe { take_message(LLVMPrintModuleToString(self.module)) })
+    }
+}
+
+impl Drop for LlvmModule {
+    fn drop(&mut self) {
+        // SAFETY: both are ours, and a context frees its modules.
+        unsafe {
+            LLVMDisposeTargetMachine(self.machine);
+            LLVMContextDispose(self.context);
+        }
+    }
+}

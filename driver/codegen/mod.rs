@@ -1,0 +1,75 @@
+//! From the `llvm` dialect to a chip's code.
+
+mod llvm;
+mod tools;
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Module, Op};
+use oven_dialect::{Chip, Vendor};
+
+use crate::Emit;
+pub use llvm::LlvmModule;
+use llvm::{Failure, FileKind};
+
+/// The versions of PTX from sm_75's on, as ten times their number.
+const PTX_VERSIONS: &[u32] =
+    &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
+
+/// Generates one of the outputs that follow MLIR, for a chip that can give it.
+pub(crate) fn generate(module: &Module<'_>, chip: Chip, emit: Emit) -> Result<Vec<u8>, Failed> {
+    let for_chip = |kind| machine_code(module, chip, &chip.features(), kind);
+    let output = match emit {
+        Emit::Ptx => ptx(module, chip),
+        Emit::Cubin => ptx(module, chip).and_then(|ptx| Ok(tools::ptxas(&ptx, chip)?)),
+        Emit::Amdgcn => for_chip(FileKind::Assembly),
+        Emit::Hsaco => for_chip(FileKind::Object).and_then(|object| Ok(tools::link(&object)?)),
+        _ => LlvmModule::optimised(module, chip, &chip.features()).map(|ir| ir.to_string().into()),
+    };
+    output.map_err(|failure| report(module, chip, failure))
+}
+
+fn machine_code(
+    module: &Module<'_>,
+    chip: Chip,
+    features: &str,
+    kind: FileKind,
+) -> Result<Vec<u8>, Failure> {
+    LlvmModule::optimised(module, chip, features)?.emit(kind)
+}
+
+/// PTX of the lowest version that will do, so that the oldest drivers load it.
+///
+/// Only LLVM knows which version an intrinsic needs, and it tells by failing.
+fn ptx(module: &Module<'_>, chip: Chip) -> Result<Vec<u8>, Failure> {
+    let at =
+        |version: u32| machine_code(module, chip, &format!("+ptx{version}"), FileKind::Assembly);
+    let Vendor::Nvidia { ptx_version: oldest } = chip.vendor() else {
+        return Err(format!("{chip} has no PTX").into());
+    };
+    let failure = match at(oldest) {
+        Err(Failure::Message(message)) => Failure::Message(message),
+        done => return done,
+    };
+    let later = &PTX_VERSIONS[PTX_VERSIONS.partition_point(|&version| version <= oldest)..];
+    let too_old = later.partition_point(|&version| at(version).is_err());
+    later.get(too_old).map_or(Err(failure), |&version| at(version))
+}
+
+/// LLVM and the tools know no places, but their messages name intrinsics and symbols.
+fn report(module: &Module<'_>, chip: Chip, failure: Failure) -> Failed {
+    let Failure::Message(message) = failure else { return Failed };
+    let message = message.trim();
+    let words: Vec<_> =
+        message.split(|c: char| c.is_whitespace() || "'\"%@():,".contains(c)).collect();
+    let is_named = |op: &Op<'_>, attribute| {
+        let name = op.attribute(attribute).and_then(|name| name.as_str().or(name.as_symbol()));
+        name.is_some_and(|name| words.contains(&name))
+    };
+    let ops = module.root().descendants();
+    let culprit = ["intrin", "callee", "sym_name"]
+        .into_iter()
+        .find_map(|attribute| ops.iter().find(|op| is_named(op, attribute)))
+        .or_else(|| ops.iter().find(|op| op.body().is_some()));
+    let location = culprit.map_or(module.root().location(), |op| op.location());
+    location.error(format!("cannot generate code for {chip}: {message}"))
+}

@@ -1,0 +1,42 @@
+//! The steps after LLVM, which work on files.
+
+use std::path::Path;
+use std::process::Command;
+use std::{fs, io};
+
+use oven_bridge::backend::link_elf;
+use oven_dialect::Chip;
+
+/// Lets `tool` turn an input file into an output file, in a folder that is removed afterwards.
+fn through_files(
+    input: &[u8],
+    tool: impl FnOnce(&Path, &Path) -> Result<(), String>,
+) -> Result<Vec<u8>, String> {
+    let describe = |error: io::Error| format!("cannot use a temporary file: {error}");
+    let folder = tempfile::tempdir().map_err(describe)?;
+    let (from, to) = (folder.path().join("input"), folder.path().join("output"));
+    fs::write(&from, input).map_err(describe)?;
+    tool(&from, &to).map_err(|message| message.replace(&*from.to_string_lossy(), "the code"))?;
+    fs::read(to).map_err(describe)
+}
+
+/// Links an AMD object into the shared object that HIP loads.
+pub(super) fn link(object: &[u8]) -> Result<Vec<u8>, String> {
+    through_files(object, |from, to| {
+        let options = ["-shared", "--no-undefined", "--no-demangle", "-o"].map(AsRef::as_ref);
+        link_elf(&[&options[..], &[to.as_os_str(), from.as_os_str()]].concat())
+    })
+}
+
+/// Assembles PTX with NVIDIA's `ptxas`.
+pub(super) fn ptxas(ptx: &[u8], chip: Chip) -> Result<Vec<u8>, String> {
+    through_files(ptx, |from, to| {
+        let mut command = Command::new("ptxas");
+        let run = command.args(["--gpu-name", chip.name(), "-o"]).args([to, from]).output();
+        let run = run.map_err(|error| {
+            format!("a cubin needs ptxas on PATH, from CUDA or PyPI's nvidia-cuda-nvcc: {error}")
+        })?;
+        let messages = || String::from_utf8_lossy(&run.stderr).into_owned();
+        if run.status.success() { Ok(()) } else { Err(messages()) }
+    })
+}

@@ -1,0 +1,128 @@
+//! Errors and warnings, shown with their source lines.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+use std::{error, fmt};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use oven_bridge::{Report, Severity, SourcePosition};
+
+use crate::Source;
+
+/// Why compiling failed.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Error {
+    /// The options contradict each other, or name something that the source lacks.
+    Options(String),
+    /// The source has errors, or the target cannot run it.
+    Source(Diagnostics),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Options(message) => f.write_str(message),
+            Self::Source(diagnostics) => diagnostics.fmt(f),
+        }
+    }
+}
+
+impl error::Error for Error {}
+
+/// Errors and warnings. `Display` shows them as rustc would; `{:#}` adds colour.
+#[derive(Debug, Clone, Default)]
+pub struct Diagnostics {
+    reports: Vec<Report>,
+    /// The text of each file that they point into, where that can be had.
+    texts: HashMap<String, String>,
+}
+
+impl Diagnostics {
+    /// A file that is not among the sources is read from disk: MLIR keeps the places of its Python.
+    pub(crate) fn new(reports: Vec<Report>, sources: Vec<Source>) -> Self {
+        let mut texts = HashMap::new();
+        let all = reports.iter().flat_map(|report| report.notes.iter().chain([report]));
+        for SourcePosition { file, .. } in all.flat_map(|report| &report.positions) {
+            if texts.contains_key(file) {
+                continue;
+            }
+            let given = sources.iter().find(|source| source.name == *file).cloned();
+            let source =
+                given.or_else(|| Path::new(file).is_file().then(|| Source::read(file).ok())?);
+            let text = source.and_then(|source| String::from_utf8(source.bytes).ok());
+            texts.extend(text.map(|text| (file.clone(), text)));
+        }
+        Self { reports, texts }
+    }
+
+    /// Each error and warning, in the order in which they were found.
+    pub fn reports(&self) -> &[Report] {
+        &self.reports
+    }
+
+    /// The message and its place, then the calls that led there.
+    fn groups<'a>(&'a self, report: &'a Report, title: Group<'a>) -> Vec<Group<'a>> {
+        let mut groups = vec![title];
+        for (depth, position) in report.positions.iter().enumerate() {
+            let group = match groups.pop_if(|_| depth == 0) {
+                Some(title) => title,
+                None => Group::with_title(Level::NOTE.secondary_title("called from here")),
+            };
+            groups.push(self.with_place(group, position));
+        }
+        if let Some(help) = &report.help {
+            groups[0] = groups[0].clone().element(Level::HELP.message(help));
+        }
+        groups
+    }
+
+    fn with_place<'a>(&'a self, group: Group<'a>, position: &'a SourcePosition) -> Group<'a> {
+        let file = position.file.as_str();
+        let text = self.texts.get(file);
+        match text.and_then(|text| Some((text, span(text, position)?))) {
+            Some((text, span)) => group.element(
+                Snippet::source(text).path(file).annotation(AnnotationKind::Primary.span(span)),
+            ),
+            None if position.line == 0 => group.element(Origin::path(file)),
+            None => group.element(
+                Origin::path(file)
+                    .line(position.line as usize)
+                    .char_column(position.column as usize),
+            ),
+        }
+    }
+}
+
+/// The bytes that a position stands for, within its line.
+fn span(text: &str, position: &SourcePosition) -> Option<Range<usize>> {
+    let mut lines = text.split('\n');
+    let earlier = lines.by_ref().take((position.line as usize).checked_sub(1)?);
+    let line_start: usize = earlier.map(|line| line.len() + 1).sum();
+    let line = lines.next()?.trim_end_matches('\r');
+    let start = line.floor_char_boundary((position.column as usize).saturating_sub(1));
+    let end = line.ceil_char_boundary(start + position.length.max(1) as usize);
+    Some(line_start + start..line_start + end)
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let renderer = if f.alternate() { Renderer::styled() } else { Renderer::plain() };
+        for report in &self.reports {
+            let level = match report.severity {
+                Severity::Error => Level::ERROR,
+                Severity::Warning => Level::WARNING,
+                _ => Level::NOTE,
+            };
+            let mut groups =
+                self.groups(report, Group::with_title(level.primary_title(&report.message)));
+            for note in &report.notes {
+                let title = Group::with_title(Level::NOTE.secondary_title(&note.message));
+                groups.extend(self.groups(note, title));
+            }
+            writeln!(f, "{}\n", renderer.render(&groups))?;
+        }
+        Ok(())
+    }
+}

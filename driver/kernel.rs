@@ -1,0 +1,79 @@
+//! Finding, choosing and describing the kernels of a module.
+
+use std::collections::HashSet;
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Ir, Op};
+use oven_dialect::analysis::{self, References, SharedLayout};
+use oven_dialect::attributes::KERNEL;
+use oven_dialect::passes::device_modules;
+use oven_dialect::{Chip, Function};
+
+/// What a loader needs to know about a compiled kernel.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// Its name in the source.
+    pub name: String,
+    /// Its name in the output, which differs only where the assembler cannot spell the other.
+    pub symbol: String,
+    /// The only block shape that it may be launched with, if it fixes one.
+    pub block: Option<[u32; 3]>,
+    /// The shared memory that it declares statically.
+    pub static_shared_bytes: u64,
+    /// The shared memory that a launch must add to its own, for arrays too large to be static.
+    pub extra_shared_bytes: u64,
+    /// Whether it uses shared memory that the launch sizes.
+    pub uses_launch_shared: bool,
+}
+
+/// The kernels in `gpu.module`s.
+pub(crate) fn outlined(ir: &Ir) -> impl Iterator<Item = Function<'_>> {
+    device_modules(ir).into_iter().flat_map(Function::all_in).filter(|f| f.is_marked_kernel())
+}
+
+/// Describes the outlined kernels. Their symbols are settled only by lowering.
+pub(crate) fn describe(ir: &Ir, chip: Option<Chip>) -> Result<Vec<Kernel>, Failed> {
+    let mut kernels = Vec::new();
+    for module in device_modules(ir) {
+        let references = References::of(module);
+        for function in Function::all_in(module).filter(|f| f.is_marked_kernel()) {
+            let shared = SharedLayout::of(function, &references, chip)?;
+            kernels.push(Kernel {
+                name: function.symbol().into(),
+                symbol: function.symbol().into(),
+                block: function.block_shape().map(|shape| shape.map(i32::unsigned_abs)),
+                static_shared_bytes: shared.static_bytes,
+                extra_shared_bytes: shared.extra_bytes,
+                uses_launch_shared: shared.uses_launch_region,
+            });
+        }
+    }
+    Ok(kernels)
+}
+
+/// Erases all but one kernel and what it uses. The error says which kernels there are.
+pub(crate) fn keep_only(ir: &Ir, name: &str) -> Result<(), String> {
+    let mut kernels = analysis::kernels(ir.root(), &References::of(ir.root()));
+    kernels.extend(outlined(ir));
+    let Some(&kernel) = kernels.iter().find(|kernel| kernel.symbol() == name) else {
+        let names: Vec<_> = kernels.iter().map(|kernel| kernel.symbol()).collect();
+        let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+        return Err(format!("there is no kernel '{name}'; the file has {names}"));
+    };
+    if !kernel.is_marked_kernel() {
+        kernel.set_attribute(KERNEL.name, ir.context().unit());
+    }
+    let mut kept = *kernel;
+    for scope in kernel.ancestors() {
+        let used: HashSet<Op<'_>> = References::of(scope).reachable([kept]).into_iter().collect();
+        scope
+            .children()
+            .into_iter()
+            .rev()
+            .filter(|op| !used.contains(op))
+            .for_each(|op| ir.erase(op));
+        kept = scope;
+    }
+    Ok(())
+}

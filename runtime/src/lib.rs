@@ -1,0 +1,1 @@
+//! Loads compiled kernels and launches them.

@@ -1,0 +1,101 @@
+//! The compiler as a library.
+
+use std::thread;
+
+use oven::{Chip, Compiled, Emit, Error, Options, Source, Target};
+
+const TWO_KERNELS: &str = r#"
+func.func @"größe"(%out: !llvm.ptr) attributes {oven.kernel, oven.block = array<i32: 8, 4, 1>} {
+  %small = oven.smem "small" : !oven.array<3xf32, shared>
+  %large = oven.smem "large" : !oven.array<16384xf32, shared>
+  %region = oven.smem : !llvm.ptr<3>
+  return
+}
+func.func @plain(%out: !llvm.ptr, %x: f32) attributes {oven.kernel} {
+  %i = oven.thread_id x : i32
+  %y = math.sin %x : f32
+  oven.store %y, %out, %i : (f32, !llvm.ptr, i32)
+  return
+}"#;
+
+fn options(chip: &str) -> Options {
+    let target: Target = chip.parse().unwrap();
+    Options::new(target.loadable()).target(target)
+}
+
+fn compile(text: &str, options: &Options) -> Result<Compiled, Error> {
+    oven::compile(&Source::mlir("test.mlir", text), options)
+}
+
+fn ptx_version(text: &str, chip: &str) -> String {
+    let ptx = String::from_utf8(compile(text, &options(chip)).unwrap().bytes).unwrap();
+    ptx.lines().find_map(|line| line.strip_prefix(".version ")).unwrap().to_owned()
+}
+
+fn calling(intrinsic: &str) -> String {
+    format!("func.func @k() {{\n  llvm.call_intrinsic \"{intrinsic}\"() : () -> ()\n  return\n}}")
+}
+
+#[test]
+fn kernels_are_described_for_a_loader() {
+    let compiled = compile(TWO_KERNELS, &options("sm_90")).unwrap();
+    let [large, plain] = &compiled.kernels[..] else { panic!("{:?}", compiled.kernels) };
+    assert_eq!((&*large.name, &*large.symbol), ("größe", "gr_u00f6_u00dfe"));
+    assert_eq!(large.block, Some([8, 4, 1]));
+    assert_eq!((large.static_shared_bytes, large.extra_shared_bytes), (16, 65536));
+    assert!(large.uses_launch_shared && !plain.uses_launch_shared);
+    assert!(compiled.warnings.to_string().contains("must add 65536 bytes"));
+}
+
+#[test]
+fn a_chosen_kernel_is_compiled_without_the_faults_of_the_others() {
+    assert!(matches!(compile(TWO_KERNELS, &options("gfx942")), Err(Error::Source(_))));
+    let compiled = compile(TWO_KERNELS, &options("gfx942").kernel("plain")).unwrap();
+    assert_eq!(compiled.kernels.len(), 1);
+}
+
+#[test]
+fn ptx_has_the_lowest_version_that_chip_and_code_need() {
+    assert_eq!(ptx_version(&calling("llvm.donothing"), "sm_75"), "6.3");
+    assert_eq!(ptx_version(&calling("llvm.donothing"), "sm_90"), "7.8");
+    assert_eq!(ptx_version(&calling("llvm.nvvm.cp.async.bulk.commit.group"), "sm_90"), "8.0");
+}
+
+#[test]
+fn a_fatal_error_in_llvm_is_a_located_error_and_the_process_goes_on() {
+    let needs_hopper = calling("llvm.nvvm.cp.async.bulk.commit.group");
+    let Err(Error::Source(diagnostics)) = compile(&needs_hopper, &options("sm_75")) else {
+        panic!("sm_75 has no bulk copies");
+    };
+    let report = &diagnostics.reports()[0];
+    assert!(report.message.starts_with("cannot generate code for sm_75"), "{}", report.message);
+    assert_eq!(report.positions[0].line, 2);
+    assert!(compile(TWO_KERNELS, &options("sm_80")).is_ok());
+}
+
+#[test]
+fn an_output_that_the_target_lacks_is_refused() {
+    let options = Options::new(Emit::Ptx).target("gfx942".parse().unwrap());
+    assert!(matches!(compile(TWO_KERNELS, &options), Err(Error::Options(_))));
+}
+
+#[test]
+fn a_file_saved_on_windows_gives_the_same_code() {
+    let windows = format!("\u{feff}{}", TWO_KERNELS.replace('\n', "\r\n").replace("  ", "\t"));
+    let code = |text: &str| compile(text, &options("sm_90")).unwrap().bytes;
+    assert_eq!(code(&windows), code(TWO_KERNELS));
+}
+
+#[test]
+fn threads_compile_at_once_to_the_same_bytes() {
+    let for_every_chip = || {
+        let code = |chip: &Chip| compile(TWO_KERNELS, &options(chip.name()).kernel("plain"));
+        Chip::ALL.iter().rev().map(|chip| code(chip).unwrap().bytes).collect::<Vec<_>>()
+    };
+    let alone = for_every_chip();
+    thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| assert!(for_every_chip() == alone));
+        }
+    });
+}
