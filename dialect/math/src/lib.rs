@@ -15,6 +15,7 @@
 
 #[rustfmt::skip]
 mod coefficients;
+mod division;
 mod exponential;
 mod expr;
 mod function;
@@ -27,6 +28,7 @@ mod root;
 mod scalar;
 mod trigonometric;
 
+pub use division::{floor_divide, modulo};
 pub use exponential::{exp, exp2, sigmoid};
 pub use expr::{Expr, Operand};
 pub use function::Function;

@@ -1,21 +1,46 @@
-//! `fmod` gives the bits of the host's `%`, which is exact.
+//! `fmod` gives the bits of the host's `%`, and `floor_divide` and `modulo` follow Python.
 
 mod samples;
 
-macro_rules! fmod_tests {
+macro_rules! division_tests {
     ($float:ident) => {
         mod $float {
-            use oven_math::{Expr, Native, Scalar, fmod};
+            use oven_math::{Expr, Native, Scalar, floor_divide, fmod, modulo};
 
             use crate::samples::random_bits;
 
+            fn python_divmod(x: $float, y: $float) -> ($float, $float) {
+                if y == 0.0 {
+                    return (x / y, $float::NAN);
+                }
+                let mut rest = x % y;
+                let mut quotient = (x - rest) / y;
+                if rest == 0.0 {
+                    rest = $float::copysign(0.0, y);
+                } else if (rest < 0.0) != (y < 0.0) {
+                    (quotient, rest) = (quotient - 1.0, rest + y);
+                }
+                if quotient == 0.0 {
+                    return (quotient.copysign(x / y), rest);
+                }
+                let floor = quotient.floor();
+                (if quotient - floor > 0.5 { floor + 1.0 } else { floor }, rest)
+            }
+
             fn check(x: $float, y: $float) {
-                let result = fmod(Expr::constant(&Native, x), Expr::constant(&Native, y)).get();
-                let expected = x % y;
-                assert!(
-                    result.to_bits() == expected.to_bits() || result.is_nan() && expected.is_nan(),
-                    "fmod({x:e}, {y:e}) is {result:e}, not {expected:e}"
-                );
+                let (a, b) = (Expr::constant(&Native, x), Expr::constant(&Native, y));
+                let (quotient, rest) = python_divmod(x, y);
+                for (name, result, expected) in [
+                    ("fmod", fmod(a, b).get(), x % y),
+                    ("floor_divide", floor_divide(a, b).get(), quotient),
+                    ("modulo", modulo(a, b).get(), rest),
+                ] {
+                    assert!(
+                        result.to_bits() == expected.to_bits()
+                            || result.is_nan() && expected.is_nan(),
+                        "{name}({x:e}, {y:e}) is {result:e}, not {expected:e}"
+                    );
+                }
             }
 
             fn random_pairs() -> impl Iterator<Item = (u64, u64)> {
@@ -63,5 +88,5 @@ macro_rules! fmod_tests {
     };
 }
 
-fmod_tests!(f32);
-fmod_tests!(f64);
+division_tests!(f32);
+division_tests!(f64);
