@@ -5,7 +5,7 @@ Needs mpmath and numpy. With --check it only says whether that file is up to dat
 
 import argparse
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import mpmath  # type: ignore[import-untyped]
@@ -52,12 +52,24 @@ def fit(terms: Sequence[Samples], target: Samples, scale: Samples) -> list[float
     return coefficients
 
 
-def positive_parts(value: mpmath.mpf, count: int) -> list[float]:
-    """Positive f32 values, each far smaller than the last, whose sum is nearly `value`."""
+def chebyshev(
+    function: Callable[[mpmath.mpf], mpmath.mpf], low: float, high: float, count: int
+) -> list[float]:
+    """The polynomial that meets `function` at `count` Chebyshev nodes, lowest power first."""
+    cosines = [mpmath.cospi(mpmath.mpf(2 * n + 1) / (2 * count)) for n in range(count)]
+    nodes = [(low + high) / 2 + (high - low) / 2 * cosine for cosine in cosines]
+    powers = mpmath.matrix([[node**n for n in range(count)] for node in nodes])
+    return [float(c) for c in mpmath.lu_solve(powers, [function(node) for node in nodes])]
+
+
+def positive_parts(
+    value: mpmath.mpf, count: int, precision: int = FRACTION_BITS + 1
+) -> list[float]:
+    """Positive floats, each far smaller than the last, whose sum is nearly `value`."""
     parts = []
     for index in range(count):
         rounding = "n" if index == count - 1 else "d"
-        parts.append(float(mpmath.fadd(value, 0, prec=FRACTION_BITS + 1, rounding=rounding)))
+        parts.append(float(mpmath.fadd(value, 0, prec=precision, rounding=rounding)))
         value -= parts[-1]
     return parts
 
@@ -67,14 +79,15 @@ def array(name: str, doc: str, element_type: str, elements: Sequence[str]) -> st
     return f"/// {doc}\npub const {name}: [{element_type}; {len(elements)}] = [\n{rows}];\n"
 
 
+def literal(value: np.floating) -> str:
+    return np.format_float_scientific(value, trim="0", exp_digits=1).removesuffix("e+0")
+
+
 def floats(name: str, doc: str, values: Sequence[float]) -> str:
-    digits = [np.format_float_scientific(np.float32(v), trim="0", exp_digits=1) for v in values]
-    return array(name, doc, "f32", [text.removesuffix("e+0") for text in digits])
+    return array(name, doc, "f32", [literal(np.float32(value)) for value in values])
 
 
 def exponentials() -> Iterator[str]:
-    yield floats("LN_2_PARTS", "These add up to ln 2.", positive_parts(mpmath.ln(2), 2))
-
     r = interval(-0.3466, 0.3466)
     tail = fit([r**n for n in range(2, 7)], np.expm1(r) - r, np.exp(r))
     yield floats("EXP", "eʳ ≈ P(r) for |r| ≤ ln 2 / 2.", [1, 1, *tail])
@@ -130,6 +143,50 @@ def trigonometry() -> Iterator[str]:
     yield floats("TAN_DENOMINATOR", "The Q of `TAN_NUMERATOR`.", [1, q1, q2])
 
 
+def log_tail(square: mpmath.mpf) -> mpmath.mpf:
+    u = mpmath.sqrt(square)
+    return (2 * mpmath.atanh(u / 2) - u - u**3 / 12) / u**5
+
+
+def exp_tail(r: mpmath.mpf) -> mpmath.mpf:
+    """(eʳ - 1 - r) / r², in a form that is defined at zero."""
+    return mpmath.hyp1f1(1, 3, r) / 2
+
+
+def generic_values(float_type: type[np.floating], log_terms: int, exp_terms: int) -> str:
+    """An implementation of `Coefficients`. It interpolates, as `fit` cannot resolve an f64."""
+    info = np.finfo(float_type)
+    constants = {
+        "LN_2_PARTS: [Self; 2] = ": positive_parts(mpmath.ln(2), 2, info.nmant + 1),
+        "TWELFTH_PARTS: [Self; 2] = ": positive_parts(mpmath.mpf(1) / 12, 2, info.nmant + 1),
+        "POW_LOG: &[Self] = &": chebyshev(log_tail, 0, 0.3432**2, log_terms),
+        "POW_EXP: &[Self] = &": chebyshev(exp_tail, -0.3467, 0.3467, exp_terms),
+    }
+    body = ""
+    for declaration, values in constants.items():
+        rows = "".join(f"        {literal(float_type(value))},\n" for value in values)
+        body += f"    const {declaration}[\n{rows}    ];\n"
+    return f"impl Coefficients for f{info.bits} {{\n{body}}}\n"
+
+
+def generic() -> Iterator[str]:
+    yield (
+        "/// The constants that both `f32` and `f64` have.\n"
+        "pub trait Coefficients: Sized + 'static {\n"
+        "    /// These add up to ln 2.\n"
+        "    const LN_2_PARTS: [Self; 2];\n"
+        "    /// These add up to 1/12.\n"
+        "    const TWELFTH_PARTS: [Self; 2];\n"
+        "    /// 2 artanh(u/2) ≈ u + u³/12 + u⁵ P(u²) for |u| ≤ 6 - 4√2.\n"
+        "    const POW_LOG: &[Self];\n"
+        "    /// eʳ ≈ 1 + r + r² P(r) for |r| ≤ ln 2 / 2.\n"
+        "    const POW_EXP: &[Self];\n"
+        "}\n"
+    )
+    yield generic_values(np.float32, log_terms=3, exp_terms=6)
+    yield generic_values(np.float64, log_terms=8, exp_terms=11)
+
+
 def source() -> str:
     header = (
         "//! Written by `derive_coefficients.py`: change that, not this.\n"
@@ -138,7 +195,7 @@ def source() -> str:
         "#![allow(clippy::approx_constant)]\n"
     )
     with mpmath.workprec(400):
-        items = [*exponentials(), *logarithms(), *angle_reduction(), *trigonometry()]
+        items = [*exponentials(), *logarithms(), *angle_reduction(), *trigonometry(), *generic()]
     return "\n".join([header, *items])
 
 

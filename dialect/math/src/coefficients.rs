@@ -4,12 +4,6 @@
 // A fitted coefficient may be near a named constant without being it.
 #![allow(clippy::approx_constant)]
 
-/// These add up to ln 2.
-pub const LN_2_PARTS: [f32; 2] = [
-    6.931471e-1,
-    5.769999e-8,
-];
-
 /// eʳ ≈ P(r) for |r| ≤ ln 2 / 2.
 pub const EXP: [f32; 7] = [
     1.0,
@@ -102,3 +96,73 @@ pub const TAN_DENOMINATOR: [f32; 3] = [
     -4.2912135e-1,
     9.711661e-3,
 ];
+
+/// The constants that both `f32` and `f64` have.
+pub trait Coefficients: Sized + 'static {
+    /// These add up to ln 2.
+    const LN_2_PARTS: [Self; 2];
+    /// These add up to 1/12.
+    const TWELFTH_PARTS: [Self; 2];
+    /// 2 artanh(u/2) ≈ u + u³/12 + u⁵ P(u²) for |u| ≤ 6 - 4√2.
+    const POW_LOG: &[Self];
+    /// eʳ ≈ 1 + r + r² P(r) for |r| ≤ ln 2 / 2.
+    const POW_EXP: &[Self];
+}
+
+impl Coefficients for f32 {
+    const LN_2_PARTS: [Self; 2] = [
+        6.931471e-1,
+        5.769999e-8,
+    ];
+    const TWELFTH_PARTS: [Self; 2] = [
+        8.333333e-2,
+        4.967054e-9,
+    ];
+    const POW_LOG: &[Self] = &[
+        1.2500005e-2,
+        2.2314244e-3,
+        4.501645e-4,
+    ];
+    const POW_EXP: &[Self] = &[
+        5.0e-1,
+        1.6666667e-1,
+        4.1666463e-2,
+        8.3333105e-3,
+        1.3933674e-3,
+        1.9891017e-4,
+    ];
+}
+
+impl Coefficients for f64 {
+    const LN_2_PARTS: [Self; 2] = [
+        6.931471805599453e-1,
+        2.3190468138462996e-17,
+    ];
+    const TWELFTH_PARTS: [Self; 2] = [
+        8.333333333333333e-2,
+        4.625929269271485e-18,
+    ];
+    const POW_LOG: &[Self] = &[
+        1.25e-2,
+        2.2321428571429195e-3,
+        4.340277777667019e-4,
+        8.877840984161339e-5,
+        1.8780023125484803e-5,
+        4.06945974099683e-6,
+        8.931129420128106e-7,
+        2.2360714931052864e-7,
+    ];
+    const POW_EXP: &[Self] = &[
+        5.0e-1,
+        1.666666666666667e-1,
+        4.166666666666667e-2,
+        8.33333333332612e-3,
+        1.3888888888883737e-3,
+        1.9841269874873975e-4,
+        2.480158732558584e-5,
+        2.755725533255441e-6,
+        2.7557273594799413e-7,
+        2.510524515390137e-8,
+        2.0914707069612355e-9,
+    ];
+}

@@ -194,9 +194,10 @@ impl<'m, M: Machine, F: Float> Expr<'m, M, F> {
 
     /// The polynomial in `self` with these coefficients, lowest power first, by Horner's rule.
     #[inline(always)]
-    pub fn polynomial<const N: usize>(self, coefficients: [F; N]) -> Self {
-        let mut sum = self.lift(coefficients[N - 1]);
-        for &coefficient in coefficients[..N - 1].iter().rev() {
+    pub fn polynomial(self, coefficients: impl AsRef<[F]>) -> Self {
+        let (&highest, lower) = coefficients.as_ref().split_last().expect("a coefficient");
+        let mut sum = self.lift(highest);
+        for &coefficient in lower.iter().rev() {
             sum = sum.fma(self, coefficient);
         }
         sum

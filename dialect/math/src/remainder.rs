@@ -1,6 +1,6 @@
 //! The exact floating-point remainder.
 
-use crate::{Expr, Float, Machine, Scalar};
+use crate::{Expr, Float, Machine};
 
 /// C's `fmod`: x - y · trunc(x / y) exactly, with the sign of `x`.
 #[inline(always)]
@@ -12,7 +12,7 @@ pub fn fmod<'m, M: Machine, F: Float>(x: Expr<'m, M, F>, y: Expr<'m, M, F>) -> E
     // Below this divisor a remainder can be subnormal before it is made non-negative.
     let least_divisor = F::power_of_two(1 - F::BIAS + F::FRACTION_BITS);
     let is_quick = quotient.less_than(F::power_of_two(F::FRACTION_BITS + 1))
-        & b.to_bits().is_within(bits_of(least_divisor), infinity_bits::<F>());
+        & b.to_bits().is_within(least_divisor.bits(), infinity_bits::<F>());
     (!is_quick).branch(|| long_division(a, b), quick).copysign(x)
 }
 
@@ -74,11 +74,6 @@ fn unpack<M: Machine, F: Float>(magnitude: Expr<M, F>) -> (Expr<M, F>, Expr<M, F
 }
 
 #[inline(always)]
-fn bits_of<F: Float>(value: F) -> F::Bits {
-    F::Bits::from_pattern(value.to_pattern())
-}
-
-#[inline(always)]
 fn infinity_bits<F: Float>() -> F::Bits {
-    bits_of(F::from(f32::INFINITY))
+    F::from(f32::INFINITY).bits()
 }

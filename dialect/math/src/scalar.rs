@@ -1,5 +1,6 @@
 //! The Rust types that stand for machine types, and the primitives that each one uses.
 
+use crate::coefficients::Coefficients;
 use crate::machine::{Binary, Comparison, Type};
 
 /// A Rust type that stands for a machine [`Type`].
@@ -35,7 +36,7 @@ pub trait Bitwise: Scalar {}
 pub trait Integer: Number + Bitwise + From<i32> {}
 
 /// `f32` or `f64`.
-pub trait Float: Number + From<f32> {
+pub trait Float: Number + From<f32> + Coefficients {
     /// The integer of the same width.
     type Bits: Integer;
     /// The stored bits of the significand, which leave out its leading one.
@@ -47,6 +48,12 @@ pub trait Float: Number + From<f32> {
     #[inline(always)]
     fn power_of_two(exponent: i32) -> Self {
         Self::from_pattern(((exponent + Self::BIAS) as u64) << Self::FRACTION_BITS)
+    }
+
+    /// The bit pattern, as the integer of the same width.
+    #[inline(always)]
+    fn bits(self) -> Self::Bits {
+        Self::Bits::from_pattern(self.to_pattern())
     }
 }
 

@@ -5,7 +5,8 @@ mod samples;
 use std::cell::Cell;
 
 use oven_math::{
-    Binary, Comparison, Conversion, Expr, Function, Machine, Native, NativeValue, Type, Unary, fmod,
+    Binary, Comparison, Conversion, Expr, Function, Machine, Native, NativeValue, Type, Unary,
+    floor_divide, fmod, modulo, pow,
 };
 use samples::random_bits;
 
@@ -25,6 +26,10 @@ impl Frugal {
 
     fn fmod(&self, x: f32, y: f32) -> f32 {
         fmod(Expr::constant(self, x), Expr::constant(self, y)).value().get()
+    }
+
+    fn pow(&self, x: f32, y: f32) -> f32 {
+        pow(Expr::constant(self, x), Expr::constant(self, y)).value().get()
     }
 }
 
@@ -105,8 +110,12 @@ fn common_paths_have_the_documented_lengths() {
     );
 
     let machine = Frugal::default();
-    machine.fmod(1e6, 0.7);
-    assert_eq!(machine.operations.get(), 16);
+    let (x, y) = (Expr::constant(&machine, 1e6_f32), Expr::constant(&machine, 0.7));
+    let lengths = [fmod, modulo, floor_divide, pow].map(|function| {
+        function(x, y);
+        machine.operations.take()
+    });
+    assert_eq!(lengths, [16, 23, 33, 106]);
 }
 
 #[test]
@@ -132,5 +141,20 @@ fn flushing_subnormals_changes_no_normal_remainder() {
     for (x, y) in anywhere.chain(tiny(8).zip(tiny(9)).take(20_000)) {
         let expected = x % y;
         assert!(!expected.is_normal() || Frugal::default().fmod(x, y) == expected, "{x:e} % {y:e}");
+    }
+}
+
+#[test]
+fn flushing_subnormals_changes_no_normal_power() {
+    let near_one = (1..1_000).map(|n| 1.0 + n as f32 * f32::EPSILON);
+    for (x, n) in random_floats(10).take(5_000).chain(near_one).zip((0..256).cycle()) {
+        let near_underflow = (n as f32 / 16.0 - 127.0) / x.log2();
+        for y in [near_underflow, 0.5_f32.powi(n / 2)] {
+            let expected = pow(Expr::constant(&Native, x), Expr::constant(&Native, y)).get();
+            assert!(
+                !expected.is_normal() || Frugal::default().pow(x, y) == expected,
+                "{x:e} {y:e}"
+            );
+        }
     }
 }
