@@ -39,7 +39,7 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
 
 fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kernel>), Failed> {
     match (options.emit, options.chip()) {
-        (Emit::Mlir, _) => Ok((module.to_text_with_locations().into(), Vec::new())),
+        (Emit::Mlir, _) => Ok(((module.to_text_with_locations() + "\n").into(), Vec::new())),
         (Emit::Gpu, chip) | (_, chip @ None) => {
             let kernels = lower_to_stock_ops(module, chip, Unmarked::Host)?;
             module.verify()?;

@@ -51,12 +51,10 @@ bool accept_keyword(RawParser &parser, rust::String &keyword) {
   return true;
 }
 
-bool accept_string(RawParser &parser, rust::String &text) {
-  std::string found;
-  if (failed(parser.parser.parseOptionalString(&found)))
-    return false;
-  text = toRust(found);
-  return true;
+MlirAttribute accept_string(RawParser &parser) {
+  std::string text;
+  bool found = succeeded(parser.parser.parseOptionalString(&text));
+  return wrap(found ? Attribute(StringAttr::get(parser.parser.getContext(), text)) : Attribute());
 }
 
 bool accept_operand(RawParser &parser) {

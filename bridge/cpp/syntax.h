@@ -18,7 +18,7 @@ void report_at_name(RawParser &parser, rust::Str message);
 // These consume nothing, and report nothing, where the input does not match.
 bool accept_token(RawParser &parser, rust::Str token);
 bool accept_keyword(RawParser &parser, rust::String &keyword);
-bool accept_string(RawParser &parser, rust::String &text);
+MlirAttribute accept_string(RawParser &parser);
 bool accept_operand(RawParser &parser);
 
 bool parse_integer(RawParser &parser, int64_t &value);

@@ -109,7 +109,8 @@ impl Chip {
     pub fn private_bytes(self) -> u64 {
         match self.vendor {
             Vendor::Nvidia { .. } => 512 << 10,
-            // A wave has just under 8 MiB of scratch memory, less what its spills need.
+            // A wave has just under 8 MiB of scratch memory, or 64 on gfx12; spills need some.
+            Vendor::Amd { .. } if self.name.starts_with("gfx12") => (64 << 20) / 32 - 1024,
             Vendor::Amd { wave_lanes } => (8 << 20) / u64::from(wave_lanes) - 1024,
         }
     }

@@ -27,10 +27,10 @@ impl Symbols {
     }
 }
 
-/// Names that PTX reserves, or that LLVM's PTX declares in the scope of a call.
+/// Names that PTX or LLVM's back end reserves, or that the latter declares around a call.
 fn is_reserved_in_ptx(name: &str) -> bool {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    matches!(name, "_" | "$" | "WARP_SZ" | "function_name" | "inlined_at")
+    matches!(name, "_" | "$" | "WARP_SZ" | "function_name" | "inlined_at" | "__nvvm_reflect")
         || (stem != name && matches!(stem, "param" | "retval" | "func_retval"))
 }
 

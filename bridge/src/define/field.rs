@@ -107,7 +107,7 @@ impl<K: AttributeKind> AttributeKind for Option<K> {
 
 impl AttributeKind for String {
     type Value<'a> = String;
-    const SUMMARY: &'static str = "a string";
+    const SUMMARY: &'static str = "a string in UTF-8";
 
     fn decode(attribute: Option<Attribute<'_>>) -> Option<String> {
         attribute?.as_str().map(str::to_owned)

@@ -62,9 +62,8 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a quoted string.
-    pub fn accept_string(&mut self) -> Option<String> {
-        let mut text = String::new();
-        ffi::accept_string(self.raw.as_mut(), &mut text).then_some(text)
+    pub fn accept_string(&mut self) -> Option<Attribute<'a>> {
+        ffi::accept_string(self.raw.as_mut()).non_null()
     }
 
     /// Reads an integer.

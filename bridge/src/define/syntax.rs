@@ -72,7 +72,7 @@ pub(crate) fn parse(pieces: &[Piece], parser: &mut Parser<'_>) -> Result<(), Fai
             }
             Piece::OptionalString(name) => {
                 if let Some(text) = parser.accept_string() {
-                    parser.add_attribute(name, parser.context().string(&text));
+                    parser.add_attribute(name, text);
                 }
             }
             Piece::Attribute(name) => {

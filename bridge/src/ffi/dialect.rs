@@ -91,7 +91,7 @@ pub(crate) mod bridge {
         fn report_at_name(parser: Pin<&mut RawParser>, message: &str);
         fn accept_token(parser: Pin<&mut RawParser>, token: &str) -> bool;
         fn accept_keyword(parser: Pin<&mut RawParser>, keyword: &mut String) -> bool;
-        fn accept_string(parser: Pin<&mut RawParser>, text: &mut String) -> bool;
+        fn accept_string<'a>(parser: Pin<&mut RawParser>) -> Attribute<'a>;
         fn accept_operand(parser: Pin<&mut RawParser>) -> bool;
         fn parse_integer(parser: Pin<&mut RawParser>, value: &mut i64) -> bool;
         fn parse_dimensions(parser: Pin<&mut RawParser>, dimensions: &mut Vec<i64>) -> bool;

@@ -92,9 +92,19 @@ impl<'a> Attribute<'a> {
         Self::new(unsafe { mlir_sys::mlirDenseElementsAttrGet(ty.0, count, lanes) })
     }
 
-    /// The same bits as a dense vector of `element`, which has the size that these elements take
-    /// in memory: a byte for `i1`.
-    pub fn dense_bits_as(self, element: Type<'a>) -> Self {
+    /// A dense vector as the initial value of an `!llvm.array` of `element`, which has the size
+    /// that the vector's elements take in memory: a byte for `i1`.
+    pub fn to_array_initialiser(self, element: Type<'a>) -> Self {
+        let vector = self.dense_bits_as(element);
+        let lanes = vector.ty().and_then(Type::lanes).expect("the attribute is a vector") as i64;
+        // SAFETY: the tensor type has the vector's element type and length.
+        Self::new(unsafe {
+            let tensor = mlir_sys::mlirRankedTensorTypeGet(1, &lanes, element.0, Self::null().0);
+            mlir_sys::mlirDenseElementsAttrReshapeGet(vector.0, tensor)
+        })
+    }
+
+    fn dense_bits_as(self, element: Type<'a>) -> Self {
         use mlir_sys::*;
         let ty = self.ty().filter(|_| self.is_dense()).expect("the attribute is dense");
         let lanes = ty.lanes().expect("the attribute is a vector");

@@ -43,6 +43,8 @@ impl<'a> Block<'a> {
 
     /// Appends an argument.
     pub fn add_argument(self, ty: Type<'a>, location: Location<'a>) -> Value<'a> {
+        ty.context()
+            .assert_owns(self.parent().map(Op::context).into_iter().chain([location.context()]));
         Value::new(live!(mlirBlockAddArgument(self.0, ty.0, location.0)))
     }
 }
@@ -68,12 +70,5 @@ impl<'a> Region<'a> {
             mlir_sys::mlirRegionAppendOwnedBlock(self.0, block);
             Block::new(block)
         }
-    }
-
-    /// Moves the blocks of `source` into this empty region.
-    pub fn take_blocks(self, source: Self) {
-        assert!(self.entry().is_none(), "the region has blocks already");
-        // SAFETY: the region is empty, so no block is freed.
-        unsafe { mlir_sys::mlirRegionTakeBody(self.0, source.0) }
     }
 }

@@ -69,13 +69,14 @@ impl<'a> Builder<'a> {
     /// Inserts a deep copy of an op.
     pub fn clone_op(self, op: Op<'a>) -> Op<'a> {
         assert!(op.block().is_some(), "the op has been erased");
+        op.context().assert_owns(self.block.parent().map(Op::context));
         self.adopt(Op::new(live!(mlirOperationClone(op.0))))
     }
 
     /// Moves an op here.
     pub fn move_op(self, op: Op<'a>) {
-        assert!(op.block().is_some(), "the op has been erased");
         let holder = self.block.parent().expect("a block lies in an op");
+        assert!(op.outermost() == holder.outermost(), "the op is erased or in another module");
         assert!(op != holder && !holder.ancestors().any(|outer| outer == op));
         if self.before != Some(op) {
             // SAFETY: the op is in a block, and `adopt` gives it a new owner.
@@ -148,6 +149,11 @@ impl<'a> OpBuilder<'a, '_> {
     /// Inserts the op. It is checked only when the IR is next verified.
     pub fn build(self) -> Op<'a> {
         use mlir_sys::*;
+        let context = self.builder.context();
+        let owners = self.results.iter().map(|ty| ty.context());
+        let owners =
+            owners.chain(self.attributes.iter().map(|&raw| Attribute::entry(raw).1.context()));
+        context.assert_owns(owners.chain(self.builder.block.parent().map(Op::context)));
         let (operands, results) = (Value::list(&self.operands), Type::list(&self.results));
         let successors = Block::list(&self.successors);
         // SAFETY: each list has the length given with it, and the op takes over the new regions.
@@ -186,6 +192,20 @@ impl Ir {
         assert!(op.ancestors().any(|outer| outer == self.root()), "the op is not in this IR");
         // SAFETY: both conditions were just checked.
         unsafe { crate::ffi::ir::rename_symbol(op, name, self.root()) }
+    }
+
+    /// Moves the blocks of one op's first region to the end of another's.
+    pub fn move_blocks<'a>(&'a self, from: Op<'a>, to: Op<'a>) {
+        assert!([from, to].iter().all(|op| op.outermost() == self.root()), "not in this IR");
+        assert!(to != from && !to.ancestors().any(|outer| outer == from));
+        let target = to.regions()[0];
+        for block in from.regions()[0].blocks() {
+            // SAFETY: the block is in a region, and gets a new owner outside itself at once.
+            unsafe {
+                mlir_sys::mlirBlockDetach(block.0);
+                mlir_sys::mlirRegionAppendOwnedBlock(target.0, block.0);
+            }
+        }
     }
 
     /// Moves an op and those after it into a new block, which follows the old one.

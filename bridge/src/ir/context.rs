@@ -28,6 +28,11 @@ impl Registry<'_> {
 }
 
 impl ContextRef<'_> {
+    /// IR must not point into another context, which may be dropped first.
+    pub(crate) fn assert_owns(self, owners: impl IntoIterator<Item = Self>) {
+        assert!(owners.into_iter().all(|owner| owner == self), "handles of two contexts are mixed");
+    }
+
     pub(crate) fn identifier(self, name: &str) -> MlirIdentifier {
         live!(mlirIdentifierGet(self.0, string_ref(name)))
     }

@@ -120,6 +120,7 @@ impl<'c> Module<'c> {
         collect_text(|sink, data| unsafe {
             let flags = mlir_sys::mlirOpPrintingFlagsCreate();
             mlir_sys::mlirOpPrintingFlagsEnableDebugInfo(flags, true, false);
+            mlir_sys::mlirOpPrintingFlagsUseLocalScope(flags);
             mlir_sys::mlirOperationPrintWithFlags(self.ir.root, flags, sink, data);
             mlir_sys::mlirOpPrintingFlagsDestroy(flags);
         })

@@ -92,6 +92,7 @@ impl<'a> Op<'a> {
 
     /// Sets an attribute or a property.
     pub fn set_attribute(self, name: &str, value: Attribute<'a>) {
+        self.context().assert_owns([value.context()]);
         live!(mlirOperationSetAttributeByName(self.0, string_ref(name), value.0));
     }
 
@@ -139,6 +140,12 @@ impl<'a> Op<'a> {
         self.regions().first()?.entry()
     }
 
+    /// Its results, and the arguments of its blocks.
+    pub fn defined_values(self) -> Vec<Value<'a>> {
+        let blocks = self.regions().into_iter().flat_map(Region::blocks);
+        blocks.flat_map(Block::arguments).chain(self.results()).collect()
+    }
+
     /// The ops directly inside it.
     pub fn children(self) -> Vec<Self> {
         let blocks = self.regions().into_iter().flat_map(Region::blocks);
@@ -168,6 +175,10 @@ impl<'a> Op<'a> {
     /// The ops that hold it, innermost first.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         iter::successors(self.parent(), |op| op.parent())
+    }
+
+    pub(crate) fn outermost(self) -> Self {
+        self.ancestors().last().unwrap_or(self)
     }
 
     /// The op after it in its block.

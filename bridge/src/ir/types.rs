@@ -110,11 +110,22 @@ impl<'a> Type<'a> {
 
     /// The format, if this is one of those floating-point types.
     pub fn float_format(self) -> Option<FloatFormat> {
-        if !live!(mlirTypeIsAFloat(self.0)) {
+        if !self.is_float() {
             return None;
         }
         let context = self.context();
         FloatFormat::ALL.into_iter().find(|&format| context.float_type(format) == self)
+    }
+
+    /// Whether this is any floating-point type, such as `f32` or `f128`.
+    pub fn is_float(self) -> bool {
+        live!(mlirTypeIsAFloat(self.0))
+    }
+
+    /// Whether this is a vector whose length is known only at run time.
+    pub fn is_scalable(self) -> bool {
+        // SAFETY: the accessor is called on a vector type.
+        live!(mlirTypeIsAVector(self.0)) && unsafe { mlir_sys::mlirVectorTypeIsScalable(self.0) }
     }
 
     /// The address space, if this is `!llvm.ptr`.

@@ -16,6 +16,7 @@ impl<'a> Value<'a> {
 
     /// Changes its type. The caller keeps its users valid.
     pub fn set_type(self, ty: Type<'a>) {
+        self.ty().context().assert_owns([ty.context()]);
         live!(mlirValueSetType(self.0, ty.0));
     }
 

@@ -4,7 +4,7 @@ use oven_bridge::define::{CustomSyntax, Parser, Printer, Verdict};
 use oven_bridge::ir::{Op, Value};
 use oven_bridge::{Failed, ensure, ops};
 
-use super::kinds::{Element, Elements, Memory, Offset, Pointer};
+use super::kinds::{Element, Elements, Memory, Offset, Pointer, Stored};
 use crate::stock::constant_integer;
 use crate::{ArrayType, Space};
 
@@ -26,13 +26,14 @@ ops! {
         verify: |op| verify_element(op.base(), op.indices().len(), op.value()),
     }
 
-    /// Writes one element, which is addressed as in `oven.load`.
+    /// Writes one element, which is addressed as in `oven.load`. A vector, which `oven-language`
+    /// may write here, is stored as by `oven.vstore`.
     ///
     /// ```mlir
     /// oven.store %x, %p, %i : (f32, !llvm.ptr, i32)
     /// ```
     Store = "oven.store" {
-        operands: { value: Element, base: Memory, indices: Vec<Offset> },
+        operands: { value: Stored, base: Memory, indices: Vec<Offset> },
         syntax: [Operands, Signature],
         effects: [Write(base)],
         verify: |op| {

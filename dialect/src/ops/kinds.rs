@@ -22,9 +22,10 @@ macro_rules! constraints {
 }
 
 constraints! {
-    Pointer, "a pointer", |ty| ty.address_space().is_some();
+    Pointer, "a pointer in address space 0, 1, 3 or 4",
+        |ty| matches!(ty.address_space(), Some(0 | 1 | 3 | 4));
     Array, "an array", |ty| ArrayType::of(ty).is_some();
-    Memory, "a pointer or an array", |ty| Pointer::accepts(ty) || Array::accepts(ty);
+    Memory, "an array, or a pointer in address space 0, 1, 3 or 4", |ty| Pointer::accepts(ty) || Array::accepts(ty);
     Offset, "a signless integer or an index",
         |ty| ty.is_index() || ty.integer_bits().is_some_and(|bits| bits > 0);
     I32, "an i32", |ty| ty.integer_bits() == Some(32);
@@ -33,6 +34,8 @@ constraints! {
     Elements, "a vector of 2 to 16 integers or floats",
         |ty| ty.lanes().is_some_and(|lanes| (2..=16).contains(&lanes))
             && Element::accepts(ty.scalar());
+    Stored, "an integer, an index or a float that memory can hold, or a vector of 2 to 16",
+        |ty| Element::accepts(ty) || Elements::accepts(ty);
     Floats, "a float of 16 bits or more, or a vector of them",
         |ty| (ty.lanes().is_some() || ty.scalar() == ty)
             && ty.scalar().float_format().is_some_and(|format| format.bits() >= 16);
@@ -50,6 +53,9 @@ pub enum Dimension {
 }
 
 impl Dimension {
+    /// All three, in order.
+    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
     /// Its keyword.
     pub fn name(self) -> &'static str {
         ["x", "y", "z"][self as usize]
@@ -57,7 +63,7 @@ impl Dimension {
 
     /// The dimension with this keyword.
     pub fn named(name: &str) -> Option<Self> {
-        [Self::X, Self::Y, Self::Z].into_iter().find(|dimension| dimension.name() == name)
+        Self::ALL.into_iter().find(|dimension| dimension.name() == name)
     }
 }
 

@@ -7,7 +7,8 @@ use super::kinds::Floats;
 ops! {
     pub(crate) static MATH_OPS;
 
-    /// The logistic function, 1 / (1 + exp(-x)), of a float or of each lane.
+    /// The logistic function, 1 / (1 + exp(-x)), of a float or of each lane. It cannot be
+    /// lowered for `f64`.
     ///
     /// An older spelling repeats the type, as in `: f32 -> f32`.
     ///

@@ -1,6 +1,6 @@
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
-use oven_bridge::ir::{Block, Builder, Ir, Op, Region, Type, Value};
+use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 
 use super::{CHIP, arrays, device_modules, shared};
 use crate::ops::{Address, Advance, Load, Slice, Store, VLoad, VStore};
@@ -37,8 +37,7 @@ fn accessed_array(op: Op<'_>) -> Option<ArrayType<'_>> {
 fn replace_array_types(root: Op<'_>) {
     let lowered = |ty| ArrayType::of(ty).map_or(ty, |array| array.pointer_type());
     for op in root.descendants() {
-        let blocks = op.regions().into_iter().flat_map(Region::blocks);
-        for value in blocks.flat_map(Block::arguments).chain(op.results()) {
+        for value in op.defined_values() {
             value.set_type(lowered(value.ty()));
         }
         if let Some(function) = Function::of(op) {
@@ -63,7 +62,7 @@ fn lower<'a>(ir: &'a Ir, op: Op<'a>, array: Option<ArrayType<'a>>) -> Result<(),
         let ty = op.value().ty();
         Some(load(b, address(op.base(), &op.indices(), ty), ty))
     } else if let Some(op) = op.cast::<Store>() {
-        store(b, op.value(), address(op.base(), &op.indices(), op.value().ty()));
+        store(b, op.value(), address(op.base(), &op.indices(), op.value().ty().scalar()));
         None
     } else if let Some(op) = op.cast::<VLoad>() {
         without_limit(*op, op.limit())?;

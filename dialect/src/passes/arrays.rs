@@ -102,6 +102,6 @@ fn table_storage<'a>(globals: &mut Globals<'a>, table: Table<'a>) -> Global<'a> 
     let element = stored_type(array.element);
     let ty = element.llvm_array(array.element_count() as u32);
     let global = globals.add("__oven_table", ty, GLOBAL_ADDRESS_SPACE, "internal");
-    global.initialise(table.values().dense_bits_as(element));
+    global.initialise(table.values().to_array_initialiser(element));
     global
 }

@@ -7,6 +7,7 @@ mod expand_math;
 mod finish;
 mod globals;
 mod inline;
+mod legality;
 mod limits;
 mod outline;
 pub mod pipelines;

@@ -2,12 +2,11 @@ use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op};
 use oven_bridge::{Diagnostic, Failed};
 
-use super::device_modules;
-use crate::analysis::{References, Roles, escape_of_local};
+use super::legality;
+use crate::analysis::{References, Roles};
 use crate::attributes::KERNEL;
-use crate::ops::{Local, needs_device};
 use crate::symbols::Symbols;
-use crate::{ArrayType, DIALECT, Function};
+use crate::{DIALECT, Function};
 
 const EXPORT_UNMARKED: OptionDefinition = OptionDefinition {
     name: "export-unmarked",
@@ -24,14 +23,14 @@ pub(super) static PASS: PassDefinition = PassDefinition {
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, export_unmarked) = (pass.ir(), pass.option(EXPORT_UNMARKED)?);
+    legality::check_symbol_names(ir)?;
     let references = References::of(ir.root());
     let roles = Roles::of(ir.root(), &references, export_unmarked.unwrap_or(false));
     check_sides(ir, &references, &roles)?;
     if !roles.device.is_empty() {
         outline(ir, &roles);
     }
-    check_placement(ir)?;
-    device_modules(ir).into_iter().try_for_each(check_device_code)
+    legality::check(ir)
 }
 
 fn check_sides<'a>(
@@ -94,47 +93,10 @@ fn move_kernel<'a>(ir: &'a Ir, function: Op<'a>, inside: Builder<'a>) {
         .attribute("gpu.kernel", ir.context().unit())
         .regions(1)
         .build();
-    kernel.regions()[0].take_blocks(function.regions()[0]);
+    ir.move_blocks(function, kernel);
     ir.erase(function);
     for op in kernel.children().into_iter().filter(|op| op.name() == "func.return") {
         Builder::before(op).op("gpu.return").build();
         ir.erase(op);
     }
-}
-
-/// Later passes look for oven ops only where this allows them.
-fn check_placement(ir: &Ir) -> Result<(), Failed> {
-    let devices = device_modules(ir);
-    for op in ir.root().descendants().into_iter().filter(|op| op.dialect() == DIALECT.name) {
-        let scope = Function::around(op).and_then(|function| function.parent());
-        if scope == Some(ir.root()) && needs_device(op) {
-            return Err(op.error("is for device code, but the host reaches it"));
-        }
-        if !scope.is_some_and(|scope| scope == ir.root() || devices.contains(&scope)) {
-            return Err(op.error("can be lowered only in a function of the outermost module"));
-        }
-    }
-    Ok(())
-}
-
-fn check_device_code(module: Op<'_>) -> Result<(), Failed> {
-    if let Some(call) = References::of(module).recursive_use(&module.children()) {
-        return Err(call.location().error("device code cannot be recursive"));
-    }
-    for kernel in Function::all_in(module).filter(|function| function.is_marked_kernel()) {
-        for (position, ty) in kernel.argument_types().into_iter().enumerate() {
-            if ArrayType::of(ty).is_some() || matches!(ty.address_space(), Some(2 | 3 | 5..)) {
-                let message = format!("a launch cannot pass parameter {position}, of type {ty}");
-                return Err(kernel.location().error(message));
-            }
-        }
-    }
-    for local in module.descendants().into_iter().filter_map(Op::cast::<Local>) {
-        if let Some(escape) = escape_of_local(local) {
-            let message = "a local array cannot outlive its function or its loop iteration";
-            let diagnostic = Diagnostic::new(local.location(), message);
-            return Err(diagnostic.note(escape.location(), "it may be carried on here").error());
-        }
-    }
-    Ok(())
 }

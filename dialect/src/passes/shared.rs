@@ -68,7 +68,7 @@ fn launch_region_offsets<'a>(
         if offset.is_some() && !(Function::around(*op) == Some(kernel) && kernel.is_marked_kernel())
         {
             return Err(op.error(format!(
-                "must be in a kernel, or in a helper that is always inlined, \
+                "must be in a kernel, or in a helper that only kernels call, \
                  when the static arrays exceed {} bytes",
                 Chip::PORTABLE_STATIC_SHARED_BYTES
             )));

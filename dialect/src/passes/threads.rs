@@ -45,6 +45,8 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
                     lower_barrier(ir, op, is_short_handed);
                 } else if op.is::<Exit>() {
                     lower_exit(ir, op, function)?;
+                } else if let Some(chip) = chip.filter(|chip| chip.is_amd() && reports(op)) {
+                    return Err(op.error(format!("needs ROCm's device library on {chip}")));
                 }
             }
             if is_short_handed {
@@ -55,35 +57,67 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     Ok(())
 }
 
+fn reports(op: Op<'_>) -> bool {
+    matches!(op.name(), "cf.assert" | "gpu.printf")
+}
+
 fn lower_position<'a>(op: Op<'a>, function: Function<'a>, chip: Option<Chip>) -> Option<Value<'a>> {
     let (b, on_amd) = (Builder::before(op), chip.is_some_and(Chip::is_amd));
-    let shape = function.attribute("known_block_size").and_then(Attribute::as_i32_array);
-    let fixed_size = |dimension: Dimension| shape.as_ref()?.get(dimension as usize).copied();
+    let fixed_size = |dimension: Dimension| {
+        let shape = function.attribute("known_block_size")?.as_i32_array()?;
+        shape.get(dimension as usize).copied()
+    };
+    let block_size = |dimension| match fixed_size(dimension) {
+        Some(size) => b.i32(size),
+        None if on_amd => hidden_argument(b, 12, 2, dimension),
+        None => gpu_position(b, "gpu.block_dim", dimension, Some(MAX_BLOCK_THREADS)),
+    };
+    let grid_size = |dimension| match on_amd {
+        true => hidden_argument(b, 0, 4, dimension),
+        // The stock conversion would turn a bound into a range that lacks the largest grid.
+        false => gpu_position(b, "gpu.grid_dim", dimension, None),
+    };
     Some(if let Some(op) = op.cast::<ThreadId>() {
         let bound = fixed_size(op.dimension()).map_or(MAX_BLOCK_THREADS, i32::unsigned_abs);
-        gpu_position(b, "gpu.thread_id", op.dimension(), bound)
+        gpu_position(b, "gpu.thread_id", op.dimension(), Some(bound))
     } else if let Some(op) = op.cast::<BlockId>() {
-        gpu_position(b, "gpu.block_id", op.dimension(), MAX_GRID_BLOCKS)
+        gpu_position(b, "gpu.block_id", op.dimension(), Some(MAX_GRID_BLOCKS))
     } else if let Some(op) = op.cast::<BlockSize>() {
-        match fixed_size(op.dimension()) {
-            Some(size) => b.i32(size),
-            None if on_amd => hidden_argument(b, 12, 2, op.dimension()),
-            None => gpu_position(b, "gpu.block_dim", op.dimension(), MAX_BLOCK_THREADS),
-        }
-    } else if on_amd {
-        hidden_argument(b, 0, 4, op.cast::<GridSize>()?.dimension())
+        block_size(op.dimension())
+    } else if let Some(op) = op.cast::<GridSize>() {
+        grid_size(op.dimension())
     } else {
-        gpu_position(b, "gpu.grid_dim", op.cast::<GridSize>()?.dimension(), MAX_GRID_BLOCKS - 1)
+        let dimension = || {
+            let mut all = Dimension::ALL.into_iter();
+            all.find(|&dimension| op.attribute("dimension") == Some(gpu_dimension(b, dimension)))
+        };
+        let size = match op.name() {
+            "gpu.block_dim" if on_amd => block_size(dimension()?),
+            "gpu.grid_dim" if on_amd => grid_size(dimension()?),
+            _ => return None,
+        };
+        b.cast("arith.index_castui", size, op.result(0).ty())
     })
 }
 
-fn gpu_position<'a>(b: Builder<'a>, name: &str, dimension: Dimension, bound: u32) -> Value<'a> {
+fn gpu_dimension(b: Builder<'_>, dimension: Dimension) -> Attribute<'_> {
+    b.context().parse_attribute(&format!("#gpu<dim {}>", dimension.name()))
+}
+
+fn gpu_position<'a>(
+    b: Builder<'a>,
+    name: &str,
+    dimension: Dimension,
+    bound: Option<u32>,
+) -> Value<'a> {
     let context = b.context();
-    let index = b
-        .op(name)
-        .attribute("dimension", context.parse_attribute(&format!("#gpu<dim {}>", dimension.name())))
-        .attribute("upper_bound", Attribute::integer(context.index_type(), bound.into()))
-        .value(context.index_type());
+    let index =
+        b.op(name)
+            .attribute("dimension", gpu_dimension(b, dimension))
+            .attributes(bound.map(|bound| {
+                ("upper_bound", Attribute::integer(context.index_type(), bound.into()))
+            }))
+            .value(context.index_type());
     b.cast("arith.index_cast", index, context.integer_type(32))
 }
 
@@ -110,7 +144,8 @@ fn short_handed_functions(module: Op<'_>) -> HashSet<Op<'_>> {
     let with_barrier = references.reaching(|op| op.is::<Barrier>());
     let kernels = Function::all_in(module).filter(|&kernel| {
         with_barrier.contains(&kernel)
-            && (returns(kernel).count() > 1 || kernel.children().iter().any(|op| op.is::<Exit>()))
+            && (kernel.regions()[0].blocks().len() > 1
+                || kernel.children().iter().any(|op| op.is::<Exit>()))
     });
     references.reachable(kernels.map(|kernel| *kernel)).into_iter().collect()
 }
@@ -128,7 +163,9 @@ fn lower_barrier<'a>(ir: &'a Ir, op: Op<'a>, is_short_handed: bool) {
 
 fn lower_exit<'a>(ir: &'a Ir, op: Op<'a>, function: Function<'a>) -> Result<(), Failed> {
     if op.parent() != Some(*function) || function.name() != "gpu.func" {
-        return Err(op.error("can be lowered only in a kernel, and there only inside scf ops"));
+        return Err(op.error(
+            "can be lowered only in a kernel or its helpers, and there only inside scf ops",
+        ));
     }
     let block = Builder::before(op).block();
     // What follows the exit is left in a block that nothing branches to.

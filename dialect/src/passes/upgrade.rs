@@ -2,9 +2,9 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Op, Value};
 
-use crate::DIALECT;
 use crate::ops::kinds::Dimension;
 use crate::ops::{Barrier, BlockId, BlockSize, GridSize, ThreadId};
+use crate::{DIALECT, Function};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-upgrade",
@@ -16,7 +16,13 @@ pub(super) static PASS: PassDefinition = PassDefinition {
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let ir = pass.ir();
-    for op in ir.root().descendants() {
+    // In an `llvm.func` or a `gpu.launch`, the ops are their author's own choice.
+    let is_legacy = |op: &Op<'_>| {
+        op.dialect() == "nvvm"
+            && Function::around(*op).is_some()
+            && !op.ancestors().any(|outer| outer.name() == "gpu.launch")
+    };
+    for op in ir.root().descendants().into_iter().filter(is_legacy) {
         if op.name() == "nvvm.barrier0" {
             Barrier::build(Builder::before(op));
             ir.erase(op);
