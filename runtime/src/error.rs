@@ -1,0 +1,52 @@
+//! What can go wrong.
+
+/// The result of a call to the runtime.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call to the runtime failed.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The driver is not installed, or lacks a function.
+    #[error("no usable GPU driver: {0}")]
+    NoDriver(String),
+
+    /// The driver refused a call. A kernel's fault is reported by a later call that waits for it.
+    #[error("{call} failed with {name} ({code}): {description}")]
+    Driver {
+        /// The driver's function.
+        call: &'static str,
+        /// The driver's number for the error.
+        code: u32,
+        /// The driver's name for it, such as `CUDA_ERROR_ILLEGAL_ADDRESS`.
+        name: String,
+        /// The driver's words for it.
+        description: String,
+    },
+
+    /// The driver could not compile or load the code.
+    #[error("{cause}\n{log}")]
+    Load {
+        /// The driver's error.
+        cause: Box<Error>,
+        /// What the driver's compiler said.
+        log: String,
+    },
+
+    /// The module has no kernel of this name.
+    #[error("the module has no kernel '{0}'")]
+    NoKernel(String),
+
+    /// A block needs more shared memory than the device has.
+    #[error("a block needs {needed} bytes of shared memory, but the device has {available}")]
+    SharedMemory {
+        /// The kernel's static arrays and the launch-sized region together.
+        needed: u64,
+        /// The most that a block can have.
+        available: u64,
+    },
+
+    /// The caller's arguments do not fit the kernel or the buffer.
+    #[error("{0}")]
+    Mismatch(String),
+}

@@ -1,0 +1,64 @@
+//! The description of one launch.
+
+use crate::Buffer;
+
+/// The shape of a launch.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// The threads of a block along x, y and z.
+    pub block: [u32; 3],
+    /// The size of the launch-sized shared region. The kernel's own arrays are not counted here.
+    pub shared_bytes: u32,
+}
+
+impl Launch {
+    /// A launch with no launch-sized shared memory.
+    pub fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
+        Self { grid, block, shared_bytes: 0 }
+    }
+
+    /// Sets the size of the launch-sized shared region.
+    #[must_use]
+    pub fn with_shared_bytes(self, shared_bytes: u32) -> Self {
+        Self { shared_bytes, ..self }
+    }
+}
+
+/// A kernel's argument, made from a `&Buffer`, a `bool` or a number.
+/// A 16-bit float is passed as the `u16` of its bits.
+#[derive(Clone, Copy)]
+pub struct Argument<'a> {
+    /// Every device is little-endian, so a narrower value is the first `size` bytes of this.
+    pub(crate) bits: u64,
+    pub(crate) size: usize,
+    pub(crate) buffer: Option<&'a Buffer>,
+}
+
+impl<'a> From<&'a Buffer> for Argument<'a> {
+    fn from(buffer: &'a Buffer) -> Self {
+        Self { buffer: Some(buffer), ..buffer.address().into() }
+    }
+}
+
+impl From<bool> for Argument<'_> {
+    fn from(value: bool) -> Self {
+        u8::from(value).into()
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl From<$number> for Argument<'_> {
+            fn from(value: $number) -> Self {
+                let (mut bytes, size) = ([0; 8], size_of::<$number>());
+                bytes[..size].copy_from_slice(&value.to_le_bytes());
+                Self { bits: u64::from_ne_bytes(bytes), size, buffer: None }
+            }
+        }
+    )*};
+}
+
+numbers!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
