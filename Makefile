@@ -4,6 +4,8 @@
 #   make test             every test of the compiler
 #   make lint             formatters in check mode, clippy, ruff and mypy
 #   make docs             rewrite the generated pages of docs/
+#   make gpu-bundle       gpu-bundle/, which runs the execution tests on an NVIDIA GPU
+#   make test-gpu-bundle  run all of that bundle on the stand-in driver
 #   make test-simulator   the PTX simulator's own tests
 # To use an MLIR 22 that is installed elsewhere: make MLIR_PREFIX=DIR
 
@@ -17,7 +19,7 @@ export MLIR_SYS_220_PREFIX := $(MLIR_PREFIX)
 LLVM_BIN := $(MLIR_PREFIX)/bin
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build demo test lint docs test-simulator setup setup-build
+.PHONY: build demo test lint docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
 
 build: setup-build
 	cargo build --release --workspace
@@ -42,6 +44,14 @@ lint: setup
 
 docs: setup-build
 	OVEN_REWRITE_DOCS=1 cargo test --release --workspace --test reference
+
+gpu-bundle: setup build
+	rm -rf gpu-bundle
+	PYTHONPATH=test .venv/bin/python -m execution.bundle gpu-bundle
+
+test-gpu-bundle: gpu-bundle
+	.venv/bin/python runtime/tests/stand_in/build.py $(RELEASE)/stand-in
+	LD_LIBRARY_PATH=$(RELEASE)/stand-in gpu-bundle/run
 
 test-simulator: setup
 	@scripts/setup simulator

@@ -14,12 +14,12 @@ class AmdObject:
     undefined_symbols: set[str]
 
 
-def assemble_ptx(ptx: str, chip: str) -> set[str]:
+def assemble_ptx(ptx: str, chip: str, *flags: str) -> set[str]:
     """Returns the kernels that ptxas compiled. It refuses a call to an undefined function."""
     with TemporaryDirectory() as folder:
         source, cubin = Path(folder, "kernel.ptx"), Path(folder, "kernel.cubin")
         source.write_text(ptx)
-        run("ptxas", f"--gpu-name={chip}", source, "-o", cubin)
+        run("ptxas", f"--gpu-name={chip}", *flags, source, "-o", cubin)
         functions = re.findall(r"^\w+ T (\S+)$", run("llvm-nm", cubin), re.MULTILINE)
     return set(functions) & set(re.findall(r"\.entry\s+([\w$]+)", ptx))
 

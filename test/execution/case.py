@@ -38,6 +38,7 @@ class Case:
     shared_bytes: int = 0
     ulps: int = 0  # How far a float may be from the expected one; 0 is exact.
     variant: str = ""  # Tells apart the cases of one kernel.
+    needs_chip: bool = False  # The source compiles only when the compiler is told the chip.
 
     def __post_init__(self) -> None:
         if not any(isinstance(argument, Output) for argument in self.arguments):

@@ -16,3 +16,7 @@ SOURCES: list[Path] = sorted({case.source for case in CASES})
 def kernels_in(source: Path) -> set[str]:
     """The kernels of `source` that some case launches."""
     return {case.kernel for case in CASES if case.source == source}
+
+
+def needs_chip(source: Path) -> bool:
+    return any(case.needs_chip for case in CASES if case.source == source)

@@ -15,16 +15,17 @@ _MISMATCHES_SHOWN = 5
 
 
 def check(case: Case, execute: Executor) -> None:
-    launched = [_at_launch(argument) for argument in case.arguments]
+    launched = [at_launch(argument) for argument in case.arguments]
     execute(case, launched)
     for position, (argument, actual) in enumerate(zip(case.arguments, launched, strict=True)):
         if isinstance(argument, Output):
-            _check_output(f"{case.name}: output {position}", actual, argument.expected, case.ulps)
+            label = f"{case.name}: output {position}"
+            _check_output(label, np.asarray(actual), argument.expected, case.ulps)
         elif actual.tobytes() != argument.tobytes():
             raise AssertionError(f"{case.name}: input {position} was changed")
 
 
-def _at_launch(argument: Argument) -> LaunchArgument:
+def at_launch(argument: Argument) -> LaunchArgument:
     if isinstance(argument, Output):
         return poison(argument.expected.size, argument.expected.dtype)
     return argument.copy()

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from .catalog import needs_chip
 from .sources import to_mlir
 from .toolchain import PLUGIN, ToolError, run
 
@@ -78,8 +79,26 @@ def lower_oven_to_rocdl(source: Path, chip: str) -> str:
     return _embedded_assembly(oven_opt(source, f"--lower-oven-to-rocdl=chip={chip}", _TO_ASSEMBLY))
 
 
-PTX_ROUTES: tuple[Route, ...] = (stock_nvvm, plugin_nvvm, lower_oven_to_nvvm, oven_to_llvm)
-AMDGCN_ROUTES: tuple[Route, ...] = (stock_rocdl, lower_oven_to_rocdl)
+@cache
+def oven_binary(source: Path, chip: str, emit: str) -> bytes:
+    with TemporaryDirectory() as folder:
+        output = Path(folder, "kernel")
+        run("oven", "-", "--target", chip, "--emit", emit, "-o", output, stdin=to_mlir(source))
+        return output.read_bytes()
+
+
+def oven(source: Path, chip: str) -> str:
+    return oven_binary(source, chip, "ptx" if chip.startswith("sm_") else "amdgcn").decode()
+
+
+PTX_ROUTES: tuple[Route, ...] = (oven, stock_nvvm, plugin_nvvm, lower_oven_to_nvvm, oven_to_llvm)
+AMDGCN_ROUTES: tuple[Route, ...] = (oven, stock_rocdl, lower_oven_to_rocdl)
+_LOWER_WITHOUT_CHIP = stock_nvvm, oven_to_llvm, stock_rocdl
+
+
+def accepting(source: Path, routes: tuple[Route, ...]) -> list[Route]:
+    """Those of `routes` that can compile `source`."""
+    return [route for route in routes if not (needs_chip(source) and route in _LOWER_WITHOUT_CHIP)]
 
 
 def _embedded_assembly(module: str) -> str:

@@ -23,6 +23,6 @@ def _compile_with_oven_language(source: Path) -> str:
     with TemporaryDirectory() as folder:
         output = Path(folder, "kernel.mlir")
         # -P and -S leave no other package named `oven` within reach.
-        command = [sys.executable, "-P", "-S", "-m", "oven", source, "-o", output]
+        command = [sys.executable, "-P", "-S", "-m", "oven", str(source), "-o", str(output)]
         run(*command, env={"PYTHONPATH": str(_OVEN_LANGUAGE)})
         return output.read_text()

@@ -13,7 +13,7 @@ LARGEST = np.finfo(np.float32).max
 
 
 def case_expecting(value, ulps=0):
-    arguments = np.zeros(1, np.float32), Output(np.float32([value]))
+    arguments = np.zeros(1, np.float32), Output(np.array([value], np.float32))
     shape = 1, 1, 1
     return Case(
         source=Path("k"), kernel="k", grid=shape, block=shape, arguments=arguments, ulps=ulps

@@ -5,19 +5,31 @@ import pytest
 from .assemblers import assemble_ptx
 from .catalog import CASES, SOURCES, kernels_in
 from .check import check
-from .routes import PTX_ROUTES
+from .routes import PTX_ROUTES, accepting
 from .simulator import simulate
 
 CHIP = "sm_90"
 
-pytestmark = pytest.mark.parametrize("route", PTX_ROUTES, ids=lambda route: route.__name__)
 
-
-@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+@pytest.mark.parametrize(
+    ("source", "route"),
+    [
+        pytest.param(source, route, id=f"{source.stem}-{route.__name__}")
+        for source in SOURCES
+        for route in accepting(source, PTX_ROUTES)
+    ],
+)
 def test_ptxas_compiles_every_kernel(source, route):
     assert assemble_ptx(route(source, CHIP), CHIP) >= kernels_in(source)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize(
+    ("case", "route"),
+    [
+        pytest.param(case, route, id=f"{case.name}-{route.__name__}")
+        for case in CASES
+        for route in accepting(case.source, PTX_ROUTES)
+    ],
+)
 def test_simulator_computes_the_expected_result(case, route):
     check(case, simulate(route(case.source, CHIP)))

@@ -27,14 +27,18 @@ class ToolError(Exception):
     """A program is missing or has failed."""
 
 
-def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None) -> str:
-    """Returns what the command prints. `env` adds to the environment."""
-    name, *arguments = map(str, command)
+def find(name: str) -> str:
     program = shutil.which(name, path=_SEARCH_PATH)
     if program is None:
         raise ToolError(f"{name} was not found; `make test` builds or installs it")
+    return program
+
+
+def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None) -> str:
+    """Returns what the command prints. `env` adds to the environment."""
+    name, *arguments = map(str, command)
     result = subprocess.run(
-        [program, *arguments],
+        [find(name), *arguments],
         input=stdin,
         env=os.environ | (env or {}),
         capture_output=True,

@@ -27,7 +27,7 @@ FUNCTIONS = {
     "sigmoid": (lambda x: 1 / (1 + np.exp(-x)), 4, within(30)),
     "exp": (np.exp, 2, within(87)),
     "exp2": (np.exp2, 2, within(126)),
-    "sqrt": (np.sqrt, 2, POSITIVE),
+    "sqrt": (np.sqrt, 0, POSITIVE),
     "rsqrt": (lambda x: 1 / np.sqrt(x), 2, POSITIVE),
     "abs": (np.abs, 0, within(1000)),
     "ceil": (np.ceil, 0, within(1000)),

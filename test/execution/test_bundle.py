@@ -1,0 +1,185 @@
+"""The GPU bundle passes right kernels and fails wrong ones, on the stand-in driver."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from . import bundle
+from .case import Case, Output, poison
+from .catalog import CASES
+from .check import check
+from .routes import oven
+from .simulator import simulate
+from .toolchain import ROOT, run
+
+SM_90, SM_75, SM_86, SM_70 = (f"--device={index}" for index in range(4))
+
+# Each thread copies one byte, and puts it `offset` bytes further on.
+COPY = """
+.version 6.3
+.target sm_75
+.address_size 64
+.visible .entry NAME(.param .u64 from, .param .u64 to, .param .u32 offset) {
+    .reg .b32 %r, %t;
+    .reg .b64 %a, %b, %i;
+    ld.param.u64 %a, [from];
+    ld.param.u64 %b, [to];
+    ld.param.u32 %r, [offset];
+    mov.u32 %t, %tid.x;
+    cvt.u64.u32 %i, %t;
+    add.u64 %a, %a, %i;
+    add.u32 %t, %t, %r;
+    cvt.u64.u32 %i, %t;
+    add.u64 %b, %b, %i;
+    ld.u8 %r, [%a];
+    st.u8 [%b], %r;
+    ret;
+}
+"""
+
+
+def copying(variant, values, expected, *, ulps=0, offset=0, kernel="copy"):
+    return Case(
+        source=Path("k"),
+        kernel=kernel,
+        variant=variant,
+        grid=(1, 1, 1),
+        block=(values.nbytes, 1, 1),
+        arguments=(values, Output(expected), np.int32(offset)),
+        ulps=ulps,
+    )
+
+
+def copy_code(case):
+    return {"text": {75: "not PTX" if case.kernel == "bad" else COPY.replace("NAME", case.kernel)}}
+
+
+ONE, TWO = np.array([1], np.int32), np.array([2], np.int32)
+RIGHT = copying("right", ONE, ONE)
+
+
+def build_driver(folder, *flags):
+    run(sys.executable, ROOT / "runtime/tests/stand_in/build.py", folder, *flags)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    return build_driver(tmp_path_factory.mktemp("driver"))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "bundle"
+
+
+def start(folder, driver, *options, **environment):
+    """Returns the reason for each failed test, and the last line."""
+    environment = os.environ | environment | {"LD_LIBRARY_PATH": str(driver)}
+    done = subprocess.run(
+        [folder / "run", *options], env=environment, cwd=driver, capture_output=True, text=True
+    )
+    *lines, last = done.stdout.splitlines()
+    failures = dict(line[5:].split(": ", 1) for line in lines if line.startswith("FAIL "))
+    assert done.returncode == (1 if failures else 0), done.stderr
+    return failures, last
+
+
+def test_compiled_cases_pass_on_the_oldest_and_the_newest_chip(folder, driver):
+    cases = [case for case in CASES if case.source.stem in ("large_shared", "reduction")]
+    bundle.write(folder, cases)
+    count = sum(len(bundle.compile_by_every_route(case)) for case in cases)
+    for device in SM_75, SM_90:
+        assert start(folder, driver, device) == ({}, f"{count} passed, 0 failed")
+
+
+def test_a_kernel_with_one_wrong_instruction_fails(folder, driver):
+    case = next(case for case in CASES if case.source.stem == "reduction")
+    right = oven(case.source, "sm_90")
+    wrong = right.replace("add.rn.f32", "sub.rn.f32")
+    bundle.write(folder, [case], lambda _: {"wrong": {90: wrong}, "right": {90: right}})
+    failures, last = start(folder, driver)
+    assert (list(failures), last) == ([f"{case.name} wrong sm_90"], "1 passed, 1 failed")
+
+
+def test_each_kind_of_failure_costs_only_its_own_test(folder, driver):
+    into_an_input = Output(poison(1, np.int32)), TWO, np.int32(0)
+    reasons = {
+        copying("value", ONE, TWO): "[0] is 0x1, expected 0x2",
+        copying("overrun", ONE, ONE, offset=4): "wrote past its end",
+        copying("fault", ONE, ONE, offset=4096): "CUDA_ERROR_ILLEGAL_ADDRESS",
+        copying("", ONE, ONE, kernel="bad"): "CUDA_ERROR_INVALID_PTX",
+        copying("", ONE, ONE, kernel="crash"): "the process ended",
+        replace(RIGHT, variant="input", arguments=into_an_input): "argument 1: 1 of 1",
+    }
+    bundle.write(folder, [case for wrong in reasons for case in (wrong, RIGHT)], copy_code)
+    failures, last = start(folder, driver)
+    assert last == "6 passed, 6 failed"
+    for case, reason in reasons.items():
+        assert reason in failures[f"{case.name} text sm_75"]
+
+
+def test_a_hang_is_given_up(folder, driver):
+    bundle.write(folder, [copying("", ONE, ONE, kernel="hang")], copy_code)
+    failures, _ = start(folder, driver, "--timeout=1")
+    assert failures == {"k.hang text sm_75": "no result within 1s"}
+
+
+def test_floats_are_judged_as_check_judges_them(folder, driver):
+    narrow = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2
+    cases = []
+    for dtype in map(np.dtype, (np.float16, np.float32, np.float64, *narrow)):
+        top, step = (float(getattr(ml_dtypes.finfo(dtype), name)) for name in ("max", "eps"))
+        pairs = [(1, 1 + 2 * step), (1, 1 + 3 * step), (0.0, -0.0), (top, np.inf)]
+        pairs += [(np.nan, -np.nan), (np.nan, np.inf), (top, np.nan)]
+        for number, pair in enumerate(pairs):
+            actual, expected = np.array(pair).astype(dtype).reshape(2, 1)
+            cases.append(copying(f"{dtype}.{number}", actual, expected, ulps=2))
+
+    def refused(case):
+        try:
+            check(case, simulate(copy_code(case)["text"][75]))
+        except AssertionError:
+            return True
+        return False
+
+    wrong = {f"{case.name} text sm_75" for case in cases if refused(case)}
+    bundle.write(folder, cases, copy_code)
+    assert 0 < len(wrong) < len(cases)
+    assert set(start(folder, driver)[0]) == wrong
+
+
+@pytest.mark.parametrize(
+    ("options", "chips"),
+    [([SM_75], [75]), ([SM_86], [80]), ([SM_90], [90]), ([SM_86, "--all-chips"], [80, 75])],
+)
+def test_the_newest_code_that_the_device_runs_is_chosen(folder, driver, options, chips):
+    code = {"text": dict.fromkeys(bundle.CHIPS, COPY.replace("NAME", "copy"))}
+    bundle.write(folder, [copying("", ONE, TWO)], lambda _: code)
+    assert list(start(folder, driver, *options)[0]) == [f"k.copy text sm_{chip}" for chip in chips]
+
+
+def test_a_driver_that_cannot_tell_parameters_still_launches(folder, tmp_path):
+    bundle.write(folder, [RIGHT], copy_code)
+    assert start(folder, build_driver(tmp_path, "-DOLD_DRIVER")) == ({}, "1 passed, 0 failed")
+
+
+@pytest.mark.parametrize(
+    ("options", "environment", "reason"),
+    [
+        ([], {"STAND_IN_NO_DEVICE": "1"}, "CUDA_ERROR_NO_DEVICE"),
+        ([SM_70], {}, "no code for sm_70"),
+        (["absent"], {}, "no test matches"),
+    ],
+)
+def test_running_nothing_is_a_failure(folder, driver, options, environment, reason):
+    bundle.write(folder, [RIGHT], copy_code)
+    failures, last = start(folder, driver, *options, **environment)
+    assert reason in failures["setup"]
+    assert last == "0 passed, 1 failed"

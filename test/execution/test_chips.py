@@ -1,0 +1,48 @@
+"""`oven` compiles every source for every chip that it lists."""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from .assemblers import assemble_ptx
+from .catalog import SOURCES, kernels_in
+from .routes import oven, oven_binary
+from .toolchain import ROOT, run
+
+_CHIP_TABLE = (ROOT / "dialect/src/chip.rs").read_text()
+NVIDIA = re.findall(r'nvidia\("(sm_\w+)"', _CHIP_TABLE)
+AMD = re.findall(r'amd\("(gfx\w+)"', _CHIP_TABLE)
+
+
+def test_the_chip_table_was_read():
+    assert {"sm_75", "sm_90a", "gfx90a", "gfx942", "gfx1100", "gfx1201"} <= {*NVIDIA, *AMD}
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_ptxas_accepts_the_ptx_of_every_chip(source):
+    def kernels(chip):
+        ptx = oven(source, chip)
+        assert re.search(rf"^\.target {chip}$", ptx, re.MULTILINE)
+        # Optimising takes most of ptxas's time, and test_ptx.py has it done for one chip.
+        return assemble_ptx(ptx, chip, "--opt-level=0")
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for chip, found in zip(NVIDIA, pool.map(kernels, NVIDIA), strict=True):
+            assert found >= kernels_in(source), chip
+
+
+@pytest.mark.parametrize("chip", AMD)
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_code_object_is_complete(source, chip, tmp_path):
+    code = tmp_path / "kernel.hsaco"
+    code.write_bytes(oven_binary(source, chip, "hsaco"))
+    report = run("llvm-readelf", "--file-header", "--dyn-syms", "--notes", code)
+
+    for field in "Type: +DYN", "OS/ABI: +AMDGPU - HSA", "Machine: +EM_AMDGPU", f"Flags:.* {chip}":
+        assert re.search(rf"{field}\b", report), field
+    descriptors = set(re.findall(r" 64 OBJECT +GLOBAL .* (\S+)\.kd$", report, re.MULTILINE))
+    assert descriptors >= kernels_in(source)
+    assert descriptors == set(re.findall(r"\.symbol: +(\S+)\.kd$", report, re.MULTILINE))
+    assert re.findall(r" UND +(\S+)$", report, re.MULTILINE) == []
