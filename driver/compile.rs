@@ -5,8 +5,10 @@ use oven_bridge::ir::{Context, Module};
 use oven_dialect::passes::device_modules;
 use oven_dialect::passes::pipelines::{self, Unmarked};
 use oven_dialect::{Chip, EXTENSION};
+use oven_frontend::Refusal;
 
-use crate::{Diagnostics, Emit, Error, Kernel, Options, Source, codegen, kernel};
+use crate::source::{Kind, find_module};
+use crate::{Diagnostics, Emit, Error, Kernel, LlvmModule, Options, Source, codegen, kernel};
 
 /// The result of compiling.
 #[derive(Debug, Clone)]
@@ -23,18 +25,68 @@ pub struct Compiled {
 /// Compiles a source. Any number of threads may do so at once.
 pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
     options.check().map_err(Error::Options)?;
-    let context = Context::new(&EXTENSION);
-    let diagnostics = || Diagnostics::new(context.take_reports(), vec![source.clone()]);
+    let ((bytes, kernels), warnings) =
+        with_module(source, options, |module| emit(module, options))?;
+    Ok(Compiled { bytes, kernels, warnings })
+}
 
-    let mut module = Module::parse(&context, &source.bytes, &source.name)
-        .map_err(|Failed| Error::Source(diagnostics()))?;
-    if let Some(name) = &options.kernel {
-        kernel::keep_only(&module, name).map_err(Error::Options)?;
-    }
-    match emit(&mut module, options) {
-        Ok((bytes, kernels)) => Ok(Compiled { bytes, kernels, warnings: diagnostics() }),
-        Err(Failed) => Err(Error::Source(diagnostics())),
-    }
+/// Compiles a source as far as an optimised LLVM module, for the caller to take further.
+///
+/// The options need a target. Their [`Emit`] plays no part.
+pub fn compile_to_llvm(source: &Source, options: &Options) -> Result<LlvmModule, Error> {
+    let chip =
+        options.chip().ok_or_else(|| Error::Options("an LLVM module needs a target".into()))?;
+    let generate = |module: &mut Module<'_>| {
+        lower_to_llvm_dialect(module, chip)?;
+        codegen::optimise(module, chip)
+    };
+    Ok(with_module(source, options, generate)?.0)
+}
+
+/// Turns the source into a module of the oven dialect, and lets `finish` make something of that.
+fn with_module<T>(
+    source: &Source,
+    options: &Options,
+    finish: impl FnOnce(&mut Module<'_>) -> Result<T, Failed>,
+) -> Result<(T, Diagnostics), Error> {
+    // The parsers, MLIR and LLVM all recurse on nested code. Only the pages used cost memory.
+    const STACK_BYTES: usize = 512 << 20;
+    stacker::grow(STACK_BYTES, || {
+        let context = Context::new(&EXTENSION);
+        let (mut reports, mut files) = (Vec::new(), Vec::new());
+        let module = match &source.0 {
+            Kind::Python(file, folder) => {
+                let import = |module: &str| find_module(folder.as_deref()?, module);
+                let outcome = oven_frontend::compile(file.clone(), &import, &options.frontend);
+                (reports, files) = (outcome.reports, outcome.files);
+                match outcome.program {
+                    Ok(program) => program.to_module(&context),
+                    Err(Refusal::Source) => Err(Failed),
+                    Err(Refusal::Options(message)) => return Err(Error::Options(message)),
+                }
+            }
+            _ if !options.frontend.defines.is_empty() => {
+                return Err(Error::Options(
+                    "only Python has constexpr parameters to define".into(),
+                ));
+            }
+            Kind::Mlir(file) => {
+                files.push(file.clone());
+                Module::parse(&context, &file.bytes, &file.name)
+            }
+            Kind::Built(program) => program.to_module(&context),
+        };
+        if let (Ok(module), Some(name)) = (&module, &options.frontend.kernel) {
+            kernel::keep_only(module, name).map_err(Error::Options)?;
+        }
+        let result = module.and_then(|mut module| finish(&mut module));
+        reports.extend(context.take_reports());
+        let diagnostics = Diagnostics::new(reports, &files);
+        match result {
+            Ok(result) => Ok((result, diagnostics)),
+            Err(Failed) => Err(Error::Source(diagnostics)),
+        }
+    })
 }
 
 fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kernel>), Failed> {

@@ -7,8 +7,9 @@ use std::{error, fmt};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use oven_bridge::{Report, Severity, SourcePosition};
+use oven_frontend::SourceFile;
 
-use crate::Source;
+use crate::source::read_file;
 
 /// Why compiling failed.
 #[derive(Debug, Clone)]
@@ -41,7 +42,7 @@ pub struct Diagnostics {
 
 impl Diagnostics {
     /// A file that is not among the sources is read from disk: MLIR keeps the places of its Python.
-    pub(crate) fn new(reports: Vec<Report>, sources: Vec<Source>) -> Self {
+    pub(crate) fn new(reports: Vec<Report>, sources: &[SourceFile]) -> Self {
         let mut texts = HashMap::new();
         let all = reports.iter().flat_map(|report| report.notes.iter().chain([report]));
         for SourcePosition { file, .. } in all.flat_map(|report| &report.positions) {
@@ -49,8 +50,8 @@ impl Diagnostics {
                 continue;
             }
             let given = sources.iter().find(|source| source.name == *file).cloned();
-            let source =
-                given.or_else(|| Path::new(file).is_file().then(|| Source::read(file).ok())?);
+            let source = given
+                .or_else(|| Path::new(file).is_file().then(|| read_file(file.as_ref()).ok())?);
             let text = source.and_then(|source| String::from_utf8(source.bytes).ok());
             texts.extend(text.map(|text| (file.clone(), text)));
         }

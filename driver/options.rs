@@ -2,6 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use oven_dialect::Chip;
+use oven_frontend::Define;
 
 /// What to compile for, parsed from a name such as `sm_90` or `gfx942`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -74,13 +75,13 @@ impl fmt::Display for Emit {
 pub struct Options {
     pub(crate) emit: Emit,
     pub(crate) target: Option<Target>,
-    pub(crate) kernel: Option<String>,
+    pub(crate) frontend: oven_frontend::Options,
 }
 
 impl Options {
     /// Options for this output. Every output but MLIR needs a [`target`](Self::target) too.
     pub fn new(emit: Emit) -> Self {
-        Self { emit, target: None, kernel: None }
+        Self { emit, target: None, frontend: oven_frontend::Options::default() }
     }
 
     /// Compiles for this target.
@@ -89,8 +90,21 @@ impl Options {
     }
 
     /// Compiles only this kernel, and what it uses.
-    pub fn kernel(self, name: impl Into<String>) -> Self {
-        Self { kernel: Some(name.into()), ..self }
+    pub fn kernel(mut self, name: impl Into<String>) -> Self {
+        self.frontend.kernel = Some(name.into());
+        self
+    }
+
+    /// Gives a `constexpr` parameter its value.
+    pub fn define(mut self, define: Define) -> Self {
+        self.frontend.defines.push(define);
+        self
+    }
+
+    /// Whether a product written in a sum becomes one fma. It does unless this turns it off.
+    pub fn fma(mut self, fuses: bool) -> Self {
+        self.frontend.no_fma = !fuses;
+        self
     }
 
     pub(crate) fn chip(&self) -> Option<Chip> {

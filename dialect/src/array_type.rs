@@ -7,8 +7,8 @@ use oven_bridge::ir::{Attribute, Location, Type};
 use oven_bridge::{Failed, ensure};
 
 /// Every offset into an array fits an `i32`.
-const MAX_BYTES: u64 = i32::MAX as u64;
-const MAX_RANK: usize = 8;
+pub(crate) const MAX_BYTES: u64 = i32::MAX as u64;
+pub(crate) const MAX_RANK: usize = 8;
 
 pub(crate) static ARRAY: TypeDefinition = TypeDefinition {
     dialect: "oven",

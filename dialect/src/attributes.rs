@@ -6,7 +6,7 @@ use oven_bridge::ir::{Attribute, Type};
 
 use crate::{Function, MAX_BLOCK_THREADS, element_bytes};
 
-const MAX_BLOCK_DEPTH: i32 = 64;
+const MAX_BLOCK_DEPTH: i64 = 64;
 
 pub(crate) static ALL: &[&AttributeDefinition] =
     &[&KERNEL, &DEVICE, &BLOCK, &RESTRICT, &NAME, &ELEMENT, &UNSIGNED];
@@ -46,14 +46,7 @@ pub static BLOCK: AttributeDefinition = AttributeDefinition {
         let Some(&[x, y, z]) = value.as_i32_array().as_deref() else {
             return Err(format!("must be array<i32: X, Y, Z>, not {value}"));
         };
-        ensure!(x > 0 && y > 0 && z > 0, "must have positive sizes");
-        let threads: i128 = [x, y, z].map(i128::from).iter().product();
-        ensure!(
-            threads <= MAX_BLOCK_THREADS.into(),
-            "has {threads} threads, over the limit of {MAX_BLOCK_THREADS}"
-        );
-        ensure!(z <= MAX_BLOCK_DEPTH, "has {z} threads in z, over the limit of {MAX_BLOCK_DEPTH}");
-        Ok(())
+        check_block_shape([x, y, z].map(i64::from))
     },
 };
 
@@ -111,6 +104,17 @@ pub static UNSIGNED: AttributeDefinition = AttributeDefinition {
         Ok(())
     },
 };
+
+pub(crate) fn check_block_shape([x, y, z]: [i64; 3]) -> Verdict {
+    ensure!(x > 0 && y > 0 && z > 0, "must have positive sizes");
+    let threads: i128 = [x, y, z].map(i128::from).iter().product();
+    ensure!(
+        threads <= MAX_BLOCK_THREADS.into(),
+        "has {threads} threads, over the limit of {MAX_BLOCK_THREADS}"
+    );
+    ensure!(z <= MAX_BLOCK_DEPTH, "has {z} threads in z, over the limit of {MAX_BLOCK_DEPTH}");
+    Ok(())
+}
 
 fn function(owner: AttributeOwner<'_>) -> Result<Function<'_>, String> {
     Function::of(owner.op).ok_or_else(|| "belongs to a func.func or a gpu.func".into())

@@ -3,6 +3,7 @@
 pub mod analysis;
 mod array_type;
 pub mod attributes;
+pub mod builder;
 mod chip;
 mod function;
 pub mod ops;
@@ -22,7 +23,7 @@ pub use function::Function;
 pub static DIALECT: DialectDefinition = DialectDefinition {
     name: "oven",
     doc: include_str!("overview.md"),
-    dependencies: &["arith", "cf", "func", "gpu", "llvm", "math", "memref", "scf", "vector"],
+    dependencies: &["arith", "cf", "func", "gpu", "llvm", "math", "memref", "scf", "ub", "vector"],
     constants: "arith",
     ops: &[ops::ACCESS_OPS, ops::ARRAY_OPS, ops::THREAD_OPS, ops::MATH_OPS],
     types: &[&array_type::ARRAY],

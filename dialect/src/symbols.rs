@@ -9,9 +9,15 @@ use crate::Chip;
 /// The symbol names in use in one module.
 pub(crate) struct Symbols(HashSet<String>);
 
+impl FromIterator<String> for Symbols {
+    fn from_iter<I: IntoIterator<Item = String>>(names: I) -> Self {
+        Self(names.into_iter().collect())
+    }
+}
+
 impl Symbols {
     pub(crate) fn of(scope: Op<'_>) -> Self {
-        Self(scope.children().into_iter().filter_map(Op::symbol_name).map(str::to_owned).collect())
+        scope.children().into_iter().filter_map(Op::symbol_name).map(str::to_owned).collect()
     }
 
     /// Reserves `wanted`, with a number after it if that name is in use.

@@ -23,9 +23,14 @@ pub(crate) fn generate(module: &Module<'_>, chip: Chip, emit: Emit) -> Result<Ve
         Emit::Cubin => ptx(module, chip).and_then(|ptx| Ok(tools::ptxas(&ptx, chip)?)),
         Emit::Amdgcn => for_chip(FileKind::Assembly),
         Emit::Hsaco => for_chip(FileKind::Object).and_then(|object| Ok(tools::link(&object)?)),
-        _ => LlvmModule::optimised(module, chip, &chip.features()).map(|ir| ir.to_string().into()),
+        _ => return optimise(module, chip).map(|ir| ir.to_string().into()),
     };
     output.map_err(|failure| report(module, chip, failure))
+}
+
+pub(crate) fn optimise(module: &Module<'_>, chip: Chip) -> Result<LlvmModule, Failed> {
+    LlvmModule::optimised(module, chip, &chip.features())
+        .map_err(|failure| report(module, chip, failure))
 }
 
 fn machine_code(

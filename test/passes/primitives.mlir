@@ -49,7 +49,7 @@ func.func @bit_counts_stay(%i: i32) {
 
 // CHECK-LABEL:   func @only_rounding_to_f16_is_fenced
 // PORTABLE-NEXT: arith.truncf %arg0 : f32 to f16
-// AMD-NEXT:      %[[FENCED:.+]] = llvm.call_intrinsic "llvm.arithmetic.fence"(%arg0)
+// AMD-NEXT:      %[[FENCED:.+]] = llvm.call_intrinsic "llvm.canonicalize"(%arg0)
 // AMD-NEXT:      arith.truncf %[[FENCED]] : f32 to f16
 // CHECK-NEXT:    arith.truncf %arg0 : f32 to bf16
 func.func @only_rounding_to_f16_is_fenced(%x: f32) {

@@ -105,6 +105,20 @@ impl<K: AttributeKind> AttributeKind for Option<K> {
     }
 }
 
+/// A flag: true where the unit attribute is present.
+impl AttributeKind for bool {
+    type Value<'a> = bool;
+    const SUMMARY: &'static str = "a flag without a value";
+
+    fn decode(attribute: Option<Attribute<'_>>) -> Option<bool> {
+        attribute.map_or(Some(false), |flag| flag.is_unit().then_some(true))
+    }
+
+    fn encode<'a>(context: ContextRef<'a>, flag: Self::Value<'a>) -> Option<Attribute<'a>> {
+        flag.then(|| context.unit())
+    }
+}
+
 impl AttributeKind for String {
     type Value<'a> = String;
     const SUMMARY: &'static str = "a string in UTF-8";

@@ -7,6 +7,6 @@ mod shared_layout;
 
 pub(crate) use pointers::{escape_of_local, is_only_read};
 pub use references::References;
-pub(crate) use roles::Roles;
 pub use roles::kernels;
+pub(crate) use roles::{Roles, is_launch};
 pub use shared_layout::{SharedArray, SharedLayout};

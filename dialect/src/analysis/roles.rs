@@ -27,7 +27,7 @@ pub fn kernels<'a>(module: Op<'a>, references: &References<'a>) -> Vec<Function<
     Function::all_in(module).filter(is_kernel).collect()
 }
 
-fn is_launch(op: Op<'_>) -> bool {
+pub(crate) fn is_launch(op: Op<'_>) -> bool {
     matches!(op.name(), "gpu.launch" | "gpu.launch_func")
 }
 

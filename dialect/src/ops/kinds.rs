@@ -36,6 +36,11 @@ constraints! {
             && Element::accepts(ty.scalar());
     Stored, "an integer, an index or a float that memory can hold, or a vector of 2 to 16",
         |ty| Element::accepts(ty) || Elements::accepts(ty);
+    Integers, "an integer of 8, 16, 32 or 64 bits, or a vector of them",
+        |ty| (ty.lanes().is_some() || ty.scalar() == ty)
+            && matches!(ty.scalar().integer_bits(), Some(8 | 16 | 32 | 64));
+    Numbers, "an integer of 8 to 64 bits, a float of 16 bits or more, or a vector of them",
+        |ty| Integers::accepts(ty) || Floats::accepts(ty);
     Floats, "a float of 16 bits or more, or a vector of them",
         |ty| (ty.lanes().is_some() || ty.scalar() == ty)
             && ty.scalar().float_format().is_some_and(|format| format.bits() >= 16);

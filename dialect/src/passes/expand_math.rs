@@ -8,7 +8,7 @@ use super::device_modules;
 use crate::scalar::{self, Expansion, Meaning};
 use crate::stock::Stock;
 use crate::symbols::Symbols;
-use crate::{DIALECT, Function};
+use crate::{DIALECT, Function, element_bytes};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-expand-math",
@@ -29,6 +29,15 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     Expander::new(ir, ir.root()).expand_all(own_ops)
 }
 
+fn is_expansion(op: Op<'_>) -> bool {
+    matches!(scalar::meaning(op), Some(Meaning::Expansion(_)))
+}
+
+/// Whether it is a bool, an integer, a float, or a vector of one dimension.
+fn is_flat(ty: Type<'_>) -> bool {
+    ty.lanes().is_some() || element_bytes(ty).is_some()
+}
+
 /// Writes each expansion once into a module, as a private function that its uses call.
 struct Expander<'a> {
     ir: &'a Ir,
@@ -46,7 +55,7 @@ impl<'a> Expander<'a> {
         for op in ops {
             match self.expand(op) {
                 Some(value) => self.ir.replace(op, [value]),
-                None if op.dialect() == DIALECT.name && scalar::meaning(op).is_some() => {
+                None if op.dialect() == DIALECT.name && is_expansion(op) => {
                     return Err(op.error(format!("cannot be lowered for {}", op.result(0).ty())));
                 }
                 None => {}
@@ -57,12 +66,12 @@ impl<'a> Expander<'a> {
 
     fn expand(&mut self, op: Op<'a>) -> Option<Value<'a>> {
         let (meaning, b) = (scalar::meaning(op)?, Builder::before(op));
-        let format = scalar::format_of(op.operand(0))?;
         let expansion = match meaning {
             Meaning::Primitive(_) => return None,
-            Meaning::Classification(test) => return Some(scalar::classify(b, test, op.operand(0))),
+            Meaning::Inline(build) => return is_flat(op.result(0).ty()).then(|| build(b, op)),
             Meaning::Expansion(expansion) => expansion,
         };
+        let format = scalar::format_of(op.operand(0))?;
         let working = b.context().float_type(expansion.working_format(format)?);
         let callee = self.function(op, expansion, working);
         let ty = op.result(0).ty();

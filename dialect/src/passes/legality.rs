@@ -4,7 +4,7 @@ use oven_bridge::ir::{Ir, Op, Type, Value};
 use oven_bridge::{Diagnostic, Failed};
 
 use super::device_modules;
-use crate::analysis::{References, escape_of_local};
+use crate::analysis::{References, escape_of_local, is_launch};
 use crate::ops::{Local, needs_device};
 use crate::{ArrayType, DIALECT, Function};
 
@@ -50,6 +50,9 @@ fn check_device_code(module: Op<'_>) -> Result<(), Failed> {
         }
     }
     for op in module.descendants() {
+        if is_launch(op) {
+            return Err(op.location().error("device code cannot launch a kernel"));
+        }
         if let Some(ty) = op.defined_values().into_iter().map(Value::ty).find(|&ty| !has_type(ty)) {
             return Err(op.location().error(format!("device code cannot use the type {ty}")));
         }

@@ -44,8 +44,6 @@ fn check_sides<'a>(
             let on_both_sides = roles.host.contains(&used) && roles.device.contains(&used);
             let fault = if roles.kernels.contains(&used) {
                 "a kernel can only be launched, not called"
-            } else if used.name() == "gpu.module" && roles.device.contains(&member) {
-                "device code cannot launch a kernel"
             } else if is_data && on_both_sides {
                 "host code and device code cannot share a variable"
             } else {

@@ -5,7 +5,7 @@ use oven_bridge::ir::{Builder, FloatFormat, Op, Value};
 use super::{CHIP, device_modules};
 use crate::scalar::{self, Meaning};
 use crate::stock::Stock;
-use crate::{Chip, DIALECT};
+use crate::{Chip, DIALECT, Function};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-primitives",
@@ -25,13 +25,19 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             // AMD's mixed-precision fma would absorb the rounding, and lose the sign of a zero
             // product. Turning its target feature off breaks RDNA, whose generation implies it.
             let (b, wide) = (Builder::before(op), op.operand(0));
-            let fence = b.intrinsic("llvm.arithmetic.fence", &[wide], Some(wide.ty()));
+            let fence = b.intrinsic("llvm.canonicalize", &[wide], Some(wide.ty()));
             op.set_operand(0, fence.result(0));
         } else if let Some(value) = lower(op) {
             ir.replace(op, [value]);
         } else if let Some(chip) = chip.filter(|_| needs_library(op)) {
             let ty = op.operand(0).ty();
             return Err(op.error(format!("on {ty} cannot be lowered for {chip}")));
+        }
+    }
+    let on_host = Function::all_in(ir.root()).flat_map(|function| function.descendants());
+    for op in on_host.filter(|op| op.dialect() == DIALECT.name) {
+        if let Some(value) = lower(op) {
+            ir.replace(op, [value]);
         }
     }
     Ok(())
@@ -45,11 +51,6 @@ fn rounds_f32_to_f16(op: Op<'_>) -> bool {
 
 fn lower(op: Op<'_>) -> Option<Value<'_>> {
     let b = Builder::before(op);
-    if op.name() == "math.absi" {
-        let x = op.operand(0);
-        let negated = b.apply("arith.subi", &[b.zero(x.ty()), x]);
-        return Some(b.apply("arith.maxsi", &[x, negated]));
-    }
     let Meaning::Primitive(name) = scalar::meaning(op)? else { return None };
     scalar::format_of(op.operand(0)).filter(|format| format.bits() >= 16)?;
     Some(b.intrinsic(name, &op.operands(), Some(op.result(0).ty())).result(0))

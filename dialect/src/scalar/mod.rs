@@ -1,13 +1,15 @@
 //! The scalar table: what each operation means on each type, written once for all targets.
 //!
 //! An operation is either a primitive, which every target computes exactly, or an expansion into
-//! primitives. `oven-math` holds the mathematics of the expansions.
+//! primitives. `oven-math` holds the mathematics of the float expansions.
 
 mod emitter;
+mod integer;
 
 use oven_bridge::ir::{Builder, FloatFormat, Op, Value};
-use oven_math::{Expr, Function, fmod};
+use oven_math::{Expr, Float, Function};
 
+use crate::ops::ToInteger;
 use crate::stock::{FloatPredicate, Stock};
 use emitter::Emitter;
 
@@ -16,24 +18,33 @@ use emitter::Emitter;
 pub(crate) enum Meaning {
     /// It is exact, and is this LLVM intrinsic.
     Primitive(&'static str),
-    /// It compares its operand's magnitude with infinity.
-    Classification(FloatPredicate),
+    /// It is the few ops that this builds in the op's place.
+    Inline(for<'a> fn(Builder<'a>, Op<'a>) -> Value<'a>),
     /// It is computed lane by lane. A 16-bit float is widened to `f32` and rounded back once.
     Expansion(Expansion),
 }
 
-/// An operation that is built from primitives.
+/// A float operation that is built from many primitives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Expansion {
     Function(Function),
-    Remainder,
+    Binary(Binary),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Binary {
+    Fmod,
+    FloorDivide,
+    Modulo,
+    Pow,
 }
 
 /// The meaning of an op, if the table has a row for it.
 pub(crate) fn meaning(op: Op<'_>) -> Option<Meaning> {
-    use Meaning::{Classification, Primitive};
+    use Meaning::{Inline, Primitive};
     let function = |function| Meaning::Expansion(Expansion::Function(function));
-    let is_narrow = || format_of(op.operand(0)).is_some_and(|format| format.bits() < 32);
+    let binary = |binary| Meaning::Expansion(Expansion::Binary(binary));
+    let format = || format_of(op.operand(0));
     Some(match op.name() {
         "math.exp" => function(Function::Exp),
         "math.exp2" => function(Function::Exp2),
@@ -45,9 +56,21 @@ pub(crate) fn meaning(op: Op<'_>) -> Option<Meaning> {
         "math.rsqrt" => function(Function::Rsqrt),
         "oven.sigmoid" => function(Function::Sigmoid),
         // The hardware's 16-bit square roots are approximate.
-        "math.sqrt" if is_narrow() => function(Function::Sqrt),
+        "math.sqrt" if format()?.bits() < 32 => function(Function::Sqrt),
+        "math.powf" => binary(Binary::Pow),
         // NVPTX's `frem` is inexact.
-        "arith.remf" => Meaning::Expansion(Expansion::Remainder),
+        "arith.remf" => binary(Binary::Fmod),
+        "oven.floor_divide" if format().is_some() => binary(Binary::FloorDivide),
+        "oven.modulo" if format().is_some() => binary(Binary::Modulo),
+
+        "oven.floor_divide" => Inline(|b, op| integer::divide(b, op).0),
+        "oven.modulo" => Inline(|b, op| integer::divide(b, op).1),
+        "oven.power" => Inline(integer::power),
+        "math.absi" => Inline(integer::absolute),
+        "math.isnan" => Inline(|b, op| classify(b, op, FloatPredicate::Uno)),
+        "math.isinf" => Inline(|b, op| classify(b, op, FloatPredicate::Oeq)),
+        "math.isfinite" => Inline(|b, op| classify(b, op, FloatPredicate::Olt)),
+
         "math.sqrt" => Primitive("llvm.sqrt"),
         "math.fma" => Primitive("llvm.fma"),
         "math.absf" => Primitive("llvm.fabs"),
@@ -58,9 +81,8 @@ pub(crate) fn meaning(op: Op<'_>) -> Option<Meaning> {
         "math.roundeven" => Primitive("llvm.roundeven"),
         "arith.minnumf" => Primitive("llvm.minimumnum"),
         "arith.maxnumf" => Primitive("llvm.maximumnum"),
-        "math.isnan" => Classification(FloatPredicate::Uno),
-        "math.isinf" => Classification(FloatPredicate::Oeq),
-        "math.isfinite" => Classification(FloatPredicate::Olt),
+        "oven.to_integer" if op.cast::<ToInteger>()?.unsigned() => Primitive("llvm.fptoui.sat"),
+        "oven.to_integer" => Primitive("llvm.fptosi.sat"),
         _ => return None,
     })
 }
@@ -75,7 +97,10 @@ impl Expansion {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Function(function) => function.name(),
-            Self::Remainder => "fmod",
+            Self::Binary(Binary::Fmod) => "fmod",
+            Self::Binary(Binary::FloorDivide) => "floor_divide",
+            Self::Binary(Binary::Modulo) => "modulo",
+            Self::Binary(Binary::Pow) => "pow",
         }
     }
 
@@ -83,7 +108,7 @@ impl Expansion {
     pub(crate) fn working_format(self, format: FloatFormat) -> Option<FloatFormat> {
         match (self, format) {
             (_, FloatFormat::F16 | FloatFormat::BF16 | FloatFormat::F32) => Some(FloatFormat::F32),
-            (Self::Remainder, FloatFormat::F64) => Some(FloatFormat::F64),
+            (Self::Binary(_), FloatFormat::F64) => Some(FloatFormat::F64),
             _ => None,
         }
     }
@@ -91,20 +116,31 @@ impl Expansion {
     /// Computes it on scalars of a working format.
     pub(crate) fn emit<'a>(self, b: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
         let machine = &Emitter::new(b);
-        match (self, operands) {
-            (Self::Function(function), _) => function.expand(machine, operands[0]),
-            (Self::Remainder, &[x, y]) if format_of(x) == Some(FloatFormat::F64) => {
-                fmod(Expr::<_, f64>::new(machine, x), Expr::new(machine, y)).value()
+        match self {
+            Self::Function(function) => function.expand(machine, operands[0]),
+            Self::Binary(binary) if format_of(operands[0]) == Some(FloatFormat::F64) => {
+                binary.emit::<f64>(machine, operands)
             }
-            (Self::Remainder, _) => {
-                let [x, y] = [0, 1].map(|i| Expr::<_, f32>::new(machine, operands[i]));
-                fmod(x, y).value()
-            }
+            Self::Binary(binary) => binary.emit::<f32>(machine, operands),
         }
     }
 }
 
-/// Computes a [`Meaning::Classification`].
-pub(crate) fn classify<'a>(b: Builder<'a>, predicate: FloatPredicate, x: Value<'a>) -> Value<'a> {
+impl Binary {
+    fn emit<'a, F: Float>(self, machine: &Emitter<'a>, operands: &[Value<'a>]) -> Value<'a> {
+        let [x, y] = [0, 1].map(|i| Expr::<_, F>::new(machine, operands[i]));
+        let result = match self {
+            Self::Fmod => oven_math::fmod(x, y),
+            Self::FloorDivide => oven_math::floor_divide(x, y),
+            Self::Modulo => oven_math::modulo(x, y),
+            Self::Pow => oven_math::pow(x, y),
+        };
+        result.value()
+    }
+}
+
+/// Compares the operand's magnitude with infinity.
+fn classify<'a>(b: Builder<'a>, op: Op<'a>, predicate: FloatPredicate) -> Value<'a> {
+    let x = op.operand(0);
     b.compare_floats(predicate, b.apply("math.absf", &[x]), b.float(x.ty(), f64::INFINITY))
 }

@@ -5,13 +5,13 @@ use std::fmt;
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
-use oven::{Emit, Options, Target};
+use oven::{Define, Emit, Options, Target};
 
 /// Compiles GPU kernels to PTX and to AMD code objects
 #[derive(Parser)]
 #[command(name = "oven", version)]
 pub struct Arguments {
-    /// The source file, or - for standard input
+    /// A Python or MLIR file, or - for standard input
     #[arg(value_name = "FILE")]
     pub input: Stream,
 
@@ -31,13 +31,25 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
 
-    /// Fuse no product with a sum. In MLIR only math.fma is fused, with or without this
+    /// Give a constexpr parameter its value: a number, true, false, or a type such as f64
+    #[arg(short = 'D', value_name = "NAME=VALUE")]
+    defines: Vec<Define>,
+
+    /// Fuse no product with a sum
     #[arg(long)]
     no_fma: bool,
 
     /// Allow approximate math. No function has an approximate form yet
     #[arg(long)]
     fast_math: bool,
+
+    /// Also print the kernels' MLIR to standard error
+    #[arg(long)]
+    pub debug: bool,
+
+    /// Optimise, as the compiler always does
+    #[arg(long)]
+    optimize: bool,
 }
 
 /// A file, or for `-` the standard stream.
@@ -64,7 +76,12 @@ impl fmt::Display for Stream {
 
 impl Arguments {
     pub fn options(&self) -> Options {
-        let mut options = Options::new(self.emit());
+        self.options_for(self.emit())
+    }
+
+    pub fn options_for(&self, emit: Emit) -> Options {
+        let options = Options::new(emit).fma(!self.no_fma);
+        let mut options = self.defines.iter().cloned().fold(options, Options::define);
         if let Some(target) = self.target {
             options = options.target(target);
         }

@@ -4,16 +4,14 @@ mod arguments;
 mod output;
 
 use std::io::{self, Read, Write};
+use std::panic;
+use std::path::Path;
 use std::process::ExitCode;
-use std::thread;
 
 use clap::Parser;
-use oven::{Diagnostics, Error, Source};
+use oven::{Diagnostics, Emit, Error, Source};
 
 use arguments::{Arguments, Stream};
-
-/// MLIR and LLVM recurse on nested code. Only the pages that they touch cost memory.
-const STACK_BYTES: usize = 512 << 20;
 
 enum Failure {
     CommandLine(String),
@@ -33,13 +31,8 @@ impl From<Error> for Failure {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     oven_bridge::backend::exit_on_crash();
-    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&arguments));
-    let outcome = match worker.map(|worker| worker.join()) {
-        Ok(Ok(outcome)) => outcome,
-        Ok(Err(_)) => Err(Failure::System("internal compiler error".into())),
-        Err(error) => Err(Failure::System(format!("cannot start the compiler: {error}"))),
-    };
-    let (message, status) = match outcome {
+    let panicked = |_| Err(Failure::System("internal compiler error".into()));
+    let (message, status) = match panic::catch_unwind(|| run(&arguments)).unwrap_or_else(panicked) {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Source(diagnostics)) => (format!("{diagnostics:#}"), 1),
         Err(Failure::System(message)) => (format!("error: {message}\n"), 1),
@@ -61,6 +54,10 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
     })?;
     let compiled = oven::compile(&source, &arguments.options())?;
     tell(&format!("{:#}", compiled.warnings));
+    if arguments.debug {
+        let mlir = oven::compile(&source, &arguments.options_for(Emit::Mlir))?;
+        tell(&String::from_utf8_lossy(&mlir.bytes));
+    }
     output::write(&destination, &compiled.bytes)
         .map_err(|error| Failure::System(format!("cannot write {destination}: {error}")))
 }
@@ -71,7 +68,7 @@ fn read(input: &Stream) -> io::Result<Source> {
         Stream::Standard => {
             let mut bytes = Vec::new();
             io::stdin().read_to_end(&mut bytes)?;
-            Ok(Source::mlir("<stdin>", bytes))
+            Ok(Source::detect("<stdin>", bytes, Path::new("")))
         }
     }
 }

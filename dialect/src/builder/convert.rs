@@ -1,0 +1,62 @@
+//! Conversions and bit casts.
+
+use std::cmp::Ordering;
+
+use super::error::require;
+use super::statement::Role;
+use super::{Builder, DType, Operand, Result, Type, Value};
+use crate::ops::ToInteger;
+
+impl Builder {
+    /// Converts a scalar, or each lane, rounding once.
+    ///
+    /// An integer wraps. A float becomes an integer by truncating and saturating, and NaN gives 0.
+    /// Anything but zero becomes true.
+    pub fn convert(&self, value: impl Into<Operand>, to: DType) -> Result<Value> {
+        let value = match value.into() {
+            Operand::Literal(number) => return self.constant(to, number.converted(to)),
+            Operand::Value(value) => self.numbers([value.into()])?[0],
+        };
+        let (from, ty) = (value.dtype(), value.ty.with_dtype(to));
+        if let Some(number) = self.as_constant(value) {
+            return self.constant(ty, number.converted(to));
+        }
+        let name = match (from.is_float(), to.is_float(), from.bits().cmp(&to.bits())) {
+            _ if from == to => return self.retyped(value, ty),
+            _ if to == DType::Bool => return self.not_equal(value, 0),
+            (false, false, Ordering::Equal) => return self.retyped(value, ty),
+            (false, false, Ordering::Greater) => "arith.trunci",
+            (false, false, _) if from.is_signed() => "arith.extsi",
+            (false, false, _) => "arith.extui",
+            (false, true, _) if from.is_signed() => "arith.sitofp",
+            (false, true, _) => "arith.uitofp",
+            (true, true, Ordering::Less) => "arith.extf",
+            (true, true, _) => "arith.truncf",
+            (true, false, _) => {
+                return self.compute(Role::Pure, [&[value], &[]], ty, move |b, x, ty| {
+                    ToInteger::build(b, x[0], to.is_unsigned(), ty).output()
+                });
+            }
+        };
+        self.stock(name, &[value], ty)
+    }
+
+    /// The same MLIR value as another type. A sum behind it wraps, even if this is an offset.
+    pub(super) fn retyped(&self, value: Value, ty: Type) -> Result<Value> {
+        self.compute(Role::Pure, [&[value], &[]], ty, |_, x, _| x[0])
+    }
+
+    /// The bits of a scalar or a vector as another type of the same size. Lane 0 is lowest.
+    pub fn bitcast(&self, value: Value, to: impl Into<Type>) -> Result<Value> {
+        let (from, to) = (value.ty, to.into().checked()?);
+        let bits = |ty: Type| ty.dtype().bits() as usize * ty.lanes().unwrap_or(1);
+        let is_plain = |ty: Type| ty.is_numeric() && ty.dtype() != DType::Bool;
+        require!(is_plain(from) && is_plain(to), "{from} cannot be bit cast to {to}");
+        require!(bits(from) == bits(to), "a bit cast keeps the size, but {from} and {to} differ");
+        match (from.lanes() == to.lanes(), from.dtype().is_float() == to.dtype().is_float()) {
+            (true, true) => self.retyped(value, to),
+            (true, false) => self.stock("arith.bitcast", &[value], to),
+            (false, _) => self.stock("llvm.bitcast", &[value], to),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Writes one function's statements, turning its variables into SSA values.
+
+use std::collections::BTreeSet;
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Builder, Op, Type, Value};
+
+use super::ModuleEmitter;
+use crate::Function;
+use crate::builder::arithmetic::assume_no_overflow;
+use crate::builder::program::Definition;
+use crate::builder::statement::{Body, Kind, Role, Slot, Statement};
+use crate::ops::Exit;
+use crate::stock::Stock;
+
+pub(super) struct BodyEmitter<'e, 'a, 'n> {
+    module: &'e mut ModuleEmitter<'a, 'n>,
+    pub(super) definition: &'e Definition,
+    /// Each value, and the current value of each variable that has one.
+    values: Vec<Option<Value<'a>>>,
+    function: Op<'a>,
+    /// Constants go to the start of the function, in the order of their first use.
+    last_constant: Option<Op<'a>>,
+}
+
+pub(super) fn emit<'a>(
+    module: &mut ModuleEmitter<'a, '_>,
+    function: Function<'a>,
+    definition: &Definition,
+) -> Result<(), Failed> {
+    let block = function.body().expect("the function was built with a block");
+    let mut values = vec![None; definition.slots.len()];
+    for (parameter, argument) in definition.parameters.iter().zip(block.arguments()) {
+        values[parameter.slot] = Some(argument);
+    }
+    let mut emitter =
+        BodyEmitter { module, definition, values, function: *function, last_constant: None };
+    let b = Builder::at_end(block, function.location());
+    emitter.body(b, &definition.body)?;
+    b.op("func.return").operands(emitter.values(b, &definition.results)?).build();
+    Ok(())
+}
+
+/// The variables from outside that the statement sets.
+pub(super) fn assigned(statement: &Statement) -> Vec<Slot> {
+    let (mut set, mut own) = (BTreeSet::new(), BTreeSet::new());
+    statement.walk(&mut |kind| match kind {
+        Kind::Set { variable, .. } => _ = set.insert(*variable),
+        Kind::Declare(variable) => _ = own.insert(*variable),
+        _ => {}
+    });
+    set.difference(&own).copied().collect()
+}
+
+impl<'a> BodyEmitter<'_, 'a, '_> {
+    pub(super) fn types(&self, slots: &[Slot]) -> Vec<Type<'a>> {
+        slots
+            .iter()
+            .map(|&slot| self.definition.slots[slot].ty.to_ir(self.function.context()))
+            .collect()
+    }
+
+    pub(super) fn value(&mut self, b: Builder<'a>, slot: Slot) -> Result<Value<'a>, Failed> {
+        let info = self.definition.slots[slot];
+        if let (None, Some(number)) = (self.values[slot], info.constant) {
+            let first =
+                || Builder::at_start(self.function.body().expect("it has a block"), b.location());
+            let place = self.last_constant.map_or_else(first, Builder::after).located(b.location());
+            let ty = info.ty.to_ir(b.context());
+            let constant = place.constant(ty, number.to_ir(info.ty.dtype(), b.context()));
+            (self.values[slot], self.last_constant) = (Some(constant), constant.defining_op());
+        }
+        self.values[slot]
+            .ok_or_else(|| b.location().error("a value is used where it was never made"))
+    }
+
+    pub(super) fn values(
+        &mut self,
+        b: Builder<'a>,
+        slots: &[Slot],
+    ) -> Result<Vec<Value<'a>>, Failed> {
+        slots.iter().map(|&slot| self.value(b, slot)).collect()
+    }
+
+    /// The values that variables have now.
+    pub(super) fn current(&self, b: Builder<'a>, variables: &[Slot]) -> Vec<Value<'a>> {
+        let read = |&variable: &Slot| {
+            let ty = self.definition.slots[variable].ty;
+            self.values[variable].unwrap_or_else(|| match ty.to_ir(b.context()) {
+                numeric if ty.is_numeric() => b.zero(numeric),
+                memory => b.op("ub.poison").value(memory),
+            })
+        };
+        variables.iter().map(read).collect()
+    }
+
+    pub(super) fn bind(&mut self, slots: &[Slot], values: &[Value<'a>]) {
+        for (&slot, &value) in slots.iter().zip(values) {
+            self.values[slot] = Some(value);
+        }
+    }
+
+    pub(super) fn body(&mut self, b: Builder<'a>, body: &Body) -> Result<(), Failed> {
+        body.iter().try_for_each(|statement| {
+            self.statement(b.located(statement.position.location(b.context())), statement)
+        })
+    }
+
+    fn statement(&mut self, b: Builder<'a>, statement: &Statement) -> Result<(), Failed> {
+        match &statement.kind {
+            Kind::Instruction(instruction) => {
+                let operands = self.values(b, &instruction.operands)?;
+                let ty = self.types(instruction.result.as_slice()).pop();
+                let result = (instruction.recipe)(b, &operands, ty);
+                if let Some(offset) = result.filter(|_| instruction.role == Role::Offset) {
+                    assume_no_overflow(offset);
+                }
+                self.bind(instruction.result.as_slice(), result.as_slice());
+            }
+            Kind::Call { callee, arguments, results } => {
+                let (inputs, outputs) = (self.types(arguments), self.types(results));
+                let ty = b.context().function_type(&inputs, &outputs);
+                let symbol = self.module.callee(callee, ty, b.location())?;
+                let call = b.call(&symbol, &self.values(b, arguments)?, &outputs);
+                self.bind(results, &call.results());
+            }
+            Kind::Declare(variable) => self.values[*variable] = None,
+            Kind::Get { variable, result } => self.bind(&[*result], &self.current(b, &[*variable])),
+            Kind::Set { variable, value } => self.values[*variable] = Some(self.value(b, *value)?),
+            Kind::If { condition, then, otherwise } => {
+                let condition = self.value(b, *condition)?;
+                self.branch(b, condition, [then, otherwise], &assigned(statement))?;
+            }
+            Kind::Loop(looped) => self.repeat(b, looped, &assigned(statement))?,
+            Kind::Exit => _ = Exit::build(b),
+            Kind::Labelled(..) | Kind::Leave(_) => unreachable!("structuring removes jumps"),
+        }
+        Ok(())
+    }
+
+    fn branch(
+        &mut self,
+        b: Builder<'a>,
+        condition: Value<'a>,
+        arms: [&Body; 2],
+        variables: &[Slot],
+    ) -> Result<(), Failed> {
+        let op =
+            b.op("scf.if").operands([condition]).results(self.types(variables)).regions(2).build();
+        let before: Vec<_> = variables.iter().map(|&variable| self.values[variable]).collect();
+        let arm_count = if variables.is_empty() && arms[1].is_empty() { 1 } else { 2 };
+        for (region, arm) in op.regions().into_iter().zip(arms).take(arm_count) {
+            let inside = Builder::at_end(region.add_block(), b.location());
+            self.body(inside, arm)?;
+            inside.op("scf.yield").operands(self.current(inside, variables)).build();
+            for (&variable, &value) in variables.iter().zip(&before) {
+                self.values[variable] = value;
+            }
+        }
+        self.bind(variables, &op.results());
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! Builds kernels from Rust, with typed values, mutable variables and structured control flow.
+//!
+//! A [`Builder`] records one function. Its methods check their operands at once, so misuse is an
+//! [`Error`], and nothing is converted unasked: only a Rust literal takes the other operand's type.
+//! The operations mean what they do in the kernel language. A [`Program`] of finished functions is
+//! plain data, which can be compiled for any chip, any number of times, on any thread.
+//!
+//! ```
+//! use oven_dialect::builder::{Builder, DType, Dimension, Program, Type};
+//!
+//! let k = Builder::kernel("scale");
+//! let data = k.parameter("data", Type::pointer(DType::F32))?;
+//! let n = k.parameter("n", DType::I32)?;
+//! let i = k.thread_id(Dimension::X);
+//! k.if_then(k.less(i, n)?, || k.store(k.mul(k.load(data, i)?, 2.0)?, data, i))?;
+//!
+//! let mut program = Program::new();
+//! program.add(k.finish(&[])?)?;
+//! # Ok::<(), oven_dialect::builder::Error>(())
+//! ```
+
+mod arithmetic;
+mod calls;
+mod control;
+mod convert;
+mod emit;
+mod error;
+mod math;
+mod memory;
+mod program;
+mod prune;
+mod recorder;
+mod statement;
+mod structure;
+mod types;
+mod value;
+mod vectors;
+
+pub use arithmetic::{BinaryOp, Comparison};
+pub use control::{Else, Label, Range};
+pub use error::{Error, Result};
+pub use math::Math;
+pub use program::{Function, Program};
+pub use recorder::{Builder, Place};
+pub use types::{AddressSpace, DType, Shape, Type};
+pub use value::{Number, Operand, Value, Variable};
+
+pub use crate::Space;
+pub use crate::ops::kinds::Dimension;

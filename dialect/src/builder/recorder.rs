@@ -1,0 +1,364 @@
+//! The state of a function under construction, and the rules of scope.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use oven_bridge::ir;
+
+use super::error::{refuse, require};
+use super::program::{Linkage, Parameter};
+use super::statement::{Body, Instruction, Kind, Position, Role, Slot, SlotInfo, Statement};
+use super::value::Id;
+use super::{AddressSpace, Number, Operand, Result, Type, Value};
+use crate::attributes::check_block_shape;
+
+/// Records one kernel or device function.
+///
+/// Its methods take `&self`, so calls nest, and the closures for branches and loops can use it.
+pub struct Builder {
+    pub(super) owner: u64,
+    pub(super) state: RefCell<State>,
+}
+
+pub(super) struct State {
+    pub(super) name: String,
+    pub(super) linkage: Linkage,
+    pub(super) defined_at: Position,
+    pub(super) parameters: Vec<Parameter>,
+    pub(super) slots: Vec<SlotInfo>,
+    /// The labels of the loops that are open, innermost last: where `break` and `continue` go.
+    pub(super) loops: Vec<[super::Label; 2]>,
+    /// Labels in earlier slots cannot be left now: a loop's condition is being recorded.
+    pub(super) leavable_from: Slot,
+    position: Position,
+    constants: HashMap<(Type, u64), Slot>,
+    /// Where each slot is defined; parameters and constants are visible everywhere.
+    sites: Vec<Option<Site>>,
+    blocks: Vec<Block>,
+    current: usize,
+}
+
+/// A point in a block: before the entry with this number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Site {
+    block: usize,
+    entry: usize,
+}
+
+#[derive(Default)]
+struct Block {
+    entries: Vec<Entry>,
+    parent: Option<Site>,
+    /// Whether it is a [`Place`], whose definitions count as its parent's.
+    is_place: bool,
+}
+
+enum Entry {
+    /// A statement whose bodies are still these blocks.
+    Statement(Statement, Vec<usize>),
+    Place(usize),
+}
+
+/// A point in a body at which more can be recorded later. See [`Builder::place`].
+#[derive(Debug, Clone, Copy)]
+pub struct Place(Id);
+
+impl Builder {
+    /// Starts a kernel.
+    #[track_caller]
+    pub fn kernel(name: &str) -> Self {
+        Self::new(name, Linkage::Kernel { block: None, restrict: false })
+    }
+
+    /// Starts a device function.
+    #[track_caller]
+    pub fn function(name: &str) -> Self {
+        Self::new(name, Linkage::Device)
+    }
+
+    #[track_caller]
+    fn new(name: &str, linkage: Linkage) -> Self {
+        static OWNERS: AtomicU64 = AtomicU64::new(0);
+        let caller = Location::caller();
+        let position =
+            Position { file: caller.file().into(), line: caller.line(), column: caller.column() };
+        let state = State {
+            name: name.into(),
+            linkage,
+            defined_at: position.clone(),
+            parameters: Vec::new(),
+            slots: Vec::new(),
+            loops: Vec::new(),
+            leavable_from: 0,
+            position,
+            constants: HashMap::new(),
+            sites: Vec::new(),
+            blocks: vec![Block::default()],
+            current: 0,
+        };
+        Self { owner: OWNERS.fetch_add(1, Ordering::Relaxed), state: RefCell::new(state) }
+    }
+
+    /// Says where in a source file the function is defined.
+    pub fn defined_at(self, file: &Arc<str>, line: u32, column: u32) -> Self {
+        self.set_position(file, line, column);
+        let mut state = self.state.into_inner();
+        state.defined_at = state.position.clone();
+        Self { owner: self.owner, state: RefCell::new(state) }
+    }
+
+    /// Says where in a source file the following operations come from.
+    pub fn set_position(&self, file: &Arc<str>, line: u32, column: u32) {
+        self.state.borrow_mut().position = Position { file: file.clone(), line, column };
+    }
+
+    /// Promises that the kernel is launched with blocks of this shape only.
+    pub fn fix_block(&self, shape: [u32; 3]) -> Result<()> {
+        let Linkage::Kernel { block, .. } = &mut self.state.borrow_mut().linkage else {
+            refuse!("only a kernel has a block shape");
+        };
+        check_block_shape(shape.map(i64::from)).map_err(|fault| format!("the block {fault}"))?;
+        *block = Some(shape);
+        Ok(())
+    }
+
+    /// Promises that the kernel's pointer arguments do not overlap.
+    pub fn restrict(&self) -> Result<()> {
+        let Linkage::Kernel { restrict, .. } = &mut self.state.borrow_mut().linkage else {
+            refuse!("only a kernel can be restrict");
+        };
+        *restrict = true;
+        Ok(())
+    }
+
+    /// Adds the next parameter.
+    pub fn parameter(&self, name: &str, ty: impl Into<Type>) -> Result<Value> {
+        let (ty, mut state) = (ty.into().checked()?, self.state.borrow_mut());
+        let is_passable = matches!(ty, Type::Scalar(_) | Type::Pointer(_, AddressSpace::Generic));
+        require!(is_passable || state.linkage == Linkage::Device, "a launch cannot pass a {ty}");
+        let is_new = !name.is_empty() && state.parameters.iter().all(|other| other.name != name);
+        require!(is_new, "each parameter needs a name of its own, and '{name}' is not one");
+        let slot = state.add_slot(ty, None, None);
+        state.parameters.push(Parameter { name: name.into(), slot });
+        Ok(self.value(slot, ty))
+    }
+
+    /// A constant of a scalar type, or a vector of it in every lane. The number must fit.
+    pub fn constant(&self, ty: impl Into<Type>, number: impl Into<Number>) -> Result<Value> {
+        let ty = ty.into().checked()?;
+        require!(ty.is_numeric(), "a number cannot be a {ty}");
+        let number = number.into().fitted(ty.dtype())?;
+        let mut state = self.state.borrow_mut();
+        let slot = state.constants.get(&(ty, number.bits())).copied();
+        let slot = slot.unwrap_or_else(|| state.add_slot(ty, Some(number), None));
+        state.constants.insert((ty, number.bits()), slot);
+        Ok(self.value(slot, ty))
+    }
+
+    /// The number, if the value was made by [`constant`](Self::constant).
+    pub fn as_constant(&self, value: Value) -> Option<Number> {
+        self.state.borrow().slots[self.slot(value).ok()?].constant
+    }
+
+    /// Whether the value can be used here.
+    pub fn is_visible(&self, value: Value) -> bool {
+        self.slot(value).is_ok()
+    }
+
+    /// Marks this point, for a front end that learns only later what must happen here.
+    pub fn place(&self) -> Place {
+        let mut state = self.state.borrow_mut();
+        let (block, current) = (state.add_block(true), state.current);
+        state.blocks[current].entries.push(Entry::Place(block));
+        Place(Id { owner: self.owner, index: block })
+    }
+
+    /// Records at a place, after what has been recorded there before.
+    pub fn at<T>(&self, place: Place, record: impl FnOnce() -> Result<T>) -> Result<T> {
+        require!(place.0.owner == self.owner, "the place belongs to another function");
+        self.within(place.0.index, record)
+    }
+
+    /// Drops what has been recorded at a place. The values that were made there must not be used.
+    pub fn clear(&self, place: Place) -> Result<()> {
+        self.at(place, || {
+            self.state.borrow_mut().blocks[place.0.index].entries.clear();
+            Ok(())
+        })
+    }
+}
+
+/// For the methods in the other files.
+impl Builder {
+    fn value(&self, index: Slot, ty: Type) -> Value {
+        Value { id: Id { owner: self.owner, index }, ty }
+    }
+
+    /// The slot of a value or a variable that may be used here.
+    pub(super) fn slot(&self, value: Value) -> Result<Slot> {
+        require!(value.id.owner == self.owner, "the value belongs to another function");
+        let state = self.state.borrow();
+        let Some(site) = state.sites[value.id.index] else { return Ok(value.id.index) };
+        let mut points =
+            std::iter::successors(Some(state.here()), |at| state.blocks[at.block].parent);
+        require!(
+            points.any(|at| at.block == site.block && site.entry <= at.entry),
+            "the value was made inside a branch or a loop that has ended; carry it out in a variable"
+        );
+        Ok(value.id.index)
+    }
+
+    pub(super) fn slots(&self, values: &[Value]) -> Result<Vec<Slot>> {
+        values.iter().map(|&value| self.slot(value)).collect()
+    }
+
+    /// A value or a variable that the next statement defines.
+    pub(super) fn define(&self, ty: Type) -> Value {
+        let mut state = self.state.borrow_mut();
+        let mut site = state.here();
+        while let Block { is_place: true, parent: Some(parent), .. } = state.blocks[site.block] {
+            site = parent;
+        }
+        self.value(state.add_slot(ty, None, Some(site)), ty)
+    }
+
+    /// The operand as a value of exactly this type. `role` names it in the error.
+    pub(super) fn typed(&self, operand: impl Into<Operand>, ty: Type, role: &str) -> Result<Value> {
+        let value = match operand.into() {
+            Operand::Literal(number) => self.constant(ty, number)?,
+            Operand::Value(value) => value,
+        };
+        require!(value.ty == ty, "{role} must be {ty}, not {}", value.ty);
+        Ok(value)
+    }
+
+    /// The operand as a value. A literal gets the type that it has alone.
+    pub(super) fn alone(&self, operand: impl Into<Operand>) -> Result<Value> {
+        match operand.into() {
+            Operand::Literal(number) => self.constant(number.default_dtype(), number),
+            Operand::Value(value) => Ok(value),
+        }
+    }
+
+    /// Operands of one type: that of the first value, or else the one that the first has alone.
+    pub(super) fn alike(&self, operands: &[Operand]) -> Result<Vec<Value>> {
+        let first_value = operands.iter().find(|operand| matches!(operand, Operand::Value(_)));
+        let Some(&model) = first_value.or(operands.first()) else { return Ok(Vec::new()) };
+        let ty = self.alone(model)?.ty;
+        operands.iter().map(|&operand| self.typed(operand, ty, "each operand")).collect()
+    }
+
+    pub(super) fn push(&self, kind: Kind) {
+        self.push_with(kind, Vec::new());
+    }
+
+    /// Adds a statement whose bodies are these blocks.
+    pub(super) fn push_with(&self, kind: Kind, blocks: Vec<usize>) {
+        let state = &mut *self.state.borrow_mut();
+        let statement = Statement { position: state.position.clone(), kind };
+        state.blocks[state.current].entries.push(Entry::Statement(statement, blocks));
+    }
+
+    /// A block for a body of the next statement.
+    pub(super) fn new_block(&self) -> usize {
+        self.state.borrow_mut().add_block(false)
+    }
+
+    pub(super) fn within<T>(&self, block: usize, record: impl FnOnce() -> T) -> T {
+        let (outer, position) = {
+            let state = &mut *self.state.borrow_mut();
+            (std::mem::replace(&mut state.current, block), state.position.clone())
+        };
+        let result = record();
+        let mut state = self.state.borrow_mut();
+        (state.current, state.position) = (outer, position);
+        result
+    }
+
+    /// Adds an instruction. Its `offsets` follow its `operands`.
+    pub(super) fn instruction(
+        &self,
+        role: Role,
+        [operands, offsets]: [&[Value]; 2],
+        ty: Option<Type>,
+        recipe: impl for<'a> Fn(
+            ir::Builder<'a>,
+            &[ir::Value<'a>],
+            Option<ir::Type<'a>>,
+        ) -> Option<ir::Value<'a>>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Result<Option<Value>> {
+        let (first_offset, operands) = (operands.len(), self.slots(&[operands, offsets].concat())?);
+        let value = ty.map(Type::checked).transpose()?.map(|ty| self.define(ty));
+        let (result, recipe) = (value.map(|value| value.id.index), Box::new(recipe));
+        self.push(Kind::Instruction(Instruction { role, operands, first_offset, result, recipe }));
+        Ok(value)
+    }
+
+    /// Adds an instruction that has a result.
+    pub(super) fn compute(
+        &self,
+        role: Role,
+        operands: [&[Value]; 2],
+        ty: Type,
+        recipe: impl for<'a> Fn(ir::Builder<'a>, &[ir::Value<'a>], ir::Type<'a>) -> ir::Value<'a>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Result<Value> {
+        let value =
+            self.instruction(role, operands, Some(ty), move |b, x, ty| Some(recipe(b, x, ty?)))?;
+        Ok(value.expect("the instruction has a result"))
+    }
+
+    /// Adds a pure op of a stock dialect that has no attributes.
+    pub(super) fn stock(&self, name: &'static str, operands: &[Value], ty: Type) -> Result<Value> {
+        self.compute(Role::Pure, [operands, &[]], ty, move |b, x, ty| {
+            b.op(name).operands(x.to_vec()).value(ty)
+        })
+    }
+}
+
+impl State {
+    /// Forbids leaving the labels that exist now. Returns the former `leavable_from`.
+    pub(super) fn seal_labels(&mut self) -> Slot {
+        std::mem::replace(&mut self.leavable_from, self.slots.len())
+    }
+
+    fn here(&self) -> Site {
+        Site { block: self.current, entry: self.blocks[self.current].entries.len() }
+    }
+
+    fn add_slot(&mut self, ty: Type, constant: Option<Number>, site: Option<Site>) -> Slot {
+        self.slots.push(SlotInfo { ty, constant });
+        self.sites.push(site);
+        self.slots.len() - 1
+    }
+
+    fn add_block(&mut self, is_place: bool) -> usize {
+        self.blocks.push(Block { entries: Vec::new(), parent: Some(self.here()), is_place });
+        self.blocks.len() - 1
+    }
+
+    /// Turns a block, with the blocks and places inside it, into a tree.
+    pub(super) fn take_body(&mut self, block: usize) -> Body {
+        let mut body = Body::new();
+        for entry in std::mem::take(&mut self.blocks[block].entries) {
+            match entry {
+                Entry::Place(place) => body.extend(self.take_body(place)),
+                Entry::Statement(mut statement, blocks) => {
+                    for (inner, block) in statement.bodies_mut().into_iter().zip(blocks) {
+                        *inner = self.take_body(block);
+                    }
+                    body.push(statement);
+                }
+            }
+        }
+        body
+    }
+}

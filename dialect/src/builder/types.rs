@@ -1,0 +1,267 @@
+use std::fmt;
+use std::ops::{Deref, RangeInclusive};
+
+use oven_bridge::ir::{self, ContextRef, FloatFormat};
+
+use super::Result;
+use super::error::require;
+use crate::array_type::{MAX_BYTES, MAX_RANK};
+use crate::{ArrayType, Space};
+
+/// The type of a scalar, a lane or an element.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "these are the language's names")]
+pub enum DType {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F16,
+    BF16,
+    F32,
+    F64,
+    /// OCP's 8-bit float with 4 exponent bits, for storage only.
+    F8E4M3,
+    /// OCP's 8-bit float with 5 exponent bits, for storage only.
+    F8E5M2,
+}
+
+impl DType {
+    /// Every type.
+    pub const ALL: [Self; 15] = {
+        use DType::*;
+        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, F8E4M3, F8E5M2]
+    };
+
+    /// The integer type of this width and signedness.
+    pub fn integer(bits: u32, signed: bool) -> Option<Self> {
+        let fits = |dtype: &Self| dtype.bits() == bits && dtype.is_signed() == signed;
+        Self::ALL.into_iter().filter(|dtype| dtype.is_integer()).find(fits)
+    }
+
+    /// The width of a value; 1 for a bool.
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::I8 | Self::U8 | Self::F8E4M3 | Self::F8E5M2 => 8,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 16,
+            Self::I32 | Self::U32 | Self::F32 => 32,
+            Self::I64 | Self::U64 | Self::F64 => 64,
+        }
+    }
+
+    /// Whether it is a signed integer.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// Whether it is an unsigned integer. A bool is not one.
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
+    }
+
+    /// Whether it is a signed or an unsigned integer.
+    pub fn is_integer(self) -> bool {
+        self.is_signed() || self.is_unsigned()
+    }
+
+    /// Whether it is a float.
+    pub fn is_float(self) -> bool {
+        self.float_format().is_some()
+    }
+
+    /// The values of an integer or a bool.
+    pub fn range(self) -> RangeInclusive<i128> {
+        let low = if self.is_signed() { -1 << (self.bits() - 1) } else { 0 };
+        low..=low + (1 << self.bits()) - 1
+    }
+
+    pub(super) fn float_format(self) -> Option<FloatFormat> {
+        Some(match self {
+            Self::F16 => FloatFormat::F16,
+            Self::BF16 => FloatFormat::BF16,
+            Self::F32 => FloatFormat::F32,
+            Self::F64 => FloatFormat::F64,
+            Self::F8E4M3 => FloatFormat::F8E4M3,
+            Self::F8E5M2 => FloatFormat::F8E5M2,
+            _ => return None,
+        })
+    }
+
+    /// Refuses the types whose conversions the scalar table lacks.
+    pub(super) fn check_supported(self) -> Result<()> {
+        require!(!self.is_float() || self.bits() >= 32, "{self} is not supported yet");
+        Ok(())
+    }
+
+    pub(super) fn to_ir(self, context: ContextRef<'_>) -> ir::Type<'_> {
+        match self.float_format() {
+            Some(format) => context.float_type(format),
+            None => context.integer_type(self.bits()),
+        }
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// What a pointer is known to point into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum AddressSpace {
+    /// Any memory. A kernel's parameters are of this kind.
+    Generic,
+    /// The block's shared memory.
+    Shared,
+}
+
+/// The lengths of an array's dimensions, outermost first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Shape {
+    rank: u8,
+    lengths: [u32; MAX_RANK],
+}
+
+impl Shape {
+    /// A shape of 1 to 8 dimensions, none of them empty.
+    pub fn new(lengths: &[u32]) -> Result<Self> {
+        let rank = lengths.len();
+        require!(
+            (1..=MAX_RANK).contains(&rank),
+            "an array has 1 to {MAX_RANK} dimensions, not {rank}"
+        );
+        require!(!lengths.contains(&0), "an array cannot have an empty dimension");
+        let mut shape = Self { rank: rank as u8, lengths: [0; MAX_RANK] };
+        shape.lengths[..rank].copy_from_slice(lengths);
+        Ok(shape)
+    }
+
+    /// The number of elements.
+    pub fn element_count(&self) -> u64 {
+        self.iter().fold(1, |count, &length| count.saturating_mul(length.into()))
+    }
+}
+
+impl Deref for Shape {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        &self.lengths[..self.rank.into()]
+    }
+}
+
+/// The type of a [`Value`](super::Value).
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Type {
+    /// One number or bool.
+    Scalar(DType),
+    /// 2 to 16 lanes.
+    Vector(DType, usize),
+    /// A pointer to elements of one type.
+    Pointer(DType, AddressSpace),
+    /// An array, or a slice of one.
+    Array(DType, Shape, Space),
+}
+
+impl From<DType> for Type {
+    fn from(dtype: DType) -> Self {
+        Self::Scalar(dtype)
+    }
+}
+
+impl Type {
+    /// A pointer to any memory.
+    pub fn pointer(element: DType) -> Self {
+        Self::Pointer(element, AddressSpace::Generic)
+    }
+
+    /// The type of the scalar, its lanes or its elements.
+    pub fn dtype(self) -> DType {
+        let (Self::Scalar(dtype)
+        | Self::Vector(dtype, _)
+        | Self::Pointer(dtype, _)
+        | Self::Array(dtype, ..)) = self;
+        dtype
+    }
+
+    /// The same kind of type with another [`dtype`](Self::dtype).
+    pub fn with_dtype(self, dtype: DType) -> Self {
+        match self {
+            Self::Scalar(_) => Self::Scalar(dtype),
+            Self::Vector(_, lanes) => Self::Vector(dtype, lanes),
+            Self::Pointer(_, space) => Self::Pointer(dtype, space),
+            Self::Array(_, shape, space) => Self::Array(dtype, shape, space),
+        }
+    }
+
+    /// The number of lanes, if it is a vector.
+    pub fn lanes(self) -> Option<usize> {
+        if let Self::Vector(_, lanes) = self { Some(lanes) } else { None }
+    }
+
+    /// Whether it is a scalar or a vector.
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Scalar(_) | Self::Vector(..))
+    }
+
+    /// The type of a pointer into this pointer's or array's memory.
+    pub fn decayed(self) -> Option<Self> {
+        match self {
+            Self::Pointer(..) => Some(self),
+            Self::Array(dtype, _, Space::Shared) => {
+                Some(Self::Pointer(dtype, AddressSpace::Shared))
+            }
+            Self::Array(dtype, ..) => Some(Self::pointer(dtype)),
+            Self::Scalar(_) | Self::Vector(..) => None,
+        }
+    }
+
+    pub(super) fn checked(self) -> Result<Self> {
+        self.dtype().check_supported()?;
+        if let Self::Vector(_, lanes) = self {
+            require!((2..=16).contains(&lanes), "a vector has 2 to 16 lanes, not {lanes}");
+        }
+        if let Self::Array(dtype, shape, _) = self {
+            let bytes = shape.element_count().saturating_mul(dtype.bits().div_ceil(8).into());
+            require!(bytes <= MAX_BYTES, "an array must be smaller than 2 GiB");
+        }
+        Ok(self)
+    }
+
+    pub(super) fn to_ir(self, context: ContextRef<'_>) -> ir::Type<'_> {
+        let element = self.dtype().to_ir(context);
+        match self {
+            Self::Scalar(_) => element,
+            Self::Vector(_, lanes) => element.vector(lanes),
+            Self::Pointer(_, AddressSpace::Generic) => context.pointer_type(0),
+            Self::Pointer(_, AddressSpace::Shared) => {
+                context.pointer_type(Space::Shared.address_space())
+            }
+            Self::Array(_, shape, space) => {
+                let shape = shape.iter().map(|&length| length.into()).collect();
+                let ty = ArrayType { shape, element, space }.to_type(context.unknown_location());
+                ty.expect("the builder checks each array type")
+            }
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Scalar(dtype) => dtype.fmt(f),
+            Self::Vector(dtype, lanes) => write!(f, "vec[{dtype}, {lanes}]"),
+            Self::Pointer(dtype, AddressSpace::Generic) => write!(f, "ptr[{dtype}]"),
+            Self::Pointer(dtype, AddressSpace::Shared) => write!(f, "shared ptr[{dtype}]"),
+            Self::Array(dtype, shape, space) => write!(f, "{space} array {dtype}{:?}", &shape[..]),
+        }
+    }
+}

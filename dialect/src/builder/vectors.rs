@@ -1,0 +1,74 @@
+//! Making vectors, and reaching their lanes.
+
+use oven_bridge::ir;
+
+use super::error::{refuse, require};
+use super::statement::Role;
+use super::{Builder, Number, Operand, Result, Type, Value};
+use crate::stock::{Stock, constant_integer};
+
+impl Builder {
+    /// A vector of 2 to 16 scalars of one type.
+    pub fn vector(&self, lanes: impl IntoIterator<Item: Into<Operand>>) -> Result<Value> {
+        let lanes = self.alike(&lanes.into_iter().map(Into::into).collect::<Vec<_>>())?;
+        let Some(Type::Scalar(dtype)) = lanes.first().map(|lane| lane.ty) else {
+            refuse!("a vector is made of scalars");
+        };
+        self.stock("vector.from_elements", &lanes, Type::Vector(dtype, lanes.len()))
+    }
+
+    /// A vector with the scalar in every lane.
+    pub fn splat(&self, scalar: Value, lanes: usize) -> Result<Value> {
+        let Type::Scalar(dtype) = scalar.ty else { refuse!("a vector is made of scalars") };
+        match self.as_constant(scalar) {
+            Some(number) => self.constant(Type::Vector(dtype, lanes), number),
+            None => self.stock("vector.broadcast", &[scalar], Type::Vector(dtype, lanes)),
+        }
+    }
+
+    /// One lane. A run-time index outside the vector is undefined.
+    pub fn lane(&self, vector: Value, index: impl Into<Operand>) -> Result<Value> {
+        let index = self.lane_index(vector, index)?;
+        self.compute(Role::Pure, [&[vector, index], &[]], vector.dtype().into(), |b, x, ty| {
+            at_lane(b, "vector.extract", x, ty)
+        })
+    }
+
+    /// A copy of the vector with one lane replaced.
+    pub fn with_lane(
+        &self,
+        vector: Value,
+        index: impl Into<Operand>,
+        value: impl Into<Operand>,
+    ) -> Result<Value> {
+        let index = self.lane_index(vector, index)?;
+        let value = self.typed(value, vector.dtype().into(), "the lane")?;
+        self.compute(Role::Pure, [&[value, vector, index], &[]], vector.ty, |b, x, ty| {
+            at_lane(b, "vector.insert", x, ty)
+        })
+    }
+
+    fn lane_index(&self, vector: Value, index: impl Into<Operand>) -> Result<Value> {
+        let Some(lanes) = vector.ty.lanes() else { refuse!("a {} has no lanes", vector.ty) };
+        let index = self.offset(index)?;
+        if let Some(Number::Integer(lane)) = self.as_constant(index) {
+            require!((0..lanes as i128).contains(&lane), "a {} has no lane {lane}", vector.ty);
+        }
+        Ok(index)
+    }
+}
+
+/// Builds `vector.extract` or `vector.insert`, whose last operand is the lane.
+fn at_lane<'a>(
+    b: ir::Builder<'a>,
+    name: &str,
+    operands: &[ir::Value<'a>],
+    ty: ir::Type<'a>,
+) -> ir::Value<'a> {
+    const DYNAMIC: i64 = i64::MIN;
+    let (&index, values) = operands.split_last().expect("there is an index");
+    let (fixed, context) = (constant_integer(index), b.context());
+    let dynamic = fixed.is_none().then(|| b.cast("arith.index_cast", index, context.index_type()));
+    let op = b.op(name).operands(values.to_vec()).operands(dynamic);
+    op.attribute("static_position", context.i64_array(&[fixed.unwrap_or(DYNAMIC)])).value(ty)
+}

@@ -1,0 +1,40 @@
+use std::str::FromStr;
+
+use crate::constant::Constant;
+use crate::names::vocabulary;
+use crate::object::Object;
+
+/// The value of a `constexpr` parameter, parsed from `NAME=VALUE`.
+///
+/// A value is a number, `true`, `false`, or a type such as `f16`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Define {
+    pub(crate) name: String,
+    value: String,
+}
+
+impl Define {
+    pub(crate) fn object(&self) -> Option<Object> {
+        let text = self.value.as_str();
+        let constant = match text {
+            "true" | "True" => Some(Constant::Bool(true)),
+            "false" | "False" => Some(Constant::Bool(false)),
+            _ => Constant::parse_integer(text).or_else(|| text.parse().ok().map(Constant::float)),
+        };
+        let ty = || vocabulary::language(text).or_else(|| vocabulary::python(text));
+        constant.map(Object::Constant).or_else(|| ty().filter(|ty| ty.as_dtype().is_some()))
+    }
+}
+
+impl FromStr for Define {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+        let define = Self { name: name.into(), value: value.into() };
+        match define.object() {
+            Some(_) => Ok(define),
+            None => Err(format!("'{value}' is not a number, true, false or a type such as f32")),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Matches the arguments of a call with the parameters.
+
+use ruff_python_ast::name::Name;
+use ruff_python_ast::{self as ast, Expr};
+
+use super::Frame;
+use crate::fault::{Fault, Result, Span, refuse};
+use crate::object::Object;
+
+#[derive(Clone)]
+pub(super) struct Argument {
+    pub(super) object: Object,
+    pub(super) span: Span,
+}
+
+impl Argument {
+    /// Uses the object, so that an error points at the argument.
+    pub(super) fn apply<T>(&self, use_it: impl FnOnce(&Object) -> Result<T>) -> Result<T> {
+        use_it(&self.object).map_err(|fault| fault.at(self.span))
+    }
+}
+
+pub(super) struct Arguments {
+    pub(super) positional: Vec<Argument>,
+    pub(super) keywords: Vec<(Name, Argument)>,
+}
+
+impl Frame<'_, '_> {
+    pub(super) fn argument(&mut self, expression: &Expr) -> Result<Argument> {
+        Ok(Argument { object: self.expression(expression)?, span: self.span(expression) })
+    }
+
+    pub(super) fn arguments(&mut self, syntax: &ast::Arguments) -> Result<Arguments> {
+        let mut positional = Vec::new();
+        for expression in &syntax.args {
+            let span = self.span(expression);
+            positional.extend(
+                self.spread(expression)?.into_iter().map(|object| Argument { object, span }),
+            );
+        }
+        let keywords = syntax.keywords.iter().map(|keyword| match &keyword.arg {
+            Some(name) => Ok((name.id.clone(), self.argument(&keyword.value)?)),
+            None => Err(Fault::new("a kernel cannot use `**` in a call").at(self.span(keyword))),
+        });
+        Ok(Arguments { positional, keywords: keywords.collect::<Result<_>>()? })
+    }
+}
+
+impl Arguments {
+    /// One argument or none for each name. Only the first `positions` may be given by position,
+    /// and only those from `first_named` on by name.
+    pub(super) fn matched(
+        self,
+        names: &[&str],
+        first_named: usize,
+        positions: usize,
+    ) -> Result<Vec<Option<Argument>>> {
+        if let Some(extra) = self.positional.get(positions) {
+            let (given, plural) = (self.positional.len(), if positions == 1 { "" } else { "s" });
+            let message =
+                format!("this function takes at most {positions} argument{plural}, not {given}");
+            return Err(Fault::new(message).at(extra.span));
+        }
+        let mut matched: Vec<_> = self.positional.into_iter().map(Some).collect();
+        matched.resize(names.len(), None);
+        for (name, argument) in self.keywords {
+            let (span, named) = (argument.span, &names[first_named..]);
+            let Some(position) = named.iter().position(|&known| name == known) else {
+                let fault = Fault::new(format!("this function takes no argument named `{name}`"));
+                return Err(fault.suggest("", &name, named.iter().copied()).at(span));
+            };
+            if matched[first_named + position].replace(argument).is_some() {
+                return Err(Fault::new(format!("`{name}` is given twice")).at(span));
+            }
+        }
+        Ok(matched)
+    }
+
+    /// The arguments that must be given, and those that may.
+    pub(super) fn take<const R: usize, const O: usize>(
+        self,
+        required: [&str; R],
+        optional: [&str; O],
+    ) -> Result<([Argument; R], [Option<Argument>; O])> {
+        let mut matched = self.matched(&[&required[..], &optional].concat(), 0, R + O)?;
+        if let Some((name, _)) =
+            required.iter().zip(&matched).find(|(_, argument)| argument.is_none())
+        {
+            return Err(missing(name));
+        }
+        let required = std::array::from_fn(|i| matched[i].take().expect("none is missing"));
+        Ok((required, std::array::from_fn(|i| matched[R + i].take())))
+    }
+
+    pub(super) fn exactly<const R: usize>(self, names: [&str; R]) -> Result<[Argument; R]> {
+        Ok(self.take(names, [])?.0)
+    }
+
+    pub(super) fn optional<const O: usize>(
+        self,
+        names: [&str; O],
+    ) -> Result<[Option<Argument>; O]> {
+        Ok(self.take([], names)?.1)
+    }
+
+    /// Any number of arguments, none of them named.
+    pub(super) fn unnamed(self) -> Result<Vec<Argument>> {
+        if let Some((name, _)) = self.keywords.first() {
+            refuse!("this function takes no argument named `{name}`");
+        }
+        Ok(self.positional)
+    }
+}
+
+pub(super) fn missing(name: &str) -> Fault {
+    Fault::new(format!("this call lacks the argument `{name}`"))
+}

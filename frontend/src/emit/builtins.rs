@@ -1,0 +1,240 @@
+//! Calls of built-ins, of `math`, and of the vocabulary apart from memory.
+
+use oven_dialect::builder::{BinaryOp, DType, Math, Operand, Type, Value};
+
+use super::Frame;
+use super::arguments::{Argument, Arguments};
+use super::operators::{MAX_TUPLE_LENGTH, numbers};
+use crate::constant::{self, Constant};
+use crate::fault::{Result, refuse};
+use crate::names::vocabulary::{self, Builtin, Position};
+use crate::object::Object;
+use crate::typing::{common_lanes, common_type, own_type, with_lanes};
+
+impl Frame<'_, '_> {
+    pub(super) fn builtin(&mut self, builtin: Builtin, arguments: Arguments) -> Result<Object> {
+        Ok(match builtin {
+            Builtin::Position(position, dimension) => {
+                arguments.exactly([]).map(|[]| match position {
+                    Position::Thread => self.b.thread_id(dimension).into(),
+                    Position::Block => self.b.block_id(dimension).into(),
+                    Position::BlockSize => self.b.block_size(dimension).into(),
+                    Position::GridSize => self.b.grid_size(dimension).into(),
+                })?
+            }
+            Builtin::Barrier => {
+                arguments.exactly([])?;
+                self.b.barrier();
+                Object::NONE
+            }
+            Builtin::Load => self.load(arguments)?.into(),
+            Builtin::VLoad => self.load_vector(arguments)?.into(),
+            Builtin::Store => self.store(arguments).map(|()| Object::NONE)?,
+            Builtin::VStore => self.store_vector(arguments).map(|()| Object::NONE)?,
+            Builtin::Smem => self.shared_array(arguments)?.into(),
+            Builtin::Local => self.local_array(arguments)?.into(),
+
+            Builtin::StaticRange => static_range(&arguments.unnamed()?)?,
+            Builtin::Vector => {
+                self.b.vector(self.promoted(&arguments.unnamed()?, |dtype| dtype)?)?.into()
+            }
+            Builtin::Where => self.choose_lanes(arguments)?.into(),
+            Builtin::Bitcast => self.bitcast(arguments)?.into(),
+            Builtin::Math(function) => {
+                self.b.math(function, self.floats(&arguments.unnamed()?)?)?.into()
+            }
+            Builtin::RealPower => {
+                let operands = self.floats(&arguments.exactly(["x", "y"])?)?;
+                self.b.pow(operands[0], operands[1])?.into()
+            }
+            Builtin::HostMath(name) => self.host_math(name, arguments)?,
+
+            Builtin::Abs | Builtin::Magnitude => {
+                arguments.exactly(["x"])?[0].apply(|x| match x {
+                    Object::Constant(x) if builtin == Builtin::Abs => {
+                        x.magnitude().map(Object::from)
+                    }
+                    _ => Ok(self.b.abs(self.alone(x.number()?)?)?.into()),
+                })?
+            }
+            Builtin::Convert(dtype) => arguments.exactly(["x"])?[0].apply(|x| match x {
+                Object::Constant(x) => fold_conversion(x, dtype).map(Object::from),
+                _ => self.convert(x, dtype.into()),
+            })?,
+            Builtin::Round => arguments.exactly(["x"])?[0].apply(|x| match x {
+                Object::Constant(x) => x.to_integer(f64::round_ties_even).map(Object::from),
+                _ => self.rounded(Math::Rint, x),
+            })?,
+            Builtin::Min => self.extreme(BinaryOp::Min, arguments.unnamed()?)?,
+            Builtin::Max => self.extreme(BinaryOp::Max, arguments.unnamed()?)?,
+            Builtin::Divmod => {
+                let [a, b] = arguments.exactly(["a", "b"])?;
+                Object::Tuple(
+                    [self.binary(BinaryOp::FloorDiv, &a, &b)?, self.binary(BinaryOp::Mod, &a, &b)?]
+                        .into(),
+                )
+            }
+            Builtin::Pow => {
+                let [base, exponent] = arguments.exactly(["base", "exp"])?;
+                self.binary(BinaryOp::Pow, &base, &exponent)?
+            }
+            Builtin::Len => arguments.exactly(["x"])?[0].apply(length)?,
+
+            Builtin::Range => refuse!("`range` can stand only directly in a `for`"),
+            Builtin::VectorType => {
+                refuse!("`ol.vec` needs a type and a width, as in `ol.vec[ol.f32, 4]`")
+            }
+            Builtin::Kernel | Builtin::Device | Builtin::Constexpr => {
+                refuse!("a kernel cannot call this")
+            }
+            Builtin::Unsupported(name) => refuse!("`{name}` is not supported yet"),
+        })
+    }
+
+    /// Calling a type.
+    pub(super) fn convert(&self, object: &Object, ty: Type) -> Result<Object> {
+        if !ty.is_numeric() {
+            return Ok(self.b.reinterpret(object.memory()?, ty.dtype())?.into());
+        }
+        // Only the low bits of an integer matter to another, and only those fit a literal.
+        let wrapped =
+            object.as_constant().and_then(Constant::as_integer).filter(|_| ty.dtype().is_integer());
+        let number = wrapped
+            .map_or(object.clone(), |value| {
+                Object::integer(value & num_bigint::BigInt::from(u64::MAX))
+            })
+            .number()?;
+        let converted = self.b.convert(number, ty.dtype())?;
+        Ok(if ty.lanes().is_some() { self.coerce(converted.into(), ty)? } else { converted }.into())
+    }
+
+    /// The arguments in their common type, as `adjust` changes it.
+    fn promoted(&self, arguments: &[Argument], adjust: fn(DType) -> DType) -> Result<Vec<Value>> {
+        let numbers = arguments
+            .iter()
+            .map(|argument| argument.apply(Object::number))
+            .collect::<Result<Vec<Operand>>>()?;
+        let ty = common_type(&numbers)?;
+        let coerce = |(argument, number): (&Argument, _)| {
+            argument.apply(|_| self.coerce(number, ty.with_dtype(adjust(ty.dtype()))))
+        };
+        arguments.iter().zip(numbers).map(coerce).collect()
+    }
+
+    fn floats(&self, arguments: &[Argument]) -> Result<Vec<Value>> {
+        self.promoted(arguments, |dtype| if dtype.is_float() { dtype } else { DType::F32 })
+    }
+
+    fn choose_lanes(&self, arguments: Arguments) -> Result<Value> {
+        let [condition, a, b] = arguments.exactly(["c", "a", "b"])?;
+        let all = numbers([&condition, &a, &b])?;
+        let ty = with_lanes(common_type(&all[1..])?.dtype(), common_lanes(&all)?);
+        let (a, b) = (a.apply(|_| self.coerce(all[1], ty))?, b.apply(|_| self.coerce(all[2], ty))?);
+        Ok(self.b.select(self.b.convert(all[0], DType::Bool)?, a, b)?)
+    }
+
+    fn bitcast(&self, arguments: Arguments) -> Result<Value> {
+        let [value, to] = arguments.exactly(["x", "T"])?;
+        let value = value.apply(|value| self.alone(value.number()?))?;
+        let ty = match to.object {
+            Object::Type(ty @ Type::Vector(..)) => ty,
+            _ => match to.apply(Object::dtype_argument)? {
+                dtype if dtype.bits() == value.dtype().bits() => value.ty().with_dtype(dtype),
+                dtype => dtype.into(),
+            },
+        };
+        Ok(self.b.bitcast(value, ty)?)
+    }
+
+    /// `round`, `math.floor` and their kin, which give integers.
+    fn rounded(&self, rounding: Math, object: &Object) -> Result<Object> {
+        let number = object.number()?;
+        if !own_type(number).dtype().is_float() {
+            return Ok(object.clone());
+        }
+        Ok(self.b.convert(self.b.math(rounding, [number])?, DType::I32)?.into())
+    }
+
+    fn host_math(&mut self, name: &str, arguments: Arguments) -> Result<Object> {
+        let positional = arguments.unnamed()?;
+        let constants: Option<Vec<_>> =
+            positional.iter().map(|argument| argument.object.as_constant()).collect();
+        if let Some(folded) =
+            constants.and_then(|constants| constant::math_function(name, &constants))
+        {
+            return folded.map(Object::from);
+        }
+        let builtin = match (vocabulary::language(name), &positional[..]) {
+            (
+                Some(Object::Builtin(Builtin::Math(
+                    rounding @ (Math::Floor | Math::Ceil | Math::Trunc),
+                ))),
+                [x],
+            ) => {
+                return x.apply(|x| self.rounded(rounding, x));
+            }
+            (Some(Object::Builtin(builtin)), _) => builtin,
+            (_, [_]) => return Ok(self.b.abs(self.floats(&positional)?[0])?.into()),
+            _ => refuse!("`math.{name}` takes one argument"),
+        };
+        self.builtin(builtin, Arguments { positional, keywords: Vec::new() })
+    }
+
+    fn extreme(&self, op: BinaryOp, mut arguments: Vec<Argument>) -> Result<Object> {
+        if let [sequence] = &arguments[..] {
+            let (items, span) = (sequence.apply(|sequence| self.iterate(sequence))?, sequence.span);
+            arguments = items.into_iter().map(|object| Argument { object, span }).collect();
+        }
+        if !arguments.iter().all(|argument| argument.object.is_compile_time()) {
+            // Even two literals among them are compared as values, so that a NaN propagates.
+            let mut values = self.promoted(&arguments, |dtype| dtype)?.into_iter();
+            let first = values.next().expect("one argument is a value");
+            return Ok(values.try_fold(first, |a, b| self.b.binary(op, a, b))?.into());
+        }
+        let mut arguments = arguments.into_iter();
+        let Some(first) = arguments.next() else { refuse!("there is nothing to choose from") };
+        let pick = |a: Argument, b| self.binary(op, &a, &b).map(|object| Argument { object, ..a });
+        Ok(arguments.try_fold(first, pick)?.object)
+    }
+}
+
+/// `int`, `float` and `bool` keep a literal a literal.
+fn fold_conversion(constant: &Constant, dtype: DType) -> Result<Constant> {
+    match (dtype, constant) {
+        (DType::Bool, _) => Ok(Constant::Bool(constant.is_true())),
+        (DType::F32, Constant::Str(text)) if let Ok(value) = text.trim().parse() => {
+            Ok(Constant::float(value))
+        }
+        (DType::F32, _) => constant.to_float().map(Constant::float),
+        _ => constant.to_integer(f64::trunc),
+    }
+}
+
+fn length(object: &Object) -> Result<Object> {
+    match (object, object.as_memory().map(Value::ty)) {
+        (Object::Tuple(items), _) => Ok(Object::integer(items.len())),
+        (Object::Value(value), _) if let Some(lanes) = value.ty().lanes() => {
+            Ok(Object::integer(lanes))
+        }
+        (_, Some(Type::Array(_, shape, _))) => Ok(Object::integer(shape[0])),
+        (_, Some(_)) => refuse!("a pointer has no length"; "pass the length as a parameter"),
+        _ => Err(object.is_not("a tuple, a vector or an array")),
+    }
+}
+
+fn static_range(bounds: &[Argument]) -> Result<Object> {
+    let fixed = |bound: &Argument| {
+        bound.apply(|bound| bound.fixed::<i64>("a bound of `static_range`").map(i128::from))
+    };
+    let (start, end, step) = match bounds.iter().map(fixed).collect::<Result<Vec<_>>>()?[..] {
+        [end] => (0, end, 1),
+        [start, end] => (start, end, 1),
+        [start, end, step] => (start, end, step),
+        _ => refuse!("`static_range` takes 1 to 3 arguments"),
+    };
+    let count = if step == 0 { 0 } else { (end - start + step - step.signum()) / step };
+    if count > MAX_TUPLE_LENGTH as i128 {
+        refuse!("unrolling {count} iterations is over the limit of {MAX_TUPLE_LENGTH}"; "use `range`");
+    }
+    Ok(Object::Tuple((0..count).map(|turn| Object::integer(start + turn * step)).collect()))
+}

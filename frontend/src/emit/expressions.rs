@@ -1,0 +1,98 @@
+use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
+
+use super::Frame;
+use crate::constant::Constant;
+use crate::fault::{Result, refuse};
+use crate::names::vocabulary::Builtin;
+use crate::object::Object;
+use crate::typing::own_type;
+
+impl Frame<'_, '_> {
+    pub(super) fn expression(&mut self, expression: &Expr) -> Result<Object> {
+        self.located(expression, |frame| frame.evaluate(expression))
+    }
+
+    fn evaluate(&mut self, expression: &Expr) -> Result<Object> {
+        Ok(match expression {
+            Expr::Name(name) => self.variable(&name.id)?,
+            Expr::NumberLiteral(literal) => match &literal.value {
+                ast::Number::Int(value) => Constant::integer_literal(&value.to_string())?.into(),
+                ast::Number::Float(value) => Constant::float(*value).into(),
+                ast::Number::Complex { .. } => refuse!("a kernel cannot use complex numbers"),
+            },
+            Expr::BooleanLiteral(literal) => Object::bool(literal.value),
+            Expr::NoneLiteral(_) => Object::NONE,
+            Expr::StringLiteral(literal) => Constant::Str(literal.value.to_str().into()).into(),
+            Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
+                let parts = elts.iter().map(|item| self.spread(item));
+                Object::Tuple(parts.collect::<Result<Vec<_>>>()?.concat().into())
+            }
+            Expr::Attribute(attribute) => self.attribute(attribute)?,
+            Expr::Subscript(subscript) => {
+                let item = self.item(subscript)?;
+                self.get_item(&item)?
+            }
+            Expr::Call(call) => self.call(call)?,
+            Expr::BinOp(_) => self.term(expression)?.value.object,
+            Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => self.condition(expression)?.into(),
+            Expr::UnaryOp(unary) => {
+                let operand = self.argument(&unary.operand)?;
+                self.unary(unary.op, &operand)?
+            }
+            Expr::BoolOp(chain) => {
+                self.short_circuit(chain.op, chain.values.len(), |frame, index| {
+                    frame.expression(&chain.values[index])
+                })?
+            }
+            Expr::Compare(chain) => self.comparison_chain(chain)?,
+            Expr::If(choice) => self.if_expression(choice)?,
+            Expr::Slice(_) => {
+                refuse!("a kernel cannot slice with `:`"; "move a pointer with `p + n`")
+            }
+            Expr::Named(_) => {
+                refuse!("a kernel cannot use `:=`"; "assign in a statement before this")
+            }
+            Expr::Lambda(_) => {
+                refuse!("a kernel cannot use `lambda`"; "define a function at the top level")
+            }
+            Expr::ListComp(_) | Expr::Generator(_) | Expr::SetComp(_) | Expr::DictComp(_) => {
+                refuse!("a kernel cannot use a comprehension"; "write out the items, or fill an `ol.local` array in a loop")
+            }
+            Expr::Dict(_) | Expr::Set(_) => refuse!("a kernel cannot use a dictionary or a set"),
+            _ => refuse!("a kernel cannot use this kind of expression"),
+        })
+    }
+
+    /// The items of `*expression`, or any other expression as the only item.
+    pub(super) fn spread(&mut self, expression: &Expr) -> Result<Vec<Object>> {
+        match expression {
+            Expr::Starred(starred) => {
+                self.argument(&starred.value)?.apply(|object| self.iterate(object))
+            }
+            _ => Ok(vec![self.expression(expression)?]),
+        }
+    }
+
+    /// The items of a tuple, or the lanes of a vector.
+    pub(super) fn iterate(&self, object: &Object) -> Result<Vec<Object>> {
+        match object {
+            Object::Tuple(items) => Ok(items.to_vec()),
+            &Object::Value(vector) if let Some(lanes) = vector.ty().lanes() => {
+                (0..lanes as u32).map(|lane| Ok(self.b.lane(vector, lane)?.into())).collect()
+            }
+            _ => Err(object.is_not("a tuple or a vector")),
+        }
+    }
+
+    fn attribute(&mut self, syntax: &ExprAttribute) -> Result<Object> {
+        let (owner, name) = (self.expression(&syntax.value)?, &syntax.attr.id);
+        let dtype = owner.as_memory().map(|memory| memory.ty()).or(owner.as_number().map(own_type));
+        match (&owner, dtype) {
+            (Object::Module(module), _) => self.attribute_of_module(module, name),
+            (Object::Foreign(owner), _) => Ok(Object::Foreign(format!("{owner}.{name}").into())),
+            (Object::Builtin(Builtin::Unsupported(_)), _) => Ok(owner),
+            (_, Some(ty)) if name == "dtype" => Ok(Object::Type(ty.dtype().into())),
+            _ => refuse!("{owner} has no attribute `{name}`"),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Walks the syntax of each function and calls the builder.
+//!
+//! An error ends its statement only, and marks the names that the statement binds, so one run
+//! reports each independent error once.
+
+mod arguments;
+mod assignments;
+mod branches;
+mod builtins;
+mod calls;
+mod entries;
+mod expressions;
+mod globals;
+mod loops;
+mod memory;
+mod operators;
+mod paths;
+mod statements;
+mod subscripts;
+
+use std::collections::{BTreeSet, HashMap};
+
+use oven_bridge::{Report, Severity};
+use oven_dialect::builder::{Builder, Label, Program};
+use ruff_python_ast::name::Name;
+use ruff_text_size::{Ranged, TextRange};
+
+use crate::fault::{Fault, Result, Span};
+use crate::files::Files;
+use crate::object::{FunctionId, Object};
+use crate::typing::Pattern;
+use crate::{Options, Refusal};
+use paths::{Binding, Path};
+
+const MAX_ERRORS: usize = 20;
+
+/// The state of one compilation.
+struct Session<'p> {
+    files: &'p Files,
+    options: &'p Options,
+    reports: Vec<Report>,
+    /// The functions being compiled, outermost first, each with the call that led to it.
+    stack: Vec<(FunctionId, Option<Span>)>,
+    specialisations: HashMap<(FunctionId, Vec<Pattern>), calls::Specialisation>,
+    globals: globals::Cache,
+    /// The statements compiled so far, counting each repetition.
+    work: usize,
+    /// Set when a limit is reached, after which nothing more is compiled.
+    gave_up: Option<Report>,
+}
+
+/// The state of one function, or of one statement at the top level of a file.
+struct Frame<'s, 'p> {
+    session: &'s mut Session<'p>,
+    b: &'s Builder,
+    file: usize,
+    /// Globals are as they were before the top-level statement with this number.
+    horizon: usize,
+    /// The names that the function binds somewhere, and that so hide globals everywhere in it.
+    locals: BTreeSet<Name>,
+    bindings: HashMap<Name, Binding>,
+    loops: Vec<LoopTargets>,
+    /// Where `return` goes in a device function.
+    return_label: Option<Label>,
+    returns: Vec<Path>,
+    /// The calls of `ol.smem()` that it or its helpers make for the launch-sized region.
+    launch_regions: Vec<Span>,
+    /// The expression or statement being compiled.
+    current: TextRange,
+}
+
+/// Where `break` and `continue` go, and the paths that have gone there.
+struct LoopTargets {
+    names: Vec<Name>,
+    labels: [Label; 2],
+    paths: [Vec<Path>; 2],
+}
+
+pub(crate) fn program(
+    files: &Files,
+    options: &Options,
+) -> (std::result::Result<Program, Refusal>, Vec<Report>) {
+    let mut session = Session {
+        files,
+        options,
+        reports: Vec::new(),
+        stack: Vec::new(),
+        specialisations: HashMap::new(),
+        globals: globals::Cache::default(),
+        work: 0,
+        gave_up: None,
+    };
+    let program = session.entries();
+    let mut reports: Vec<Report> = Vec::new();
+    for report in session.reports.into_iter().chain(session.gave_up) {
+        let is_same = |other: &Report| {
+            other.message == report.message && other.positions.first() == report.positions.first()
+        };
+        if !reports.iter().any(is_same) {
+            reports.push(report);
+        }
+    }
+    reports.truncate(MAX_ERRORS);
+    (program, reports)
+}
+
+impl<'p> Session<'p> {
+    fn describe(&self, severity: Severity, fault: Fault) -> Option<Report> {
+        let details = fault.0?;
+        let at = |span, message| Report {
+            positions: vec![self.files.position(span)],
+            ..Report::error(message)
+        };
+        let calls = self.stack.iter().rev().filter_map(|&(_, call)| call);
+        Some(Report {
+            severity,
+            positions: details
+                .span
+                .into_iter()
+                .chain(calls)
+                .map(|span| self.files.position(span))
+                .collect(),
+            message: details.message,
+            help: details.help,
+            notes: details.notes.into_iter().map(|(span, note)| at(span, note)).collect(),
+        })
+    }
+
+    fn report(&mut self, fault: Fault) {
+        self.reports.extend(self.describe(Severity::Error, fault));
+    }
+
+    /// Whether there has been an error since there were this many reports.
+    fn failed_since(&self, mark: usize) -> bool {
+        self.gave_up.is_some()
+            || self.reports[mark..].iter().any(|report| report.severity == Severity::Error)
+    }
+
+    fn frame<'s>(&'s mut self, b: &'s Builder, file: usize, horizon: usize) -> Frame<'s, 'p> {
+        Frame {
+            session: self,
+            b,
+            file,
+            horizon,
+            locals: BTreeSet::new(),
+            bindings: HashMap::new(),
+            loops: Vec::new(),
+            return_label: None,
+            returns: Vec::new(),
+            launch_regions: Vec::new(),
+            current: TextRange::default(),
+        }
+    }
+}
+
+impl Frame<'_, '_> {
+    fn span(&self, node: impl Ranged) -> Span {
+        Span { file: self.file, range: node.range() }
+    }
+
+    /// Makes the node the source of the ops and the errors that `compile` produces.
+    fn located<T>(
+        &mut self,
+        node: impl Ranged,
+        compile: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = self.current;
+        self.move_to(node.range());
+        let outcome = compile(self).map_err(|fault| fault.at(self.span(node)));
+        self.move_to(outer);
+        outcome
+    }
+
+    fn move_to(&mut self, range: TextRange) {
+        let file = self.session.files.get(self.file);
+        let (line, column) = file.line_and_column(range.start());
+        self.b.set_position(&file.name, line, column);
+        self.current = range;
+    }
+
+    fn bind(&mut self, name: &Name, object: Object) {
+        self.bindings.insert(name.clone(), Ok(object));
+    }
+}

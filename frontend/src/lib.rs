@@ -1,0 +1,63 @@
+//! Turns a Python file of kernels into a [`Program`], without running it.
+//!
+//! - `names` finds what each name refers to.
+//! - `constant` folds expressions as Python does.
+//! - `typing` holds the rules of promotion, and of paths that join.
+//! - `emit` walks each function once for each set of argument types, and calls the builder.
+
+mod constant;
+mod define;
+mod emit;
+mod fault;
+mod files;
+mod names;
+mod object;
+mod typing;
+
+use oven_bridge::Report;
+use oven_dialect::builder::Program;
+
+pub use define::Define;
+pub use files::SourceFile;
+
+/// What to compile, and how.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// The only kernel to compile.
+    pub kernel: Option<String>,
+    /// Values for `constexpr` parameters.
+    pub defines: Vec<Define>,
+    /// Whether a product in a sum stays apart from it.
+    pub no_fma: bool,
+}
+
+/// Why there is no program.
+#[derive(Debug)]
+pub enum Refusal {
+    /// The source has errors, which are in [`Outcome::reports`].
+    Source,
+    /// The options name something that the source lacks.
+    Options(String),
+}
+
+/// What the front end made of a file.
+#[derive(Debug)]
+pub struct Outcome {
+    /// The kernels and exported functions.
+    pub program: Result<Program, Refusal>,
+    /// Errors and warnings.
+    pub reports: Vec<Report>,
+    /// The file itself, and those that it imports.
+    pub files: Vec<SourceFile>,
+}
+
+/// Compiles a file. `import` finds a module by its dotted name, if it is a file of the user's.
+pub fn compile(
+    source: SourceFile,
+    import: &dyn Fn(&str) -> Option<SourceFile>,
+    options: &Options,
+) -> Outcome {
+    let files = files::Files::load(source, import);
+    let (program, reports) = emit::program(&files, options);
+    Outcome { program, reports, files: files.into_sources() }
+}

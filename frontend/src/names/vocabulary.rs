@@ -1,0 +1,201 @@
+//! The names of `oven.language`, of `math`, and of Python's built-ins.
+
+use std::f64::consts;
+
+use oven_dialect::builder::{DType, Dimension, Math, Type};
+
+use crate::constant::Constant;
+use crate::object::Object;
+
+pub(crate) const LANGUAGE: &str = "oven.language";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Position {
+    Thread,
+    Block,
+    BlockSize,
+    GridSize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Builtin {
+    Kernel,
+    Device,
+    Constexpr,
+    /// `ol.vec`, which a subscript makes a type.
+    VectorType,
+    Position(Position, Dimension),
+    Load,
+    Store,
+    VLoad,
+    VStore,
+    Smem,
+    Local,
+    Barrier,
+    Range,
+    StaticRange,
+    Vector,
+    Where,
+    Bitcast,
+    Math(Math),
+    /// `ol.abs`. Unlike the built-in, it gives a value even for a literal.
+    Magnitude,
+    /// `ol.pow`, which computes in floats.
+    RealPower,
+    /// A function of `math`, by name. It folds as in Python.
+    HostMath(&'static str),
+    /// `int`, `float` or `bool`.
+    Convert(DType),
+    Abs,
+    Min,
+    Max,
+    Round,
+    Divmod,
+    Pow,
+    Len,
+    /// A name that the language reserves.
+    Unsupported(&'static str),
+}
+
+const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
+    ("kernel", Builtin::Kernel),
+    ("device", Builtin::Device),
+    ("constexpr", Builtin::Constexpr),
+    ("vec", Builtin::VectorType),
+    ("load", Builtin::Load),
+    ("store", Builtin::Store),
+    ("vload", Builtin::VLoad),
+    ("vstore", Builtin::VStore),
+    ("smem", Builtin::Smem),
+    ("local", Builtin::Local),
+    ("barrier", Builtin::Barrier),
+    ("range", Builtin::Range),
+    ("static_range", Builtin::StaticRange),
+    ("vector", Builtin::Vector),
+    ("where", Builtin::Where),
+    ("bitcast", Builtin::Bitcast),
+    ("abs", Builtin::Magnitude),
+    ("pow", Builtin::RealPower),
+];
+
+const RESERVED: &str = "lane_id warp_id fence \
+    atomic_add atomic_sub atomic_min atomic_max atomic_and atomic_or atomic_xor atomic_exchange \
+    atomic_cas atomic_load atomic_store \
+    shuffle shuffle_xor shuffle_up shuffle_down ballot \
+    warp_any warp_all warp_sum warp_min warp_max warp_scan warp_barrier \
+    block_sum block_min block_max block_any block_all block_scan \
+    expm1 log10 log1p atan atan2 tanh erf popcount clz ctz mulhi dot4 fast intrinsic target \
+    threefry rand randn copy_async copy_tile commit_copies wait_copies \
+    accumulator mma load_tile store_tile row_max row_sum row_index col_index";
+
+const MATH_FUNCTIONS: &str = "exp exp2 expm1 log log2 log10 log1p sin cos tan atan atan2 tanh erf \
+    sqrt fabs copysign pow floor ceil trunc isnan isinf";
+
+const MATH_CONSTANTS: &[(&str, f64)] = &[
+    ("pi", consts::PI),
+    ("e", consts::E),
+    ("tau", consts::TAU),
+    ("inf", f64::INFINITY),
+    ("nan", f64::NAN),
+];
+
+const PYTHON: &[(&str, Builtin)] = &[
+    ("abs", Builtin::Abs),
+    ("min", Builtin::Min),
+    ("max", Builtin::Max),
+    ("round", Builtin::Round),
+    ("divmod", Builtin::Divmod),
+    ("pow", Builtin::Pow),
+    ("len", Builtin::Len),
+    ("range", Builtin::Range),
+    ("int", Builtin::Convert(DType::I32)),
+    ("float", Builtin::Convert(DType::F32)),
+    ("bool", Builtin::Convert(DType::Bool)),
+    ("print", Builtin::Unsupported("print")),
+];
+
+const HOST_ONLY: &str = "all any bin bytes callable chr complex dict enumerate filter format \
+    getattr hash hex id input isinstance iter list map next object open ord repr reversed set \
+    slice sorted str sum tuple type zip";
+
+/// Whether the compiler itself supplies the module.
+pub(crate) fn is_built_in(module: &str) -> bool {
+    matches!(module.split('.').next(), Some("oven" | "math"))
+}
+
+/// The names of a module that the compiler supplies, and what they are.
+pub(crate) fn members(module: &str) -> &'static [(String, Member)] {
+    use std::sync::LazyLock;
+    static OF_LANGUAGE: LazyLock<Vec<(String, Member)>> = LazyLock::new(language_members);
+    static OF_MATH: LazyLock<Vec<(String, Member)>> = LazyLock::new(|| {
+        let functions =
+            MATH_FUNCTIONS.split(' ').map(|name| (name, Member::Builtin(Builtin::HostMath(name))));
+        let constants = MATH_CONSTANTS.iter().map(|&(name, value)| (name, Member::Float(value)));
+        functions.chain(constants).map(|(name, member)| (name.into(), member)).collect()
+    });
+    match module {
+        LANGUAGE => &OF_LANGUAGE,
+        "math" => &OF_MATH,
+        _ => &[],
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Member {
+    Builtin(Builtin),
+    Type(Type),
+    Float(f64),
+}
+
+fn language_members() -> Vec<(String, Member)> {
+    let functions = LANGUAGE_FUNCTIONS.iter().copied();
+    let functions =
+        functions.chain(Math::ALL.iter().map(|&math| (math.name(), Builtin::Math(math))));
+    let functions =
+        functions.chain(RESERVED.split(' ').map(|name| (name, Builtin::Unsupported(name))));
+    let mut members: Vec<_> =
+        functions.map(|(name, builtin)| (name.into(), Member::Builtin(builtin))).collect();
+
+    use Position::*;
+    for (stem, position) in
+        [("tid", Thread), ("bid", Block), ("bdim", BlockSize), ("gdim", GridSize)]
+    {
+        members.extend(Dimension::ALL.map(|dimension| {
+            let name = format!("get_{stem}_{}", dimension.name());
+            (name, Member::Builtin(Builtin::Position(position, dimension)))
+        }));
+    }
+    members.extend(DType::ALL.map(|dtype| (dtype.to_string(), Member::Type(dtype.into()))));
+    members.retain(|(name, _)| name != "bool");
+    members.push(("index".into(), Member::Type(DType::I64.into())));
+    members.push(("ptr".into(), Member::Type(Type::pointer(DType::F32))));
+    members
+}
+
+pub(crate) fn member(module: &str, name: &str) -> Option<Object> {
+    Some(match members(module).iter().find(|(known, _)| known == name)?.1 {
+        Member::Builtin(builtin) => Object::Builtin(builtin),
+        Member::Type(ty) => Object::Type(ty),
+        Member::Float(value) => Constant::float(value).into(),
+    })
+}
+
+pub(crate) fn language(name: &str) -> Option<Object> {
+    member(LANGUAGE, name)
+}
+
+/// What a name is if the file does not bind it.
+pub(crate) fn python(name: &str) -> Option<Object> {
+    match PYTHON.iter().find(|(known, _)| *known == name) {
+        Some(&(_, builtin)) => Some(Object::Builtin(builtin)),
+        // `oven-language` compiles files that leave out this import.
+        None if name == "ol" => Some(Object::Module(LANGUAGE.into())),
+        None => {
+            HOST_ONLY.split(' ').any(|known| known == name).then(|| Object::Foreign(name.into()))
+        }
+    }
+}
+
+pub(crate) fn python_names() -> impl Iterator<Item = &'static str> {
+    PYTHON.iter().map(|&(name, _)| name)
+}

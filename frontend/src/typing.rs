@@ -1,0 +1,209 @@
+//! The type in which an operation happens, and the type of a variable where paths join.
+
+use oven_dialect::builder::{DType, Number, Operand, Type, Value};
+
+use crate::fault::{Result, refuse};
+use crate::object::Object;
+
+/// NumPy's promotion, except that an integer with a float gives that float's type.
+pub(crate) fn promote(a: DType, b: DType) -> Result<DType> {
+    if a == b {
+        return Ok(a);
+    }
+    let [a, b] = [a, b].map(in_arithmetic);
+    let wider = if a.bits() >= b.bits() { a } else { b };
+    Ok(match (a.is_float(), b.is_float()) {
+        (true, true) if a.bits() == b.bits() => DType::F32,
+        (true, true) => wider,
+        (true, false) => a,
+        (false, true) => b,
+        (false, false) if a.is_signed() == b.is_signed() => wider,
+        (false, false) => {
+            let (signed, unsigned) = if a.is_signed() { (a, b) } else { (b, a) };
+            let Some(both) = DType::integer(signed.bits().max(2 * unsigned.bits()), true) else {
+                refuse!("{signed} and u64 have no common type"; "convert one, with `ol.u64(x)` or `ol.i64(x)`");
+            };
+            both
+        }
+    })
+}
+
+/// A bool counts as an `i32` in arithmetic.
+pub(crate) fn in_arithmetic(dtype: DType) -> DType {
+    if dtype == DType::Bool { DType::I32 } else { dtype }
+}
+
+/// The number, if the operand is a literal. `True` and `False` are values.
+pub(crate) fn literal(operand: Operand) -> Option<Number> {
+    match operand {
+        Operand::Literal(number @ (Number::Integer(_) | Number::Float(_))) => Some(number),
+        _ => None,
+    }
+}
+
+/// The type that an operand has alone.
+pub(crate) fn own_type(operand: Operand) -> Type {
+    match operand {
+        Operand::Value(value) => value.ty(),
+        Operand::Literal(number) => number.default_dtype().into(),
+    }
+}
+
+fn promote_all(dtypes: impl IntoIterator<Item = DType>) -> Result<Option<DType>> {
+    let mut dtypes = dtypes.into_iter();
+    dtypes.next().map(|first| dtypes.try_fold(first, promote)).transpose()
+}
+
+/// The promotion of the operands that are values, and the literals.
+fn split(operands: &[Operand]) -> Result<(Option<DType>, Vec<Number>)> {
+    let values = operands.iter().filter(|&&operand| literal(operand).is_none());
+    let promoted = promote_all(values.map(|&operand| own_type(operand).dtype()))?;
+    Ok((promoted, operands.iter().copied().filter_map(literal).collect()))
+}
+
+/// The number of lanes that the vectors among the operands share. Scalars broadcast.
+pub(crate) fn common_lanes(operands: &[Operand]) -> Result<Option<usize>> {
+    let mut lanes = operands.iter().filter_map(|&operand| own_type(operand).lanes());
+    let first = lanes.next();
+    if let Some((first, other)) = first.zip(lanes.find(|&other| Some(other) != first)) {
+        refuse!("a vector of {first} lanes cannot be combined with one of {other}");
+    }
+    Ok(first)
+}
+
+pub(crate) fn with_lanes(dtype: DType, lanes: Option<usize>) -> Type {
+    lanes.map_or(dtype.into(), |lanes| Type::Vector(dtype, lanes))
+}
+
+/// The type in which an operation on one or more operands happens.
+pub(crate) fn common_type(operands: &[Operand]) -> Result<Type> {
+    let (values, literals) = split(operands)?;
+    let alone = promote_all(literals.iter().map(|literal| literal.default_dtype()))?;
+    let dtype = match (values, alone) {
+        (Some(value), Some(alone))
+            if value == DType::Bool || (alone.is_float() && !value.is_float()) =>
+        {
+            promote(value, alone)?
+        }
+        _ => values.or(alone).unwrap_or(DType::I32),
+    };
+    Ok(with_lanes(dtype, common_lanes(operands)?))
+}
+
+/// What is known at compile time of a variable, an argument or a result.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Pattern {
+    /// It is this very object.
+    Fixed(Object),
+    Varying(Type),
+    Tuple(Vec<Pattern>),
+}
+
+impl Pattern {
+    /// Keeps the constants of an object, and the types of its run-time values.
+    pub(crate) fn of(object: &Object) -> Self {
+        match object {
+            Object::Value(value) => Self::Varying(value.ty()),
+            Object::Tuple(items) if !object.is_compile_time() => {
+                Self::Tuple(items.iter().map(Self::of).collect())
+            }
+            _ => Self::Fixed(object.clone()),
+        }
+    }
+
+    /// The types of its varying parts.
+    pub(crate) fn types(&self) -> Vec<Type> {
+        match self {
+            Self::Fixed(_) => Vec::new(),
+            Self::Varying(ty) => vec![*ty],
+            Self::Tuple(items) => items.iter().flat_map(Self::types).collect(),
+        }
+    }
+
+    /// The object whose varying parts are the next values.
+    pub(crate) fn fill(&self, values: &mut impl Iterator<Item = Value>) -> Object {
+        match self {
+            Self::Fixed(object) => object.clone(),
+            Self::Varying(_) => values.next().expect("there is a value for each type").into(),
+            Self::Tuple(items) => {
+                Object::Tuple(items.iter().map(|item| item.fill(values)).collect())
+            }
+        }
+    }
+
+    /// The same, with each fixed number as a value of the type that it has alone.
+    pub(crate) fn widened(&self) -> Self {
+        match self {
+            Self::Fixed(Object::Tuple(items)) => {
+                Self::Tuple(items.iter().map(Self::of).collect()).widened()
+            }
+            Self::Fixed(object) => {
+                object.as_number().map_or(self.clone(), |n| Self::Varying(own_type(n)))
+            }
+            Self::Varying(_) => self.clone(),
+            Self::Tuple(items) => Self::Tuple(items.iter().map(Self::widened).collect()),
+        }
+    }
+}
+
+/// What the objects of one or more paths have in common. `survives` says whether a value can still
+/// be used where they join.
+pub(crate) fn join(objects: &[&Object], survives: &impl Fn(Value) -> bool) -> Result<Pattern> {
+    let first = objects[0];
+    if objects.iter().all(|&object| object == first) && first.all_values(survives) {
+        return Ok(Pattern::Fixed(first.clone()));
+    }
+    let is_alike = |object: &&Object| matches!(object, Object::Tuple(items) if items.len() == first.items().len());
+    if objects.iter().all(is_alike) {
+        let column = |i| {
+            join(&objects.iter().map(|object| &object.items()[i]).collect::<Vec<_>>(), survives)
+        };
+        return (0..first.items().len()).map(column).collect::<Result<_>>().map(Pattern::Tuple);
+    }
+    if let Some(numbers) =
+        objects.iter().map(|object| object.as_number()).collect::<Option<Vec<_>>>()
+    {
+        return join_numbers(&numbers).map(Pattern::Varying);
+    }
+    let memory: Option<Vec<_>> =
+        objects.iter().map(|object| object.as_memory().map(Value::ty)).collect();
+    if let Some(ty) = memory.as_deref().and_then(join_memory) {
+        return Ok(Pattern::Varying(ty));
+    }
+    let other =
+        objects.iter().find(|&&object| Pattern::of(object) != Pattern::of(first)).unwrap_or(&first);
+    refuse!("one path gives {first}, and another {other}")
+}
+
+/// Unlike in an operation, a literal adopts only a type of 32 bits or more.
+pub(crate) fn join_numbers(numbers: &[Operand]) -> Result<Type> {
+    let lanes = common_lanes(numbers)?;
+    if lanes.is_some() && numbers.iter().any(|&number| own_type(number).lanes().is_none()) {
+        refuse!("one path gives a vector, and another a scalar"; "make both vectors, as in `ol.vec[ol.f32, 4](0)`");
+    }
+    let (values, literals) = split(numbers)?;
+    let floats = numbers.iter().any(|&number| own_type(number).dtype().is_float());
+    let adopted = values.filter(|dtype| dtype.bits() >= 32 && dtype.is_float() == floats);
+    let counted =
+        literals.iter().map(|literal| if floats { DType::F32 } else { literal.default_dtype() });
+    let dtype = match adopted {
+        Some(dtype) => dtype,
+        None => promote_all(values.into_iter().chain(counted))?.unwrap_or(DType::I32),
+    };
+    for literal in literals {
+        literal.fitted(dtype)?;
+    }
+    Ok(with_lanes(dtype, lanes))
+}
+
+/// Arrays of one type stay arrays. Otherwise only the element type is kept, and if it can be, the space.
+fn join_memory(types: &[Type]) -> Option<Type> {
+    let first = types[0];
+    let candidates = [first, first.decayed()?, Type::pointer(first.dtype())];
+    let accepts = |candidate: &Type, ty: &Type| {
+        ty == candidate
+            || ty.decayed() == Some(*candidate)
+            || Type::pointer(ty.dtype()) == *candidate
+    };
+    candidates.into_iter().find(|candidate| types.iter().all(|ty| accepts(candidate, ty)))
+}
