@@ -1,6 +1,6 @@
 # Each target first installs what it needs; see scripts/setup.
-#   make                  oven-opt and liboven_plugin.so, in target/release
-#   make demo             lower an example to PTX
+#   make                  oven, oven-opt and liboven_plugin.so, in target/release
+#   make demo             compile the first example to PTX
 #   make test             every test of the compiler
 #   make lint             formatters in check mode, clippy, ruff and mypy
 #   make docs             rewrite the generated pages of docs/
@@ -25,9 +25,7 @@ build: setup-build
 	cargo build --release --workspace
 
 demo: setup build
-	$(RELEASE)/oven-opt examples/vector_add.mlir --oven-to-llvm \
-	  | $(LLVM_BIN)/mlir-translate --mlir-to-llvmir \
-	  | $(LLVM_BIN)/llc -mcpu=sm_90
+	$(RELEASE)/oven examples/01_vector_add.py --target sm_90 -o -
 
 # `cargo test` alone does not leave the plugin in target/release.
 test: setup build

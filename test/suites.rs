@@ -46,9 +46,22 @@ fn ir() {
     run(llvm_tools().join("lit"), &["--succinct", "--verbose", "test"]);
 }
 
+/// The execution tests that only compile and assemble. They run beside the rest.
+const ASSEMBLY_TESTS: &str = "test_chips or test_amdgcn";
+
+fn pytest(selection: &str) {
+    let arguments = ["-m", "pytest", "--quiet", "test/execution", "-k", selection];
+    run(python_tools().join("python"), &arguments);
+}
+
+#[test]
+fn assembly() {
+    pytest(ASSEMBLY_TESTS);
+}
+
 #[test]
 fn execution() {
-    run(python_tools().join("python"), &["-m", "pytest", "--quiet", "test/execution"]);
+    pytest(&format!("not ({ASSEMBLY_TESTS})"));
 }
 
 #[test]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 KERNELS = Path(__file__).with_name("kernels")
+OVEN_LANGUAGE_KERNELS = KERNELS / "oven_language"
 
 # Not all ones: that is a NaN, which would pass wherever a NaN is expected.
 POISON_BYTE = 0xA5

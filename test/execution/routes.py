@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .catalog import needs_chip
-from .sources import to_mlir
+from .sources import is_for_oven_language, to_mlir
 from .toolchain import PLUGIN, ToolError, run
 
 Route = Callable[[Path, str], str]
@@ -83,22 +83,41 @@ def lower_oven_to_rocdl(source: Path, chip: str) -> str:
 def oven_binary(source: Path, chip: str, emit: str) -> bytes:
     with TemporaryDirectory() as folder:
         output = Path(folder, "kernel")
-        run("oven", "-", "--target", chip, "--emit", emit, "-o", output, stdin=to_mlir(source))
+        run("oven", source, "--target", chip, "--emit", emit, "-o", output)
         return output.read_bytes()
 
 
 def oven(source: Path, chip: str) -> str:
-    return oven_binary(source, chip, "ptx" if chip.startswith("sm_") else "amdgcn").decode()
+    return oven_binary(source, chip, _assembly_kind(chip)).decode()
 
 
-PTX_ROUTES: tuple[Route, ...] = (oven, stock_nvvm, plugin_nvvm, lower_oven_to_nvvm, oven_to_llvm)
-AMDGCN_ROUTES: tuple[Route, ...] = (oven, stock_rocdl, lower_oven_to_rocdl)
+@cache
+def oven_language_then_oven(source: Path, chip: str) -> str:
+    return run("oven", "-", "--target", chip, "--emit", _assembly_kind(chip), stdin=to_mlir(source))
+
+
+PTX_ROUTES: tuple[Route, ...] = (
+    oven,
+    oven_language_then_oven,
+    stock_nvvm,
+    plugin_nvvm,
+    lower_oven_to_nvvm,
+    oven_to_llvm,
+)
+AMDGCN_ROUTES: tuple[Route, ...] = (oven, oven_language_then_oven, stock_rocdl, lower_oven_to_rocdl)
 _LOWER_WITHOUT_CHIP = stock_nvvm, oven_to_llvm, stock_rocdl
 
 
 def accepting(source: Path, routes: tuple[Route, ...]) -> list[Route]:
     """Those of `routes` that can compile `source`."""
-    return [route for route in routes if not (needs_chip(source) and route in _LOWER_WITHOUT_CHIP)]
+    unfit = set(_LOWER_WITHOUT_CHIP) if needs_chip(source) else set()
+    if not is_for_oven_language(source):
+        unfit.add(oven_language_then_oven)
+    return [route for route in routes if route not in unfit]
+
+
+def _assembly_kind(chip: str) -> str:
+    return "ptx" if chip.startswith("sm_") else "amdgcn"
 
 
 def _embedded_assembly(module: str) -> str:

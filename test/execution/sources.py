@@ -5,16 +5,23 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from .case import OVEN_LANGUAGE_KERNELS
 from .toolchain import VENV, ToolError, run
 
 _OVEN_LANGUAGE = VENV / "oven-language"
+
+
+def is_for_oven_language(source: Path) -> bool:
+    return source.parent == OVEN_LANGUAGE_KERNELS
 
 
 @cache
 def to_mlir(source: Path) -> str:
     if source.suffix == ".mlir":
         return source.read_text()
-    return _compile_with_oven_language(source)
+    if is_for_oven_language(source):
+        return _compile_with_oven_language(source)
+    return run("oven", source, "-o", "-")
 
 
 def _compile_with_oven_language(source: Path) -> str:

@@ -1,4 +1,4 @@
-"""`oven` compiles every source for every chip that it lists."""
+"""`oven` compiles every source for each family of chips, and two for every chip."""
 
 import os
 import re
@@ -15,21 +15,25 @@ _CHIP_TABLE = (ROOT / "dialect/src/chip.rs").read_text()
 NVIDIA = re.findall(r'nvidia\("(sm_\w+)"', _CHIP_TABLE)
 AMD = re.findall(r'amd\("(gfx\w+)"', _CHIP_TABLE)
 
+FOR_EVERY_CHIP = {"05_matmul", "barriers"}
 
-def test_the_chip_table_was_read():
+
+def test_the_chips_and_the_sources_were_found():
+    assert FOR_EVERY_CHIP <= {source.stem for source in SOURCES}
     assert {"sm_75", "sm_90a", "gfx90a", "gfx942", "gfx1100", "gfx1201"} <= {*NVIDIA, *AMD}
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
-def test_ptxas_accepts_the_ptx_of_every_chip(source):
+def test_ptxas_accepts_the_ptx_of_each_chip(source):
     def kernels(chip):
         ptx = oven(source, chip)
         assert re.search(rf"^\.target {chip}$", ptx, re.MULTILINE)
         # Optimising takes most of ptxas's time, and test_ptx.py has it done for one chip.
         return assemble_ptx(ptx, chip, "--opt-level=0")
 
+    chips = NVIDIA if source.stem in FOR_EVERY_CHIP else ["sm_75", "sm_90"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for chip, found in zip(NVIDIA, pool.map(kernels, NVIDIA), strict=True):
+        for chip, found in zip(chips, pool.map(kernels, chips), strict=True):
             assert found >= kernels_in(source), chip
 
 

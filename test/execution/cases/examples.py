@@ -5,17 +5,85 @@ import numpy as np
 from ..case import KERNELS, Case, Output
 
 EXAMPLES = KERNELS.parents[2] / "examples"
-COUNT = 1024 + 7
 
-a, b = np.random.default_rng(0).standard_normal((2, COUNT), np.float32)
 
-CASES = [
-    Case(
-        source=EXAMPLES / "vector_add.mlir",
+def small_integers(*shape):
+    """Their sums and products are exact in any order."""
+    return np.random.default_rng(shape).integers(-9, 10, shape).astype(np.float32)
+
+
+def vector_add(file, count):
+    a, b = np.random.default_rng(0).standard_normal((2, count), np.float32)
+    return Case(
+        source=EXAMPLES / file,
         kernel="vector_add",
         variant="example",
         grid=(2, 1, 1),
         block=(256, 1, 1),
-        arguments=(a, b, Output(a + b), np.int32(COUNT)),
+        arguments=(a, b, Output(a + b), np.int32(count)),
     )
+
+
+def silu(count):
+    x = np.linspace(-8, 8, count, dtype=np.float32)
+    expected = x / (1 + np.exp(-x.astype(np.float64)))
+    return Case(
+        source=EXAMPLES / "02_vectors.py",
+        kernel="silu",
+        grid=(2, 1, 1),
+        block=(32, 1, 1),
+        arguments=(x, Output(expected.astype(np.float32)), np.int32(count)),
+        ulps=5,
+    )
+
+
+def mandelbrot(width, height):
+    def character(c):
+        z = 0
+        for step in range(32):
+            z = z * z + c
+            if abs(z) > 2:
+                return " .:-=+*#"[step % 8]
+        return "@"
+
+    points = (complex(3 * x / width - 2, 2 * y / height - 1) for y, x in np.ndindex(height, width))
+    text = np.frombuffer("".join(map(character, points)).encode(), np.uint8)
+    return Case(
+        source=EXAMPLES / "03_mandelbrot.py",
+        kernel="mandelbrot",
+        grid=(-(-width // 8), -(-height // 8), 1),
+        block=(8, 8, 1),
+        arguments=(Output(text), np.int32(width), np.int32(height)),
+    )
+
+
+def row_sums(rows, columns):
+    matrix = small_integers(rows, columns)
+    return Case(
+        source=EXAMPLES / "04_row_sums.py",
+        kernel="row_sums",
+        grid=(rows, 1, 1),
+        block=(128, 1, 1),
+        arguments=(matrix, Output(matrix.sum(axis=1)), np.int32(columns)),
+    )
+
+
+def matmul(m, n, k):
+    a, b = small_integers(m, k), small_integers(k, n)
+    return Case(
+        source=EXAMPLES / "05_matmul.py",
+        kernel="matmul",
+        grid=(-(-n // 16), -(-m // 16), 1),
+        block=(16, 16, 1),
+        arguments=(a, b, Output(a @ b), np.int32(m), np.int32(n), np.int32(k)),
+    )
+
+
+CASES = [
+    vector_add("vector_add.mlir", 1024 + 7),
+    vector_add("01_vector_add.py", 256 + 7),
+    silu(301),
+    mandelbrot(12, 10),
+    row_sums(2, 300),
+    matmul(5, 19, 21),
 ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..case import KERNELS, Case, Output
+from ..case import OVEN_LANGUAGE_KERNELS, Case, Output
 
 FLOAT = np.finfo(np.float32)
 LANES = {"scalar": 1, "vector": 4}
@@ -42,7 +42,7 @@ def cases_of(name, reference, ulps, ordinary):
             expected = reference(x.astype(np.float64)).astype(np.float32)
         for shape, lanes in LANES.items():
             yield Case(
-                source=KERNELS / "functions.py",
+                source=OVEN_LANGUAGE_KERNELS / "functions.py",
                 kernel=f"{name}_{shape}",
                 variant=variant,
                 grid=(1, 1, 1),

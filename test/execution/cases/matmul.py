@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..case import KERNELS, Case, Output
+from ..case import OVEN_LANGUAGE_KERNELS, Case, Output
 
-SOURCE = KERNELS / "matmul.py"
+SOURCE = OVEN_LANGUAGE_KERNELS / "matmul.py"
 SIDE = 8  # A block is two warps, so that a lost barrier shows as a race.
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..case import KERNELS, Case, Output
+from ..case import OVEN_LANGUAGE_KERNELS, Case, Output
 
 GRID, BLOCK = (2, 3, 4), (5, 4, 3)
 
@@ -13,7 +13,7 @@ records = np.concatenate([thread_ids, block_ids, np.broadcast_to(BLOCK, block_id
 
 CASES = [
     Case(
-        source=KERNELS / "positions.py",
+        source=OVEN_LANGUAGE_KERNELS / "positions.py",
         kernel="positions",
         grid=GRID,
         block=BLOCK,

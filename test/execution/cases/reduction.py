@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..case import KERNELS, Case, Output
+from ..case import OVEN_LANGUAGE_KERNELS, Case, Output
 
 LEVELS, BLOCKS, COUNT = 7, 3, 300
 THREADS = 2**LEVELS
@@ -16,7 +16,7 @@ for _ in range(LEVELS):
 
 CASES = [
     Case(
-        source=KERNELS / "reduction.py",
+        source=OVEN_LANGUAGE_KERNELS / "reduction.py",
         kernel="block_sums",
         grid=(BLOCKS, 1, 1),
         block=(THREADS, 1, 1),

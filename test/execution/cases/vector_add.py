@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..case import KERNELS, Case, Output, poison
+from ..case import OVEN_LANGUAGE_KERNELS, Case, Output, poison
 
 COUNT, CAPACITY = 600, 3 * 64 * 4
 
@@ -11,7 +11,7 @@ expected = np.concatenate([a + b, poison(CAPACITY - COUNT, np.float32)])
 
 CASES = [
     Case(
-        source=KERNELS / "vector_add.py",
+        source=OVEN_LANGUAGE_KERNELS / "vector_add.py",
         kernel="vector_add",
         grid=(3, 1, 1),
         block=(64, 1, 1),
