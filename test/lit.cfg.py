@@ -1,6 +1,7 @@
 """Configures LLVM's lit for the IR tests. `cargo test` sets the variables that are read here."""
 
 import os
+import sys
 from pathlib import Path
 
 import lit.formats
@@ -24,3 +25,4 @@ if "OVEN_PLUGIN" not in os.environ:
 plugin = os.environ.get("OVEN_PLUGIN", release / "liboven_plugin.so")
 load = f"'--load-dialect-plugin={plugin}' '--load-pass-plugin={plugin}'"
 config.substitutions.append(("%load-plugin", load))
+config.substitutions.append(("%{python}", f"'{sys.executable}'"))

@@ -9,6 +9,7 @@ use ruff_source_file::LineIndex;
 use ruff_text_size::{TextRange, TextSize};
 
 use crate::fault::{Fault, Span};
+use crate::names::changes::Changes;
 use crate::names::globals::Globals;
 use crate::names::vocabulary;
 use crate::object::FunctionId;
@@ -39,6 +40,7 @@ pub(crate) struct File {
 pub(crate) struct Files {
     files: Vec<File>,
     modules: HashMap<String, Option<usize>>,
+    pub(crate) changes: Changes,
 }
 
 impl Files {
@@ -57,7 +59,8 @@ impl Files {
             }
             next += 1;
         }
-        Self { files, modules }
+        let changes = Changes::of(&files, &modules);
+        Self { files, modules, changes }
     }
 
     pub(crate) fn get(&self, file: usize) -> &File {

@@ -10,6 +10,8 @@ use crate::constant::Constant;
 use crate::fault::{Fault, Result, refuse};
 use crate::names::vocabulary::Builtin;
 
+pub(crate) const MAX_TUPLE_LENGTH: usize = 100_000;
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Object {
     Constant(Constant),
@@ -54,6 +56,22 @@ impl Object {
 
     pub(crate) fn bool(value: bool) -> Self {
         Self::Constant(Constant::Bool(value))
+    }
+
+    /// The limit counts the items of nested tuples too, since repeating `a = (a, a)` doubles them.
+    pub(crate) fn tuple(items: impl IntoIterator<Item = Self>) -> Result<Self> {
+        let tuple = Self::Tuple(items.into_iter().take(MAX_TUPLE_LENGTH + 1).collect());
+        let (mut pending, mut count) = (vec![tuple.items()], 0);
+        while let Some(items) = pending.pop() {
+            count += items.len();
+            if count > MAX_TUPLE_LENGTH {
+                refuse!("this tuple is over the limit of {MAX_TUPLE_LENGTH} items");
+            }
+            pending.extend(
+                items.iter().filter(|item| matches!(item, Self::Tuple(_))).map(Self::items),
+            );
+        }
+        Ok(tuple)
     }
 
     pub(crate) fn as_constant(&self) -> Option<&Constant> {

@@ -40,6 +40,15 @@ func.func @remainder_is_expanded_in_f64_too(%x: f64, %y: f64) -> f64 attributes 
   return %z : f64
 }
 
+// CHECK-LABEL: func @floored_division_of_floats_is_expanded
+// CHECK-NEXT:  call @__oven_floor_divide_f32(%arg0, %arg0)
+// CHECK-NEXT:  call @__oven_modulo_f64(%arg1, %arg1)
+func.func @floored_division_of_floats_is_expanded(%x: f32, %y: f64) attributes {oven.device} {
+  %0 = oven.floor_divide %x, %x : f32
+  %1 = oven.modulo %y, %y : f64
+  return
+}
+
 // CHECK-LABEL: func @only_a_narrow_square_root_is_expanded
 // CHECK-NEXT:  math.sqrt %arg0 : f32
 // CHECK:       call @__oven_sqrt_f32

@@ -28,11 +28,12 @@ func.func @exact_ops_are_intrinsics(%x: f32, %v: vector<2xf64>) {
   return
 }
 
-// CHECK-LABEL: func @integer_magnitude_is_a_maximum
-// CHECK:       %[[NEGATED:.+]] = arith.subi %{{.+}}, %arg0
-// CHECK-NEXT:  arith.maxsi %arg0, %[[NEGATED]]
-func.func @integer_magnitude_is_a_maximum(%i: i32) {
-  %0 = math.absi %i : i32
+// CHECK-LABEL: func @conversion_to_integer_saturates
+// CHECK-NEXT:  "llvm.fptosi.sat"(%arg0) : (f32) -> i32
+// CHECK-NEXT:  "llvm.fptoui.sat"(%arg1) : (vector<2xf64>) -> vector<2xi8>
+func.func @conversion_to_integer_saturates(%x: f32, %v: vector<2xf64>) {
+  %0 = oven.to_integer %x : (f32) -> i32
+  %1 = oven.to_integer %v {unsigned} : (vector<2xf64>) -> vector<2xi8>
   return
 }
 

@@ -219,7 +219,7 @@ impl Builder {
         match x.dtype() {
             dtype if dtype.is_float() => self.stock("math.absf", &[x], x.ty),
             dtype if dtype.is_signed() => self.stock("math.absi", &[x], x.ty),
-            _ => Ok(x),
+            _ => self.slot(x).map(|_| x),
         }
     }
 

@@ -1,4 +1,4 @@
-use super::error::require;
+use super::error::{counted, require};
 use super::program::Linkage;
 use super::statement::{Callee, Kind, Role};
 use super::{Builder, Function, Result, Type, Value};
@@ -23,7 +23,11 @@ impl Builder {
         let (name, wanted) = (function.name(), function.parameter_types());
         require!(function.0.linkage == Linkage::Device, "the kernel '{name}' cannot be called");
         let (count, given) = (wanted.len(), arguments.len());
-        require!(count == given, "'{name}' takes {count} arguments, not {given}");
+        require!(
+            count == given,
+            "'{name}' takes {}, not {given}",
+            counted(count, "argument", "arguments")
+        );
         for (&argument, ty) in arguments.iter().zip(wanted) {
             self.typed(argument, ty, "the argument")?;
         }

@@ -1,6 +1,7 @@
 //! Variables, branches and loops.
 
 use super::error::{refuse, require};
+use super::recorder::Purpose;
 use super::statement::{Body, Control, Kind, Loop, Role};
 use super::{Builder, DType, Number, Operand, Result, Type, Value, Variable};
 use crate::ops;
@@ -119,7 +120,7 @@ impl Builder {
         let Ok(label) = self.slot(label.0) else {
             refuse!("a label can be left only from its body")
         };
-        let is_leavable = label >= self.state.borrow().leavable_from;
+        let is_leavable = !self.state.borrow().leaves_condition(label);
         require!(is_leavable, "a loop's condition cannot jump out of the loop");
         self.push(Kind::Leave(label));
         Ok(())
@@ -136,7 +137,7 @@ impl Builder {
     }
 
     fn innermost_loop(&self) -> Result<[Label; 2]> {
-        let Some(&labels) = self.state.borrow().loops.last() else {
+        let Some(labels) = self.state.borrow().innermost_loop() else {
             refuse!("this is not in a loop")
         };
         Ok(labels)
@@ -164,10 +165,10 @@ impl Builder {
     ) -> Result<()> {
         self.labelled(|exit| {
             let (head, block) = (self.new_block(), self.new_block());
-            let outer = self.state.borrow_mut().seal_labels();
-            let condition =
-                self.within(head, || self.slot(self.typed(condition()?, BOOL, "a condition")?));
-            self.state.borrow_mut().leavable_from = outer;
+            let condition = self.within(head, || {
+                self.state.borrow_mut().set_purpose(Purpose::Condition);
+                self.slot(self.typed(condition()?, BOOL, "a condition")?)
+            });
             let control = Control::Tested { head: Body::new(), condition: condition? };
             self.push_loop(control, None, vec![head, block]);
             self.within(block, || self.iteration(exit, body))
@@ -250,10 +251,8 @@ impl Builder {
 
     fn iteration(&self, exit: Label, body: impl FnOnce() -> Result<()>) -> Result<()> {
         self.labelled(|next| {
-            self.state.borrow_mut().loops.push([exit, next]);
-            let outcome = body();
-            self.state.borrow_mut().loops.pop();
-            outcome
+            self.state.borrow_mut().set_purpose(Purpose::Iteration([exit, next]));
+            body()
         })
     }
 }

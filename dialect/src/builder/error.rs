@@ -25,6 +25,11 @@ impl From<String> for Error {
     }
 }
 
+/// A number with its noun, as in "1 index" and "2 indices".
+pub(super) fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
 /// Returns the formatted message as an [`Error`].
 macro_rules! refuse {
     ($($message:tt)+) => {

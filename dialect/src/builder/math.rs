@@ -1,4 +1,4 @@
-use super::error::require;
+use super::error::{counted, require};
 use super::statement::Role;
 use super::{Builder, DType, Operand, Result, Value};
 use crate::ops::Sigmoid;
@@ -87,7 +87,11 @@ impl Builder {
     ) -> Result<Value> {
         let operands = self.alike(&operands.into_iter().map(Into::into).collect::<Vec<_>>())?;
         let ((name, op, arity), given) = (function.row(), operands.len());
-        require!(given == arity, "{name} takes {arity} operands, not {given}");
+        require!(
+            given == arity,
+            "{name} takes {}, not {given}",
+            counted(arity, "operand", "operands")
+        );
         let (ty, dtype) = (operands[0].ty, operands[0].dtype());
         require!(ty.is_numeric() && dtype.is_float(), "{name} needs floats, not {ty}");
         require!(dtype != DType::F64 || function.has_f64(), "{name} is not supported yet for f64");

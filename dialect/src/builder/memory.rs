@@ -2,7 +2,7 @@
 
 use oven_bridge::ir::Attribute;
 
-use super::error::{refuse, require};
+use super::error::{counted, refuse, require};
 use super::statement::Role;
 use super::{
     AddressSpace, Builder, DType, Dimension, Number, Operand, Result, Shape, Space, Type, Value,
@@ -72,7 +72,7 @@ impl Builder {
     pub fn table(&self, dtype: DType, shape: &[u32], numbers: &[Number]) -> Result<Value> {
         let (shape, given) = (Shape::new(shape)?, numbers.len() as u64);
         let count = shape.element_count();
-        require!(given == count, "the table's shape needs {count} numbers, not {given}");
+        require!(given == count, "the table's shape has room for {count}, not {given}");
         let numbers: Vec<_> = numbers.iter().map(|n| n.fitted(dtype)).collect::<Result<_>>()?;
         self.compute(
             Role::Pure,
@@ -106,7 +106,7 @@ impl Builder {
             refuse!("expected a pointer, not {}", memory.ty)
         };
         if ty == memory.ty {
-            return Ok(memory);
+            return self.slot(memory).map(|_| memory);
         }
         self.compute(Role::Pure, [&[memory], &[]], ty, |b, x, ty| {
             ops::Address::build(b, x[0], ty).pointer()
@@ -151,7 +151,11 @@ impl Builder {
         let (indices, ty) = (self.offsets(indices)?, array.ty);
         let Type::Array(dtype, shape, space) = ty else { refuse!("expected an array, not {ty}") };
         let count = indices.len();
-        require!((1..shape.len()).contains(&count), "{count} indices give no slice of a {ty}");
+        require!(
+            (1..shape.len()).contains(&count),
+            "a {ty} has no slice at {}",
+            counted(count, "index", "indices")
+        );
         let ty = Type::Array(dtype, Shape::new(&shape[count..])?, space);
         self.compute(Role::Pure, [&[array], &indices], ty, |b, x, ty| {
             ops::Slice::build(b, x[0], x[1..].to_vec(), ty).part()
@@ -253,7 +257,11 @@ impl Builder {
         };
         let indices = self.offsets(indices)?;
         let (ty, given) = (memory.ty, indices.len());
-        require!(given == rank, "an element of a {ty} needs {rank} indices, not {given}");
+        require!(
+            given == rank,
+            "an element of a {ty} needs {}, not {given}",
+            counted(rank, "index", "indices")
+        );
         Ok(indices)
     }
 }

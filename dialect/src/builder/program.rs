@@ -84,6 +84,13 @@ pub struct Program {
     pub(super) exports: Vec<Function>,
 }
 
+impl From<Function> for Program {
+    /// The program of one kernel, or of one exported device function.
+    fn from(function: Function) -> Self {
+        Self { exports: vec![function] }
+    }
+}
+
 impl Program {
     /// An empty program.
     pub fn new() -> Self {

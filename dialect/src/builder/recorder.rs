@@ -12,7 +12,7 @@ use super::error::{refuse, require};
 use super::program::{Linkage, Parameter};
 use super::statement::{Body, Instruction, Kind, Position, Role, Slot, SlotInfo, Statement};
 use super::value::Id;
-use super::{AddressSpace, Number, Operand, Result, Type, Value};
+use super::{AddressSpace, Label, Number, Operand, Result, Type, Value};
 use crate::attributes::check_block_shape;
 
 /// Records one kernel or device function.
@@ -29,10 +29,6 @@ pub(super) struct State {
     pub(super) defined_at: Position,
     pub(super) parameters: Vec<Parameter>,
     pub(super) slots: Vec<SlotInfo>,
-    /// The labels of the loops that are open, innermost last: where `break` and `continue` go.
-    pub(super) loops: Vec<[super::Label; 2]>,
-    /// Labels in earlier slots cannot be left now: a loop's condition is being recorded.
-    pub(super) leavable_from: Slot,
     position: Position,
     constants: HashMap<(Type, u64), Slot>,
     /// Where each slot is defined; parameters and constants are visible everywhere.
@@ -42,18 +38,33 @@ pub(super) struct State {
 }
 
 /// A point in a block: before the entry with this number.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 struct Site {
     block: usize,
     entry: usize,
+    /// The block's generation when the point was made.
+    generation: u32,
 }
 
 #[derive(Default)]
 struct Block {
     entries: Vec<Entry>,
     parent: Option<Site>,
-    /// Whether it is a [`Place`], whose definitions count as its parent's.
-    is_place: bool,
+    purpose: Purpose,
+    /// How often it has been cleared, alone or with a place around it.
+    generation: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Purpose {
+    #[default]
+    Body,
+    /// Its definitions count as its parent's.
+    Place,
+    /// A loop's condition, which no jump can leave.
+    Condition,
+    /// A loop's body, with where `break` and `continue` go.
+    Iteration([Label; 2]),
 }
 
 enum Entry {
@@ -91,8 +102,6 @@ impl Builder {
             defined_at: position.clone(),
             parameters: Vec::new(),
             slots: Vec::new(),
-            loops: Vec::new(),
-            leavable_from: 0,
             position,
             constants: HashMap::new(),
             sites: Vec::new(),
@@ -171,7 +180,7 @@ impl Builder {
     /// Marks this point, for a front end that learns only later what must happen here.
     pub fn place(&self) -> Place {
         let mut state = self.state.borrow_mut();
-        let (block, current) = (state.add_block(true), state.current);
+        let (block, current) = (state.add_block(Purpose::Place), state.current);
         state.blocks[current].entries.push(Entry::Place(block));
         Place(Id { owner: self.owner, index: block })
     }
@@ -179,15 +188,22 @@ impl Builder {
     /// Records at a place, after what has been recorded there before.
     pub fn at<T>(&self, place: Place, record: impl FnOnce() -> Result<T>) -> Result<T> {
         require!(place.0.owner == self.owner, "the place belongs to another function");
+        let is_live = {
+            let state = self.state.borrow();
+            state.blocks[place.0.index].parent.is_some_and(|site| state.is_live(site))
+        };
+        require!(is_live, "the place was inside one that has been cleared");
         self.within(place.0.index, record)
     }
 
-    /// Drops what has been recorded at a place. The values that were made there must not be used.
+    /// Drops what has been recorded at a place, with the values and the places that were made there.
     pub fn clear(&self, place: Place) -> Result<()> {
-        self.at(place, || {
-            self.state.borrow_mut().blocks[place.0.index].entries.clear();
-            Ok(())
-        })
+        self.at(place, || Ok(()))?;
+        let mut state = self.state.borrow_mut();
+        let is_open = state.outwards(state.here()).any(|at| at.block == place.0.index);
+        require!(!is_open, "a place cannot be cleared from inside");
+        state.clear(place.0.index);
+        Ok(())
     }
 }
 
@@ -202,12 +218,8 @@ impl Builder {
         require!(value.id.owner == self.owner, "the value belongs to another function");
         let state = self.state.borrow();
         let Some(site) = state.sites[value.id.index] else { return Ok(value.id.index) };
-        let mut points =
-            std::iter::successors(Some(state.here()), |at| state.blocks[at.block].parent);
-        require!(
-            points.any(|at| at.block == site.block && site.entry <= at.entry),
-            "the value was made inside a branch or a loop that has ended; carry it out in a variable"
-        );
+        require!(state.is_live(site), "the value was made at a place that has been cleared");
+        state.check_reaches_here(site)?;
         Ok(value.id.index)
     }
 
@@ -218,10 +230,7 @@ impl Builder {
     /// A value or a variable that the next statement defines.
     pub(super) fn define(&self, ty: Type) -> Value {
         let mut state = self.state.borrow_mut();
-        let mut site = state.here();
-        while let Block { is_place: true, parent: Some(parent), .. } = state.blocks[site.block] {
-            site = parent;
-        }
+        let site = state.here();
         self.value(state.add_slot(ty, None, Some(site)), ty)
     }
 
@@ -264,7 +273,7 @@ impl Builder {
 
     /// A block for a body of the next statement.
     pub(super) fn new_block(&self) -> usize {
-        self.state.borrow_mut().add_block(false)
+        self.state.borrow_mut().add_block(Purpose::Body)
     }
 
     pub(super) fn within<T>(&self, block: usize, record: impl FnOnce() -> T) -> T {
@@ -325,13 +334,64 @@ impl Builder {
 }
 
 impl State {
-    /// Forbids leaving the labels that exist now. Returns the former `leavable_from`.
-    pub(super) fn seal_labels(&mut self) -> Slot {
-        std::mem::replace(&mut self.leavable_from, self.slots.len())
+    /// Says what the current block is for.
+    pub(super) fn set_purpose(&mut self, purpose: Purpose) {
+        self.blocks[self.current].purpose = purpose;
+    }
+
+    /// Where `break` and `continue` go from here.
+    pub(super) fn innermost_loop(&self) -> Option<[Label; 2]> {
+        self.outwards(self.here()).find_map(|at| match self.blocks[at.block].purpose {
+            Purpose::Iteration(labels) => Some(labels),
+            _ => None,
+        })
+    }
+
+    /// Whether a jump from here to a visible label would leave a loop's condition.
+    pub(super) fn leaves_condition(&self, label: Slot) -> bool {
+        let home = self.sites[label].map(|site| site.block);
+        let mut left = self.outwards(self.here()).take_while(|at| Some(at.block) != home);
+        left.any(|at| matches!(self.blocks[at.block].purpose, Purpose::Condition))
     }
 
     fn here(&self) -> Site {
-        Site { block: self.current, entry: self.blocks[self.current].entries.len() }
+        let Block { entries, generation, .. } = &self.blocks[self.current];
+        Site { block: self.current, entry: entries.len(), generation: *generation }
+    }
+
+    /// A point, and then that of each block around it.
+    fn outwards(&self, from: Site) -> impl Iterator<Item = Site> {
+        std::iter::successors(Some(from), |at| self.blocks[at.block].parent)
+    }
+
+    fn is_live(&self, site: Site) -> bool {
+        self.blocks[site.block].generation == site.generation
+    }
+
+    /// What is defined at the site must come earlier, in a body that has not ended.
+    fn check_reaches_here(&self, site: Site) -> Result<()> {
+        for site in self.outwards(site) {
+            if let Some(at) = self.outwards(self.here()).find(|at| at.block == site.block) {
+                require!(site.entry <= at.entry, "the value is made only after this place");
+                return Ok(());
+            }
+            if !matches!(self.blocks[site.block].purpose, Purpose::Place) {
+                break;
+            }
+        }
+        refuse!(
+            "the value was made inside a branch or a loop that has ended; carry it out in a variable"
+        )
+    }
+
+    fn clear(&mut self, block: usize) {
+        self.blocks[block].generation += 1;
+        for entry in std::mem::take(&mut self.blocks[block].entries) {
+            match entry {
+                Entry::Place(place) => self.clear(place),
+                Entry::Statement(_, bodies) => bodies.into_iter().for_each(|body| self.clear(body)),
+            }
+        }
     }
 
     fn add_slot(&mut self, ty: Type, constant: Option<Number>, site: Option<Site>) -> Slot {
@@ -340,8 +400,8 @@ impl State {
         self.slots.len() - 1
     }
 
-    fn add_block(&mut self, is_place: bool) -> usize {
-        self.blocks.push(Block { entries: Vec::new(), parent: Some(self.here()), is_place });
+    fn add_block(&mut self, purpose: Purpose) -> usize {
+        self.blocks.push(Block { parent: Some(self.here()), purpose, ..Block::default() });
         self.blocks.len() - 1
     }
 

@@ -84,8 +84,15 @@ macro_rules! numbers {
     )+};
 }
 
-numbers!(i32 => Integer, i64 => Integer, u32 => Integer, u64 => Integer, i128 => Integer);
+numbers!(i8 => Integer, i16 => Integer, i32 => Integer, i64 => Integer, i128 => Integer);
+numbers!(u8 => Integer, u16 => Integer, u32 => Integer, u64 => Integer);
 numbers!(f32 => Float, f64 => Float, bool => Bool);
+
+impl From<usize> for Number {
+    fn from(value: usize) -> Self {
+        Self::Integer(value as i128)
+    }
+}
 
 impl Number {
     /// The type that it has alone: `i32`, `i64` if it is too large for that, `f32` or `bool`.

@@ -29,7 +29,11 @@ impl Frame<'_, '_> {
             refuse!("a kernel cannot assign to a starred name");
         }
         if items.len() != targets.len() {
-            refuse!("{} values cannot be unpacked into {} targets", items.len(), targets.len());
+            refuse!(
+                "the number of values is {}, but that of targets is {}",
+                items.len(),
+                targets.len()
+            );
         }
         let mut pairs = targets.iter().zip(items);
         pairs.try_for_each(|(target, object)| {

@@ -4,11 +4,11 @@ use oven_dialect::builder::{BinaryOp, DType, Math, Operand, Type, Value};
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
-use super::operators::{MAX_TUPLE_LENGTH, numbers};
+use super::operators::numbers;
 use crate::constant::{self, Constant};
 use crate::fault::{Result, refuse};
 use crate::names::vocabulary::{self, Builtin, Position};
-use crate::object::Object;
+use crate::object::{MAX_TUPLE_LENGTH, Object};
 use crate::typing::{common_lanes, common_type, own_type, with_lanes};
 
 impl Frame<'_, '_> {

@@ -1,12 +1,12 @@
 //! Calls of the user's functions, each compiled once for each set of argument types.
 
 use oven_dialect::builder::{Builder, Function, Type};
-use ruff_python_ast::{Expr, ExprCall};
+use ruff_python_ast::{Expr, ExprCall, StmtFunctionDef};
 
 use super::arguments::{Arguments, missing};
-use super::globals::END_OF_FILE;
 use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
+use crate::names::globals::END_OF_FILE;
 use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, Object};
@@ -147,12 +147,22 @@ impl Frame<'_, '_> {
         }
     }
 
+    /// Finds the function's variables, unless it is a generator.
+    pub(super) fn find_locals(&mut self, definition: &StmtFunctionDef) -> Result<()> {
+        let uses = Uses::of_function(definition);
+        if let Some(range) = uses.yields {
+            return Err(Fault::new("device code cannot use `yield`").at(self.span(range)));
+        }
+        self.locals = uses.bound;
+        Ok(())
+    }
+
     /// Compiles the body of a device function whose parameters are bound, and gives its result.
     pub(super) fn function_body(&mut self, id: FunctionId) -> Result<Object> {
         let (definition, b, mark) =
             (self.session.files.function(id), self.b, self.session.reports.len());
         let kind = definition.returns.as_deref().map(|kind| self.annotation(kind)).transpose()?;
-        self.locals = Uses::of_function(definition).bound;
+        self.find_locals(definition)?;
         let start = b.place();
         b.labelled(|label| {
             self.return_label = Some(label);

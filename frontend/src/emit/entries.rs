@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use crate::typing::Pattern;
 use oven_bridge::Severity;
 use oven_dialect::builder::{Builder, DType, Function, Program, Value};
 use ruff_python_ast::{Decorator, Expr, ParameterWithDefault, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::arguments::Arguments;
-use super::globals::END_OF_FILE;
 use super::{Frame, Session};
 use crate::Refusal;
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::files::Files;
+use crate::names::globals::END_OF_FILE;
 use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, Object};
+use crate::typing::Pattern;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -139,7 +139,11 @@ impl Session<'_> {
                 );
             }
         }
-        let parameters = &definition.parameters;
+        let (parameters, mut seen) = (&definition.parameters, BTreeSet::new());
+        if let Some(name) = parameters.iter().map(|p| p.name()).find(|name| !seen.insert(&name.id))
+        {
+            return refusal(name.range, &format!("two parameters are named `{name}`"));
+        }
         match parameters.vararg.as_ref().or(parameters.kwarg.as_ref()) {
             Some(starred) => {
                 refusal(starred.range, "device code cannot take `*` or `**` parameters")
@@ -276,7 +280,7 @@ impl Frame<'_, '_> {
 
     fn kernel_body(&mut self, id: FunctionId) -> Result<()> {
         let definition = self.session.files.function(id);
-        self.locals = Uses::of_function(definition).bound;
+        self.find_locals(definition)?;
         let is_bare_return = |last: &Stmt| {
             last.as_return_stmt()
                 .is_some_and(|last| last.value.as_deref().is_none_or(Expr::is_none_literal_expr))

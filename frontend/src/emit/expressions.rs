@@ -25,7 +25,7 @@ impl Frame<'_, '_> {
             Expr::StringLiteral(literal) => Constant::Str(literal.value.to_str().into()).into(),
             Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
                 let parts = elts.iter().map(|item| self.spread(item));
-                Object::Tuple(parts.collect::<Result<Vec<_>>>()?.concat().into())
+                Object::tuple(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten())?
             }
             Expr::Attribute(attribute) => self.attribute(attribute)?,
             Expr::Subscript(subscript) => {

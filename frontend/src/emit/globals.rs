@@ -9,13 +9,10 @@ use ruff_text_size::Ranged;
 
 use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
-use crate::names::globals::{Global, submodule};
+use crate::names::globals::{END_OF_FILE, Global, submodule};
 use crate::names::vocabulary::{self, LANGUAGE};
 use crate::object::{FunctionId, Object};
 use crate::typing::Pattern;
-
-/// Inside a function, every top-level statement has run.
-pub(super) const END_OF_FILE: usize = usize::MAX;
 
 /// An object that belongs to no function. Its values, as from `ol.f32(1)`, are typed numbers.
 #[derive(Clone)]
@@ -104,26 +101,29 @@ impl Frame<'_, '_> {
             }
         }
         let Some((statement, global)) = latest else { return Ok(None) };
-        let unsettled = |range, why: &str| {
-            let fault =
-                Fault::new(format!("`{name}` has no value that is known without running the file"));
-            Err(fault
-                .note(Span { file, range }, why)
-                .help("assign it once, at the top level of the file"))
+        let unsettled = |span, why: &str| {
+            Fault::new(format!("`{name}` has no value that is known without running the file"))
+                .note(span, why)
+                .help("assign it once, at the top level of the file")
         };
-        if let Some(&range) = globals.rebound.get(name) {
-            return unsettled(range, "it may be changed here");
+        let changes = &self.session.files.changes;
+        if let Some(span) = changes.rebinding(file, name) {
+            return Err(unsettled(span, "it may be changed here"));
         }
         let object = match global {
             Global::Function => Object::Function(FunctionId { file, statement }),
             Global::Module(module) => Object::Module(module.as_str().into()),
             Global::Imported { module, name } => self.attribute_of_module(module, name)?,
             Global::Assigned => self.assigned(file, statement, name)?,
-            Global::Computed => return unsettled(source.body[statement].range(), "it is set here"),
+            Global::Computed => {
+                let range = source.body[statement].range();
+                return Err(unsettled(Span { file, range }, "it is set here"));
+            }
         };
-        match (&object, globals.mutated.get(name)) {
-            (Object::Tuple(_), Some(&range)) if !is_tuple_display(&source.body[statement]) => {
-                unsettled(range, "it may be changed here")
+        match (&object, changes.mutation(file, name)) {
+            (Object::Tuple(_), Some(span)) if !is_tuple_display(&source.body[statement]) => {
+                Err(unsettled(span, "it may be changed here")
+                    .help("write its final items as a tuple, which nothing can change"))
             }
             _ => Ok(Some(object)),
         }

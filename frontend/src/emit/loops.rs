@@ -2,11 +2,12 @@
 //!
 //! The types at a loop's head depend on its body, so the body is drafted until they settle.
 
+use std::cell::RefCell;
+
 use oven_bridge::Report;
 use oven_dialect::builder::{DType, Label, Range, Variable};
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, Stmt, StmtFor, StmtWhile};
-use std::cell::RefCell;
 
 use super::arguments::{Argument, Arguments};
 use super::operators::Truth;
@@ -23,7 +24,7 @@ const MAX_DRAFTS: usize = 32;
 
 enum Driver<'a> {
     While(&'a Expr),
-    Range(&'a Expr, Range),
+    Range(&'a Expr, &'a Range),
 }
 
 /// What each variable is assumed to be at the head of a loop.
@@ -53,7 +54,7 @@ impl Frame<'_, '_> {
                 frame.range(arguments)
             })?;
             return self.looping(statement, &syntax.orelse, |frame, names, exit| {
-                frame.settle(&Driver::Range(&syntax.target, range), &syntax.body, names, exit)
+                frame.settle(&Driver::Range(&syntax.target, &range), &syntax.body, names, exit)
             });
         }
         let sequence = self.argument(&syntax.iter)?;
@@ -230,7 +231,7 @@ impl Frame<'_, '_> {
             Ok(())
         };
         match *driver {
-            Driver::Range(target, range) => {
+            Driver::Range(target, &range) => {
                 b.for_each(range, |index| iterate(Some((target, index.into()))))?
             }
             Driver::While(condition) => {

@@ -32,7 +32,8 @@ use crate::typing::Pattern;
 use crate::{Options, Refusal};
 use paths::{Binding, Path};
 
-const MAX_ERRORS: usize = 20;
+/// For errors and for warnings apart, so that warnings never hide an error.
+const MAX_REPORTS: usize = 20;
 
 /// The state of one compilation.
 struct Session<'p> {
@@ -92,15 +93,16 @@ pub(crate) fn program(
     };
     let program = session.entries();
     let mut reports: Vec<Report> = Vec::new();
-    for report in session.reports.into_iter().chain(session.gave_up) {
+    for report in session.reports {
         let is_same = |other: &Report| {
             other.message == report.message && other.positions.first() == report.positions.first()
         };
-        if !reports.iter().any(is_same) {
+        let alike = reports.iter().filter(|other| other.severity == report.severity).count();
+        if alike < MAX_REPORTS && !reports.iter().any(is_same) {
             reports.push(report);
         }
     }
-    reports.truncate(MAX_ERRORS);
+    reports.extend(session.gave_up);
     (program, reports)
 }
 

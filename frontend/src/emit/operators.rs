@@ -12,8 +12,6 @@ use crate::fault::{Result, Span, refuse};
 use crate::object::Object;
 use crate::typing::{common_lanes, common_type, in_arithmetic, literal, own_type, with_lanes};
 
-pub(super) const MAX_TUPLE_LENGTH: usize = 100_000;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Truth {
     Known(bool),
@@ -154,11 +152,13 @@ impl Frame<'_, '_> {
                 return a.binary(op, b).map(Object::from);
             }
             (BinaryOp::Add, Object::Tuple(a), Object::Tuple(b)) => {
-                return repeated(&[&a[..], b].concat(), 1);
+                return Object::tuple(a.iter().chain(b.iter()).cloned());
             }
             (BinaryOp::Mul, Object::Tuple(items), count)
             | (BinaryOp::Mul, count, Object::Tuple(items)) => {
-                return repeated(items, count.fixed::<i64>("the count")?.max(0) as usize);
+                let count = count.fixed::<i64>("the count")?.max(0) as usize;
+                let length = items.len().saturating_mul(count);
+                return Object::tuple(items.iter().cycle().take(length).cloned());
             }
             _ => {}
         }
@@ -217,13 +217,12 @@ impl Frame<'_, '_> {
             }));
         }
         let [number] = numbers([operand])?;
-        let (value, ty) = (self.alone(number)?, own_type(number));
+        let ty = own_type(number);
+        let counted = || self.coerce(number, ty.with_dtype(in_arithmetic(ty.dtype())));
         Ok(Object::Value(match op {
-            UnaryOp::USub => {
-                self.b.neg(self.coerce(number, ty.with_dtype(in_arithmetic(ty.dtype())))?)?
-            }
-            UnaryOp::Invert => self.b.not(value)?,
-            _ => value,
+            UnaryOp::USub => self.b.neg(counted()?)?,
+            UnaryOp::Invert => self.b.not(self.alone(number)?)?,
+            _ => counted()?,
         }))
     }
 
@@ -289,12 +288,4 @@ impl Frame<'_, '_> {
             constant::holds(op, Some(if signed == 0 { Ordering::Less } else { Ordering::Greater }));
         Ok(self.b.select(is_negative, if_negative, self.b.compare(op, a?, b?)?)?)
     }
-}
-
-fn repeated(items: &[Object], count: usize) -> Result<Object> {
-    let length = items.len().saturating_mul(count);
-    if length > MAX_TUPLE_LENGTH {
-        refuse!("this tuple is over the limit of {MAX_TUPLE_LENGTH} items");
-    }
-    Ok(Object::Tuple(items.iter().cycle().take(length).cloned().collect()))
 }

@@ -1,3 +1,4 @@
+use oven_bridge::Severity;
 use ruff_python_ast::{Expr, Stmt, StmtReturn};
 
 use super::Frame;
@@ -5,7 +6,6 @@ use super::operators::Truth;
 use crate::fault::{Fault, Result, refuse};
 use crate::names::locals::Uses;
 use crate::object::Object;
-use oven_bridge::Severity;
 
 /// Unrolling and specialising multiply the statements of a file.
 const MAX_WORK: usize = 500_000;

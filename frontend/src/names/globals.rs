@@ -5,15 +5,12 @@
 use std::collections::HashMap;
 
 use ruff_python_ast::name::Name;
-use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Expr, ExprContext, Stmt, StmtImportFrom};
-use ruff_text_size::{Ranged, TextRange};
+use ruff_python_ast::{Stmt, StmtImportFrom};
 
-use super::locals::{Uses, root_name};
+use super::locals::Uses;
 
-/// Methods that change a list in place.
-const MUTATORS: [&str; 8] =
-    ["append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort"];
+/// Inside a function, every top-level statement has run.
+pub(crate) const END_OF_FILE: usize = usize::MAX;
 
 #[derive(Debug, Clone)]
 pub(crate) enum Global {
@@ -41,10 +38,6 @@ pub(crate) struct Globals {
     bindings: HashMap<Name, Vec<(usize, Global)>>,
     /// The modules of `from module import *`, likewise.
     pub(crate) stars: Vec<(usize, String)>,
-    /// Names that some function declares `global`, and where.
-    pub(crate) rebound: HashMap<Name, TextRange>,
-    /// Names whose list may be changed in place, and where.
-    pub(crate) mutated: HashMap<Name, TextRange>,
     imports: Vec<String>,
 }
 
@@ -54,7 +47,6 @@ impl Globals {
         let mut globals = Self::default();
         for (index, statement) in body.iter().enumerate() {
             globals.add(index, statement, module);
-            Changes { globals: &mut globals, locals: None }.visit_stmt(statement);
         }
         globals
     }
@@ -127,61 +119,4 @@ fn absolute_module(import: &StmtImportFrom, own_module: &str) -> String {
     parts.truncate(kept);
     parts.extend(import.module.as_deref());
     parts.join(".")
-}
-
-/// Finds what may change a global behind the back of its top-level bindings.
-struct Changes<'g> {
-    globals: &'g mut Globals,
-    /// The variables of the function being visited.
-    locals: Option<Uses>,
-}
-
-impl Changes<'_> {
-    fn mutates(&mut self, target: &Expr, range: TextRange) {
-        let is_global =
-            |name: &&Name| self.locals.as_ref().is_none_or(|uses| !uses.bound.contains(*name));
-        if let Some(name) = root_name(target).filter(is_global) {
-            self.globals.mutated.entry(name.clone()).or_insert(range);
-        }
-    }
-}
-
-impl Visitor<'_> for Changes<'_> {
-    fn visit_stmt(&mut self, statement: &Stmt) {
-        match statement {
-            Stmt::FunctionDef(function) => {
-                let locals = Some(Uses::of_function(function));
-                return Changes { globals: self.globals, locals }.visit_body(&function.body);
-            }
-            Stmt::Global(global) => {
-                self.globals
-                    .rebound
-                    .extend(global.names.iter().map(|name| (name.id.clone(), global.range)));
-            }
-            // A call whose result is dropped, such as `shuffle(TABLE)`, is there to change something.
-            Stmt::Expr(statement) if self.locals.is_none() => {
-                let call = statement.value.as_call_expr();
-                let call =
-                    call.filter(|call| root_name(&call.func).is_none_or(|name| name != "print"));
-                for argument in call.iter().flat_map(|call| &call.arguments.args) {
-                    self.mutates(argument, statement.range);
-                }
-            }
-            _ => {}
-        }
-        visitor::walk_stmt(self, statement);
-    }
-
-    fn visit_expr(&mut self, expression: &Expr) {
-        match expression {
-            Expr::Subscript(item) if item.ctx != ExprContext::Load => {
-                self.mutates(&item.value, item.range())
-            }
-            Expr::Attribute(method) if MUTATORS.contains(&method.attr.as_str()) => {
-                self.mutates(&method.value, method.range());
-            }
-            _ => {}
-        }
-        visitor::walk_expr(self, expression);
-    }
 }

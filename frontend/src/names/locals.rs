@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ruff_python_ast::name::Name;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, ExprContext, Stmt, StmtClassDef, StmtFunctionDef};
+use ruff_text_size::{Ranged, TextRange};
 
 /// What some statements do with names, leaving out the insides of nested definitions.
 #[derive(Default)]
@@ -14,6 +15,8 @@ pub(crate) struct Uses {
     /// Those with an item assigned, as in `v[0] = x`.
     pub(crate) item_assigned: BTreeSet<Name>,
     pub(crate) returns_value: bool,
+    /// The first `yield`, which makes a function a generator even if it is never reached.
+    pub(crate) yields: Option<TextRange>,
 }
 
 impl Uses {
@@ -80,6 +83,9 @@ impl Visitor<'_> for Uses {
             Expr::Name(name) => _ = self.bound.insert(name.id.clone()),
             Expr::Subscript(subscript) if subscript.ctx != ExprContext::Load => {
                 self.item_assigned.extend(root_name(&subscript.value).cloned());
+            }
+            Expr::Yield(_) | Expr::YieldFrom(_) => {
+                _ = self.yields.get_or_insert(expression.range())
             }
             // A comprehension's variables are its own.
             Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => return,

@@ -17,7 +17,7 @@ func.func @array_is_no_pointer() {
 // -----
 
 func.func @memory_is_no_memref(%m: memref<4xf32>, %i: i32) {
-  // expected-error @below {{operand 'base' must be a pointer or an array, not memref<4xf32>}}
+  // expected-error @below {{operand 'base' must be an array, or a pointer in address space 0, 1, 3 or 4, not memref<4xf32>}}
   %x = oven.load %m, %i : (memref<4xf32>, i32) -> f32
   return
 }

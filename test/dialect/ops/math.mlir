@@ -10,3 +10,34 @@ func.func @sigmoid(%x: f32, %v: vector<4xbf16>) {
   %1 = oven.sigmoid %v : vector<4xbf16>
   return
 }
+
+// CHECK-LABEL: func @division
+// CHECK-NEXT:  oven.floor_divide %arg0, %arg0 : i32{{$}}
+// CHECK-NEXT:  oven.floor_divide %arg1, %arg1 : vector<2xf16>{{$}}
+// CHECK-NEXT:  oven.modulo %arg0, %arg0 {unsigned} : i32{{$}}
+// CHECK-NEXT:  oven.modulo %arg1, %arg1 : vector<2xf16>{{$}}
+func.func @division(%i: i32, %v: vector<2xf16>) {
+  %0 = oven.floor_divide %i, %i : i32
+  %1 = oven.floor_divide %v, %v : vector<2xf16>
+  %2 = oven.modulo %i, %i {unsigned} : i32
+  %3 = oven.modulo %v, %v : vector<2xf16>
+  return
+}
+
+// CHECK-LABEL: func @power
+// CHECK-NEXT:  oven.power %arg0, %arg0 : i64{{$}}
+// CHECK-NEXT:  oven.power %arg1, %arg1 {unsigned} : vector<4xi8>{{$}}
+func.func @power(%i: i64, %v: vector<4xi8>) {
+  %0 = oven.power %i, %i : i64
+  %1 = oven.power %v, %v {unsigned} : vector<4xi8>
+  return
+}
+
+// CHECK-LABEL: func @to_integer
+// CHECK-NEXT:  oven.to_integer %arg0 : (f32) -> i32{{$}}
+// CHECK-NEXT:  oven.to_integer %arg1 {unsigned} : (vector<2xf64>) -> vector<2xi8>{{$}}
+func.func @to_integer(%x: f32, %v: vector<2xf64>) {
+  %0 = oven.to_integer %x : (f32) -> i32
+  %1 = oven.to_integer %v {unsigned} : (vector<2xf64>) -> vector<2xi8>
+  return
+}

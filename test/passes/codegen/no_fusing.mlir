@@ -44,3 +44,16 @@ func.func @product_is_rounded_to_f16_on_its_own(%p: !llvm.ptr, %y: f32) {
   oven.store %narrow, %p, %i : (f16, !llvm.ptr, i32)
   return
 }
+
+// AMD-LABEL: product_of_parameters_is_rounded_to_f16_on_its_own:
+// AMD-NOT:   mix
+// AMD:       v_cvt_f16_f32
+// AMD-NOT:   mix
+// AMD:       s_endpgm
+func.func @product_of_parameters_is_rounded_to_f16_on_its_own(%p: !llvm.ptr, %x: f32, %y: f32) {
+  %i = oven.thread_id x : i32
+  %product = arith.mulf %x, %y : f32
+  %narrow = arith.truncf %product : f32 to f16
+  oven.store %narrow, %p, %i : (f16, !llvm.ptr, i32)
+  return
+}

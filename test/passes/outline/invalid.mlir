@@ -161,3 +161,18 @@ func.func @unknown_address_space() {
   %p = llvm.mlir.zero : !llvm.ptr<9>
   return
 }
+
+// -----
+
+module attributes {gpu.container_module} {
+  gpu.module @others {
+    gpu.func @child() kernel {
+      gpu.return
+    }
+  }
+  func.func @kernel_that_launches(%n: index) attributes {oven.kernel} {
+    // expected-error @below {{device code cannot launch a kernel}}
+    gpu.launch_func @others::@child blocks in (%n, %n, %n) threads in (%n, %n, %n)
+    return
+  }
+}

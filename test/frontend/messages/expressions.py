@@ -1,0 +1,44 @@
+# RUN: %{refused}
+
+import numpy
+import oven.language as ol
+
+
+def host_expressions(p: ol.ptr, n: int):
+    # CHECK: error: a kernel cannot use complex numbers
+    _ = 1j
+    # CHECK: error: a kernel cannot slice with `:`
+    _ = p[1:2]
+    # CHECK: error: a kernel cannot use `:=`
+    _ = (_ := n)
+    # CHECK: error: a kernel cannot use `lambda`
+    _ = (lambda: n)()
+    # CHECK: error: a kernel cannot use a comprehension
+    _ = [i for i in (1, 2)]
+    # CHECK: error: a kernel cannot use a dictionary or a set
+    _ = {1: 2}
+    # CHECK: error: a kernel cannot use this kind of expression
+    _ = b"bytes"
+    # CHECK: error: a kernel cannot use `@`
+    _ = n @ n
+    # CHECK: error: a kernel cannot use `in`
+    _ = n in (1, 2)
+    # CHECK: error: `is` compares only with None, a constant bool or a type
+    _ = n is n
+
+
+def host_names(p: ol.ptr):
+    # CHECK: error: a kernel cannot use `numpy.sin`
+    _ = numpy.sin(p[0])
+    # CHECK: error: a kernel cannot use `sum`
+    _ = sum((1, 2))
+    # CHECK: error: a value of type ptr[f32] has no attribute `shape`
+    _ = p.shape
+
+
+def conditions(p: ol.ptr):
+    # CHECK: error: a vector is neither true nor false
+    # CHECK: help: choose by lane with `ol.where`
+    _ = not ol.vload(p, 0)
+    # CHECK: error: expected a condition, but this is a value of type ptr[f32]
+    _ = not p

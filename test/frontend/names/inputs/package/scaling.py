@@ -1,0 +1,5 @@
+from . import FACTOR
+
+
+def scaled(n):
+    return n * FACTOR
