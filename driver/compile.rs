@@ -2,8 +2,8 @@
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Context, Module};
-use oven_dialect::passes::device_modules;
 use oven_dialect::passes::pipelines::{self, Unmarked};
+use oven_dialect::passes::{cpu, device_modules};
 use oven_dialect::{Chip, EXTENSION};
 use oven_frontend::Refusal;
 
@@ -34,13 +34,18 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
 ///
 /// The options need a target. Their [`Emit`] plays no part.
 pub fn compile_to_llvm(source: &Source, options: &Options) -> Result<LlvmModule, Error> {
-    let chip =
-        options.chip().ok_or_else(|| Error::Options("an LLVM module needs a target".into()))?;
+    let target =
+        options.target.ok_or_else(|| Error::Options("an LLVM module needs a target".into()))?;
     let generate = |module: &mut Module<'_>| {
-        lower_to_llvm_dialect(module, chip)?;
-        codegen::optimise(module, chip)
+        lower_to_llvm_dialect(module, options)?;
+        codegen::optimise(module, target)
     };
     Ok(with_module(source, options, generate)?.0)
+}
+
+/// The kernels of a source, as the CPU target would describe them, without generating code.
+pub fn kernels(source: &Source, options: &Options) -> Result<Vec<Kernel>, Error> {
+    Ok(with_module(source, options, |module| separate(module, options))?.0)
 }
 
 /// Turns the source into a module of the oven dialect, and lets `finish` make something of that.
@@ -90,26 +95,28 @@ fn with_module<T>(
 }
 
 fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kernel>), Failed> {
-    match (options.emit, options.chip()) {
+    match (options.emit, options.target) {
         (Emit::Mlir, _) => Ok(((module.to_text_with_locations() + "\n").into(), Vec::new())),
-        (Emit::Gpu, chip) | (_, chip @ None) => {
-            let kernels = lower_to_stock_ops(module, chip, Unmarked::Host)?;
+        (Emit::Gpu, _) | (_, None) => {
+            let kernels = lower_to_stock_ops(module, options, Unmarked::Host)?;
             module.verify()?;
             Ok((format!("{}\n", module.root()).into(), kernels))
         }
-        (emit, Some(chip)) => {
-            let kernels = lower_to_llvm_dialect(module, chip)?;
-            Ok((codegen::generate(module, chip, emit)?, kernels))
+        (emit, Some(target)) => {
+            let kernels = lower_to_llvm_dialect(module, options)?;
+            Ok((codegen::generate(module, target, emit)?, kernels))
         }
     }
 }
 
 fn lower_to_stock_ops(
     module: &mut Module<'_>,
-    chip: Option<Chip>,
+    options: &Options,
     unmarked: Unmarked,
 ) -> Result<Vec<Kernel>, Failed> {
+    let chip = options.chip();
     module.run(&pipelines::outlining(chip, unmarked))?;
+    kernel::fix_blocks(module, options.block);
     let mut kernels = kernel::describe(module, chip)?;
     module.run(&pipelines::to_stock_ops(chip))?;
     for (kernel, function) in kernels.iter_mut().zip(kernel::outlined(module)) {
@@ -118,11 +125,32 @@ fn lower_to_stock_ops(
     Ok(kernels)
 }
 
-fn lower_to_llvm_dialect(module: &mut Module<'_>, chip: Chip) -> Result<Vec<Kernel>, Failed> {
-    let kernels = lower_to_stock_ops(module, Some(chip), Unmarked::Exported)?;
+/// Outlines the kernels and describes them as the CPU runs them, with every array static.
+fn separate(module: &mut Module<'_>, options: &Options) -> Result<Vec<Kernel>, Failed> {
+    module.run(&pipelines::separation(Unmarked::Exported))?;
+    kernel::fix_blocks(module, options.block);
+    let mut kernels = kernel::describe(module, Some(Chip::MOST_SHARED_MEMORY))?;
+    let symbols = cpu::symbols_of(kernels.iter().map(|kernel| kernel.name.as_str()));
+    for (kernel, symbol) in kernels.iter_mut().zip(symbols) {
+        kernel.symbol = symbol;
+        kernel.static_shared_bytes += std::mem::take(&mut kernel.extra_shared_bytes);
+    }
+    Ok(kernels)
+}
+
+fn lower_to_llvm_dialect(
+    module: &mut Module<'_>,
+    options: &Options,
+) -> Result<Vec<Kernel>, Failed> {
+    let (kernels, rest) = match options.chip() {
+        Some(chip) => (
+            lower_to_stock_ops(module, options, Unmarked::Exported)?,
+            [pipelines::to_vendor_ops(chip), pipelines::extraction(chip)].join(","),
+        ),
+        None => (separate(module, options)?, pipelines::to_cpu()),
+    };
     if device_modules(module).is_empty() {
         return Err(module.root().location().error("there is no kernel to compile"));
     }
-    module.run(&[pipelines::to_vendor_ops(chip), pipelines::extraction(chip)].join(","))?;
-    Ok(kernels)
+    module.run(&rest).map(|()| kernels)
 }

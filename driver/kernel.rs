@@ -1,11 +1,13 @@
 //! Finding, choosing and describing the kernels of a module.
 
 use std::collections::HashSet;
+use std::fmt;
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Ir, Op};
-use oven_dialect::analysis::{self, References, SharedLayout};
-use oven_dialect::attributes::KERNEL;
+use oven_bridge::ir::{Attribute, Ir, Op, Value};
+use oven_dialect::analysis::{self, References, SharedLayout, accessed_element, is_only_read};
+use oven_dialect::attributes::{BLOCK, ELEMENT, KERNEL, NAME, UNSIGNED};
+use oven_dialect::builder::{DType, Type};
 use oven_dialect::passes::device_modules;
 use oven_dialect::{Chip, Function};
 
@@ -17,6 +19,8 @@ pub struct Kernel {
     pub name: String,
     /// Its name in the output, which differs only where the assembler cannot spell the other.
     pub symbol: String,
+    /// Its parameters.
+    pub parameters: Vec<Parameter>,
     /// The only block shape that it may be launched with, if it fixes one.
     pub block: Option<[u32; 3]>,
     /// The shared memory that it declares statically.
@@ -25,6 +29,70 @@ pub struct Kernel {
     pub extra_shared_bytes: u64,
     /// Whether it uses shared memory that the launch sizes.
     pub uses_launch_shared: bool,
+}
+
+/// A parameter of a kernel.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// Its name in the source, or else `arg0`, `arg1` and so on.
+    pub name: String,
+    /// A scalar or a pointer. `None` for any other type that MLIR allows.
+    pub ty: Option<Type>,
+    /// Whether the kernel may write through it.
+    pub is_written: bool,
+}
+
+/// Its signature.
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let show = |p: &Parameter| p.ty.map_or(p.name.clone(), |ty| format!("{}: {ty}", p.name));
+        write!(
+            f,
+            "{}({})",
+            self.name,
+            self.parameters.iter().map(show).collect::<Vec<_>>().join(", ")
+        )
+    }
+}
+
+fn parameters<'a>(kernel: Function<'a>, references: &References<'a>) -> Vec<Parameter> {
+    let describe = |(position, value): (usize, Value<'a>)| {
+        let attribute = |name| kernel.argument_attribute(position, name);
+        let dtype = |ty| DType::of(ty, attribute(UNSIGNED.name).is_some());
+        let is_pointer = value.ty().address_space().is_some();
+        let element = || {
+            attribute(ELEMENT.name)
+                .and_then(Attribute::as_type)
+                .or_else(|| accessed_element(value, references))
+        };
+        Parameter {
+            name: attribute(NAME.name)
+                .and_then(Attribute::as_str)
+                .map_or(format!("arg{position}"), str::to_owned),
+            ty: match is_pointer {
+                true => element().map_or(Some(DType::F32), dtype).map(Type::pointer),
+                false => dtype(value.ty()).map(Type::Scalar),
+            },
+            is_written: is_pointer && !is_only_read(value, references),
+        }
+    };
+    kernel
+        .body()
+        .map(|body| body.arguments())
+        .unwrap_or_default()
+        .into_iter()
+        .enumerate()
+        .map(describe)
+        .collect()
+}
+
+/// Gives each outlined kernel that has no block shape this one.
+pub(crate) fn fix_blocks(ir: &Ir, shape: Option<[u32; 3]>) {
+    let Some(shape) = shape else { return };
+    for kernel in outlined(ir).filter(|kernel| kernel.block_shape().is_none()) {
+        kernel.set_attribute(BLOCK.name, ir.context().i32_array(&shape.map(u32::cast_signed)));
+    }
 }
 
 /// The kernels in `gpu.module`s.
@@ -42,6 +110,7 @@ pub(crate) fn describe(ir: &Ir, chip: Option<Chip>) -> Result<Vec<Kernel>, Faile
             kernels.push(Kernel {
                 name: function.symbol().into(),
                 symbol: function.symbol().into(),
+                parameters: parameters(function, &references),
                 block: function.block_shape().map(|shape| shape.map(i32::unsigned_abs)),
                 static_shared_bytes: shared.static_bytes,
                 extra_shared_bytes: shared.extra_bytes,

@@ -1,4 +1,4 @@
-//! Compiles GPU kernels to PTX and to AMD code objects, with no vendor SDK.
+//! Compiles GPU kernels to PTX, to AMD code objects and for the CPU, with no vendor SDK.
 //!
 //! A [`Source`] is Python, MLIR, or a program from the [`builder`].
 //!
@@ -25,10 +25,10 @@ mod options;
 mod source;
 
 pub use codegen::LlvmModule;
-pub use compile::{Compiled, compile, compile_to_llvm};
+pub use compile::{Compiled, compile, compile_to_llvm, kernels};
 pub use diagnostics::{Diagnostics, Error};
-pub use kernel::Kernel;
-pub use options::{Emit, Options, Target};
+pub use kernel::{Kernel, Parameter};
+pub use options::{Emit, InstructionSet, Options, Target};
 pub use oven_bridge::{Report, Severity, SourcePosition};
 pub use oven_dialect::{Chip, builder};
 pub use oven_frontend::Define;

@@ -2,6 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use oven_dialect::Chip;
+use oven_dialect::attributes::check_block_shape;
 use oven_frontend::Define;
 
 /// What to compile for, parsed from a name such as `sm_90` or `gfx942`.
@@ -10,13 +11,50 @@ use oven_frontend::Define;
 pub enum Target {
     /// An NVIDIA or AMD GPU.
     Gpu(Chip),
+    /// A processor of the kind that the compiler runs on.
+    Cpu(InstructionSet),
+}
+
+/// What the CPU target may use. All give the same bits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum InstructionSet {
+    /// `cpu`: all that this machine has.
+    Host,
+    /// `cpu-avx512`: x86-64-v4.
+    Avx512,
+    /// `cpu-avx2`: x86-64-v3.
+    Avx2,
+    /// `cpu-portable`: what every processor of the architecture has.
+    Portable,
+}
+
+const CPUS: [(&str, InstructionSet); 4] = [
+    ("cpu", InstructionSet::Host),
+    ("cpu-avx512", InstructionSet::Avx512),
+    ("cpu-avx2", InstructionSet::Avx2),
+    ("cpu-portable", InstructionSet::Portable),
+];
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Gpu(chip) => chip.fmt(f),
+            Self::Cpu(set) => {
+                f.write_str(CPUS.iter().find(|cpu| cpu.1 == set).ok_or(fmt::Error)?.0)
+            }
+        }
+    }
 }
 
 impl Target {
     /// The output that a loader for this target takes.
     pub fn loadable(self) -> Emit {
-        let Self::Gpu(chip) = self;
-        if chip.is_nvidia() { Emit::Ptx } else { Emit::Hsaco }
+        match self {
+            Self::Gpu(chip) if chip.is_nvidia() => Emit::Ptx,
+            Self::Gpu(_) => Emit::Hsaco,
+            Self::Cpu(_) => Emit::So,
+        }
     }
 }
 
@@ -24,7 +62,13 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        name.parse().map(Self::Gpu)
+        match CPUS.iter().find(|cpu| cpu.0 == name) {
+            Some(&(_, set)) => Ok(Self::Cpu(set)),
+            None => name
+                .parse()
+                .map(Self::Gpu)
+                .map_err(|known| format!("{known}, {}", CPUS.map(|cpu| cpu.0).join(", "))),
+        }
     }
 }
 
@@ -46,6 +90,8 @@ pub enum Emit {
     Amdgcn,
     /// An AMD code object
     Hsaco,
+    /// A shared library for the CPU
+    So,
 }
 
 impl Emit {
@@ -59,6 +105,7 @@ impl Emit {
             Self::Cubin => &["cubin"],
             Self::Amdgcn => &["s", "amdgcn"],
             Self::Hsaco => &["hsaco", "co"],
+            Self::So => &["so"],
         }
     }
 }
@@ -75,13 +122,14 @@ impl fmt::Display for Emit {
 pub struct Options {
     pub(crate) emit: Emit,
     pub(crate) target: Option<Target>,
+    pub(crate) block: Option<[u32; 3]>,
     pub(crate) frontend: oven_frontend::Options,
 }
 
 impl Options {
     /// Options for this output. Every output but MLIR needs a [`target`](Self::target) too.
     pub fn new(emit: Emit) -> Self {
-        Self { emit, target: None, frontend: oven_frontend::Options::default() }
+        Self { emit, target: None, block: None, frontend: oven_frontend::Options::default() }
     }
 
     /// Compiles for this target.
@@ -93,6 +141,11 @@ impl Options {
     pub fn kernel(mut self, name: impl Into<String>) -> Self {
         self.frontend.kernel = Some(name.into());
         self
+    }
+
+    /// Fixes the block shape of each kernel that does not fix its own, which gives faster code.
+    pub fn block(self, shape: [u32; 3]) -> Self {
+        Self { block: Some(shape), ..self }
     }
 
     /// Gives a `constexpr` parameter its value.
@@ -108,15 +161,21 @@ impl Options {
     }
 
     pub(crate) fn chip(&self) -> Option<Chip> {
-        self.target.map(|Target::Gpu(chip)| chip)
+        if let Some(Target::Gpu(chip)) = self.target { Some(chip) } else { None }
     }
 
     /// Whether the target can give the output.
     pub(crate) fn check(&self) -> Result<(), String> {
+        if let Some(shape) = self.block {
+            check_block_shape(shape.map(i64::from))
+                .map_err(|fault| format!("the block {fault}"))?;
+        }
         let (emit, chip) = (self.emit, self.chip());
         let (fits, wanted) = match emit {
-            Emit::Mlir | Emit::Gpu => return Ok(()),
-            Emit::Llvm => (chip.is_some(), "a target, such as sm_90 or gfx942"),
+            Emit::Mlir => return Ok(()),
+            Emit::Gpu => (chip.is_some() || self.target.is_none(), "a GPU as its target, or none"),
+            Emit::So => (matches!(self.target, Some(Target::Cpu(_))), "the target cpu"),
+            Emit::Llvm => (self.target.is_some(), "a target, such as sm_90 or gfx942"),
             Emit::Ptx | Emit::Cubin => {
                 (chip.is_some_and(Chip::is_nvidia), "an NVIDIA target, such as sm_90")
             }

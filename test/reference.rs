@@ -26,7 +26,7 @@ fn dialect_page_is_current() {
 #[test]
 fn passes_page_is_current() {
     let entries: Vec<_> = EXTENSION.passes.iter().map(ToString::to_string).collect();
-    let opening = "# Passes\n\nThe four pipelines come first; [Pipelines](pipelines.md) shows \
+    let opening = "# Passes\n\nThe pipelines come first; [Pipelines](pipelines.md) shows \
                    them in use. Their passes follow, in the order in which they run.\n";
     check_page("passes.md", format!("{opening}\n{}", entries.join("\n")));
 }

@@ -6,6 +6,7 @@
 #include "lld/Common/Driver.h"
 #include "llvm/Support/ErrorHandling.h"
 
+#include <atomic>
 #include <csetjmp>
 #include <csignal>
 #include <mutex>
@@ -36,10 +37,14 @@ void onFatalError(void *, const char *reason, bool) {
   std::longjmp(recovery->resume, 1);
 }
 
+// The text is a Rust static. Only the thread that starts the work changes this, between steps.
+llvm::StringRef crashMessage;
+
 void onCrash(int) {
-  static constexpr char message[] =
-      "error: internal compiler error: MLIR or LLVM crashed on this input\n";
-  (void)!write(STDERR_FILENO, message, sizeof message - 1);
+  static std::atomic_flag reported = ATOMIC_FLAG_INIT;
+  while (reported.test_and_set())
+    pause();
+  (void)!write(STDERR_FILENO, crashMessage.data(), crashMessage.size());
   _exit(1);
 }
 
@@ -77,7 +82,8 @@ bool link_elf(rust::Slice<const rust::Slice<const uint8_t>> arguments, rust::Str
   return result.retCode == 0;
 }
 
-void exit_on_crash() {
+void exit_on_crash(rust::Str message) {
+  crashMessage = ref(message);
   struct sigaction action = {};
   action.sa_handler = onCrash;
   action.sa_flags = SA_ONSTACK;

@@ -11,6 +11,6 @@ struct Job;
 bool run_until_fatal_error(Job &job, rust::String &reason);
 // Runs ld.lld. Returns false, with its messages, if it fails.
 bool link_elf(rust::Slice<const rust::Slice<const uint8_t>> arguments, rust::String &messages);
-void exit_on_crash();
+void exit_on_crash(rust::Str message);
 
 } // namespace bridge

@@ -51,7 +51,7 @@ pub fn link_elf(arguments: &[&OsStr]) -> Result<(), String> {
     if ffi::link_elf(&arguments, &mut messages) { Ok(()) } else { Err(messages) }
 }
 
-/// From now on, a crash ends the process with a message and status 1. For programs, not libraries.
-pub fn exit_on_crash() {
-    ffi::exit_on_crash();
+/// From now on, a crash ends the process with this message and status 1. For programs, not libraries.
+pub fn exit_on_crash(message: &'static str) {
+    ffi::exit_on_crash(message);
 }

@@ -105,7 +105,8 @@ pub static UNSIGNED: AttributeDefinition = AttributeDefinition {
     },
 };
 
-pub(crate) fn check_block_shape([x, y, z]: [i64; 3]) -> Verdict {
+/// Checks a block's shape against the limits of every chip.
+pub fn check_block_shape([x, y, z]: [i64; 3]) -> Verdict {
     ensure!(x > 0 && y > 0 && z > 0, "must have positive sizes");
     let threads: i128 = [x, y, z].map(i128::from).iter().product();
     ensure!(

@@ -44,6 +44,9 @@ impl Chip {
     /// The oldest NVIDIA chip. Drivers compile its PTX for every later one.
     pub const OLDEST_NVIDIA: Self = nvidia("sm_75", 63, 64);
 
+    /// The chip whose limits on memory the CPU has too, so that it runs whatever some GPU does.
+    pub const MOST_SHARED_MEMORY: Self = nvidia("sm_90", 78, 227);
+
     /// Every chip.
     pub const ALL: &[Self] = &[
         Self::OLDEST_NVIDIA,
@@ -52,7 +55,7 @@ impl Chip {
         nvidia("sm_87", 74, 163),
         nvidia("sm_88", 90, 99),
         nvidia("sm_89", 78, 99),
-        nvidia("sm_90", 78, 227),
+        Self::MOST_SHARED_MEMORY,
         nvidia("sm_90a", 80, 227),
         nvidia("sm_100", 86, 227),
         nvidia("sm_100a", 86, 227),

@@ -2,6 +2,10 @@
 
 use oven_bridge::ir::{Attribute, Block, Builder, Op, Type, Value};
 
+/// How `llvm.getelementptr` and the vector ops mark an index that is an operand.
+const DYNAMIC_INDEX: i32 = i32::MIN;
+const DYNAMIC_LANE: i64 = i64::MIN;
+
 /// The predicates of `arith.cmpi`, with MLIR's numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs, reason = "these are MLIR's names")]
@@ -108,6 +112,20 @@ pub trait Stock<'a>: Copy {
         op.attribute("static_position", position).value(vector.ty().scalar())
     }
 
+    /// The lane of a vector that an `index` chooses.
+    fn extract_at(self, vector: Value<'a>, lane: Value<'a>) -> Value<'a> {
+        let position = self.builder().context().i64_array(&[DYNAMIC_LANE]);
+        let op = self.builder().op("vector.extract").operands([vector, lane]);
+        op.attribute("static_position", position).value(vector.ty().scalar())
+    }
+
+    /// The vector with a scalar in the lane that an `index` chooses.
+    fn insert_at(self, scalar: Value<'a>, vector: Value<'a>, lane: Value<'a>) -> Value<'a> {
+        let position = self.builder().context().i64_array(&[DYNAMIC_LANE]);
+        let op = self.builder().op("vector.insert").operands([scalar, vector, lane]);
+        op.attribute("static_position", position).value(vector.ty())
+    }
+
     /// A vector of these scalars.
     fn vector_of(self, lanes: &[Value<'a>]) -> Value<'a> {
         let op = self.builder().op("vector.from_elements").operands(lanes.iter().copied());
@@ -177,7 +195,6 @@ pub trait Stock<'a>: Copy {
     fn element_pointer(self, pointer: Value<'a>, stride: Type<'a>, count: Value<'a>) -> Value<'a> {
         // Not `inbounds`, since a pointer may leave its array and come back before it is used.
         const NO_SIGNED_WRAP: i64 = 2;
-        const DYNAMIC_INDEX: i32 = i32::MIN;
         let (b, context) = (self.builder(), self.builder().context());
         let op =
             b.op("llvm.getelementptr").operands([pointer, count]).results([pointer.ty()]).build();
@@ -187,6 +204,31 @@ pub trait Stock<'a>: Copy {
             ("rawConstantIndices", context.i32_array(&[DYNAMIC_INDEX])),
         ]);
         op.result(0)
+    }
+
+    /// A pointer, or each of a vector of pointers, moved by a number of bytes. It may wrap.
+    fn byte_offset(self, pointer: Value<'a>, bytes: Value<'a>) -> Value<'a> {
+        let (b, context) = (self.builder(), self.builder().context());
+        let op = b.op("llvm.getelementptr").attribute("elem_type", context.integer_type(8));
+        let op = op.attribute("rawConstantIndices", context.i32_array(&[DYNAMIC_INDEX]));
+        op.operands([pointer, bytes]).value(pointer.ty())
+    }
+
+    /// `llvm.intr.memset` to zero.
+    fn fill_with_zeros(self, pointer: Value<'a>, bytes: u64) {
+        let (b, context) = (self.builder(), self.builder().context());
+        let fill = b.op("llvm.intr.memset").attribute("isVolatile", context.integer(1, 0));
+        fill.operands([pointer, b.zero(context.integer_type(8)), b.i32(bytes as i32)]).build();
+    }
+
+    /// `llvm.store`
+    fn llvm_store(self, value: Value<'a>, pointer: Value<'a>, alignment: u32) {
+        let alignment = self.builder().context().integer(64, alignment.into());
+        self.builder()
+            .op("llvm.store")
+            .attribute("alignment", alignment)
+            .operands([value, pointer])
+            .build();
     }
 
     /// `llvm.load`

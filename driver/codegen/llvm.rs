@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::{self, NonNull};
-use std::sync::Once;
 use std::{fmt, mem, slice};
 
 use llvm_sys::LLVMDiagnosticSeverity;
@@ -16,7 +15,8 @@ use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 use oven_bridge::ir::Module;
 use oven_bridge::{Failed, backend};
-use oven_dialect::Chip;
+
+use super::machine::{Machine, register_targets};
 
 const PASSES: &CStr = c"default<O3>";
 
@@ -39,7 +39,7 @@ pub(crate) enum FileKind {
     Object,
 }
 
-/// An optimised LLVM module for one chip, with a context of its own. `Display` gives its IR.
+/// An optimised LLVM module for one target, with a context of its own. `Display` gives its IR.
 pub struct LlvmModule {
     context: LLVMContextRef,
     module: LLVMModuleRef,
@@ -48,12 +48,8 @@ pub struct LlvmModule {
 }
 
 impl LlvmModule {
-    pub(crate) fn optimised(
-        source: &Module<'_>,
-        chip: Chip,
-        features: &str,
-    ) -> Result<Self, Failure> {
-        let mut this = Self::empty(chip, features)?;
+    pub(crate) fn optimised(source: &Module<'_>, machine: &Machine) -> Result<Self, Failure> {
+        let mut this = Self::empty(machine)?;
         let context = NonNull::new(this.context.cast()).ok_or(Failure::Reported)?;
         // SAFETY: the context is live.
         let module = unsafe { backend::translate(source, context) };
@@ -83,9 +79,10 @@ impl LlvmModule {
     }
 
     /// A context and a machine, without a module.
-    fn empty(chip: Chip, features: &str) -> Result<Self, String> {
+    fn empty(machine: &Machine) -> Result<Self, String> {
         register_targets();
-        let [triple, cpu, features] = [chip.triple(), chip.name(), features]
+        let [triple, cpu, features] = [&machine.triple, &machine.cpu, &machine.features]
+            .map(String::as_str)
             .map(|text| CString::new(text).unwrap_or_default());
         let errors = Box::<RefCell<Vec<String>>>::default();
         let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
@@ -112,11 +109,14 @@ impl LlvmModule {
     }
 
     fn adopt_machine(&mut self) {
-        // SAFETY: the machine and the module are live, and the module copies the layout.
+        // SAFETY: the machine and the module are live, and the module copies what it is given.
         unsafe {
             let layout = LLVMCreateTargetDataLayout(self.machine);
             LLVMSetModuleDataLayout(self.module, layout);
             LLVMDisposeTargetData(layout);
+            let triple = LLVMGetTargetMachineTriple(self.machine);
+            LLVMSetTarget(self.module, triple);
+            LLVMDisposeMessage(triple);
         }
     }
 
@@ -166,22 +166,6 @@ impl LlvmModule {
     }
 }
 
-fn register_targets() {
-    static REGISTERED: Once = Once::new();
-    // SAFETY: these only fill LLVM's registry, and one thread runs them.
-    REGISTERED.call_once(|| unsafe {
-        LLVMInitializeNVPTXTargetInfo();
-        LLVMInitializeNVPTXTarget();
-        LLVMInitializeNVPTXTargetMC();
-        LLVMInitializeNVPTXAsmPrinter();
-        LLVMInitializeAMDGPUTargetInfo();
-        LLVMInitializeAMDGPUTarget();
-        LLVMInitializeAMDGPUTargetMC();
-        LLVMInitializeAMDGPUAsmPrinter();
-        LLVMInitializeAMDGPUAsmParser();
-    });
-}
-
 extern "C" fn collect_error(info: LLVMDiagnosticInfoRef, errors: *mut c_void) {
     // SAFETY: `info` is live during the call, and `errors` is the list that `empty` passed.
     unsafe {
@@ -196,7 +180,7 @@ extern "C" fn collect_error(info: LLVMDiagnosticInfoRef, errors: *mut c_void) {
 
 /// # Safety
 /// `message` must be null, or a string from LLVM that the caller owns.
-unsafe fn take_message(message: *mut c_char) -> String {
+pub(super) unsafe fn take_message(message: *mut c_char) -> String {
     if message.is_null() {
         return String::new();
     }

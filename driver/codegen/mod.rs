@@ -1,53 +1,61 @@
-//! From the `llvm` dialect to a chip's code.
+//! From the `llvm` dialect to a target's code.
 
 mod llvm;
+mod machine;
 mod tools;
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Module, Op};
 use oven_dialect::{Chip, Vendor};
 
-use crate::Emit;
+use crate::{Emit, Target};
 pub use llvm::LlvmModule;
 use llvm::{Failure, FileKind};
+use machine::Machine;
 
 /// The versions of PTX from sm_75's on, as ten times their number.
 const PTX_VERSIONS: &[u32] =
     &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
 
-/// Generates one of the outputs that follow MLIR, for a chip that can give it.
-pub(crate) fn generate(module: &Module<'_>, chip: Chip, emit: Emit) -> Result<Vec<u8>, Failed> {
-    let for_chip = |kind| machine_code(module, chip, &chip.features(), kind);
-    let output = match emit {
-        Emit::Ptx => ptx(module, chip),
-        Emit::Cubin => ptx(module, chip).and_then(|ptx| Ok(tools::ptxas(&ptx, chip)?)),
-        Emit::Amdgcn => for_chip(FileKind::Assembly),
-        Emit::Hsaco => for_chip(FileKind::Object).and_then(|object| Ok(tools::link(&object)?)),
-        _ => return optimise(module, chip).map(|ir| ir.to_string().into()),
+/// Generates one of the outputs that follow MLIR, for a target that can give it.
+pub(crate) fn generate(module: &Module<'_>, target: Target, emit: Emit) -> Result<Vec<u8>, Failed> {
+    let code = |kind| machine_code(module, &Machine::of(target), kind);
+    let output = match (emit, target) {
+        (Emit::Ptx, Target::Gpu(chip)) => ptx(module, chip),
+        (Emit::Cubin, Target::Gpu(chip)) => {
+            ptx(module, chip).and_then(|ptx| Ok(tools::ptxas(&ptx, chip)?))
+        }
+        (Emit::Amdgcn, _) => code(FileKind::Assembly),
+        (Emit::Hsaco | Emit::So, _) => {
+            code(FileKind::Object).and_then(|object| Ok(tools::link(&object, target)?))
+        }
+        _ => return optimise(module, target).map(|ir| ir.to_string().into()),
     };
-    output.map_err(|failure| report(module, chip, failure))
+    output.map_err(|failure| report(module, target, failure))
 }
 
-pub(crate) fn optimise(module: &Module<'_>, chip: Chip) -> Result<LlvmModule, Failed> {
-    LlvmModule::optimised(module, chip, &chip.features())
-        .map_err(|failure| report(module, chip, failure))
+pub(crate) fn optimise(module: &Module<'_>, target: Target) -> Result<LlvmModule, Failed> {
+    LlvmModule::optimised(module, &Machine::of(target))
+        .map_err(|failure| report(module, target, failure))
 }
 
 fn machine_code(
     module: &Module<'_>,
-    chip: Chip,
-    features: &str,
+    machine: &Machine,
     kind: FileKind,
 ) -> Result<Vec<u8>, Failure> {
-    LlvmModule::optimised(module, chip, features)?.emit(kind)
+    LlvmModule::optimised(module, machine)?.emit(kind)
 }
 
 /// PTX of the lowest version that will do, so that the oldest drivers load it.
 ///
 /// Only LLVM knows which version an intrinsic needs, and it tells by failing.
 fn ptx(module: &Module<'_>, chip: Chip) -> Result<Vec<u8>, Failure> {
-    let at =
-        |version: u32| machine_code(module, chip, &format!("+ptx{version}"), FileKind::Assembly);
+    let at = |version: u32| {
+        let machine =
+            Machine { features: format!("+ptx{version}"), ..Machine::of(Target::Gpu(chip)) };
+        machine_code(module, &machine, FileKind::Assembly)
+    };
     let Vendor::Nvidia { ptx_version: oldest } = chip.vendor() else {
         return Err(format!("{chip} has no PTX").into());
     };
@@ -61,7 +69,7 @@ fn ptx(module: &Module<'_>, chip: Chip) -> Result<Vec<u8>, Failure> {
 }
 
 /// LLVM and the tools know no places, but their messages name intrinsics and symbols.
-fn report(module: &Module<'_>, chip: Chip, failure: Failure) -> Failed {
+fn report(module: &Module<'_>, target: Target, failure: Failure) -> Failed {
     let Failure::Message(message) = failure else { return Failed };
     let message = message.trim();
     let words: Vec<_> =
@@ -76,5 +84,5 @@ fn report(module: &Module<'_>, chip: Chip, failure: Failure) -> Failed {
         .find_map(|attribute| ops.iter().find(|op| is_named(op, attribute)))
         .or_else(|| ops.iter().find(|op| op.body().is_some()));
     let location = culprit.map_or(module.root().location(), |op| op.location());
-    location.error(format!("cannot generate code for {chip}: {message}"))
+    location.error(format!("cannot generate code for {target}: {message}"))
 }

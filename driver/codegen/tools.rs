@@ -7,6 +7,8 @@ use std::{fs, io};
 use oven_bridge::backend::link_elf;
 use oven_dialect::Chip;
 
+use crate::Target;
+
 /// Lets `tool` turn an input file into an output file, in a folder that is removed afterwards.
 fn through_files(
     input: &[u8],
@@ -20,10 +22,12 @@ fn through_files(
     fs::read(to).map_err(describe)
 }
 
-/// Links an AMD object into the shared object that HIP loads.
-pub(super) fn link(object: &[u8]) -> Result<Vec<u8>, String> {
+/// Links an object into a shared one. Only on the CPU is there a loader that finds other symbols.
+pub(super) fn link(object: &[u8], target: Target) -> Result<Vec<u8>, String> {
     through_files(object, |from, to| {
-        let options = ["-shared", "--no-undefined", "--no-demangle", "-o"].map(AsRef::as_ref);
+        let symbols =
+            if matches!(target, Target::Cpu(_)) { "-Bsymbolic" } else { "--no-undefined" };
+        let options = ["-shared", symbols, "--no-demangle", "-o"].map(AsRef::as_ref);
         link_elf(&[&options[..], &[to.as_os_str(), from.as_os_str()]].concat())
     })
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use crate::{Argument, Error, Launch, Result, backend, cuda};
+use crate::{Argument, Error, Launch, Result, backend, cpu, cuda};
 
 /// A kind of device.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -11,6 +11,8 @@ use crate::{Argument, Error, Launch, Result, backend, cuda};
 pub enum Backend {
     /// An NVIDIA GPU, through `libcuda`.
     Cuda,
+    /// This machine's processors, as one device. `RAYON_NUM_THREADS` limits how many are used.
+    Cpu,
 }
 
 /// An open device.
@@ -23,7 +25,8 @@ pub struct Device {
 impl Device {
     /// Opens the device with this index, counted from 0.
     pub fn open(backend: Backend, index: u32) -> Result<Self> {
-        let inner = match backend {
+        let inner: Arc<dyn backend::Device> = match backend {
+            Backend::Cpu => Arc::new(cpu::Processor::open(index)?),
             Backend::Cuda => Arc::new(cuda::Context::open(index)?),
         };
         Ok(Self { inner, id: (backend, index) })
@@ -51,7 +54,7 @@ impl Device {
         Ok(buffer)
     }
 
-    /// Loads the compiler's output, which for CUDA is PTX.
+    /// Loads the compiler's output, which for CUDA is PTX and for the CPU a shared library.
     pub fn load(&self, code: &[u8]) -> Result<Module> {
         Ok(Module { inner: self.inner.clone().load(code)?, device: self.id })
     }

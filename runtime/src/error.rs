@@ -46,6 +46,14 @@ pub enum Error {
         available: u64,
     },
 
+    /// On the CPU, the threads of a block did not all reach the same barrier.
+    #[error("the threads of block {0:?} do not all reach the same barrier")]
+    DivergentBarrier([u32; 3]),
+
+    /// The operating system refused memory, or a library.
+    #[error("{0}")]
+    System(String),
+
     /// The caller's arguments do not fit the kernel or the buffer.
     #[error("{0}")]
     Mismatch(String),

@@ -16,6 +16,7 @@
 //! ```
 
 mod backend;
+mod cpu;
 mod cuda;
 mod device;
 mod error;

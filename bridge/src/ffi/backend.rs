@@ -10,7 +10,7 @@ pub(crate) mod bridge {
         /// A fatal error skips the frames of the job without unwinding them.
         unsafe fn run_until_fatal_error(job: &mut Job, reason: &mut String) -> bool;
         fn link_elf(arguments: &[&[u8]], messages: &mut String) -> bool;
-        fn exit_on_crash();
+        fn exit_on_crash(message: &'static str);
     }
 
     extern "Rust" {

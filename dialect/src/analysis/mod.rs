@@ -5,7 +5,8 @@ mod references;
 mod roles;
 mod shared_layout;
 
-pub(crate) use pointers::{escape_of_local, is_only_read};
+pub(crate) use pointers::escape_of_local;
+pub use pointers::{accessed_element, is_only_read};
 pub use references::References;
 pub use roles::kernels;
 pub(crate) use roles::{Roles, is_launch};

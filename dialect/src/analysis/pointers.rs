@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use oven_bridge::define::Constraint;
-use oven_bridge::ir::{Block, Op, Region, Value};
+use oven_bridge::ir::{Block, Op, Region, Type, Value};
 
 use super::References;
 use crate::ops::kinds::Memory;
-use crate::ops::{Address, Advance, Load, Local, Slice, VLoad};
+use crate::ops::{Address, Advance, Load, Local, Slice, Store, VLoad, VStore};
 
 /// The values that an op may pass one of its operands on to.
 fn receivers(user: Op<'_>) -> Vec<Value<'_>> {
@@ -35,12 +35,25 @@ fn derived_uses<'a>(
     uses
 }
 
+/// The parameter that a call passes one of its operands to.
+fn parameter<'a>(call: Op<'a>, position: usize, references: &References<'a>) -> Option<Value<'a>> {
+    let callee = references.callee(call).filter(|_| call.name() == "func.call")?;
+    callee.body()?.arguments().get(position).copied()
+}
+
+/// The type of the elements that some access through the pointer has.
+pub fn accessed_element<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Type<'a>> {
+    let uses = derived_uses(pointer, |call, position| parameter(call, position, references));
+    uses.into_iter().find_map(|(user, _)| {
+        let loaded = (user.is::<Load>() || user.is::<VLoad>()).then(|| user.result(0));
+        let stored = (user.is::<Store>() || user.is::<VStore>()).then(|| user.operand(0));
+        Some(loaded.or(stored)?.ty().scalar())
+    })
+}
+
 /// Whether it is certain that nothing is written through the pointer.
-pub(crate) fn is_only_read<'a>(pointer: Value<'a>, references: &References<'a>) -> bool {
-    let parameter = |call: Op<'a>, position: usize| {
-        let callee = references.callee(call).filter(|_| call.name() == "func.call")?;
-        callee.body()?.arguments().get(position).copied()
-    };
+pub fn is_only_read<'a>(pointer: Value<'a>, references: &References<'a>) -> bool {
+    let parameter = |call, position| parameter(call, position, references);
     derived_uses(pointer, parameter).into_iter().all(|(user, position)| {
         user.is::<Load>()
             || user.is::<VLoad>()

@@ -40,6 +40,11 @@ impl<'a> SharedLayout<'a> {
     /// The alignment of each array, which suits the widest vector access.
     pub const ALIGNMENT: u64 = 16;
 
+    /// The bytes of all static arrays, moved or not.
+    pub fn total_bytes(&self) -> u64 {
+        self.static_bytes + self.extra_bytes
+    }
+
     /// Lays out the arrays of a function and its callees. Reports an array that the chip, or
     /// without one some chip, cannot hold.
     pub fn of(
@@ -58,7 +63,7 @@ impl<'a> SharedLayout<'a> {
                 continue;
             }
             let bytes = array_type(op.memory()).bytes().next_multiple_of(Self::ALIGNMENT);
-            let total = layout.static_bytes + layout.extra_bytes + bytes;
+            let total = layout.total_bytes() + bytes;
             if total > chip.map_or(portable, Chip::shared_bytes) {
                 return Err(too_large(op, function, total, chip));
             }

@@ -81,6 +81,17 @@ impl DType {
         low..=low + (1 << self.bits()) - 1
     }
 
+    /// The type that a scalar type of MLIR stands for, whose integers have no sign of their own.
+    pub fn of(ty: ir::Type<'_>, unsigned: bool) -> Option<Self> {
+        match if ty.is_index() { Some(64) } else { ty.integer_bits() } {
+            Some(1) => Some(Self::Bool),
+            Some(bits) => Self::integer(bits, !unsigned),
+            None => Self::ALL
+                .into_iter()
+                .find(|dtype| dtype.is_float() && dtype.float_format() == ty.float_format()),
+        }
+    }
+
     pub(super) fn float_format(self) -> Option<FloatFormat> {
         Some(match self {
             Self::F16 => FloatFormat::F16,

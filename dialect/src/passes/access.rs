@@ -2,7 +2,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 
-use super::{CHIP, arrays, device_modules, shared};
+use super::{CHIP, CPU, arrays, device_modules, shared};
 use crate::ops::{Address, Advance, Load, Slice, Store, VLoad, VStore};
 use crate::stock::{IntPredicate, Stock};
 use crate::{ArrayType, DIALECT, Function, element_bytes};
@@ -10,7 +10,7 @@ use crate::{ArrayType, DIALECT, Function, element_bytes};
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-memory",
     summary: "Give each array its storage, and turn accesses into llvm loads and stores",
-    options: &[CHIP],
+    options: &[CHIP, CPU],
     dialect: &DIALECT,
     action: Action::Pass(run),
 };
@@ -24,7 +24,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let accesses: Vec<_> = ops.map(|op| (op, accessed_array(op))).collect();
     for module in device_modules(ir) {
         shared::place(ir, module, chip)?;
-        arrays::place(ir, module, chip)?;
+        arrays::place(ir, module, chip, pass.option(CPU)? == Some(true))?;
     }
     replace_array_types(ir.root());
     accesses.into_iter().try_for_each(|(op, array)| lower(ir, op, array))
@@ -85,19 +85,19 @@ fn lower<'a>(ir: &'a Ir, op: Op<'a>, array: Option<ArrayType<'a>>) -> Result<(),
     Ok(())
 }
 
-fn without_limit(op: Op<'_>, limit: Option<Value<'_>>) -> Result<(), Failed> {
+pub(super) fn without_limit(op: Op<'_>, limit: Option<Value<'_>>) -> Result<(), Failed> {
     limit.map_or(Ok(()), |_| Err(op.error("has a limit; run oven-expand-limits first")))
 }
 
 /// An offset of any type as an integer of this width.
 pub(super) fn offset_as<'a>(b: Builder<'a>, offset: Value<'a>, bits: u32) -> Value<'a> {
-    let cast = match offset.ty().integer_bits() {
+    let cast = match offset.ty().scalar().integer_bits() {
         None => "arith.index_cast",
         Some(1) => "arith.extui",
         Some(own) if own > bits => "arith.trunci",
         Some(_) => "arith.extsi",
     };
-    b.cast(cast, offset, b.context().integer_type(bits))
+    b.cast(cast, offset, offset.ty().with_scalar(b.context().integer_type(bits)))
 }
 
 fn advance<'a>(
@@ -151,17 +151,21 @@ fn storage_cast(ty: Type<'_>) -> &'static str {
     }
 }
 
-fn load<'a>(b: Builder<'a>, pointer: Value<'a>, ty: Type<'a>) -> Value<'a> {
-    let stored = b.llvm_load(pointer, stored_type(ty), alignment(ty));
+pub(super) fn from_stored<'a>(b: Builder<'a>, stored: Value<'a>, ty: Type<'a>) -> Value<'a> {
     if ty.scalar().integer_bits() == Some(1) {
         return b.compare_integers(IntPredicate::Ne, stored, b.zero(stored.ty()));
     }
     b.cast(storage_cast(ty), stored, ty)
 }
 
+pub(super) fn to_stored<'a>(b: Builder<'a>, value: Value<'a>) -> Value<'a> {
+    b.cast(storage_cast(value.ty()), value, stored_type(value.ty()))
+}
+
+fn load<'a>(b: Builder<'a>, pointer: Value<'a>, ty: Type<'a>) -> Value<'a> {
+    from_stored(b, b.llvm_load(pointer, stored_type(ty), alignment(ty)), ty)
+}
+
 fn store<'a>(b: Builder<'a>, value: Value<'a>, pointer: Value<'a>) {
-    let ty = value.ty();
-    let stored = b.cast(storage_cast(ty), value, stored_type(ty));
-    let alignment = b.context().integer(64, alignment(ty).into());
-    b.op("llvm.store").attribute("alignment", alignment).operands([stored, pointer]).build();
+    b.llvm_store(to_stored(b, value), pointer, alignment(value.ty()));
 }

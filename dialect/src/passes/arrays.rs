@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
+use oven_bridge::ir::{Attribute, Builder, Ir, Op, Type, Value};
 
 use super::access::stored_type;
 use super::globals::{ALIGNMENT, GLOBAL_ADDRESS_SPACE, Global, Globals};
@@ -15,20 +15,24 @@ use crate::{Chip, Function};
 const AMD_PRIVATE_ADDRESS_SPACE: u32 = 5;
 
 /// Replaces each `oven.local` and `oven.table` of a `gpu.module` by a pointer.
-pub(super) fn place<'a>(ir: &'a Ir, module: Op<'a>, chip: Option<Chip>) -> Result<(), Failed> {
+pub(super) fn place<'a>(
+    ir: &'a Ir,
+    module: Op<'a>,
+    chip: Option<Chip>,
+    on_cpu: bool,
+) -> Result<(), Failed> {
     if let Some(chip) = chip {
         check_private_memory(module, chip)?;
     }
-    let (mut globals, mut tables) = (Globals::new(module), HashMap::new());
+    let private = |chip: Chip| if chip.is_amd() { AMD_PRIVATE_ADDRESS_SPACE } else { 0 };
+    let (address_space, mut tables) =
+        (chip.map(private).or(on_cpu.then_some(0)), Tables::new(module));
     for op in module.descendants() {
         let b = Builder::before(op);
         if let Some(local) = op.cast::<Local>() {
-            ir.replace(op, [zeroed_storage(local, chip)?]);
+            ir.replace(op, [zeroed_storage(local, address_space)?]);
         } else if let Some(table) = op.cast::<Table>() {
-            let global =
-                tables.entry(table.values()).or_insert_with(|| table_storage(&mut globals, table));
-            let generic = b.context().pointer_type(0);
-            ir.replace(op, [b.cast("llvm.addrspacecast", global.address(b), generic)]);
+            ir.replace(op, [tables.address(b, table)]);
         }
     }
     Ok(())
@@ -51,28 +55,23 @@ fn check_private_memory(module: Op<'_>, chip: Chip) -> Result<(), Failed> {
     Ok(())
 }
 
-fn zeroed_storage<'a>(local: Local<'a>, chip: Option<Chip>) -> Result<Value<'a>, Failed> {
+fn zeroed_storage<'a>(local: Local<'a>, address_space: Option<u32>) -> Result<Value<'a>, Failed> {
     let entry = Function::around(*local).and_then(|function| function.body());
     let entry = entry.ok_or_else(|| local.error("must be in a function"))?;
     let array = array_type(local.array());
     // Only an allocation in the entry block is static, and so can live in registers.
     let at_entry = Builder::at_start(entry, local.location());
     let (element, count) = (stored_type(array.element), array.element_count());
-    let pointer = match chip {
-        Some(chip) => alloca(at_entry, element.llvm_array(count as u32), chip),
+    let pointer = match address_space {
+        Some(space) => alloca(at_entry, element.llvm_array(count as u32), space),
         None => portable_alloca(at_entry, element, count),
     };
-
-    let (b, context) = (Builder::before(*local), local.context());
-    let (zero, bytes) = (b.zero(context.integer_type(8)), b.i32(array.bytes() as i32));
-    let fill = b.op("llvm.intr.memset").attribute("isVolatile", context.integer(1, 0));
-    fill.operands([pointer, zero, bytes]).build();
+    Builder::before(*local).fill_with_zeros(pointer, array.bytes());
     Ok(pointer)
 }
 
-fn alloca<'a>(b: Builder<'a>, ty: Type<'a>, chip: Chip) -> Value<'a> {
+pub(super) fn alloca<'a>(b: Builder<'a>, ty: Type<'a>, address_space: u32) -> Value<'a> {
     let context = b.context();
-    let address_space = if chip.is_amd() { AMD_PRIVATE_ADDRESS_SPACE } else { 0 };
     let storage = b
         .op("llvm.alloca")
         .attribute("elem_type", ty)
@@ -95,6 +94,26 @@ fn portable_alloca<'a>(b: Builder<'a>, element: Type<'a>, count: u64) -> Value<'
     let index = b.cast("memref.extract_aligned_pointer_as_index", generic, context.index_type());
     let address = b.cast("arith.index_cast", index, context.integer_type(64));
     b.cast("llvm.inttoptr", address, context.pointer_type(0))
+}
+
+/// The constant tables of a module, each stored once.
+pub(super) struct Tables<'a> {
+    globals: Globals<'a>,
+    stored: HashMap<Attribute<'a>, Global<'a>>,
+}
+
+impl<'a> Tables<'a> {
+    pub(super) fn new(module: Op<'a>) -> Self {
+        Self { globals: Globals::new(module), stored: HashMap::new() }
+    }
+
+    pub(super) fn address(&mut self, b: Builder<'a>, table: Table<'a>) -> Value<'a> {
+        let global = self
+            .stored
+            .entry(table.values())
+            .or_insert_with(|| table_storage(&mut self.globals, table));
+        b.cast("llvm.addrspacecast", global.address(b), b.context().pointer_type(0))
+    }
 }
 
 fn table_storage<'a>(globals: &mut Globals<'a>, table: Table<'a>) -> Global<'a> {

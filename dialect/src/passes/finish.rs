@@ -4,7 +4,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Attribute, Builder, Op};
 
-use super::{CHIP, device_modules};
+use super::{CHIP, CPU, device_modules};
 use crate::{Chip, DIALECT, Vendor};
 
 pub(super) static ATTACH_TARGET: PassDefinition = PassDefinition {
@@ -18,7 +18,7 @@ pub(super) static ATTACH_TARGET: PassDefinition = PassDefinition {
 pub(super) static EXTRACT_DEVICE_CODE: PassDefinition = PassDefinition {
     name: "oven-extract-device-code",
     summary: "Replace the module's contents by those of its gpu.modules, dropping host code",
-    options: &[CHIP],
+    options: &[CHIP, CPU],
     dialect: &DIALECT,
     action: Action::Pass(extract_device_code),
 };
@@ -30,7 +30,7 @@ fn required_chip(pass: &PassRun<'_>) -> Result<Chip, Failed> {
 fn attach_target(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, chip) = (pass.ir(), required_chip(pass)?);
     for module in device_modules(ir) {
-        check_lowered(module, chip)?;
+        check_lowered(module, Some(chip))?;
         let (dialect, flags) = match chip.vendor() {
             Vendor::Nvidia { .. } => ("nvvm", ""),
             Vendor::Amd { wave_lanes: 64 } => ("rocdl", ""),
@@ -45,14 +45,21 @@ fn attach_target(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     Ok(())
 }
 
-fn check_lowered(module: Op<'_>, chip: Chip) -> Result<(), Failed> {
-    let (dialect, foreign_intrinsics) =
-        if chip.is_nvidia() { ("nvvm", "llvm.amdgcn.") } else { ("rocdl", "llvm.nvvm.") };
+/// Without a chip, the code is for the CPU.
+fn check_lowered(module: Op<'_>, chip: Option<Chip>) -> Result<(), Failed> {
+    let (dialect, foreign_intrinsics) = match chip.map(Chip::is_nvidia) {
+        Some(true) => ("nvvm", &["llvm.amdgcn."][..]),
+        Some(false) => ("rocdl", &["llvm.nvvm."][..]),
+        None => ("llvm", &["llvm.amdgcn.", "llvm.nvvm."][..]),
+    };
+    let chip = chip.map_or("the CPU", Chip::name);
     let intrinsic =
         |op: Op<'_>| op.attribute("intrin").and_then(Attribute::as_str).map(str::to_owned);
     let is_foreign = |op: &Op<'_>| {
         (op.dialect() != "llvm" && op.dialect() != dialect)
-            || intrinsic(*op).is_some_and(|name| name.starts_with(foreign_intrinsics))
+            || intrinsic(*op).is_some_and(|name| {
+                foreign_intrinsics.iter().any(|vendor| name.starts_with(vendor))
+            })
     };
     let foreign = module.descendants().into_iter().filter(is_foreign);
     // A leftover cast is a consequence of the op beside it.
@@ -66,9 +73,13 @@ fn check_lowered(module: Op<'_>, chip: Chip) -> Result<(), Failed> {
 }
 
 fn extract_device_code(pass: &mut PassRun<'_>) -> Result<(), Failed> {
-    let (ir, chip) = (pass.ir(), required_chip(pass)?);
+    let chip = if pass.option(CPU)? == Some(true) { None } else { Some(required_chip(pass)?) };
+    let ir = pass.ir();
     let (root, members) = (ir.root(), ir.body().ops());
     for module in device_modules(ir) {
+        if chip.is_none() {
+            check_lowered(module, None)?;
+        }
         if let Some(layout) = module.attribute("llvm.data_layout") {
             root.set_attribute("llvm.data_layout", layout);
         }
@@ -80,6 +91,8 @@ fn extract_device_code(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         ir.erase(member);
     }
     root.remove_attribute("gpu.container_module");
-    root.set_attribute("llvm.target_triple", ir.context().string(chip.triple()));
+    if let Some(chip) = chip {
+        root.set_attribute("llvm.target_triple", ir.context().string(chip.triple()));
+    }
     Ok(())
 }

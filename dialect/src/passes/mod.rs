@@ -3,6 +3,7 @@
 mod access;
 mod arrays;
 mod attributes;
+pub mod cpu;
 mod expand_math;
 mod finish;
 mod globals;
@@ -24,12 +25,14 @@ pub static ALL: &[&PassDefinition] = &[
     &pipelines::LOWER_OVEN,
     &pipelines::LOWER_OVEN_TO_NVVM,
     &pipelines::LOWER_OVEN_TO_ROCDL,
+    &pipelines::LOWER_OVEN_TO_CPU,
     &pipelines::OVEN_TO_LLVM,
     &upgrade::PASS,
     &outline::PASS,
     &inline::PASS,
     &expand_math::PASS,
     &limits::PASS,
+    &cpu::PASS,
     &attributes::PASS,
     &access::PASS,
     &threads::PASS,
@@ -40,6 +43,9 @@ pub static ALL: &[&PassDefinition] = &[
 
 const CHIP: OptionDefinition =
     OptionDefinition { name: "chip", help: "The GPU, such as sm_90 or gfx942" };
+
+const CPU: OptionDefinition =
+    OptionDefinition { name: "cpu", help: "If true, the code is for the CPU" };
 
 /// The `gpu.module`s, which hold the device code once it has been outlined.
 pub fn device_modules(ir: &Ir) -> Vec<Op<'_>> {

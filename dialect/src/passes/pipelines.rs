@@ -38,6 +38,14 @@ pub(super) static LOWER_OVEN_TO_ROCDL: PassDefinition = PassDefinition {
     }),
 };
 
+pub(super) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
+    name: "lower-oven-to-cpu",
+    summary: "Lower oven kernels to vectorised top-level llvm.func, ready for mlir-translate",
+    options: &[],
+    dialect: &DIALECT,
+    action: Action::Pipeline(|_| Ok([separation(Unmarked::Exported), to_cpu()].join(","))),
+};
+
 pub(super) static OVEN_TO_LLVM: PassDefinition = PassDefinition {
     name: "oven-to-llvm",
     summary: "Lower oven kernels to top-level llvm.func for NVVM, ready for mlir-translate",
@@ -77,13 +85,30 @@ fn chip_option(chip: Option<Chip>) -> String {
 }
 
 /// To a `gpu.module` whose kernels still have their oven ops and attributes.
-pub fn outlining(chip: Option<Chip>, unmarked: Unmarked) -> String {
-    let (chip, export) = (chip_option(chip), unmarked == Unmarked::Exported);
+pub fn separation(unmarked: Unmarked) -> String {
     format!(
-        "oven-upgrade,\
-         oven-outline-kernels{{export-unmarked={export}}},\
-         oven-inline-where-needed{chip}"
+        "oven-upgrade,oven-outline-kernels{{export-unmarked={}}}",
+        unmarked == Unmarked::Exported
     )
+}
+
+/// From there to a module of the llvm dialect for the CPU.
+pub fn to_cpu() -> String {
+    "gpu.module(lower-affine),\
+     oven-expand-math,\
+     oven-expand-limits,\
+     oven-vectorise,\
+     oven-lower-attributes,\
+     oven-lower-memory{cpu=true},\
+     oven-lower-primitives{cpu=true},\
+     gpu.module(convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts),\
+     oven-extract-device-code{cpu=true}"
+        .into()
+}
+
+/// The separation, and the inlining that a GPU needs.
+pub fn outlining(chip: Option<Chip>, unmarked: Unmarked) -> String {
+    format!("{},oven-inline-where-needed{}", separation(unmarked), chip_option(chip))
 }
 
 /// From there to stock ops alone.

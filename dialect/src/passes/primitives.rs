@@ -2,7 +2,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, FloatFormat, Op, Value};
 
-use super::{CHIP, device_modules};
+use super::{CHIP, CPU, device_modules};
 use crate::scalar::{self, Meaning};
 use crate::stock::Stock;
 use crate::{Chip, DIALECT, Function};
@@ -10,7 +10,7 @@ use crate::{Chip, DIALECT, Function};
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-primitives",
     summary: "Turn exact math ops into LLVM intrinsics, so that no vendor's library is called",
-    options: &[CHIP],
+    options: &[CHIP, CPU],
     dialect: &DIALECT,
     action: Action::Pass(run),
 };
@@ -20,6 +20,8 @@ const BIT_COUNTS: [&str; 3] = ["math.ctlz", "math.cttz", "math.ctpop"];
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, chip) = (pass.ir(), pass.option::<Chip>(CHIP)?);
+    let target =
+        chip.map(Chip::name).or(pass.option(CPU)?.and_then(|cpu: bool| cpu.then_some("the CPU")));
     for op in device_modules(ir).into_iter().flat_map(Op::descendants) {
         if chip.is_some_and(Chip::is_amd) && rounds_f32_to_f16(op) {
             // AMD's mixed-precision fma would absorb the rounding, and lose the sign of a zero
@@ -29,9 +31,9 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             op.set_operand(0, fence.result(0));
         } else if let Some(value) = lower(op) {
             ir.replace(op, [value]);
-        } else if let Some(chip) = chip.filter(|_| needs_library(op)) {
+        } else if let Some(target) = target.filter(|_| needs_library(op)) {
             let ty = op.operand(0).ty();
-            return Err(op.error(format!("on {ty} cannot be lowered for {chip}")));
+            return Err(op.error(format!("on {ty} cannot be lowered for {target}")));
         }
     }
     let on_host = Function::all_in(ir.root()).flat_map(|function| function.descendants());

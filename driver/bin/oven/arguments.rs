@@ -2,30 +2,46 @@
 
 use std::ffi::OsString;
 use std::fmt;
-use std::path::PathBuf;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
-use clap::{Parser, ValueEnum};
-use oven::{Define, Emit, Options, Target};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use oven::{Define, Emit, Options, Source, Target};
 
-/// Compiles GPU kernels to PTX and to AMD code objects
+use crate::Failure;
+use crate::run::Run;
+
+/// Compiles GPU kernels to PTX and to AMD code objects, and runs them on the CPU
 #[derive(Parser)]
-#[command(name = "oven", version)]
-pub struct Arguments {
+#[command(
+    name = "oven",
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true
+)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    #[command(flatten)]
+    pub input: Option<Input>,
+
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile a kernel and launch it
+    Run(Run),
+}
+
+/// What to compile.
+#[derive(Args)]
+pub struct Input {
     /// A Python or MLIR file, or - for standard input
     #[arg(value_name = "FILE")]
-    pub input: Stream,
-
-    /// Where to write, or - for standard output [default: beside the source]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<Stream>,
-
-    /// The GPU: sm_75 or later, gfx90a, gfx942, gfx1100 or gfx1201
-    #[arg(long, value_name = "CHIP")]
-    target: Option<Target>,
-
-    /// What to write [default: from the output's ending, else what the target loads, else mlir]
-    #[arg(long, value_name = "KIND")]
-    emit: Option<Emit>,
+    pub file: Stream,
 
     /// Compile only this kernel
     #[arg(long, value_name = "NAME")]
@@ -42,6 +58,22 @@ pub struct Arguments {
     /// Allow approximate math. No function has an approximate form yet
     #[arg(long)]
     fast_math: bool,
+}
+
+/// What to make of it.
+#[derive(Args)]
+pub struct Output {
+    /// Where to write, or - for standard output [default: beside the source]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<Stream>,
+
+    /// sm_75 or later, gfx90a, gfx942, gfx1100, gfx1201, or cpu
+    #[arg(long, value_name = "CHIP")]
+    pub target: Option<Target>,
+
+    /// What to write [default: from the output's ending, else what the target loads, else mlir]
+    #[arg(long, value_name = "KIND")]
+    emit: Option<Emit>,
 
     /// Also print the kernels' MLIR to standard error
     #[arg(long)]
@@ -74,24 +106,30 @@ impl fmt::Display for Stream {
     }
 }
 
-impl Arguments {
-    pub fn options(&self) -> Options {
-        self.options_for(self.emit())
+impl Input {
+    pub fn read(&self) -> Result<Source, Failure> {
+        let source = match &self.file {
+            Stream::File(path) => Source::read(path),
+            Stream::Standard => {
+                let mut bytes = Vec::new();
+                io::stdin()
+                    .read_to_end(&mut bytes)
+                    .map(|_| Source::detect("<stdin>", bytes, Path::new("")))
+            }
+        };
+        source.map_err(|error| Failure::CommandLine(format!("cannot read {}: {error}", self.file)))
     }
 
-    pub fn options_for(&self, emit: Emit) -> Options {
+    pub fn options(&self, emit: Emit, target: Option<Target>) -> Options {
         let options = Options::new(emit).fma(!self.no_fma);
-        let mut options = self.defines.iter().cloned().fold(options, Options::define);
-        if let Some(target) = self.target {
-            options = options.target(target);
-        }
-        if let Some(name) = &self.kernel {
-            options = options.kernel(name);
-        }
-        options
+        let options = self.defines.iter().cloned().fold(options, Options::define);
+        let options = target.into_iter().fold(options, Options::target);
+        self.kernel.iter().fold(options, Options::kernel)
     }
+}
 
-    fn emit(&self) -> Emit {
+impl Output {
+    pub fn emit(&self) -> Emit {
         let by_ending = || {
             let name = self.output.as_ref()?.to_string();
             let has = |extension: &&str| name.ends_with(&format!(".{extension}"));
@@ -105,8 +143,8 @@ impl Arguments {
         self.emit.or_else(by_ending).or(self.target.map(Target::loadable)).unwrap_or(Emit::Mlir)
     }
 
-    pub fn destination(&self) -> Result<Stream, String> {
-        let Stream::File(input) = &self.input else {
+    pub fn destination(&self, source: &Stream) -> Result<Stream, String> {
+        let Stream::File(input) = source else {
             return Ok(self.output.clone().unwrap_or(Stream::Standard));
         };
         let beside = || Stream::File(input.with_extension(self.emit().extensions()[0]));
@@ -116,10 +154,7 @@ impl Arguments {
                 .canonicalize()
                 .is_ok_and(|output| input.canonicalize().is_ok_and(|i| i == output))
         {
-            return Err(format!(
-                "the output would replace {}; give --target or another -o",
-                self.input
-            ));
+            return Err(format!("the output would replace {source}; give --target or another -o"));
         }
         Ok(destination)
     }

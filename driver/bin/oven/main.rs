@@ -2,18 +2,18 @@
 
 mod arguments;
 mod output;
+mod run;
 
-use std::io::{self, Read, Write};
+use std::io::Write;
 use std::panic;
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use oven::{Diagnostics, Emit, Error, Source};
+use oven::{Diagnostics, Emit, Error};
 
-use arguments::{Arguments, Stream};
+use arguments::{Command, CommandLine, Input, Output};
 
-enum Failure {
+pub enum Failure {
     CommandLine(String),
     Source(Diagnostics),
     System(String),
@@ -29,15 +29,18 @@ impl From<Error> for Failure {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    oven_bridge::backend::exit_on_crash();
+    let arguments = CommandLine::parse();
+    oven_bridge::backend::exit_on_crash(
+        "error: internal compiler error: MLIR or LLVM crashed on this input\n",
+    );
     let panicked = |_| Err(Failure::System("internal compiler error".into()));
-    let (message, status) = match panic::catch_unwind(|| run(&arguments)).unwrap_or_else(panicked) {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Source(diagnostics)) => (format!("{diagnostics:#}"), 1),
-        Err(Failure::System(message)) => (format!("error: {message}\n"), 1),
-        Err(Failure::CommandLine(message)) => (format!("error: {message}\n"), 2),
-    };
+    let (message, status) =
+        match panic::catch_unwind(|| execute(&arguments)).unwrap_or_else(panicked) {
+            Ok(()) => return ExitCode::SUCCESS,
+            Err(Failure::Source(diagnostics)) => (format!("{diagnostics:#}"), 1),
+            Err(Failure::System(message)) => (format!("error: {message}\n"), 1),
+            Err(Failure::CommandLine(message)) => (format!("error: {message}\n"), 2),
+        };
     tell(&message);
     ExitCode::from(status)
 }
@@ -47,28 +50,27 @@ fn tell(message: &str) {
     let _ = anstream::stderr().write_all(message.as_bytes());
 }
 
-fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let destination = arguments.destination().map_err(Failure::CommandLine)?;
-    let source = read(&arguments.input).map_err(|error| {
-        Failure::CommandLine(format!("cannot read {}: {error}", arguments.input))
-    })?;
-    let compiled = oven::compile(&source, &arguments.options())?;
-    tell(&format!("{:#}", compiled.warnings));
-    if arguments.debug {
-        let mlir = oven::compile(&source, &arguments.options_for(Emit::Mlir))?;
-        tell(&String::from_utf8_lossy(&mlir.bytes));
+fn execute(arguments: &CommandLine) -> Result<(), Failure> {
+    match (&arguments.command, &arguments.input) {
+        (Some(Command::Run(run)), _) => run.execute(),
+        (None, Some(input)) => compile(input, &arguments.output),
+        (None, None) => Err(Failure::CommandLine("name a file to compile".into())),
     }
-    output::write(&destination, &compiled.bytes)
-        .map_err(|error| Failure::System(format!("cannot write {destination}: {error}")))
 }
 
-fn read(input: &Stream) -> io::Result<Source> {
-    match input {
-        Stream::File(path) => Source::read(path),
-        Stream::Standard => {
-            let mut bytes = Vec::new();
-            io::stdin().read_to_end(&mut bytes)?;
-            Ok(Source::detect("<stdin>", bytes, Path::new("")))
-        }
+fn compile(input: &Input, output: &Output) -> Result<(), Failure> {
+    let source = input.read()?;
+    let destination = output.destination(&input.file).map_err(Failure::CommandLine)?;
+    let compiled = oven::compile(&source, &input.options(output.emit(), output.target))?;
+    tell(&format!("{:#}", compiled.warnings));
+    if output.debug {
+        let mlir = oven::compile(&source, &input.options(Emit::Mlir, None))?;
+        tell(&String::from_utf8_lossy(&mlir.bytes));
     }
+    write(&destination, &compiled.bytes)
+}
+
+fn write(destination: &arguments::Stream, bytes: &[u8]) -> Result<(), Failure> {
+    output::write(destination, bytes)
+        .map_err(|error| Failure::System(format!("cannot write {destination}: {error}")))
 }

@@ -1,0 +1,188 @@
+//! Blocks of ops, branches and exits.
+//!
+//! Code that may exit gives one more result than the kernel's op has: the lanes that exited in it.
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Builder, Op, Type, Value};
+
+use super::gang::{Gang, Site, without, zero};
+use super::shapes::{is_pure, passed_on};
+use crate::ops::Exit;
+use crate::stock::Stock;
+
+pub(super) type Carried<'a> = Result<Vec<Value<'a>>, Failed>;
+
+/// What a region gives when its ops are done.
+pub(super) struct Ending<'e, 'a> {
+    pub(super) types: &'e [Type<'a>],
+    /// Whether the lanes that exited follow the values of those types.
+    pub(super) reports_exits: bool,
+    pub(super) values: &'e dyn Fn(&Gang<'a>, Site<'a>) -> Vec<Value<'a>>,
+}
+
+impl<'a> Ending<'_, 'a> {
+    fn all_types(&self, mask: Type<'a>) -> Vec<Type<'a>> {
+        self.types.iter().copied().chain(self.reports_exits.then_some(mask)).collect()
+    }
+}
+
+pub(super) fn may_exit(op: Op<'_>) -> bool {
+    op.is::<Exit>() || op.descendants().iter().any(|inner| inner.is::<Exit>())
+}
+
+/// The ops of a region, without its terminator.
+pub(super) fn ops_of(op: Op<'_>, region: usize) -> Vec<Op<'_>> {
+    let mut ops = op.regions()[region].entry().map(|block| block.ops()).unwrap_or_default();
+    ops.pop();
+    ops
+}
+
+impl<'a> Gang<'a> {
+    /// An `scf.if` whose arms may fail.
+    pub(super) fn choose(
+        &mut self,
+        b: Builder<'a>,
+        condition: Value<'a>,
+        types: &[Type<'a>],
+        mut arm: impl FnMut(&mut Self, Builder<'a>, bool) -> Carried<'a>,
+    ) -> Carried<'a> {
+        let op = b.op("scf.if").operands([condition]).results(types.to_vec()).regions(2).build();
+        for (region, taken) in op.regions().into_iter().zip([true, false]) {
+            let inside = Builder::at_end(region.add_block(), b.location());
+            let values = arm(self, inside, taken)?;
+            inside.op("scf.yield").operands(values).build();
+        }
+        Ok(op.results())
+    }
+
+    /// Whether a copy of the ops for when all lanes are active would pay: masks cost only where
+    /// memory is touched or loops run.
+    pub(super) fn deserves_copy(&self, site: Site<'a>, ops: &[Op<'a>]) -> bool {
+        let is_free = |op: Op<'a>| is_pure(op) || matches!(op.name(), "scf.if" | "scf.yield");
+        site.mask.is_none()
+            && self.budget > 0
+            && !ops.iter().all(|&op| is_free(op) && op.descendants().into_iter().all(is_free))
+    }
+
+    /// Runs ops for the lanes of a mask that may be empty, in which case the values are zeros.
+    pub(super) fn masked(
+        &mut self,
+        b: Builder<'a>,
+        mask: Value<'a>,
+        ops: &[Op<'a>],
+        ending: &Ending<'_, 'a>,
+    ) -> Carried<'a> {
+        let types = ending.all_types(mask.ty());
+        self.choose(b, self.any(b, mask), &types, |gang, b, taken| match taken {
+            true => gang.run(Site { b, mask: Some(mask) }, ops, ending),
+            false => Ok(types.iter().map(|&ty| zero(b, ty)).collect()),
+        })
+    }
+
+    /// Like `masked`, with an unmasked copy if the lanes were all active at `site` and it pays.
+    pub(super) fn dispatch(
+        &mut self,
+        site: Site<'a>,
+        mask: Value<'a>,
+        ops: &[Op<'a>],
+        ending: &Ending<'_, 'a>,
+    ) -> Carried<'a> {
+        if !self.deserves_copy(site, ops) {
+            return self.masked(site.b, mask, ops, ending);
+        }
+        let types = ending.all_types(mask.ty());
+        self.choose(site.b, self.all(site.b, mask), &types, |gang, b, all| match all {
+            true => gang.run(Site { b, mask: None }, ops, ending),
+            false => gang.masked(b, mask, ops, ending),
+        })
+    }
+
+    pub(super) fn run(
+        &mut self,
+        site: Site<'a>,
+        ops: &[Op<'a>],
+        ending: &Ending<'_, 'a>,
+    ) -> Carried<'a> {
+        for (position, &op) in ops.iter().enumerate() {
+            let (b, rest) = (site.b.located(op.location()), &ops[position + 1..]);
+            let site = Site { b, ..site };
+            self.budget = self.budget.saturating_sub(1);
+            let exited = match op.name() {
+                "oven.exit" => {
+                    let zeros = ending.types.iter().map(|&ty| zero(b, ty));
+                    return Ok(zeros
+                        .chain(ending.reports_exits.then(|| self.active(site)))
+                        .collect());
+                }
+                "scf.if" => self.branch(site, op)?,
+                "scf.for" | "scf.while" => self.repeat(site, op)?,
+                _ => self.compute(site, op).map(|()| None)?,
+            };
+            if let Some(exited) = exited {
+                let mut values =
+                    self.dispatch(site, without(b, self.active(site), exited), rest, ending)?;
+                if let Some(later) = values.last_mut().filter(|_| ending.reports_exits) {
+                    *later = b.apply("arith.ori", &[exited, *later]);
+                }
+                return Ok(values);
+            }
+        }
+        let mut values = (ending.values)(self, site);
+        values.extend(ending.reports_exits.then(|| self.no_lanes(site.b)));
+        Ok(values)
+    }
+
+    /// Returns the lanes that exited, if any may.
+    fn branch(&mut self, site: Site<'a>, op: Op<'a>) -> Result<Option<Value<'a>>, Failed> {
+        let (results, condition, b) = (op.results(), self.scalar(op.operand(0)), site.b);
+        let (types, reports_exits) = (self.carried_types(&results), may_exit(op));
+        let yields = [0, 1].map(|arm| {
+            let results = &results;
+            move |gang: &Self, site: Site<'a>| {
+                gang.carry(site.b, &gang.all_parts(&passed_on(op, arm)), results)
+            }
+        });
+        let endings =
+            [0, 1].map(|arm| Ending { types: &types, reports_exits, values: &yields[arm] });
+        let (arms, all_types) =
+            ([0, 1].map(|arm| ops_of(op, arm)), endings[0].all_types(self.mask_type(b)));
+        let whole = |gang: &mut Self, b, arm: usize| {
+            gang.run(Site { b, ..site }, &arms[arm], &endings[arm])
+        };
+
+        let mut values = if self.shapes.diverges(op) {
+            let taken = self.where_true(site, condition);
+            let masks = [taken, without(b, self.active(site), taken)];
+            let both = |gang: &mut Self, b: Builder<'a>| {
+                let first = gang.masked(b, masks[0], &arms[0], &endings[0])?;
+                let second = gang.masked(b, masks[1], &arms[1], &endings[1])?;
+                let combine = |(position, (x, y))| match position < types.len() {
+                    true => b.select(gang.vector(b, condition), x, y),
+                    false => b.apply("arith.ori", &[x, y]),
+                };
+                Ok(first.into_iter().zip(second).enumerate().map(combine).collect())
+            };
+            let unless_whole =
+                |gang: &mut Self,
+                 b,
+                 arm: usize,
+                 rest: &dyn Fn(&mut Self, Builder<'a>) -> Carried<'a>| {
+                    if !gang.deserves_copy(site, &arms[arm]) {
+                        return rest(gang, b);
+                    }
+                    let all = gang.all(b, masks[arm]);
+                    gang.choose(b, all, &all_types, |gang, b, all| {
+                        if all { whole(gang, b, arm) } else { rest(gang, b) }
+                    })
+                };
+            unless_whole(self, b, 0, &|gang, b| unless_whole(gang, b, 1, &both))?
+        } else {
+            self.choose(b, condition.value, &all_types, |gang, b, taken| {
+                whole(gang, b, usize::from(!taken))
+            })?
+        };
+        let exited = values.pop_if(|_| reports_exits);
+        self.bind(&results, &values);
+        Ok(exited)
+    }
+}

@@ -1,0 +1,50 @@
+//! Inlines every helper into a kernel, so that each call gets the shapes of its own arguments.
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Builder, Ir, Op};
+
+use crate::Function;
+use crate::analysis::References;
+
+const MAX_OPS: usize = 1_000_000;
+
+pub(super) fn inline_calls<'a>(
+    ir: &'a Ir,
+    kernel: Function<'a>,
+    references: &References<'a>,
+) -> Result<(), Failed> {
+    require_one_block(*kernel)?;
+    let (mut pending, mut ops) = (kernel.descendants(), 0);
+    while let Some(call) = pending.pop() {
+        let callee = (call.name() == "func.call").then(|| references.callee(call)).flatten();
+        let Some(callee) = callee.filter(|callee| callee.body().is_some()) else { continue };
+        require_one_block(callee)?;
+        let copy = Builder::before(callee).clone_op(callee);
+        let (body, inner) = (copy.body().expect("the callee has a body"), copy.descendants());
+        ops += inner.len();
+        if ops > MAX_OPS {
+            return Err(kernel
+                .location()
+                .error(format!("inlining gives over the limit of {MAX_OPS} ops")));
+        }
+        for (parameter, argument) in body.arguments().into_iter().zip(call.operands()) {
+            parameter.replace_uses(argument);
+        }
+        let end = body.terminator().expect("a verified block has a terminator");
+        body.ops()
+            .into_iter()
+            .filter(|&op| op != end)
+            .for_each(|op| Builder::before(call).move_op(op));
+        ir.replace(call, end.operands());
+        ir.erase(copy);
+        pending.extend(inner.into_iter().filter(|&op| op != end));
+    }
+    Ok(())
+}
+
+fn require_one_block(function: Op<'_>) -> Result<(), Failed> {
+    match function.children().into_iter().find(|op| !op.successors().is_empty()) {
+        Some(branch) => Err(branch.error("cannot be lowered for the CPU, which needs scf ops")),
+        None => Ok(()),
+    }
+}

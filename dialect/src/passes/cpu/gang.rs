@@ -1,0 +1,190 @@
+//! How the values and the masks of a gang are held.
+
+use std::collections::HashMap;
+
+use oven_bridge::ir::{Attribute, Builder, Op, Type, Value};
+
+use super::entry::Launch;
+use super::shapes::{Shape, Shapes, UNIFORM};
+use crate::ArrayType;
+use crate::stock::{IntPredicate, Stock};
+
+/// One scalar of every thread: lane 0's if it is affine, and else a vector of all.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes<'a> {
+    pub(super) value: Value<'a>,
+    pub(super) shape: Shape,
+}
+
+impl<'a> Lanes<'a> {
+    pub(super) fn uniform(value: Value<'a>) -> Self {
+        Self { value, shape: UNIFORM }
+    }
+
+    pub(super) fn varying(value: Value<'a>) -> Self {
+        Self { value, shape: Shape::Varying }
+    }
+}
+
+/// A value of the kernel: one entry for a scalar, and one for each component of a vector.
+pub(super) type Parts<'a> = Vec<Lanes<'a>>;
+
+/// Where code goes, and the lanes for which it runs. At least one does, so a uniform load or
+/// division is one that some thread makes.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    pub(super) b: Builder<'a>,
+    /// An integer with a bit for each active lane, or `None` if all are known to be.
+    pub(super) mask: Option<Value<'a>>,
+}
+
+/// Writes the code of one kernel.
+pub(super) struct Gang<'a> {
+    pub(super) lanes: usize,
+    pub(super) shapes: Shapes<'a>,
+    pub(super) launch: Launch<'a>,
+    pub(super) values: HashMap<Value<'a>, Parts<'a>>,
+    /// The results of the ops that name memory, which is set aside on entry.
+    pub(super) storage: HashMap<Op<'a>, Lanes<'a>>,
+    /// The number of each barrier, which all copies of it share.
+    pub(super) barriers: HashMap<Op<'a>, usize>,
+    /// How many more ops may be written before code stops getting a second, unmasked copy.
+    pub(super) budget: usize,
+}
+
+/// The type of one thread's part of a value.
+pub(super) fn part_type(ty: Type<'_>) -> Type<'_> {
+    ArrayType::of(ty).map_or(ty.scalar(), |array| array.pointer_type())
+}
+
+pub(super) fn zero<'a>(b: Builder<'a>, ty: Type<'a>) -> Value<'a> {
+    if ty.scalar().address_space().is_some() {
+        b.op("llvm.mlir.zero").value(ty)
+    } else {
+        b.zero(ty)
+    }
+}
+
+/// Any lane that is poison gets some value, so that it cannot spoil what is made of all lanes.
+pub(super) fn frozen<'a>(b: Builder<'a>, vector: Value<'a>) -> Value<'a> {
+    b.apply("llvm.freeze", &[vector])
+}
+
+impl<'a> Gang<'a> {
+    pub(super) fn parts(&self, value: Value<'a>) -> Parts<'a> {
+        self.values[&value].clone()
+    }
+
+    pub(super) fn scalar(&self, value: Value<'a>) -> Lanes<'a> {
+        self.values[&value][0]
+    }
+
+    /// `0, step, 2 * step, ...`
+    pub(super) fn steps(&self, b: Builder<'a>, ty: Type<'a>, step: i64) -> Value<'a> {
+        let lanes: Vec<_> =
+            (0..self.lanes as i64).map(|i| Attribute::integer(ty, i.wrapping_mul(step))).collect();
+        b.op("arith.constant")
+            .attribute("value", Attribute::dense_vector(&lanes))
+            .value(ty.vector(self.lanes))
+    }
+
+    /// Every lane's value.
+    pub(super) fn vector(&self, b: Builder<'a>, Lanes { value, shape }: Lanes<'a>) -> Value<'a> {
+        let Shape::Affine(stride) = shape else { return value };
+        let (ty, context) = (value.ty(), b.context());
+        let splat = b.op("vector.broadcast").operands([value]).value(ty.vector(self.lanes));
+        match ty.address_space() {
+            _ if stride == 0 => splat,
+            Some(_) => b.byte_offset(splat, self.steps(b, context.integer_type(64), stride)),
+            None => b.apply("arith.addi", &[splat, self.steps(b, ty, stride)]),
+        }
+    }
+
+    /// The types in which these values of the kernel cross a branch or go round a loop.
+    pub(super) fn carried_types(&self, values: &[Value<'a>]) -> Vec<Type<'a>> {
+        let of = |&value: &Value<'a>| {
+            let ty = part_type(value.ty());
+            let ty =
+                if self.shapes.get(value) == Shape::Varying { ty.vector(self.lanes) } else { ty };
+            vec![ty; value.ty().lanes().unwrap_or(1)]
+        };
+        values.iter().flat_map(of).collect()
+    }
+
+    /// What `sources` hold, in the shapes of `targets`.
+    pub(super) fn carry(
+        &self,
+        b: Builder<'a>,
+        sources: &[Parts<'a>],
+        targets: &[Value<'a>],
+    ) -> Vec<Value<'a>> {
+        let pairs = sources
+            .iter()
+            .zip(targets)
+            .flat_map(|(parts, &target)| parts.iter().map(move |&p| (p, target)));
+        let held = |(part, target)| {
+            if self.shapes.get(target) == Shape::Varying {
+                self.vector(b, part)
+            } else {
+                part.value
+            }
+        };
+        pairs.map(held).collect()
+    }
+
+    /// The reverse of `carry`: `targets` now hold these values.
+    pub(super) fn bind(&mut self, targets: &[Value<'a>], carried: &[Value<'a>]) {
+        let mut carried = carried.iter();
+        for &target in targets {
+            let (shape, count) = (self.shapes.get(target), target.ty().lanes().unwrap_or(1));
+            self.values.insert(
+                target,
+                carried.by_ref().take(count).map(|&value| Lanes { value, shape }).collect(),
+            );
+        }
+    }
+
+    pub(super) fn all_parts(&self, values: &[Value<'a>]) -> Vec<Parts<'a>> {
+        values.iter().map(|&value| self.parts(value)).collect()
+    }
+
+    pub(super) fn mask_type(&self, b: Builder<'a>) -> Type<'a> {
+        b.context().integer_type(self.lanes as u32)
+    }
+
+    pub(super) fn no_lanes(&self, b: Builder<'a>) -> Value<'a> {
+        b.zero(self.mask_type(b))
+    }
+
+    pub(super) fn active(&self, Site { b, mask }: Site<'a>) -> Value<'a> {
+        mask.unwrap_or_else(|| b.integer(self.mask_type(b), -1))
+    }
+
+    /// The active lanes in which a bool is true.
+    pub(super) fn where_true(&self, site: Site<'a>, condition: Lanes<'a>) -> Value<'a> {
+        let (b, active) = (site.b, self.active(site));
+        if condition.shape == UNIFORM {
+            return b.select(condition.value, active, self.no_lanes(b));
+        }
+        let bits = b.cast("llvm.bitcast", frozen(b, self.vector(b, condition)), self.mask_type(b));
+        b.apply("arith.andi", &[bits, active])
+    }
+
+    /// A mask as a vector of bools.
+    pub(super) fn bools(&self, b: Builder<'a>, mask: Value<'a>) -> Value<'a> {
+        b.cast("llvm.bitcast", mask, b.context().integer_type(1).vector(self.lanes))
+    }
+
+    pub(super) fn any(&self, b: Builder<'a>, mask: Value<'a>) -> Value<'a> {
+        b.compare_integers(IntPredicate::Ne, mask, self.no_lanes(b))
+    }
+
+    pub(super) fn all(&self, b: Builder<'a>, mask: Value<'a>) -> Value<'a> {
+        b.compare_integers(IntPredicate::Eq, mask, b.integer(mask.ty(), -1))
+    }
+}
+
+/// The lanes of `mask` that are not in `subset`, which lies within it.
+pub(super) fn without<'a>(b: Builder<'a>, mask: Value<'a>, subset: Value<'a>) -> Value<'a> {
+    b.apply("arith.xori", &[mask, subset])
+}

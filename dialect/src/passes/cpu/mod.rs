@@ -1,0 +1,78 @@
+//! The CPU target: each kernel becomes a function that runs gangs of threads in vector lanes.
+//!
+//! `docs/cpu.md` describes the method, and the interface between that function and the runtime.
+
+mod compute;
+mod control;
+mod entry;
+mod flatten;
+mod gang;
+mod loops;
+mod memory;
+mod shapes;
+
+use std::collections::HashSet;
+
+use oven_bridge::Failed;
+use oven_bridge::define::{Action, PassDefinition, PassRun};
+use oven_bridge::ir::{Ir, Op};
+
+use super::arrays::Tables;
+use super::device_modules;
+use crate::analysis::References;
+use crate::ops::{Local, Table, needs_device};
+use crate::symbols::{Symbols, spellable};
+use crate::{DIALECT, Function};
+
+pub(super) static PASS: PassDefinition = PassDefinition {
+    name: "oven-vectorise",
+    summary: "Replace each kernel by a host function that runs its threads in vector lanes",
+    options: &[],
+    dialect: &DIALECT,
+    action: Action::Pass(run),
+};
+
+/// The name of each kernel of a module in the CPU target's symbols, in order.
+pub fn symbols_of<'n>(kernels: impl IntoIterator<Item = &'n str>) -> Vec<String> {
+    let mut symbols = Symbols::from_iter([]);
+    kernels.into_iter().map(|name| symbols.fresh(&spellable(name, None))).collect()
+}
+
+fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+    let ir = pass.ir();
+    let kernels_in = |module| Function::all_in(module).filter(|f| f.is_marked_kernel());
+    let all_kernels = device_modules(ir).into_iter().flat_map(kernels_in);
+    let mut symbols = symbols_of(all_kernels.map(Function::symbol)).into_iter();
+    for module in device_modules(ir) {
+        let (references, mut tables) = (References::of(module), Tables::new(module));
+        for (kernel, symbol) in kernels_in(module).zip(&mut symbols) {
+            flatten::inline_calls(ir, kernel, &references)?;
+            entry::build(kernel, &symbol, &references, &mut tables)?;
+            ir.erase(*kernel);
+        }
+        keep_host_functions(ir, module)?;
+    }
+    Ok(())
+}
+
+/// What is left of the device functions is what the module exports, as plain functions.
+fn keep_host_functions<'a>(ir: &'a Ir, module: Op<'a>) -> Result<(), Failed> {
+    let is_private = |op: &Op<'a>| Function::of(*op).is_some_and(|function| !function.is_public());
+    let (private, public): (Vec<_>, Vec<_>) = module.children().into_iter().partition(is_private);
+    let used: HashSet<_> = References::of(module).reachable(public).into_iter().collect();
+    private.into_iter().filter(|op| !used.contains(op)).for_each(|op| ir.erase(op));
+
+    for function in Function::all_in(module) {
+        // C expects a bool to be 0 or 1 in all of its byte.
+        if matches!(function.result_types()[..], [ty] if ty.integer_bits() == Some(1)) {
+            function.set_attribute("res_attrs", ir.context().parse_attribute("[{llvm.zeroext}]"));
+        }
+    }
+    let needs_grid = |op: &Op<'a>| needs_device(*op) && !op.is::<Local>() && !op.is::<Table>();
+    match module.descendants().into_iter().find(needs_grid) {
+        Some(op) => {
+            Err(op.error("needs a kernel, but on the CPU an exported function is a plain one"))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,250 @@
+//! How each value differs between the lanes that are active where it is defined.
+
+use std::collections::HashMap;
+
+use oven_bridge::ir::{Op, Type, Value};
+
+use crate::analysis::SharedLayout;
+use crate::ops::kinds::Dimension;
+use crate::ops::{
+    Address, Advance, Load, Local, Slice, Store, ThreadId, VLoad, VStore, array_type,
+};
+use crate::stock::constant_integer;
+use crate::{ArrayType, element_bytes};
+
+/// Beyond this, 32-bit offsets could wrap within a gang far from the end of their range.
+const MAX_OFFSET_STRIDE: i64 = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// Each lane's integer exceeds the last one's by this, wrapping. For a pointer it is in bytes.
+    Affine(i64),
+    Varying,
+}
+
+pub(super) const UNIFORM: Shape = Shape::Affine(0);
+
+impl Shape {
+    fn stride(self) -> Option<i64> {
+        if let Self::Affine(stride) = self { Some(stride) } else { None }
+    }
+
+    fn join(self, other: Self) -> Self {
+        if self == other { self } else { Self::Varying }
+    }
+
+    pub(super) fn plus(self, other: Self) -> Self {
+        self.stride()
+            .zip(other.stride())
+            .map_or(Self::Varying, |(a, b)| Self::Affine(a.wrapping_add(b)))
+    }
+
+    fn times(self, factor: i64) -> Self {
+        self.stride().map_or(Self::Varying, |stride| Self::Affine(stride.wrapping_mul(factor)))
+    }
+
+    /// The shape of what an offset of this shape and type adds to an address.
+    pub(super) fn as_offset(self, ty: Type<'_>, bytes: u64) -> Self {
+        let is_exact = match (self.stride(), ty.integer_bits()) {
+            (Some(0), _) | (_, None | Some(64)) => true,
+            (Some(stride), Some(32)) => (1..=MAX_OFFSET_STRIDE).contains(&stride),
+            _ => false,
+        };
+        if is_exact { self.times(bytes as i64) } else { Self::Varying }
+    }
+}
+
+/// The address that an op computes or accesses: a base, and offsets with their units in bytes.
+pub(super) fn addressing(op: Op<'_>) -> Option<(Value<'_>, Vec<(Value<'_>, u64)>)> {
+    let (base, indices, element) = if let Some(op) = op.cast::<Load>() {
+        (op.base(), op.indices(), op.value().ty())
+    } else if let Some(op) = op.cast::<Store>() {
+        (op.base(), op.indices(), op.value().ty())
+    } else if let Some(op) = op.cast::<VLoad>() {
+        (op.base(), vec![op.offset()], op.value().ty())
+    } else if let Some(op) = op.cast::<VStore>() {
+        (op.base(), vec![op.offset()], op.value().ty())
+    } else if let Some(op) = op.cast::<Advance>() {
+        (op.base(), vec![op.offset()], op.element())
+    } else if let Some(op) = op.cast::<Slice>() {
+        (op.array(), op.indices(), array_type(op.array()).element)
+    } else {
+        return op.cast::<Address>().map(|op| (op.array(), Vec::new()));
+    };
+    let (array, bytes) = (ArrayType::of(base.ty()), element_bytes(element.scalar())?.into());
+    let unit =
+        |dimension: usize| array.as_ref().map_or(bytes, |array| array.slice(dimension + 1).bytes());
+    Some((base, indices.into_iter().enumerate().map(|(d, index)| (index, unit(d))).collect()))
+}
+
+/// The distance between two lanes' copies of a local array.
+pub(super) fn local_stride(local: Local<'_>) -> u64 {
+    array_type(local.array()).bytes().next_multiple_of(SharedLayout::ALIGNMENT)
+}
+
+/// Whether the op computes each lane of its result from the same lane of its operands.
+pub(super) fn is_elementwise(op: Op<'_>) -> bool {
+    matches!(op.dialect(), "arith" | "math")
+        || matches!(op.name(), "oven.to_integer" | "llvm.addrspacecast" | "ub.poison")
+}
+
+/// Whether the op gives equal results for equal operands, and does nothing else.
+pub(super) fn is_pure(op: Op<'_>) -> bool {
+    is_elementwise(op)
+        || op.dialect() == "index"
+        || matches!(
+            op.name(),
+            "llvm.bitcast" | "llvm.getelementptr" | "llvm.mlir.addressof" | "llvm.mlir.constant"
+        )
+        || matches!(
+            op.name(),
+            "vector.extract"
+                | "vector.insert"
+                | "vector.broadcast"
+                | "vector.from_elements"
+                | "vector.shuffle"
+        )
+}
+
+pub(super) struct Shapes<'a> {
+    shapes: HashMap<Value<'a>, Shape>,
+    /// Whether a gang lies in one row of its block.
+    in_rows: bool,
+    changed: bool,
+}
+
+impl<'a> Shapes<'a> {
+    /// Starts from the best shapes, and widens them until the loops agree.
+    pub(super) fn of(kernel: Op<'a>, in_rows: bool) -> Self {
+        let parameters = kernel.defined_values().into_iter().map(|value| (value, UNIFORM));
+        let mut this = Self { shapes: parameters.collect(), in_rows, changed: true };
+        while std::mem::take(&mut this.changed) {
+            kernel.children().into_iter().for_each(|op| this.visit(op));
+        }
+        this
+    }
+
+    pub(super) fn get(&self, value: Value<'a>) -> Shape {
+        self.shapes.get(&value).copied().unwrap_or(Shape::Varying)
+    }
+
+    fn all_uniform(&self, values: &[Value<'a>]) -> bool {
+        values.iter().all(|&value| self.get(value) == UNIFORM)
+    }
+
+    /// Whether lanes may go different ways at an `scf` op.
+    pub(super) fn diverges(&self, op: Op<'a>) -> bool {
+        !match op.name() {
+            "scf.for" => self.all_uniform(&op.operands()[..3]),
+            "scf.while" => self.all_uniform(&passed_on(op, 0)[..1]),
+            _ => self.all_uniform(&op.operands()),
+        }
+    }
+
+    fn widen(&mut self, value: Value<'a>, shape: Shape) {
+        let old = self.shapes.get(&value).copied();
+        let new = old.map_or(shape, |old| old.join(shape));
+        self.changed |= old.is_some_and(|old| old != new);
+        self.shapes.insert(value, new);
+    }
+
+    fn flow(&mut self, from: &[Value<'a>], to: &[Value<'a>]) {
+        from.iter().zip(to).for_each(|(&from, &to)| self.widen(to, self.get(from)));
+    }
+
+    fn visit_region(&mut self, op: Op<'a>, region: usize) {
+        op.regions()[region]
+            .entry()
+            .into_iter()
+            .flat_map(|block| block.ops())
+            .for_each(|op| self.visit(op));
+    }
+
+    fn visit(&mut self, op: Op<'a>) {
+        let (operands, results) = (op.operands(), op.results());
+        match op.name() {
+            "scf.if" => {
+                for arm in 0..2 {
+                    self.visit_region(op, arm);
+                    self.flow(&passed_on(op, arm), &results);
+                }
+            }
+            "scf.for" => {
+                let state = arguments(op, 0);
+                self.flow(&[&operands[..1], &operands[3..]].concat(), &state);
+                self.widen(state[0], self.get(state[0]).plus(self.get(operands[2])));
+                self.visit_region(op, 0);
+                self.flow(&passed_on(op, 0), &state[1..]);
+                self.flow(&state[1..], &results);
+            }
+            "scf.while" => {
+                self.flow(&operands, &arguments(op, 0));
+                self.visit_region(op, 0);
+                self.flow(&passed_on(op, 0)[1..], &arguments(op, 1));
+                self.visit_region(op, 1);
+                self.flow(&passed_on(op, 1), &arguments(op, 0));
+                self.flow(&arguments(op, 1), &results);
+            }
+            _ => {
+                return results.into_iter().for_each(|result| self.widen(result, self.computed(op)));
+            }
+        }
+        if self.diverges(op) {
+            results.into_iter().for_each(|result| self.widen(result, Shape::Varying));
+        }
+    }
+
+    fn computed(&self, op: Op<'a>) -> Shape {
+        let uniform_if = |condition| if condition { UNIFORM } else { Shape::Varying };
+        if let Some((base, offsets)) = addressing(op) {
+            let steps = offsets
+                .into_iter()
+                .map(|(offset, unit)| self.get(offset).as_offset(offset.ty(), unit));
+            let address = steps.fold(self.get(base), Shape::plus);
+            return if op.is::<Load>() || op.is::<VLoad>() {
+                uniform_if(address == UNIFORM)
+            } else {
+                address
+            };
+        }
+        if let Some(op) = op.cast::<ThreadId>() {
+            return if self.in_rows {
+                Shape::Affine((op.dimension() == Dimension::X).into())
+            } else {
+                Shape::Varying
+            };
+        }
+        if let Some(local) = op.cast::<Local>() {
+            return Shape::Affine(local_stride(local) as i64);
+        }
+        if self.all_uniform(&op.operands()) {
+            return uniform_if(is_pure(op) || op.dialect() == "oven");
+        }
+        let (shape, constant) = (|i| self.get(op.operand(i)), |i| constant_integer(op.operand(i)));
+        let affine = match op.name() {
+            "arith.addi" => Some(shape(0).plus(shape(1))),
+            "arith.subi" => Some(shape(0).plus(shape(1).times(-1))),
+            "arith.muli" => (0..2).find_map(|i| Some(shape(1 - i).times(constant(i)?))),
+            "arith.shli" => constant(1)
+                .filter(|count| (0..63).contains(count))
+                .map(|count| shape(0).times(1 << count)),
+            "arith.trunci" | "llvm.addrspacecast" => Some(shape(0)),
+            _ => None,
+        };
+        affine.unwrap_or(Shape::Varying)
+    }
+}
+
+/// The arguments of an op's region.
+pub(super) fn arguments(op: Op<'_>, region: usize) -> Vec<Value<'_>> {
+    op.regions()[region].entry().map(|block| block.arguments()).unwrap_or_default()
+}
+
+/// The operands of the terminator of an op's region.
+pub(super) fn passed_on(op: Op<'_>, region: usize) -> Vec<Value<'_>> {
+    op.regions()[region]
+        .entry()
+        .and_then(|block| block.terminator())
+        .map(Op::operands)
+        .unwrap_or_default()
+}

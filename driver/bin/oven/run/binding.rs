@@ -1,0 +1,112 @@
+//! Gives each parameter of a kernel its value from the command line.
+
+use std::path::{Path, PathBuf};
+
+use oven::Kernel;
+use oven::builder::{DType, Number, Type};
+use oven_runtime::Argument;
+
+use super::element;
+use super::npy::Array;
+
+const SEED: u64 = 0x6f76_656e;
+
+pub enum Bound {
+    Scalar(Argument<'static>),
+    /// With the file that it came from.
+    Buffer(Array, Option<PathBuf>),
+}
+
+impl Bound {
+    pub fn scalar(&self) -> Option<Argument<'static>> {
+        if let Self::Scalar(argument) = self { Some(*argument) } else { None }
+    }
+
+    pub fn array(&mut self) -> Option<&mut Array> {
+        if let Self::Buffer(array, _) = self { Some(array) } else { None }
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::Buffer(_, file) = self { file.as_deref() } else { None }
+    }
+}
+
+pub fn bind(kernel: &Kernel, arguments: &[String]) -> Result<Vec<Bound>, String> {
+    let mut texts = vec![None; kernel.parameters.len()];
+    for argument in arguments {
+        let (name, text) =
+            argument.split_once('=').ok_or(format!("'{argument}' is not NAME=VALUE"))?;
+        let position = kernel.parameters.iter().position(|parameter| parameter.name == name);
+        if texts[position.ok_or(format!("there is no parameter '{name}'"))?].replace(text).is_some()
+        {
+            return Err(format!("'{name}' is given twice"));
+        }
+    }
+    let pairs = || kernel.parameters.iter().zip(&texts);
+    let missing: Vec<_> =
+        pairs().filter(|(_, text)| text.is_none()).map(|(p, _)| format!("'{}'", p.name)).collect();
+    if !missing.is_empty() {
+        return Err(format!("no value is given for {}", missing.join(", ")));
+    }
+    let mut random = fastrand::Rng::with_seed(SEED);
+    let bound = pairs().map(|(parameter, text)| {
+        let text = text.unwrap_or_default();
+        let bound = match parameter.ty {
+            Some(Type::Scalar(dtype)) => scalar(text, dtype),
+            Some(Type::Pointer(dtype, _)) => buffer(text, dtype, &mut random),
+            _ => Err("a command line cannot give a value of its type".into()),
+        };
+        bound.map_err(|fault| format!("{}={text}: {fault}", parameter.name))
+    });
+    bound.collect()
+}
+
+fn scalar(text: &str, dtype: DType) -> Result<Bound, String> {
+    let number = match (dtype, text) {
+        (DType::Bool, "true" | "True" | "1") => Some(Number::Bool(true)),
+        (DType::Bool, "false" | "False" | "0") => Some(Number::Bool(false)),
+        (DType::Bool, _) => None,
+        _ if dtype.is_float() => text.parse().ok().map(Number::Float),
+        _ => text.parse().ok().map(Number::Integer),
+    };
+    let number = number.ok_or(format!("expected a value of type {dtype}"))?;
+    let bits = number.fitted(dtype).ok().and_then(|number| element::encode(number, dtype));
+    let is_infinite = |number| matches!(number, Number::Float(value) if value.is_infinite());
+    let bits =
+        bits.filter(|&bits| is_infinite(number) || !is_infinite(element::decode(bits, dtype)));
+    let bits = bits.ok_or(format!("the value does not fit {dtype}"))?;
+    Ok(Bound::Scalar(match element::bytes(dtype) {
+        1 => (bits as u8).into(),
+        2 => (bits as u16).into(),
+        4 => (bits as u32).into(),
+        _ => bits.into(),
+    }))
+}
+
+fn buffer(text: &str, dtype: DType, random: &mut fastrand::Rng) -> Result<Bound, String> {
+    let mut fill: Box<dyn FnMut(u64) -> Number> = match text.split_once(':') {
+        Some(("zeros", _)) => Box::new(|_| 0.into()),
+        Some(("ones", _)) => Box::new(|_| 1.into()),
+        Some(("arange", _)) => Box::new(Number::from),
+        Some(("rand", _)) if dtype == DType::Bool => Box::new(|_| random.bool().into()),
+        Some(("rand", _)) if dtype.is_float() => Box::new(|_| random.f32().into()),
+        Some(("rand", _)) => Box::new(|_| random.i32(0..100).into()),
+        _ if text.ends_with(".npy") => {
+            return Ok(Bound::Buffer(Array::read(text.as_ref(), dtype)?, Some(text.into())));
+        }
+        _ => return Err("a buffer is FILE.npy, zeros:N, ones:N, arange:N or rand:N".into()),
+    };
+    let count = text.split_once(':').and_then(|(_, count)| count.parse::<u64>().ok());
+    let (count, size) =
+        (count.ok_or("expected a number of elements after the colon")?, element::bytes(dtype));
+    let mut bytes = Vec::new();
+    bytes
+        .try_reserve_exact((count as usize).saturating_mul(size))
+        .map_err(|error| error.to_string())?;
+    for index in 0..count {
+        let bits = element::encode(fill(index).converted(dtype), dtype);
+        let bits = bits.ok_or(format!("give a buffer of {dtype} as zeros:N or as a file"))?;
+        bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
+    }
+    Ok(Bound::Buffer(Array { dtype, shape: vec![count], bytes }, None))
+}

@@ -1,0 +1,100 @@
+//! Buffers on the host, and NumPy's files of them.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use npyz::{NpyHeader, Order, WriteOptions, WriterBuilder};
+use oven::builder::DType;
+
+use super::element;
+
+/// The elements that a summary shows at each end.
+const SHOWN: usize = 4;
+
+#[derive(Clone)]
+pub struct Array {
+    pub dtype: DType,
+    pub shape: Vec<u64>,
+    pub bytes: Vec<u8>,
+}
+
+/// NumPy's name for the type in which the elements travel, and its code without a byte order.
+fn numpy_type(dtype: DType) -> (String, String) {
+    let (name, code) = match dtype {
+        DType::Bool => return ("bool".into(), "b1".into()),
+        DType::F16 | DType::F32 | DType::F64 => ("float", 'f'),
+        _ if dtype.is_signed() => ("int", 'i'),
+        _ => ("uint", 'u'),
+    };
+    (format!("{name}{}", dtype.bits()), format!("{code}{}", element::bytes(dtype)))
+}
+
+impl Array {
+    pub fn read(path: &Path, dtype: DType) -> Result<Self, String> {
+        let mut file = File::open(path).map_err(|error| error.to_string())?;
+        let header = NpyHeader::from_reader(&mut file)
+            .map_err(|error| format!("not a .npy file: {error}"))?;
+        let npyz::DType::Plain(found) = header.dtype() else {
+            return Err("the file holds a structured array".into());
+        };
+        let (found, (name, code)) = (found.to_string(), numpy_type(dtype));
+        if found[1..] != code {
+            let known =
+                DType::ALL.into_iter().map(numpy_type).find(|(_, code)| found[1..] == *code);
+            let found = known.map_or(found, |(name, _)| name);
+            return Err(format!("the file holds {found}, but a buffer of {dtype} needs {name}"));
+        }
+        if found.starts_with('>') && element::bytes(dtype) > 1 {
+            return Err(format!("the file is big-endian; save it after `.astype(np.{name})`"));
+        }
+        let shape = header.shape().to_vec();
+        if header.order() == Order::Fortran
+            && shape.iter().filter(|&&length| length > 1).count() > 1
+        {
+            return Err("the file is in Fortran order; save it after `np.ascontiguousarray`".into());
+        }
+        let wanted = shape
+            .iter()
+            .fold(element::bytes(dtype) as u64, |size, &length| size.saturating_mul(length));
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+        if bytes.len() as u64 != wanted {
+            return Err(format!(
+                "the file's header promises {wanted} bytes, but {} follow",
+                bytes.len()
+            ));
+        }
+        Ok(Self { dtype, shape, bytes })
+    }
+
+    pub fn to_file(&self) -> io::Result<Vec<u8>> {
+        let order = if element::bytes(self.dtype) == 1 { '|' } else { '<' };
+        let code =
+            format!("{order}{}", numpy_type(self.dtype).1).parse().map_err(io::Error::other)?;
+        let options =
+            WriteOptions::new_header_only().dtype(npyz::DType::Plain(code)).shape(&self.shape);
+        let mut file = options.writer(Vec::new()).write_header_only()?;
+        file.extend_from_slice(&self.bytes);
+        Ok(file)
+    }
+}
+
+/// Its type and shape, and the elements at its two ends.
+impl fmt::Display for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let show = |bytes: &[u8]| {
+            element::show(
+                bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+                self.dtype,
+            )
+        };
+        let mut elements = self.bytes.chunks_exact(element::bytes(self.dtype));
+        let mut shown: Vec<_> = elements.by_ref().take(SHOWN).map(show).collect();
+        let skipped = elements.len().saturating_sub(SHOWN);
+        shown.extend((skipped > 0).then(|| "...".into()));
+        shown.extend(elements.skip(skipped).map(show));
+        write!(f, "{}{:?} = [{}]", self.dtype, self.shape, shown.join(", "))
+    }
+}

@@ -1,0 +1,73 @@
+//! The targets, as LLVM knows them.
+
+use std::env::consts::ARCH;
+use std::sync::Once;
+
+use llvm_sys::target::*;
+use llvm_sys::target_machine::{LLVMGetHostCPUFeatures, LLVMGetHostCPUName};
+
+use super::llvm::take_message;
+use crate::{InstructionSet, Target};
+
+pub(crate) struct Machine {
+    pub(super) triple: String,
+    pub(super) cpu: String,
+    pub(super) features: String,
+}
+
+impl Machine {
+    pub(super) fn of(target: Target) -> Self {
+        let set = match target {
+            Target::Cpu(set) => set,
+            Target::Gpu(chip) => {
+                return Self {
+                    triple: chip.triple().into(),
+                    cpu: chip.name().into(),
+                    features: chip.features(),
+                };
+            }
+        };
+        let (architecture, cpu, features) = match set {
+            // SAFETY: each call returns a string that is ours.
+            InstructionSet::Host => unsafe {
+                (ARCH, take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures()))
+            },
+            InstructionSet::Avx512 => ("x86_64", "x86-64-v4".into(), String::new()),
+            InstructionSet::Avx2 => ("x86_64", "x86-64-v3".into(), String::new()),
+            InstructionSet::Portable => (ARCH, "generic".into(), String::new()),
+        };
+        Self { triple: format!("{architecture}-unknown-linux-gnu"), cpu, features }
+    }
+}
+
+pub(super) fn register_targets() {
+    static REGISTERED: Once = Once::new();
+    // SAFETY: these only fill LLVM's registry, and one thread runs them.
+    REGISTERED.call_once(|| unsafe {
+        LLVMInitializeNVPTXTargetInfo();
+        LLVMInitializeNVPTXTarget();
+        LLVMInitializeNVPTXTargetMC();
+        LLVMInitializeNVPTXAsmPrinter();
+        LLVMInitializeAMDGPUTargetInfo();
+        LLVMInitializeAMDGPUTarget();
+        LLVMInitializeAMDGPUTargetMC();
+        LLVMInitializeAMDGPUAsmPrinter();
+        LLVMInitializeAMDGPUAsmParser();
+        #[cfg(target_arch = "x86_64")]
+        {
+            LLVMInitializeX86TargetInfo();
+            LLVMInitializeX86Target();
+            LLVMInitializeX86TargetMC();
+            LLVMInitializeX86AsmPrinter();
+            LLVMInitializeX86AsmParser();
+        }
+        #[cfg(target_arch = "aarch64")]
+        {
+            LLVMInitializeAArch64TargetInfo();
+            LLVMInitializeAArch64Target();
+            LLVMInitializeAArch64TargetMC();
+            LLVMInitializeAArch64AsmPrinter();
+            LLVMInitializeAArch64AsmParser();
+        }
+    });
+}
