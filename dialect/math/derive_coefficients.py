@@ -6,6 +6,7 @@ Needs mpmath and numpy. With --check it only says whether that file is up to dat
 import argparse
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import mpmath  # type: ignore[import-untyped]
@@ -13,12 +14,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float64]
+RealFunction = Callable[[mpmath.mpf], mpmath.mpf]
 
 OUTPUT = Path(__file__).parent / "src" / "coefficients.rs"
-HUGE_ANGLE_EXPONENT = 17
-FRACTION_BITS = 23
 SAMPLE_COUNT = 2000
 LAWSON_STEPS = 300
+PRECISE_SAMPLE_COUNT = 80
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    round: type[np.floating]
+    precision: int
+    huge_angle_exponent: int
+    erf_limit: int
+
+
+F32 = Format("f32", np.float32, precision=24, huge_angle_exponent=17, erf_limit=4)
+F64 = Format("f64", np.float64, precision=53, huge_angle_exponent=40, erf_limit=6)
+TANH_POLYNOMIAL_LIMIT = 0.625
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A member of `Coefficients` in one format."""
+
+    name: str
+    doc: str
+    type: str
+    value: str
 
 
 def interval(low: float, high: float) -> Samples:
@@ -52,139 +77,238 @@ def fit(terms: Sequence[Samples], target: Samples, scale: Samples) -> list[float
     return coefficients
 
 
-def chebyshev(
-    function: Callable[[mpmath.mpf], mpmath.mpf], low: float, high: float, count: int
-) -> list[float]:
-    """The polynomial that meets `function` at `count` Chebyshev nodes, lowest power first."""
+def chebyshev_nodes(low: float, high: float, count: int) -> list[mpmath.mpf]:
     cosines = [mpmath.cospi(mpmath.mpf(2 * n + 1) / (2 * count)) for n in range(count)]
-    nodes = [(low + high) / 2 + (high - low) / 2 * cosine for cosine in cosines]
+    return [(low + high) / 2 + (high - low) / 2 * cosine for cosine in cosines]
+
+
+def interpolate(function: RealFunction, low: float, high: float, count: int) -> list[float]:
+    """The polynomial that meets `function` at `count` Chebyshev nodes, lowest power first."""
+    nodes = chebyshev_nodes(low, high, count)
     powers = mpmath.matrix([[node**n for n in range(count)] for node in nodes])
     return [float(c) for c in mpmath.lu_solve(powers, [function(node) for node in nodes])]
 
 
-def positive_parts(
-    value: mpmath.mpf, count: int, precision: int = FRACTION_BITS + 1
+def least_squares(
+    fmt: Format,
+    domain: tuple[float, float],
+    terms: Callable[[mpmath.mpf], Sequence[mpmath.mpf]],
+    target: RealFunction,
+    scale: RealFunction,
 ) -> list[float]:
+    """As `fit`, but precise enough for f64. Squares at Chebyshev nodes stand in for the maximum."""
+    nodes = chebyshev_nodes(*domain, PRECISE_SAMPLE_COUNT)
+    weights = mpmath.diag([1 / scale(node) for node in nodes])
+    basis = weights * mpmath.matrix([terms(node) for node in nodes])
+    gram = basis.T * basis
+    rest = basis.T * (weights * mpmath.matrix([target(node) for node in nodes]))
+    coefficients = []
+    for index in range(basis.cols):
+        best = mpmath.lu_solve(gram[index:, index:], rest[index:, 0])[0]
+        coefficients.append(float(fmt.round(float(best))))
+        rest -= coefficients[-1] * gram[:, index]
+    return coefficients
+
+
+def powers(first: int, count: int, step: int = 1) -> Callable[[mpmath.mpf], list[mpmath.mpf]]:
+    return lambda x: [x ** (first + step * n) for n in range(count)]
+
+
+def series_tail(
+    fmt: Format,
+    function: RealFunction,
+    domain: tuple[float, float],
+    head: RealFunction,
+    terms: Callable[[mpmath.mpf], Sequence[mpmath.mpf]],
+) -> list[float]:
+    """The coefficients of the `terms` that follow `head`, for the least relative error."""
+    return least_squares(fmt, domain, terms, lambda x: function(x) - head(x), function)
+
+
+def literal(fmt: Format, value: float) -> str:
+    text = np.format_float_scientific(fmt.round(float(value)), trim="0", exp_digits=1)
+    return text.removesuffix("e+0")
+
+
+def rows(elements: Sequence[str], indent: str) -> str:
+    return "[\n" + "".join(f"{indent}    {element},\n" for element in elements) + f"{indent}]"
+
+
+def scalar(fmt: Format, name: str, doc: str, value: float) -> Constant:
+    return Constant(name, doc, "Self", literal(fmt, value))
+
+
+def polynomial(fmt: Format, name: str, doc: str, coefficients: Sequence[float]) -> Constant:
+    elements = [literal(fmt, coefficient) for coefficient in coefficients]
+    return Constant(name, doc, "&[Self]", "&" + rows(elements, "    "))
+
+
+def parts(fmt: Format, name: str, symbol: str, value: mpmath.mpf, count: int = 2) -> Constant:
     """Positive floats, each far smaller than the last, whose sum is nearly `value`."""
-    parts = []
+    elements = []
     for index in range(count):
         rounding = "n" if index == count - 1 else "d"
-        parts.append(float(mpmath.fadd(value, 0, prec=precision, rounding=rounding)))
-        value -= parts[-1]
-    return parts
+        part = float(mpmath.fadd(value, 0, prec=fmt.precision, rounding=rounding))
+        elements.append(literal(fmt, part))
+        value -= part
+    doc = f"These add up to {symbol}."
+    return Constant(name, doc, f"[Self; {count}]", rows(elements, "    "))
 
 
-def array(name: str, doc: str, element_type: str, elements: Sequence[str]) -> str:
-    rows = "".join(f"    {element},\n" for element in elements)
-    return f"/// {doc}\npub const {name}: [{element_type}; {len(elements)}] = [\n{rows}];\n"
+def exponentials(fmt: Format) -> Iterator[Constant]:
+    yield scalar(fmt, "LOG2_E", "1 / ln 2.", 1 / mpmath.ln(2))
+    yield parts(fmt, "LN_2_PARTS", "ln 2", mpmath.ln(2))
+
+    natural, binary = (-0.3466, 0.3466), (-0.5, 0.5)
+    if fmt is F32:
+        r = interval(*natural)
+        exp = fit([r**n for n in range(2, 7)], np.expm1(r) - r, np.exp(r))
+        r = interval(*binary)
+        exp2 = fit([r**n for n in range(1, 7)], np.exp2(r) - 1, np.exp2(r))
+    else:
+        exp = series_tail(fmt, mpmath.exp, natural, lambda r: 1 + r, powers(2, 10))
+        exp2 = series_tail(fmt, lambda r: 2**r, binary, lambda r: 1, powers(1, 11))
+    yield polynomial(fmt, "EXP", "eʳ ≈ P(r) for |r| ≤ ln 2 / 2.", [1, 1, *exp])
+    yield polynomial(fmt, "EXP2", "2ʳ ≈ P(r) for |r| ≤ ½.", [1, *exp2])
+
+    # This form of (eʳ - 1 - r) / r² is defined at zero.
+    count = 6 if fmt is F32 else 11
+    tail = interpolate(lambda r: mpmath.hyp1f1(1, 3, r) / 2, -0.3467, 0.3467, count)
+    yield polynomial(fmt, "EXPM1", "eʳ - 1 ≈ r + r² P(r) for |r| ≤ ln 2 / 2.", tail)
 
 
-def literal(value: np.floating) -> str:
-    return np.format_float_scientific(value, trim="0", exp_digits=1).removesuffix("e+0")
+def logarithms(fmt: Format) -> Iterator[Constant]:
+    log10_e = float(fmt.round(float(1 / mpmath.ln(10))))
+    yield scalar(fmt, "LN_2", "ln 2.", mpmath.ln(2))
+    yield scalar(fmt, "LOG10_E", "1 / ln 10.", log10_e)
+    yield parts(fmt, "LOG10_2_PARTS", "log₁₀ 2", mpmath.log10(2))
+
+    domain, where = (0.5**0.5 - 1, 2**0.5 - 1), "for √½ ≤ 1 + f ≤ √2."
+    if fmt is F32:
+        f = interval(*domain)
+        exact = np.log1p(f)
+        log = fit([f**n for n in range(2, 10)], exact - f, exact)
+        log2 = fit([f**n for n in range(1, 10)], exact / np.log(2), exact / np.log(2))
+    else:
+        log = series_tail(fmt, mpmath.log1p, domain, lambda f: f, powers(2, 20))
+        log2 = series_tail(fmt, lambda f: mpmath.log(1 + f, 2), domain, lambda f: 0, powers(1, 22))
+    terms = powers(1, 9 if fmt is F32 else 21)
+    log10 = series_tail(fmt, lambda f: mpmath.log10(1 + f), domain, lambda f: log10_e * f, terms)
+    yield polynomial(fmt, "LOG", f"ln(1 + f) ≈ f + f² P(f) {where}", log)
+    yield polynomial(fmt, "LOG2", f"log₂(1 + f) ≈ f P(f) {where}", log2)
+    yield polynomial(fmt, "LOG10", f"log₁₀(1 + f) ≈ f `LOG10_E` + f P(f) {where}", log10)
 
 
-def floats(name: str, doc: str, values: Sequence[float]) -> str:
-    return array(name, doc, "f32", [literal(np.float32(value)) for value in values])
+def power(fmt: Format) -> Iterator[Constant]:
+    def tail(square: mpmath.mpf) -> mpmath.mpf:
+        u = mpmath.sqrt(square)
+        return (2 * mpmath.atanh(u / 2) - u - u**3 / 12) / u**5
+
+    yield parts(fmt, "TWELFTH_PARTS", "1/12", mpmath.mpf(1) / 12)
+    doc = "2 artanh(u/2) ≈ u + u³/12 + u⁵ P(u²) for |u| ≤ 6 - 4√2."
+    yield polynomial(fmt, "POW_LOG", doc, interpolate(tail, 0, 0.3432**2, 3 if fmt is F32 else 8))
 
 
-def exponentials() -> Iterator[str]:
-    r = interval(-0.3466, 0.3466)
-    tail = fit([r**n for n in range(2, 7)], np.expm1(r) - r, np.exp(r))
-    yield floats("EXP", "eʳ ≈ P(r) for |r| ≤ ln 2 / 2.", [1, 1, *tail])
-
-    r = interval(-0.5, 0.5)
-    tail = fit([r**n for n in range(1, 7)], np.exp2(r) - 1, np.exp2(r))
-    yield floats("EXP2", "2ʳ ≈ P(r) for |r| ≤ ½.", [1, *tail])
+def angle_reduction(fmt: Format) -> Iterator[Constant]:
+    yield scalar(fmt, "TWO_OVER_PI", "2/π.", 2 / mpmath.pi)
+    yield parts(fmt, "HALF_PI_PARTS", "π/2", mpmath.pi / 2, count=3)
+    doc = "Angles above 2 to this power are too large for `HALF_PI_PARTS`."
+    yield Constant("HUGE_ANGLE_EXPONENT", doc, "i32", str(fmt.huge_angle_exponent))
 
 
-def logarithms() -> Iterator[str]:
-    f = interval(0.5**0.5 - 1, 2**0.5 - 1)
-    log = np.log1p(f)
-    coefficients = fit([f**n for n in range(2, 10)], log - f, log)
-    yield floats("LOG", "ln(1 + f) ≈ f + f² P(f) for √½ ≤ 1 + f ≤ √2.", coefficients)
-
-    log2 = log / np.log(2)
-    coefficients = fit([f**n for n in range(1, 10)], log2, log2)
-    yield floats("LOG2", "log₂(1 + f) ≈ f P(f) for √½ ≤ 1 + f ≤ √2.", coefficients)
-
-
-def angle_reduction() -> Iterator[str]:
-    yield floats("HALF_PI_PARTS", "These add up to π/2.", positive_parts(mpmath.pi / 2, 3))
-    yield (
-        "/// Angles above 2 to this power are too large for `HALF_PI_PARTS`.\n"
-        f"pub const HUGE_ANGLE_EXPONENT: i32 = {HUGE_ANGLE_EXPONENT};\n"
-    )
-
+def two_over_pi_words(fmt: Format, count: int) -> str:
     # Times the last bit of the least huge angle, the first bit must weigh two quarter turns.
-    whole_bits = 2 + FRACTION_BITS - HUGE_ANGLE_EXPONENT
-    bits = int(mpmath.ldexp(2 / mpmath.pi, 256 - whole_bits))
-    words = [f"0x{(bits >> shift) % 2**64:019_x}" for shift in (192, 128, 64, 0)]
-    doc = f"2/π in fixed point with {whole_bits} bits before the point, highest word first."
-    yield array("TWO_OVER_PI_WORDS", doc, "u64", words)
-
-
-def trigonometry() -> Iterator[str]:
-    # The quadrant comes from 2/π as an f32, whose error lets r pass π/4.
-    drift = abs(float(np.float32(2 / np.pi)) * np.pi / 2 - 1) * 2**HUGE_ANGLE_EXPONENT
-    r = interval(0, np.pi / 4 + drift)
-    sin, cos, tan = np.sin(r), np.cos(r), np.tan(r)
-
-    coefficients = fit([r**3, r**5, r**7], sin - r, sin)
-    yield floats("SIN", "sin r ≈ r + r³ P(r²) for a reduced angle.", coefficients)
-
-    tail = fit([r**2, r**4, r**6, r**8], cos - 1, cos)
-    yield floats("COS", "cos r ≈ P(r²) for a reduced angle.", [1, *tail])
-
-    # Multiplying through by Q makes the fit linear. The Padé approximant's Q is near enough to
-    # weigh the error by.
-    pade = 1 - 3 / 7 * r**2 + r**4 / 105
-    q1, p0, q2 = fit([-tan * r**2, r**3, -tan * r**4], tan - r, tan * pade)
-    yield floats("TAN_NUMERATOR", "tan r ≈ (r + r³ P(r²)) / Q(r²) for a reduced angle.", [p0])
-    yield floats("TAN_DENOMINATOR", "The Q of `TAN_NUMERATOR`.", [1, q1, q2])
-
-
-def log_tail(square: mpmath.mpf) -> mpmath.mpf:
-    u = mpmath.sqrt(square)
-    return (2 * mpmath.atanh(u / 2) - u - u**3 / 12) / u**5
-
-
-def exp_tail(r: mpmath.mpf) -> mpmath.mpf:
-    """(eʳ - 1 - r) / r², in a form that is defined at zero."""
-    return mpmath.hyp1f1(1, 3, r) / 2
-
-
-def generic_values(float_type: type[np.floating], log_terms: int, exp_terms: int) -> str:
-    """An implementation of `Coefficients`. It interpolates, as `fit` cannot resolve an f64."""
-    info = np.finfo(float_type)
-    constants = {
-        "LN_2_PARTS: [Self; 2] = ": positive_parts(mpmath.ln(2), 2, info.nmant + 1),
-        "TWELFTH_PARTS: [Self; 2] = ": positive_parts(mpmath.mpf(1) / 12, 2, info.nmant + 1),
-        "POW_LOG: &[Self] = &": chebyshev(log_tail, 0, 0.3432**2, log_terms),
-        "POW_EXP: &[Self] = &": chebyshev(exp_tail, -0.3467, 0.3467, exp_terms),
-    }
-    body = ""
-    for declaration, values in constants.items():
-        rows = "".join(f"        {literal(float_type(value))},\n" for value in values)
-        body += f"    const {declaration}[\n{rows}    ];\n"
-    return f"impl Coefficients for f{info.bits} {{\n{body}}}\n"
-
-
-def generic() -> Iterator[str]:
-    yield (
-        "/// The constants that both `f32` and `f64` have.\n"
-        "pub trait Coefficients: Sized + 'static {\n"
-        "    /// These add up to ln 2.\n"
-        "    const LN_2_PARTS: [Self; 2];\n"
-        "    /// These add up to 1/12.\n"
-        "    const TWELFTH_PARTS: [Self; 2];\n"
-        "    /// 2 artanh(u/2) ≈ u + u³/12 + u⁵ P(u²) for |u| ≤ 6 - 4√2.\n"
-        "    const POW_LOG: &[Self];\n"
-        "    /// eʳ ≈ 1 + r + r² P(r) for |r| ≤ ln 2 / 2.\n"
-        "    const POW_EXP: &[Self];\n"
-        "}\n"
+    whole_bits = 1 + fmt.precision - fmt.huge_angle_exponent
+    with mpmath.workprec(64 * (count + 1)):
+        bits = int(mpmath.ldexp(2 / mpmath.pi, 64 * count - whole_bits))
+    words = [f"0x{(bits >> 64 * n) % 2**64:019_x}" for n in reversed(range(count))]
+    return (
+        f"/// 2/π in fixed point with {whole_bits} bits before the point, highest word first.\n"
+        f"pub const TWO_OVER_PI_WORDS_{fmt.name.upper()}: [u64; {count}] = {rows(words, '')};\n"
     )
-    yield generic_values(np.float32, log_terms=3, exp_terms=6)
-    yield generic_values(np.float64, log_terms=8, exp_terms=11)
+
+
+def trigonometry(fmt: Format) -> Iterator[Constant]:
+    # The quadrant comes from a rounded 2/π, whose error lets r pass π/4.
+    error = float(abs(float(fmt.round(2 / np.pi)) * mpmath.pi / 2 - 1))
+    domain = (0, np.pi / 4 + error * 2**fmt.huge_angle_exponent)
+
+    # Multiplying through by Q makes the tangent's fit linear. The Q of a Padé approximant, or the
+    # cosine that those tend to, is near enough to weigh the error by.
+    if fmt is F32:
+        r = interval(*domain)
+        sin = fit([r**3, r**5, r**7], np.sin(r) - r, np.sin(r))
+        cos = fit([r**2, r**4, r**6, r**8], np.cos(r) - 1, np.cos(r))
+        exact, pade = np.tan(r), 1 - 3 / 7 * r**2 + r**4 / 105
+        tan = fit([-exact * r**2, r**3, -exact * r**4], exact - r, exact * pade)
+    else:
+        sin = series_tail(fmt, mpmath.sin, domain, lambda r: r, powers(3, 6, step=2))
+        cos = series_tail(fmt, mpmath.cos, domain, lambda r: 1, powers(2, 7, step=2))
+        tan = least_squares(
+            fmt,
+            domain,
+            lambda r: [r**n if n % 2 else -mpmath.tan(r) * r**n for n in range(2, 9)],
+            lambda r: mpmath.tan(r) - r,
+            mpmath.sin,
+        )
+    yield polynomial(fmt, "SIN", "sin r ≈ r + r³ P(r²) for a reduced angle.", sin)
+    yield polynomial(fmt, "COS", "cos r ≈ P(r²) for a reduced angle.", [1, *cos])
+    doc = "tan r ≈ (r + r³ P(r²)) / Q(r²) for a reduced angle."
+    yield polynomial(fmt, "TAN_NUMERATOR", doc, tan[1::2])
+    yield polynomial(fmt, "TAN_DENOMINATOR", "The Q of `TAN_NUMERATOR`.", [1, *tan[::2]])
+
+
+def arctangent(fmt: Format) -> Iterator[Constant]:
+    terms = powers(3, 8 if fmt is F32 else 20, step=2)
+    tail = series_tail(fmt, mpmath.atan, (0, 1), lambda t: t, terms)
+    yield polynomial(fmt, "ATAN", "atan t ≈ t + t³ P(t²) for |t| ≤ 1.", tail)
+
+
+def hyperbolic_tangent(fmt: Format) -> Iterator[Constant]:
+    yield scalar(fmt, "TANH_POLYNOMIAL_LIMIT", "Where `TANH` ends.", TANH_POLYNOMIAL_LIMIT)
+    terms = powers(3, 5 if fmt is F32 else 11, step=2)
+    tail = series_tail(fmt, mpmath.tanh, (0, TANH_POLYNOMIAL_LIMIT), lambda x: x, terms)
+    yield polynomial(fmt, "TANH", "tanh x ≈ x + x³ P(x²) near zero.", tail)
+
+
+def error_function(fmt: Format) -> Iterator[Constant]:
+    yield scalar(fmt, "ERF_LIMIT", "From here on, erf x rounds to 1.", fmt.erf_limit)
+    # An error in the exponent reaches erf x multiplied by erfc x.
+    coefficients = least_squares(
+        fmt,
+        (0, fmt.erf_limit),
+        powers(1, 9 if fmt is F32 else 24),
+        lambda x: mpmath.log(mpmath.erfc(x)) + x,
+        lambda x: mpmath.erf(x) / mpmath.erfc(x),
+    )
+    doc = "ln(1 - erf x) ≈ -x + x P(x) for 0 ≤ x ≤ `ERF_LIMIT`."
+    yield polynomial(fmt, "ERF", doc, coefficients)
+
+
+def constants(fmt: Format) -> list[Constant]:
+    groups = [
+        exponentials,
+        logarithms,
+        power,
+        angle_reduction,
+        trigonometry,
+        arctangent,
+        hyperbolic_tangent,
+        error_function,
+    ]
+    with mpmath.workprec(400):
+        return [constant for group in groups for constant in group(fmt)]
+
+
+def declaration(members: Sequence[Constant]) -> str:
+    body = "".join(f"    /// {c.doc}\n    const {c.name}: {c.type};\n" for c in members)
+    doc = "/// The constants that both `f32` and `f64` have."
+    return f"{doc}\npub trait Coefficients: Sized + 'static {{\n{body}}}\n"
+
+
+def implementation(fmt: Format, members: Sequence[Constant]) -> str:
+    body = "".join(f"    const {c.name}: {c.type} = {c.value};\n" for c in members)
+    return f"impl Coefficients for {fmt.name} {{\n{body}}}\n"
 
 
 def source() -> str:
@@ -194,9 +318,9 @@ def source() -> str:
         "// A fitted coefficient may be near a named constant without being it.\n"
         "#![allow(clippy::approx_constant)]\n"
     )
-    with mpmath.workprec(400):
-        items = [*exponentials(), *logarithms(), *angle_reduction(), *trigonometry(), *generic()]
-    return "\n".join([header, *items])
+    single, double = constants(F32), constants(F64)
+    items = [declaration(single), implementation(F32, single), implementation(F64, double)]
+    return "\n".join([header, *items, two_over_pi_words(F32, 4), two_over_pi_words(F64, 19)])
 
 
 def main() -> None:

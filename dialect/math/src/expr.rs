@@ -1,5 +1,6 @@
 //! Statically typed machine values with operators, so that expansions read like formulas.
 
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
 
@@ -203,6 +204,14 @@ impl<'m, M: Machine, F: Float> Expr<'m, M, F> {
         sum
     }
 
+    /// x + x³ · P(x²), given x² as `square`, for a P that is negative at 0.
+    #[inline(always)]
+    pub(crate) fn odd_polynomial(self, square: Self, coefficients: &[F]) -> Self {
+        // Adding +0 makes either zero's cube +0. The correction is then -0, so x keeps its sign.
+        let cube = self.fma(square, F::from(0.0));
+        cube.fma(square.polynomial(coefficients), self)
+    }
+
     /// The magnitude.
     #[inline(always)]
     pub fn abs(self) -> Self {
@@ -271,21 +280,15 @@ impl<'m, M: Machine, I: Integer> Expr<'m, M, I> {
     pub fn reinterpret<F: Float<Bits = I>>(self) -> Expr<'m, M, F> {
         self.convert(Conversion::Bitcast)
     }
-}
 
-impl<'m, M: Machine> Expr<'m, M, i32> {
-    /// Widens with zeros.
+    /// The same bits in another width: widened with zeros, or cut to the low ones.
     #[inline(always)]
-    pub fn zero_extend(self) -> Expr<'m, M, i64> {
-        self.convert(Conversion::ZeroExtend)
-    }
-}
-
-impl<'m, M: Machine> Expr<'m, M, i64> {
-    /// The low 32 bits.
-    #[inline(always)]
-    pub fn truncate(self) -> Expr<'m, M, i32> {
-        self.convert(Conversion::Truncate)
+    pub fn resize<J: Integer>(self) -> Expr<'m, M, J> {
+        match J::WIDTH.cmp(&I::WIDTH) {
+            Ordering::Greater => self.convert(Conversion::ZeroExtend),
+            Ordering::Equal => self.sibling(self.value),
+            Ordering::Less => self.convert(Conversion::Truncate),
+        }
     }
 }
 

@@ -1,26 +1,39 @@
 //! The one-argument functions as data.
 
 use crate::{
-    Expr, Machine, Native, NativeValue, cos, exp, exp2, log, log2, rsqrt, sigmoid, sin, tan,
+    Expr, Float, Machine, Native, atan, cos, erf, exp, exp2, expm1, log, log1p, log2, log10, rsqrt,
+    sigmoid, sin, tan, tanh,
 };
 
-/// A function of one `f32`.
+/// A function of one float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
     /// e to the power x.
     Exp,
     /// 2 to the power x.
     Exp2,
+    /// e to the power x, less 1.
+    Expm1,
     /// The natural logarithm.
     Log,
     /// The base-2 logarithm.
     Log2,
+    /// The base-10 logarithm.
+    Log10,
+    /// The natural logarithm of 1 + x.
+    Log1p,
     /// The sine.
     Sin,
     /// The cosine.
     Cos,
     /// The tangent.
     Tan,
+    /// The arctangent.
+    Atan,
+    /// The hyperbolic tangent.
+    Tanh,
+    /// The error function.
+    Erf,
     /// The square root.
     Sqrt,
     /// The reciprocal of the square root.
@@ -31,14 +44,20 @@ pub enum Function {
 
 impl Function {
     /// Every function.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 16] = [
         Self::Exp,
         Self::Exp2,
+        Self::Expm1,
         Self::Log,
         Self::Log2,
+        Self::Log10,
+        Self::Log1p,
         Self::Sin,
         Self::Cos,
         Self::Tan,
+        Self::Atan,
+        Self::Tanh,
+        Self::Erf,
         Self::Sqrt,
         Self::Rsqrt,
         Self::Sigmoid,
@@ -49,39 +68,49 @@ impl Function {
         match self {
             Self::Exp => "exp",
             Self::Exp2 => "exp2",
+            Self::Expm1 => "expm1",
             Self::Log => "log",
             Self::Log2 => "log2",
+            Self::Log10 => "log10",
+            Self::Log1p => "log1p",
             Self::Sin => "sin",
             Self::Cos => "cos",
             Self::Tan => "tan",
+            Self::Atan => "atan",
+            Self::Tanh => "tanh",
+            Self::Erf => "erf",
             Self::Sqrt => "sqrt",
             Self::Rsqrt => "rsqrt",
             Self::Sigmoid => "sigmoid",
         }
     }
 
-    /// Applies the function to `x`, an `f32` value of `machine`.
+    /// Applies the function to `x`.
     #[inline(always)]
-    pub fn expand<M: Machine>(self, machine: &M, x: M::Value) -> M::Value {
-        let x = Expr::<M, f32>::new(machine, x);
-        let result = match self {
+    pub fn expand<M: Machine, F: Float>(self, x: Expr<M, F>) -> Expr<M, F> {
+        match self {
             Self::Exp => exp(x),
             Self::Exp2 => exp2(x),
+            Self::Expm1 => expm1(x),
             Self::Log => log(x),
             Self::Log2 => log2(x),
+            Self::Log10 => log10(x),
+            Self::Log1p => log1p(x),
             Self::Sin => sin(x),
             Self::Cos => cos(x),
             Self::Tan => tan(x),
+            Self::Atan => atan(x),
+            Self::Tanh => tanh(x),
+            Self::Erf => erf(x),
             Self::Sqrt => x.sqrt(),
             Self::Rsqrt => rsqrt(x),
             Self::Sigmoid => sigmoid(x),
-        };
-        result.value()
+        }
     }
 
     /// The result that every target gives for `x`, apart from a NaN's sign and payload.
     #[inline(always)]
-    pub fn evaluate(self, x: f32) -> f32 {
-        self.expand(&Native, NativeValue::of(x)).get()
+    pub fn evaluate<F: Float>(self, x: F) -> F {
+        self.expand(Expr::constant(&Native, x)).get()
     }
 }

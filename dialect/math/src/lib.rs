@@ -7,18 +7,22 @@
 //! ```
 //! use oven_math::{Expr, Function, Native, exp2};
 //!
-//! assert_eq!(exp2(Expr::constant(&Native, 10.0)).get(), 1024.0);
-//! assert_eq!(Function::Log2.evaluate(1024.0), 10.0);
+//! assert_eq!(exp2(Expr::constant(&Native, 10_f32)).get(), 1024.0);
+//! assert_eq!(Function::Log2.evaluate(1024_f64), 10.0);
 //! ```
 //!
 //! Everything is `#[inline(always)]` so that the native machine's dynamic types fold away.
 
+mod arctangent;
 #[rustfmt::skip]
 mod coefficients;
 mod division;
+mod error_function;
 mod exponential;
 mod expr;
 mod function;
+mod huge_angle;
+mod hyperbolic;
 mod logarithm;
 mod machine;
 mod native;
@@ -30,11 +34,14 @@ mod scalar;
 mod scaling;
 mod trigonometric;
 
+pub use arctangent::{atan, atan2};
 pub use division::{floor_divide, modulo};
-pub use exponential::{exp, exp2, sigmoid};
+pub use error_function::erf;
+pub use exponential::{exp, exp2, expm1, sigmoid};
 pub use expr::{Expr, Operand};
 pub use function::Function;
-pub use logarithm::{log, log2};
+pub use hyperbolic::tanh;
+pub use logarithm::{log, log1p, log2, log10};
 pub use machine::{Binary, Comparison, Conversion, Machine, Type, Unary};
 pub use native::{Native, NativeValue};
 pub use power::pow;

@@ -102,6 +102,6 @@ fn extended_exp<'m, M: Machine, F: Float>(
     let one = high.lift(F::from(1.0));
     let linear = one + r_high;
     let linear_low = (one - linear) + r_high + r_low;
-    let value = linear + (r * r).fma(r.polynomial(F::POW_EXP), linear_low);
+    let value = linear + (r * r).fma(r.polynomial(F::EXPM1), linear_low);
     scale(value, rounded, headroom_for(high))
 }

@@ -1,5 +1,7 @@
 //! The Rust types that stand for machine types, and the primitives that each one uses.
 
+use std::ops::{Mul, Neg};
+
 use crate::coefficients::Coefficients;
 use crate::machine::{Binary, Comparison, Type};
 
@@ -33,10 +35,15 @@ pub trait Number: Scalar {
 pub trait Bitwise: Scalar {}
 
 /// `i32` or `i64`.
-pub trait Integer: Number + Bitwise + From<i32> {}
+pub trait Integer: Number + Bitwise + From<i32> {
+    /// The width in bits.
+    const WIDTH: i32 = Self::TYPE.width() as i32;
+}
 
 /// `f32` or `f64`.
-pub trait Float: Number + From<f32> + Coefficients {
+pub trait Float:
+    Number + From<f32> + Neg<Output = Self> + Mul<Output = Self> + Coefficients
+{
     /// The integer of the same width.
     type Bits: Integer;
     /// The stored bits of the significand, which leave out its leading one.

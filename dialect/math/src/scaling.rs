@@ -29,7 +29,15 @@ pub fn scale<'m, M: Machine, F: Float>(
     rounded: Expr<'m, M, F>,
     headroom: Expr<'m, M, F>,
 ) -> Expr<'m, M, F> {
-    // Subtracting exponent fields divides 2ᵏ by the headroom, and cancels one bias.
-    let rest = (rounded.to_bits() << F::Bits::from(F::FRACTION_BITS)) - headroom.to_bits();
-    value * rest.reinterpret::<F>() * headroom
+    value * power_over(rounded, headroom) * headroom
+}
+
+/// 2ᵏ / `divisor`, where `rounded` is k + `rounder()`. It must be a normal power of two.
+#[inline(always)]
+pub fn power_over<'m, M: Machine, F: Float>(
+    rounded: Expr<'m, M, F>,
+    divisor: Expr<'m, M, F>,
+) -> Expr<'m, M, F> {
+    // Subtracting exponent fields divides, and cancels one bias.
+    ((rounded.to_bits() << F::Bits::from(F::FRACTION_BITS)) - divisor.to_bits()).reinterpret()
 }

@@ -1,130 +1,141 @@
-//! Each one-argument function is within its limit, and exact where it promises to be.
+//! Each function is within its limit, in both types.
 
 mod reference;
 mod samples;
 
-use std::f32::consts::{FRAC_1_SQRT_2, SQRT_2};
-use std::f64::consts::{FRAC_PI_4, LN_2};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, LN_2, SQRT_2};
 
-use oven_math::Function::{self, Cos, Exp, Exp2, Log, Log2, Rsqrt, Sigmoid, Sin, Tan};
-use samples::random_bits;
+use num_traits::{Float as Real, ToPrimitive};
+use oven_math::Float;
+use oven_math::Function::{self, *};
+use reference::{Measured, binary, unary};
 
 /// Checks both signs of each magnitude.
 #[track_caller]
-fn check(functions: &[Function], magnitudes: impl IntoIterator<Item = f32>) {
-    let magnitudes: Vec<f32> = magnitudes.into_iter().collect();
+fn check<F: Measured>(functions: &[Function], magnitudes: impl IntoIterator<Item = F>) {
+    let magnitudes: Vec<F> = magnitudes.into_iter().collect();
     for &function in functions {
-        let (error, x) = reference::worst_error(function, magnitudes.iter().copied());
-        let limit = reference::allowed_error(function);
-        assert!(error <= limit, "{function:?}({x:e}) is off by {error} ulp");
+        let (error, x) = unary::worst_error(function, magnitudes.iter().copied());
+        let limit = unary::allowed_error(function);
+        assert!(error <= limit, "{function:?}({x:e}_{}) is off by {error} ulp", F::NAME);
     }
 }
 
 #[track_caller]
-fn check_exact(function: Function, x: f32, expected: f32) {
-    let result = function.evaluate(x);
-    assert_eq!(result.to_bits(), expected.to_bits(), "{function:?}({x:e}) is {result:e}");
+fn check_pairs<F: Measured>(function: binary::Function, arguments: impl Iterator<Item = [F; 2]>) {
+    // `pow` needs this much to be exact where the type holds the result.
+    let limit = if function == binary::Function::Pow { 1.0 } else { binary::ALLOWED_ERROR };
+    let (error, [a, b]) = function.worst_error(arguments);
+    assert!(error <= limit, "{}({a:e}, {b:e}) is off by {error} ulp", function.name());
 }
 
-/// `x` and the `reach` magnitudes on each side of it.
-fn around(x: f32, reach: u32) -> impl Iterator<Item = f32> {
-    (x.to_bits().saturating_sub(reach)..=x.to_bits() + reach).map(f32::from_bits)
+/// Each point, and the `reach` magnitudes on either side of it.
+fn around<F: Measured>(points: impl IntoIterator<Item = f64>, reach: u64) -> Vec<F> {
+    let centres = points.into_iter().map(|x| F::near(x).to_pattern());
+    let patterns = centres.flat_map(|bits| bits.saturating_sub(reach)..=bits + reach);
+    patterns.map(F::from_pattern).collect()
 }
 
-fn power_of_two(exponent: i32) -> f32 {
-    f64::from_bits(((exponent + 1023) as u64) << 52) as f32
+fn seeded_sample<F: Measured>() {
+    check(&Function::ALL, unary::magnitudes::<F>(1).take(6_000));
 }
 
-#[test]
-fn random_bit_patterns() {
-    let magnitudes = random_bits(1).map(|bits| f32::from_bits(bits as u32).abs());
-    check(&Function::ALL, magnitudes.take(10_000));
+fn zeros_subnormals_infinities_and_nans<F: Measured>() {
+    let edges = [0.0, f64::power_of_two(1 - F::BIAS), 1.0, f64::INFINITY, f64::NAN];
+    check::<F>(&Function::ALL, around(edges, 20));
 }
 
-#[test]
-fn everyday_arguments() {
-    for limit in [2.0, 160.0] {
-        let uniform = random_bits(2).map(|bits| (bits as f64 / u64::MAX as f64 * limit) as f32);
-        check(&Function::ALL, uniform.take(5_000));
-    }
+fn every_binade<F: Measured>() {
+    let exponents = 1 - F::BIAS - F::FRACTION_BITS..=F::BIAS;
+    check::<F>(&Function::ALL, around(exponents.map(|n| f64::from(n).exp2()), 1));
 }
 
-#[test]
-fn zeros_subnormals_infinities_and_nans() {
-    let edges = [0.0, f32::MIN_POSITIVE, 1.0, f32::INFINITY, f32::NAN];
-    check(&Function::ALL, edges.into_iter().flat_map(|x| around(x, 20)));
+fn overflow_underflow_and_saturation_thresholds<F: Measured>() {
+    let starts = [0, F::FRACTION_BITS, F::BIAS - 1, F::BIAS + F::FRACTION_BITS - 1];
+    let exponents =
+        || starts.into_iter().flat_map(|n| 2 * n..2 * n + 7).map(|n| f64::from(n) / 2.0);
+    check::<F>(&[Exp2], around(exponents(), 20));
+    check::<F>(&[Exp, Expm1, Sigmoid], around(exponents().map(|n| n * LN_2), 20));
 }
 
-#[test]
-fn every_binade() {
-    check(&Function::ALL, (-149..=127).flat_map(|n| around(power_of_two(n), 2)));
+fn where_a_formula_changes<F: Measured>() {
+    check::<F>(&[Log, Log2, Log10], around([FRAC_1_SQRT_2, 1.0, SQRT_2], 300));
+    check::<F>(&[Log1p], around([1.0 - FRAC_1_SQRT_2, SQRT_2 - 1.0, 1.0], 300));
+    check::<F>(&[Atan, Tanh, Erf], around([0.625, 1.0, 4.0, 6.0, 20.0], 100));
 }
 
-#[test]
-fn overflow_and_underflow_thresholds() {
-    let exponents = [24.0, 25.0, 126.0, 127.0, 128.0, 149.0, 150.0, 151.0];
-    check(&[Exp2], exponents.into_iter().flat_map(|n| around(n as f32, 50)));
-    check(&[Exp, Sigmoid], exponents.into_iter().flat_map(|n: f64| around((n * LN_2) as f32, 50)));
+fn angles_near_multiples_of_an_eighth_turn<F: Measured>() {
+    let multiples = (0..3_000).map(|n| 1.01_f64.powi(n).round());
+    check::<F>(&[Sin, Cos, Tan], around(multiples.map(|n| n * FRAC_PI_4), 1));
 }
 
-#[test]
-fn logarithms_near_one_and_where_the_exponent_steps() {
-    check(&[Log, Log2], [FRAC_1_SQRT_2, 1.0, SQRT_2].into_iter().flat_map(|x| around(x, 1_000)));
-}
-
-#[test]
-fn angles_near_multiples_of_an_eighth_turn() {
-    let multiples = (1..1_000).chain((1_000..400_000).step_by(397));
-    check(&[Sin, Cos, Tan], multiples.flat_map(|n| around((f64::from(n) * FRAC_PI_4) as f32, 1)));
-}
-
-/// In each binade, the significands that come nearest to a multiple of π/2 are among the
-/// denominators of a continued fraction, which Euclid's algorithm finds.
-#[test]
-fn angles_that_cancel_most() {
+/// In each binade, the significand that comes nearest to a multiple of π/2 is the last denominator
+/// of a continued fraction, which Euclid's algorithm finds.
+fn angles_that_cancel_most<F: Measured>() {
+    let miss = |angle: f64| {
+        let angle = F::near(angle).widen();
+        angle.sin().abs().min(angle.cos().abs()).asin()
+    };
     let mut angles = Vec::new();
-    for exponent in -23..=104 {
-        let unit = f64::from(power_of_two(exponent));
-        let miss = |significand: f64| {
-            let (sin, cos) = (significand * unit).sin_cos();
-            sin.abs().min(cos.abs()).asin()
-        };
-        let (mut previous, mut previous_miss, mut current) = (0.0, 2.0 * FRAC_PI_4, 1.0);
-        while current < f64::from(1 << 24) {
-            angles.push((current * unit) as f32);
-            let next = previous + (previous_miss / miss(current)).floor().max(1.0) * current;
-            (previous, previous_miss, current) = (current, miss(current), next);
+    for exponent in -F::FRACTION_BITS..=F::BIAS - F::FRACTION_BITS {
+        let unit = f64::power_of_two(exponent);
+        let (mut previous, mut previous_miss, mut current) = (0.0, F::Exact::from(FRAC_PI_2), 1.0);
+        while current < f64::power_of_two(F::FRACTION_BITS + 1) {
+            let current_miss = miss(current * unit);
+            let ratio = previous_miss / current_miss;
+            let next = previous + ratio.floor().to_f64().unwrap().max(1.0) * current;
+            (previous, previous_miss, current) = (current, current_miss, next);
         }
+        angles.push(previous * unit);
     }
-    assert!(
-        angles.iter().any(|&x| f64::from(x).cos().abs() < 2e-9),
-        "the search found no hard case"
-    );
-    check(&[Sin, Cos, Tan], angles);
+    let hard = f64::power_of_two(-F::FRACTION_BITS - 5);
+    assert!(angles.iter().any(|&x| miss(x) < hard.into()), "the search found no hard case");
+    check::<F>(&[Sin, Cos, Tan], around(angles, 0));
 }
 
-#[test]
-fn powers_of_two_are_exact() {
-    for n in -149..=127 {
-        check_exact(Exp2, n as f32, power_of_two(n));
-        check_exact(Log2, power_of_two(n), n as f32);
+fn seeded_sample_of_pairs<F: Measured>() {
+    for function in binary::Function::ALL {
+        check_pairs::<F>(function, function.arguments(2).take(30_000));
     }
 }
 
-#[test]
-fn special_values_are_exact() {
-    for zero in [0.0, -0.0] {
-        check_exact(Exp, zero, 1.0);
-        check_exact(Exp2, zero, 1.0);
-        check_exact(Sin, zero, zero);
-        check_exact(Cos, zero, 1.0);
-        check_exact(Tan, zero, zero);
-        check_exact(Sigmoid, zero, 0.5);
+fn pairs_of_edge_values<F: Measured>() {
+    let [least, all_even] = [1 - F::BIAS, F::FRACTION_BITS + 1].map(f64::power_of_two);
+    let edges = [0.0, least, 0.5, 1.0, 2.0, 3.0, all_even, 1e19, f64::INFINITY];
+    // The reference departs from C99 for a signalling NaN.
+    let quieten = |x: F| if x.into().is_nan() { F::from(f32::NAN) } else { x };
+    let magnitudes = around(edges, 1).into_iter().map(quieten);
+    let values: Vec<F> = magnitudes.flat_map(|x| [x, -x]).collect();
+    let pairs = || values.iter().flat_map(|&a| values.iter().map(move |&b| [a, b]));
+    for function in binary::Function::ALL {
+        check_pairs(function, pairs());
     }
-    for function in [Exp, Exp2, Sigmoid] {
-        check_exact(function, f32::NEG_INFINITY, 0.0);
-    }
-    check_exact(Log, 1.0, 0.0);
-    check_exact(Rsqrt, f32::INFINITY, 0.0);
-    check_exact(Sigmoid, f32::INFINITY, 1.0);
 }
+
+macro_rules! in_both_types {
+    ($($test:ident),* $(,)?) => {
+        $(mod $test {
+            #[test]
+            fn f32() {
+                super::$test::<f32>();
+            }
+
+            #[test]
+            fn f64() {
+                super::$test::<f64>();
+            }
+        })*
+    };
+}
+
+in_both_types!(
+    seeded_sample,
+    zeros_subnormals_infinities_and_nans,
+    every_binade,
+    overflow_underflow_and_saturation_thresholds,
+    where_a_formula_changes,
+    angles_near_multiples_of_an_eighth_turn,
+    angles_that_cancel_most,
+    seeded_sample_of_pairs,
+    pairs_of_edge_values,
+);

@@ -1,25 +1,27 @@
-//! What the functions ask of a target: few operations, no `f64`, and no subnormal intermediates.
+//! What the functions ask of a target: few operations, no `f64` for `f32`, and no subnormal
+//! intermediates.
 
 mod samples;
 
 use std::cell::Cell;
 
 use oven_math::{
-    Binary, Comparison, Conversion, Expr, Function, Machine, Native, NativeValue, Type, Unary,
-    floor_divide, fmod, modulo, pow,
+    Binary, Comparison, Conversion, Expr, Float, Function, Machine, Native, NativeValue, Type,
+    Unary, atan2, floor_divide, fmod, modulo, pow,
 };
 use samples::random_bits;
 
-/// The native machine, but it has no `f64`, flushes subnormals, and counts the operations that it
-/// performs, other than constants and bit casts.
+/// The native machine, but it flushes `f32` subnormals, counts the operations that it performs,
+/// other than constants and bit casts, and by default has no `f64`.
 #[derive(Default)]
 struct Frugal {
     operations: Cell<usize>,
+    has_f64: bool,
 }
 
 impl Frugal {
     fn count(&self, result: NativeValue) -> NativeValue {
-        assert_ne!(result.ty(), Type::F64);
+        assert!(self.has_f64 || result.ty() != Type::F64);
         self.operations.set(self.operations.get() + 1);
         result
     }
@@ -97,25 +99,35 @@ fn random_floats(seed: u64) -> impl Iterator<Item = f32> {
     random_bits(seed).map(|bits| f32::from_bits(bits as u32))
 }
 
+fn common_path_lengths<F: Float>() -> String {
+    let machine = Frugal { has_f64: F::TYPE == Type::F64, ..Frugal::default() };
+    let [x, y] = [1.5, 0.7].map(|x| Expr::constant(&machine, F::from(x)));
+    let length = |name: &str, _| format!("{name} {}", machine.operations.take());
+    let unary = Function::ALL.map(|function| length(function.name(), function.expand(x)));
+    let binary = [
+        length("atan2", atan2(x, y)),
+        length("pow", pow(x, y)),
+        length("fmod", fmod(x, y)),
+        length("modulo", modulo(x, y)),
+        length("floor_divide", floor_divide(x, y)),
+    ];
+    [&unary[..], &binary].concat().join(", ")
+}
+
 #[test]
 fn common_paths_have_the_documented_lengths() {
-    let lengths = Function::ALL.map(|function| {
-        let machine = Frugal::default();
-        function.expand(&machine, NativeValue::of(1.5_f32));
-        format!("{} {}", function.name(), machine.operations.get())
-    });
     assert_eq!(
-        lengths.join(", "),
-        "exp 20, exp2 19, log 20, log2 19, sin 23, cos 24, tan 19, sqrt 1, rsqrt 2, sigmoid 22"
+        common_path_lengths::<f32>(),
+        "exp 20, exp2 19, expm1 25, log 20, log2 19, log10 22, log1p 26, sin 23, cos 24, tan 19, \
+         atan 19, tanh 29, erf 33, sqrt 1, rsqrt 2, sigmoid 22, atan2 29, pow 106, fmod 16, \
+         modulo 23, floor_divide 33"
     );
-
-    let machine = Frugal::default();
-    let (x, y) = (Expr::constant(&machine, 1e6_f32), Expr::constant(&machine, 0.7));
-    let lengths = [fmod, modulo, floor_divide, pow].map(|function| {
-        function(x, y);
-        machine.operations.take()
-    });
-    assert_eq!(lengths, [16, 23, 33, 106]);
+    assert_eq!(
+        common_path_lengths::<f64>(),
+        "exp 25, exp2 24, expm1 30, log 32, log2 32, log10 34, log1p 38, sin 31, cos 32, tan 24, \
+         atan 31, tanh 40, erf 53, sqrt 1, rsqrt 2, sigmoid 27, atan2 41, pow 116, fmod 16, \
+         modulo 23, floor_divide 33"
+    );
 }
 
 #[test]
@@ -127,8 +139,12 @@ fn flushing_subnormals_changes_no_normal_result() {
             if x.is_subnormal() && matches!(function, Function::Sqrt | Function::Rsqrt) {
                 continue;
             }
+            // Here x + 0.128x has a subnormal term.
+            if function == Function::Erf && x.abs() < 8.0 * f32::MIN_POSITIVE {
+                continue;
+            }
             let expected = function.evaluate(x);
-            let flushed: f32 = function.expand(&Frugal::default(), NativeValue::of(x)).get();
+            let flushed: f32 = function.expand(Expr::constant(&Frugal::default(), x)).value().get();
             assert!(!expected.is_normal() || flushed == expected, "{function:?}({x:e})");
         }
     }

@@ -1,18 +1,12 @@
-//! `pow` against the host's `f64` one, and against integer arithmetic where it must be exact.
+//! `pow` has C99's special values, and is exact where the type holds the result.
 
 mod samples;
 
-/// Numbers from -1 to 1.
-fn random_fractions(seed: u64) -> impl Iterator<Item = f64> {
-    samples::random_bits(seed).map(|bits| bits as i64 as f64 / i64::MAX as f64)
-}
-
 macro_rules! pow_tests {
-    ($float:ident, allowed_error = $allowed:expr) => {
+    ($float:ident) => {
         mod $float {
             use oven_math::{Expr, Native, Scalar};
 
-            use crate::random_fractions;
             use crate::samples::random_bits;
 
             const SAMPLES: usize = 4_000;
@@ -26,35 +20,6 @@ macro_rules! pow_tests {
                 a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan()
             }
 
-            fn check(x: $float, y: $float) {
-                let (result, reference) = (pow(x, y), f64::powf(x.into(), y.into()));
-                let rounded = reference as $float;
-                let is_special = |v: $float| v == 0.0 || !v.is_finite();
-                let ulp = f64::from(rounded.abs().next_up() - rounded.abs());
-                let is_near = !is_special(x)
-                    && !is_special(y)
-                    && result.is_sign_negative() == rounded.is_sign_negative()
-                    && (f64::from(result) - reference).abs() / ulp <= $allowed;
-                assert!(
-                    is_same(result, rounded) || is_near,
-                    "pow({x:e}, {y:e}) is {result:e}, not {reference:e}"
-                );
-            }
-
-            /// Gives each base exponents that put the result anywhere, near overflow and near
-            /// underflow, and tries the nearest whole ones on its negative.
-            fn check_bases(bases: impl Iterator<Item = $float>) {
-                let (top, bottom) = (f64::from($float::MAX_EXP), f64::from($float::MIN_EXP));
-                let spread = f64::from(PRECISION);
-                for (x, t) in bases.zip(random_fractions(10)).take(SAMPLES) {
-                    for result_log2 in [t * top, top - 1.0 + 2.0 * t, bottom - 4.0 + spread * t] {
-                        let y = (result_log2 / f64::from(x).log2()) as $float;
-                        check(x, y);
-                        check(-x, y.round());
-                    }
-                }
-            }
-
             fn edge_values() -> Vec<$float> {
                 let all_even = (1_u64 << PRECISION) as $float;
                 let (least, most) = ($float::MIN_POSITIVE, $float::MAX);
@@ -65,39 +30,14 @@ macro_rules! pow_tests {
 
             #[test]
             fn special_values() {
+                let is_special = |v: $float| v == 0.0 || !v.is_finite();
                 let values = edge_values();
                 for &x in &values {
-                    values.iter().for_each(|&y| check(x, y));
+                    for &y in values.iter().filter(|&&y| is_special(x) || is_special(y)) {
+                        let expected = f64::powf(x.into(), y.into()) as $float;
+                        assert!(is_same(pow(x, y), expected), "pow({x:e}, {y:e})");
+                    }
                 }
-            }
-
-            #[test]
-            fn random_bit_patterns() {
-                for (x, y) in random_bits(11).zip(random_bits(12)).take(SAMPLES) {
-                    check($float::from_pattern(x), $float::from_pattern(y));
-                }
-            }
-
-            #[test]
-            fn bases_of_any_size() {
-                check_bases(random_bits(13).map(|bits| $float::from_pattern(bits).abs()));
-            }
-
-            #[test]
-            fn subnormal_bases() {
-                let subnormal = |bits: u64| bits >> (65 - PRECISION) >> (bits % PRECISION as u64);
-                check_bases(random_bits(14).map(subnormal).map($float::from_pattern));
-            }
-
-            #[test]
-            fn bases_from_a_half_to_two() {
-                check_bases(random_fractions(15).map(|t| t.exp2() as $float));
-            }
-
-            #[test]
-            fn bases_near_one() {
-                let offsets = random_fractions(16).zip((1..PRECISION).cycle());
-                check_bases(offsets.map(|(t, n)| (1.0 + t / (1_u64 << n) as f64) as $float));
             }
 
             #[test]
@@ -133,6 +73,5 @@ macro_rules! pow_tests {
     };
 }
 
-pow_tests!(f32, allowed_error = 1.0);
-// The reference is itself rounded to `f64`.
-pow_tests!(f64, allowed_error = 2.0);
+pow_tests!(f32);
+pow_tests!(f64);

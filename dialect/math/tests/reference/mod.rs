@@ -1,94 +1,93 @@
-//! Measures results against the host's `f64` functions.
+//! Measures `f32` results against the host's `f64` functions, and `f64` ones against libquadmath.
 
-use oven_math::Function;
+pub mod binary;
+pub mod unary;
 
-/// The error that the language allows, in ulps.
-pub fn allowed_error(function: Function) -> f64 {
-    match function {
-        Function::Sqrt => 0.5,
-        Function::Tan | Function::Sigmoid => 4.0,
-        _ => 2.0,
+use std::fmt::LowerExp;
+
+use f128::f128;
+use num_traits::{Float as Real, ToPrimitive};
+use oven_math::Float;
+
+unsafe extern "C" {
+    safe fn erf(x: f64) -> f64;
+}
+
+/// A float with a far more precise type to measure it in.
+pub trait Measured: Float + LowerExp + Into<f64> {
+    /// The type whose functions count as exact.
+    type Exact: Real + From<f64>;
+    const NAME: &str;
+
+    fn nearest(exact: Self::Exact) -> Self;
+
+    /// The one function that `Real` lacks.
+    fn exact_erf(x: Self::Exact) -> Self::Exact;
+
+    #[inline]
+    fn widen(self) -> Self::Exact {
+        Self::Exact::from(self.into())
+    }
+
+    #[inline]
+    fn near(x: f64) -> Self {
+        Self::nearest(x.into())
     }
 }
 
-/// The worst error of `function` at plus and minus each magnitude, and an input that has it.
-pub fn worst_error(function: Function, mut magnitudes: impl Iterator<Item = f32>) -> (f64, f32) {
-    let mut worst = (0.0, 0.0);
-    loop {
-        // Separate passes over a batch vectorise, where one loop that calls libm would not.
-        let batch: Vec<f32> = magnitudes.by_ref().take(512).collect();
-        if batch.is_empty() {
-            return worst;
-        }
-        let inputs: Vec<[f32; 2]> = batch.iter().map(|&x| [x, -x]).collect();
-        let exact: Vec<[f64; 2]> = batch.iter().map(|&x| exact(function, x.into())).collect();
-        let inputs = inputs.as_flattened();
-        let results = evaluate_all(function, inputs);
-        let pairs = results.iter().zip(exact.as_flattened());
-        let errors: Vec<f64> = pairs.map(|(&result, &exact)| error(result, exact)).collect();
-        for (&error, &x) in errors.iter().zip(inputs) {
-            if error > worst.0 {
-                worst = (error, x);
-            }
-        }
+impl Measured for f32 {
+    type Exact = f64;
+    const NAME: &str = "f32";
+
+    #[inline]
+    fn nearest(exact: f64) -> f32 {
+        exact as f32
+    }
+
+    #[inline]
+    fn exact_erf(x: f64) -> f64 {
+        erf(x)
     }
 }
 
-/// Chooses the function outside the loop, so that the loop can vectorise.
-fn evaluate_all(function: Function, inputs: &[f32]) -> Vec<f32> {
-    macro_rules! specialise {
-        ($($name:ident)*) => {
-            match function {
-                $(Function::$name => inputs.iter().map(|&x| Function::$name.evaluate(x)).collect(),)*
-            }
-        };
+impl Measured for f64 {
+    type Exact = f128;
+    const NAME: &str = "f64";
+
+    fn nearest(exact: f128) -> f64 {
+        exact.to_f64().expect("every float converts")
     }
-    specialise!(Exp Exp2 Log Log2 Sin Cos Tan Sqrt Rsqrt Sigmoid)
+
+    fn exact_erf(x: f128) -> f128 {
+        // SAFETY: it is a pure function of its argument, defined for every bit pattern.
+        unsafe { ::f128::ffi::erfq_f(x) }
+    }
 }
 
 /// The error in ulps of `exact`. It is infinite for a wrong sign, or where only one of `result`
 /// and the rounded `exact` is NaN or infinite.
 #[inline]
-fn error(result: f32, exact: f64) -> f64 {
-    let rounded = exact as f32;
-    if rounded.is_nan() && result.is_nan() {
+fn error<F: Measured>(result: F, exact: F::Exact) -> f64 {
+    let (actual, rounded): (f64, f64) = (result.into(), F::nearest(exact).into());
+    if rounded.is_nan() && actual.is_nan() {
         0.0
-    } else if result.is_sign_negative() != rounded.is_sign_negative() {
+    } else if actual.is_sign_negative() != rounded.is_sign_negative() {
         f64::INFINITY
-    } else if result.is_finite() && rounded.is_finite() {
-        (f64::from(result) - exact).abs() / ulp(exact)
-    } else if result == rounded {
+    } else if actual.is_finite() && rounded.is_finite() {
+        let ulps = (result.widen() - exact).abs() / ulp::<F>(exact.abs(), rounded.abs()).into();
+        ulps.to_f64().expect("every float converts")
+    } else if actual == rounded {
         0.0
     } else {
         f64::INFINITY
     }
 }
 
-/// The values at `x` and `-x`. Symmetry, and staying off libm's error paths, speed up a sweep.
+/// The gap between the values of `F` on either side of the magnitude `exact`.
 #[inline]
-fn exact(function: Function, x: f64) -> [f64; 2] {
-    let odd = |y: f64| [y, -y];
-    let reciprocal = |y: f64| [y, 1.0 / y];
-    let one_sided = |f: fn(f64) -> f64| [f(x), if x == 0.0 { f(-x) } else { f64::NAN }];
-    // Exponentials leave the range of f32 long before this.
-    let bounded = x.clamp(0.0, 500.0);
-    match function {
-        Function::Exp => reciprocal(bounded.exp()),
-        Function::Exp2 => reciprocal(bounded.exp2()),
-        Function::Log => one_sided(f64::ln),
-        Function::Log2 => one_sided(f64::log2),
-        Function::Sin => odd(x.sin()),
-        Function::Cos => [x.cos(); 2],
-        Function::Tan => odd(x.tan()),
-        Function::Sqrt => one_sided(f64::sqrt),
-        Function::Rsqrt => one_sided(|x| 1.0 / x.sqrt()),
-        Function::Sigmoid => reciprocal(bounded.exp()).map(|y| y / (1.0 + y)),
-    }
-}
-
-/// The gap between the `f32` values on either side of `exact`.
-#[inline]
-fn ulp(exact: f64) -> f64 {
-    let binade = f64::from_bits(exact.to_bits() & f64::INFINITY.to_bits());
-    binade.max(f32::MIN_POSITIVE.into()) * f64::from(f32::EPSILON)
+fn ulp<F: Measured>(exact: F::Exact, rounded: f64) -> f64 {
+    // Rounding may have carried it into the next binade.
+    let below = rounded.to_bits() - u64::from(exact < rounded.into());
+    let binade = f64::from_bits(below & f64::INFINITY.to_bits());
+    binade.max(f64::power_of_two(1 - F::BIAS)) * f64::power_of_two(-F::FRACTION_BITS)
 }
