@@ -14,12 +14,14 @@
 //! Everything is `#[inline(always)]` so that the native machine's dynamic types fold away.
 
 mod arctangent;
+mod bfloat;
 #[rustfmt::skip]
 mod coefficients;
 mod division;
 mod error_function;
 mod exponential;
 mod expr;
+mod fp8;
 mod function;
 mod huge_angle;
 mod hyperbolic;
@@ -35,10 +37,12 @@ mod scaling;
 mod trigonometric;
 
 pub use arctangent::{atan, atan2};
+pub use bfloat::bf16_from_f32;
 pub use division::{floor_divide, modulo};
 pub use error_function::erf;
 pub use exponential::{exp, exp2, expm1, sigmoid};
 pub use expr::{Expr, Operand};
+pub use fp8::{Fp8, f32_from_fp8, fp8_from_f32};
 pub use function::Function;
 pub use hyperbolic::tanh;
 pub use logarithm::{log, log1p, log2, log10};
