@@ -6,8 +6,9 @@ mod samples;
 use std::cell::Cell;
 
 use oven_math::{
-    Binary, Comparison, Conversion, Expr, Float, Function, Machine, Native, NativeValue, Type,
-    Unary, atan2, floor_divide, fmod, modulo, pow,
+    Binary, Comparison, Conversion, Expr, Float, Fp8, Function, Machine, Native, NativeValue, Type,
+    Unary, atan2, bf16_from_f32, f32_from_fp8, floor_divide, fmod, fp8_from_f32, modulo,
+    odd_f32_from_f64, odd_f32_from_signed, odd_f32_from_unsigned, pow,
 };
 use samples::random_bits;
 
@@ -128,6 +129,22 @@ fn common_paths_have_the_documented_lengths() {
          atan 31, tanh 40, erf 53, sqrt 1, rsqrt 2, sigmoid 27, atan2 41, pow 116, fmod 16, \
          modulo 23, floor_divide 33"
     );
+}
+
+#[test]
+fn conversions_have_the_documented_lengths() {
+    let machine = Frugal { has_f64: true, ..Frugal::default() };
+    let (x, n) = (Expr::constant(&machine, 1.5_f32), Expr::constant(&machine, 3_i32));
+    let length = |_| machine.operations.take();
+    let lengths = [
+        length(bf16_from_f32(x).value()),
+        length(fp8_from_f32(x, Fp8::E4M3).value()),
+        length(f32_from_fp8(n, Fp8::E4M3).value()),
+        length(odd_f32_from_f64(x.lift(1.5)).value()),
+        length(odd_f32_from_signed(n).value()),
+        length(odd_f32_from_unsigned(n).value()),
+    ];
+    assert_eq!(lengths, [7, 17, 13, 29, 11, 12]);
 }
 
 #[test]
