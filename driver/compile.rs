@@ -4,7 +4,7 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Context, Module};
 use oven_dialect::passes::pipelines::{self, Unmarked};
 use oven_dialect::passes::{cpu, device_modules};
-use oven_dialect::{Chip, EXTENSION};
+use oven_dialect::{Chip, EXTENSION, Processor};
 use oven_frontend::Refusal;
 
 use crate::source::{Kind, find_module};
@@ -142,12 +142,13 @@ fn lower_to_llvm_dialect(
     module: &mut Module<'_>,
     options: &Options,
 ) -> Result<Vec<Kernel>, Failed> {
-    let (kernels, rest) = match options.chip() {
-        Some(chip) => (
+    let (kernels, rest) = match options.processor() {
+        Processor::Gpu(chip) => (
             lower_to_stock_ops(module, options, Unmarked::Exported)?,
             [pipelines::to_vendor_ops(chip), pipelines::extraction(chip)].join(","),
         ),
-        None => (separate(module, options)?, pipelines::to_cpu()),
+        Processor::Cpu(simd) => (separate(module, options)?, pipelines::to_cpu(simd)),
+        Processor::AnyGpu => return Err(module.root().location().error("code needs a target")),
     };
     if device_modules(module).is_empty() {
         return Err(module.root().location().error("there is no kernel to compile"));

@@ -1,8 +1,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use oven_dialect::Chip;
 use oven_dialect::attributes::check_block_shape;
+use oven_dialect::{Chip, Processor, Simd};
 use oven_frontend::Define;
 
 /// What to compile for, parsed from a name such as `sm_90` or `gfx942`.
@@ -27,6 +27,31 @@ pub enum InstructionSet {
     Avx2,
     /// `cpu-portable`: what every processor of the architecture has.
     Portable,
+}
+
+impl InstructionSet {
+    /// Whether this machine can run its code.
+    pub fn is_available(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            match self {
+                Self::Avx512 => return has!("avx512vl") && has!("avx512bw") && has!("avx512dq"),
+                Self::Avx2 => return has!("avx2") && has!("fma") && has!("f16c") && has!("bmi2"),
+                Self::Host | Self::Portable => {}
+            }
+        }
+        matches!(self, Self::Host | Self::Portable)
+    }
+
+    fn simd(self) -> Simd {
+        let offers = |set: Self| self == set || (self == Self::Host && set.is_available());
+        match (offers(Self::Avx512), offers(Self::Avx2)) {
+            (true, _) => Simd::Avx512,
+            (false, true) => Simd::Avx2,
+            (false, false) => Simd::Portable,
+        }
+    }
 }
 
 const CPUS: [(&str, InstructionSet); 4] = [
@@ -160,8 +185,16 @@ impl Options {
         self
     }
 
+    pub(crate) fn processor(&self) -> Processor {
+        match self.target {
+            Some(Target::Gpu(chip)) => Processor::Gpu(chip),
+            Some(Target::Cpu(set)) => Processor::Cpu(set.simd()),
+            None => Processor::AnyGpu,
+        }
+    }
+
     pub(crate) fn chip(&self) -> Option<Chip> {
-        if let Some(Target::Gpu(chip)) = self.target { Some(chip) } else { None }
+        self.processor().chip()
     }
 
     /// Whether the target can give the output.

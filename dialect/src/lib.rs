@@ -8,6 +8,7 @@ mod chip;
 mod function;
 pub mod ops;
 pub mod passes;
+mod processor;
 mod scalar;
 pub mod stock;
 mod symbols;
@@ -18,6 +19,7 @@ use oven_bridge::define::DialectDefinition;
 pub use array_type::{ArrayType, Space, element_bytes};
 pub use chip::{Chip, MAX_BLOCK_THREADS, Vendor};
 pub use function::Function;
+pub use processor::{Processor, Simd};
 
 /// The dialect.
 pub static DIALECT: DialectDefinition = DialectDefinition {

@@ -112,6 +112,13 @@ pub trait Stock<'a>: Copy {
         op.attribute("static_position", position).value(vector.ty().scalar())
     }
 
+    /// The vector with a scalar in one lane.
+    fn insert_lane(self, scalar: Value<'a>, vector: Value<'a>, lane: usize) -> Value<'a> {
+        let position = self.builder().context().i64_array(&[lane as i64]);
+        let op = self.builder().op("vector.insert").operands([scalar, vector]);
+        op.attribute("static_position", position).value(vector.ty())
+    }
+
     /// The lane of a vector that an `index` chooses.
     fn extract_at(self, vector: Value<'a>, lane: Value<'a>) -> Value<'a> {
         let position = self.builder().context().i64_array(&[DYNAMIC_LANE]);
@@ -206,12 +213,16 @@ pub trait Stock<'a>: Copy {
         op.result(0)
     }
 
-    /// A pointer, or each of a vector of pointers, moved by a number of bytes. It may wrap.
+    /// A pointer, or each of a vector of pointers, moved by `count` values of a type. It may wrap.
+    fn wrapping_offset(self, pointer: Value<'a>, stride: Type<'a>, count: Value<'a>) -> Value<'a> {
+        let op = self.builder().op("llvm.getelementptr").attribute("elem_type", stride);
+        let op = op.attribute("rawConstantIndices", stride.context().i32_array(&[DYNAMIC_INDEX]));
+        op.operands([pointer, count]).value(pointer.ty())
+    }
+
+    /// The same, by a number of bytes.
     fn byte_offset(self, pointer: Value<'a>, bytes: Value<'a>) -> Value<'a> {
-        let (b, context) = (self.builder(), self.builder().context());
-        let op = b.op("llvm.getelementptr").attribute("elem_type", context.integer_type(8));
-        let op = op.attribute("rawConstantIndices", context.i32_array(&[DYNAMIC_INDEX]));
-        op.operands([pointer, bytes]).value(pointer.ty())
+        self.wrapping_offset(pointer, self.builder().context().integer_type(8), bytes)
     }
 
     /// `llvm.intr.memset` to zero.

@@ -34,17 +34,25 @@ def find(name: str) -> str:
     return program
 
 
-def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None) -> str:
-    """Returns what the command prints. `env` adds to the environment."""
+def attempt(
+    *command: str | Path, stdin: str = "", env: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Runs a command that may fail. `env` adds to the environment."""
     name, *arguments = map(str, command)
-    result = subprocess.run(
+    return subprocess.run(
         [find(name), *arguments],
         input=stdin,
         env=os.environ | (env or {}),
         capture_output=True,
         text=True,
+        timeout=300,
     )
+
+
+def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None) -> str:
+    """Returns what the command prints."""
+    result = attempt(*command, stdin=stdin, env=env)
     if result.returncode != 0:
-        line = shlex.join([name, *arguments])
+        line = shlex.join(map(str, command))
         raise ToolError(f"{line}\nexited with {result.returncode}:\n{result.stderr}{result.stdout}")
     return result.stdout

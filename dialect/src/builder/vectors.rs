@@ -29,8 +29,11 @@ impl Builder {
     /// One lane. A run-time index outside the vector is undefined.
     pub fn lane(&self, vector: Value, index: impl Into<Operand>) -> Result<Value> {
         let index = self.lane_index(vector, index)?;
-        self.compute(Role::Pure, [&[vector, index], &[]], vector.dtype().into(), |b, x, ty| {
-            at_lane(b, "vector.extract", x, ty)
+        self.compute(Role::Pure, [&[vector, index], &[]], vector.dtype().into(), |b, x, _| {
+            match constant_integer(x[1]) {
+                Some(lane) => b.extract_lane(x[0], lane as usize),
+                None => b.extract_at(x[0], as_index(b, x[1])),
+            }
         })
     }
 
@@ -43,8 +46,11 @@ impl Builder {
     ) -> Result<Value> {
         let index = self.lane_index(vector, index)?;
         let value = self.typed(value, vector.dtype().into(), "the lane")?;
-        self.compute(Role::Pure, [&[value, vector, index], &[]], vector.ty, |b, x, ty| {
-            at_lane(b, "vector.insert", x, ty)
+        self.compute(Role::Pure, [&[value, vector, index], &[]], vector.ty, |b, x, _| {
+            match constant_integer(x[2]) {
+                Some(lane) => b.insert_lane(x[0], x[1], lane as usize),
+                None => b.insert_at(x[0], x[1], as_index(b, x[2])),
+            }
         })
     }
 
@@ -58,17 +64,6 @@ impl Builder {
     }
 }
 
-/// Builds `vector.extract` or `vector.insert`, whose last operand is the lane.
-fn at_lane<'a>(
-    b: ir::Builder<'a>,
-    name: &str,
-    operands: &[ir::Value<'a>],
-    ty: ir::Type<'a>,
-) -> ir::Value<'a> {
-    const DYNAMIC: i64 = i64::MIN;
-    let (&index, values) = operands.split_last().expect("there is an index");
-    let (fixed, context) = (constant_integer(index), b.context());
-    let dynamic = fixed.is_none().then(|| b.cast("arith.index_cast", index, context.index_type()));
-    let op = b.op(name).operands(values.to_vec()).operands(dynamic);
-    op.attribute("static_position", context.i64_array(&[fixed.unwrap_or(DYNAMIC)])).value(ty)
+fn as_index<'a>(b: ir::Builder<'a>, lane: ir::Value<'a>) -> ir::Value<'a> {
+    b.cast("arith.index_cast", lane, b.context().index_type())
 }

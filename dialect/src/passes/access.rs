@@ -2,7 +2,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 
-use super::{CHIP, CPU, arrays, device_modules, shared};
+use super::{CHIP, CPU, arrays, device_modules, processor, shared};
 use crate::ops::{Address, Advance, Load, Slice, Store, VLoad, VStore};
 use crate::stock::{IntPredicate, Stock};
 use crate::{ArrayType, DIALECT, Function, element_bytes};
@@ -18,13 +18,13 @@ pub(super) static PASS: PassDefinition = PassDefinition {
 const MAX_ALIGNMENT: u32 = 16;
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
-    let (ir, chip) = (pass.ir(), pass.option(CHIP)?);
+    let (ir, processor) = (pass.ir(), processor(pass)?);
     // An access needs its array's type, so all are read before the first array becomes a pointer.
     let ops = ir.root().descendants().into_iter().filter(|op| op.dialect() == DIALECT.name);
     let accesses: Vec<_> = ops.map(|op| (op, accessed_array(op))).collect();
     for module in device_modules(ir) {
-        shared::place(ir, module, chip)?;
-        arrays::place(ir, module, chip, pass.option(CPU)? == Some(true))?;
+        shared::place(ir, module, processor.chip())?;
+        arrays::place(ir, module, processor)?;
     }
     replace_array_types(ir.root());
     accesses.into_iter().try_for_each(|(op, array)| lower(ir, op, array))

@@ -10,23 +10,18 @@ use super::globals::{ALIGNMENT, GLOBAL_ADDRESS_SPACE, Global, Globals};
 use crate::analysis::References;
 use crate::ops::{Local, Table, array_type};
 use crate::stock::Stock;
-use crate::{Chip, Function};
+use crate::{Chip, Function, Processor};
 
 const AMD_PRIVATE_ADDRESS_SPACE: u32 = 5;
 
 /// Replaces each `oven.local` and `oven.table` of a `gpu.module` by a pointer.
-pub(super) fn place<'a>(
-    ir: &'a Ir,
-    module: Op<'a>,
-    chip: Option<Chip>,
-    on_cpu: bool,
-) -> Result<(), Failed> {
-    if let Some(chip) = chip {
+pub(super) fn place<'a>(ir: &'a Ir, module: Op<'a>, processor: Processor) -> Result<(), Failed> {
+    if let Some(chip) = processor.chip() {
         check_private_memory(module, chip)?;
     }
     let private = |chip: Chip| if chip.is_amd() { AMD_PRIVATE_ADDRESS_SPACE } else { 0 };
     let (address_space, mut tables) =
-        (chip.map(private).or(on_cpu.then_some(0)), Tables::new(module));
+        (processor.chip().map(private).or(processor.is_cpu().then_some(0)), Tables::new(module));
     for op in module.descendants() {
         let b = Builder::before(op);
         if let Some(local) = op.cast::<Local>() {

@@ -4,7 +4,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Attribute, Builder, Op};
 
-use super::{CHIP, CPU, device_modules};
+use super::{CHIP, CPU, device_modules, processor};
 use crate::{Chip, DIALECT, Vendor};
 
 pub(super) static ATTACH_TARGET: PassDefinition = PassDefinition {
@@ -73,7 +73,7 @@ fn check_lowered(module: Op<'_>, chip: Option<Chip>) -> Result<(), Failed> {
 }
 
 fn extract_device_code(pass: &mut PassRun<'_>) -> Result<(), Failed> {
-    let chip = if pass.option(CPU)? == Some(true) { None } else { Some(required_chip(pass)?) };
+    let chip = if processor(pass)?.is_cpu() { None } else { Some(required_chip(pass)?) };
     let ir = pass.ir();
     let (root, members) = (ir.root(), ir.body().ops());
     for module in device_modules(ir) {

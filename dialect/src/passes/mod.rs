@@ -17,8 +17,11 @@ mod shared;
 mod threads;
 mod upgrade;
 
-use oven_bridge::define::{OptionDefinition, PassDefinition};
+use oven_bridge::Failed;
+use oven_bridge::define::{OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
+
+use crate::{Chip, Processor};
 
 /// Every pipeline, then every pass in the order in which the pipelines run them.
 pub static ALL: &[&PassDefinition] = &[
@@ -29,8 +32,8 @@ pub static ALL: &[&PassDefinition] = &[
     &pipelines::OVEN_TO_LLVM,
     &upgrade::PASS,
     &outline::PASS,
-    &inline::PASS,
     &expand_math::PASS,
+    &inline::PASS,
     &limits::PASS,
     &cpu::PASS,
     &attributes::PASS,
@@ -45,7 +48,12 @@ const CHIP: OptionDefinition =
     OptionDefinition { name: "chip", help: "The GPU, such as sm_90 or gfx942" };
 
 const CPU: OptionDefinition =
-    OptionDefinition { name: "cpu", help: "If true, the code is for the CPU" };
+    OptionDefinition { name: "cpu", help: "The kind of CPU: avx512, avx2 or portable" };
+
+/// What the options `chip` and `cpu` name.
+fn processor(pass: &PassRun<'_>) -> Result<Processor, Failed> {
+    Ok(pass.option(CPU)?.map_or(pass.option::<Chip>(CHIP)?.into(), Processor::Cpu))
+}
 
 /// The `gpu.module`s, which hold the device code once it has been outlined.
 pub fn device_modules(ir: &Ir) -> Vec<Op<'_>> {

@@ -2,8 +2,8 @@
 
 use oven_bridge::define::{Action, OptionDefinition, Options, PassDefinition};
 
-use super::CHIP;
-use crate::{Chip, DIALECT};
+use super::{CHIP, CPU};
+use crate::{Chip, DIALECT, Simd};
 
 pub(super) static LOWER_OVEN: PassDefinition = PassDefinition {
     name: "lower-oven",
@@ -41,9 +41,15 @@ pub(super) static LOWER_OVEN_TO_ROCDL: PassDefinition = PassDefinition {
 pub(super) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
     name: "lower-oven-to-cpu",
     summary: "Lower oven kernels to vectorised top-level llvm.func, ready for mlir-translate",
-    options: &[],
+    options: &[OptionDefinition {
+        help: "The kind of CPU: avx512, avx2 or portable, which is the default",
+        ..CPU
+    }],
     dialect: &DIALECT,
-    action: Action::Pipeline(|_| Ok([separation(Unmarked::Exported), to_cpu()].join(","))),
+    action: Action::Pipeline(|options| {
+        let simd = options.get(CPU)?.unwrap_or(Simd::Portable);
+        Ok([separation(Unmarked::Exported), to_cpu(simd)].join(","))
+    }),
 };
 
 pub(super) static OVEN_TO_LLVM: PassDefinition = PassDefinition {
@@ -93,30 +99,33 @@ pub fn separation(unmarked: Unmarked) -> String {
 }
 
 /// From there to a module of the llvm dialect for the CPU.
-pub fn to_cpu() -> String {
-    "gpu.module(lower-affine),\
-     oven-expand-math,\
-     oven-expand-limits,\
-     oven-vectorise,\
-     oven-lower-attributes,\
-     oven-lower-memory{cpu=true},\
-     oven-lower-primitives{cpu=true},\
-     gpu.module(convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts),\
-     oven-extract-device-code{cpu=true}"
-        .into()
+pub fn to_cpu(simd: Simd) -> String {
+    format!(
+        "oven-expand-math,\
+         gpu.module(lower-affine),\
+         oven-expand-limits,\
+         oven-vectorise{{cpu={simd}}},\
+         oven-lower-attributes,\
+         oven-lower-memory{{cpu={simd}}},\
+         oven-lower-primitives{{cpu={simd}}},\
+         gpu.module(convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts),\
+         oven-extract-device-code{{cpu={simd}}}"
+    )
 }
 
 /// The separation, and the inlining that a GPU needs.
+///
+/// Math is expanded before any stock pass runs, which would fold it with the host's library.
 pub fn outlining(chip: Option<Chip>, unmarked: Unmarked) -> String {
-    format!("{},oven-inline-where-needed{}", separation(unmarked), chip_option(chip))
+    let (separation, chip) = (separation(unmarked), chip_option(chip));
+    format!("{separation},oven-expand-math,oven-inline-where-needed{chip}")
 }
 
 /// From there to stock ops alone.
 pub fn to_stock_ops(chip: Option<Chip>) -> String {
     let chip = chip_option(chip);
     format!(
-        "oven-expand-math,\
-         oven-expand-limits,\
+        "oven-expand-limits,\
          oven-lower-attributes{chip},\
          oven-lower-memory{chip},\
          oven-lower-threads{chip},\

@@ -2,10 +2,10 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, FloatFormat, Op, Value};
 
-use super::{CHIP, CPU, device_modules};
+use super::{CHIP, CPU, device_modules, processor};
 use crate::scalar::{self, Meaning};
 use crate::stock::Stock;
-use crate::{Chip, DIALECT, Function};
+use crate::{Chip, DIALECT, Function, Processor};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-primitives",
@@ -19,11 +19,9 @@ pub(super) static PASS: PassDefinition = PassDefinition {
 const BIT_COUNTS: [&str; 3] = ["math.ctlz", "math.cttz", "math.ctpop"];
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
-    let (ir, chip) = (pass.ir(), pass.option::<Chip>(CHIP)?);
-    let target =
-        chip.map(Chip::name).or(pass.option(CPU)?.and_then(|cpu: bool| cpu.then_some("the CPU")));
+    let (ir, processor) = (pass.ir(), processor(pass)?);
     for op in device_modules(ir).into_iter().flat_map(Op::descendants) {
-        if chip.is_some_and(Chip::is_amd) && rounds_f32_to_f16(op) {
+        if processor.chip().is_some_and(Chip::is_amd) && rounds_f32_to_f16(op) {
             // AMD's mixed-precision fma would absorb the rounding, and lose the sign of a zero
             // product. Turning its target feature off breaks RDNA, whose generation implies it.
             let (b, wide) = (Builder::before(op), op.operand(0));
@@ -31,9 +29,9 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             op.set_operand(0, fence.result(0));
         } else if let Some(value) = lower(op) {
             ir.replace(op, [value]);
-        } else if let Some(target) = target.filter(|_| needs_library(op)) {
+        } else if processor != Processor::AnyGpu && needs_library(op) {
             let ty = op.operand(0).ty();
-            return Err(op.error(format!("on {ty} cannot be lowered for {target}")));
+            return Err(op.error(format!("on {ty} cannot be lowered for {processor}")));
         }
     }
     let on_host = Function::all_in(ir.root()).flat_map(|function| function.descendants());

@@ -13,7 +13,7 @@ use oven::{Diagnostics, Emit, Error};
 
 use arguments::{Command, CommandLine, Input, Output};
 
-pub enum Failure {
+pub(crate) enum Failure {
     CommandLine(String),
     Source(Diagnostics),
     System(String),

@@ -1,10 +1,12 @@
 //! The ops that have no regions.
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Attribute, Builder, Op, Type, Value};
+use oven_bridge::ir::{Attribute, Builder, FloatFormat, Op, Type, Value};
 
-use super::gang::{Gang, Lanes, Parts, Site, part_type, zero};
-use super::shapes::{Shape, UNIFORM, addressing, is_elementwise, is_pure};
+use super::addressing::Addressing;
+use super::functions::LANEWISE;
+use super::gang::{Gang, Lanes, Parts, Site, part_type};
+use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
 use crate::ops::Barrier;
 use crate::stock::{IntPredicate, Stock, constant_integer};
 
@@ -22,27 +24,35 @@ impl<'a> Gang<'a> {
         if is_vendors || !op.regions().is_empty() || !op.results().iter().all(is_flat) {
             return Err(op.error("cannot be lowered for the CPU"));
         }
+        let b = site.b;
+        let is_uniform = op.results().iter().all(|&result| self.shapes.get(result) == UNIFORM);
         let results = if let Some(lanes) =
-            self.storage.get(&op).copied().or_else(|| self.launch.position(op))
+            self.launch.as_ref().and_then(|launch| launch.value_of(op))
         {
-            self.clear_local(site.b, op, lanes);
+            self.clear_local(b, op, lanes);
             vec![vec![lanes]]
         } else if op.is::<Barrier>() {
-            self.launch.barrier(site.b, self.barriers[&op], self.active(site));
+            self.launch().barrier(b, op, self.active(site));
             Vec::new()
-        } else if let Some((base, offsets)) = addressing(op) {
-            self.access(site, op, self.address(site.b, base, &offsets))?
-        } else if op.results().iter().all(|&result| self.shapes.get(result) == UNIFORM)
-            && is_pure(op)
-        {
+        } else if let Some(addressing) = Addressing::of(op) {
+            self.access(site, op, self.address(b, &addressing))?
+        } else if is_uniform && is_pure(op) {
             let operands: Vec<_> =
-                op.operands().into_iter().map(|x| self.of_lane(site.b, x, None)).collect();
-            let split =
-                |result| components(site.b, result).into_iter().map(Lanes::uniform).collect();
-            copy_with(site.b, op, &operands).results().into_iter().map(split).collect()
-        } else if is_elementwise(op) {
-            self.elementwise(site, op)
-        } else if let Some(parts) = self.rearranged(site.b, op) {
+                op.operands().into_iter().map(|x| self.of_uniform(b, x)).collect();
+            copy_with(b, op, &operands)
+                .results()
+                .into_iter()
+                .map(|x| Lanes::of_uniform(b, x))
+                .collect()
+        } else if op.attribute(LANEWISE).is_some() {
+            let operands = op.operands().into_iter().map(|x| self.vector(b, self.scalar(x)));
+            let operands: Vec<_> = operands.chain([self.active(site)]).collect();
+            let call =
+                b.call(&self.launch().copies[&op], &operands, &self.carried_types(&op.results()));
+            vec![vec![Lanes::varying(call.result(0))]]
+        } else if is_elementwise(op) && (!is_division(op) || fits_doubles(op)) {
+            self.elementwise(b, op)
+        } else if let Some(parts) = self.rearranged(b, op) {
             vec![parts]
         } else {
             self.lane_by_lane(site, op)?
@@ -51,41 +61,28 @@ impl<'a> Gang<'a> {
         Ok(())
     }
 
-    fn elementwise(&self, site: Site<'a>, op: Op<'a>) -> Vec<Parts<'a>> {
-        let (b, first) = (site.b, op.result(0));
-        let (shape, operands) = (self.shapes.get(first), self.all_parts(&op.operands()));
-        let is_division =
-            op.name().strip_prefix("arith.").is_some_and(|name| DIVISIONS.contains(&name));
+    fn elementwise(&mut self, b: Builder<'a>, op: Op<'a>) -> Vec<Parts<'a>> {
+        let (first, operands) = (op.result(0), op.operands());
+        let (shape, count) = (self.shapes.get(first), first.ty().lanes().unwrap_or(1));
+        let is_cheap_to_pack = |&x: &Value<'a>| {
+            let parts = self.parts(x);
+            x.ty().lanes().is_some()
+                && (self.packed_form(x).is_some() || parts.iter().all(|part| part.shape == UNIFORM))
+        };
+        if shape == Shape::Varying && count > 1 && operands.iter().all(is_cheap_to_pack) {
+            let inputs: Vec<_> = operands.iter().map(|&x| self.pack(b, x)).collect();
+            let results =
+                op.results().into_iter().zip(apply(b, op, &inputs, Some(self.lanes * count)));
+            return results.map(|(result, packed)| self.unpack(b, result, packed)).collect();
+        }
+        let (operands, lanes) =
+            (self.all_parts(&operands), (shape == Shape::Varying).then_some(self.lanes));
         let mut results = vec![Parts::new(); op.result_count()];
-        for component in 0..first.ty().lanes().unwrap_or(1) {
+        for component in 0..count {
             let parts = operands.iter().map(|parts| parts[component.min(parts.len() - 1)]);
-            let is_varying = shape == Shape::Varying;
-            let mut inputs: Vec<_> = parts
-                .map(|part| if is_varying { self.vector(b, part) } else { part.value })
-                .collect();
-            if let Some(mask) = site
-                .mask
-                .filter(|_| is_division && constant_integer(op.operand(1)).is_none_or(|d| d <= 0))
-            {
-                // What an inactive lane holds might trap.
-                inputs[1] = b.select(self.bools(b, mask), inputs[1], b.integer(inputs[1].ty(), 1));
-            }
-            let held = |result: Value<'a>| {
-                if is_varying {
-                    part_type(result.ty()).vector(self.lanes)
-                } else {
-                    part_type(result.ty())
-                }
-            };
-            // Lane 0 of an affine value may be inactive, and so may overflow.
-            let attributes =
-                op.attributes().into_iter().filter(|&(name, _)| name != "overflowFlags");
-            let copy = b
-                .op(op.name())
-                .operands(inputs)
-                .attributes(attributes)
-                .results(op.results().into_iter().map(held));
-            for (parts, value) in results.iter_mut().zip(copy.build().results()) {
+            let inputs: Vec<_> =
+                parts.map(|part| lanes.map_or(part.value, |_| self.vector(b, part))).collect();
+            for (parts, value) in results.iter_mut().zip(apply(b, op, &inputs, lanes)) {
                 parts.push(Lanes { value, shape });
             }
         }
@@ -137,54 +134,70 @@ impl<'a> Gang<'a> {
         Some(parts.into_iter().map(varying).collect())
     }
 
-    /// The value as one thread has it. Without a lane, it must be uniform.
-    fn of_lane(&self, b: Builder<'a>, value: Value<'a>, lane: Option<Value<'a>>) -> Value<'a> {
-        let scalar = |part: Lanes<'a>| match lane.filter(|_| part.shape != UNIFORM) {
-            Some(lane) => b.extract_at(self.vector(b, part), lane),
-            None => part.value,
-        };
-        let scalars: Vec<_> = self.parts(value).into_iter().map(scalar).collect();
-        if value.ty().lanes().is_some() { b.vector_of(&scalars) } else { scalars[0] }
-    }
-
     /// Runs any other op, such as a call of an external function, once for each active lane.
     fn lane_by_lane(&mut self, site: Site<'a>, op: Op<'a>) -> Result<Vec<Parts<'a>>, Failed> {
         let (b, results) = (site.b, op.results());
         let fits_a_lane = |ty: Type<'a>| {
             ty.is_index() || ty.is_float() || ty.integer_bits().or(ty.address_space()).is_some()
         };
-        if op.name() == "llvm.alloca"
-            || !results.iter().all(|result| fits_a_lane(part_type(result.ty())))
-        {
+        let mut values = op.operands().into_iter().chain(op.results());
+        if op.name() == "llvm.alloca" || !values.all(|value| fits_a_lane(part_type(value.ty()))) {
             return Err(op.error("cannot be lowered for the CPU"));
         }
-        let zeros = self.carried_types(&results).into_iter().map(|ty| zero(b, ty));
-        let first: Vec<_> = [self.active(site)].into_iter().chain(zeros).collect();
-        let last = b.while_loop(
-            &first,
-            |b, state| self.any(b, state[0]),
-            |b, state| {
-                let lane = b.cast(
-                    "arith.index_castui",
-                    b.apply("math.cttz", &state[..1]),
-                    b.context().index_type(),
-                );
-                let operands: Vec<_> =
-                    op.operands().into_iter().map(|x| self.of_lane(b, x, Some(lane))).collect();
-                let scalars = copy_with(b, op, &operands)
-                    .results()
-                    .into_iter()
-                    .flat_map(|x| components(b, x));
-                let vectors = scalars
-                    .zip(&state[1..])
-                    .map(|(scalar, &vector)| b.insert_at(scalar, vector, lane));
-                let below = b.apply("arith.subi", &[state[0], b.integer(state[0].ty(), 1)]);
-                [b.apply("arith.andi", &[state[0], below])].into_iter().chain(vectors).collect()
-            },
-        );
-        self.bind(&results, &last[1..]);
-        Ok(self.all_parts(&results))
+        let input = |x: Value<'a>| {
+            x.ty().lanes().map_or(self.scalar(x), |_| Lanes::varying(self.pack(b, x)))
+        };
+        let inputs: Vec<_> = op.operands().into_iter().map(input).collect();
+        let outputs: Vec<_> =
+            results.iter().map(|x| x.ty().lanes().map_or(part_type(x.ty()), |_| x.ty())).collect();
+        let packed = self
+            .each_lane(site, &inputs, &outputs, |b, operands| copy_with(b, op, operands).results());
+        Ok(results
+            .into_iter()
+            .zip(packed)
+            .map(|(result, packed)| self.unpack(b, result, packed))
+            .collect())
     }
+}
+
+/// Whether the op divides integers by something that LLVM cannot turn into a product.
+/// No processor does that on vectors, and what an inactive lane holds might trap.
+fn is_division(op: Op<'_>) -> bool {
+    op.name().strip_prefix("arith.").is_some_and(|name| DIVISIONS.contains(&name))
+        && constant_integer(op.operand(1)).is_none_or(|divisor| divisor <= 0)
+}
+
+/// Whether a division of doubles, truncated, gives the op's quotient exactly.
+fn fits_doubles(op: Op<'_>) -> bool {
+    matches!(op.name(), "arith.divsi" | "arith.divui" | "arith.remsi" | "arith.remui")
+        && op.result(0).ty().scalar().integer_bits().is_some_and(|bits| bits <= 32)
+}
+
+/// An elementwise op on scalars, or on vectors of this many lanes.
+fn apply<'a>(
+    b: Builder<'a>,
+    op: Op<'a>,
+    inputs: &[Value<'a>],
+    lanes: Option<usize>,
+) -> Vec<Value<'a>> {
+    if is_division(op) {
+        let (to, from) = if op.name().ends_with("si") {
+            ("arith.sitofp", "arith.fptosi")
+        } else {
+            ("arith.uitofp", "arith.fptoui")
+        };
+        let doubles = inputs[0].ty().with_scalar(b.context().float_type(FloatFormat::F64));
+        let quotient = b.apply("arith.divf", &[0, 1].map(|i| b.cast(to, inputs[i], doubles)));
+        let quotient = b.cast(from, quotient, inputs[0].ty());
+        let remainder =
+            || b.apply("arith.subi", &[inputs[0], b.apply("arith.muli", &[quotient, inputs[1]])]);
+        return vec![if op.name().starts_with("arith.div") { quotient } else { remainder() }];
+    }
+    let held = |result: Value<'a>| lanes.into_iter().fold(part_type(result.ty()), Type::vector);
+    // Lane 0 of an affine value may be inactive, and so may overflow.
+    let attributes = op.attributes().into_iter().filter(|&(name, _)| name != "overflowFlags");
+    let copy = b.op(op.name()).operands(inputs.to_vec()).attributes(attributes);
+    copy.results(op.results().into_iter().map(held)).build().results()
 }
 
 /// The same op on other operands, with pointers in place of arrays.
@@ -198,11 +211,4 @@ fn copy_with<'a>(b: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Op<'a> {
         result.set_type(part_type(result.ty()));
     }
     copy
-}
-
-fn components<'a>(b: Builder<'a>, value: Value<'a>) -> Vec<Value<'a>> {
-    value
-        .ty()
-        .lanes()
-        .map_or(vec![value], |count| (0..count).map(|i| b.extract_lane(value, i)).collect())
 }

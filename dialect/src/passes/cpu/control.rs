@@ -6,7 +6,7 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 
 use super::gang::{Gang, Site, without, zero};
-use super::shapes::{is_pure, passed_on};
+use super::shapes::{is_free, passed_on};
 use crate::ops::Exit;
 use crate::stock::Stock;
 
@@ -55,13 +55,17 @@ impl<'a> Gang<'a> {
         Ok(op.results())
     }
 
-    /// Whether a copy of the ops for when all lanes are active would pay: masks cost only where
-    /// memory is touched or loops run.
-    pub(super) fn deserves_copy(&self, site: Site<'a>, ops: &[Op<'a>]) -> bool {
-        let is_free = |op: Op<'a>| is_pure(op) || matches!(op.name(), "scf.if" | "scf.yield");
-        site.mask.is_none()
-            && self.budget > 0
-            && !ops.iter().all(|&op| is_free(op) && op.descendants().into_iter().all(is_free))
+    /// Whether the ops get a copy for when all lanes are active. Masks cost only where memory is
+    /// touched or loops run.
+    pub(super) fn grants_copy(&mut self, site: Site<'a>, ops: &[Op<'a>]) -> bool {
+        if site.mask.is_some() || ops.len() > self.budget {
+            return false;
+        }
+        let all: Vec<_> =
+            ops.iter().flat_map(|&op| op.descendants().into_iter().chain([op])).collect();
+        let left = self.budget.checked_sub(all.len()).filter(|_| !all.into_iter().all(is_free));
+        self.budget = left.unwrap_or(self.budget);
+        left.is_some()
     }
 
     /// Runs ops for the lanes of a mask that may be empty, in which case the values are zeros.
@@ -87,7 +91,7 @@ impl<'a> Gang<'a> {
         ops: &[Op<'a>],
         ending: &Ending<'_, 'a>,
     ) -> Carried<'a> {
-        if !self.deserves_copy(site, ops) {
+        if !self.grants_copy(site, ops) {
             return self.masked(site.b, mask, ops, ending);
         }
         let types = ending.all_types(mask.ty());
@@ -106,7 +110,7 @@ impl<'a> Gang<'a> {
         for (position, &op) in ops.iter().enumerate() {
             let (b, rest) = (site.b.located(op.location()), &ops[position + 1..]);
             let site = Site { b, ..site };
-            self.budget = self.budget.saturating_sub(1);
+
             let exited = match op.name() {
                 "oven.exit" => {
                     let zeros = ending.types.iter().map(|&ty| zero(b, ty));
@@ -167,7 +171,7 @@ impl<'a> Gang<'a> {
                  b,
                  arm: usize,
                  rest: &dyn Fn(&mut Self, Builder<'a>) -> Carried<'a>| {
-                    if !gang.deserves_copy(site, &arms[arm]) {
+                    if !gang.grants_copy(site, &arms[arm]) {
                         return rest(gang, b);
                     }
                     let all = gang.all(b, masks[arm]);

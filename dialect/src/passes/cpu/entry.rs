@@ -7,22 +7,24 @@ use std::collections::HashMap;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Attribute, Builder, Op, Value};
 
+use super::addressing::{lane_distance, lay_out, local_stride};
 use super::control::{Ending, ops_of};
+use super::functions::{Copies, LANEWISE};
 use super::gang::{Gang, Lanes, Site};
-use super::shapes::{Shape, Shapes, local_stride};
+use super::shapes::{Shape, Shapes, UNIFORM};
 use crate::analysis::{References, SharedArray, SharedLayout};
 use crate::ops::{Barrier, BlockId, BlockSize, GridSize, Local, Smem, Table, ThreadId, array_type};
 use crate::passes::access::{from_stored, stored_type};
 use crate::passes::arrays::{Tables, alloca};
 use crate::stock::{IntPredicate, Stock};
-use crate::{Chip, Function, Space, element_bytes};
+use crate::{Chip, Function, Simd, Space, element_bytes};
 
 const FORMAT_VERSION: i64 = 1;
 const WARP_LANES: u32 = 32;
 /// The lanes of the narrowest vector of floats that a gang should fill.
 const MIN_LANES: u32 = 8;
-/// Ops beyond a kernel's own that may be spent on unmasked copies.
-const COPY_BUDGET: usize = 4000;
+/// The ops that may be spent on unmasked copies, beyond one copy of the kernel.
+const COPY_BUDGET: usize = 500;
 
 /// The offsets of the fields of the runtime's `Context`.
 const BLOCK_ID: i32 = 0;
@@ -38,26 +40,34 @@ pub(super) struct Launch<'a> {
     block: [Value<'a>; 3],
     block_size: [Value<'a>; 3],
     grid_size: [Value<'a>; 3],
+    /// The results of the ops that name memory, which is set aside on entry.
+    storage: HashMap<Op<'a>, Lanes<'a>>,
+    /// The number of each barrier, which all copies of it share.
+    barriers: HashMap<Op<'a>, i32>,
+    /// The function that takes whole vectors, for each call that needs one.
+    pub(super) copies: HashMap<Op<'a>, String>,
 }
 
 impl<'a> Launch<'a> {
-    pub(super) fn position(&self, op: Op<'a>) -> Option<Lanes<'a>> {
+    /// The result of an op that gives a position or names memory.
+    pub(super) fn value_of(&self, op: Op<'a>) -> Option<Lanes<'a>> {
         let uniform = (op.cast::<BlockId>().map(|op| self.block[op.dimension() as usize]))
             .or_else(|| op.cast::<BlockSize>().map(|op| self.block_size[op.dimension() as usize]))
             .or_else(|| op.cast::<GridSize>().map(|op| self.grid_size[op.dimension() as usize]));
         uniform
             .map(Lanes::uniform)
             .or_else(|| op.cast::<ThreadId>().map(|op| self.thread[op.dimension() as usize]))
+            .or_else(|| self.storage.get(&op).copied())
     }
 
     /// Calls the runtime, which runs the block's other gangs meanwhile.
-    pub(super) fn barrier(&self, b: Builder<'a>, number: usize, lanes: Value<'a>) {
+    pub(super) fn barrier(&self, b: Builder<'a>, op: Op<'a>, lanes: Value<'a>) {
         let context = b.context();
         let function =
             b.llvm_load(b.byte_offset(self.context, b.i32(BARRIER)), context.pointer_type(0), 8);
         let lanes = b.cast("arith.extui", lanes, context.integer_type(32));
         let call =
-            b.op("llvm.call").operands([function, self.context, b.i32(number as i32), lanes]);
+            b.op("llvm.call").operands([function, self.context, b.i32(self.barriers[&op]), lanes]);
         let call = call.attribute("operandSegmentSizes", context.i32_array(&[4, 0]));
         call.attribute("op_bundle_sizes", context.i32_array(&[])).build();
     }
@@ -73,11 +83,17 @@ struct Division {
 }
 
 impl Division {
-    fn of(kernel: Function<'_>) -> Self {
+    fn of(kernel: Function<'_>, simd: Simd) -> Self {
+        // Two registers for each float hide latency, and still leave room for the others.
+        let most = match simd {
+            Simd::Avx512 => WARP_LANES,
+            Simd::Avx2 => 16,
+            Simd::Portable => MIN_LANES,
+        };
         let shape = kernel.block_shape().map(|shape| shape.map(i32::unsigned_abs));
         let in_rows = shape.is_none_or(|[x, y, z]| x >= MIN_LANES || y * z == 1);
         let row = shape.filter(|_| in_rows).map_or(WARP_LANES, |[x, ..]| x.next_power_of_two());
-        Self { lanes: row.clamp(MIN_LANES, WARP_LANES), shape, in_rows }
+        Self { lanes: row.clamp(MIN_LANES, most), shape, in_rows }
     }
 
     /// The lengths of the runs of threads that gangs divide, and the number of runs.
@@ -90,10 +106,13 @@ impl Division {
 pub(super) fn build<'a>(
     kernel: Function<'a>,
     symbol: &str,
+    simd: Simd,
     references: &References<'a>,
     tables: &mut Tables<'a>,
+    copies: &mut Copies<'a>,
 ) -> Result<(), Failed> {
-    let (context, division, ops) = (kernel.context(), Division::of(kernel), kernel.descendants());
+    let (context, division, ops) =
+        (kernel.context(), Division::of(kernel, simd), kernel.descendants());
     let (pointer, i32) = (context.pointer_type(0), context.integer_type(32));
     let name = format!("oven_kernel_{symbol}");
     let function =
@@ -120,6 +139,13 @@ pub(super) fn build<'a>(
     let field = |start: i32| {
         [0, 1, 2].map(|i| b.llvm_load(b.byte_offset(inputs[1], b.i32(start + 4 * i)), i32, 4))
     };
+    let shapes = Shapes::of(*kernel, UNIFORM, division.lanes as usize, division.in_rows);
+    let is_varying_call =
+        |op: &&Op<'a>| op.attribute(LANEWISE).is_some() && shapes.get(op.result(0)) != UNIFORM;
+    let calls = ops
+        .iter()
+        .filter(is_varying_call)
+        .filter_map(|&call| Some((call, references.callee(call)?)));
     let launch = Launch {
         context: inputs[1],
         thread: [Lanes::uniform(inputs[2]); 3],
@@ -128,11 +154,14 @@ pub(super) fn build<'a>(
             .shape
             .map_or_else(|| field(BLOCK_SIZE), |shape| shape.map(|size| b.i32(size as i32))),
         grid_size: field(GRID_SIZE),
+        storage,
+        barriers,
+        copies: calls
+            .map(|(call, callee)| Ok((call, copies.name(callee, shapes.lanes, simd)?)))
+            .collect::<Result<_, _>>()?,
     };
-    let (lanes, shapes) = (division.lanes as usize, Shapes::of(*kernel, division.in_rows));
-    let budget = ops.len() + COPY_BUDGET;
-    let mut gang =
-        Gang { lanes, shapes, launch, values: HashMap::new(), storage, barriers, budget };
+    let mut gang = Gang::new(entry, simd, shapes, Some(launch));
+    gang.budget = ops.len() + COPY_BUDGET;
     bind_parameters(&mut gang, b, kernel, inputs[0])?;
 
     let each = b.op("scf.for").operands([inputs[2], inputs[3], b.i32(1)]).regions(1).build();
@@ -217,6 +246,7 @@ fn set_aside<'a>(
         } else if let Some(table) = op.cast::<Table>() {
             storage.insert(op, Lanes::uniform(tables.address(b, table)));
         } else if let Some(local) = op.cast::<Local>() {
+            lay_out(local, lanes);
             let stride = local_stride(local);
             private_bytes += stride;
             if private_bytes > limit {
@@ -225,7 +255,7 @@ fn set_aside<'a>(
                 return Err(op.location().error(format!("{message}; the CPU has {limit}")));
             }
             let value = alloca(b, context.integer_type(8).llvm_array(stride as u32 * lanes), 0);
-            storage.insert(op, Lanes { value, shape: Shape::Affine(stride as i64) });
+            storage.insert(op, Lanes { value, shape: Shape::Affine(lane_distance(local)) });
         }
     }
     Ok((storage, private_bytes * u64::from(lanes)))
@@ -239,7 +269,7 @@ fn place_gang<'a>(
     number: Value<'a>,
 ) -> Option<Value<'a>> {
     let (b, lanes, [width, height, _]) =
-        (site.b, site.b.i32(division.lanes as i32), gang.launch.block_size);
+        (site.b, site.b.i32(division.lanes as i32), gang.launch().block_size);
     let divide = |x, by| (b.apply("arith.divui", &[x, by]), b.apply("arith.remui", &[x, by]));
     let length = division.runs().map_or(width, |(length, _)| b.i32(length as i32));
     let per_run =
@@ -260,6 +290,6 @@ fn place_gang<'a>(
         let inside = b.compare_integers(IntPredicate::Slt, gang.vector(b, along), spread(length));
         gang.where_true(site, Lanes::varying(inside))
     });
-    gang.launch.thread = thread;
+    gang.launch.iter_mut().for_each(|launch| launch.thread = thread);
     present
 }

@@ -1,8 +1,9 @@
-//! Inlines every helper into a kernel, so that each call gets the shapes of its own arguments.
+//! Inlines helpers into a kernel, so that each call gets the shapes of its own arguments.
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op};
 
+use super::functions::{LANEWISE, is_lanewise};
 use crate::Function;
 use crate::analysis::References;
 
@@ -19,6 +20,10 @@ pub(super) fn inline_calls<'a>(
         let callee = (call.name() == "func.call").then(|| references.callee(call)).flatten();
         let Some(callee) = callee.filter(|callee| callee.body().is_some()) else { continue };
         require_one_block(callee)?;
+        if is_lanewise(callee) {
+            call.set_attribute(LANEWISE, ir.context().unit());
+            continue;
+        }
         let copy = Builder::before(callee).clone_op(callee);
         let (body, inner) = (copy.body().expect("the callee has a body"), copy.descendants());
         ops += inner.len();

@@ -1,16 +1,17 @@
 //! How the values and the masks of a gang are held.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
-use oven_bridge::ir::{Attribute, Builder, Op, Type, Value};
+use oven_bridge::ir::{Attribute, Block, Builder, Type, Value};
 
 use super::entry::Launch;
 use super::shapes::{Shape, Shapes, UNIFORM};
-use crate::ArrayType;
 use crate::stock::{IntPredicate, Stock};
+use crate::{ArrayType, Simd};
 
 /// One scalar of every thread: lane 0's if it is affine, and else a vector of all.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Lanes<'a> {
     pub(super) value: Value<'a>,
     pub(super) shape: Shape,
@@ -38,17 +39,19 @@ pub(super) struct Site<'a> {
     pub(super) mask: Option<Value<'a>>,
 }
 
-/// Writes the code of one kernel.
+/// Writes the code of one function.
 pub(super) struct Gang<'a> {
     pub(super) lanes: usize,
+    pub(super) simd: Simd,
+    pub(super) entry: Block<'a>,
     pub(super) shapes: Shapes<'a>,
-    pub(super) launch: Launch<'a>,
+    /// What only a kernel has.
+    pub(super) launch: Option<Launch<'a>>,
     pub(super) values: HashMap<Value<'a>, Parts<'a>>,
-    /// The results of the ops that name memory, which is set aside on entry.
-    pub(super) storage: HashMap<Op<'a>, Lanes<'a>>,
-    /// The number of each barrier, which all copies of it share.
-    pub(super) barriers: HashMap<Op<'a>, usize>,
-    /// How many more ops may be written before code stops getting a second, unmasked copy.
+    /// Parts that have a packed form, by the first of them.
+    pub(super) packed: HashMap<Value<'a>, (Parts<'a>, Value<'a>)>,
+    pub(super) scratch: RefCell<HashMap<(usize, Type<'a>), Value<'a>>>,
+    /// How many more ops may get a second, unmasked copy.
     pub(super) budget: usize,
 }
 
@@ -70,7 +73,45 @@ pub(super) fn frozen<'a>(b: Builder<'a>, vector: Value<'a>) -> Value<'a> {
     b.apply("llvm.freeze", &[vector])
 }
 
+/// The elements of two vectors, numbered as one, that `picks` chooses.
+pub(super) fn shuffle<'a>(
+    b: Builder<'a>,
+    pair: [Value<'a>; 2],
+    picks: impl Iterator<Item = usize>,
+) -> Value<'a> {
+    let picks: Vec<_> = picks.map(|pick| pick as i64).collect();
+    if picks.iter().copied().eq(0..pair[0].ty().lanes().unwrap_or(0) as i64) {
+        return pair[0];
+    }
+    let op = b.op("vector.shuffle").operands(pair).attribute("mask", b.context().i64_array(&picks));
+    op.value(pair[0].ty().scalar().vector(picks.len()))
+}
+
 impl<'a> Gang<'a> {
+    pub(super) fn new(
+        entry: Block<'a>,
+        simd: Simd,
+        shapes: Shapes<'a>,
+        launch: Option<Launch<'a>>,
+    ) -> Self {
+        let (values, packed, scratch) = Default::default();
+        Self {
+            lanes: shapes.lanes,
+            simd,
+            entry,
+            shapes,
+            launch,
+            values,
+            packed,
+            scratch,
+            budget: 0,
+        }
+    }
+
+    pub(super) fn launch(&self) -> &Launch<'a> {
+        self.launch.as_ref().expect("a function that needs a launch is inlined into its kernel")
+    }
+
     pub(super) fn parts(&self, value: Value<'a>) -> Parts<'a> {
         self.values[&value].clone()
     }

@@ -82,7 +82,7 @@ impl<'a> Gang<'a> {
 
         let diverges = self.shapes.diverges(op);
         let stays_together = !diverges && !looped.exits;
-        if stays_together || self.deserves_copy(site, &[op]) {
+        if stays_together || self.grants_copy(site, &[op]) {
             state = self.rounds(site, &looped, state, Phase::Together)?;
         }
         if diverges {

@@ -1,56 +1,97 @@
 //! Addresses, loads and stores. An inactive lane touches no memory.
+//!
+//! An access moves one packed vector, which holds each lane's components together.
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 
-use super::gang::{Gang, Lanes, Parts, Site, frozen};
-use super::shapes::{Shape, UNIFORM, local_stride};
-use crate::element_bytes;
+use super::addressing::{Addressing, local_stride};
+use super::gang::{Gang, Lanes, Parts, Site, frozen, shuffle};
+use super::shapes::{Shape, UNIFORM};
 use crate::ops::{Load, Local, Store, VLoad, VStore};
 use crate::passes::access::{from_stored, offset_as, stored_type, to_stored, without_limit};
 use crate::stock::{IntPredicate, Stock};
+use crate::{Simd, element_bytes};
+
+/// Each lane's address: `start`, and then a number of units that differs from lane to lane.
+#[derive(Clone, Copy)]
+pub(super) struct Address<'a> {
+    start: Lanes<'a>,
+    index: Option<(Value<'a>, u64)>,
+    /// Whether it is in an array that only this gang uses, whose every lane is there to be touched.
+    is_private: bool,
+}
 
 /// Where the lanes' elements are.
 #[derive(Clone, Copy)]
 enum Layout<'a> {
-    /// One after another from this pointer, each lane's components together.
+    /// One after another from this pointer.
     Contiguous(Value<'a>),
     /// At this vector of pointers.
     Scattered(Value<'a>),
+    /// At these pointers, which the processor has no one instruction for.
+    OneByOne(Lanes<'a>),
 }
 
-fn size_of(ty: Type<'_>) -> i64 {
-    element_bytes(ty.scalar()).expect("the verifier admits only what memory can hold").into()
+pub(super) fn size_of(ty: Type<'_>) -> u32 {
+    element_bytes(ty.scalar()).expect("the verifier admits only what memory can hold")
 }
 
-fn shuffle<'a>(
+fn components(ty: Type<'_>) -> usize {
+    ty.lanes().unwrap_or(1)
+}
+
+/// A masked intrinsic.
+fn masked<'a>(
     b: Builder<'a>,
-    pair: [Value<'a>; 2],
-    picks: impl Iterator<Item = usize>,
-) -> Value<'a> {
-    let picks: Vec<_> = picks.map(|pick| pick as i32).collect();
-    let op =
-        b.op("llvm.shufflevector").operands(pair).attribute("mask", b.context().i32_array(&picks));
-    op.value(pair[0].ty().scalar().vector(picks.len()))
+    name: &str,
+    operands: [Value<'a>; 3],
+    element: Type<'a>,
+    result: Option<Type<'a>>,
+) -> Op<'a> {
+    let alignment = b.context().integer(32, size_of(element).into());
+    b.op(name).operands(operands).attribute("alignment", alignment).results(result).build()
 }
 
 impl<'a> Gang<'a> {
-    pub(super) fn address(
+    pub(super) fn address(&self, b: Builder<'a>, addressing: &Addressing<'a>) -> Address<'a> {
+        let start = self.scalar(addressing.base);
+        let mut address = Address { start, index: None, is_private: addressing.is_interleaved };
+        let step = |&(offset, unit): &(Value<'a>, u64)| {
+            self.scalar(offset).shape.as_offset(offset.ty(), unit)
+        };
+        let (varying, exact): (Vec<_>, Vec<_>) =
+            addressing.offsets.iter().copied().partition(|offset| step(offset) == Shape::Varying);
+        for offset in exact {
+            let (count, unit) = (offset_as(b, self.scalar(offset.0).value, 64), offset.1 as i64);
+            let (mut count, shape) = (
+                Lanes { value: count, shape: self.scalar(offset.0).shape },
+                address.start.shape.plus(step(&offset)),
+            );
+            if shape == Shape::Varying {
+                count.value = self.vector(b, count);
+            }
+            let bytes = b.apply("arith.muli", &[count.value, b.integer(count.value.ty(), unit)]);
+            address.start = Lanes { value: b.byte_offset(address.start.value, bytes), shape };
+        }
+        for (offset, unit) in varying {
+            let bits =
+                if offset.ty().integer_bits().is_some_and(|bits| bits <= 32) { 32 } else { 64 };
+            let index = offset_as(b, self.vector(b, self.scalar(offset)), bits);
+            address =
+                Address { start: self.pointers(b, address), index: Some((index, unit)), ..address };
+        }
+        address
+    }
+
+    pub(super) fn pointers(
         &self,
         b: Builder<'a>,
-        base: Value<'a>,
-        offsets: &[(Value<'a>, u64)],
+        Address { start, index, .. }: Address<'a>,
     ) -> Lanes<'a> {
-        offsets.iter().fold(self.scalar(base), |pointer, &(offset, unit)| {
-            let (ty, offset) = (offset.ty(), self.scalar(offset));
-            let shape = pointer.shape.plus(offset.shape.as_offset(ty, unit));
-            let held = |lanes: Lanes<'a>| {
-                if shape == Shape::Varying { self.vector(b, lanes) } else { lanes.value }
-            };
-            let count = offset_as(b, held(offset), 64);
-            let bytes = b.apply("arith.muli", &[count, b.integer(count.ty(), unit as i64)]);
-            Lanes { value: b.byte_offset(held(pointer), bytes), shape }
-        })
+        let Some((index, unit)) = index else { return start };
+        let unit = b.context().integer_type(8).llvm_array(unit as u32);
+        Lanes::varying(b.wrapping_offset(self.vector(b, start), unit, index))
     }
 
     /// Zeroes the arrays of all lanes: an inactive lane's is not in use, since none outlives its
@@ -65,123 +106,88 @@ impl<'a> Gang<'a> {
         &mut self,
         site: Site<'a>,
         op: Op<'a>,
-        address: Lanes<'a>,
+        address: Address<'a>,
     ) -> Result<Vec<Parts<'a>>, Failed> {
         without_limit(op, op.cast().and_then(VLoad::limit).or(op.cast().and_then(VStore::limit)))?;
         if op.is::<Load>() || op.is::<VLoad>() {
-            return Ok(vec![self.load(site, address, op.result(0).ty())?]);
+            return Ok(vec![self.load(site, address, op.result(0))?]);
         }
         if op.is::<Store>() || op.is::<VStore>() {
             return self.store(site, address, op.operand(0)).map(|()| Vec::new());
         }
-        Ok(vec![vec![address]])
+        Ok(vec![vec![self.pointers(site.b, address)]])
     }
 
     fn load(
         &mut self,
         site: Site<'a>,
-        address: Lanes<'a>,
-        ty: Type<'a>,
+        address: Address<'a>,
+        result: Value<'a>,
     ) -> Result<Parts<'a>, Failed> {
-        let (b, count, size) = (site.b, ty.lanes().unwrap_or(1), size_of(ty));
-        let (stored, lanes) = (stored_type(ty.scalar()), self.lanes);
-        if address.shape == UNIFORM {
-            let load = |i| b.llvm_load(component(b, address.value, i, size), stored, size as u32);
-            return Ok((0..count)
-                .map(|i| Lanes::uniform(from_stored(b, load(i), ty.scalar())))
-                .collect());
+        let (b, ty) = (site.b, result.ty());
+        let (stored, size) = (stored_type(ty), size_of(ty));
+        if address.start.shape == UNIFORM && address.index.is_none() {
+            let value = from_stored(b, b.llvm_load(address.start.value, stored, size), ty);
+            return Ok(Lanes::of_uniform(b, value));
         }
-        let vectors = self.by_layout(
-            site,
-            address,
-            ty,
-            &vec![stored.vector(lanes); count],
-            |gang, b, layout| {
-                let read = |name, pointer, mask, ty: Type<'a>| {
-                    let op = b.op(name).operands([pointer, mask, b.zero(ty)]);
-                    op.attribute("alignment", b.context().integer(32, size)).value(ty)
-                };
-                match layout {
-                    Layout::Contiguous(start) => {
-                        let whole = stored.vector(lanes * count);
-                        let all = match site.mask {
-                            None => b.llvm_load(start, whole, size as u32),
-                            Some(mask) => read(
-                                "llvm.intr.masked.load",
-                                start,
-                                gang.spread(b, mask, count),
-                                whole,
-                            ),
-                        };
-                        (0..count)
-                            .map(|i| {
-                                shuffle(b, [all, all], (0..lanes).map(|lane| lane * count + i))
-                            })
-                            .collect()
-                    }
-                    Layout::Scattered(pointers) => {
-                        let mask = gang.bools(b, gang.active(Site { b, ..site }));
-                        let gather = |i| {
-                            read(
-                                "llvm.intr.masked.gather",
-                                component(b, pointers, i, size),
-                                mask,
-                                stored.vector(lanes),
-                            )
-                        };
-                        (0..count).map(gather).collect()
-                    }
+        let whole = stored.scalar().vector(self.lanes * components(ty));
+        let packed = self.by_layout(site, address, ty, &[whole], |gang, site, layout| {
+            let b = site.b;
+            let read = |name, from| {
+                let operands = [from, gang.spread(site, components(ty)), b.zero(whole)];
+                masked(b, name, operands, ty, Some(whole)).results()
+            };
+            match layout {
+                Layout::Contiguous(start) if site.mask.is_none() || address.is_private => {
+                    vec![b.llvm_load(start, whole, size)]
                 }
-            },
-        )?;
-        Ok(vectors
-            .into_iter()
-            .map(|vector| Lanes::varying(from_stored(b, vector, ty.scalar().vector(lanes))))
-            .collect())
+                Layout::Contiguous(start) => read("llvm.intr.masked.load", start),
+                Layout::Scattered(pointers) => read("llvm.intr.masked.gather", pointers),
+                Layout::OneByOne(pointers) => {
+                    gang.each_lane(site, &[pointers], &[stored], |b, x| {
+                        vec![b.llvm_load(x[0], stored, size)]
+                    })
+                }
+            }
+        })?[0];
+        Ok(self.unpack(b, result, from_stored(b, packed, whole.with_scalar(ty.scalar()))))
     }
 
     fn store(
         &mut self,
         site: Site<'a>,
-        address: Lanes<'a>,
+        address: Address<'a>,
         value: Value<'a>,
     ) -> Result<(), Failed> {
-        let (b, parts, size, lanes) = (site.b, self.parts(value), size_of(value.ty()), self.lanes);
-        if address.shape == UNIFORM && parts.iter().all(|part| part.shape == UNIFORM) {
-            for (i, part) in parts.into_iter().enumerate() {
-                b.llvm_store(
-                    to_stored(b, part.value),
-                    component(b, address.value, i, size),
-                    size as u32,
-                );
-            }
+        let (b, ty, size) = (site.b, value.ty(), size_of(value.ty()));
+        let is_uniform = self.parts(value).iter().all(|part| part.shape == UNIFORM);
+        if address.start.shape == UNIFORM && address.index.is_none() && is_uniform {
+            b.llvm_store(to_stored(b, self.of_uniform(b, value)), address.start.value, size);
             return Ok(());
         }
-        let vectors: Vec<_> =
-            parts.into_iter().map(|part| to_stored(b, self.vector(b, part))).collect();
-        self.by_layout(site, address, value.ty(), &[], |gang, b, layout| {
-            let write = |name, operands: [Value<'a>; 3]| {
-                b.op(name)
-                    .operands(operands)
-                    .attribute("alignment", b.context().integer(32, size))
-                    .build();
-            };
-            match (layout, site.mask) {
-                (Layout::Contiguous(start), None) => {
-                    b.llvm_store(interleaved(b, &vectors, lanes), start, size as u32)
+        let packed = to_stored(b, self.pack(b, value));
+        self.by_layout(site, address, ty, &[], |gang, site, layout| {
+            let (b, mask) = (site.b, || gang.spread(site, components(ty)));
+            let write = |name, to| { masked(b, name, [packed, to, mask()], ty, None); };
+            match layout {
+                Layout::Contiguous(start) if site.mask.is_none() => {
+                    b.llvm_store(packed, start, size)
                 }
-                (Layout::Contiguous(start), Some(mask)) => {
-                    let mask = gang.spread(b, mask, vectors.len());
-                    write("llvm.intr.masked.store", [interleaved(b, &vectors, lanes), start, mask]);
+                // LLVM keeps an array in registers only if no access to it is masked.
+                Layout::Contiguous(start) if address.is_private => {
+                    b.llvm_store(
+                        b.select(mask(), packed, b.llvm_load(start, packed.ty(), size)),
+                        start,
+                        size,
+                    );
                 }
-                (Layout::Scattered(pointers), _) => {
-                    let mask = gang.bools(b, gang.active(Site { b, ..site }));
-                    for (i, &vector) in vectors.iter().enumerate() {
-                        write(
-                            "llvm.intr.masked.scatter",
-                            [vector, component(b, pointers, i, size), mask],
-                        );
-                    }
+                Layout::Contiguous(start) => write("llvm.intr.masked.store", start),
+                Layout::Scattered(pointers) => write("llvm.intr.masked.scatter", pointers),
+                Layout::OneByOne(pointers) => {
+                    gang.each_lane(site, &[Lanes::varying(packed), pointers], &[], |b, x| {
+                        b.llvm_store(x[0], x[1], size);
+                        Vec::new()
+                    });
                 }
             }
             Vec::new()
@@ -194,62 +200,59 @@ impl<'a> Gang<'a> {
     fn by_layout(
         &mut self,
         site: Site<'a>,
-        address: Lanes<'a>,
+        address: Address<'a>,
         accessed: Type<'a>,
         results: &[Type<'a>],
-        access: impl Fn(&Self, Builder<'a>, Layout<'a>) -> Vec<Value<'a>>,
+        access: impl Fn(&Self, Site<'a>, Layout<'a>) -> Vec<Value<'a>>,
     ) -> Result<Vec<Value<'a>>, Failed> {
-        let (b, stride) = (site.b, size_of(accessed) * accessed.lanes().unwrap_or(1) as i64);
-        if address.shape == Shape::Affine(stride) {
-            return Ok(access(self, b, Layout::Contiguous(address.value)));
+        let (b, size, count) = (site.b, size_of(accessed), components(accessed));
+        let (pointers, stride) = (self.pointers(b, address), i64::from(size) * count as i64);
+        let (has_masks, has_gathers) = match self.simd {
+            Simd::Avx512 => (true, size >= 4 && count == 1),
+            Simd::Avx2 => (size >= 4, false),
+            Simd::Portable => (false, false),
+        };
+        if pointers.shape == Shape::Affine(stride)
+            && (has_masks || site.mask.is_none() || address.is_private)
+        {
+            return Ok(access(self, site, Layout::Contiguous(pointers.value)));
         }
-        let pointers = self.vector(b, address);
-        if address.shape != Shape::Varying || site.mask.is_some() {
-            return Ok(access(self, b, Layout::Scattered(pointers)));
+        let apart = |gang: &Self, b| match has_gathers {
+            true => access(gang, Site { b, ..site }, Layout::Scattered(gang.vector(b, pointers))),
+            false => access(gang, Site { b, ..site }, Layout::OneByOne(pointers)),
+        };
+        if pointers.shape != Shape::Varying || site.mask.is_some() {
+            return Ok(apart(self, b));
         }
-        let (pointers, numbers) =
-            (frozen(b, pointers), b.context().integer_type(64).vector(self.lanes));
-        let start = b.extract_lane(pointers, 0);
-        let expected = self.vector(b, Lanes { value: start, shape: Shape::Affine(stride) });
-        let [found, expected] =
-            [pointers, expected].map(|pointers| b.cast("llvm.ptrtoint", pointers, numbers));
+        let (numbers, step) = match address.index {
+            Some((index, unit)) if address.start.shape == UNIFORM && unit == u64::from(size) => {
+                (index, count as i64)
+            }
+            _ => (
+                b.cast(
+                    "llvm.ptrtoint",
+                    pointers.value,
+                    b.context().integer_type(64).vector(self.lanes),
+                ),
+                stride,
+            ),
+        };
+        let numbers = frozen(b, numbers);
+        let expected =
+            self.vector(b, Lanes { value: b.extract_lane(numbers, 0), shape: Shape::Affine(step) });
         let agree = self.where_true(
             site,
-            Lanes::varying(b.compare_integers(IntPredicate::Eq, found, expected)),
+            Lanes::varying(b.compare_integers(IntPredicate::Eq, numbers, expected)),
         );
         self.choose(b, self.all(b, agree), results, |gang, b, all| {
-            Ok(access(
-                gang,
-                b,
-                if all { Layout::Contiguous(start) } else { Layout::Scattered(pointers) },
-            ))
+            let together = || Layout::Contiguous(b.extract_lane(pointers.value, 0));
+            Ok(if all { access(gang, Site { b, ..site }, together()) } else { apart(gang, b) })
         })
     }
 
-    /// A bool for each of the `count` components of each lane.
-    fn spread(&self, b: Builder<'a>, mask: Value<'a>, count: usize) -> Value<'a> {
-        let bools = self.bools(b, mask);
-        shuffle(b, [bools, bools], (0..self.lanes * count).map(|element| element / count))
+    /// Whether each lane is active, once for each of its `count` components.
+    fn spread(&self, site: Site<'a>, count: usize) -> Value<'a> {
+        let bools = self.bools(site.b, self.active(site));
+        shuffle(site.b, [bools; 2], (0..self.lanes * count).map(|element| element / count))
     }
-}
-
-/// The address of a component, given a pointer or a vector of pointers to the first.
-fn component<'a>(b: Builder<'a>, first: Value<'a>, index: usize, size: i64) -> Value<'a> {
-    b.byte_offset(first, b.integer(b.context().integer_type(64), index as i64 * size))
-}
-
-/// One vector that holds the components of each lane together.
-fn interleaved<'a>(b: Builder<'a>, components: &[Value<'a>], lanes: usize) -> Value<'a> {
-    let (count, mut joined) = (components.len(), components.to_vec());
-    while joined.len() > 1 {
-        let concatenate = |pair: &[Value<'a>]| {
-            shuffle(b, [pair[0], pair[pair.len() - 1]], 0..2 * pair[0].ty().lanes().unwrap_or(1))
-        };
-        joined = joined.chunks(2).map(concatenate).collect();
-    }
-    shuffle(
-        b,
-        [joined[0]; 2],
-        (0..lanes * count).map(|element| element % count * lanes + element / count),
-    )
 }

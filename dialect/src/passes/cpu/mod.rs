@@ -2,13 +2,17 @@
 //!
 //! `docs/cpu.md` describes the method, and the interface between that function and the runtime.
 
+mod addressing;
 mod compute;
 mod control;
 mod entry;
 mod flatten;
+mod functions;
 mod gang;
 mod loops;
 mod memory;
+mod packed;
+mod serial;
 mod shapes;
 
 use std::collections::HashSet;
@@ -18,16 +22,16 @@ use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
 
 use super::arrays::Tables;
-use super::device_modules;
+use super::{CPU, device_modules};
 use crate::analysis::References;
 use crate::ops::{Local, Table, needs_device};
 use crate::symbols::{Symbols, spellable};
-use crate::{DIALECT, Function};
+use crate::{DIALECT, Function, Simd};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-vectorise",
     summary: "Replace each kernel by a host function that runs its threads in vector lanes",
-    options: &[],
+    options: &[CPU],
     dialect: &DIALECT,
     action: Action::Pass(run),
 };
@@ -39,15 +43,16 @@ pub fn symbols_of<'n>(kernels: impl IntoIterator<Item = &'n str>) -> Vec<String>
 }
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
-    let ir = pass.ir();
+    let (ir, simd) = (pass.ir(), pass.option(CPU)?.unwrap_or(Simd::Portable));
     let kernels_in = |module| Function::all_in(module).filter(|f| f.is_marked_kernel());
     let all_kernels = device_modules(ir).into_iter().flat_map(kernels_in);
     let mut symbols = symbols_of(all_kernels.map(Function::symbol)).into_iter();
     for module in device_modules(ir) {
         let (references, mut tables) = (References::of(module), Tables::new(module));
+        let mut copies = functions::Copies::new(module);
         for (kernel, symbol) in kernels_in(module).zip(&mut symbols) {
             flatten::inline_calls(ir, kernel, &references)?;
-            entry::build(kernel, &symbol, &references, &mut tables)?;
+            entry::build(kernel, &symbol, simd, &references, &mut tables, &mut copies)?;
             ir.erase(*kernel);
         }
         keep_host_functions(ir, module)?;

@@ -4,13 +4,11 @@ use std::collections::HashMap;
 
 use oven_bridge::ir::{Op, Type, Value};
 
-use crate::analysis::SharedLayout;
+use super::addressing::{Addressing, lane_distance};
+use super::functions::LANEWISE;
 use crate::ops::kinds::Dimension;
-use crate::ops::{
-    Address, Advance, Load, Local, Slice, Store, ThreadId, VLoad, VStore, array_type,
-};
+use crate::ops::{Load, Local, ThreadId, VLoad};
 use crate::stock::constant_integer;
-use crate::{ArrayType, element_bytes};
 
 /// Beyond this, 32-bit offsets could wrap within a gang far from the end of their range.
 const MAX_OFFSET_STRIDE: i64 = 1024;
@@ -54,34 +52,6 @@ impl Shape {
     }
 }
 
-/// The address that an op computes or accesses: a base, and offsets with their units in bytes.
-pub(super) fn addressing(op: Op<'_>) -> Option<(Value<'_>, Vec<(Value<'_>, u64)>)> {
-    let (base, indices, element) = if let Some(op) = op.cast::<Load>() {
-        (op.base(), op.indices(), op.value().ty())
-    } else if let Some(op) = op.cast::<Store>() {
-        (op.base(), op.indices(), op.value().ty())
-    } else if let Some(op) = op.cast::<VLoad>() {
-        (op.base(), vec![op.offset()], op.value().ty())
-    } else if let Some(op) = op.cast::<VStore>() {
-        (op.base(), vec![op.offset()], op.value().ty())
-    } else if let Some(op) = op.cast::<Advance>() {
-        (op.base(), vec![op.offset()], op.element())
-    } else if let Some(op) = op.cast::<Slice>() {
-        (op.array(), op.indices(), array_type(op.array()).element)
-    } else {
-        return op.cast::<Address>().map(|op| (op.array(), Vec::new()));
-    };
-    let (array, bytes) = (ArrayType::of(base.ty()), element_bytes(element.scalar())?.into());
-    let unit =
-        |dimension: usize| array.as_ref().map_or(bytes, |array| array.slice(dimension + 1).bytes());
-    Some((base, indices.into_iter().enumerate().map(|(d, index)| (index, unit(d))).collect()))
-}
-
-/// The distance between two lanes' copies of a local array.
-pub(super) fn local_stride(local: Local<'_>) -> u64 {
-    array_type(local.array()).bytes().next_multiple_of(SharedLayout::ALIGNMENT)
-}
-
 /// Whether the op computes each lane of its result from the same lane of its operands.
 pub(super) fn is_elementwise(op: Op<'_>) -> bool {
     matches!(op.dialect(), "arith" | "math")
@@ -92,6 +62,7 @@ pub(super) fn is_elementwise(op: Op<'_>) -> bool {
 pub(super) fn is_pure(op: Op<'_>) -> bool {
     is_elementwise(op)
         || op.dialect() == "index"
+        || op.attribute(LANEWISE).is_some()
         || matches!(
             op.name(),
             "llvm.bitcast" | "llvm.getelementptr" | "llvm.mlir.addressof" | "llvm.mlir.constant"
@@ -106,18 +77,24 @@ pub(super) fn is_pure(op: Op<'_>) -> bool {
         )
 }
 
+/// Whether a mask makes no difference to the op itself.
+pub(super) fn is_free(op: Op<'_>) -> bool {
+    is_pure(op) || matches!(op.name(), "scf.if" | "scf.yield")
+}
+
 pub(super) struct Shapes<'a> {
     shapes: HashMap<Value<'a>, Shape>,
-    /// Whether a gang lies in one row of its block.
+    pub(super) lanes: usize,
+    /// Whether a gang lies in one row of its block, from a multiple of its size.
     in_rows: bool,
     changed: bool,
 }
 
 impl<'a> Shapes<'a> {
     /// Starts from the best shapes, and widens them until the loops agree.
-    pub(super) fn of(kernel: Op<'a>, in_rows: bool) -> Self {
-        let parameters = kernel.defined_values().into_iter().map(|value| (value, UNIFORM));
-        let mut this = Self { shapes: parameters.collect(), in_rows, changed: true };
+    pub(super) fn of(kernel: Op<'a>, parameters: Shape, lanes: usize, in_rows: bool) -> Self {
+        let shapes = kernel.defined_values().into_iter().map(|value| (value, parameters)).collect();
+        let mut this = Self { shapes, lanes, in_rows, changed: true };
         while std::mem::take(&mut this.changed) {
             kernel.children().into_iter().for_each(|op| this.visit(op));
         }
@@ -186,7 +163,9 @@ impl<'a> Shapes<'a> {
                 self.flow(&arguments(op, 1), &results);
             }
             _ => {
-                return results.into_iter().for_each(|result| self.widen(result, self.computed(op)));
+                return results
+                    .into_iter()
+                    .for_each(|result| self.widen(result, self.computed(op)));
             }
         }
         if self.diverges(op) {
@@ -196,7 +175,7 @@ impl<'a> Shapes<'a> {
 
     fn computed(&self, op: Op<'a>) -> Shape {
         let uniform_if = |condition| if condition { UNIFORM } else { Shape::Varying };
-        if let Some((base, offsets)) = addressing(op) {
+        if let Some(Addressing { base, offsets, .. }) = Addressing::of(op) {
             let steps = offsets
                 .into_iter()
                 .map(|(offset, unit)| self.get(offset).as_offset(offset.ty(), unit));
@@ -215,12 +194,14 @@ impl<'a> Shapes<'a> {
             };
         }
         if let Some(local) = op.cast::<Local>() {
-            return Shape::Affine(local_stride(local) as i64);
+            return Shape::Affine(lane_distance(local));
         }
         if self.all_uniform(&op.operands()) {
             return uniform_if(is_pure(op) || op.dialect() == "oven");
         }
         let (shape, constant) = (|i| self.get(op.operand(i)), |i| constant_integer(op.operand(i)));
+        let is_thread_id =
+            || self.in_rows && op.operand(0).defining_op().is_some_and(|id| id.is::<ThreadId>());
         let affine = match op.name() {
             "arith.addi" => Some(shape(0).plus(shape(1))),
             "arith.subi" => Some(shape(0).plus(shape(1).times(-1))),
@@ -229,6 +210,13 @@ impl<'a> Shapes<'a> {
                 .filter(|count| (0..63).contains(count))
                 .map(|count| shape(0).times(1 << count)),
             "arith.trunci" | "llvm.addrspacecast" => Some(shape(0)),
+            "arith.extsi" | "arith.extui" if is_thread_id() => Some(shape(0)),
+            "arith.shrsi" | "arith.shrui" if is_thread_id() => {
+                constant(1).filter(|&count| count >= self.lanes.ilog2().into()).map(|_| UNIFORM)
+            }
+            "arith.andi" if is_thread_id() => constant(1)
+                .filter(|mask| mask.trailing_ones() >= self.lanes.ilog2())
+                .map(|_| shape(0)),
             _ => None,
         };
         affine.unwrap_or(Shape::Varying)

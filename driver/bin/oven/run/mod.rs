@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
-use oven::{Emit, InstructionSet, Kernel, Source, Target};
+use oven::{Emit, Kernel, Source, Target};
 use oven_runtime::{Argument, Backend, Buffer, Device, Launch};
 
 use crate::Failure;
@@ -133,7 +133,7 @@ impl Run {
         let own: Target = device.chip().parse().map_err(Failure::System)?;
         let target = self.target.unwrap_or(own);
         if target.loadable() != own.loadable()
-            || matches!(target, Target::Cpu(set) if !is_available(set))
+            || matches!(target, Target::Cpu(set) if !set.is_available())
         {
             return Err(Failure::CommandLine(format!("this device cannot run code for {target}")));
         }
@@ -237,17 +237,5 @@ impl Run {
             }
         }
         Ok(())
-    }
-}
-
-fn is_available(set: InstructionSet) -> bool {
-    match set {
-        #[cfg(target_arch = "x86_64")]
-        InstructionSet::Avx512 => {
-            is_x86_feature_detected!("avx512vl") && is_x86_feature_detected!("avx512bw")
-        }
-        #[cfg(target_arch = "x86_64")]
-        InstructionSet::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
-        _ => matches!(set, InstructionSet::Host | InstructionSet::Portable),
     }
 }

@@ -1,0 +1,35 @@
+"""Gives a workload to the `oven` command."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from workloads import Workload
+
+HERE = Path(__file__).resolve().parent
+RELEASE = HERE.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
+
+
+@contextmanager
+def oven(action: str, name: str, workload: Workload) -> Iterator[tuple[list[str], Path]]:
+    """The command line, and the scratch folder that holds its inputs."""
+    grid, block = (",".join(map(str, shape)) for shape in (workload.grid, workload.block))
+    command = [RELEASE / "oven", action, HERE / "oven" / f"{name}.py"]
+    command += ["--grid", grid, "--block", block]
+    with TemporaryDirectory() as folder:
+        for parameter, value in workload.arguments.items():
+            file = Path(folder, f"{parameter}.npy")
+            if isinstance(value, np.ndarray):
+                np.save(file, value)
+            command.append(f"{parameter}={file if isinstance(value, np.ndarray) else value}")
+        yield [str(word) for word in command], Path(folder)
+
+
+def peak_bytes(command: list[str]) -> int:
+    """The most memory that the command holds, by GNU time."""
+    done = subprocess.run(["time", "-f%M", *command], check=True, capture_output=True)
+    return 1024 * int(done.stderr.split()[-1])

@@ -1,0 +1,109 @@
+"""Writes random kernels without races, whose control flow differs from thread to thread."""
+
+from random import Random
+
+SLOTS = 4  # The outputs of each thread, in each buffer.
+INPUTS = 256
+
+_HEADER = f"""\
+import oven.language as ol
+
+TABLE = (3, -1, 4, 1, -5, 9, 2, 6)
+
+
+def search(data, start, wanted):
+    for step in range(5):
+        if data[(start + step) % {INPUTS}] % 3 == wanted:
+            return step
+    return -1
+
+
+@ol.kernel
+def kernel(data: ol.ptr[int], reals: ol.ptr, out: ol.ptr[int], real_out: ol.ptr, n: int):
+    tx, ty, tz = ol.get_tid_x(), ol.get_tid_y(), ol.get_tid_z()
+    size = ol.get_bdim_x() * ol.get_bdim_y() * ol.get_bdim_z()
+    t = (tz * ol.get_bdim_y() + ty) * ol.get_bdim_x() + tx
+    block = ol.get_bid_y() * ol.get_gdim_x() + ol.get_bid_x()
+    mine = (block * size + t) * {SLOTS}
+    tile, own = ol.smem({INPUTS}, dtype=int), ol.local(4, dtype=int)
+    tile[t] = t
+    a, b, c, x, y = tx, data[t], n, reals[t], 1.5
+"""
+_FOOTER = """\
+    out[mine] += a ^ b * 3 ^ c * 5 ^ own[0] ^ own[3]
+    real_out[mine] = x + y
+"""
+
+
+class _Writer:
+    def __init__(self, seed: int) -> None:
+        self.random = Random(seed)
+        self.counters: list[str] = []
+
+    def pick(self, *forms: str, depth: int = 0) -> str:
+        """One of the forms, with a new integer, real or condition for each I, R or C in it."""
+        fillers = {"I": self.integer, "R": self.real, "C": self.condition}
+        parts = self.random.choice(forms).split("$")
+        return parts[0] + "".join(fillers[part[0]](depth + 1) + part[1:] for part in parts[1:])
+
+    def integer(self, depth: int = 0) -> str:
+        if depth > 2 or self.random.random() < 0.3:
+            small = f"ol.i32({self.random.randint(-3, 9)})"
+            return self.pick("a", "b", "c", "t", "tx", "ty", "n", "block", small, *self.counters)
+        operators = (f"($I {op} $I)" for op in "+ - * // % & ^ >> + -".split())
+        loads = f"data[$I % {INPUTS}]", "data[t]", "data[tx + 3]", "TABLE[$I & 7]", "own[$I & 3]"
+        others = "($I if $C else $I)", "min($I, $I)", "int($R)", "search(data, $I & 63, $I & 1)"
+        return self.pick(*operators, *loads, *others, depth=depth)
+
+    def real(self, depth: int = 0) -> str:
+        if depth > 2 or self.random.random() < 0.3:
+            return self.pick("x", "y", "reals[t]", "reals[n]", "ol.f32(0.3)")
+        forms = "($R + $R)", "($R * $R - $R)", "($R / $R)", "float($I)", "max($R, $R)"
+        return self.pick(*forms, "ol.sin($R)", "ol.exp($R)", "($R if $C else $R)", depth=depth)
+
+    def condition(self, depth: int = 0) -> str:
+        simple = "$I < $I", "$I % 3 == 0", "$R > $R", "tx < 20", "n > 2", "ty == 1", "t % 8 != 1"
+        joined = ("($C and $C)", "($C or $C)", "(not $C)") if depth < 2 else ()
+        return self.pick(*simple, *joined, depth=depth)
+
+    def body(self, depth: int, in_loop: bool, together: bool) -> list[str]:
+        """`together` says that every live thread of the block gets here."""
+        count = self.random.randint(1, 3) if depth else 7
+        lines = [line for _ in range(count) for line in self.statement(depth, in_loop, together)]
+        return ["    " + line for line in lines]
+
+    def statement(self, depth: int, in_loop: bool, together: bool) -> list[str]:
+        roll = self.random.random()
+        if roll < 0.25 and depth < 4:
+            lines = [self.pick("if $C:"), *self.body(depth + 1, in_loop, False)]
+            otherwise = ["else:", *self.body(depth + 1, in_loop, False)]
+            return lines + (otherwise if self.random.random() < 0.5 else [])
+        if roll < 0.45 and depth < 3:
+            return self.loop(depth, together)
+        if roll < 0.53 and in_loop:
+            return [self.pick("if $C:"), self.pick("    break", "    continue")]
+        if roll < 0.57:
+            return [self.pick("if $C and $I % 4 == 1:"), "    return"]
+        if roll < 0.7 and together:
+            write, read = self.pick("tile[t] = $I"), self.pick("b += tile[$I % size]")
+            return ["ol.barrier()", write, "ol.barrier()", read]
+        assignments = "a = $I", "b += $I", "c ^= $I", "x = $R", "y += $R", "own[$I & 3] = $I"
+        return [self.pick(*assignments, "out[mine + $I % 4] = $I", "real_out[mine + 1] = $R")]
+
+    def loop(self, depth: int, together: bool) -> list[str]:
+        k, in_step = f"k{depth}", together and self.random.random() < 0.4
+        headers = (
+            f"for {k} in range($I % 4):",
+            f"for {k} in range(tx, 40, 16):",
+            f"for {k} in range($I & 7, n, -2):",
+            f"{k} = 0; while {k} < 4 and $C:",
+        )
+        header = (f"for {k} in range(n):" if in_step else self.pick(*headers)).split("; ")
+        self.counters.append(k)
+        body = self.body(depth + 1, not in_step, in_step)
+        self.counters.pop()
+        return [*header, *([f"    {k} += 1"] if len(header) > 1 else []), *body]
+
+
+def kernel_source(seed: int) -> str:
+    return _HEADER + "\n".join(_Writer(seed).body(0, False, True)) + "\n" + _FOOTER

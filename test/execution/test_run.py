@@ -1,0 +1,141 @@
+"""`oven run` as a user meets it: arguments, files, faults and interrupts."""
+
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+from .toolchain import attempt, find
+
+SOURCE = """\
+import oven.language as ol
+
+def scale(a: float, x: ol.ptr, y: ol.ptr, n: ol.u8):
+    t = ol.get_tid_x()
+    if t < n:
+        y[t] = a * x[t]
+
+def staged(y: ol.ptr):
+    ol.smem()[0] = y[0]
+
+def strays(y: ol.ptr, offset: int):
+    y[offset] = 1.0
+
+def guarded(y: ol.ptr[int], far: ol.i64, zero: int):
+    t = ol.get_tid_x()
+    if t == 0:
+        y[t * far] = 7 // (1 - t + t * zero) + y[-t * far]
+
+def diverges(y: ol.ptr):
+    if ol.get_tid_x() % 2:
+        ol.barrier()
+        y[0] = 1.0
+    ol.barrier()
+
+def endless(y: ol.ptr):
+    while y[0] == 0.0:
+        y[1] += 1.0
+"""
+SCALE = {"a": "2", "x": "arange:6", "y": "zeros:6", "n": "6"}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "k.py").write_text(SOURCE)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def launch(kernel, *more, block="64"):
+    return attempt("oven", "run", "k.py", "--kernel", kernel, "--grid=1", f"--block={block}", *more)
+
+
+def scale(*more, block="64", **changes):
+    arguments = (f"{name}={value}" for name, value in (SCALE | changes).items() if value)
+    return launch("scale", *arguments, *more, block=block)
+
+
+def test_summary_shows_only_what_the_kernel_writes():
+    assert scale().stdout == "y: f32[6] = [0.0, 2.0, 4.0, 6.0, 8.0, 10.0]\n"
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"x": None}, "no value is given for 'x'"),
+        ({"z": "1"}, "there is no parameter 'z'"),
+        ({"n": "256"}, "n=256: the value does not fit u8"),
+        ({"n": "1.5"}, "expected a value of type u8"),
+        ({"a": "1e39"}, "the value does not fit f32"),
+        ({"x": "3"}, "a buffer is FILE.npy"),
+        ({"x": "none.npy"}, "No such file"),
+        ({"block": "33,32"}, "1024"),
+    ],
+)
+def test_wrong_argument_is_named_beside_the_signature(changes, cause):
+    done = scale(**changes)
+    assert done.returncode == 2
+    assert cause in done.stderr
+    assert "scale(a: f32, x: ptr[f32], y: ptr[f32], n: u8)" in done.stderr
+
+
+def test_launch_sized_memory_needs_a_size():
+    done = launch("staged", "y=zeros:1")
+    assert (done.returncode, "--shared" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("shape", [(6,), (2, 3), (1, 3, 1, 2)])
+def test_saved_file_keeps_the_shape_and_the_input_is_unchanged(shape, folder):
+    x = np.arange(6, dtype=np.float32).reshape(shape)
+    np.save("x.npy", x)
+    assert scale("--save", "out", x="x.npy", y="x.npy").returncode == 0
+    np.testing.assert_array_equal(np.load("out/y.npy"), 2 * x, strict=True)
+    np.testing.assert_array_equal(np.load("x.npy"), x, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.zeros(6), "holds float64"),
+        (np.zeros(6, ">f4"), "big-endian"),
+        (np.zeros((2, 3), "f4", order="F"), "Fortran order"),
+        (np.zeros(6, "f4,f4"), "structured"),
+    ],
+)
+def test_file_that_cannot_be_taken_is_refused_by_name(array, cause):
+    np.save("x.npy", array)
+    done = scale(x="x.npy")
+    assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+def test_saving_never_replaces_an_input():
+    np.save("y.npy", np.ones(6, np.float32))
+    assert scale("--save", ".", y="y.npy").returncode == 2
+    assert np.load("y.npy").tolist() == [1] * 6
+
+
+def test_inactive_lanes_touch_no_memory_and_never_trap():
+    done = launch("guarded", "y=ones:1", f"far={2**40}", "zero=0")
+    assert done.stdout == "y: i32[1] = [8]\n"
+
+
+@pytest.mark.parametrize("offset", [4096, -(2**20)])
+def test_fault_points_to_check(offset):
+    done = launch("strays", "y=zeros:8", f"offset={offset}")
+    assert (done.returncode, "oven check" in done.stderr) == (1, True)
+
+
+def test_divergent_barrier_points_to_check():
+    done = launch("diverges", "y=zeros:8")
+    assert (done.returncode, "oven check" in done.stderr) == (1, True)
+
+
+def test_interrupt_stops_an_endless_kernel():
+    command = "run k.py --kernel endless --grid 4 --block 1 y=zeros:2".split()
+    default = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen([find("oven"), *command], preexec_fn=default) as process:
+        time.sleep(1)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == -signal.SIGINT
