@@ -117,7 +117,9 @@ impl Expansion {
     pub(crate) fn emit<'a>(self, b: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
         let machine = &Emitter::new(b);
         match self {
-            Self::Function(function) => function.expand(machine, operands[0]),
+            Self::Function(function) => {
+                function.expand(Expr::<_, f32>::new(machine, operands[0])).value()
+            }
             Self::Binary(binary) if format_of(operands[0]) == Some(FloatFormat::F64) => {
                 binary.emit::<f64>(machine, operands)
             }

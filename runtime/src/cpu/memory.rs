@@ -1,3 +1,5 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use memmap2::{Advice, MmapMut, MmapOptions, MmapRaw};
 
 use crate::{Error, Result, backend};
@@ -14,12 +16,22 @@ pub(super) struct Guarded {
     bytes: usize,
 }
 
+/// Some pages, a different number each time. Arrays that all start a huge page compete for the same
+/// sets of the cache.
+fn stagger() -> usize {
+    static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+    ALLOCATIONS.fetch_add(1, Ordering::Relaxed) * 5 % 64
+}
+
 impl Guarded {
     pub(super) fn new(bytes: usize) -> Result<Self> {
         let refusal = |cause: &dyn std::fmt::Display| {
             Error::System(format!("cannot allocate {bytes} bytes: {cause}"))
         };
-        let usable = bytes.checked_next_multiple_of(1 << 16).filter(|usable| *usable < 1 << 46);
+        // SAFETY: this only reads a setting.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let guard = GUARD_BYTES - stagger() * page;
+        let usable = bytes.checked_next_multiple_of(page).filter(|usable| *usable < 1 << 46);
         let usable = usable.ok_or_else(|| refusal(&"too many"))?;
         let mapping = MmapOptions::new().len(usable + 2 * GUARD_BYTES).no_reserve_swap().map_anon();
         let mapping = MmapRaw::from(
@@ -30,7 +42,7 @@ impl Guarded {
             let start = mapping.as_mut_ptr();
             libc::mprotect(start.cast(), mapping.len(), libc::PROT_NONE) != 0
                 || libc::mprotect(
-                    start.add(GUARD_BYTES).cast(),
+                    start.add(guard).cast(),
                     usable,
                     libc::PROT_READ | libc::PROT_WRITE,
                 ) != 0
@@ -40,11 +52,7 @@ impl Guarded {
         }
         // Only a hint: without huge pages, strided kernels are slower.
         let _ = mapping.advise(Advice::HugePage);
-        Ok(Self {
-            mapping,
-            offset: GUARD_BYTES + usable - bytes.next_multiple_of(ALIGNMENT),
-            bytes,
-        })
+        Ok(Self { mapping, offset: guard + usable - bytes.next_multiple_of(ALIGNMENT), bytes })
     }
 
     pub(super) fn start(&self) -> *mut u8 {

@@ -87,6 +87,19 @@ pub(super) fn shuffle<'a>(
     op.value(pair[0].ty().scalar().vector(picks.len()))
 }
 
+/// Vectors of one type, end to end.
+pub(super) fn concatenate<'a>(b: Builder<'a>, mut vectors: Vec<Value<'a>>) -> Value<'a> {
+    let length = |vector: Value<'a>| vector.ty().lanes().unwrap_or(1);
+    let total = vectors.len() * length(vectors[0]);
+    while vectors.len() > 1 {
+        let join = |pair: &[Value<'a>]| {
+            shuffle(b, [pair[0], pair[pair.len() - 1]], 0..2 * length(pair[0]))
+        };
+        vectors = vectors.chunks(2).map(join).collect();
+    }
+    shuffle(b, [vectors[0]; 2], 0..total)
+}
+
 impl<'a> Gang<'a> {
     pub(super) fn new(
         entry: Block<'a>,

@@ -7,6 +7,7 @@ use oven_bridge::ir::{Builder, Op, Type, Value};
 
 use super::addressing::{Addressing, local_stride};
 use super::gang::{Gang, Lanes, Parts, Site, frozen, shuffle};
+use super::lines::{load_in_order, store_in_order};
 use super::shapes::{Shape, UNIFORM};
 use crate::ops::{Load, Local, Store, VLoad, VStore};
 use crate::passes::access::{from_stored, offset_as, stored_type, to_stored, without_limit};
@@ -138,8 +139,11 @@ impl<'a> Gang<'a> {
                 masked(b, name, operands, ty, Some(whole)).results()
             };
             match layout {
-                Layout::Contiguous(start) if site.mask.is_none() || address.is_private => {
+                Layout::Contiguous(start) if address.is_private => {
                     vec![b.llvm_load(start, whole, size)]
+                }
+                Layout::Contiguous(start) if site.mask.is_none() => {
+                    vec![load_in_order(b, start, whole)]
                 }
                 Layout::Contiguous(start) => read("llvm.intr.masked.load", start),
                 Layout::Scattered(pointers) => read("llvm.intr.masked.gather", pointers),
@@ -168,11 +172,10 @@ impl<'a> Gang<'a> {
         let packed = to_stored(b, self.pack(b, value));
         self.by_layout(site, address, ty, &[], |gang, site, layout| {
             let (b, mask) = (site.b, || gang.spread(site, components(ty)));
-            let write = |name, to| { masked(b, name, [packed, to, mask()], ty, None); };
+            let write = |name, to| {
+                masked(b, name, [packed, to, mask()], ty, None);
+            };
             match layout {
-                Layout::Contiguous(start) if site.mask.is_none() => {
-                    b.llvm_store(packed, start, size)
-                }
                 // LLVM keeps an array in registers only if no access to it is masked.
                 Layout::Contiguous(start) if address.is_private => {
                     b.llvm_store(
@@ -180,6 +183,9 @@ impl<'a> Gang<'a> {
                         start,
                         size,
                     );
+                }
+                Layout::Contiguous(start) if site.mask.is_none() => {
+                    store_in_order(b, packed, start)
                 }
                 Layout::Contiguous(start) => write("llvm.intr.masked.store", start),
                 Layout::Scattered(pointers) => write("llvm.intr.masked.scatter", pointers),

@@ -9,6 +9,7 @@ mod entry;
 mod flatten;
 mod functions;
 mod gang;
+mod lines;
 mod loops;
 mod memory;
 mod packed;

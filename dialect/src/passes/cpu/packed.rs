@@ -5,7 +5,7 @@
 
 use oven_bridge::ir::{Builder, Value};
 
-use super::gang::{Gang, Lanes, Parts, shuffle};
+use super::gang::{Gang, Lanes, Parts, concatenate, shuffle};
 use crate::stock::Stock;
 
 impl<'a> Lanes<'a> {
@@ -50,22 +50,12 @@ impl<'a> Gang<'a> {
         if let Some(packed) = self.packed_form(value) {
             return packed;
         }
-        let mut joined: Vec<_> =
+        let vectors: Vec<_> =
             self.parts(value).into_iter().map(|part| self.vector(b, part)).collect();
-        let (count, lanes) = (joined.len(), self.lanes);
-        while joined.len() > 1 {
-            let concatenate = |pair: &[Value<'a>]| {
-                shuffle(
-                    b,
-                    [pair[0], pair[pair.len() - 1]],
-                    0..2 * pair[0].ty().lanes().unwrap_or(1),
-                )
-            };
-            joined = joined.chunks(2).map(concatenate).collect();
-        }
+        let (count, lanes) = (vectors.len(), self.lanes);
         shuffle(
             b,
-            [joined[0]; 2],
+            [concatenate(b, vectors); 2],
             (0..lanes * count).map(|element| element % count * lanes + element / count),
         )
     }
