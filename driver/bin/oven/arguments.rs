@@ -144,6 +144,11 @@ impl Output {
     }
 
     pub fn destination(&self, source: &Stream) -> Result<Stream, String> {
+        if let Some(Stream::File(output)) = &self.output
+            && is_python_file(output)
+        {
+            return Err(format!("the output would replace {}, which is Python", output.display()));
+        }
         let Stream::File(input) = source else {
             return Ok(self.output.clone().unwrap_or(Stream::Standard));
         };
@@ -158,4 +163,10 @@ impl Output {
         }
         Ok(destination)
     }
+}
+
+/// Whether a file exists that the source may import, under this name or the one that it links to.
+fn is_python_file(path: &Path) -> bool {
+    let is_python = |path: &Path| path.extension().is_some_and(|extension| extension == "py");
+    path.canonicalize().is_ok_and(|real| is_python(path) || is_python(&real))
 }
