@@ -1,8 +1,7 @@
 //! Writes the output whole or not at all.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path};
 
 use crate::arguments::Stream;
@@ -19,16 +18,21 @@ pub fn write(destination: &Stream, bytes: &[u8]) -> io::Result<()> {
     match fs::metadata(path) {
         // A device or a pipe cannot be replaced.
         Ok(existing) if !existing.is_file() => fs::write(path, bytes),
-        Ok(existing) => replace(&path.canonicalize()?, existing.permissions(), bytes),
-        Err(_) => replace(&path::absolute(path)?, Permissions::from_mode(0o666), bytes),
+        Ok(existing) => replace(&path.canonicalize()?, Some(existing.permissions()), bytes),
+        Err(_) => replace(&path::absolute(path)?, None, bytes),
     }
 }
 
-fn replace(path: &Path, permissions: Permissions, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, kept: Option<Permissions>, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-    file.write_all(bytes)?;
+    // `tempfile` would add its own file's name to the errors of its own calls.
+    let create = |path: &Path| File::create_new(path);
+    let mut file = tempfile::Builder::new().make_in(folder, create)?;
+    if let Some(permissions) = kept {
+        file.as_file().set_permissions(permissions)?;
+    }
+    file.as_file_mut().write_all(bytes)?;
     file.persist(path)?;
     Ok(())
 }
