@@ -72,7 +72,10 @@ impl Source {
     /// Reads a file: Python if its name ends in `.py`, MLIR for `.mlir`, and else as it looks.
     pub fn read(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
-        let (file, folder) = (read_file(path)?, path.parent().unwrap_or(path));
+        // Python imports from beside the file that a link leads to.
+        let linked = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
+        let real = linked.as_deref().unwrap_or(path);
+        let (file, folder) = (read_file(path)?, real.parent().unwrap_or(real));
         Ok(match path.extension().and_then(|extension| extension.to_str()) {
             Some("py") => Self(Kind::Python(file, Some(folder.into()))),
             Some("mlir") => Self(Kind::Mlir(file)),
