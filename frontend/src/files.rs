@@ -4,14 +4,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use oven_bridge::SourcePosition;
-use ruff_python_ast::{Stmt, StmtFunctionDef};
+use ruff_python_ast::StmtFunctionDef;
 use ruff_source_file::LineIndex;
 use ruff_text_size::{TextRange, TextSize};
 
 use crate::fault::{Fault, Span};
 use crate::names::changes::Changes;
 use crate::names::globals::Globals;
-use crate::names::vocabulary;
+use crate::names::marks::Marks;
+use crate::names::top_level::{self, TopLevel};
+use crate::names::{self, vocabulary};
 use crate::object::FunctionId;
 
 const MAX_BYTES: usize = 16 << 20;
@@ -29,7 +31,9 @@ pub(crate) struct File {
     pub(crate) name: Arc<str>,
     /// Its dotted name; empty for the file being compiled.
     pub(crate) module: String,
-    pub(crate) body: Vec<Stmt>,
+    /// What relative imports start from: the same, but with `.__init__` for a package.
+    pub(crate) path: String,
+    pub(crate) body: Vec<TopLevel>,
     pub(crate) globals: Globals,
     /// Why it could not be read. That matters only if something in it is used.
     pub(crate) fault: Option<Fault>,
@@ -37,10 +41,14 @@ pub(crate) struct File {
     lines: LineIndex,
 }
 
+/// The file of each dotted name that is imported, if it is one of the user's.
+pub(crate) type Modules = HashMap<String, Option<usize>>;
+
 pub(crate) struct Files {
     files: Vec<File>,
-    modules: HashMap<String, Option<usize>>,
+    modules: Modules,
     pub(crate) changes: Changes,
+    pub(crate) marks: Marks,
 }
 
 impl Files {
@@ -50,7 +58,7 @@ impl Files {
         let mut files = vec![File::parse(Self::MAIN, String::new(), main)];
         let (mut modules, mut next) = (HashMap::new(), 0);
         while let Some(file) = files.get(next) {
-            for module in file.globals.imported_modules() {
+            for module in file.globals.imports.clone() {
                 modules.entry(module).or_insert_with_key(|module| {
                     let source = (!vocabulary::is_built_in(module)).then(|| import(module))??;
                     files.push(File::parse(files.len(), module.clone(), source));
@@ -59,8 +67,8 @@ impl Files {
             }
             next += 1;
         }
-        let changes = Changes::of(&files, &modules);
-        Self { files, modules, changes }
+        let (changes, marks) = names::study_host_code(&files, &modules);
+        Self { files, modules, changes, marks }
     }
 
     pub(crate) fn get(&self, file: usize) -> &File {
@@ -72,7 +80,7 @@ impl Files {
     }
 
     pub(crate) fn function(&self, id: FunctionId) -> &StmtFunctionDef {
-        let statement = &self.files[id.file].body[id.statement];
+        let statement = &self.files[id.file].body[id.statement].syntax;
         statement.as_function_def_stmt().expect("a FunctionId names a definition")
     }
 
@@ -116,11 +124,13 @@ impl File {
             })
         });
         let (body, fault): (Vec<_>, _) = match parsed {
-            Ok(parsed) => (parsed.into_suite().into_iter().collect(), None),
+            Ok(parsed) => (top_level::flatten(parsed.into_suite()), None),
             Err(fault) => (Vec::new(), Some(fault)),
         };
         let (name, lines) = (source.name.as_str().into(), LineIndex::from_source_text(text));
-        Self { name, globals: Globals::of(&body, &module), module, body, fault, source, lines }
+        let is_package = source.name.ends_with("__init__.py") && !module.is_empty();
+        let path = if is_package { format!("{module}.__init__") } else { module.clone() };
+        Self { name, globals: Globals::of(&body, &path), module, path, body, fault, source, lines }
     }
 
     /// Both count from 1, and the column in bytes.

@@ -12,6 +12,7 @@ mod fault;
 mod files;
 mod names;
 mod object;
+mod sequence;
 mod typing;
 
 use oven_bridge::Report;

@@ -4,28 +4,36 @@ use std::fmt;
 use std::rc::Rc;
 
 use num_traits::ToPrimitive;
-use oven_dialect::builder::{DType, Number, Operand, Type, Value};
+use oven_dialect::builder::{DType, Number, Operand, Space, Type, Value};
 
 use crate::constant::Constant;
 use crate::fault::{Fault, Result, refuse};
-use crate::names::vocabulary::Builtin;
-
-pub(crate) const MAX_TUPLE_LENGTH: usize = 100_000;
+use crate::names::vocabulary::{Builtin, is_built_in};
+use crate::sequence::Sequence;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Object {
     Constant(Constant),
     /// Known only when the kernel runs.
     Value(Value),
-    Tuple(Rc<[Object]>),
+    /// A tuple or a list.
+    Tuple(Sequence),
     /// A scalar, vector or pointer type.
     Type(Type),
     Function(FunctionId),
     Builtin(Builtin),
+    /// What calling `ol.kernel` with options gives.
+    KernelMark(KernelOptions),
     /// A module, by its dotted name.
     Module(Rc<str>),
     /// Something of the host's, by its dotted name. It may stand in an annotation, and nowhere else.
     Foreign(Rc<str>),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct KernelOptions {
+    pub(crate) block: Option<[u32; 3]>,
+    pub(crate) restrict: bool,
 }
 
 /// A `def` at the top level of a file.
@@ -47,6 +55,17 @@ impl From<Constant> for Object {
     }
 }
 
+impl From<Sequence> for Object {
+    fn from(sequence: Sequence) -> Self {
+        Self::Tuple(sequence)
+    }
+}
+
+/// Whether it is the type of a constant table's row. That is a tuple, which has no address.
+pub(crate) fn is_table(ty: Type) -> bool {
+    matches!(ty, Type::Array(.., Space::Constant))
+}
+
 impl Object {
     pub(crate) const NONE: Self = Self::Constant(Constant::None);
 
@@ -58,20 +77,8 @@ impl Object {
         Self::Constant(Constant::Bool(value))
     }
 
-    /// The limit counts the items of nested tuples too, since repeating `a = (a, a)` doubles them.
-    pub(crate) fn tuple(items: impl IntoIterator<Item = Self>) -> Result<Self> {
-        let tuple = Self::Tuple(items.into_iter().take(MAX_TUPLE_LENGTH + 1).collect());
-        let (mut pending, mut count) = (vec![tuple.items()], 0);
-        while let Some(items) = pending.pop() {
-            count += items.len();
-            if count > MAX_TUPLE_LENGTH {
-                refuse!("this tuple is over the limit of {MAX_TUPLE_LENGTH} items");
-            }
-            pending.extend(
-                items.iter().filter(|item| matches!(item, Self::Tuple(_))).map(Self::items),
-            );
-        }
-        Ok(tuple)
+    pub(crate) fn as_sequence(&self) -> Option<&Sequence> {
+        if let Self::Tuple(sequence) = self { Some(sequence) } else { None }
     }
 
     pub(crate) fn as_constant(&self) -> Option<&Constant> {
@@ -101,7 +108,11 @@ impl Object {
     }
 
     pub(crate) fn memory(&self) -> Result<Value> {
-        self.as_memory().ok_or_else(|| match self {
+        self.as_memory().filter(|memory| !is_table(memory.ty())).ok_or_else(|| match self {
+            Self::Value(row) if is_table(row.ty()) => {
+                Fault::new("a row of a constant table is not a pointer")
+                    .help("index it, as in `row[i]`")
+            }
             Self::Value(_) => {
                 self.is_not("a pointer").help("a pointer parameter needs the annotation `ol.ptr`")
             }
@@ -157,7 +168,9 @@ impl Object {
     pub(crate) fn all_values(&self, test: &impl Fn(Value) -> bool) -> bool {
         match self {
             Self::Value(value) => test(*value),
-            Self::Tuple(items) => items.iter().all(|item| item.all_values(test)),
+            Self::Tuple(items) => {
+                items.is_compile_time() || items.iter().all(|item| item.all_values(test))
+            }
             _ => true,
         }
     }
@@ -168,9 +181,18 @@ impl Object {
 
     pub(crate) fn is_not(&self, expected: &str) -> Fault {
         match self {
-            Self::Foreign(name) => Fault::new(format!("a kernel cannot use `{name}`")).help(
-                "it can use `oven.language`, `math`, some built-ins, and .py files beside its own",
-            ),
+            Self::Foreign(name) => {
+                let usable =
+                    "`oven.language`, `math`, some built-ins, and .py files beside its own";
+                let help = match name.rsplit_once('.') {
+                    Some((module, _)) if !is_built_in(module) => {
+                        let file = module.replace('.', "/");
+                        format!("no `{file}.py` was found, and it can use only {usable}")
+                    }
+                    _ => format!("it can use {usable}"),
+                };
+                Fault::new(format!("a kernel cannot use `{name}`")).help(help)
+            }
             _ => Fault::new(format!("expected {expected}, but this is {self}")),
         }
     }
@@ -183,7 +205,7 @@ impl fmt::Display for Object {
             Self::Value(value) => write!(f, "a value of type {}", value.ty()),
             Self::Tuple(items) => write!(f, "a tuple of {}", items.len()),
             Self::Type(ty) => write!(f, "the type {ty}"),
-            Self::Function(_) | Self::Builtin(_) => f.write_str("a function"),
+            Self::Function(_) | Self::Builtin(_) | Self::KernelMark(_) => f.write_str("a function"),
             Self::Module(name) => write!(f, "the module `{name}`"),
             Self::Foreign(name) => write!(f, "`{name}`"),
         }

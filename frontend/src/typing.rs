@@ -3,7 +3,8 @@
 use oven_dialect::builder::{DType, Number, Operand, Type, Value};
 
 use crate::fault::{Result, refuse};
-use crate::object::Object;
+use crate::object::{Object, is_table};
+use crate::sequence::{Kind, Sequence};
 
 /// NumPy's promotion, except that an integer with a float gives that float's type.
 pub(crate) fn promote(a: DType, b: DType) -> Result<DType> {
@@ -96,7 +97,7 @@ pub(crate) enum Pattern {
     /// It is this very object.
     Fixed(Object),
     Varying(Type),
-    Tuple(Vec<Pattern>),
+    Tuple(Kind, Vec<Pattern>),
 }
 
 impl Pattern {
@@ -105,7 +106,7 @@ impl Pattern {
         match object {
             Object::Value(value) => Self::Varying(value.ty()),
             Object::Tuple(items) if !object.is_compile_time() => {
-                Self::Tuple(items.iter().map(Self::of).collect())
+                Self::Tuple(items.kind(), items.iter().map(Self::of).collect())
             }
             _ => Self::Fixed(object.clone()),
         }
@@ -116,7 +117,7 @@ impl Pattern {
         match self {
             Self::Fixed(_) => Vec::new(),
             Self::Varying(ty) => vec![*ty],
-            Self::Tuple(items) => items.iter().flat_map(Self::types).collect(),
+            Self::Tuple(_, items) => items.iter().flat_map(Self::types).collect(),
         }
     }
 
@@ -125,9 +126,18 @@ impl Pattern {
         match self {
             Self::Fixed(object) => object.clone(),
             Self::Varying(_) => values.next().expect("there is a value for each type").into(),
-            Self::Tuple(items) => {
-                Object::Tuple(items.iter().map(|item| item.fill(values)).collect())
+            Self::Tuple(kind, items) => {
+                Sequence::new(*kind, items.iter().map(|item| item.fill(values))).into()
             }
+        }
+    }
+
+    /// Whether it names no particular run-time value, and so outlasts a draft.
+    pub(crate) fn is_portable(&self) -> bool {
+        match self {
+            Self::Fixed(object) => object.is_compile_time(),
+            Self::Varying(_) => true,
+            Self::Tuple(_, items) => items.iter().all(Self::is_portable),
         }
     }
 
@@ -135,13 +145,15 @@ impl Pattern {
     pub(crate) fn widened(&self) -> Self {
         match self {
             Self::Fixed(Object::Tuple(items)) => {
-                Self::Tuple(items.iter().map(Self::of).collect()).widened()
+                Self::Tuple(items.kind(), items.iter().map(Self::of).collect()).widened()
             }
             Self::Fixed(object) => {
                 object.as_number().map_or(self.clone(), |n| Self::Varying(own_type(n)))
             }
             Self::Varying(_) => self.clone(),
-            Self::Tuple(items) => Self::Tuple(items.iter().map(Self::widened).collect()),
+            Self::Tuple(kind, items) => {
+                Self::Tuple(*kind, items.iter().map(Self::widened).collect())
+            }
         }
     }
 }
@@ -158,7 +170,9 @@ pub(crate) fn join(objects: &[&Object], survives: &impl Fn(Value) -> bool) -> Re
         let column = |i| {
             join(&objects.iter().map(|object| &object.items()[i]).collect::<Vec<_>>(), survives)
         };
-        return (0..first.items().len()).map(column).collect::<Result<_>>().map(Pattern::Tuple);
+        let kinds = objects.iter().filter_map(|object| object.as_sequence()).map(Sequence::kind);
+        let columns = (0..first.items().len()).map(column).collect::<Result<_>>()?;
+        return Ok(Pattern::Tuple(kinds.reduce(Kind::with).unwrap_or(Kind::Other), columns));
     }
     if let Some(numbers) =
         objects.iter().map(|object| object.as_number()).collect::<Option<Vec<_>>>()
@@ -199,6 +213,9 @@ pub(crate) fn join_numbers(numbers: &[Operand]) -> Result<Type> {
 /// Arrays of one type stay arrays. Otherwise only the element type is kept, and if it can be, the space.
 fn join_memory(types: &[Type]) -> Option<Type> {
     let first = types[0];
+    if types.iter().copied().any(is_table) {
+        return types.iter().all(|&ty| ty == first).then_some(first);
+    }
     let candidates = [first, first.decayed()?, Type::pointer(first.dtype())];
     let accepts = |candidate: &Type, ty: &Type| {
         ty == candidate

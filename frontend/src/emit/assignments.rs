@@ -5,6 +5,7 @@ use super::arguments::Argument;
 use super::operators::Term;
 use crate::fault::{Result, refuse};
 use crate::object::Object;
+use crate::sequence::Kind;
 
 impl Frame<'_, '_> {
     pub(super) fn assign(&mut self, target: &Expr, value: &Argument) -> Result<()> {
@@ -45,8 +46,8 @@ impl Frame<'_, '_> {
     pub(super) fn augmented_assignment(&mut self, statement: &StmtAugAssign) -> Result<()> {
         let (target, span) = (&*statement.target, self.span(statement));
         let updated = |frame: &mut Self, old: Object| {
-            if matches!(old, Object::Tuple(_)) {
-                refuse!("a tuple or a list cannot be changed in place"; "write `a = a + b`");
+            if old.as_sequence().is_some_and(|old| old.kind() != Kind::Tuple) {
+                refuse!("a list cannot be changed in place"; "write `a = a + b`");
             }
             let right = frame.term(&statement.value)?;
             let object =

@@ -1,15 +1,33 @@
 //! `if`, and the expressions that evaluate only some of their operands.
 
-use oven_dialect::builder::Value;
-use ruff_python_ast::{BoolOp, ElifElseClause, Expr, ExprCompare, ExprIf, Stmt, UnaryOp};
+use oven_dialect::builder::{self, DType, Value, Variable};
+use ruff_python_ast::name::Name;
+use ruff_python_ast::{BoolOp, Expr, ExprCompare, ExprIf, Stmt, StmtIf, UnaryOp};
 
 use super::Frame;
 use super::arguments::Argument;
 use super::operators::Truth;
-use super::paths::Path;
-use crate::fault::Result;
+use super::paths::{Binding, Path};
+use crate::fault::{Fault, Result};
 use crate::names::locals::Uses;
 use crate::object::Object;
+
+/// Every later stage takes time in the square of the nesting, so a longer chain of `elif` goes on
+/// after the outermost branch, under a flag.
+const MAX_NESTED_CLAUSES: usize = 32;
+
+/// A test, unless it is the `else`, and a body.
+type Clause<'a> = (Option<&'a Expr>, &'a [Stmt]);
+
+/// An `if` statement whose clauses are being compiled.
+struct Chain<'a> {
+    clauses: std::vec::IntoIter<Clause<'a>>,
+    names: Vec<Name>,
+    before: Vec<Binding>,
+    paths: Vec<Path>,
+    has_forked: bool,
+    has_failed_test: bool,
+}
 
 impl Frame<'_, '_> {
     /// Compiles the arm for true, then the arm for false.
@@ -30,35 +48,82 @@ impl Frame<'_, '_> {
         outcome
     }
 
-    pub(super) fn if_statement(
+    pub(super) fn if_statement(&mut self, syntax: &StmtIf) -> Result<bool> {
+        let later = syntax.elif_else_clauses.iter().map(|it| (it.test.as_ref(), &it.body[..]));
+        let clauses: Vec<Clause<'_>> =
+            [(Some(&*syntax.test), &syntax.body[..])].into_iter().chain(later).collect();
+        let names = Uses::of(clauses.iter().flat_map(|clause| clause.1)).changed();
+        let (b, start, before) = (self.b, self.b.place(), self.snapshot(&names));
+        let (clauses, paths) = (clauses.into_iter(), Vec::new());
+        let mut chain =
+            Chain { clauses, names, before, paths, has_forked: false, has_failed_test: false };
+
+        let declare_flag = || b.at(start, || b.variable(false));
+        let mut flag = self.clauses(&mut chain, 0, &declare_flag)?;
+        while let Some(goes_on) = flag {
+            self.fork(b.get(goes_on)?, |frame, taken| {
+                if taken {
+                    flag = frame.clauses(&mut chain, 0, &declare_flag)?;
+                }
+                Ok(())
+            })?;
+        }
+        if chain.has_failed_test {
+            return Err(Fault::REPORTED);
+        }
+        if !chain.has_forked {
+            return Ok(!chain.paths.is_empty());
+        }
+        self.merge(start, &chain.names, &chain.paths)
+    }
+
+    /// Compiles the next clauses. If some are left, it gives a flag that says when to try them.
+    fn clauses(
         &mut self,
-        test: &Expr,
-        body: &[Stmt],
-        rest: &[ElifElseClause],
-    ) -> Result<bool> {
-        let arm = |frame: &mut Self, taken| match rest {
-            _ if taken => Ok(frame.block(body)),
-            [] => Ok(true),
-            [ElifElseClause { test: None, body, .. }, ..] => Ok(frame.block(body)),
-            [clause @ ElifElseClause { test: Some(test), body, .. }, rest @ ..] => {
-                frame.located(clause, |frame| frame.if_statement(test, body, rest))
+        chain: &mut Chain<'_>,
+        depth: usize,
+        declare_flag: &impl Fn() -> builder::Result<Variable>,
+    ) -> Result<Option<Variable>> {
+        if depth == MAX_NESTED_CLAUSES {
+            let flag = declare_flag()?;
+            self.b.set(flag, true)?;
+            return Ok(Some(flag));
+        }
+        self.restore(&chain.names, chain.before.clone());
+        let (condition, body) = loop {
+            let (test, body) = chain.clauses.next().unwrap_or_default();
+            match test.map_or(Ok(Truth::Known(true)), |test| self.condition(test)) {
+                Ok(Truth::Known(false)) => {}
+                Ok(Truth::Known(true)) => {
+                    self.arm(chain, body);
+                    return Ok(None);
+                }
+                Ok(Truth::Runtime(condition)) => break (condition, body),
+                // The bodies may have errors of their own.
+                Err(fault) => {
+                    self.session.report(fault);
+                    chain.has_failed_test = true;
+                    break (self.b.constant(DType::Bool, false)?, body);
+                }
             }
         };
-        let condition = match self.condition(test)? {
-            Truth::Known(taken) => return arm(self, taken),
-            Truth::Runtime(condition) => condition,
-        };
-        let names =
-            Uses::of(body.iter().chain(rest.iter().flat_map(|clause| &clause.body))).changed();
-        let (start, before, mut paths) = (self.b.place(), self.snapshot(&names), Vec::new());
+        let mut flag = None;
+        chain.has_forked = true;
         self.fork(condition, |frame, taken| {
-            frame.restore(&names, before.clone());
-            if arm(frame, taken)? {
-                paths.push(frame.path(&names));
+            if taken {
+                frame.arm(chain, body);
+            } else {
+                flag = frame.clauses(chain, depth + 1, declare_flag)?;
             }
             Ok(())
         })?;
-        self.merge(start, &names, &paths)
+        Ok(flag)
+    }
+
+    fn arm(&mut self, chain: &mut Chain<'_>, body: &[Stmt]) {
+        if self.block(body) {
+            chain.paths.push(self.path(&chain.names));
+        }
     }
 
     pub(super) fn if_expression(&mut self, syntax: &ExprIf) -> Result<Object> {
@@ -86,10 +151,8 @@ impl Frame<'_, '_> {
                     })?
                 }
                 Expr::UnaryOp(not) if not.op == UnaryOp::Not => {
-                    return Ok(match frame.condition(&not.operand)? {
-                        Truth::Known(truth) => Truth::Known(!truth),
-                        Truth::Runtime(truth) => Truth::Runtime(frame.b.not(truth)?),
-                    });
+                    let truth = frame.condition(&not.operand)?;
+                    return frame.negation(truth);
                 }
                 _ => frame.expression(expression)?,
             };

@@ -4,11 +4,13 @@ use oven_dialect::builder::{BinaryOp, DType, Math, Operand, Type, Value};
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
+use super::decorators::kernel_options;
 use super::operators::numbers;
 use crate::constant::{self, Constant};
 use crate::fault::{Result, refuse};
 use crate::names::vocabulary::{self, Builtin, Position};
-use crate::object::{MAX_TUPLE_LENGTH, Object};
+use crate::object::Object;
+use crate::sequence::{Kind, MAX_ITEMS, Sequence};
 use crate::typing::{common_lanes, common_type, own_type, with_lanes};
 
 impl Frame<'_, '_> {
@@ -69,10 +71,9 @@ impl Frame<'_, '_> {
             Builtin::Max => self.extreme(BinaryOp::Max, arguments.unnamed()?)?,
             Builtin::Divmod => {
                 let [a, b] = arguments.exactly(["a", "b"])?;
-                Object::Tuple(
-                    [self.binary(BinaryOp::FloorDiv, &a, &b)?, self.binary(BinaryOp::Mod, &a, &b)?]
-                        .into(),
-                )
+                let pair =
+                    [self.binary(BinaryOp::FloorDiv, &a, &b)?, self.binary(BinaryOp::Mod, &a, &b)?];
+                Sequence::new(Kind::Tuple, pair).into()
             }
             Builtin::Pow => {
                 let [base, exponent] = arguments.exactly(["base", "exp"])?;
@@ -84,9 +85,9 @@ impl Frame<'_, '_> {
             Builtin::VectorType => {
                 refuse!("`ol.vec` needs a type and a width, as in `ol.vec[ol.f32, 4]`")
             }
-            Builtin::Kernel | Builtin::Device | Builtin::Constexpr => {
-                refuse!("a kernel cannot call this")
-            }
+            Builtin::Kernel => Object::KernelMark(kernel_options(arguments)?),
+            Builtin::Device => arguments.exactly([]).map(|[]| Object::Builtin(builtin))?,
+            Builtin::Constexpr => refuse!("a kernel cannot call this"),
             Builtin::Unsupported(name) => refuse!("`{name}` is not supported yet"),
         })
     }
@@ -173,6 +174,10 @@ impl Frame<'_, '_> {
             ) => {
                 return x.apply(|x| self.rounded(rounding, x));
             }
+            (_, [_, _]) if name == "log" => refuse!(
+                "`math.log` takes a base only with constants";
+                "use `math.log2(x)`, or `math.log(x) / math.log(base)`"
+            ),
             (Some(Object::Builtin(builtin)), _) => builtin,
             (_, [_]) => return Ok(self.b.abs(self.floats(&positional)?[0])?.into()),
             _ => refuse!("`math.{name}` takes one argument"),
@@ -233,8 +238,9 @@ fn static_range(bounds: &[Argument]) -> Result<Object> {
         _ => refuse!("`static_range` takes 1 to 3 arguments"),
     };
     let count = if step == 0 { 0 } else { (end - start + step - step.signum()) / step };
-    if count > MAX_TUPLE_LENGTH as i128 {
-        refuse!("unrolling {count} iterations is over the limit of {MAX_TUPLE_LENGTH}"; "use `range`");
+    if count > MAX_ITEMS as i128 {
+        refuse!("unrolling {count} iterations is over the limit of {MAX_ITEMS}"; "use `range`");
     }
-    Ok(Object::Tuple((0..count).map(|turn| Object::integer(start + turn * step)).collect()))
+    let items = (0..count).map(|turn| Object::integer(start + turn * step));
+    Ok(Sequence::new(Kind::Other, items).into())
 }

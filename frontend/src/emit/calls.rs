@@ -1,25 +1,37 @@
 //! Calls of the user's functions, each compiled once for each set of argument types.
 
-use oven_dialect::builder::{Builder, Function, Type};
+use std::collections::HashMap;
+
+use oven_bridge::Report;
+use oven_dialect::builder::{Builder, Function};
 use ruff_python_ast::{Expr, ExprCall, StmtFunctionDef};
 
+use super::annotations::Constexprs;
 use super::arguments::{Arguments, missing};
-use super::{Frame, Session};
+use super::decorators::misplaced_mark;
+use super::top_level::Moment;
+use super::{Frame, Session, distinct};
 use crate::fault::{Fault, Result, Span, refuse};
-use crate::names::globals::END_OF_FILE;
 use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, Object};
-use crate::typing::{Pattern, own_type};
+use crate::typing::Pattern;
 
 const MAX_CALL_DEPTH: usize = 1000;
 
 #[derive(Clone)]
-pub(super) struct Specialisation {
+struct Specialisation {
     function: Function,
     result: Pattern,
     launch_regions: Vec<Span>,
 }
+
+/// Each attempt, with its reports as seen from inside the function. They are given again at every
+/// call, since those of the first may be withdrawn with a loop's draft.
+#[derive(Default)]
+pub(super) struct Cache(HashMap<Key, (Option<Specialisation>, Vec<Report>)>);
+
+type Key = (FunctionId, Vec<Pattern>, Option<Moment>);
 
 impl Frame<'_, '_> {
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<Object> {
@@ -27,6 +39,7 @@ impl Frame<'_, '_> {
         match callee.object {
             Object::Builtin(Builtin::Unsupported(name)) => refuse!("`{name}` is not supported yet"),
             Object::Function(_) | Object::Builtin(_) | Object::Type(_) => {}
+            Object::KernelMark(_) => return Err(misplaced_mark()),
             _ => return callee.apply(|other| Err(other.is_not("a function"))),
         }
         let arguments = self.arguments(&call.arguments)?;
@@ -50,37 +63,33 @@ impl Frame<'_, '_> {
         }
         self.session.check_plain(id)?;
         let defined = Span { file: id.file, range: name.range };
-        let objects = self
+        let (objects, constexprs) = self
             .parameters(id, arguments)
             .map_err(|fault| fault.note(defined, format!("`{name}` is defined here")))?;
 
-        let key = (id, objects.iter().map(Pattern::of).collect::<Vec<_>>());
-        if !self.session.specialisations.contains_key(&key) {
-            self.session.stack.push((id, Some(self.span(self.current))));
-            let specialisation = self
-                .session
-                .specialise(id, &key.1)
-                .map_err(|fault| self.session.report(fault.at(defined)));
-            self.session.stack.pop();
-            self.session
-                .specialisations
-                .insert(key.clone(), specialisation.map_err(|()| Fault::REPORTED)?);
-        }
-        let Specialisation { function, result, launch_regions } =
-            self.session.specialisations[&key].clone();
+        let patterns: Vec<_> = objects.iter().map(Pattern::of).collect();
+        self.session.stack.push((id, Some(self.span(self.current))));
+        let specialisation = self.session.specialisation(id, &patterns, &constexprs);
+        self.session.stack.pop();
+        let Specialisation { function, result, launch_regions } = specialisation?;
         launch_regions.into_iter().for_each(|span| self.note_launch_region(span));
-        let values = self.flatten(&Object::Tuple(objects.into()), &Pattern::Tuple(key.1))?;
+        let values = objects.iter().zip(&patterns).map(|(it, pattern)| self.flatten(it, pattern));
+        let values = values.collect::<Result<Vec<_>>>()?.concat();
         Ok(result.fill(&mut self.b.call(&function, &values)?.into_iter()))
     }
 
     /// What each parameter holds: its argument or its default, converted as its annotation says.
-    fn parameters(&mut self, id: FunctionId, arguments: Arguments) -> Result<Vec<Object>> {
+    fn parameters(
+        &mut self,
+        id: FunctionId,
+        arguments: Arguments,
+    ) -> Result<(Vec<Object>, Constexprs)> {
         let syntax = &self.session.files.function(id).parameters;
         let names: Vec<_> = syntax.iter().map(|parameter| parameter.name().as_str()).collect();
         let unnamed = syntax.posonlyargs.len();
         let matched = arguments.matched(&names, unnamed, unnamed + syntax.args.len())?;
 
-        let (mut objects, mut constants) = (Vec::new(), Vec::new());
+        let (mut objects, mut constexprs) = (Vec::new(), Constexprs::new());
         for (parameter, argument) in syntax.iter_non_variadic_params().zip(matched) {
             let (mut object, span) = match (argument, parameter.default()) {
                 (Some(argument), _) => (argument.object, argument.span),
@@ -90,61 +99,21 @@ impl Frame<'_, '_> {
                 (None, None) => return Err(missing(parameter.name())),
             };
             if let Some(annotation) = parameter.annotation() {
-                let b = Builder::function("annotation");
-                let mut scope = self.session.frame(&b, id.file, END_OF_FILE);
-                scope.bindings.extend(constants.iter().cloned());
-                let kind = scope.annotation(annotation)?;
+                let kind = self.session.signature_annotation(id, annotation, &constexprs)?;
                 object = self.annotated(object, &kind).map_err(|fault| fault.at(span))?;
                 if kind == Object::Builtin(Builtin::Constexpr) {
-                    constants.push((parameter.name().id.clone(), Ok(object.clone())));
+                    constexprs.push((parameter.name().id.clone(), Ok(object.clone())));
                 }
             }
             objects.push(object);
         }
-        Ok(objects)
+        Ok((objects, constexprs))
     }
 
     pub(super) fn default_value(&mut self, id: FunctionId, default: &Expr) -> Result<Object> {
         let portable =
             self.session.at_top_level(id.file, id.statement, |frame| frame.expression(default))?;
         self.adopt(portable)
-    }
-
-    /// What an annotation names. One that only a type checker understands is foreign.
-    pub(super) fn annotation(&mut self, annotation: &Expr) -> Result<Object> {
-        match annotation {
-            Expr::StringLiteral(quoted) => {
-                let span = self.span(quoted);
-                let parsed = ruff_python_parser::parse_expression(quoted.value.to_str().trim());
-                let parsed =
-                    parsed.map_err(|error| Fault::new(format!("invalid syntax: {}", error.error)));
-                parsed
-                    .and_then(|parsed| self.annotation(parsed.expr()))
-                    .map_err(|fault| fault.moved_to(span))
-            }
-            Expr::BinOp(_) => Ok(Object::Foreign("a union of types".into())),
-            _ => self.expression(annotation),
-        }
-    }
-
-    /// The object as a name with this annotation holds it.
-    pub(super) fn annotated(&mut self, object: Object, kind: &Object) -> Result<Object> {
-        match (kind, kind.as_dtype()) {
-            (_, Some(dtype)) => {
-                let number = object.number()?;
-                Ok(self.coerce(number, own_type(number).with_dtype(dtype))?.into())
-            }
-            (&Object::Type(ty @ Type::Vector(..)), _) => self.convert(&object, ty),
-            (&Object::Type(ty), _)
-                if object.as_memory().is_none_or(|memory| memory.dtype() != ty.dtype()) =>
-            {
-                Err(object.is_not(&format!("a {ty}")))
-            }
-            (Object::Builtin(Builtin::Constexpr), _) if !object.is_compile_time() => {
-                refuse!("an `ol.constexpr` needs a value that is known at compile time")
-            }
-            _ => Ok(object),
-        }
     }
 
     /// Finds the function's variables, unless it is a generator.
@@ -158,10 +127,16 @@ impl Frame<'_, '_> {
     }
 
     /// Compiles the body of a device function whose parameters are bound, and gives its result.
-    pub(super) fn function_body(&mut self, id: FunctionId) -> Result<Object> {
+    pub(super) fn function_body(
+        &mut self,
+        id: FunctionId,
+        constexprs: &Constexprs,
+    ) -> Result<Object> {
         let (definition, b, mark) =
             (self.session.files.function(id), self.b, self.session.reports.len());
-        let kind = definition.returns.as_deref().map(|kind| self.annotation(kind)).transpose()?;
+        let kind = definition.returns.as_deref();
+        let kind =
+            kind.map(|kind| self.session.signature_annotation(id, kind, constexprs)).transpose()?;
         self.find_locals(definition)?;
         let start = b.place();
         b.labelled(|label| {
@@ -188,17 +163,49 @@ impl Frame<'_, '_> {
 }
 
 impl Session<'_> {
-    fn specialise(&mut self, id: FunctionId, patterns: &[Pattern]) -> Result<Specialisation> {
+    fn specialisation(
+        &mut self,
+        id: FunctionId,
+        patterns: &[Pattern],
+        constexprs: &Constexprs,
+    ) -> Result<Specialisation> {
+        let key = (id, patterns.to_vec(), self.top_level.moment);
+        if !self.specialisations.0.contains_key(&key) {
+            let (mark, range) = (self.reports.len(), self.files.function(id).name.range);
+            let outcome = self.specialise(id, patterns, constexprs);
+            let outcome =
+                outcome.map_err(|fault| self.report(fault.at(Span { file: id.file, range })));
+            let mut reports = distinct(self.reports.split_off(mark));
+            for report in &mut reports {
+                report.positions.truncate(report.positions.len() - self.callers().count());
+            }
+            self.specialisations.0.insert(key.clone(), (outcome.ok(), reports));
+        }
+        let (specialisation, reports) = self.specialisations.0[&key].clone();
+        for mut report in reports {
+            report.positions.extend(self.callers());
+            self.reports.push(report);
+        }
+        specialisation.ok_or(Fault::REPORTED)
+    }
+
+    fn specialise(
+        &mut self,
+        id: FunctionId,
+        patterns: &[Pattern],
+        constexprs: &Constexprs,
+    ) -> Result<Specialisation> {
         let definition = self.files.function(id);
         let b = self.positioned(Builder::function(&definition.name), id);
-        let mut frame = self.frame(&b, id.file, END_OF_FILE);
+        let horizon = self.top_level.horizon_in(id.file);
+        let mut frame = self.frame(&b, id.file, horizon);
         for (parameter, pattern) in definition.parameters.iter().zip(patterns) {
             let name = &parameter.name().id;
             let parts = pattern.types().into_iter().enumerate();
             let values = parts.map(|(part, ty)| Ok(b.parameter(&format!("{name}.{part}"), ty)?));
             frame.bind(name, pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()));
         }
-        let object = frame.function_body(id)?;
+        let object = frame.function_body(id, constexprs)?;
         let result = Pattern::of(&object);
         let (values, launch_regions) = (frame.flatten(&object, &result)?, frame.launch_regions);
         Ok(Specialisation { function: b.finish(&values)?, result, launch_regions })

@@ -1,10 +1,12 @@
+use oven_dialect::builder::Type;
 use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
 
 use super::Frame;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
 use crate::names::vocabulary::Builtin;
-use crate::object::Object;
+use crate::object::{Object, is_table};
+use crate::sequence::{Kind, Sequence};
 use crate::typing::own_type;
 
 impl Frame<'_, '_> {
@@ -25,7 +27,9 @@ impl Frame<'_, '_> {
             Expr::StringLiteral(literal) => Constant::Str(literal.value.to_str().into()).into(),
             Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
                 let parts = elts.iter().map(|item| self.spread(item));
-                Object::tuple(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten())?
+                let kind = if expression.is_list_expr() { Kind::List } else { Kind::Tuple };
+                Sequence::limited(kind, parts.collect::<Result<Vec<_>>>()?.into_iter().flatten())?
+                    .into()
             }
             Expr::Attribute(attribute) => self.attribute(attribute)?,
             Expr::Subscript(subscript) => {
@@ -73,12 +77,20 @@ impl Frame<'_, '_> {
         }
     }
 
-    /// The items of a tuple, or the lanes of a vector.
+    /// The items of a tuple or a table's row, or the lanes of a vector.
     pub(super) fn iterate(&self, object: &Object) -> Result<Vec<Object>> {
         match object {
             Object::Tuple(items) => Ok(items.to_vec()),
             &Object::Value(vector) if let Some(lanes) = vector.ty().lanes() => {
                 (0..lanes as u32).map(|lane| Ok(self.b.lane(vector, lane)?.into())).collect()
+            }
+            &Object::Value(row)
+                if let Type::Array(_, shape, _) = row.ty()
+                    && is_table(row.ty()) =>
+            {
+                (0..shape[0])
+                    .map(|index| self.element_or_slice(row, vec![i128::from(index).into()]))
+                    .collect()
             }
             _ => Err(object.is_not("a tuple or a vector")),
         }

@@ -2,21 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use oven_dialect::builder::{Builder, Number, Type, Value};
 use ruff_python_ast::name::Name;
-use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::Ranged;
 
-use super::{Frame, Session};
-use crate::fault::{Fault, Result, Span, refuse};
+use super::Frame;
+use super::top_level::Portable;
+use crate::constant::Constant;
+use crate::fault::{Fault, Result, Span};
 use crate::names::globals::{END_OF_FILE, Global, submodule};
 use crate::names::vocabulary::{self, LANGUAGE};
 use crate::object::{FunctionId, Object};
-use crate::typing::Pattern;
-
-/// An object that belongs to no function. Its values, as from `ol.f32(1)`, are typed numbers.
-#[derive(Clone)]
-pub(super) struct Portable(Pattern, Vec<(Type, Number)>);
 
 #[derive(Default)]
 pub(super) struct Cache {
@@ -25,33 +20,13 @@ pub(super) struct Cache {
     pending: HashSet<(usize, usize, Name)>,
 }
 
-impl Session<'_> {
-    /// Evaluates something as the top-level statement with this number would.
-    pub(super) fn at_top_level(
-        &mut self,
-        file: usize,
-        statement: usize,
-        evaluate: impl FnOnce(&mut Frame<'_, '_>) -> Result<Object>,
-    ) -> Result<Portable> {
-        let b = Builder::function("module");
-        let mut frame = self.frame(&b, file, statement);
-        let object = evaluate(&mut frame)?;
-        let pattern = Pattern::of(&object);
-        let constant = |value: Value| Some((value.ty(), b.as_constant(value)?));
-        let Some(numbers) = frame.flatten(&object, &pattern)?.into_iter().map(constant).collect()
-        else {
-            refuse!("this is not a constant"; "compute it inside the kernel, or write out its value");
-        };
-        Ok(Portable(pattern, numbers))
-    }
+fn unsettled(name: &Name, span: Span, why: &str) -> Fault {
+    Fault::new(format!("`{name}` has no value that is known without running the file"))
+        .note(span, why)
+        .help("assign it once, at the top level of the file")
 }
 
 impl Frame<'_, '_> {
-    pub(super) fn adopt(&self, Portable(pattern, numbers): Portable) -> Result<Object> {
-        let values = numbers.into_iter().map(|(ty, number)| Ok(self.b.constant(ty, number)?));
-        Ok(pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()))
-    }
-
     /// A name that is no local variable.
     pub(super) fn global(&mut self, name: &Name) -> Result<Object> {
         if let Some(object) =
@@ -90,48 +65,85 @@ impl Frame<'_, '_> {
         if let Some(fault) = &source.fault {
             return Err(fault.clone());
         }
-        let (globals, latest) = (&source.globals, source.globals.latest(name, horizon));
-        let shadows =
-            |star: usize| star < horizon && latest.is_none_or(|(statement, _)| statement < star);
-        for (_, module) in
-            globals.stars.iter().rev().filter(|(star, _)| shadows(*star) && !name.starts_with('_'))
-        {
-            if let Some(object) = self.member(module, name)? {
-                return Ok(Some(object));
-            }
-        }
-        let Some((statement, global)) = latest else { return Ok(None) };
-        let unsettled = |span, why: &str| {
-            Fault::new(format!("`{name}` has no value that is known without running the file"))
-                .note(span, why)
-                .help("assign it once, at the top level of the file")
-        };
         let changes = &self.session.files.changes;
-        if let Some(span) = changes.rebinding(file, name) {
-            return Err(unsettled(span, "it may be changed here"));
+        if let Some(span) = changes.rebinding(&source.module, name) {
+            return Err(unsettled(name, span, "it may be changed here"));
         }
-        let object = match global {
-            Global::Function => Object::Function(FunctionId { file, statement }),
-            Global::Module(module) => Object::Module(module.as_str().into()),
-            Global::Imported { module, name } => self.attribute_of_module(module, name)?,
-            Global::Assigned => self.assigned(file, statement, name)?,
-            Global::Computed => {
-                let range = source.body[statement].range();
-                return Err(unsettled(Span { file, range }, "it is set here"));
+        for (statement, global) in source.globals.candidates(name, horizon) {
+            let Some(object) = self.bound_by(file, *statement, global, name)? else { continue };
+            return match (&object, changes.mutation(file, name)) {
+                (Object::Tuple(items), Some((depth, span))) if items.has_list_from(depth) => {
+                    Err(unsettled(name, span, "it may be changed here")
+                        .help("write its final items as a tuple, which nothing can change"))
+                }
+                _ => Ok(Some(object)),
+            };
+        }
+        Ok((name == "__name__").then(|| Constant::Str(source.module.as_str().into()).into()))
+    }
+
+    /// What one top-level statement gives the name, if it runs and binds it.
+    fn bound_by(
+        &mut self,
+        file: usize,
+        statement: usize,
+        global: &Global,
+        name: &Name,
+    ) -> Result<Option<Object>> {
+        let span =
+            Span { file, range: self.session.files.get(file).body[statement].syntax.range() };
+        let runs = self.session.runs(file, statement);
+        if runs == Ok(false) {
+            return Ok(None);
+        }
+        let object = match (global, runs) {
+            (Global::Star { module, is_nested }, runs) => {
+                let object = self.exported_by(module, name, span)?;
+                if object.is_some() && (*is_nested || runs.is_err()) {
+                    return Err(unsettled(name, span, "a star import here may set it").help(
+                        "import it at the top level of the file, outside any other statement",
+                    ));
+                }
+                return Ok(object);
             }
+            (_, Err(test)) => {
+                return Err(unsettled(name, span, "it is set here")
+                    .note(test, "this condition is not a constant"));
+            }
+            (Global::Computed, _) => return Err(unsettled(name, span, "it is set here")),
+            (Global::Function, _) => Object::Function(FunctionId { file, statement }),
+            (Global::Module(module), _) => Object::Module(module.as_str().into()),
+            (Global::Imported { module, name }, _) => self.attribute_of_module(module, name)?,
+            (Global::Assigned, _) => self.assigned(file, statement, name)?,
         };
-        match (&object, changes.mutation(file, name)) {
-            (Object::Tuple(_), Some(span)) if !is_tuple_display(&source.body[statement]) => {
-                Err(unsettled(span, "it may be changed here")
-                    .help("write its final items as a tuple, which nothing can change"))
-            }
-            _ => Ok(Some(object)),
-        }
+        Ok(Some(object))
+    }
+
+    /// What `from module import *` gives the name.
+    fn exported_by(&mut self, module: &str, name: &Name, import: Span) -> Result<Option<Object>> {
+        let (is_private, all) = (name.starts_with('_'), Name::new_static("__all__"));
+        let Some(file) = self.session.files.module(module) else {
+            return match self.member(module, name)? {
+                None if vocabulary::is_host_only(module, name) => {
+                    Ok(Some(Object::Foreign(submodule(module, name).into())))
+                }
+                None if !is_private && !vocabulary::is_built_in(module) => {
+                    Err(unsettled(name, import, &format!("`{module}` may define it"))
+                        .help(format!("name what the file needs from `{module}` in place of `*`")))
+                }
+                object => Ok(object),
+            };
+        };
+        let is_exported = match self.global_of(file, END_OF_FILE, &all)? {
+            Some(listed) => listed.items().contains(&Constant::Str(name.as_str().into()).into()),
+            None => !is_private,
+        };
+        if is_exported { self.member(module, name) } else { Ok(None) }
     }
 
     fn assigned(&mut self, file: usize, statement: usize, name: &Name) -> Result<Object> {
         let (key, syntax) =
-            ((file, statement, name.clone()), &self.session.files.get(file).body[statement]);
+            ((file, statement, name.clone()), &self.session.files.get(file).body[statement].syntax);
         if !self.session.globals.assigned.contains_key(&key) {
             let portable = self.session.at_top_level(file, statement, |frame| {
                 frame.located(syntax, |frame| frame.statement(syntax))?;
@@ -155,7 +167,10 @@ impl Frame<'_, '_> {
         let (files, inner) = (self.session.files, submodule(module, name));
         let own = match files.module(module) {
             Some(file) => self.global_of(file, END_OF_FILE, name)?,
-            None => vocabulary::member(module, name),
+            None => match files.changes.rebinding(module, name) {
+                Some(span) => return Err(unsettled(name, span, "it may be changed here")),
+                None => vocabulary::member(module, name),
+            },
         };
         let is_module = inner == LANGUAGE || files.module(&inner).is_some();
         Ok(own.or_else(|| is_module.then(|| Object::Module(inner.into()))))
@@ -176,14 +191,4 @@ impl Frame<'_, '_> {
         let fault = Fault::new(format!("`{module}` has no `{name}` that a kernel can use"));
         Err(fault.suggest(&format!("{spelling}."), name, known))
     }
-}
-
-/// Whether the statement assigns something that nothing can change in place.
-fn is_tuple_display(statement: &Stmt) -> bool {
-    let is_flat = |value: &Expr| {
-        value
-            .as_tuple_expr()
-            .is_some_and(|t| !t.elts.iter().any(|e| e.is_list_expr() || e.is_name_expr()))
-    };
-    statement.as_assign_stmt().is_some_and(|assign| is_flat(&assign.value))
 }

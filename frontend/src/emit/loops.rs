@@ -1,41 +1,28 @@
 //! `while` and `for`.
-//!
-//! The types at a loop's head depend on its body, so the body is drafted until they settle.
 
-use std::cell::RefCell;
-
-use oven_bridge::Report;
-use oven_dialect::builder::{DType, Label, Range, Variable};
+use oven_dialect::builder::{Label, Range};
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, Stmt, StmtFor, StmtWhile};
 
 use super::arguments::{Argument, Arguments};
-use super::operators::Truth;
-use super::paths::{Binding, Path, Unreadable};
-use super::statements::{BREAK, CONTINUE};
+use super::drafts::Driver;
+use super::paths::{Path, Unreadable};
+use super::statements::CONTINUE;
 use super::{Frame, LoopTargets};
 use crate::fault::{Fault, Result, refuse};
 use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
 use crate::object::Object;
-use crate::typing::{Pattern, common_type};
+use crate::typing::common_type;
 
-const MAX_DRAFTS: usize = 32;
+/// The optimiser makes as many copies as the hints ask for, however long that takes.
+const MAX_HINTED_COPIES: u32 = 1024;
 
-enum Driver<'a> {
-    While(&'a Expr),
-    Range(&'a Expr, &'a Range),
-}
-
-/// What each variable is assumed to be at the head of a loop.
-type Head = Vec<std::result::Result<Pattern, Unreadable>>;
-
-/// One compilation of a loop, for one assumed head.
-struct Draft {
-    variables: Vec<Vec<Variable>>,
-    /// The paths that break, and those that go round again.
-    paths: [Vec<Path>; 2],
-    can_end: bool,
+/// What a `for` goes over.
+enum Iterable {
+    /// With its `unroll` hint, or 1.
+    Range(Range, u32),
+    Items(Vec<Argument>),
 }
 
 impl Frame<'_, '_> {
@@ -46,35 +33,106 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn for_statement(&mut self, statement: &Stmt, syntax: &StmtFor) -> Result<bool> {
-        if let Expr::Call(call) = &*syntax.iter
-            && self.expression(&call.func)? == Object::Builtin(Builtin::Range)
-        {
-            let range = self.located(call, |frame| {
-                let arguments = frame.arguments(&call.arguments)?;
-                frame.range(arguments)
-            })?;
-            return self.looping(statement, &syntax.orelse, |frame, names, exit| {
-                frame.settle(&Driver::Range(&syntax.target, &range), &syntax.body, names, exit)
-            });
-        }
-        let sequence = self.argument(&syntax.iter)?;
-        let items = sequence.apply(|sequence| self.iterate(sequence))?;
-        self.looping(statement, &syntax.orelse, |frame, names, exit| {
-            let mut breaks = Vec::new();
-            for object in items {
-                frame.assign(&syntax.target, &Argument { object, span: sequence.span })?;
-                let start = frame.b.place();
-                let [left, onward] = frame.iteration(&syntax.body, names, exit)?;
-                breaks.extend(left);
-                if !frame.merge(start, names, &onward)? {
-                    return Ok((breaks, false));
-                }
+        let iterable = self.iterable(&syntax.iter);
+        self.looping(statement, &syntax.orelse, |frame, names, exit| match iterable {
+            Ok(Iterable::Range(range, copies)) => {
+                frame.hinted_copies *= copies;
+                let outcome =
+                    frame.settle(&Driver::Range(&syntax.target, &range), &syntax.body, names, exit);
+                frame.hinted_copies /= copies;
+                outcome
             }
-            Ok((breaks, true))
+            Ok(Iterable::Items(items)) => frame.unrolled(syntax, &items, names, exit),
+            Err(fault) => Err(frame.check_body_after(fault, &syntax.body, names, exit)),
         })
     }
 
-    fn range(&mut self, mut arguments: Arguments) -> Result<Range> {
+    fn iterable(&mut self, expression: &Expr) -> Result<Iterable> {
+        if let Expr::Call(call) = expression
+            && self.expression(&call.func)? == Object::Builtin(Builtin::Range)
+        {
+            return self.located(call, |frame| {
+                let arguments = frame.arguments(&call.arguments)?;
+                frame.range(arguments)
+            });
+        }
+        let sequence = self.argument(expression)?;
+        let items = sequence.apply(|sequence| self.iterate(sequence))?.into_iter();
+        Ok(Iterable::Items(items.map(|object| Argument { object, span: sequence.span }).collect()))
+    }
+
+    /// Reports an error in a loop's header, and then those of its body.
+    pub(super) fn check_body_after(
+        &mut self,
+        fault: Fault,
+        body: &[Stmt],
+        names: &[Name],
+        exit: Label,
+    ) -> Fault {
+        self.session.report(fault);
+        for name in names {
+            // A pointer that the body only stores through is as it was.
+            if !matches!(self.bindings.get(name), Some(Ok(object)) if object.as_memory().is_some())
+            {
+                self.bindings.insert(name.clone(), Err(Unreadable::Poisoned));
+            }
+        }
+        self.iteration(body, names, exit).err().unwrap_or(Fault::REPORTED)
+    }
+
+    /// `break` and `return` end their turn, and set a flag that the later turns test. Were they to
+    /// leave the loop, each turn would nest inside the one before.
+    fn unrolled(
+        &mut self,
+        syntax: &StmtFor,
+        items: &[Argument],
+        names: &[Name],
+        exit: Label,
+    ) -> Result<(Vec<Path>, bool)> {
+        let (b, return_label) = (self.b, self.return_label);
+        let [has_left, has_returned] = [b.variable(false)?, b.variable(false)?];
+        let leave_if = |flag, label| b.if_then(b.get(flag)?, || b.leave(label)).map(drop);
+        let (mut breaks, mut may_return, mut can_end) = (Vec::new(), false, true);
+        for (turn, item) in items.iter().enumerate() {
+            let (start, earlier_returns) = (b.place(), self.returns.len());
+            self.turns.push(turn);
+            let paths = b.labelled(|end| {
+                if may_return || !breaks.is_empty() {
+                    leave_if(has_left, end)?;
+                }
+                self.return_label = return_label.map(|_| end);
+                Ok(match self.assign(&syntax.target, item) {
+                    Ok(()) => self.iteration(&syntax.body, names, end),
+                    Err(fault) => Err(self.check_body_after(fault, &syntax.body, names, end)),
+                })
+            });
+            self.return_label = return_label;
+            self.turns.pop();
+
+            let [left, onward] = paths??;
+            let returns = &self.returns[earlier_returns..];
+            for (paths, flag) in
+                [(&left[..], has_left), (returns, has_left), (returns, has_returned)]
+            {
+                paths.iter().try_for_each(|path| b.at(path.end, || b.set(flag, true)))?;
+            }
+            may_return |= !returns.is_empty();
+            breaks.extend(left);
+            can_end = self.merge(start, names, &onward)?;
+            if !can_end {
+                break;
+            }
+        }
+        if let Some(label) = return_label.filter(|_| may_return) {
+            leave_if(has_returned, label)?;
+        }
+        if !breaks.is_empty() {
+            leave_if(has_left, exit)?;
+        }
+        Ok((breaks, can_end))
+    }
+
+    fn range(&mut self, mut arguments: Arguments) -> Result<Iterable> {
         let bounds = std::mem::take(&mut arguments.positional);
         let [unroll] = arguments.optional(["unroll"])?;
         let numbers = bounds
@@ -92,10 +150,17 @@ impl Frame<'_, '_> {
             [start, end, step] => Range::new(start, end).step(step),
             _ => refuse!("`range` takes 1 to 3 arguments"),
         };
-        match unroll.filter(|unroll| unroll.object != Object::NONE) {
-            Some(unroll) => Ok(range.unroll(unroll.apply(|times| times.fixed("`unroll`"))?)),
-            None => Ok(range),
-        }
+        let Some(unroll) = unroll.filter(|unroll| unroll.object != Object::NONE) else {
+            return Ok(Iterable::Range(range, 1));
+        };
+        unroll.apply(|times| match times.fixed::<u32>("`unroll`")? {
+            0 => refuse!("a loop cannot be unrolled 0 times"),
+            times if times > MAX_HINTED_COPIES / self.hinted_copies => refuse!(
+                "`unroll` asks for over the limit of {MAX_HINTED_COPIES} copies";
+                "the hints of nested loops multiply"
+            ),
+            times => Ok(Iterable::Range(range.unroll(times), times)),
+        })
     }
 
     /// What all loops share. `iterations` gives the paths that break, and whether the loop can end
@@ -120,7 +185,12 @@ impl Frame<'_, '_> {
     }
 
     /// One pass through a body: the paths that break, and those that go on.
-    fn iteration(&mut self, body: &[Stmt], names: &[Name], exit: Label) -> Result<[Vec<Path>; 2]> {
+    pub(super) fn iteration(
+        &mut self,
+        body: &[Stmt],
+        names: &[Name],
+        exit: Label,
+    ) -> Result<[Vec<Path>; 2]> {
         let b = self.b;
         Ok(b.labelled(|next| {
             self.loops.push(LoopTargets {
@@ -134,158 +204,4 @@ impl Frame<'_, '_> {
             Ok(paths)
         })?)
     }
-
-    fn settle(
-        &mut self,
-        driver: &Driver<'_>,
-        body: &[Stmt],
-        names: &[Name],
-        exit: Label,
-    ) -> Result<(Vec<Path>, bool)> {
-        let (b, entry, place) = (self.b, self.snapshot(names), self.b.place());
-        let marks = (self.session.reports.len(), self.returns.len(), self.launch_regions.len());
-        let (mut head, mut first_errors): (Head, Option<Vec<Report>>) =
-            (entry.iter().map(first_guess).collect(), None);
-        for _ in 0..MAX_DRAFTS {
-            let draft = b.at(place, || Ok(self.draft(driver, body, names, exit, &entry, &head)))?;
-            let draft =
-                draft.map_err(|fault| self.session.report(fault.at(self.span(self.current))));
-            let next: Head = match draft {
-                Ok(draft) if !self.session.failed_since(marks.0) => {
-                    let common = |i| {
-                        self.common(
-                            [&entry[i]]
-                                .into_iter()
-                                .chain(draft.paths[CONTINUE].iter().map(|path| &path.bindings[i])),
-                        )
-                    };
-                    let next: Head = (0..names.len()).map(common).collect();
-                    if next
-                        .iter()
-                        .zip(&head)
-                        .all(|(new, old)| new.as_ref().ok() == old.as_ref().ok())
-                    {
-                        return self.close(draft, names, &next);
-                    }
-                    next
-                }
-                // The error may come of taking a variable's first value for a constant.
-                _ => {
-                    let widened: Head =
-                        head.iter().map(|pattern| pattern.clone().map(|p| p.widened())).collect();
-                    if first_errors.is_some() || widened == head || self.session.gave_up.is_some() {
-                        self.keep_persistent_errors(marks.0, &first_errors.unwrap_or_default());
-                        return Err(Fault::REPORTED);
-                    }
-                    first_errors = Some(self.session.reports[marks.0..].to_vec());
-                    widened
-                }
-            };
-            head = next;
-            b.clear(place)?;
-            self.session.reports.truncate(marks.0);
-            self.returns.truncate(marks.1);
-            self.launch_regions.truncate(marks.2);
-        }
-        refuse!("the types of this loop's variables do not settle"; "annotate or convert their first values")
-    }
-
-    /// An error that two drafts share is real, whatever either assumed.
-    fn keep_persistent_errors(&mut self, mark: usize, earlier: &[Report]) {
-        let mut latest = self.session.reports.split_off(mark);
-        let persists =
-            |report: &Report| earlier.iter().any(|other| other.positions == report.positions);
-        if latest.iter().any(persists) {
-            latest.retain(persists);
-        }
-        self.session.reports.extend(latest);
-    }
-
-    fn draft(
-        &mut self,
-        driver: &Driver<'_>,
-        body: &[Stmt],
-        names: &[Name],
-        exit: Label,
-        entry: &[Binding],
-        head: &Head,
-    ) -> Result<Draft> {
-        let mut variables = Vec::new();
-        for (pattern, binding) in head.iter().zip(entry) {
-            let own = pattern.as_ref().map_or(Ok(Vec::new()), |pattern| self.declare(pattern))?;
-            pattern.iter().try_for_each(|pattern| self.write(&own, binding, pattern))?;
-            variables.push(own);
-        }
-
-        let (b, frame) = (self.b, RefCell::new(self));
-        let (mut paths, mut test) = (Err(Fault::REPORTED), Ok(Truth::Known(false)));
-        let mut iterate = |index: Option<(&Expr, Object)>| {
-            let frame = &mut **frame.borrow_mut();
-            paths = frame.enter(names, head, &variables).and_then(|()| {
-                if let Some((target, object)) = index {
-                    let span = frame.span(target);
-                    frame.assign(target, &Argument { object, span })?;
-                }
-                frame.iteration(body, names, exit)
-            });
-            Ok(())
-        };
-        match *driver {
-            Driver::Range(target, &range) => {
-                b.for_each(range, |index| iterate(Some((target, index.into()))))?
-            }
-            Driver::While(condition) => {
-                let evaluate = || {
-                    let frame = &mut **frame.borrow_mut();
-                    test = frame
-                        .enter(names, head, &variables)
-                        .and_then(|()| frame.condition(condition));
-                    match test {
-                        Ok(Truth::Runtime(condition)) => Ok(condition),
-                        _ => b.constant(DType::Bool, test == Ok(Truth::Known(true))),
-                    }
-                };
-                b.while_loop(evaluate, || iterate(None))?;
-            }
-        }
-        Ok(Draft { can_end: test? != Truth::Known(true), paths: paths?, variables })
-    }
-
-    /// Binds the names to what they are at the head.
-    fn enter(&mut self, names: &[Name], head: &Head, variables: &[Vec<Variable>]) -> Result<()> {
-        for ((name, pattern), variables) in names.iter().zip(head).zip(variables) {
-            let binding = match pattern {
-                Ok(pattern) => Ok(self.read(variables, pattern)?),
-                Err(unreadable) => Err(unreadable.clone()),
-            };
-            self.bindings.insert(name.clone(), binding);
-        }
-        Ok(())
-    }
-
-    /// Leads the paths that go round back to the head, and leaves the loop from there.
-    fn close(
-        &mut self,
-        mut draft: Draft,
-        names: &[Name],
-        head: &Head,
-    ) -> Result<(Vec<Path>, bool)> {
-        for path in &draft.paths[CONTINUE] {
-            for ((pattern, variables), binding) in
-                head.iter().zip(&draft.variables).zip(&path.bindings)
-            {
-                if let Ok(pattern) = pattern {
-                    self.b.at(path.end, || Ok(self.write(variables, binding, pattern)))??;
-                }
-            }
-        }
-        self.enter(names, head, &draft.variables)?;
-        Ok((std::mem::take(&mut draft.paths[BREAK]), draft.can_end))
-    }
-}
-
-/// A number that the loop assigns almost always varies, and a pointer that it stores through never.
-fn first_guess(binding: &Binding) -> std::result::Result<Pattern, Unreadable> {
-    let object = binding.clone()?;
-    Ok(if object.as_memory().is_some() { Pattern::Fixed(object) } else { Pattern::of(&object) })
 }

@@ -3,32 +3,39 @@
 //! An error ends its statement only, and marks the names that the statement binds, so one run
 //! reports each independent error once.
 
+mod annotations;
 mod arguments;
 mod assignments;
 mod branches;
 mod builtins;
 mod calls;
+mod comparisons;
+mod decorators;
+mod drafts;
 mod entries;
 mod expressions;
 mod globals;
+mod kernels;
 mod loops;
 mod memory;
 mod operators;
 mod paths;
 mod statements;
 mod subscripts;
+mod tables;
+mod top_level;
 
 use std::collections::{BTreeSet, HashMap};
 
-use oven_bridge::{Report, Severity};
-use oven_dialect::builder::{Builder, Label, Program};
+use oven_bridge::{Report, Severity, SourcePosition};
+use oven_dialect::builder::{Builder, Label, Place, Program, Value};
 use ruff_python_ast::name::Name;
 use ruff_text_size::{Ranged, TextRange};
 
 use crate::fault::{Fault, Result, Span};
 use crate::files::Files;
 use crate::object::{FunctionId, Object};
-use crate::typing::Pattern;
+use crate::sequence::Sequence;
 use crate::{Options, Refusal};
 use paths::{Binding, Path};
 
@@ -42,8 +49,9 @@ struct Session<'p> {
     reports: Vec<Report>,
     /// The functions being compiled, outermost first, each with the call that led to it.
     stack: Vec<(FunctionId, Option<Span>)>,
-    specialisations: HashMap<(FunctionId, Vec<Pattern>), calls::Specialisation>,
+    specialisations: calls::Cache,
     globals: globals::Cache,
+    top_level: top_level::State,
     /// The statements compiled so far, counting each repetition.
     work: usize,
     /// Set when a limit is reached, after which nothing more is compiled.
@@ -61,6 +69,14 @@ struct Frame<'s, 'p> {
     locals: BTreeSet<Name>,
     bindings: HashMap<Name, Binding>,
     loops: Vec<LoopTargets>,
+    /// The turn of each unrolled loop around the current statement.
+    turns: Vec<usize>,
+    /// The product of the `unroll` hints around the current statement.
+    hinted_copies: u32,
+    earlier_drafts: drafts::Memory,
+    /// The function's start, where each of its tables is made once.
+    prologue: Place,
+    tables: HashMap<Sequence, Value>,
     /// Where `return` goes in a device function.
     return_label: Option<Label>,
     returns: Vec<Path>,
@@ -86,14 +102,22 @@ pub(crate) fn program(
         options,
         reports: Vec::new(),
         stack: Vec::new(),
-        specialisations: HashMap::new(),
+        specialisations: calls::Cache::default(),
         globals: globals::Cache::default(),
+        top_level: top_level::State::default(),
         work: 0,
         gave_up: None,
     };
     let program = session.entries();
+    let mut reports = distinct(session.reports);
+    reports.extend(session.gave_up);
+    (program, reports)
+}
+
+/// The first report of each fault, up to the limit.
+fn distinct(all: Vec<Report>) -> Vec<Report> {
     let mut reports: Vec<Report> = Vec::new();
-    for report in session.reports {
+    for report in all {
         let is_same = |other: &Report| {
             other.message == report.message && other.positions.first() == report.positions.first()
         };
@@ -102,26 +126,25 @@ pub(crate) fn program(
             reports.push(report);
         }
     }
-    reports.extend(session.gave_up);
-    (program, reports)
+    reports
 }
 
 impl<'p> Session<'p> {
+    /// The calls that led to the function being compiled, innermost first.
+    fn callers(&self) -> impl Iterator<Item = SourcePosition> {
+        self.stack.iter().rev().filter_map(|&(_, call)| Some(self.files.position(call?)))
+    }
+
     fn describe(&self, severity: Severity, fault: Fault) -> Option<Report> {
         let details = fault.0?;
         let at = |span, message| Report {
             positions: vec![self.files.position(span)],
             ..Report::error(message)
         };
-        let calls = self.stack.iter().rev().filter_map(|&(_, call)| call);
+        let own = details.span.map(|span| self.files.position(span));
         Some(Report {
             severity,
-            positions: details
-                .span
-                .into_iter()
-                .chain(calls)
-                .map(|span| self.files.position(span))
-                .collect(),
+            positions: own.into_iter().chain(self.callers()).collect(),
             message: details.message,
             help: details.help,
             notes: details.notes.into_iter().map(|(span, note)| at(span, note)).collect(),
@@ -130,6 +153,18 @@ impl<'p> Session<'p> {
 
     fn report(&mut self, fault: Fault) {
         self.reports.extend(self.describe(Severity::Error, fault));
+    }
+
+    fn warn(&mut self, fault: Fault) {
+        self.reports.extend(self.describe(Severity::Warning, fault));
+    }
+
+    /// For what may turn out to be host code, whose errors are no concern of ours.
+    fn quietly<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = self.reports.len();
+        let outcome = attempt(self);
+        self.reports.truncate(mark);
+        outcome
     }
 
     /// Whether there has been an error since there were this many reports.
@@ -147,6 +182,11 @@ impl<'p> Session<'p> {
             locals: BTreeSet::new(),
             bindings: HashMap::new(),
             loops: Vec::new(),
+            turns: Vec::new(),
+            hinted_copies: 1,
+            earlier_drafts: drafts::Memory::default(),
+            prologue: b.place(),
+            tables: HashMap::new(),
             return_label: None,
             returns: Vec::new(),
             launch_regions: Vec::new(),

@@ -1,15 +1,13 @@
 //! Python's operators on objects: folding, promotion and fusing.
 
-use std::cmp::Ordering;
-
-use oven_dialect::builder::{BinaryOp, Comparison, DType, Math, Operand, Type, Value};
-use ruff_python_ast::{CmpOp, Expr, Operator, UnaryOp};
+use oven_dialect::builder::{BinaryOp, DType, Math, Operand, Type, Value};
+use ruff_python_ast::{Expr, Operator, UnaryOp};
 
 use super::Frame;
 use super::arguments::Argument;
-use crate::constant::{self, Constant};
 use crate::fault::{Result, Span, refuse};
 use crate::object::Object;
+use crate::sequence::Sequence;
 use crate::typing::{common_lanes, common_type, in_arithmetic, literal, own_type, with_lanes};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -152,21 +150,26 @@ impl Frame<'_, '_> {
                 return a.binary(op, b).map(Object::from);
             }
             (BinaryOp::Add, Object::Tuple(a), Object::Tuple(b)) => {
-                return Object::tuple(a.iter().chain(b.iter()).cloned());
+                return Sequence::limited(
+                    a.kind().with(b.kind()),
+                    a.iter().chain(b.iter()).cloned(),
+                )
+                .map(Object::from);
             }
             (BinaryOp::Mul, Object::Tuple(items), count)
             | (BinaryOp::Mul, count, Object::Tuple(items)) => {
                 let count = count.fixed::<i64>("the count")?.max(0) as usize;
                 let length = items.len().saturating_mul(count);
-                return Object::tuple(items.iter().cycle().take(length).cloned());
+                return Sequence::limited(items.kind(), items.iter().cycle().take(length).cloned())
+                    .map(Object::from);
             }
             _ => {}
         }
         match (op, left.object.as_memory(), right.object.as_memory()) {
-            (BinaryOp::Add | BinaryOp::Sub, Some(memory), None) => {
-                return self.moved(memory, op, right);
+            (BinaryOp::Add | BinaryOp::Sub, Some(_), None) => {
+                return self.moved(left, op, right);
             }
-            (BinaryOp::Add, None, Some(memory)) => return self.moved(memory, op, left),
+            (BinaryOp::Add, None, Some(_)) => return self.moved(right, op, left),
             _ => {}
         }
         let [a, b] = numbers([left, right])?;
@@ -188,7 +191,8 @@ impl Frame<'_, '_> {
         Ok(self.b.binary(op, a, b)?.into())
     }
 
-    fn moved(&self, memory: Value, op: BinaryOp, offset: &Argument) -> Result<Object> {
+    fn moved(&self, memory: &Argument, op: BinaryOp, offset: &Argument) -> Result<Object> {
+        let memory = memory.apply(Object::memory)?;
         let mut offset = self.alone(offset.apply(|offset| self.integer(offset, "an offset"))?)?;
         if op == BinaryOp::Sub {
             offset = self.b.neg(self.b.convert(offset, DType::I64)?)?;
@@ -224,68 +228,5 @@ impl Frame<'_, '_> {
             UnaryOp::Invert => self.b.not(self.alone(number)?)?,
             _ => counted()?,
         }))
-    }
-
-    pub(super) fn compare(&self, op: CmpOp, left: &Argument, right: &Argument) -> Result<Object> {
-        let (a, b) = (&left.object, &right.object);
-        let comparison = match op {
-            CmpOp::Eq | CmpOp::Is => Comparison::Equal,
-            CmpOp::NotEq | CmpOp::IsNot => Comparison::NotEqual,
-            CmpOp::Lt => Comparison::Less,
-            CmpOp::LtE => Comparison::LessEqual,
-            CmpOp::Gt => Comparison::Greater,
-            CmpOp::GtE => Comparison::GreaterEqual,
-            CmpOp::In | CmpOp::NotIn => {
-                refuse!("a kernel cannot use `in`"; "join comparisons with `or`")
-            }
-        };
-        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
-        let answer = |same: bool| Ok(Object::bool(same == (comparison == Comparison::Equal)));
-        let is_singleton = |object: &Object| matches!(object, Object::Constant(Constant::Bool(_)));
-        match (a, b) {
-            (Object::Foreign(_), _) | (_, Object::Foreign(_)) => {}
-            _ if is_equality && (*a == Object::NONE || *b == Object::NONE) => {
-                return answer(a == b);
-            }
-            _ if is_equality && a.as_dtype().is_some() && b.as_dtype().is_some() => {
-                return answer(a.as_dtype() == b.as_dtype());
-            }
-            (Object::Type(_), Object::Type(_)) if is_equality => return answer(a == b),
-            _ if matches!(op, CmpOp::Is | CmpOp::IsNot) => {
-                if a.is_compile_time()
-                    && b.is_compile_time()
-                    && (is_singleton(a) || is_singleton(b))
-                {
-                    return answer(a == b);
-                }
-                refuse!("`is` compares only with None, a constant bool or a type"; "use `==`");
-            }
-            (Object::Constant(a), Object::Constant(b)) => {
-                return a.compare(comparison, b).map(Object::bool);
-            }
-            _ => {}
-        }
-        self.compare_numbers(comparison, [left, right]).map(Object::from)
-    }
-
-    fn compare_numbers(&self, op: Comparison, arguments: [&Argument; 2]) -> Result<Value> {
-        let pair = numbers(arguments)?;
-        let dtypes = pair.map(|number| {
-            literal(number).is_none().then(|| in_arithmetic(own_type(number).dtype()))
-        });
-        let signed = dtypes.iter().position(|dtype| dtype.is_some_and(DType::is_signed));
-        let Some(signed) = signed.filter(|&signed| dtypes[1 - signed] == Some(DType::U64)) else {
-            let ty = common_type(&pair)?;
-            let [a, b] = [0, 1].map(|i| arguments[i].apply(|_| self.coerce(pair[i], ty)));
-            return Ok(self.b.compare(op, a?, b?)?);
-        };
-        // These have no common type, but a negative number is below every u64.
-        let lanes = common_lanes(&pair)?;
-        let [a, b] = pair.map(|number| self.coerce(number, with_lanes(DType::U64, lanes)));
-        let is_negative =
-            self.b.less(self.coerce(pair[signed], with_lanes(DType::I64, lanes))?, 0)?;
-        let if_negative =
-            constant::holds(op, Some(if signed == 0 { Ordering::Less } else { Ordering::Greater }));
-        Ok(self.b.select(is_negative, if_negative, self.b.compare(op, a?, b?)?)?)
     }
 }

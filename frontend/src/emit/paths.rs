@@ -165,7 +165,7 @@ impl Frame<'_, '_> {
     pub(super) fn flatten(&self, object: &Object, pattern: &Pattern) -> Result<Vec<Value>> {
         Ok(match (pattern, object.as_memory()) {
             (Pattern::Fixed(_), _) => Vec::new(),
-            (Pattern::Tuple(parts), _) => {
+            (Pattern::Tuple(_, parts), _) => {
                 let parts =
                     object.items().iter().zip(parts).map(|(item, part)| self.flatten(item, part));
                 parts.collect::<Result<Vec<_>>>()?.concat()

@@ -43,9 +43,7 @@ impl Frame<'_, '_> {
     /// Returns whether control may go on after it.
     pub(super) fn statement(&mut self, statement: &Stmt) -> Result<bool> {
         match statement {
-            Stmt::If(branch) => {
-                return self.if_statement(&branch.test, &branch.body, &branch.elif_else_clauses);
-            }
+            Stmt::If(branch) => return self.if_statement(branch),
             Stmt::While(looped) => return self.while_statement(statement, looped),
             Stmt::For(looped) if !looped.is_async => return self.for_statement(statement, looped),
             Stmt::Return(statement) => return self.return_statement(statement).map(|()| false),

@@ -5,10 +5,10 @@ use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::Frame;
 use super::arguments::Argument;
-use crate::fault::{Result, refuse};
-use crate::names::vocabulary::Builtin;
-use crate::object::Object;
-use crate::typing::{join_numbers, own_type};
+use crate::fault::{Fault, Result, refuse};
+use crate::names::vocabulary::{Builtin, conversion_to};
+use crate::object::{Object, is_table};
+use crate::typing::own_type;
 
 /// A subscript whose parts have been evaluated.
 pub(super) struct Item {
@@ -19,6 +19,13 @@ pub(super) struct Item {
 impl Frame<'_, '_> {
     pub(super) fn item(&mut self, syntax: &ExprSubscript) -> Result<Item> {
         let base = self.argument(&syntax.value)?;
+        if syntax.slice.is_slice_expr()
+            && base.object.as_memory().is_none()
+            && !matches!(base.object, Object::Foreign(_))
+        {
+            let fault = Fault::new("a kernel cannot slice with `:`").at(self.span(&*syntax.slice));
+            return Err(fault.help("write out the items, as in `(t[0], t[1])`"));
+        }
         // The subscript of a host's type, as in `tuple[float, ...]`, is no concern of ours.
         let index = if matches!(base.object, Object::Foreign(_)) {
             base.clone()
@@ -33,8 +40,9 @@ impl Frame<'_, '_> {
             &Object::Value(vector) if vector.ty().lanes().is_some() => {
                 index.apply(|lane| Ok(self.b.lane(vector, self.lane_number(vector, lane)?)?.into()))
             }
-            Object::Tuple(items) => {
-                index.apply(|index| self.tuple_item(&base.object, items, index))
+            Object::Tuple(items) => index.apply(|index| self.tuple_item(items, index)),
+            &Object::Value(row) if is_table(row.ty()) => {
+                index.apply(|index| self.table_item(row, index))
             }
             Object::Type(Type::Pointer(..)) => {
                 Ok(Object::Type(Type::pointer(index.apply(Object::dtype_argument)?)))
@@ -47,13 +55,13 @@ impl Frame<'_, '_> {
             }),
             Object::Foreign(_) => Ok(base.object.clone()),
             _ => {
-                let (memory, indices) = (base.apply(Object::memory)?, self.indices(index)?);
+                let (memory, indices) = self.access(base, index)?;
                 self.element_or_slice(memory, indices)
             }
         }
     }
 
-    fn element_or_slice(&self, memory: Value, indices: Vec<Operand>) -> Result<Object> {
+    pub(super) fn element_or_slice(&self, memory: Value, indices: Vec<Operand>) -> Result<Object> {
         Ok(Object::Value(match memory.ty() {
             Type::Array(_, shape, _) if indices.len() < shape.len() => {
                 self.b.slice(memory, indices)?
@@ -79,11 +87,14 @@ impl Frame<'_, '_> {
             (Object::Value(vector), _) if vector.ty().lanes().is_some() => {
                 refuse!("a lane can be assigned only through the vector's own name")
             }
+            (Object::Value(row), _) if is_table(row.ty()) => {
+                refuse!("a constant table cannot be written"; "use an `ol.local` array")
+            }
             (Object::Tuple(_), _) => {
                 refuse!("a tuple or a list cannot be changed"; "use an `ol.local` array")
             }
             _ => {
-                let (memory, indices) = (base.apply(Object::memory)?, self.indices(index)?);
+                let (memory, indices) = self.access(base, index)?;
                 Ok(self.b.store_element(
                     self.stored(value, memory.dtype().into())?,
                     memory,
@@ -98,7 +109,7 @@ impl Frame<'_, '_> {
         value.apply(|object| {
             let (number, dtype) = (object.number()?, ty.dtype());
             if own_type(number).dtype().is_float() && !dtype.is_float() {
-                let conversion = if dtype == DType::Bool { "bool".into() } else { format!("ol.{dtype}") };
+                let conversion = conversion_to(dtype);
                 refuse!("a float cannot be stored as {dtype}"; "convert it with `{conversion}(x)`, or divide with `//`");
             }
             self.coerce(number, ty)
@@ -126,65 +137,25 @@ impl Frame<'_, '_> {
         })
     }
 
-    fn lane_number(&self, vector: Value, index: &Object) -> Result<Operand> {
-        let lanes = vector.ty().lanes().unwrap_or_default();
-        Ok(match self.integer(index, "a lane's number")? {
-            Operand::Literal(Number::Integer(lane)) => {
-                from_either_end(lane, lanes).map_or(lane, |i| i as i128).into()
+    /// Arrays do not count from the end. This is no error, since the access may never run.
+    fn warn_if_outside(&mut self, memory: Value, indices: &[Operand], index: &Argument) {
+        let Type::Array(_, shape, _) = memory.ty() else { return };
+        for (&position, &length) in indices.iter().zip(shape.iter()) {
+            if let Some(Number::Integer(position)) = self.known(position)
+                && !(0..length.into()).contains(&position)
+            {
+                let fault =
+                    Fault::new(format!("index {position} is outside a dimension of {length}"));
+                let help = format!("an index there runs from 0 to {}", length - 1);
+                self.session.warn(fault.help(help).at(index.span));
             }
-            run_time => run_time,
-        })
-    }
-
-    fn tuple_item(&self, tuple: &Object, items: &[Object], index: &Object) -> Result<Object> {
-        let index = match self.integer(index, "an index")? {
-            Operand::Value(index) => index,
-            Operand::Literal(_) => {
-                let position = index.fixed("an index")?;
-                let Some(position) = from_either_end(position, items.len()) else {
-                    refuse!("{tuple} has no item {position}")
-                };
-                return Ok(items[position].clone());
-            }
-        };
-        let mut shape = vec![items.len() as u32];
-        let mut leaves = items.to_vec();
-        while let Some(Object::Tuple(first)) = leaves.first() {
-            let length = first.len();
-            if !leaves.iter().all(|row| matches!(row, Object::Tuple(row) if row.len() == length)) {
-                refuse!("a run-time index needs rows of one length");
-            }
-            shape.push(length as u32);
-            leaves = leaves.iter().flat_map(Object::items).cloned().collect();
-        }
-        let numbers = leaves.iter().map(Object::number).collect::<Result<Vec<_>>>()?;
-        let ty = join_numbers(&numbers)?;
-        let constant = |number: &Operand| match *number {
-            Operand::Literal(number) => Some(number),
-            Operand::Value(value) => self.b.as_constant(value).filter(|_| ty.lanes().is_none()),
-        };
-        match numbers.iter().map(constant).collect::<Option<Vec<_>>>() {
-            Some(table) => {
-                self.element_or_slice(self.b.table(ty.dtype(), &shape, &table)?, vec![index.into()])
-            }
-            None if shape.len() == 1 => self.choose(index, &numbers, ty),
-            None => refuse!("a run-time index into nested tuples needs constants in them"),
         }
     }
 
-    fn choose(&self, index: Value, numbers: &[Operand], ty: Type) -> Result<Object> {
-        let (index, mut chosen) =
-            (self.b.convert(index, DType::I64)?, self.coerce(numbers[0], ty)?);
-        for (position, &number) in (1_i64..).zip(&numbers[1..]) {
-            chosen =
-                self.b.select(self.b.equal(index, position)?, self.coerce(number, ty)?, chosen)?;
-        }
-        Ok(chosen.into())
+    /// The memory and the indices of an access.
+    fn access(&mut self, base: &Argument, index: &Argument) -> Result<(Value, Vec<Operand>)> {
+        let (memory, indices) = (base.apply(Object::memory)?, self.indices(index)?);
+        self.warn_if_outside(memory, &indices, index);
+        Ok((memory, indices))
     }
-}
-
-/// As in Python, a negative constant counts from the end.
-fn from_either_end(index: i128, length: usize) -> Option<usize> {
-    let position = if index < 0 { index + length as i128 } else { index };
-    usize::try_from(position).ok().filter(|&position| position < length)
 }

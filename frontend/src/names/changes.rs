@@ -1,211 +1,267 @@
 //! What may change a global behind the back of its top-level bindings, from any file.
+//!
+//! A change that is spelled out counts wherever it stands. Handing a list to unknown code counts
+//! only where importing the file may do it, since a kernel's own calls cannot change one.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use ruff_python_ast::name::Name;
-use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Expr, ExprContext, ExprList, ExprTuple, Stmt};
+use ruff_python_ast::{self as ast, Expr, ExprCall};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::globals::{END_OF_FILE, Global, submodule};
-use super::locals::{Uses, root_name};
+use super::flows::{Action, Site, Source, Variable, result_of};
+use super::globals::Global;
+use super::origins::{Origin, Origins};
 use crate::fault::Span;
-use crate::files::File;
 
-/// Methods that change a list in place.
-const MUTATORS: [&str; 8] =
-    ["append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort"];
+/// Built-ins that only read their arguments, and whose results may share the items.
+const COPYING: &str =
+    "dict enumerate frozenset iter list max min reversed set sorted sum tuple zip";
+/// Built-ins and methods that only read their arguments.
+const READING: &str = "abs all any bool bytes count divmod float format index int isinstance join \
+    len pow print range repr round str type";
+/// Packages that change no list, except to shuffle it.
+const READING_PACKAGES: &str = "math numpy oven torch";
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Kind {
-    /// By `global`, or as an attribute of its module.
-    Rebound,
-    Mutated,
-    /// To `+=`, or to a call whose result is dropped, such as `shuffle(TABLE)`.
-    Passed,
+fn is_among(names: &str, name: &str) -> bool {
+    names.split(' ').any(|known| known == name)
 }
 
-/// A name and its attributes, as in `helpers.TABLE`.
-type Dotted = Vec<Name>;
-
-/// The first place at which each global of each file may be changed in each way.
-pub(crate) struct Changes(HashMap<(usize, Name, Kind), Span>);
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// By module, for one name or for all.
+    rebindings: HashMap<(String, Option<Name>), Span>,
+    /// With the fewest subscripts that give a list which may be changed.
+    mutations: HashMap<Variable, (usize, Span)>,
+}
 
 impl Changes {
-    pub(crate) fn of(files: &[File], modules: &HashMap<String, Option<usize>>) -> Self {
-        let finders: Vec<_> = files.iter().map(Finder::of).collect();
-        let mut pending = VecDeque::new();
-        for (file, finder) in finders.iter().enumerate() {
-            pending.extend(finder.changes.iter().map(|(target, kind, range)| {
-                (file, target.clone(), *kind, Span { file, range: *range })
-            }));
+    pub(super) fn of(origins: &mut Origins<'_>) -> Self {
+        let actions = std::mem::take(&mut origins.flows.actions);
+        let (on_import, pending, changes) =
+            (run_on_import(origins), VecDeque::new(), Self::default());
+        let mut search = Search { origins, pending, changes };
+        for (scope, name, range) in search.origins.flows.declared_global.clone() {
+            if let Some(span) = search.span(scope, range) {
+                search.rebind_own(scope, Some(name.clone()), span);
+            }
         }
-        let file_of = |module: &str| *modules.get(module)?;
-        let mut changes = HashMap::new();
-        while let Some((file, target, kind, span)) = pending.pop_front() {
-            let binding = files[file].globals.latest(&target[0], END_OF_FILE).map(|(_, it)| it);
-            if let [_, packages @ .., name] = &target[..] {
-                let outer = match binding {
-                    Some(Global::Module(module)) => module.clone(),
-                    Some(Global::Imported { module, name }) => submodule(module, name),
-                    _ => continue,
-                };
-                let module = packages.iter().fold(outer, |outer, name| submodule(&outer, name));
-                pending.extend(file_of(&module).map(|file| (file, vec![name.clone()], kind, span)));
-                continue;
-            }
-            let key = (file, target[0].clone(), kind);
-            if changes.contains_key(&key) {
-                continue;
-            }
-            changes.insert(key, span);
-            if kind == Kind::Rebound {
-                continue;
-            }
-            // The list's other names see the change too.
-            if let Some(Global::Imported { module, name }) = binding {
-                pending.extend(file_of(module).map(|file| (file, vec![name.clone()], kind, span)));
-            }
-            for alias in finders[file].aliases.get(&target[0]).into_iter().flatten() {
-                // An item that is passed on is most likely a number.
-                if kind == Kind::Mutated || !alias.is_item {
-                    pending.push_back((file, alias.of.clone(), kind, span));
+        for (site, action, range) in actions {
+            match (action, search.span(site.0, range)) {
+                (Action::Mutate, Some(span)) => search.reach(site, 0, span),
+                (Action::Rebind(name), Some(span)) => search.rebind(site, Some(name), span),
+                (Action::Expose(depth), Some(span)) if on_import.contains(&site.0) => {
+                    search.reach(site, depth, span);
                 }
+                _ => {}
             }
         }
-        Self(changes)
+        for (scope, call) in search.origins.flows.calls.clone() {
+            if let Some(span) = search.span(scope, call.range()) {
+                search.call((scope, call), on_import.contains(&scope), span);
+            }
+        }
+        search.finish()
     }
 
     /// Where the name may come to stand for something else.
-    pub(crate) fn rebinding(&self, file: usize, name: &Name) -> Option<Span> {
-        self.0.get(&(file, name.clone(), Kind::Rebound)).copied()
+    pub(crate) fn rebinding(&self, module: &str, name: &Name) -> Option<Span> {
+        let find = |name| self.rebindings.get(&(module.into(), name)).copied();
+        find(Some(name.clone())).or_else(|| find(None))
     }
 
-    /// Where the name's list may be changed in place.
-    pub(crate) fn mutation(&self, file: usize, name: &Name) -> Option<Span> {
-        let find = |kind| self.0.get(&(file, name.clone(), kind)).copied();
-        find(Kind::Mutated).or_else(|| find(Kind::Passed))
-    }
-}
-
-/// What a top-level name shares its list with.
-struct Alias {
-    of: Dotted,
-    is_item: bool,
-}
-
-/// Finds the changes that one file spells out.
-#[derive(Default)]
-struct Finder {
-    changes: Vec<(Dotted, Kind, TextRange)>,
-    aliases: HashMap<Name, Vec<Alias>>,
-    /// The variables of the function being visited.
-    locals: Option<Uses>,
-}
-
-/// Leaves out subscripts: `a.b[i]` gives `a.b`.
-fn dotted(expression: &Expr) -> Option<Dotted> {
-    match expression {
-        Expr::Name(name) => Some(vec![name.id.clone()]),
-        Expr::Subscript(item) => dotted(&item.value),
-        Expr::Attribute(member) => {
-            Some([dotted(&member.value)?, vec![member.attr.id.clone()]].concat())
-        }
-        _ => None,
+    /// Where a list may be changed in place that the name gives after this many subscripts or more.
+    pub(crate) fn mutation(&self, file: usize, name: &Name) -> Option<(usize, Span)> {
+        self.mutations.get(&(file, name.clone())).copied()
     }
 }
 
-impl Finder {
-    fn of(file: &File) -> Self {
-        let mut finder = Self::default();
-        finder.visit_body(&file.body);
-        finder
-    }
-
-    fn change(&mut self, target: &Expr, kind: Kind, range: TextRange) {
-        let is_local = |name| self.locals.as_ref().is_some_and(|uses| uses.bound.contains(name));
-        if !root_name(target).is_some_and(is_local) {
-            self.changes.extend(dotted(target).map(|target| (target, kind, range)));
-        }
-    }
-
-    fn alias(&mut self, target: &Expr, value: &Expr, is_item: bool) {
-        match (target, value) {
-            (Expr::Tuple(ExprTuple { elts, .. }) | Expr::List(ExprList { elts, .. }), _) => {
-                elts.iter().for_each(|target| self.alias(target, value, true));
-            }
-            (_, Expr::Tuple(ExprTuple { elts, .. }) | Expr::List(ExprList { elts, .. })) => {
-                elts.iter().for_each(|value| self.alias(target, value, true));
-            }
-            // A slice is a copy.
-            (_, Expr::Subscript(item)) if item.slice.is_slice_expr() => {}
-            (Expr::Name(name), _) => {
-                let is_item = is_item || value.is_subscript_expr();
-                let alias = dotted(value).map(|of| Alias { of, is_item });
-                self.aliases.entry(name.id.clone()).or_default().extend(alias);
-            }
-            _ => {}
-        }
-    }
-
-    fn top_level(&mut self, statement: &Stmt) {
-        match statement {
-            Stmt::Assign(assign) => {
-                assign.targets.iter().for_each(|target| self.alias(target, &assign.value, false));
-            }
-            Stmt::AnnAssign(assign) => {
-                assign.value.iter().for_each(|value| self.alias(&assign.target, value, false));
-            }
-            Stmt::For(looped) => self.alias(&looped.target, &looped.iter, true),
-            Stmt::AugAssign(assign) if assign.target.is_name_expr() => {
-                self.change(&assign.target, Kind::Passed, assign.range());
-            }
-            Stmt::Expr(statement) => {
-                let call = statement.value.as_call_expr();
-                let call =
-                    call.filter(|call| root_name(&call.func).is_none_or(|name| name != "print"));
-                for argument in call.iter().flat_map(|call| &call.arguments.args) {
-                    self.change(argument, Kind::Passed, statement.range);
+/// The scopes that importing the files may run. A function may run if its name is mentioned.
+fn run_on_import(origins: &mut Origins<'_>) -> HashSet<usize> {
+    let mut pending: Vec<_> = (0..origins.files.len()).collect();
+    let (mut by_name, mut inside) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    for index in 0..origins.flows.scopes.len() {
+        let scope = &origins.flows.scopes[index];
+        match (scope.parent.filter(|_| !scope.is_script_only), scope.function) {
+            (Some(parent), Some(function)) if parent < origins.files.len() => {
+                by_name.entry(function.name.as_str()).or_default().push(index);
+                for decorator in &function.decorator_list {
+                    let callers = origins.of((parent, &decorator.expression));
+                    pending.extend((!callers.iter().all(Origin::is_of_oven)).then_some(index));
                 }
             }
-            _ => {}
+            (Some(parent), _) => inside.entry(parent).or_default().push(index),
+            (None, _) => {}
         }
     }
+    let mut running = HashSet::new();
+    while let Some(scope) = pending.pop() {
+        running.insert(scope);
+        pending.extend(inside.remove(&scope).unwrap_or_default());
+        for name in &origins.flows.scopes[scope].mentions {
+            pending.extend(by_name.remove(name).unwrap_or_default());
+        }
+    }
+    running
 }
 
-impl Visitor<'_> for Finder {
-    fn visit_stmt(&mut self, statement: &Stmt) {
-        match statement {
-            Stmt::FunctionDef(function) => {
-                let outer = self.locals.replace(Uses::of_function(function));
-                self.visit_body(&function.body);
-                self.locals = outer;
-                return;
-            }
-            Stmt::Global(global) => {
-                let names = global.names.iter().map(|name| vec![name.id.clone()]);
-                self.changes.extend(names.map(|name| (name, Kind::Rebound, global.range)));
-            }
-            _ if self.locals.is_none() => self.top_level(statement),
-            _ => {}
-        }
-        visitor::walk_stmt(self, statement);
+/// Follows each change back through every variable that may hold the same list.
+struct Search<'o, 'a> {
+    origins: &'o mut Origins<'a>,
+    pending: VecDeque<(Variable, usize, Span)>,
+    changes: Changes,
+}
+
+impl<'a> Search<'_, 'a> {
+    /// `None` for code that runs only in a script.
+    fn span(&self, scope: usize, range: TextRange) -> Option<Span> {
+        let scope = &self.origins.flows.scopes[scope];
+        (!scope.is_script_only).then_some(Span { file: scope.file, range })
     }
 
-    fn visit_expr(&mut self, expression: &Expr) {
-        let range = expression.range();
-        match expression {
-            Expr::Subscript(item) if item.ctx != ExprContext::Load => {
-                self.change(&item.value, Kind::Mutated, range);
+    fn rebind_own(&mut self, scope: usize, name: Option<Name>, span: Span) {
+        let module = self.origins.files[self.origins.flows.scopes[scope].file].module.clone();
+        self.changes.rebindings.entry((module, name)).or_insert(span);
+    }
+
+    fn rebind(&mut self, owner: Site<'a>, name: Option<Name>, span: Span) {
+        for origin in self.origins.of(owner) {
+            match origin {
+                // A module can find itself there.
+                Origin::Dotted(path) if path == "sys.modules" => {
+                    self.rebind_own(owner.0, name.clone(), span);
+                }
+                Origin::Dotted(module) => {
+                    self.changes.rebindings.entry((module, name.clone())).or_insert(span);
+                }
+                _ => {}
             }
-            Expr::Attribute(member) if member.ctx != ExprContext::Load => {
-                self.change(expression, Kind::Rebound, range);
-            }
-            Expr::Attribute(method) if MUTATORS.contains(&method.attr.as_str()) => {
-                self.change(&method.value, Kind::Mutated, range);
-            }
-            _ => {}
         }
-        visitor::walk_expr(self, expression);
+    }
+
+    fn call(&mut self, (scope, call): Site<'a, ExprCall>, runs_on_import: bool, span: Span) {
+        let method = call.func.as_attribute_expr().map(|method| method.attr.as_str());
+        let mut is_followed = true;
+        for origin in self.origins.of((scope, &call.func)) {
+            is_followed &= match (&origin, &call.arguments.args[..]) {
+                (Origin::Builtin(name), [owner, attribute, ..])
+                    if is_among("setattr delattr", name) =>
+                {
+                    let name = attribute.as_string_literal_expr();
+                    self.rebind((scope, owner), name.map(|it| Name::new(it.value.to_str())), span);
+                    false
+                }
+                (Origin::Builtin(name), [_]) if name == "exec" && runs_on_import => {
+                    self.rebind_own(scope, None, span);
+                    false
+                }
+                (Origin::Builtin(name), _) => is_among(COPYING, name) || is_among(READING, name),
+                (Origin::Dotted(path), _) => {
+                    let package = path.split('.').next().unwrap_or_default();
+                    is_among(READING_PACKAGES, package) && !path.ends_with(".shuffle")
+                }
+                (&Origin::Function(function), _) => self.origins.follows(call, function),
+                _ => method.is_some_and(|method| is_among(READING, method)),
+            };
+        }
+        if let Expr::Attribute(method) = &*call.func
+            && is_among("update setdefault", &method.attr)
+        {
+            self.reach((scope, &method.value), 0, span);
+        }
+        if runs_on_import && !is_followed {
+            let keywords = call.arguments.keywords.iter().map(|keyword| &keyword.value);
+            for argument in call.arguments.args.iter().chain(keywords) {
+                self.reach((scope, argument), 0, span);
+            }
+        }
+    }
+
+    /// Notes that a list may be changed which the expression gives after `depth` subscripts or more.
+    fn reach(&mut self, (scope, expression): Site<'a>, depth: usize, span: Span) {
+        let (in_copy, in_item) = (depth.max(1), depth.saturating_sub(1));
+        let (parts, depth): (Vec<&Expr>, _) = match expression {
+            Expr::Name(name) => {
+                let variable = self.origins.flows.variable(scope, &name.id);
+                return self.pending.push_back((variable, depth, span));
+            }
+            Expr::Attribute(member) if member.attr.id == "__dict__" && depth == 0 => {
+                return self.rebind((scope, &member.value), None, span);
+            }
+            Expr::Attribute(member) => {
+                for origin in self.origins.of((scope, &member.value)) {
+                    if let Origin::Dotted(module) = origin {
+                        self.reach_member(&module, member.attr.id.clone(), depth, span);
+                    }
+                }
+                return;
+            }
+            Expr::Call(call) => return self.reach_result((scope, call), depth, span),
+            Expr::Subscript(item) if item.slice.is_slice_expr() => (vec![&item.value], in_copy),
+            Expr::Subscript(ast::ExprSubscript { value, .. })
+            | Expr::Starred(ast::ExprStarred { value, .. }) => (vec![value], depth + 1),
+            Expr::BinOp(pair) => (vec![&pair.left, &pair.right], in_copy),
+            Expr::If(choice) => (vec![&choice.body, &choice.orelse], depth),
+            Expr::BoolOp(chain) => (chain.values.iter().collect(), depth),
+            Expr::Named(named) => (vec![&named.target], depth),
+            Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
+                (elts.iter().collect(), in_item)
+            }
+            Expr::Dict(dictionary) => (dictionary.iter_values().collect(), in_item),
+            Expr::ListComp(ast::ExprListComp { elt, .. })
+            | Expr::Generator(ast::ExprGenerator { elt, .. })
+            | Expr::DictComp(ast::ExprDictComp { value: elt, .. }) => (vec![elt], in_item),
+            _ => return,
+        };
+        parts.into_iter().for_each(|part| self.reach((scope, part), depth, span));
+    }
+
+    fn reach_member(&mut self, module: &str, name: Name, depth: usize, span: Span) {
+        self.pending.extend(self.origins.file_of(module).map(|file| ((file, name), depth, span)));
+    }
+
+    fn reach_result(&mut self, (scope, call): Site<'a, ExprCall>, depth: usize, span: Span) {
+        for origin in self.origins.of((scope, &call.func)) {
+            match (origin, &call.arguments.args[..]) {
+                (Origin::Function(function), _) => {
+                    self.pending.push_back((result_of(function), depth, span));
+                }
+                (Origin::Builtin(name), []) if is_among("globals locals vars", &name) => {
+                    self.rebind_own(scope, None, span);
+                }
+                (Origin::Builtin(name), [owner]) if name == "vars" => {
+                    self.rebind((scope, owner), None, span);
+                }
+                (Origin::Builtin(name), arguments) if is_among(COPYING, &name) => {
+                    let picks = arguments.len() > 1 && is_among("max min", &name);
+                    let depth = if picks { depth } else { 1 };
+                    arguments.iter().for_each(|it| self.reach((scope, it), depth, span));
+                }
+                _ => {}
+            }
+        }
+        // As in `rows.copy()` and `tables.get(key)`.
+        if let Expr::Attribute(method) = &*call.func {
+            self.reach((scope, &method.value), 1, span);
+        }
+    }
+
+    fn finish(mut self) -> Changes {
+        while let Some((variable, depth, span)) = self.pending.pop_front() {
+            if self.changes.mutations.get(&variable).is_some_and(|&(known, _)| known <= depth) {
+                continue;
+            }
+            for source in self.origins.sources(&variable) {
+                match source {
+                    Source::Value(site, subscripts) => self.reach(site, depth + subscripts, span),
+                    Source::Import(Global::Imported { module, name }) => {
+                        self.reach_member(&module, name, depth, span);
+                    }
+                    _ => {}
+                }
+            }
+            self.changes.mutations.insert(variable, (depth, span));
+        }
+        self.changes
     }
 }

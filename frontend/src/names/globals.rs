@@ -5,9 +5,11 @@
 use std::collections::HashMap;
 
 use ruff_python_ast::name::Name;
+use ruff_python_ast::statement_visitor::{self, StatementVisitor};
 use ruff_python_ast::{Stmt, StmtImportFrom};
 
 use super::locals::Uses;
+use super::top_level::TopLevel;
 
 /// Inside a function, every top-level statement has run.
 pub(crate) const END_OF_FILE: usize = usize::MAX;
@@ -22,99 +24,154 @@ pub(crate) enum Global {
         module: String,
         name: Name,
     },
-    /// The statement is a class, a loop, a branch or the like.
+    /// `from module import *`, which binds the name only if the module exports it.
+    Star {
+        module: String,
+        /// It is inside a `try`, a loop or the like, and so may not run.
+        is_nested: bool,
+    },
+    /// The statement is a class, a loop, a `try` or the like.
     Computed,
-}
-
-impl Global {
-    pub(crate) fn is_definition(&self) -> bool {
-        matches!(self, Self::Function)
-    }
 }
 
 #[derive(Default)]
 pub(crate) struct Globals {
-    /// Each binding of a name, with the number of its statement.
+    /// Each binding of a name, with the number of its statement. Star imports are under `*`.
     bindings: HashMap<Name, Vec<(usize, Global)>>,
-    /// The modules of `from module import *`, likewise.
-    pub(crate) stars: Vec<(usize, String)>,
-    imports: Vec<String>,
+    /// Every dotted name that may be a module which the file imports.
+    pub(crate) imports: Vec<String>,
+    /// It has `from __future__ import annotations`.
+    pub(crate) postpones_annotations: bool,
 }
 
 impl Globals {
-    /// `module` is the file's own dotted name, which relative imports start from.
-    pub(crate) fn of(body: &[Stmt], module: &str) -> Self {
+    /// `path` is the file's own dotted name, which relative imports start from.
+    pub(crate) fn of(body: &[TopLevel], path: &str) -> Self {
         let mut globals = Self::default();
         for (index, statement) in body.iter().enumerate() {
-            globals.add(index, statement, module);
+            globals.add(index, &statement.syntax, path);
         }
+        globals.imports.retain(|module| !module.is_empty());
         globals
     }
 
-    fn add(&mut self, index: usize, statement: &Stmt, own_module: &str) {
-        let mut bind = |name: &str, global| {
-            self.bindings.entry(Name::new(name)).or_default().push((index, global));
-        };
-        match statement {
-            Stmt::Import(import) => {
-                for alias in &import.names {
-                    let package = alias.name.split('.').next().unwrap_or_default();
-                    match &alias.asname {
-                        Some(name) => bind(name, Global::Module(alias.name.to_string())),
-                        None => bind(package, Global::Module(package.into())),
-                    }
-                    self.imports.extend([package.into(), alias.name.to_string()]);
+    fn add(&mut self, index: usize, statement: &Stmt, path: &str) {
+        let mut imports = Imports::default();
+        imports.visit_stmt(statement);
+        let mut bound = imported_names(statement, path);
+        for import in imports.0 {
+            self.note_modules(import, path);
+            for (name, global) in imported_names(import, path) {
+                if let Global::Star { module, .. } = global
+                    && !statement.is_import_from_stmt()
+                {
+                    bound.push((name, Global::Star { module, is_nested: true }));
                 }
             }
-            Stmt::ImportFrom(import) => {
-                let module = absolute_module(import, own_module);
-                for alias in &import.names {
-                    if &*alias.name == "*" {
-                        self.stars.push((index, module.clone()));
-                        continue;
-                    }
-                    let global =
-                        Global::Imported { module: module.clone(), name: alias.name.id.clone() };
-                    bind(alias.asname.as_ref().unwrap_or(&alias.name), global);
-                    self.imports.push(submodule(&module, &alias.name));
-                }
-                self.imports.push(module);
-            }
-            Stmt::AnnAssign(declaration) if declaration.value.is_none() => {}
-            _ => {
+        }
+        let is_declaration = statement.as_ann_assign_stmt().is_some_and(|it| it.value.is_none());
+        if !(statement.is_import_stmt() || statement.is_import_from_stmt() || is_declaration) {
+            bound.extend(Uses::of([statement]).bound.into_iter().map(|name| {
                 let global = match statement {
-                    Stmt::FunctionDef(_) => Global::Function,
+                    Stmt::FunctionDef(function) if function.name.id == name => Global::Function,
                     Stmt::Assign(_) | Stmt::AnnAssign(_) | Stmt::AugAssign(_) => Global::Assigned,
                     _ => Global::Computed,
                 };
-                Uses::of([statement]).bound.iter().for_each(|name| bind(name, global.clone()));
-            }
+                (name, global)
+            }));
+        }
+        for (name, global) in bound {
+            self.bindings.entry(name).or_default().push((index, global));
         }
     }
 
-    /// The last binding of a name before the statement with this number.
-    pub(crate) fn latest(&self, name: &str, before: usize) -> Option<(usize, &Global)> {
-        let mut bindings = self.bindings.get(name)?.iter().rev();
-        bindings.find(|(index, _)| *index < before).map(|(index, global)| (*index, global))
+    fn note_modules(&mut self, statement: &Stmt, path: &str) {
+        let mut modules = Vec::new();
+        if let Stmt::Import(import) = statement {
+            modules.extend(import.names.iter().map(|alias| alias.name.to_string()));
+        } else if let Stmt::ImportFrom(import) = statement {
+            let module = absolute_module(import, path);
+            modules.extend(import.names.iter().map(|alias| submodule(&module, &alias.name)));
+        }
+        self.postpones_annotations |= modules.iter().any(|it| it == "__future__.annotations");
+        for module in modules {
+            // Importing `a.b` runs `a` first.
+            self.imports.extend(module.match_indices('.').map(|(end, _)| module[..end].into()));
+            self.imports.extend((!module.ends_with('*')).then_some(module));
+        }
+    }
+
+    /// The statements that bind a name by spelling it out, in order.
+    pub(crate) fn bindings(&self, name: &str) -> &[(usize, Global)] {
+        self.bindings.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn stars(&self) -> &[(usize, Global)] {
+        self.bindings("*")
+    }
+
+    /// The statements before the one with this number that may bind a name, latest first.
+    pub(crate) fn candidates(
+        &self,
+        name: &str,
+        before: usize,
+    ) -> impl Iterator<Item = &(usize, Global)> + use<'_> {
+        let [mut own, mut stars] = [self.bindings(name), self.stars()]
+            .map(|all| all[..all.partition_point(|it| it.0 < before)].iter().rev().peekable());
+        std::iter::from_fn(move || {
+            let star_is_later = stars.peek().map(|it| it.0) > own.peek().map(|it| it.0);
+            if star_is_later { stars.next() } else { own.next() }
+        })
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.bindings.keys().map(Name::as_str)
+        self.bindings.keys().map(Name::as_str).filter(|&name| name != "*")
     }
+}
 
-    /// Every dotted name that may be a module which the file imports.
-    pub(crate) fn imported_modules(&self) -> Vec<String> {
-        self.imports.iter().filter(|module| !module.is_empty()).cloned().collect()
+/// The import statements at any depth.
+#[derive(Default)]
+struct Imports<'a>(Vec<&'a Stmt>);
+
+impl<'a> StatementVisitor<'a> for Imports<'a> {
+    fn visit_stmt(&mut self, statement: &'a Stmt) {
+        match statement {
+            Stmt::Import(_) | Stmt::ImportFrom(_) => self.0.push(statement),
+            _ => statement_visitor::walk_stmt(self, statement),
+        }
     }
+}
+
+/// What the statement binds if it is an import.
+pub(crate) fn imported_names(statement: &Stmt, path: &str) -> Vec<(Name, Global)> {
+    let mut bound = Vec::new();
+    if let Stmt::Import(import) = statement {
+        bound.extend(import.names.iter().map(|alias| {
+            let package = alias.name.split('.').next().unwrap_or_default();
+            match &alias.asname {
+                Some(name) => (name.id.clone(), Global::Module(alias.name.to_string())),
+                None => (Name::new(package), Global::Module(package.into())),
+            }
+        }));
+    } else if let Stmt::ImportFrom(import) = statement {
+        bound.extend(import.names.iter().map(|alias| {
+            let module = absolute_module(import, path);
+            let global = match alias.name.as_str() {
+                "*" => Global::Star { module, is_nested: false },
+                _ => Global::Imported { module, name: alias.name.id.clone() },
+            };
+            (alias.asname.as_ref().unwrap_or(&alias.name).id.clone(), global)
+        }));
+    }
+    bound
 }
 
 pub(crate) fn submodule(module: &str, name: &str) -> String {
     if module.is_empty() { name.into() } else { format!("{module}.{name}") }
 }
 
-fn absolute_module(import: &StmtImportFrom, own_module: &str) -> String {
-    let mut parts: Vec<_> =
-        if import.level == 0 { Vec::new() } else { own_module.split('.').collect() };
+fn absolute_module(import: &StmtImportFrom, path: &str) -> String {
+    let mut parts: Vec<_> = if import.level == 0 { Vec::new() } else { path.split('.').collect() };
     let Some(kept) = parts.len().checked_sub(import.level as usize) else { return "..".into() };
     parts.truncate(kept);
     parts.extend(import.module.as_deref());

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use ruff_python_ast::name::Name;
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Expr, ExprContext, Stmt, StmtClassDef, StmtFunctionDef};
+use ruff_python_ast::{
+    self as ast, Comprehension, ExceptHandler, Expr, ExprContext, Pattern, Stmt, StmtFunctionDef,
+};
 use ruff_text_size::{Ranged, TextRange};
 
 /// What some statements do with names, leaving out the insides of nested definitions.
@@ -12,6 +14,8 @@ use ruff_text_size::{Ranged, TextRange};
 pub(crate) struct Uses {
     pub(crate) bound: BTreeSet<Name>,
     pub(crate) read: BTreeSet<Name>,
+    /// Those of `global` and `nonlocal` statements.
+    pub(crate) declared_outer: BTreeSet<Name>,
     /// Those with an item assigned, as in `v[0] = x`.
     pub(crate) item_assigned: BTreeSet<Name>,
     pub(crate) returns_value: bool,
@@ -41,7 +45,7 @@ impl Uses {
 }
 
 /// The name at the root of `a[i][j]` or `a.b`.
-pub(crate) fn root_name(mut expression: &Expr) -> Option<&Name> {
+fn root_name(mut expression: &Expr) -> Option<&Name> {
     loop {
         expression = match expression {
             Expr::Name(name) => return Some(&name.id),
@@ -55,16 +59,28 @@ pub(crate) fn root_name(mut expression: &Expr) -> Option<&Name> {
 impl Visitor<'_> for Uses {
     fn visit_stmt(&mut self, statement: &Stmt) {
         let aliases = match statement {
-            Stmt::FunctionDef(StmtFunctionDef { name, .. })
-            | Stmt::ClassDef(StmtClassDef { name, .. }) => {
-                self.bound.insert(name.id.clone());
+            Stmt::FunctionDef(function) => {
+                function.decorator_list.iter().for_each(|it| self.visit_decorator(it));
+                self.visit_parameters(&function.parameters);
+                function.returns.iter().for_each(|it| self.visit_annotation(it));
+                self.bound.insert(function.name.id.clone());
                 return;
+            }
+            Stmt::ClassDef(class) => {
+                class.decorator_list.iter().for_each(|it| self.visit_decorator(it));
+                class.arguments.iter().for_each(|it| self.visit_arguments(it));
+                self.bound.insert(class.name.id.clone());
+                return;
+            }
+            Stmt::Global(ast::StmtGlobal { names, .. })
+            | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
+                return self.declared_outer.extend(names.iter().map(|name| name.id.clone()));
             }
             Stmt::Import(import) => &import.names[..],
             Stmt::ImportFrom(import) => &import.names[..],
             _ => &[],
         };
-        for alias in aliases {
+        for alias in aliases.iter().filter(|alias| alias.name.id != "*") {
             let name = alias.asname.as_ref().unwrap_or(&alias.name);
             self.bound.extend(name.split('.').next().map(Name::new));
         }
@@ -73,6 +89,28 @@ impl Visitor<'_> for Uses {
                 statement.value.as_ref().is_some_and(|value| !value.is_none_literal_expr());
         }
         visitor::walk_stmt(self, statement);
+    }
+
+    /// Its variables are its own, but `:=` in it binds outside.
+    fn visit_comprehension(&mut self, clause: &Comprehension) {
+        self.visit_expr(&clause.iter);
+        clause.ifs.iter().for_each(|test| self.visit_expr(test));
+    }
+
+    fn visit_except_handler(&mut self, handler: &ExceptHandler) {
+        let ExceptHandler::ExceptHandler(clause) = handler;
+        self.bound.extend(clause.name.as_ref().map(|name| name.id.clone()));
+        visitor::walk_except_handler(self, handler);
+    }
+
+    fn visit_pattern(&mut self, pattern: &Pattern) {
+        if let Pattern::MatchAs(ast::PatternMatchAs { name, .. })
+        | Pattern::MatchStar(ast::PatternMatchStar { name, .. })
+        | Pattern::MatchMapping(ast::PatternMatchMapping { rest: name, .. }) = pattern
+        {
+            self.bound.extend(name.as_ref().map(|name| name.id.clone()));
+        }
+        visitor::walk_pattern(self, pattern);
     }
 
     fn visit_expr(&mut self, expression: &Expr) {
@@ -87,8 +125,6 @@ impl Visitor<'_> for Uses {
             Expr::Yield(_) | Expr::YieldFrom(_) => {
                 _ = self.yields.get_or_insert(expression.range())
             }
-            // A comprehension's variables are its own.
-            Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => return,
             _ => {}
         }
         visitor::walk_expr(self, expression);

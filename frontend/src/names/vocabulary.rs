@@ -91,6 +91,11 @@ const RESERVED: &str = "lane_id warp_id fence \
 const MATH_FUNCTIONS: &str = "exp exp2 expm1 log log2 log10 log1p sin cos tan atan atan2 tanh erf \
     sqrt fabs copysign pow floor ceil trunc isnan isinf";
 
+/// The rest of `math`, which a star import binds too.
+const HOST_ONLY_MATH: &str = "acos acosh asin asinh atanh cbrt comb cosh degrees dist erfc \
+    factorial fma fmod frexp fsum gamma gcd hypot isclose isfinite isqrt lcm ldexp lgamma modf \
+    nextafter perm prod radians remainder sinh sumprod ulp";
+
 const MATH_CONSTANTS: &[(&str, f64)] = &[
     ("pi", consts::PI),
     ("e", consts::E),
@@ -114,9 +119,10 @@ const PYTHON: &[(&str, Builtin)] = &[
     ("print", Builtin::Unsupported("print")),
 ];
 
-const HOST_ONLY: &str = "all any bin bytes callable chr complex dict enumerate filter format \
-    getattr hash hex id input isinstance iter list map next object open ord repr reversed set \
-    slice sorted str sum tuple type zip";
+const HOST_ONLY: &str = "all any bin bytearray bytes callable chr classmethod compile complex \
+    delattr dict dir enumerate eval exec filter format frozenset getattr globals hasattr hash hex \
+    id input isinstance issubclass iter list locals map next object oct open ord property repr \
+    reversed set setattr slice sorted staticmethod str sum super tuple type vars zip";
 
 /// Whether the compiler itself supplies the module.
 pub(crate) fn is_built_in(module: &str) -> bool {
@@ -178,6 +184,16 @@ pub(crate) fn member(module: &str, name: &str) -> Option<Object> {
         Member::Type(ty) => Object::Type(ty),
         Member::Float(value) => Constant::float(value).into(),
     })
+}
+
+/// Whether Python's own module has the name, though a kernel cannot use it.
+pub(crate) fn is_host_only(module: &str, name: &str) -> bool {
+    module == "math" && HOST_ONLY_MATH.split(' ').any(|known| known == name)
+}
+
+/// How a kernel spells the conversion to a type.
+pub(crate) fn conversion_to(dtype: DType) -> String {
+    if dtype == DType::Bool { "bool".into() } else { format!("ol.{dtype}") }
 }
 
 pub(crate) fn language(name: &str) -> Option<Object> {

@@ -27,6 +27,26 @@ def tuple_length():
 
 
 @ol.kernel
+def tuple_contents(n: int):
+    # CHECK: error: this tuple is over the limit of 4096 run-time values
+    _ = (n,) * 4097
+    nested = ()
+    for _ in ol.static_range(64):
+        # CHECK: error: tuples are nested more than 64 deep
+        nested = (nested,)
+
+
+@ol.kernel
+def unroll_hints(n: int):
+    for _ in ol.range(n, unroll=32):
+        for _ in ol.range(n, unroll=32):
+            pass
+        # CHECK: error: `unroll` asks for over the limit of 1024 copies
+        for _ in ol.range(n, unroll=33):
+            pass
+
+
+@ol.kernel
 def array_shape():
     ol.local((1,) * 8)
     # CHECK: error: an array has 1 to 8 dimensions, not 9

@@ -18,7 +18,7 @@ def tuples_do_not_change(p: ol.ptr):
     items[0] = 3
     # CHECK: error: a lane can be assigned only through the vector's own name
     items[1][0] = 3
-    # CHECK: error: a tuple or a list cannot be changed in place
+    # CHECK: error: a list cannot be changed in place
     items += [3]
 
 
@@ -27,3 +27,7 @@ def annotations(p: ol.ptr, n: int):
     _: ol.ptr[ol.i32] = p
     # CHECK: error: an `ol.constexpr` needs a value that is known at compile time
     _: ol.constexpr = n
+    # CHECK: error: this is a float, but the annotation says i32
+    _: int = p[0]
+    # CHECK: error: this is a float, but the annotation says u8
+    _: ol.vec[ol.u8, 4] = ol.vload(p, 0)

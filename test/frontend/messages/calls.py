@@ -34,6 +34,10 @@ def arguments(n: int):
     max(())
     # CHECK: error: `math.fabs` takes one argument
     math.fabs(n, n)
+    # CHECK: error: `math.log` takes a base only with constants
+    math.log(n, 2)
+    # CHECK: error: exp takes 1 operand, not 2
+    ol.exp(n, n)
     # CHECK: error: fma takes 3 operands, not 2
     ol.fma(n, n)
 
@@ -42,4 +46,4 @@ def callees(n: int):
     # CHECK: error: expected a function, but this is a value of type i32
     n()
     # CHECK: error: a kernel cannot call this
-    ol.kernel(add)
+    ol.constexpr(n)

@@ -9,6 +9,9 @@ def host_expressions(p: ol.ptr, n: int):
     _ = 1j
     # CHECK: error: a kernel cannot slice with `:`
     _ = p[1:2]
+    # CHECK: error: a kernel cannot slice with `:`
+    # CHECK: help: write out the items
+    _ = (1, 2)[1:]
     # CHECK: error: a kernel cannot use `:=`
     _ = (_ := n)
     # CHECK: error: a kernel cannot use `lambda`
@@ -21,8 +24,12 @@ def host_expressions(p: ol.ptr, n: int):
     _ = b"bytes"
     # CHECK: error: a kernel cannot use `@`
     _ = n @ n
-    # CHECK: error: a kernel cannot use `in`
-    _ = n in (1, 2)
+    # CHECK: error: tuples can be compared only with `==` and `!=`
+    _ = (n, 1) < (1, 2)
+    # CHECK: error: only tuples and lists can be compared
+    _ = ((1, 2) if n else [1, 2]) == (1, 2)
+    # CHECK: error: whether one NaN is found as another depends on their identity
+    _ = float("nan") in (float("nan"),)
     # CHECK: error: `is` compares only with None, a constant bool or a type
     _ = n is n
 

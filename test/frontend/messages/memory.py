@@ -37,14 +37,3 @@ def arrays(p: ol.ptr, n: int):
     ol.smem(ol.i32)
     # CHECK: error: expected a scalar type such as `ol.f32`, but this is `4`
     ol.local(4, dtype=4)
-
-
-def tables(n: int):
-    # CHECK: error: a tuple of 2 has no item 2
-    _ = (1, 2)[2]
-    # CHECK: error: a run-time index needs rows of one length
-    _ = ((1, 2), (3,))[n]
-    # CHECK: error: a run-time index into nested tuples needs constants in them
-    _ = ((1, 2), (3, n))[n]
-    # CHECK: error: a constant table cannot be written
-    ((1, 2), (3, 4))[n][0] = 5

@@ -2,7 +2,13 @@
 
 import oven.language as ol
 
+
+def size():
+    return SIZE
+
+
 SIZE = 2
+CALLED_EARLY = size()
 EARLY = SIZE * 10
 SIZE += 1
 PRIMES = [2, 3, 5]
@@ -18,6 +24,12 @@ sorted(FROZEN)
 # CHECK: return %c20_i32, %c3_i32
 def top_level_runs_in_order():
     return EARLY, SIZE
+
+
+# CHECK-LABEL: func @helper_sees_the_globals_of_its_moment
+# CHECK: return %c2_i32, %c3_i32
+def helper_sees_the_globals_of_its_moment():
+    return CALLED_EARLY, size()
 
 
 # CHECK-LABEL: func @what_cannot_have_changed_is_a_table

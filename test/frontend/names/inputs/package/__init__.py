@@ -1,1 +1,1 @@
-FACTOR = 7
+from .factors import FACTOR as FACTOR

@@ -1,0 +1,87 @@
+//! What annotations name, and what they do to a value.
+
+use oven_dialect::builder::Type;
+use ruff_python_ast::Expr;
+use ruff_python_ast::name::Name;
+
+use super::paths::Binding;
+use super::{Frame, Session};
+use crate::fault::{Fault, Result, refuse};
+use crate::names::globals::END_OF_FILE;
+use crate::names::vocabulary::{Builtin, conversion_to};
+use crate::object::{FunctionId, Object};
+use crate::typing::own_type;
+
+/// The `constexpr` parameters so far, which are the only ones that an annotation can name.
+pub(super) type Constexprs = Vec<(Name, Binding)>;
+
+impl Session<'_> {
+    /// The annotation of a parameter or a result, which Python evaluates at the `def`.
+    pub(super) fn signature_annotation(
+        &mut self,
+        id: FunctionId,
+        annotation: &Expr,
+        constexprs: &Constexprs,
+    ) -> Result<Object> {
+        self.during(id.file, id.statement, |frame| {
+            frame.bindings.extend(constexprs.iter().cloned());
+            frame.located(annotation, |frame| frame.annotation(annotation))
+        })
+    }
+}
+
+impl Frame<'_, '_> {
+    /// What an annotation names. One that only a type checker understands is foreign.
+    pub(super) fn annotation(&mut self, annotation: &Expr) -> Result<Object> {
+        let horizon = self.horizon;
+        let is_postponed = self.session.files.get(self.file).globals.postpones_annotations;
+        if is_postponed || annotation.is_string_literal_expr() {
+            self.horizon = END_OF_FILE;
+        }
+        let kind = match annotation {
+            Expr::StringLiteral(quoted) => {
+                let span = self.span(quoted);
+                ruff_python_parser::parse_expression(quoted.value.to_str().trim())
+                    .map_err(|error| Fault::new(format!("invalid syntax: {}", error.error)))
+                    .and_then(|parsed| self.annotation(parsed.expr()))
+                    .map_err(|fault| fault.moved_to(span))
+            }
+            Expr::BinOp(_) => Ok(Object::Foreign("a union of types".into())),
+            _ => self.expression(annotation),
+        };
+        self.horizon = horizon;
+        kind
+    }
+
+    /// The object as a name with this annotation holds it.
+    pub(super) fn annotated(&mut self, object: Object, kind: &Object) -> Result<Object> {
+        let wanted = match *kind {
+            Object::Type(Type::Vector(dtype, _)) => Some(dtype),
+            _ => kind.as_dtype(),
+        };
+        if let Some(dtype) = wanted.filter(|dtype| !dtype.is_float())
+            && own_type(object.number()?).dtype().is_float()
+        {
+            refuse!(
+                "this is a float, but the annotation says {dtype}";
+                "convert it with `{}(x)`, or divide with `//`", conversion_to(dtype)
+            );
+        }
+        match (kind, kind.as_dtype()) {
+            (_, Some(dtype)) => {
+                let number = object.number()?;
+                Ok(self.coerce(number, own_type(number).with_dtype(dtype))?.into())
+            }
+            (&Object::Type(ty @ Type::Vector(..)), _) => self.convert(&object, ty),
+            (&Object::Type(ty), _)
+                if object.as_memory().is_none_or(|memory| memory.dtype() != ty.dtype()) =>
+            {
+                Err(object.is_not(&format!("a {ty}")))
+            }
+            (Object::Builtin(Builtin::Constexpr), _) if !object.is_compile_time() => {
+                refuse!("an `ol.constexpr` needs a value that is known at compile time")
+            }
+            _ => Ok(object),
+        }
+    }
+}

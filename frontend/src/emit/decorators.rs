@@ -1,0 +1,102 @@
+//! `@ol.kernel` and `@ol.device`, and what else a `def` may say apart from its body.
+
+use std::collections::BTreeSet;
+
+use ruff_python_ast::Decorator;
+
+use super::Session;
+use super::arguments::Arguments;
+use crate::fault::{Fault, Result, Span, refuse};
+use crate::names::vocabulary::Builtin;
+use crate::object::{FunctionId, KernelOptions, Object};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Mark {
+    Device,
+    Kernel,
+}
+
+pub(super) fn misplaced_mark() -> Fault {
+    Fault::new("`ol.kernel` can only decorate a function at the top level of the file")
+}
+
+/// Calling `ol.kernel`.
+pub(super) fn kernel_options(arguments: Arguments) -> Result<KernelOptions> {
+    if !arguments.positional.is_empty() {
+        return Err(misplaced_mark());
+    }
+    // `specialize` matters only to a launch from Python.
+    let [block, restrict, _] = arguments.optional(["block", "restrict", "specialize"])?;
+    let block = block.filter(|block| block.object != Object::NONE);
+    let is_true = |flag: &Object| {
+        flag.as_constant().map(|c| c.is_true()).ok_or_else(|| flag.is_not("a bool"))
+    };
+    Ok(KernelOptions {
+        block: block.map(|block| block.apply(block_shape)).transpose()?,
+        restrict: restrict.map_or(Ok(false), |restrict| restrict.apply(is_true))?,
+    })
+}
+
+fn block_shape(block: &Object) -> Result<[u32; 3]> {
+    let mut shape = [1; 3];
+    if !(1..=3).contains(&block.items().len()) {
+        refuse!("a block has 1 to 3 dimensions");
+    }
+    for (length, item) in shape.iter_mut().zip(block.items()) {
+        *length = item.fixed("a block's size")?;
+    }
+    Ok(shape)
+}
+
+impl Session<'_> {
+    fn decorator(&mut self, id: FunctionId, decorator: &Decorator) -> Result<Object> {
+        self.during(id.file, id.statement, |frame| frame.expression(&decorator.expression))
+    }
+
+    /// A mark with an error counts as `@ol.kernel`, so that compiling the function reports it.
+    pub(super) fn mark(&mut self, id: FunctionId) -> Option<Mark> {
+        let files = self.files;
+        let marks = files.function(id).decorator_list.iter().filter_map(|decorator| {
+            match self.quietly(|session| session.decorator(id, decorator)) {
+                Ok(Object::Builtin(Builtin::Kernel) | Object::KernelMark(_)) => Some(Mark::Kernel),
+                Ok(Object::Builtin(Builtin::Device)) => Some(Mark::Device),
+                Ok(Object::Function(_)) => None,
+                _ => files.marks.possible.contains(&decorator.range).then_some(Mark::Kernel),
+            }
+        });
+        marks.max()
+    }
+
+    /// Refuses a function whose meaning is more than its body. Gives the options of its marks.
+    pub(super) fn check_plain(&mut self, id: FunctionId) -> Result<Vec<(KernelOptions, Span)>> {
+        let (definition, mut promises) = (self.files.function(id), Vec::new());
+        let span = |range| Span { file: id.file, range };
+        let refusal = |range, message: &str| Err(Fault::new(message).at(span(range)));
+        for decorator in &definition.decorator_list {
+            match self.decorator(id, decorator)? {
+                Object::KernelMark(options) => promises.push((options, span(decorator.range))),
+                Object::Builtin(Builtin::Kernel | Builtin::Device) => {}
+                _ => {
+                    return refusal(
+                        decorator.range,
+                        "device code takes only `@ol.kernel` and `@ol.device`",
+                    );
+                }
+            }
+        }
+        let (parameters, mut seen) = (&definition.parameters, BTreeSet::new());
+        if let Some(name) = parameters.iter().map(|p| p.name()).find(|name| !seen.insert(&name.id))
+        {
+            return refusal(name.range, &format!("two parameters are named `{name}`"));
+        }
+        match parameters.vararg.as_ref().or(parameters.kwarg.as_ref()) {
+            Some(starred) => {
+                refusal(starred.range, "device code cannot take `*` or `**` parameters")
+            }
+            None if definition.is_async => {
+                refusal(definition.name.range, "device code cannot be `async`")
+            }
+            None => Ok(promises),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Indices that count from either end: into tuples, the tables made of them, and vectors.
+
+use oven_dialect::builder::{DType, Number, Operand, Type, Value};
+
+use super::Frame;
+use crate::fault::{Fault, Result, refuse};
+use crate::object::Object;
+use crate::sequence::Sequence;
+use crate::typing::join_numbers;
+
+impl Frame<'_, '_> {
+    /// The number, if the operand is a literal or a scalar constant.
+    pub(super) fn known(&self, operand: Operand) -> Option<Number> {
+        match operand {
+            Operand::Literal(number) => Some(number),
+            Operand::Value(value) => {
+                self.b.as_constant(value).filter(|_| value.ty().lanes().is_none())
+            }
+        }
+    }
+
+    /// The index as counted from the start. `missing` gives the error for a constant out of range.
+    fn position(
+        &self,
+        index: Operand,
+        length: usize,
+        missing: impl FnOnce(i128) -> String,
+    ) -> Result<Operand> {
+        let length = length as i128;
+        match (index, self.known(index)) {
+            (_, Some(Number::Integer(index))) if (-length..length).contains(&index) => {
+                Ok(index.rem_euclid(length).into())
+            }
+            (_, Some(Number::Integer(index))) => Err(Fault::new(missing(index))),
+            (Operand::Value(mut index), _) if index.dtype().is_signed() => {
+                if index.dtype().bits() < 32 {
+                    index = self.b.convert(index, DType::I32)?;
+                }
+                Ok(self.b.select(self.b.less(index, 0)?, self.b.add(index, length)?, index)?.into())
+            }
+            _ => Ok(index),
+        }
+    }
+
+    fn item_position(&self, index: Operand, length: usize) -> Result<Operand> {
+        self.position(index, length, |index| format!("a tuple of {length} has no item {index}"))
+    }
+
+    pub(super) fn lane_number(&self, vector: Value, index: &Object) -> Result<Operand> {
+        let (index, ty) = (self.integer(index, "a lane's number")?, vector.ty());
+        self.position(index, ty.lanes().unwrap_or_default(), |lane| {
+            format!("a {ty} has no lane {lane}")
+        })
+    }
+
+    pub(super) fn table_item(&self, table: Value, index: &Object) -> Result<Object> {
+        let Type::Array(_, shape, _) = table.ty() else { unreachable!("a table is an array") };
+        let position = self.item_position(self.integer(index, "an index")?, shape[0] as usize)?;
+        self.element_or_slice(table, vec![position])
+    }
+
+    pub(super) fn tuple_item(&mut self, items: &Sequence, index: &Object) -> Result<Object> {
+        let number = self.integer(index, "an index")?;
+        if let Operand::Literal(_) = number {
+            let position = self.item_position(number, items.len())?;
+            let Operand::Literal(Number::Integer(position)) = position else {
+                unreachable!("an integer literal stays one")
+            };
+            return Ok(items[position as usize].clone());
+        }
+        if items.is_empty() {
+            refuse!("an empty tuple has no items");
+        }
+        if let Some(&table) = self.tables.get(items) {
+            return self.table_item(table, index);
+        }
+        let (shape, numbers) = leaves(items)?;
+        let ty = join_numbers(&numbers)?;
+        match numbers.iter().map(|&number| self.known(number)).collect::<Option<Vec<_>>>() {
+            Some(table) => {
+                let table =
+                    self.b.at(self.prologue, || self.b.table(ty.dtype(), &shape, &table))?;
+                self.tables.insert(items.clone(), table);
+                self.table_item(table, index)
+            }
+            None if shape.len() == 1 => {
+                self.choose(self.item_position(number, items.len())?, &numbers, ty)
+            }
+            None => refuse!("a run-time index into nested tuples needs constants in them"),
+        }
+    }
+
+    fn choose(&self, index: Operand, numbers: &[Operand], ty: Type) -> Result<Object> {
+        let (index, mut chosen) =
+            (self.b.convert(index, DType::I64)?, self.coerce(numbers[0], ty)?);
+        for (position, &number) in (1_i64..).zip(&numbers[1..]) {
+            chosen =
+                self.b.select(self.b.equal(index, position)?, self.coerce(number, ty)?, chosen)?;
+        }
+        Ok(chosen.into())
+    }
+}
+
+/// The shape of nested tuples, and their numbers in row-major order.
+fn leaves(items: &[Object]) -> Result<(Vec<u32>, Vec<Operand>)> {
+    let (mut shape, mut leaves) = (vec![items.len() as u32], items.to_vec());
+    while let Some(Object::Tuple(first)) = leaves.first() {
+        let length = first.len();
+        if !leaves.iter().all(|row| matches!(row, Object::Tuple(row) if row.len() == length)) {
+            refuse!("a run-time index needs rows of one length");
+        }
+        shape.push(length as u32);
+        leaves = leaves.iter().flat_map(Object::items).cloned().collect();
+    }
+    Ok((shape, leaves.iter().map(Object::number).collect::<Result<_>>()?))
+}

@@ -1,0 +1,104 @@
+//! Tuples and lists, which exist only at compile time.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Deref;
+use std::rc::Rc;
+
+use crate::fault::{Result, refuse};
+use crate::object::Object;
+
+pub(crate) const MAX_ITEMS: usize = 100_000;
+/// Each becomes a parameter or a variable of its own in a call or a join.
+const MAX_VALUES: usize = 4096;
+const MAX_DEPTH: usize = 64;
+
+/// Python's type of a sequence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Tuple,
+    List,
+    /// A `static_range`, or a tuple on one path and a list on another.
+    Other,
+}
+
+impl Kind {
+    pub(crate) fn with(self, other: Self) -> Self {
+        if self == other { self } else { Self::Other }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Sequence(Rc<Contents>);
+
+/// The totals take in nested sequences, so that no use of a long table has to walk it.
+#[derive(Debug, PartialEq, Eq)]
+struct Contents {
+    hash: u64,
+    kind: Kind,
+    item_count: usize,
+    value_count: usize,
+    depth: usize,
+    deepest_list: Option<usize>,
+    items: Vec<Object>,
+}
+
+impl Sequence {
+    pub(crate) fn new(kind: Kind, items: impl IntoIterator<Item = Object>) -> Self {
+        let (items, mut hasher): (Vec<_>, _) = (items.into_iter().collect(), DefaultHasher::new());
+        items.hash(&mut hasher);
+        let nested = || items.iter().filter_map(Object::as_sequence).map(|inner| &inner.0);
+        let own_values = items.iter().filter(|item| matches!(item, Object::Value(_))).count();
+        let nested_list = nested().filter_map(|inner| Some(inner.deepest_list? + 1)).max();
+        Self(Rc::new(Contents {
+            hash: hasher.finish(),
+            kind,
+            item_count: items.len() + nested().map(|inner| inner.item_count).sum::<usize>(),
+            value_count: own_values + nested().map(|inner| inner.value_count).sum::<usize>(),
+            depth: 1 + nested().map(|inner| inner.depth).max().unwrap_or(0),
+            deepest_list: nested_list.or((kind != Kind::Tuple).then_some(0)),
+            items,
+        }))
+    }
+
+    /// For one that may be larger than its parts, as repeating `a = (a, a)` makes it.
+    pub(crate) fn limited(kind: Kind, items: impl IntoIterator<Item = Object>) -> Result<Self> {
+        let sequence = Self::new(kind, items.into_iter().take(MAX_ITEMS + 1));
+        if sequence.0.item_count > MAX_ITEMS {
+            refuse!("this tuple is over the limit of {MAX_ITEMS} items");
+        }
+        if sequence.0.value_count > MAX_VALUES {
+            refuse!("this tuple is over the limit of {MAX_VALUES} run-time values"; "use an `ol.local` array");
+        }
+        if sequence.0.depth > MAX_DEPTH {
+            refuse!("tuples are nested more than {MAX_DEPTH} deep");
+        }
+        Ok(sequence)
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        self.0.kind
+    }
+
+    pub(crate) fn is_compile_time(&self) -> bool {
+        self.0.value_count == 0
+    }
+
+    /// Whether this many subscripts, or more, may give a list.
+    pub(crate) fn has_list_from(&self, depth: usize) -> bool {
+        self.0.deepest_list.is_some_and(|deepest| deepest >= depth)
+    }
+}
+
+impl Deref for Sequence {
+    type Target = [Object];
+
+    fn deref(&self) -> &[Object] {
+        &self.0.items
+    }
+}
+
+impl Hash for Sequence {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash.hash(state);
+    }
+}

@@ -1,0 +1,3 @@
+__all__ = ["SHOWN", "_SHOWN_TOO"]
+
+SHOWN, HIDDEN, _SHOWN_TOO = 1, 2, 3
