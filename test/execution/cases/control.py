@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..case import KERNELS, Case, Output, poison
-from ..kernels.control_helpers import search, walk
+from ..kernels.control_helpers import nested, search, unrolled, walk
 
 LOW, HIGH = -(2**31), 2**31 - 1
 
@@ -32,6 +32,16 @@ def jumps():
     return case("jumps", [], expected)
 
 
+def loops():
+    return case("loops", [], np.array([(unrolled(n), nested(n)) for n in range(32)], np.int32))
+
+
+def long_chain():
+    expected = np.array([i + 1 if i < 35 else -i for i in range(40)], np.int32)
+    expected[:1] = poison(1, np.int32)
+    return case("long_chain", [], expected)
+
+
 def joins():
     i = np.arange(8)
     small = (200 + i).astype(np.uint8)
@@ -45,4 +55,4 @@ def joins():
     return case("joins", [small, x], np.stack(columns, axis=1))
 
 
-CASES = [ranges(), jumps(), joins()]
+CASES = [ranges(), jumps(), loops(), long_chain(), joins()]

@@ -29,3 +29,37 @@ def search(n):
     else:
         trail += 10000
     return trail + j
+
+
+def unrolled(n):
+    trail = 0
+    for step in (2, 3, 5, 7):
+        if n % step == 0:
+            trail += 100
+            break
+        if n % 4 == 1:
+            continue
+        for other in (1, 2):
+            if step + other == n:
+                break
+            if step * other == n - 9:
+                return 1000 + trail
+            trail = 2 * trail + other
+    else:
+        trail = -trail
+    return trail + step
+
+
+def nested(n):
+    i = total = 0
+    while i < n % 4:
+        i += 1
+        j = part = 0
+        while j < i:
+            j += 1
+            k = 0
+            while k < j:
+                k += 1
+                part += i * j + k
+        total += part
+    return total
