@@ -99,6 +99,7 @@ impl Frame<'_, '_> {
                     return Ok(None);
                 }
                 Ok(Truth::Runtime(condition)) => break (condition, body),
+                Err(fault) if self.lacks_constexpr => return Err(fault),
                 // The bodies may have errors of their own.
                 Err(fault) => {
                     self.session.report(fault);

@@ -111,6 +111,7 @@ impl Session<'_> {
             });
             let binding =
                 (parameter.name().id.clone(), object.map_err(|fault| frame.poison(fault)));
+            frame.lacks_constexpr |= is_constexpr && binding.1.is_err();
             constexprs.extend(is_constexpr.then(|| binding.clone()));
             frame.bindings.extend([binding]);
         }

@@ -68,6 +68,8 @@ struct Frame<'s, 'p> {
     /// The names that the function binds somewhere, and that so hide globals everywhere in it.
     locals: BTreeSet<Name>,
     bindings: HashMap<Name, Binding>,
+    /// A `constexpr` parameter has no value, so a branch may be one that it would leave out.
+    lacks_constexpr: bool,
     loops: Vec<LoopTargets>,
     /// The turn of each unrolled loop around the current statement.
     turns: Vec<usize>,
@@ -181,6 +183,7 @@ impl<'p> Session<'p> {
             horizon,
             locals: BTreeSet::new(),
             bindings: HashMap::new(),
+            lacks_constexpr: false,
             loops: Vec::new(),
             turns: Vec::new(),
             hinted_copies: 1,

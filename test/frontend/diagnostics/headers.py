@@ -28,3 +28,9 @@ def loops(p: ol.ptr):
     while third:
         # CHECK: error: `fourth` is not defined
         p[0] = fourth
+
+
+# CHECK: error: `SIZE` needs a value at compile time
+def branch_that_a_constexpr_may_leave_out(p: ol.ptr, SIZE: ol.constexpr):
+    if SIZE < 0:
+        p[0.5] = 0
