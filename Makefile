@@ -1,8 +1,10 @@
 # Each target first installs what it needs; see scripts/setup.
 #   make                  oven, oven-opt and liboven_plugin.so, in target/release
-#   make demo             compile the first example to PTX
+#   make demo             compile the first example to PTX, and run it on the CPU
 #   make test             every test of the compiler
 #   make lint             formatters in check mode, clippy, ruff and mypy
+#   make bench            time the CPU target beside PoCL; needs micromamba
+#   make accuracy         the worst error of each math function, over every f32
 #   make docs             rewrite the generated pages of docs/
 #   make gpu-bundle       gpu-bundle/, which runs the execution tests on an NVIDIA GPU
 #   make test-gpu-bundle  run all of that bundle on the stand-in driver
@@ -19,13 +21,15 @@ export MLIR_SYS_220_PREFIX := $(MLIR_PREFIX)
 LLVM_BIN := $(MLIR_PREFIX)/bin
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build demo test lint docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
+.PHONY: build demo test lint bench accuracy docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
 
 build: setup-build
 	cargo build --release --workspace
 
 demo: setup build
 	$(RELEASE)/oven examples/01_vector_add.py --target sm_90 -o -
+	$(RELEASE)/oven run examples/01_vector_add.py --grid 4 --block 256 \
+	  a=arange:1000 b=ones:1000 c=zeros:1000 n=1000
 
 # `cargo test` alone does not leave the plugin in target/release.
 test: setup build
@@ -39,6 +43,15 @@ lint: setup
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/python dialect/math/derive_coefficients.py --check
+
+bench: build
+	@scripts/setup bench
+	cargo build --release --workspace --example plain_loop
+	.venv/pocl/bin/python bench/cpu.py
+
+accuracy:
+	RUSTFLAGS="-C target-cpu=native" cargo run --release -p oven-math --example accuracy \
+	  --target-dir target/native
 
 docs: setup-build
 	OVEN_REWRITE_DOCS=1 cargo test --release --workspace --test reference

@@ -1,0 +1,51 @@
+//! A wide access touches its cache lines in ascending order. LLVM would take them in any order,
+//! which defeats the processor's prefetcher and halves the bandwidth. Only `volatile` stops that.
+
+use std::ops::Range;
+
+use oven_bridge::ir::{Builder, Op, Type, Value};
+
+use super::gang::{concatenate, shuffle};
+use super::memory::size_of;
+use crate::Space;
+use crate::stock::Stock;
+
+const LINE_BYTES: usize = 64;
+
+/// The elements in each line's worth of a vector, if their order matters.
+fn lines(start: Value<'_>, ty: Type<'_>) -> Option<Vec<Range<usize>>> {
+    let (count, each) = (ty.lanes()?, LINE_BYTES / size_of(ty) as usize);
+    let is_cached = start.ty().address_space() == Some(Space::Shared.address_space());
+    let firsts =
+        (count > each && count % each == 0 && !is_cached).then(|| (0..count).step_by(each))?;
+    Some(firsts.map(|first| first..first + each).collect())
+}
+
+fn in_order<'a>(
+    b: Builder<'a>,
+    name: &str,
+    start: Value<'a>,
+    ty: Type<'a>,
+    line: &Range<usize>,
+    stored: Option<Value<'a>>,
+) -> Op<'a> {
+    let (context, size) = (b.context(), size_of(ty));
+    let pointer = b.byte_offset(start, b.i32(line.start as i32 * size as i32));
+    let op = b.op(name).operands(stored).operands([pointer]).attribute("volatile_", context.unit());
+    let op = op.attribute("alignment", context.integer(64, size.into()));
+    op.results(stored.is_none().then(|| ty.scalar().vector(line.len()))).build()
+}
+
+pub(super) fn load_in_order<'a>(b: Builder<'a>, start: Value<'a>, ty: Type<'a>) -> Value<'a> {
+    let Some(lines) = lines(start, ty) else { return b.llvm_load(start, ty, size_of(ty)) };
+    let load = |line| in_order(b, "llvm.load", start, ty, line, None).result(0);
+    concatenate(b, lines.iter().map(load).collect())
+}
+
+pub(super) fn store_in_order<'a>(b: Builder<'a>, vector: Value<'a>, start: Value<'a>) {
+    let ty = vector.ty();
+    let Some(lines) = lines(start, ty) else { return b.llvm_store(vector, start, size_of(ty)) };
+    for line in lines {
+        in_order(b, "llvm.store", start, ty, &line, Some(shuffle(b, [vector; 2], line.clone())));
+    }
+}
