@@ -73,10 +73,10 @@ impl Scratch {
         }
         let mut gangs = Vec::new();
         for block_id in blocks {
-            // SAFETY: the caller vouches for the arguments.
-            gangs.extend((0..work.gangs).map(|gang| {
-                (unsafe { self.start(work, Context { block_id, ..context }, gang) }, 0)
-            }));
+            for gang in 0..work.gangs {
+                // SAFETY: the caller vouches for the arguments.
+                gangs.push((unsafe { self.start(work, Context { block_id, ..context }, gang) }, 0));
+            }
             let agreed = run_together(&mut gangs);
             self.stacks.extend(gangs.drain(..).map(|(gang, _)| abandon(gang)));
             if !agreed {
