@@ -4,7 +4,7 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Context, Module};
 use oven_dialect::passes::pipelines::{self, Unmarked};
 use oven_dialect::passes::{cpu, device_modules};
-use oven_dialect::{Chip, EXTENSION, Processor};
+use oven_dialect::{Chip, EXTENSION, Processor, allow_approximations};
 use oven_frontend::Refusal;
 
 use crate::source::{Kind, find_module};
@@ -84,6 +84,9 @@ fn with_module<T>(
         if let (Ok(module), Some(name)) = (&module, &options.frontend.kernel) {
             kernel::keep_only(module, name).map_err(Error::Options)?;
         }
+        if let (Ok(module), true) = (&module, options.fast_math) {
+            allow_approximations(module.root());
+        }
         let result = module.and_then(|mut module| finish(&mut module));
         reports.extend(context.take_reports());
         let diagnostics = Diagnostics::new(reports, &files);
@@ -115,10 +118,12 @@ fn lower_to_stock_ops(
     unmarked: Unmarked,
 ) -> Result<Vec<Kernel>, Failed> {
     let chip = options.chip();
-    module.run(&pipelines::outlining(chip, unmarked))?;
+    module.run(&pipelines::separation(unmarked))?;
     kernel::fix_blocks(module, options.block);
+    module.run(&pipelines::expansion(chip))?;
     let mut kernels = kernel::describe(module, chip)?;
-    module.run(&pipelines::to_stock_ops(chip))?;
+    // Only our own code generator adds what printing on AMD needs.
+    module.run(&pipelines::to_stock_ops(chip, options.emit != Emit::Gpu))?;
     for (kernel, function) in kernels.iter_mut().zip(kernel::outlined(module)) {
         kernel.symbol = function.symbol().into();
     }

@@ -148,17 +148,29 @@ pub struct Options {
     pub(crate) emit: Emit,
     pub(crate) target: Option<Target>,
     pub(crate) block: Option<[u32; 3]>,
+    pub(crate) fast_math: bool,
     pub(crate) frontend: oven_frontend::Options,
 }
 
 impl Options {
     /// Options for this output. Every output but MLIR needs a [`target`](Self::target) too.
     pub fn new(emit: Emit) -> Self {
-        Self { emit, target: None, block: None, frontend: oven_frontend::Options::default() }
+        Self {
+            emit,
+            target: None,
+            block: None,
+            fast_math: false,
+            frontend: oven_frontend::Options::default(),
+        }
     }
 
     /// Compiles for this target.
-    pub fn target(self, target: Target) -> Self {
+    pub fn target(mut self, target: Target) -> Self {
+        self.frontend.platform = Some(match target {
+            Target::Gpu(chip) if chip.is_nvidia() => "cuda",
+            Target::Gpu(_) => "hip",
+            Target::Cpu(_) => "cpu",
+        });
         Self { target: Some(target), ..self }
     }
 
@@ -183,6 +195,11 @@ impl Options {
     pub fn fma(mut self, fuses: bool) -> Self {
         self.frontend.no_fma = !fuses;
         self
+    }
+
+    /// Whether every function and division that a GPU can approximate is approximated.
+    pub fn fast_math(self, fast_math: bool) -> Self {
+        Self { fast_math, ..self }
     }
 
     pub(crate) fn processor(&self) -> Processor {

@@ -98,6 +98,11 @@ impl Chip {
         matches!(self.vendor, Vendor::Amd { .. })
     }
 
+    /// Ten times the compute capability of an NVIDIA chip.
+    pub fn capability(self) -> Option<u32> {
+        self.name.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()
+    }
+
     /// The most shared memory that one block can have, static and launch-sized together.
     pub fn shared_bytes(self) -> u64 {
         self.shared_kib << 10

@@ -8,6 +8,7 @@ mod chip;
 mod function;
 pub mod ops;
 pub mod passes;
+mod print_format;
 mod processor;
 mod scalar;
 pub mod stock;
@@ -20,6 +21,7 @@ pub use array_type::{ArrayType, Space, element_bytes};
 pub use chip::{Chip, MAX_BLOCK_THREADS, Vendor};
 pub use function::Function;
 pub use processor::{Processor, Simd};
+pub use scalar::approximate::allow_approximations;
 
 /// The dialect.
 pub static DIALECT: DialectDefinition = DialectDefinition {
@@ -27,7 +29,15 @@ pub static DIALECT: DialectDefinition = DialectDefinition {
     doc: include_str!("overview.md"),
     dependencies: &["arith", "cf", "func", "gpu", "llvm", "math", "memref", "scf", "ub", "vector"],
     constants: "arith",
-    ops: &[ops::ACCESS_OPS, ops::ARRAY_OPS, ops::THREAD_OPS, ops::MATH_OPS],
+    ops: &[
+        ops::ACCESS_OPS,
+        ops::ARRAY_OPS,
+        ops::ATOMIC_OPS,
+        ops::THREAD_OPS,
+        ops::COLLECTIVE_OPS,
+        ops::MATH_OPS,
+        ops::OUTPUT_OPS,
+    ],
     types: &[&array_type::ARRAY],
     attributes: attributes::ALL,
 };

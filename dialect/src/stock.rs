@@ -139,6 +139,38 @@ pub trait Stock<'a>: Copy {
         op.value(lanes[0].ty().vector(lanes.len()))
     }
 
+    /// The lanes of a vector, or a scalar itself.
+    fn lanes_of(self, value: Value<'a>) -> Vec<Value<'a>> {
+        let lanes = |count| (0..count).map(|lane| self.extract_lane(value, lane)).collect();
+        value.ty().lanes().map_or(vec![value], lanes)
+    }
+
+    /// The reverse of [`lanes_of`](Self::lanes_of).
+    fn shaped_like(self, model: Value<'a>, lanes: &[Value<'a>]) -> Value<'a> {
+        if model.ty().lanes().is_some() { self.vector_of(lanes) } else { lanes[0] }
+    }
+
+    /// Applies a function of scalars to scalars, or to each lane of vectors.
+    fn lane_by_lane(
+        self,
+        operands: &[Value<'a>],
+        mut function: impl FnMut(&[Value<'a>]) -> Value<'a>,
+    ) -> Value<'a> {
+        let split: Vec<_> = operands.iter().map(|&operand| self.lanes_of(operand)).collect();
+        let column = |lane: usize| split.iter().map(|lanes| lanes[lane]).collect::<Vec<_>>();
+        let results: Vec<_> = (0..split[0].len()).map(|lane| function(&column(lane))).collect();
+        self.shaped_like(operands[0], &results)
+    }
+
+    /// An `scf.if` without results or a second arm.
+    fn if_then(self, condition: Value<'a>, then: impl FnOnce(Builder<'a>)) {
+        let arm = |b| {
+            then(b);
+            Vec::new()
+        };
+        self.if_else(condition, &[], arm, |_| Vec::new());
+    }
+
     /// An `scf.if`, whose arms return what they yield.
     fn if_else(
         self,
@@ -184,6 +216,17 @@ pub trait Stock<'a>: Copy {
         let b = self.builder();
         let op = b.op("func.call").attribute("callee", b.context().symbol(callee));
         op.operands(arguments.to_vec()).results(results.to_vec()).build()
+    }
+
+    /// `llvm.call` of a function that a pointer names, or the symbol that the caller then sets.
+    fn llvm_call(self, operands: &[Value<'a>], result: Option<Type<'a>>) -> Op<'a> {
+        let (b, context) = (self.builder(), self.builder().context());
+        b.op("llvm.call")
+            .attribute("op_bundle_sizes", context.i32_array(&[]))
+            .attribute("operandSegmentSizes", context.i32_array(&[operands.len() as i32, 0]))
+            .operands(operands.to_vec())
+            .results(result)
+            .build()
     }
 
     /// `llvm.call_intrinsic`. An overloaded intrinsic is named without its type suffixes.

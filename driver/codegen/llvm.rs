@@ -15,6 +15,7 @@ use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 use oven_bridge::ir::Module;
 use oven_bridge::{Failed, backend};
+use oven_dialect::passes::PRINTF_BUFFER_USER;
 
 use super::machine::{Machine, register_targets};
 
@@ -55,6 +56,7 @@ impl LlvmModule {
         let module = unsafe { backend::translate(source, context) };
         this.module = module.map_err(|Failed| Failure::Reported)?.as_ptr().cast();
         this.adopt_machine();
+        this.ask_for_printf_buffer();
         this.verify()?;
 
         let (module, machine) = (this.module, this.machine);
@@ -117,6 +119,29 @@ impl LlvmModule {
             let triple = LLVMGetTargetMachineTriple(self.machine);
             LLVMSetTarget(self.module, triple);
             LLVMDisposeMessage(triple);
+        }
+    }
+
+    /// HIP's runtime gives a buffer only to a module that lists a format, which MLIR cannot do. Our
+    /// formats travel in the buffer, so this is the placeholder that Clang lists for such a module.
+    fn ask_for_printf_buffer(&mut self) {
+        const PLACEHOLDER: &str = "0:0:ffffffff,\"Non const format string\"";
+        let user = PRINTF_BUFFER_USER;
+        // SAFETY: the module and its context are live, and each string comes with its length.
+        unsafe {
+            if LLVMGetNamedFunctionWithLength(self.module, user.as_ptr().cast(), user.len())
+                .is_null()
+            {
+                return;
+            }
+            let mut text = LLVMMDStringInContext2(
+                self.context,
+                PLACEHOLDER.as_ptr().cast(),
+                PLACEHOLDER.len(),
+            );
+            let list =
+                LLVMMetadataAsValue(self.context, LLVMMDNodeInContext2(self.context, &mut text, 1));
+            LLVMAddNamedMetadataOperand(self.module, c"llvm.printf.fmts".as_ptr(), list);
         }
     }
 

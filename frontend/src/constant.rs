@@ -269,6 +269,21 @@ pub(crate) fn math_function(name: &str, arguments: &[&Constant]) -> Option<Resul
     Some(in_domain(&format!("`math.{name}`"), &floats, result).map(Constant::float))
 }
 
+impl Constant {
+    /// What `str` gives.
+    pub(crate) fn as_python_shows_it(&self) -> String {
+        let text = self.to_string();
+        match (self, text.split_once('e')) {
+            (Self::Str(text), _) => text.to_string(),
+            (Self::Float(_), Some((digits, power))) if let Ok(power) = power.parse::<i32>() => {
+                format!("{digits}e{power:+03}")
+            }
+            (Self::Float(_), _) => text.to_lowercase(),
+            _ => text,
+        }
+    }
+}
+
 impl fmt::Display for Constant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

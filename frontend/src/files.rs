@@ -1,6 +1,8 @@
 //! The parsed source, with the files that it imports.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use oven_bridge::SourcePosition;
@@ -131,6 +133,10 @@ impl File {
         let is_package = source.name.ends_with("__init__.py") && !module.is_empty();
         let path = if is_package { format!("{module}.__init__") } else { module.clone() };
         Self { name, globals: Globals::of(&body, &path), module, path, body, fault, source, lines }
+    }
+
+    pub(crate) fn text_at(&self, range: TextRange) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.source.bytes[Range::<usize>::from(range)])
     }
 
     /// Both count from 1, and the column in bytes.

@@ -10,6 +10,7 @@ mod define;
 mod emit;
 mod fault;
 mod files;
+mod format_spec;
 mod names;
 mod object;
 mod sequence;
@@ -30,6 +31,8 @@ pub struct Options {
     pub defines: Vec<Define>,
     /// Whether a product in a sum stays apart from it.
     pub no_fma: bool,
+    /// What `ol.target()` gives, if the target is known.
+    pub platform: Option<&'static str>,
 }
 
 /// Why there is no program.

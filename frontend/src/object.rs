@@ -159,6 +159,14 @@ impl Object {
         }
     }
 
+    /// A string. `role` says in the error what it should be.
+    pub(crate) fn text(&self, role: &str) -> Result<Rc<str>> {
+        match self {
+            Self::Constant(Constant::Str(text)) => Ok(text.clone()),
+            _ => Err(self.is_not(role)),
+        }
+    }
+
     /// A tuple's items, or anything else as the only item.
     pub(crate) fn items(&self) -> &[Self] {
         if let Self::Tuple(items) = self { items } else { std::slice::from_ref(self) }

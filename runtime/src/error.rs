@@ -50,6 +50,19 @@ pub enum Error {
     #[error("the threads of block {0:?} do not all reach the same barrier")]
     DivergentBarrier([u32; 3]),
 
+    /// On the CPU, a thread failed an assertion.
+    #[error("{place}: assertion failed in block {block:?}, thread {thread:?}: {message}")]
+    Assertion {
+        /// Its file, line and column.
+        place: String,
+        /// Its message, or else its condition.
+        message: String,
+        /// The block's position in the grid.
+        block: [u32; 3],
+        /// The thread's position in the block.
+        thread: [u32; 3],
+    },
+
     /// The operating system refused memory, or a library.
     #[error("{0}")]
     System(String),

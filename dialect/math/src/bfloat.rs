@@ -1,4 +1,4 @@
-//! Rounding to `bf16`, the top half of an `f32`.
+//! Conversions of `bf16`, the top half of an `f32`.
 
 use crate::{Expr, Machine};
 
@@ -11,4 +11,10 @@ pub fn bf16_from_f32<M: Machine>(x: Expr<M, f32>) -> Expr<M, i32> {
     // A tie carries only if the last kept bit is odd. A carry may run on into the exponent.
     let rounded = bits + 0x7fff + (bits.shr_unsigned(16) & 1);
     x.equals(x).select(rounded.shr_unsigned(16), NAN)
+}
+
+/// The exact value of the `bf16` in the low sixteen `bits`.
+#[inline(always)]
+pub fn f32_from_bf16<M: Machine>(bits: Expr<M, i32>) -> Expr<M, f32> {
+    (bits << 16).reinterpret()
 }

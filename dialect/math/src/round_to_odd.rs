@@ -1,4 +1,4 @@
-//! Conversions to `f32` that round to odd: an inexact value goes to the neighbour whose last bit is
+//! Operations that round to odd: an inexact value goes to the neighbour whose last bit is
 //! set. That is never a tie in a format two or more bits narrower, so rounding it again to nearest
 //! gives what rounding the original once would.
 
@@ -23,6 +23,17 @@ pub fn odd_f32_from_f64<M: Machine>(x: Expr<M, f64>) -> Expr<M, f32> {
     let special = x.equals(x).select(f32::INFINITY.bits(), f32::NAN.bits());
     let magnitude = x.abs().less_than(f64::INFINITY).select(finite, special);
     (magnitude | ((x.to_bits() >> 32).resize::<i32>() & i32::MIN)).reinterpret()
+}
+
+/// `a + b` rounded to odd, if that does not overflow.
+#[inline(always)]
+pub fn odd_sum<'m, M: Machine>(a: Expr<'m, M, f64>, b: Expr<'m, M, f64>) -> Expr<'m, M, f64> {
+    let sum = a + b;
+    let share_of_b = sum - a;
+    let error = (a - (sum - share_of_b)) + (b - share_of_b);
+    // If the sum was rounded away from zero, the other neighbour has the next lower bits.
+    let truncated = sum.to_bits() + ((sum.to_bits() ^ error.to_bits()) >> 63);
+    error.abs().greater_than(0.0).select((truncated | 1).reinterpret(), sum)
 }
 
 /// The signed integer `x` rounded to odd.

@@ -1,9 +1,11 @@
-//! `bf16` against the `half` crate, and the 8-bit floats against a search of their values.
+//! The 16-bit floats against the `half` crate, and the 8-bit floats against a search of their values.
 
 mod samples;
 
 use half::{bf16, f16};
-use oven_math::{Expr, Fp8, Native, bf16_from_f32, f32_from_fp8, fp8_from_f32};
+use oven_math::{
+    Expr, Fp8, Native, bf16_from_f32, f16_from_f32, f32_from_f16, f32_from_fp8, fp8_from_f32,
+};
 use samples::random_bits;
 
 const FORMATS: [Fp8; 2] = [Fp8::E4M3, Fp8::E5M2];
@@ -47,6 +49,27 @@ fn bf16_rounds_to_nearest_even() {
         } else {
             assert_eq!(bits, bf16::from_f32(x).to_bits(), "{x:e}");
         }
+    }
+}
+
+#[test]
+fn f16_rounds_to_nearest_even() {
+    let midpoints = (0..1_u32 << 20).map(|n| n << 12);
+    let near = midpoints.flat_map(|bits| [bits.wrapping_sub(1), bits, bits + 1]);
+    for x in near.map(f32::from_bits) {
+        let bits = u16::try_from(f16_from_f32(Expr::constant(&Native, x)).get()).unwrap();
+        let both_nan = x.is_nan() && f16::from_bits(bits).is_nan();
+        assert!(both_nan || bits == f16::from_f32(x).to_bits(), "{x:e}");
+    }
+}
+
+#[test]
+fn f16_widens_exactly() {
+    for bits in 0..=u16::MAX {
+        let result = f32_from_f16(Expr::constant(&Native, bits.into())).get();
+        let expected = f16::from_bits(bits).to_f32();
+        let both_nan = result.is_nan() && expected.is_nan();
+        assert!(both_nan || result.to_bits() == expected.to_bits(), "{bits:#x}");
     }
 }
 

@@ -1,12 +1,16 @@
 //! Facts about a module that passes and the driver share. Nothing here edits IR.
 
+mod attendance;
+mod divergence;
 mod pointers;
 mod references;
 mod roles;
 mod shared_layout;
 
-pub(crate) use pointers::escape_of_local;
+pub(crate) use attendance::absences;
+pub(crate) use divergence::{Divergence, Spread};
 pub use pointers::{accessed_element, is_only_read};
+pub(crate) use pointers::{atomic_on, escape_of_local};
 pub use references::References;
 pub use roles::kernels;
 pub(crate) use roles::{Roles, is_launch};

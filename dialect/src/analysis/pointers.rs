@@ -7,7 +7,7 @@ use oven_bridge::ir::{Block, Op, Region, Type, Value};
 
 use super::References;
 use crate::ops::kinds::Memory;
-use crate::ops::{Address, Advance, Load, Local, Slice, Store, VLoad, VStore};
+use crate::ops::{Address, Advance, Load, Local, Slice, Store, VLoad, VStore, atomic_element};
 
 /// The values that an op may pass one of its operands on to.
 fn receivers(user: Op<'_>) -> Vec<Value<'_>> {
@@ -47,7 +47,7 @@ pub fn accessed_element<'a>(pointer: Value<'a>, references: &References<'a>) -> 
     uses.into_iter().find_map(|(user, _)| {
         let loaded = (user.is::<Load>() || user.is::<VLoad>()).then(|| user.result(0));
         let stored = (user.is::<Store>() || user.is::<VStore>()).then(|| user.operand(0));
-        Some(loaded.or(stored)?.ty().scalar())
+        loaded.or(stored).map(|value| value.ty().scalar()).or(atomic_element(user))
     })
 }
 
@@ -66,6 +66,12 @@ pub fn is_only_read<'a>(pointer: Value<'a>, references: &References<'a>) -> bool
     })
 }
 
+/// An atomic access that may be made through the pointer.
+pub(crate) fn atomic_on<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Op<'a>> {
+    let uses = derived_uses(pointer, |call, position| parameter(call, position, references));
+    uses.into_iter().map(|(user, _)| user).find(|&user| atomic_element(user).is_some())
+}
+
 /// An op that may carry the array out of its function, or into its loop's next iteration.
 pub(crate) fn escape_of_local(local: Local<'_>) -> Option<Op<'_>> {
     let loops: HashSet<_> = local.ancestors().filter(|&op| is_loop(op)).collect();
@@ -80,7 +86,7 @@ pub(crate) fn escape_of_local(local: Local<'_>) -> Option<Op<'_>> {
     })
 }
 
-fn is_loop(op: Op<'_>) -> bool {
+pub(super) fn is_loop(op: Op<'_>) -> bool {
     matches!(op.name(), "scf.for" | "scf.while" | "affine.for")
 }
 

@@ -69,6 +69,13 @@ impl Builder {
     shorthands!(compare(Comparison): equal = Equal, not_equal = NotEqual, less = Less,
         less_equal = LessEqual, greater = Greater, greater_equal = GreaterEqual);
 
+    /// `a / b` on floats, by the hardware's approximation if it has one.
+    pub fn fast_div(&self, a: impl Into<Operand>, b: impl Into<Operand>) -> Result<Value> {
+        let [a, b] = self.numbers([a.into(), b.into()])?;
+        require!(a.dtype().is_float(), "a true division needs floats, not {}", a.ty);
+        self.approximated("arith.divf", &[a, b])
+    }
+
     /// Applies an operator.
     pub fn binary(
         &self,
@@ -131,6 +138,8 @@ impl Builder {
     pub(super) fn numbers<const N: usize>(&self, operands: [Operand; N]) -> Result<[Value; N]> {
         let values = self.alike(&operands)?;
         require!(values[0].ty.is_numeric(), "expected a number, not a {}", values[0].ty);
+        let dtype = values[0].dtype();
+        require!(!dtype.is_storage_only(), "{dtype} is only for storage; convert it first");
         Ok(std::array::from_fn(|index| values[index]))
     }
 

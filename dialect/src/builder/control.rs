@@ -150,10 +150,7 @@ impl Builder {
 
     /// Waits for the threads of the block that have not exited, and sees what they have written.
     pub fn barrier(&self) {
-        let recorded = self.instruction(Role::Effect, [&[], &[]], None, |b, _, _| {
-            ops::Barrier::build(b);
-            None
-        });
+        let recorded = self.effect([&[], &[]], |b, _| _ = ops::Barrier::build(b));
         recorded.expect("an instruction without operands is always valid");
     }
 

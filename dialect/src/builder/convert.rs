@@ -5,24 +5,35 @@ use std::cmp::Ordering;
 use super::error::require;
 use super::statement::Role;
 use super::{Builder, DType, Operand, Result, Type, Value};
-use crate::ops::ToInteger;
+use crate::ops::{Saturate, ToInteger};
 
 impl Builder {
     /// Converts a scalar, or each lane, rounding once.
     ///
     /// An integer wraps. A float becomes an integer by truncating and saturating, and NaN gives 0.
-    /// Anything but zero becomes true.
+    /// Anything but zero becomes true. The 8-bit floats saturate.
     pub fn convert(&self, value: impl Into<Operand>, to: DType) -> Result<Value> {
         let value = match value.into() {
             Operand::Literal(number) => return self.constant(to, number.converted(to)),
-            Operand::Value(value) => self.numbers([value.into()])?[0],
+            Operand::Value(value) => value,
         };
+        require!(value.ty.is_numeric(), "expected a number, not a {}", value.ty);
         let (from, ty) = (value.dtype(), value.ty.with_dtype(to));
         if let Some(number) = self.as_constant(value) {
             return self.constant(ty, number.converted(to));
         }
+        let via_f32 = || self.convert(self.convert(value, DType::F32)?, to);
         let name = match (from.is_float(), to.is_float(), from.bits().cmp(&to.bits())) {
             _ if from == to => return self.retyped(value, ty),
+            // `f32` holds every narrower float, and every integer that does not saturate an 8-bit one.
+            _ if from.is_storage_only() && to != DType::F32 => return via_f32(),
+            (false, ..) if to.is_storage_only() => return via_f32(),
+            (true, true, Ordering::Equal) => return via_f32(),
+            _ if to.is_storage_only() => {
+                return self.compute(Role::Pure, [&[value], &[]], ty, |b, x, ty| {
+                    Saturate::build(b, x[0], ty).output()
+                });
+            }
             _ if to == DType::Bool => return self.not_equal(value, 0),
             (false, false, Ordering::Equal) => return self.retyped(value, ty),
             (false, false, Ordering::Greater) => "arith.trunci",
@@ -53,9 +64,18 @@ impl Builder {
         let is_plain = |ty: Type| ty.is_numeric() && ty.dtype() != DType::Bool;
         require!(is_plain(from) && is_plain(to), "{from} cannot be bit cast to {to}");
         require!(bits(from) == bits(to), "a bit cast keeps the size, but {from} and {to} differ");
-        match (from.lanes() == to.lanes(), from.dtype().is_float() == to.dtype().is_float()) {
-            (true, true) => self.retyped(value, to),
-            (true, false) => self.stock("arith.bitcast", &[value], to),
+        let integers =
+            |ty: Type| DType::integer(ty.dtype().bits(), true).map_or(ty, |it| ty.with_dtype(it));
+        match (from.lanes() == to.lanes(), from.dtype().is_float() || to.dtype().is_float()) {
+            (true, false) => self.retyped(value, to),
+            (true, true) => self.stock("arith.bitcast", &[value], to),
+            // LLVM has no 8-bit floats.
+            (false, _) if from.dtype().is_storage_only() => {
+                self.bitcast(self.bitcast(value, integers(from))?, to)
+            }
+            (false, _) if to.dtype().is_storage_only() => {
+                self.bitcast(self.bitcast(value, integers(to))?, to)
+            }
             (false, _) => self.stock("llvm.bitcast", &[value], to),
         }
     }

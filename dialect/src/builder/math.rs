@@ -1,7 +1,8 @@
 use super::error::{counted, require};
 use super::statement::Role;
 use super::{Builder, DType, Operand, Result, Value};
-use crate::ops::Sigmoid;
+use crate::scalar::approximate::{allow_approximations, is_approximable};
+use crate::stock::Stock;
 
 macro_rules! functions {
     ($($(#[$doc:meta])* $variant:ident = $name:literal, $op:literal, $arity:literal;)+) => {
@@ -28,11 +29,19 @@ macro_rules! functions {
 functions! {
     Exp = "exp", "math.exp", 1;
     Exp2 = "exp2", "math.exp2", 1;
+    Expm1 = "expm1", "math.expm1", 1;
     Log = "log", "math.log", 1;
     Log2 = "log2", "math.log2", 1;
+    Log10 = "log10", "math.log10", 1;
+    Log1p = "log1p", "math.log1p", 1;
     Sin = "sin", "math.sin", 1;
     Cos = "cos", "math.cos", 1;
     Tan = "tan", "math.tan", 1;
+    Atan = "atan", "math.atan", 1;
+    /// Its operands are y and x.
+    Atan2 = "atan2", "math.atan2", 2;
+    Tanh = "tanh", "math.tanh", 1;
+    Erf = "erf", "math.erf", 1;
     Rsqrt = "rsqrt", "math.rsqrt", 1;
     Sigmoid = "sigmoid", "oven.sigmoid", 1;
     Sqrt = "sqrt", "math.sqrt", 1;
@@ -63,9 +72,9 @@ impl Math {
         self.row().2
     }
 
-    fn has_f64(self) -> bool {
-        use Math::*;
-        !matches!(self, Exp | Exp2 | Log | Log2 | Sin | Cos | Tan | Rsqrt | Sigmoid)
+    /// Whether a GPU has an approximation of it, for [`Builder::fast_math`].
+    pub fn has_fast_form(self) -> bool {
+        is_approximable(self.row().1)
     }
 }
 
@@ -85,22 +94,44 @@ impl Builder {
         function: Math,
         operands: impl IntoIterator<Item: Into<Operand>>,
     ) -> Result<Value> {
+        let (op, operands) = (function.row().1, self.math_operands(function, operands)?);
+        let is_test = matches!(function, Math::IsNan | Math::IsInf);
+        let ty = operands[0].ty;
+        self.stock(op, &operands, if is_test { ty.with_dtype(DType::Bool) } else { ty })
+    }
+
+    /// Like [`math`](Self::math), by the hardware's approximation if it has one for the type.
+    pub fn fast_math(
+        &self,
+        function: Math,
+        operands: impl IntoIterator<Item: Into<Operand>>,
+    ) -> Result<Value> {
+        require!(function.has_fast_form(), "{} has no fast form", function.name());
+        self.approximated(function.row().1, &self.math_operands(function, operands)?)
+    }
+
+    pub(super) fn approximated(&self, name: &'static str, operands: &[Value]) -> Result<Value> {
+        self.compute(Role::Pure, [operands, &[]], operands[0].ty, move |b, x, _| {
+            let value = b.apply(name, x);
+            value.defining_op().into_iter().for_each(allow_approximations);
+            value
+        })
+    }
+
+    fn math_operands(
+        &self,
+        function: Math,
+        operands: impl IntoIterator<Item: Into<Operand>>,
+    ) -> Result<Vec<Value>> {
         let operands = self.alike(&operands.into_iter().map(Into::into).collect::<Vec<_>>())?;
-        let ((name, op, arity), given) = (function.row(), operands.len());
+        let ((name, _, arity), given) = (function.row(), operands.len());
         require!(
             given == arity,
             "{name} takes {}, not {given}",
             counted(arity, "operand", "operands")
         );
-        let (ty, dtype) = (operands[0].ty, operands[0].dtype());
-        require!(ty.is_numeric() && dtype.is_float(), "{name} needs floats, not {ty}");
-        require!(dtype != DType::F64 || function.has_f64(), "{name} is not supported yet for f64");
-        match function {
-            Math::Sigmoid => self.compute(Role::Pure, [&operands, &[]], ty, |b, x, ty| {
-                Sigmoid::build(b, x[0], ty).output()
-            }),
-            Math::IsNan | Math::IsInf => self.stock(op, &operands, ty.with_dtype(DType::Bool)),
-            _ => self.stock(op, &operands, ty),
-        }
+        let [first] = self.numbers([operands[0].into()])?;
+        require!(first.dtype().is_float(), "{name} needs floats, not {}", first.ty);
+        Ok(operands)
     }
 }

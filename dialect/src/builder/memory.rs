@@ -199,11 +199,9 @@ impl Builder {
         let indices = self.element_indices(memory, indices)?;
         check_writable(memory)?;
         let value = self.typed(value, memory.dtype().into(), "the stored value")?;
-        self.instruction(Role::Effect, [&[value, memory], &indices], None, |b, x, _| {
-            ops::Store::build(b, x[0], x[1], x[2..].to_vec());
-            None
-        })?;
-        Ok(())
+        self.effect([&[value, memory], &indices], |b, x| {
+            _ = ops::Store::build(b, x[0], x[1], x[2..].to_vec())
+        })
     }
 
     /// Reads adjacent elements, whose address is aligned to their size, up to 16 bytes.
@@ -234,14 +232,12 @@ impl Builder {
         let fits = vector.ty.lanes().is_some() && vector.dtype() == dtype;
         require!(fits, "the stored value must be a vector of {dtype}, not {}", vector.ty);
         let offsets = self.offsets([offset.into()].into_iter().chain(limit.map(Operand::from)))?;
-        self.instruction(Role::Effect, [&[vector, pointer], &offsets], None, |b, x, _| {
+        self.effect([&[vector, pointer], &offsets], |b, x| {
             ops::VStore::build(b, x[0], x[1], x[2], x.get(3).copied());
-            None
-        })?;
-        Ok(())
+        })
     }
 
-    fn writable_address(&self, memory: Value) -> Result<Value> {
+    pub(super) fn writable_address(&self, memory: Value) -> Result<Value> {
         check_writable(memory).and_then(|()| self.address(memory))
     }
 

@@ -20,15 +20,21 @@
 //! ```
 
 mod arithmetic;
+mod atomics;
+mod bits;
 mod calls;
+mod collectives;
 mod control;
 mod convert;
 mod emit;
 mod error;
 mod math;
 mod memory;
+mod number;
+mod output;
 mod program;
 mod prune;
+mod random;
 mod recorder;
 mod statement;
 mod structure;
@@ -40,10 +46,11 @@ pub use arithmetic::{BinaryOp, Comparison};
 pub use control::{Else, Label, Range};
 pub use error::{Error, Result};
 pub use math::Math;
+pub use number::Number;
 pub use program::{Function, Program};
 pub use recorder::{Builder, Place};
 pub use types::{AddressSpace, DType, Shape, Type};
-pub use value::{Number, Operand, Value, Variable};
+pub use value::{Operand, Value, Variable};
 
 pub use crate::Space;
-pub use crate::ops::kinds::Dimension;
+pub use crate::ops::kinds::{Dimension, Order, Reduction, Route, Scope, Update};

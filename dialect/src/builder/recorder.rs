@@ -161,9 +161,9 @@ impl Builder {
         require!(ty.is_numeric(), "a number cannot be a {ty}");
         let number = number.into().fitted(ty.dtype())?;
         let mut state = self.state.borrow_mut();
-        let slot = state.constants.get(&(ty, number.bits())).copied();
+        let slot = state.constants.get(&(ty, number.key())).copied();
         let slot = slot.unwrap_or_else(|| state.add_slot(ty, Some(number), None));
-        state.constants.insert((ty, number.bits()), slot);
+        state.constants.insert((ty, number.key()), slot);
         Ok(self.value(slot, ty))
     }
 
@@ -323,6 +323,19 @@ impl Builder {
         let value =
             self.instruction(role, operands, Some(ty), move |b, x, ty| Some(recipe(b, x, ty?)))?;
         Ok(value.expect("the instruction has a result"))
+    }
+
+    /// Adds an instruction that has an effect and no result.
+    pub(super) fn effect(
+        &self,
+        operands: [&[Value]; 2],
+        recipe: impl for<'a> Fn(ir::Builder<'a>, &[ir::Value<'a>]) + Send + Sync + 'static,
+    ) -> Result<()> {
+        let recorded = self.instruction(Role::Effect, operands, None, move |b, x, _| {
+            recipe(b, x);
+            None
+        });
+        recorded.map(drop)
     }
 
     /// Adds a pure op of a stock dialect that has no attributes.

@@ -104,10 +104,9 @@ impl DType {
         })
     }
 
-    /// Refuses the types whose conversions the scalar table lacks.
-    pub(super) fn check_supported(self) -> Result<()> {
-        require!(!self.is_float() || self.bits() >= 32, "{self} is not supported yet");
-        Ok(())
+    /// Whether values of it can only be moved and converted.
+    pub fn is_storage_only(self) -> bool {
+        self.is_float() && self.bits() == 8
     }
 
     pub(super) fn to_ir(self, context: ContextRef<'_>) -> ir::Type<'_> {
@@ -236,7 +235,6 @@ impl Type {
     }
 
     pub(super) fn checked(self) -> Result<Self> {
-        self.dtype().check_supported()?;
         if let Self::Vector(_, lanes) = self {
             require!((2..=16).contains(&lanes), "a vector has 2 to 16 lanes, not {lanes}");
         }

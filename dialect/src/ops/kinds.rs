@@ -29,6 +29,20 @@ constraints! {
     Offset, "a signless integer or an index",
         |ty| ty.is_index() || ty.integer_bits().is_some_and(|bits| bits > 0);
     I32, "an i32", |ty| ty.integer_bits() == Some(32);
+    Bool, "an i1", |ty| ty.integer_bits() == Some(1);
+    Octets, "a vector<4xi8>", |ty| ty.lanes() == Some(4) && ty.scalar().integer_bits() == Some(8);
+    Words, "a vector<4xi32>", |ty| ty.lanes() == Some(4) && I32::accepts(ty.scalar());
+    Writable, "a pointer in address space 0, 1 or 3", |ty| matches!(ty.address_space(), Some(0 | 1 | 3));
+    Atomic, "an integer of 32 or 64 bits, or a float of 16 bits or more",
+        |ty| ty.scalar() == ty && (Floats::accepts(ty) || matches!(ty.integer_bits(), Some(32 | 64)));
+    Exchanged, "an i1, an integer of 8 to 64 bits, a float, or a vector of 2 to 16",
+        |ty| Stored::accepts(ty) && !ty.scalar().is_index();
+    Printed, "an integer of 1, 8, 16, 32 or 64 bits, an f32 or an f64",
+        |ty| matches!(ty.integer_bits(), Some(1 | 8 | 16 | 32 | 64))
+            || ty.float_format().is_some_and(|format| format.bits() >= 32);
+    SmallFloats, "an 8-bit float, or a vector of them",
+        |ty| (ty.lanes().is_some() || ty.scalar() == ty)
+            && ty.scalar().float_format().is_some_and(|format| format.bits() == 8);
     Element, "an integer of 1, 8, 16, 32 or 64 bits, an index or a float",
         |ty| element_bytes(ty).is_some();
     Elements, "a vector of 2 to 16 integers or floats",
@@ -46,42 +60,130 @@ constraints! {
             && ty.scalar().float_format().is_some_and(|format| format.bits() >= 16);
 }
 
-/// One of the three dimensions of a block or a grid.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Dimension {
-    /// The dimension in which neighbouring threads differ.
-    X,
-    /// The second dimension.
-    Y,
-    /// The third dimension.
-    Z,
+macro_rules! keywords {
+    ($(
+        $(#[$doc:meta])+
+        $name:ident, $summary:literal { $($(#[$meaning:meta])+ $variant:ident = $keyword:literal,)+ }
+    )+) => {$(
+        $(#[$doc])+
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($(#[$meaning])+ $variant,)+
+        }
+
+        impl $name {
+            /// All of them, in order.
+            pub const ALL: [Self; [$($keyword),+].len()] = [$(Self::$variant),+];
+
+            /// Its keyword.
+            pub fn name(self) -> &'static str {
+                [$($keyword),+][self as usize]
+            }
+
+            /// The one with this keyword.
+            pub fn named(name: &str) -> Option<Self> {
+                Self::ALL.into_iter().find(|known| known.name() == name)
+            }
+        }
+
+        impl AttributeKind for $name {
+            type Value<'a> = Self;
+            const SUMMARY: &str = $summary;
+
+            fn decode(attribute: Option<Attribute<'_>>) -> Option<Self> {
+                Self::named(attribute?.as_str()?)
+            }
+
+            fn encode<'a>(context: ContextRef<'a>, it: Self::Value<'a>) -> Option<Attribute<'a>> {
+                Some(context.string(it.name()))
+            }
+        }
+    )+};
 }
 
-impl Dimension {
-    /// All three, in order.
-    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
-
-    /// Its keyword.
-    pub fn name(self) -> &'static str {
-        ["x", "y", "z"][self as usize]
+keywords! {
+    /// One of the three dimensions of a block or a grid.
+    Dimension, "x, y or z" {
+        /// The dimension in which neighbouring threads differ.
+        X = "x",
+        /// The second dimension.
+        Y = "y",
+        /// The third dimension.
+        Z = "z",
     }
 
-    /// The dimension with this keyword.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|dimension| dimension.name() == name)
+    /// What an atomic update does to the element.
+    Update, "add, sub, min, max, and, or, xor or exchange" {
+        /// Adds the operand.
+        Add = "add",
+        /// Subtracts the operand.
+        Sub = "sub",
+        /// Keeps the smaller. NaN propagates, and -0 is below +0.
+        Min = "min",
+        /// Keeps the larger, likewise.
+        Max = "max",
+        /// Bitwise and.
+        And = "and",
+        /// Bitwise or.
+        Or = "or",
+        /// Bitwise exclusive or.
+        Xor = "xor",
+        /// Replaces the element.
+        Exchange = "exchange",
+    }
+
+    /// How an atomic access orders the thread's other accesses.
+    Order, "relaxed, acquire, release or acq_rel" {
+        /// It orders none.
+        Relaxed = "relaxed",
+        /// Later accesses see what came before the release whose value it reads.
+        Acquire = "acquire",
+        /// Earlier accesses are seen after an acquire that reads its value.
+        Release = "release",
+        /// Both.
+        AcquireRelease = "acq_rel",
+    }
+
+    /// The threads that take part in an operation.
+    Scope, "warp or block" {
+        /// The live ones among 32 consecutive threads of a block.
+        Warp = "warp",
+        /// The live threads of a block.
+        Block = "block",
+    }
+
+    /// How a reduction combines two values.
+    Reduction, "sum, min or max" {
+        /// Their sum.
+        Sum = "sum",
+        /// The smaller. NaN propagates, and -0 is below +0.
+        Min = "min",
+        /// The larger, likewise.
+        Max = "max",
+    }
+
+    /// How a shuffle finds the lane that it reads.
+    Route, "lane, xor, up or down" {
+        /// The operand is that lane.
+        Lane = "lane",
+        /// The thread's own lane, exclusive or the operand.
+        Xor = "xor",
+        /// The thread's own lane, less the operand.
+        Up = "up",
+        /// The thread's own lane, plus the operand.
+        Down = "down",
     }
 }
 
-impl AttributeKind for Dimension {
-    type Value<'a> = Self;
-    const SUMMARY: &str = "x, y or z";
-
-    fn decode(attribute: Option<Attribute<'_>>) -> Option<Self> {
-        Self::named(attribute?.as_str()?)
+impl Order {
+    /// Whether it has the effect of `Acquire`.
+    pub fn acquires(self) -> bool {
+        matches!(self, Self::Acquire | Self::AcquireRelease)
     }
 
-    fn encode<'a>(context: ContextRef<'a>, value: Self::Value<'a>) -> Option<Attribute<'a>> {
-        Some(context.string(value.name()))
+    /// Whether it has the effect of `Release`.
+    pub fn releases(self) -> bool {
+        matches!(self, Self::Release | Self::AcquireRelease)
     }
 }
 

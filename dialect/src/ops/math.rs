@@ -4,13 +4,13 @@ use oven_bridge::define::Verdict;
 use oven_bridge::ir::Op;
 use oven_bridge::{ensure, ops};
 
-use super::kinds::{Floats, Integers, Numbers};
+use super::kinds::{Floats, I32, Integers, Numbers, Octets, SmallFloats, Words};
 
 ops! {
     pub(crate) static MATH_OPS;
 
-    /// The logistic function, 1 / (1 + exp(-x)), of a float or of each lane. It cannot be
-    /// lowered for `f64`.
+    /// The logistic function, 1 / (1 + exp(-x)), of a float or of each lane. `approximate` is
+    /// what `fastmath<afn>` is to the ops of `math`.
     ///
     /// An older spelling repeats the type, as in `: f32 -> f32`.
     ///
@@ -19,6 +19,7 @@ ops! {
     /// ```
     Sigmoid = "oven.sigmoid" {
         operands: { input: Floats },
+        attributes: { approximate: bool },
         results: { output: Floats },
         syntax: [Operands, SameType],
         effects: [],
@@ -81,12 +82,55 @@ ops! {
         results: { output: Integers },
         syntax: [Operands, Signature],
         effects: [],
-        verify: |op| {
-            let (from, to) = (op.input().ty(), op.output().ty());
-            ensure!(from.lanes() == to.lanes(), "must keep the lanes of {from}, not give {to}");
-            Ok(())
-        },
+        verify: |op| verify_lanes(*op),
     }
+
+    /// Rounds to the nearest 8-bit float, with ties to even. Anything beyond the largest finite
+    /// value gives that, infinities too. NaN stays NaN. `arith.extf` is the way back.
+    ///
+    /// ```mlir
+    /// %small = oven.saturate %x : (f32) -> f8E4M3FN
+    /// ```
+    Saturate = "oven.saturate" {
+        operands: { input: Floats },
+        results: { output: SmallFloats },
+        syntax: [Operands, Signature],
+        effects: [],
+        verify: |op| verify_lanes(*op),
+    }
+
+    /// `addend` plus the products of the lanes, wrapping. Each vector is signed unless its flag is set.
+    ///
+    /// ```mlir
+    /// %bytes = arith.constant dense<3> : vector<4xi8>
+    /// %sum = oven.dot4 %bytes, %bytes, %i {left_unsigned} : (vector<4xi8>, vector<4xi8>, i32) -> i32
+    /// ```
+    Dot4 = "oven.dot4" {
+        operands: { left: Octets, right: Octets, addend: I32 },
+        attributes: { left_unsigned: bool, right_unsigned: bool },
+        results: { sum: I32 },
+        syntax: [Operands, Signature],
+        effects: [],
+    }
+
+    /// The counter-based generator Threefry-4x32, with 20 rounds.
+    ///
+    /// ```mlir
+    /// %zeros = arith.constant dense<0> : vector<4xi32>
+    /// %random = oven.threefry %zeros, %zeros : vector<4xi32>
+    /// ```
+    Threefry = "oven.threefry" {
+        operands: { key: Words, counter: Words },
+        results: { words: Words },
+        syntax: [Operands, SameType],
+        effects: [],
+    }
+}
+
+fn verify_lanes(op: Op<'_>) -> Verdict {
+    let (from, to) = (op.operand(0).ty(), op.result(0).ty());
+    ensure!(from.lanes() == to.lanes(), "must keep the lanes of {from}, not give {to}");
+    Ok(())
 }
 
 fn verify_one_type(op: Op<'_>, unsigned: bool) -> Verdict {

@@ -2,20 +2,29 @@
 
 mod access;
 mod arrays;
+mod atomics;
+mod collectives;
 pub mod kinds;
 mod math;
+mod output;
 mod threads;
 
 pub use access::*;
 pub use arrays::*;
+pub use atomics::*;
+pub use collectives::*;
 pub use math::*;
+pub use output::*;
 pub use threads::*;
 
 use oven_bridge::ir::Op;
 
 /// Whether the op has a meaning only in a thread on a device.
 pub(crate) fn needs_device(op: Op<'_>) -> bool {
-    THREAD_OPS.iter().any(|definition| definition.defines(op))
+    [THREAD_OPS, COLLECTIVE_OPS, OUTPUT_OPS]
+        .concat()
+        .iter()
+        .any(|definition| definition.defines(op))
         || op.is::<Smem>()
         || op.is::<Local>()
         || op.is::<Table>()

@@ -2,14 +2,14 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 
-use super::{CHIP, CPU, arrays, device_modules, processor, shared};
-use crate::ops::{Address, Advance, Load, Slice, Store, VLoad, VStore};
+use super::{CHIP, CPU, arrays, atomics, device_modules, processor, shared};
+use crate::ops::{Address, Advance, Fence, Load, Slice, Store, VLoad, VStore, atomic_element};
 use crate::stock::{IntPredicate, Stock};
-use crate::{ArrayType, DIALECT, Function, element_bytes};
+use crate::{ArrayType, DIALECT, Function, Processor, Simd, element_bytes};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-memory",
-    summary: "Give each array its storage, and turn accesses into llvm loads and stores",
+    summary: "Give each array its storage, and turn accesses and fences into llvm ops",
     options: &[CHIP, CPU],
     dialect: &DIALECT,
     action: Action::Pass(run),
@@ -27,7 +27,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         arrays::place(ir, module, processor)?;
     }
     replace_array_types(ir.root());
-    accesses.into_iter().try_for_each(|(op, array)| lower(ir, op, array))
+    accesses.into_iter().try_for_each(|(op, array)| lower(ir, op, array, processor))
 }
 
 fn accessed_array(op: Op<'_>) -> Option<ArrayType<'_>> {
@@ -48,7 +48,12 @@ fn replace_array_types(root: Op<'_>) {
     }
 }
 
-fn lower<'a>(ir: &'a Ir, op: Op<'a>, array: Option<ArrayType<'a>>) -> Result<(), Failed> {
+fn lower<'a>(
+    ir: &'a Ir,
+    op: Op<'a>,
+    array: Option<ArrayType<'a>>,
+    processor: Processor,
+) -> Result<(), Failed> {
     // The ops that made arrays are gone.
     if op.block().is_none() {
         return Ok(());
@@ -58,7 +63,14 @@ fn lower<'a>(ir: &'a Ir, op: Op<'a>, array: Option<ArrayType<'a>>) -> Result<(),
         Some(array) => index_array(b, base, array, indices),
         None => advance(b, base, stored_type(element), indices[0]),
     };
-    let result = if let Some(op) = op.cast::<Load>() {
+    let is_on_device = || op.ancestors().any(|outer| outer.name() == "gpu.module");
+    let runs_on = || if is_on_device() { processor } else { Processor::Cpu(Simd::Portable) };
+    let result = if let Some(element) = atomic_element(op) {
+        atomics::lower(op, address(op.operand(0), &[op.operand(1)], element), runs_on())
+    } else if op.is::<Fence>() {
+        atomics::device_fence(b, runs_on());
+        None
+    } else if let Some(op) = op.cast::<Load>() {
         let ty = op.value().ty();
         Some(load(b, address(op.base(), &op.indices(), ty), ty))
     } else if let Some(op) = op.cast::<Store>() {

@@ -91,7 +91,7 @@ fn portable_alloca<'a>(b: Builder<'a>, element: Type<'a>, count: u64) -> Value<'
     b.cast("llvm.inttoptr", address, context.pointer_type(0))
 }
 
-/// The constant tables of a module, each stored once.
+/// The constant tables and texts of a module, each stored once.
 pub(super) struct Tables<'a> {
     globals: Globals<'a>,
     stored: HashMap<Attribute<'a>, Global<'a>>,
@@ -108,6 +108,18 @@ impl<'a> Tables<'a> {
             .entry(table.values())
             .or_insert_with(|| table_storage(&mut self.globals, table));
         b.cast("llvm.addrspacecast", global.address(b), b.context().pointer_type(0))
+    }
+
+    /// A string as C has it.
+    pub(super) fn text(&mut self, b: Builder<'a>, text: &str) -> Value<'a> {
+        let (context, bytes) = (b.context(), b.context().string(&format!("{text}\0")));
+        let global = self.stored.entry(bytes).or_insert_with(|| {
+            let ty = context.integer_type(8).llvm_array(text.len() as u32 + 1);
+            let global = self.globals.add("__oven_text", ty, GLOBAL_ADDRESS_SPACE, "internal");
+            global.initialise(bytes);
+            global
+        });
+        b.cast("llvm.addrspacecast", global.address(b), context.pointer_type(0))
     }
 }
 

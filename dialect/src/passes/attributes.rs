@@ -5,7 +5,7 @@ use oven_bridge::ir::{Ir, Op};
 use super::{CHIP, device_modules};
 use crate::analysis::{References, is_only_read};
 use crate::attributes::{self, RESTRICT};
-use crate::ops::Barrier;
+use crate::ops::{ATOMIC_OPS, Barrier, WarpBarrier};
 use crate::symbols::{Symbols, spellable};
 use crate::{Chip, DIALECT, Function, MAX_BLOCK_THREADS, element_bytes};
 
@@ -89,10 +89,17 @@ fn mark_unaliased<'a>(kernel: Function<'a>, references: &References<'a>) {
 
 fn may_synchronise<'a>(op: Op<'a>, references: &References<'a>) -> bool {
     match op.dialect() {
-        "oven" => op.is::<Barrier>(),
+        "oven" => {
+            op.is::<Barrier>()
+                || op.is::<WarpBarrier>()
+                || ATOMIC_OPS.iter().any(|atomic| atomic.defines(op))
+        }
         "arith" | "math" | "scf" | "cf" | "vector" | "index" | "affine" | "ub" => false,
         _ if op.name() == "func.call" => references.callee(op).and_then(Op::body).is_none(),
-        _ => !matches!(op.name(), "func.return" | "gpu.return" | "llvm.addrspacecast"),
+        _ => !matches!(
+            op.name(),
+            "func.return" | "gpu.return" | "llvm.addrspacecast" | "llvm.bitcast"
+        ),
     }
 }
 

@@ -4,33 +4,30 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 
-use super::device_modules;
-use crate::scalar::{self, Expansion, Meaning};
+use super::{CHIP, CPU, device_modules, processor};
+use crate::scalar::{self, Expansion, Hardware, Meaning, narrow};
 use crate::stock::Stock;
 use crate::symbols::Symbols;
 use crate::{DIALECT, Function, element_bytes};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-expand-math",
-    summary: "Compute math functions from IEEE operations and fma, the same way for every target",
-    options: &[],
+    summary: "Compute math and narrow floats from IEEE operations, with the same bits everywhere",
+    options: &[CHIP, CPU],
     dialect: &DIALECT,
     action: Action::Pass(run),
 };
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
-    let ir = pass.ir();
+    let (ir, hardware) = (pass.ir(), Hardware::of(processor(pass)?));
     for module in device_modules(ir) {
-        Expander::new(ir, module).expand_all(module.descendants())?;
+        Expander::new(ir, module, hardware).expand_all(module.descendants());
     }
     // The host has a math library for the rest.
     let on_host = Function::all_in(ir.root()).flat_map(|function| function.descendants());
     let own_ops = on_host.filter(|op| op.dialect() == DIALECT.name).collect();
-    Expander::new(ir, ir.root()).expand_all(own_ops)
-}
-
-fn is_expansion(op: Op<'_>) -> bool {
-    matches!(scalar::meaning(op), Some(Meaning::Expansion(_)))
+    Expander::new(ir, ir.root(), Hardware::BASIC).expand_all(own_ops);
+    Ok(())
 }
 
 /// Whether it is a bool, an integer, a float, or a vector of one dimension.
@@ -42,47 +39,46 @@ fn is_flat(ty: Type<'_>) -> bool {
 struct Expander<'a> {
     ir: &'a Ir,
     scope: Op<'a>,
+    hardware: Hardware,
     symbols: Symbols,
     functions: HashMap<(Expansion, Type<'a>), String>,
 }
 
 impl<'a> Expander<'a> {
-    fn new(ir: &'a Ir, scope: Op<'a>) -> Self {
-        Self { ir, scope, symbols: Symbols::of(scope), functions: HashMap::new() }
+    fn new(ir: &'a Ir, scope: Op<'a>, hardware: Hardware) -> Self {
+        Self { ir, scope, hardware, symbols: Symbols::of(scope), functions: HashMap::new() }
     }
 
-    fn expand_all(mut self, ops: Vec<Op<'a>>) -> Result<(), Failed> {
+    fn expand_all(&mut self, ops: Vec<Op<'a>>) {
         for op in ops {
-            match self.expand(op) {
-                Some(value) => self.ir.replace(op, [value]),
-                None if op.dialect() == DIALECT.name && is_expansion(op) => {
-                    return Err(op.error(format!("cannot be lowered for {}", op.result(0).ty())));
-                }
-                None => {}
+            if let Some(value) = self.expand(op) {
+                self.ir.replace(op, [value]);
             }
         }
-        Ok(())
     }
 
     fn expand(&mut self, op: Op<'a>) -> Option<Value<'a>> {
-        let (meaning, b) = (scalar::meaning(op)?, Builder::before(op));
-        let expansion = match meaning {
-            Meaning::Primitive(_) => return None,
-            Meaning::Inline(build) => return is_flat(op.result(0).ty()).then(|| build(b, op)),
-            Meaning::Expansion(expansion) => expansion,
-        };
-        let format = scalar::format_of(op.operand(0))?;
-        let working = b.context().float_type(expansion.working_format(format)?);
-        let callee = self.function(op, expansion, working);
-        let ty = op.result(0).ty();
-        let compute = |operands: Vec<Value<'a>>| {
-            let widened: Vec<_> =
-                operands.iter().map(|&x| b.cast("arith.extf", x, working)).collect();
-            b.cast("arith.truncf", b.call(callee, &widened, &[working]).result(0), ty.scalar())
-        };
-        let Some(lanes) = ty.lanes() else { return Some(compute(op.operands())) };
-        let lane = |i| compute(op.operands().into_iter().map(|x| b.extract_lane(x, i)).collect());
-        Some(b.vector_of(&(0..lanes).map(lane).collect::<Vec<_>>()))
+        let (hardware, b) = (self.hardware, Builder::before(op));
+        match scalar::meaning(op, hardware)? {
+            Meaning::Primitive(_) => None,
+            Meaning::Inline(build) => is_flat(op.result(0).ty()).then(|| build(b, hardware, op)),
+            Meaning::Expansion(expansion) => {
+                scalar::format_of(op.operand(0)).filter(|format| format.bits() >= 32)?;
+                let ty = op.result(0).ty().scalar();
+                let callee = self.function(op, expansion, ty);
+                Some(b.lane_by_lane(&op.operands(), |x| b.call(callee, x, &[ty]).result(0)))
+            }
+            Meaning::Widened => {
+                let operands: Vec<_> =
+                    op.operands().into_iter().map(|x| narrow::widen(b, hardware, x)).collect();
+                let ty = op.result(0).ty();
+                let wide = if ty.scalar().is_float() { operands[0].ty() } else { ty };
+                let copy = b.op(op.name()).operands(operands).attributes(op.attributes());
+                let copy = copy.results([wide]).build();
+                let expanded = self.expand(copy).inspect(|_| self.ir.erase(copy));
+                Some(narrow::round(b, hardware, expanded.unwrap_or(copy.result(0)), ty))
+            }
+        }
     }
 
     fn function(&mut self, first_use: Op<'a>, expansion: Expansion, ty: Type<'a>) -> &str {

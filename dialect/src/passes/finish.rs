@@ -36,13 +36,28 @@ fn attach_target(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             Vendor::Amd { wave_lanes: 64 } => ("rocdl", ""),
             Vendor::Amd { .. } => ("rocdl", ", flags = {no_wave64}"),
         };
-        let features = chip.features();
+        let features = match chip.vendor() {
+            Vendor::Nvidia { ptx_version } => {
+                format!("+ptx{}", ptx_version.max(needed_ptx(module)))
+            }
+            Vendor::Amd { .. } => chip.features(),
+        };
         let target = format!(
             r#"[#{dialect}.target<O = 3, chip = "{chip}", features = "{features}"{flags}>]"#
         );
         module.set_attribute("targets", ir.context().parse_attribute(&target));
     }
     Ok(())
+}
+
+/// The PTX version that the scalar table's instructions need, where a chip has them later than its first.
+fn needed_ptx(module: Op<'_>) -> u32 {
+    let version = |op: Op<'_>| match op.attribute("intrin").and_then(Attribute::as_str) {
+        Some(name) if name.contains("e4m3x2") || name.contains("e5m2x2") => 81,
+        Some("llvm.tanh") => 70,
+        _ => 0,
+    };
+    module.descendants().into_iter().map(version).max().unwrap_or(0)
 }
 
 /// Without a chip, the code is for the CPU.

@@ -4,7 +4,7 @@ use oven_bridge::ir::{Ir, Op, Type, Value};
 use oven_bridge::{Diagnostic, Failed};
 
 use super::device_modules;
-use crate::analysis::{References, escape_of_local, is_launch};
+use crate::analysis::{References, atomic_on, escape_of_local, is_launch};
 use crate::ops::{Local, needs_device};
 use crate::{ArrayType, DIALECT, Function};
 
@@ -38,7 +38,8 @@ fn check_placement(ir: &Ir) -> Result<(), Failed> {
 }
 
 fn check_device_code(module: Op<'_>) -> Result<(), Failed> {
-    if let Some(call) = References::of(module).recursive_use(&module.children()) {
+    let references = References::of(module);
+    if let Some(call) = references.recursive_use(&module.children()) {
         return Err(call.location().error("device code cannot be recursive"));
     }
     for kernel in Function::all_in(module).filter(|function| function.is_marked_kernel()) {
@@ -62,6 +63,11 @@ fn check_device_code(module: Op<'_>) -> Result<(), Failed> {
             let message = "a local array cannot outlive its function or its loop iteration";
             let diagnostic = Diagnostic::new(local.location(), message);
             return Err(diagnostic.note(escape.location(), "it may be carried on here").error());
+        }
+        if let Some(atomic) = atomic_on(local.array(), &references) {
+            let message = "an atomic access needs global or shared memory";
+            let diagnostic = Diagnostic::new(atomic.location(), message);
+            return Err(diagnostic.note(local.location(), "it may reach this local array").error());
         }
     }
     Ok(())

@@ -2,8 +2,11 @@
 
 mod access;
 mod arrays;
+mod atomics;
 mod attributes;
+mod collectives;
 pub mod cpu;
+mod exits;
 mod expand_math;
 mod finish;
 mod globals;
@@ -11,17 +14,20 @@ mod inline;
 mod legality;
 mod limits;
 mod outline;
+mod output;
 pub mod pipelines;
 mod primitives;
 mod shared;
 mod threads;
 mod upgrade;
+mod warps;
 
 use oven_bridge::Failed;
 use oven_bridge::define::{OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
 
 use crate::{Chip, Processor};
+pub use output::PRINTF_BUFFER_USER;
 
 /// Every pipeline, then every pass in the order in which the pipelines run them.
 pub static ALL: &[&PassDefinition] = &[
@@ -32,14 +38,18 @@ pub static ALL: &[&PassDefinition] = &[
     &pipelines::OVEN_TO_LLVM,
     &upgrade::PASS,
     &outline::PASS,
+    &collectives::PASS,
     &expand_math::PASS,
+    &exits::PASS,
     &inline::PASS,
     &limits::PASS,
     &cpu::PASS,
+    &output::PASS,
     &attributes::PASS,
     &access::PASS,
     &threads::PASS,
     &primitives::PASS,
+    &cpu::RETYPE_HALVES,
     &finish::ATTACH_TARGET,
     &finish::EXTRACT_DEVICE_CODE,
 ];

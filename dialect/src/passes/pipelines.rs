@@ -15,7 +15,7 @@ pub(super) static LOWER_OVEN: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pipeline(|options| {
         let chip = options.get(CHIP)?;
-        Ok([outlining(chip, Unmarked::Host), to_stock_ops(chip)].join(","))
+        Ok([separation(Unmarked::Host), expansion(chip), to_stock_ops(chip, false)].join(","))
     }),
 };
 
@@ -101,31 +101,41 @@ pub fn separation(unmarked: Unmarked) -> String {
 /// From there to a module of the llvm dialect for the CPU.
 pub fn to_cpu(simd: Simd) -> String {
     format!(
-        "oven-expand-math,\
+        "oven-expand-collectives,\
+         oven-expand-math{{cpu={simd}}},\
          gpu.module(lower-affine),\
+         oven-order-exits{{cpu={simd}}},\
          oven-expand-limits,\
          oven-vectorise{{cpu={simd}}},\
+         oven-lower-output{{cpu={simd}}},\
          oven-lower-attributes,\
          oven-lower-memory{{cpu={simd}}},\
          oven-lower-primitives{{cpu={simd}}},\
+         oven-retype-halves,\
          gpu.module(convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts),\
          oven-extract-device-code{{cpu={simd}}}"
     )
 }
 
-/// The separation, and the inlining that a GPU needs.
+/// From the separation to kernels for a GPU that have all their shared arrays.
 ///
 /// Math is expanded before any stock pass runs, which would fold it with the host's library.
-pub fn outlining(chip: Option<Chip>, unmarked: Unmarked) -> String {
-    let (separation, chip) = (separation(unmarked), chip_option(chip));
-    format!("{separation},oven-expand-math,oven-inline-where-needed{chip}")
+pub fn expansion(chip: Option<Chip>) -> String {
+    let chip = chip_option(chip);
+    format!(
+        "oven-expand-collectives{chip},oven-expand-math{chip},\
+         oven-order-exits{chip},oven-inline-where-needed{chip}"
+    )
 }
 
-/// From there to stock ops alone.
-pub fn to_stock_ops(chip: Option<Chip>) -> String {
+/// From there to stock ops alone. `printf_buffer` is the option of `oven-lower-output`.
+pub fn to_stock_ops(chip: Option<Chip>, printf_buffer: bool) -> String {
+    let output = chip
+        .map_or_else(String::new, |chip| format!("{{chip={chip} printf-buffer={printf_buffer}}}"));
     let chip = chip_option(chip);
     format!(
         "oven-expand-limits,\
+         oven-lower-output{output},\
          oven-lower-attributes{chip},\
          oven-lower-memory{chip},\
          oven-lower-threads{chip},\
@@ -159,5 +169,6 @@ pub fn extraction(chip: Chip) -> String {
 
 fn whole(chip: Chip, unmarked: Unmarked) -> String {
     let tidy = "gpu.module(canonicalize,cse)".into();
-    [outlining(Some(chip), unmarked), to_stock_ops(Some(chip)), to_vendor_ops(chip), tidy].join(",")
+    let stock = [separation(unmarked), expansion(Some(chip)), to_stock_ops(Some(chip), false)];
+    [stock.join(","), to_vendor_ops(chip), tidy].join(",")
 }

@@ -1,19 +1,17 @@
-use std::collections::HashSet;
-
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Attribute, Builder, Ir, Op, Value};
 
-use super::{CHIP, device_modules};
-use crate::analysis::References;
+use super::{CHIP, device_modules, warps};
+use crate::analysis::{Divergence, References, Spread, absences};
 use crate::ops::kinds::Dimension;
-use crate::ops::{Barrier, BlockId, BlockSize, Exit, GridSize, ThreadId};
+use crate::ops::{Barrier, BlockId, BlockSize, Exit, GridSize, ThreadId, meeting_scope};
 use crate::stock::Stock;
 use crate::{Chip, DIALECT, Function, MAX_BLOCK_THREADS};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-threads",
-    summary: "Lower positions, barriers and exits; a kernel that exits gets branches for its scf ops",
+    summary: "Lower positions, warps, barriers and exits; a kernel that exits gets branches for its scf ops",
     options: &[CHIP],
     dialect: &DIALECT,
     action: Action::Pass(run),
@@ -22,8 +20,15 @@ pub(super) static PASS: PassDefinition = PassDefinition {
 /// The hardware's limit in x. It tells LLVM that a block's position is not negative.
 const MAX_GRID_BLOCKS: u32 = i32::MAX as u32;
 
+/// Marks a function while the pass runs.
+const SHORT_HANDED: &str = "short_handed";
+
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let chip: Option<Chip> = pass.option(CHIP)?;
+    let on_nvidia = chip.is_some_and(Chip::is_nvidia);
+    if on_nvidia {
+        device_modules(pass.ir()).into_iter().for_each(mark_short_handed);
+    }
     // A return cannot stand inside an `scf` op.
     pass.run_nested("lower-affine,convert-scf-to-cf", |ir| {
         let functions = device_modules(ir).into_iter().flat_map(Op::children);
@@ -34,10 +39,10 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
 
     let ir = pass.ir();
     for module in device_modules(ir) {
-        let on_nvidia = chip.is_some_and(Chip::is_nvidia);
-        let short_handed = if on_nvidia { short_handed_functions(module) } else { HashSet::new() };
         for function in Function::all_in(module) {
-            let is_short_handed = short_handed.contains(&function);
+            let is_short_handed = function.attribute(SHORT_HANDED).is_some();
+            function.remove_attribute(SHORT_HANDED);
+            function.descendants().into_iter().try_for_each(|op| warps::lower(ir, op, chip))?;
             for op in function.descendants() {
                 if let Some(position) = lower_position(op, function, chip) {
                     ir.replace(op, [position]);
@@ -124,30 +129,51 @@ fn gpu_position<'a>(
 /// Reads one of three fields that AMD's runtime puts after a kernel's arguments, from code object
 /// version 5 on. The stock conversion would call ROCm's device library for them.
 fn hidden_argument<'a>(b: Builder<'a>, start: u32, bytes: u32, dimension: Dimension) -> Value<'a> {
-    const CONSTANT_ADDRESS_SPACE: u32 = 4;
-    let context = b.context();
-    let pointer = context.pointer_type(CONSTANT_ADDRESS_SPACE);
-    let hidden = b.intrinsic("llvm.amdgcn.implicitarg.ptr", &[], Some(pointer)).result(0);
+    let (context, hidden) = (b.context(), hidden_arguments(b));
     let offset = b.i32((start + bytes * dimension as u32) as i32);
     let field = b.element_pointer(hidden, context.integer_type(8), offset);
     let value = b.llvm_load(field, context.integer_type(8 * bytes), bytes);
     b.cast("arith.extui", value, context.integer_type(32))
 }
 
+pub(super) fn hidden_arguments(b: Builder<'_>) -> Value<'_> {
+    const CONSTANT_ADDRESS_SPACE: u32 = 4;
+    let pointer = b.context().pointer_type(CONSTANT_ADDRESS_SPACE);
+    b.intrinsic("llvm.amdgcn.implicitarg.ptr", &[], Some(pointer)).result(0)
+}
+
 fn returns(function: Function<'_>) -> impl Iterator<Item = Op<'_>> {
     function.children().into_iter().filter(|op| op.name() == "gpu.return")
 }
 
-/// The kernels in which some threads may end while others go on to a barrier, and their helpers.
-fn short_handed_functions(module: Op<'_>) -> HashSet<Op<'_>> {
+/// Marks the kernels in which part of a warp may be gone when the rest meets, and their helpers.
+fn mark_short_handed(module: Op<'_>) {
     let references = References::of(module);
-    let with_barrier = references.reaching(|op| op.is::<Barrier>());
-    let kernels = Function::all_in(module).filter(|&kernel| {
-        with_barrier.contains(&kernel)
-            && (kernel.regions()[0].blocks().len() > 1
-                || kernel.children().iter().any(|op| op.is::<Exit>()))
+    let meets = |op: Op<'_>| {
+        let intrinsic = op.attribute("intrin").and_then(Attribute::as_str);
+        meeting_scope(op).is_some() || intrinsic.is_some_and(|name| name.contains(".sync"))
+    };
+    let meeting = references.reaching(meets);
+    if meeting.is_empty() {
+        return;
+    }
+    let divergence = Divergence::of(module, &references);
+    let absences = absences(module, &references, &divergence);
+    let splits_warp = references.reaching(|op| match op.cast::<Exit>() {
+        Some(exit) => divergence.control(*exit) == Spread::Threads,
+        None => op.is::<Barrier>() && absences.get(&op) == Some(&Spread::Threads),
     });
-    references.reachable(kernels.map(|kernel| *kernel)).into_iter().collect()
+    let kernels = Function::all_in(module).filter(|kernel| {
+        let has_branches = kernel.regions()[0].blocks().len() > 1;
+        meeting.contains(kernel)
+            && kernel.is_public()
+            && (has_branches || splits_warp.contains(kernel))
+    });
+    for function in references.reachable(kernels.map(|kernel| *kernel)) {
+        if Function::of(function).is_some() {
+            function.set_attribute(SHORT_HANDED, module.context().unit());
+        }
+    }
 }
 
 fn lower_barrier<'a>(ir: &'a Ir, op: Op<'a>, is_short_handed: bool) {

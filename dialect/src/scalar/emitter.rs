@@ -6,27 +6,31 @@ use oven_math::{Binary, Comparison, Conversion, Machine, Type, Unary};
 use crate::stock::{FloatPredicate, IntPredicate, Stock};
 
 /// The machine whose primitives are `arith`, `math` and `scf` ops.
-pub(super) struct Emitter<'a>(Cell<Builder<'a>>);
+pub(super) struct Emitter<'a> {
+    place: Cell<Builder<'a>>,
+    /// Its values have as many lanes as this type. With vectors, it cannot branch or repeat.
+    model: ir::Type<'a>,
+}
 
 impl<'a> Emitter<'a> {
-    pub(super) fn new(builder: Builder<'a>) -> Self {
-        Self(Cell::new(builder))
+    pub(super) fn new(builder: Builder<'a>, model: Value<'a>) -> Self {
+        Self { place: Cell::new(builder), model: model.ty() }
     }
 
     fn ty(&self, ty: Type) -> ir::Type<'a> {
-        let context = self.0.get().context();
-        match ty {
+        let context = self.model.context();
+        self.model.with_scalar(match ty {
             Type::F32 => context.float_type(FloatFormat::F32),
             Type::F64 => context.float_type(FloatFormat::F64),
             Type::Bool | Type::I32 | Type::I64 => context.integer_type(ty.width()),
-        }
+        })
     }
 
     /// Runs `emit` with the ops going to another place.
     fn within<T>(&self, place: Builder<'a>, emit: impl FnOnce() -> T) -> T {
-        let outer = self.0.replace(place);
+        let outer = self.place.replace(place);
         let result = emit();
-        self.0.set(outer);
+        self.place.set(outer);
         result
     }
 }
@@ -40,9 +44,11 @@ impl<'a> Machine for Emitter<'a> {
 
     fn constant(&self, ty: Type, bits: u64) -> Value<'a> {
         match ty {
-            Type::F32 => self.0.get().float(self.ty(ty), f32::from_bits(bits as u32).into()),
-            Type::F64 => self.0.get().float(self.ty(ty), f64::from_bits(bits)),
-            Type::Bool | Type::I32 | Type::I64 => self.0.get().integer(self.ty(ty), bits as i64),
+            Type::F32 => self.place.get().float(self.ty(ty), f32::from_bits(bits as u32).into()),
+            Type::F64 => self.place.get().float(self.ty(ty), f64::from_bits(bits)),
+            Type::Bool | Type::I32 | Type::I64 => {
+                self.place.get().integer(self.ty(ty), bits as i64)
+            }
         }
     }
 
@@ -54,7 +60,7 @@ impl<'a> Machine for Emitter<'a> {
             Unary::RoundEven => "math.roundeven",
             Unary::LeadingZeros => "math.ctlz",
         };
-        self.0.get().apply(name, &[a])
+        self.place.get().apply(name, &[a])
     }
 
     fn binary(&self, op: Binary, a: Value<'a>, b: Value<'a>) -> Value<'a> {
@@ -74,11 +80,11 @@ impl<'a> Machine for Emitter<'a> {
             Binary::ShrSigned => "arith.shrsi",
             Binary::ShrUnsigned => "arith.shrui",
         };
-        self.0.get().apply(name, &[a, b])
+        self.place.get().apply(name, &[a, b])
     }
 
     fn compare(&self, op: Comparison, a: Value<'a>, b: Value<'a>) -> Value<'a> {
-        let builder = self.0.get();
+        let builder = self.place.get();
         match op {
             Comparison::EqualF => builder.compare_floats(FloatPredicate::Oeq, a, b),
             Comparison::LessF => builder.compare_floats(FloatPredicate::Olt, a, b),
@@ -89,11 +95,11 @@ impl<'a> Machine for Emitter<'a> {
     }
 
     fn fma(&self, a: Value<'a>, b: Value<'a>, c: Value<'a>) -> Value<'a> {
-        self.0.get().apply("math.fma", &[a, b, c])
+        self.place.get().apply("math.fma", &[a, b, c])
     }
 
     fn select(&self, condition: Value<'a>, a: Value<'a>, b: Value<'a>) -> Value<'a> {
-        self.0.get().select(condition, a, b)
+        self.place.get().select(condition, a, b)
     }
 
     fn convert(&self, op: Conversion, a: Value<'a>, to: Type) -> Value<'a> {
@@ -104,7 +110,7 @@ impl<'a> Machine for Emitter<'a> {
             Conversion::ZeroExtend => "arith.extui",
             Conversion::Truncate => "arith.trunci",
         };
-        self.0.get().cast(name, a, self.ty(to))
+        self.place.get().cast(name, a, self.ty(to))
     }
 
     fn branch<const N: usize>(
@@ -114,7 +120,7 @@ impl<'a> Machine for Emitter<'a> {
         usual: [Value<'a>; N],
     ) -> [Value<'a>; N] {
         let rare = |arm| self.within(arm, rare).to_vec();
-        array(&self.0.get().if_else(condition, &usual.map(Value::ty), rare, |_| usual.to_vec()))
+        array(&self.place.get().if_else(condition, &usual.map(Value::ty), rare, |_| usual.to_vec()))
     }
 
     fn repeat<const N: usize>(
@@ -123,7 +129,7 @@ impl<'a> Machine for Emitter<'a> {
         condition: impl Fn([Value<'a>; N]) -> Value<'a>,
         step: impl Fn([Value<'a>; N]) -> [Value<'a>; N],
     ) -> [Value<'a>; N] {
-        array(&self.0.get().while_loop(
+        array(&self.place.get().while_loop(
             &state,
             |place, state| self.within(place, || condition(array(state))),
             |place, state| self.within(place, || step(array(state))).to_vec(),

@@ -1,7 +1,9 @@
-//! The integer operations that are defined for every operand, from ones that are not.
+//! The integer operations that `arith` lacks, or leaves undefined for some operands.
 
 use oven_bridge::ir::{Builder, Op, Value};
 
+use super::Hardware;
+use crate::ops::Dot4;
 use crate::stock::IntPredicate::{Eq, Ne, Slt};
 use crate::stock::{Stock, constant_integer};
 
@@ -71,4 +73,23 @@ pub(super) fn power<'a>(b: Builder<'a>, op: Op<'a>) -> Value<'a> {
     let negative = b.compare_integers(Slt, exponent, zero);
     let vanishes = b.apply("arith.andi", &[negative, b.apply("arith.andi", &not_unit)]);
     b.select(vanishes, zero, product)
+}
+
+pub(super) fn dot4<'a>(b: Builder<'a>, hardware: Hardware, op: Op<'a>) -> Value<'a> {
+    let op = op.cast::<Dot4>().expect("this is the op's row");
+    let (word, unsigned) = (op.sum().ty(), [op.left_unsigned(), op.right_unsigned()]);
+    if let Some(name) = hardware.dot4[usize::from(unsigned[0])][usize::from(unsigned[1])] {
+        let mut operands =
+            [op.left(), op.right()].map(|x| b.cast("llvm.bitcast", x, word)).to_vec();
+        operands.push(op.addend());
+        // AMD's takes whether to saturate.
+        operands.extend(name.contains("amdgcn").then(|| b.zero(b.context().integer_type(1))));
+        return b.intrinsic(name, &operands, Some(word)).result(0);
+    }
+    let factors = [0, 1].map(|i| {
+        let extension = if unsigned[i] { "arith.extui" } else { "arith.extsi" };
+        b.cast(extension, op.operand(i), word.vector(4))
+    });
+    let products = b.lanes_of(b.apply("arith.muli", &factors));
+    products.into_iter().fold(op.addend(), |sum, product| b.apply("arith.addi", &[sum, product]))
 }

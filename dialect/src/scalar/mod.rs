@@ -1,10 +1,15 @@
 //! The scalar table: what each operation means on each type, written once for all targets.
 //!
 //! An operation is either a primitive, which every target computes exactly, or an expansion into
-//! primitives. `oven-math` holds the mathematics of the float expansions.
+//! primitives. `oven-math` holds the mathematics of the float expansions, and [`Hardware`] says how
+//! a processor differs.
 
+pub(crate) mod approximate;
 mod emitter;
+mod hardware;
 mod integer;
+pub(crate) mod narrow;
+mod threefry;
 
 use oven_bridge::ir::{Builder, FloatFormat, Op, Value};
 use oven_math::{Expr, Float, Function};
@@ -12,16 +17,19 @@ use oven_math::{Expr, Float, Function};
 use crate::ops::ToInteger;
 use crate::stock::{FloatPredicate, Stock};
 use emitter::Emitter;
+pub(crate) use hardware::Hardware;
 
 /// How an operation is computed.
 #[derive(Clone, Copy)]
 pub(crate) enum Meaning {
     /// It is exact, and is this LLVM intrinsic.
     Primitive(&'static str),
-    /// It is the few ops that this builds in the op's place.
-    Inline(for<'a> fn(Builder<'a>, Op<'a>) -> Value<'a>),
-    /// It is computed lane by lane. A 16-bit float is widened to `f32` and rounded back once.
+    /// It is the ops that this builds in the op's place.
+    Inline(for<'a> fn(Builder<'a>, Hardware, Op<'a>) -> Value<'a>),
+    /// It is a function of `f32` or `f64`, which is called for each lane.
     Expansion(Expansion),
+    /// It is the same op on `f32` in place of 16-bit floats, rounded back once.
+    Widened,
 }
 
 /// A float operation that is built from many primitives.
@@ -37,39 +45,53 @@ pub(crate) enum Binary {
     FloorDivide,
     Modulo,
     Pow,
+    Atan2,
 }
 
 /// The meaning of an op, if the table has a row for it.
-pub(crate) fn meaning(op: Op<'_>) -> Option<Meaning> {
+pub(crate) fn meaning(op: Op<'_>, hardware: Hardware) -> Option<Meaning> {
+    narrow::meaning(op, hardware)
+        .or_else(|| approximate::meaning(op, hardware))
+        .or_else(|| meaning_everywhere(op))
+}
+
+fn meaning_everywhere(op: Op<'_>) -> Option<Meaning> {
     use Meaning::{Inline, Primitive};
     let function = |function| Meaning::Expansion(Expansion::Function(function));
     let binary = |binary| Meaning::Expansion(Expansion::Binary(binary));
-    let format = || format_of(op.operand(0));
+    let on_floats = || format_of(op.operand(0)).is_some();
     Some(match op.name() {
         "math.exp" => function(Function::Exp),
         "math.exp2" => function(Function::Exp2),
+        "math.expm1" => function(Function::Expm1),
         "math.log" => function(Function::Log),
         "math.log2" => function(Function::Log2),
+        "math.log10" => function(Function::Log10),
+        "math.log1p" => function(Function::Log1p),
         "math.sin" => function(Function::Sin),
         "math.cos" => function(Function::Cos),
         "math.tan" => function(Function::Tan),
+        "math.atan" => function(Function::Atan),
+        "math.tanh" => function(Function::Tanh),
+        "math.erf" => function(Function::Erf),
         "math.rsqrt" => function(Function::Rsqrt),
         "oven.sigmoid" => function(Function::Sigmoid),
-        // The hardware's 16-bit square roots are approximate.
-        "math.sqrt" if format()?.bits() < 32 => function(Function::Sqrt),
         "math.powf" => binary(Binary::Pow),
+        "math.atan2" => binary(Binary::Atan2),
         // NVPTX's `frem` is inexact.
         "arith.remf" => binary(Binary::Fmod),
-        "oven.floor_divide" if format().is_some() => binary(Binary::FloorDivide),
-        "oven.modulo" if format().is_some() => binary(Binary::Modulo),
+        "oven.floor_divide" if on_floats() => binary(Binary::FloorDivide),
+        "oven.modulo" if on_floats() => binary(Binary::Modulo),
 
-        "oven.floor_divide" => Inline(|b, op| integer::divide(b, op).0),
-        "oven.modulo" => Inline(|b, op| integer::divide(b, op).1),
-        "oven.power" => Inline(integer::power),
-        "math.absi" => Inline(integer::absolute),
-        "math.isnan" => Inline(|b, op| classify(b, op, FloatPredicate::Uno)),
-        "math.isinf" => Inline(|b, op| classify(b, op, FloatPredicate::Oeq)),
-        "math.isfinite" => Inline(|b, op| classify(b, op, FloatPredicate::Olt)),
+        "oven.floor_divide" => Inline(|b, _, op| integer::divide(b, op).0),
+        "oven.modulo" => Inline(|b, _, op| integer::divide(b, op).1),
+        "oven.power" => Inline(|b, _, op| integer::power(b, op)),
+        "math.absi" => Inline(|b, _, op| integer::absolute(b, op)),
+        "oven.dot4" => Inline(integer::dot4),
+        "oven.threefry" => Inline(|b, _, op| threefry::threefry(b, op)),
+        "math.isnan" => Inline(|b, _, op| classify(b, op, FloatPredicate::Uno)),
+        "math.isinf" => Inline(|b, _, op| classify(b, op, FloatPredicate::Oeq)),
+        "math.isfinite" => Inline(|b, _, op| classify(b, op, FloatPredicate::Olt)),
 
         "math.sqrt" => Primitive("llvm.sqrt"),
         "math.fma" => Primitive("llvm.fma"),
@@ -79,6 +101,9 @@ pub(crate) fn meaning(op: Op<'_>) -> Option<Meaning> {
         "math.ceil" => Primitive("llvm.ceil"),
         "math.trunc" => Primitive("llvm.trunc"),
         "math.roundeven" => Primitive("llvm.roundeven"),
+        "math.ctpop" => Primitive("llvm.ctpop"),
+        "math.ctlz" => Primitive("llvm.ctlz"),
+        "math.cttz" => Primitive("llvm.cttz"),
         "arith.minnumf" => Primitive("llvm.minimumnum"),
         "arith.maxnumf" => Primitive("llvm.maximumnum"),
         "oven.to_integer" if op.cast::<ToInteger>()?.unsigned() => Primitive("llvm.fptoui.sat"),
@@ -101,41 +126,28 @@ impl Expansion {
             Self::Binary(Binary::FloorDivide) => "floor_divide",
             Self::Binary(Binary::Modulo) => "modulo",
             Self::Binary(Binary::Pow) => "pow",
+            Self::Binary(Binary::Atan2) => "atan2",
         }
     }
 
-    /// The format in which it is computed for operands of `format`, if it is defined for those.
-    pub(crate) fn working_format(self, format: FloatFormat) -> Option<FloatFormat> {
-        match (self, format) {
-            (_, FloatFormat::F16 | FloatFormat::BF16 | FloatFormat::F32) => Some(FloatFormat::F32),
-            (Self::Binary(_), FloatFormat::F64) => Some(FloatFormat::F64),
-            _ => None,
-        }
-    }
-
-    /// Computes it on scalars of a working format.
+    /// Computes it on scalars of `f32` or `f64`.
     pub(crate) fn emit<'a>(self, b: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
-        let machine = &Emitter::new(b);
-        match self {
-            Self::Function(function) => {
-                function.expand(Expr::<_, f32>::new(machine, operands[0])).value()
-            }
-            Self::Binary(binary) if format_of(operands[0]) == Some(FloatFormat::F64) => {
-                binary.emit::<f64>(machine, operands)
-            }
-            Self::Binary(binary) => binary.emit::<f32>(machine, operands),
+        match format_of(operands[0]) {
+            Some(FloatFormat::F64) => self.emit_in::<f64>(b, operands),
+            _ => self.emit_in::<f32>(b, operands),
         }
     }
-}
 
-impl Binary {
-    fn emit<'a, F: Float>(self, machine: &Emitter<'a>, operands: &[Value<'a>]) -> Value<'a> {
-        let [x, y] = [0, 1].map(|i| Expr::<_, F>::new(machine, operands[i]));
+    fn emit_in<'a, F: Float>(self, b: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
+        let machine = &Emitter::new(b, operands[0]);
+        let [x, y] = [0, operands.len() - 1].map(|i| Expr::<_, F>::new(machine, operands[i]));
         let result = match self {
-            Self::Fmod => oven_math::fmod(x, y),
-            Self::FloorDivide => oven_math::floor_divide(x, y),
-            Self::Modulo => oven_math::modulo(x, y),
-            Self::Pow => oven_math::pow(x, y),
+            Self::Function(function) => function.expand(x),
+            Self::Binary(Binary::Fmod) => oven_math::fmod(x, y),
+            Self::Binary(Binary::FloorDivide) => oven_math::floor_divide(x, y),
+            Self::Binary(Binary::Modulo) => oven_math::modulo(x, y),
+            Self::Binary(Binary::Pow) => oven_math::pow(x, y),
+            Self::Binary(Binary::Atan2) => oven_math::atan2(x, y),
         };
         result.value()
     }

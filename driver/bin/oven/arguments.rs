@@ -55,7 +55,7 @@ pub struct Input {
     #[arg(long)]
     no_fma: bool,
 
-    /// Allow approximate math. No function has an approximate form yet
+    /// Use a GPU's approximations of f32 division, square roots and other functions
     #[arg(long)]
     fast_math: bool,
 }
@@ -121,7 +121,7 @@ impl Input {
     }
 
     pub fn options(&self, emit: Emit, target: Option<Target>) -> Options {
-        let options = Options::new(emit).fma(!self.no_fma);
+        let options = Options::new(emit).fma(!self.no_fma).fast_math(self.fast_math);
         let options = self.defines.iter().cloned().fold(options, Options::define);
         let options = target.into_iter().fold(options, Options::target);
         self.kernel.iter().fold(options, Options::kernel)

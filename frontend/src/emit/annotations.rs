@@ -70,9 +70,9 @@ impl Frame<'_, '_> {
         match (kind, kind.as_dtype()) {
             (_, Some(dtype)) => {
                 let number = object.number()?;
-                Ok(self.coerce(number, own_type(number).with_dtype(dtype))?.into())
+                self.unstored(self.coerce(number, own_type(number).with_dtype(dtype))?.into())
             }
-            (&Object::Type(ty @ Type::Vector(..)), _) => self.convert(&object, ty),
+            (&Object::Type(ty @ Type::Vector(..)), _) => self.unstored(self.convert(&object, ty)?),
             (&Object::Type(ty), _)
                 if object.as_memory().is_none_or(|memory| memory.dtype() != ty.dtype()) =>
             {

@@ -60,7 +60,8 @@ impl Frame<'_, '_> {
             return self.assign(target, &new);
         };
         let item = self.item(subscript)?;
-        let old = self.located(target, |frame| frame.get_item(&item))?;
+        let old = self
+            .located(target, |frame| frame.get_item(&item).and_then(|old| frame.unstored(old)))?;
         let new = updated(self, old)?;
         self.set_item(subscript, &item, &new)
     }

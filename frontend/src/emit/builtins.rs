@@ -45,6 +45,25 @@ impl Frame<'_, '_> {
             Builtin::Math(function) => {
                 self.b.math(function, self.floats(&arguments.unnamed()?)?)?.into()
             }
+            Builtin::FastMath(function) => {
+                self.b.fast_math(function, self.floats(&arguments.unnamed()?)?)?.into()
+            }
+            Builtin::FastDiv => {
+                let operands = self.floats(&arguments.exactly(["a", "b"])?)?;
+                self.b.fast_div(operands[0], operands[1])?.into()
+            }
+            Builtin::Atomic(atomic) => self.atomic(atomic, arguments)?,
+            Builtin::Collective(collective) => self.collective(collective, arguments)?,
+            Builtin::Bits(bits) => self.bits(bits, arguments)?.into(),
+            Builtin::Intrinsic => self.intrinsic(&arguments.unnamed()?)?,
+            Builtin::Target => {
+                match arguments.exactly([]).map(|[]| self.session.options.platform)? {
+                    Some(platform) => Constant::Str(platform.into()).into(),
+                    None => {
+                        refuse!("`ol.target()` has no value without a target"; "name one with `--target`")
+                    }
+                }
+            }
             Builtin::RealPower => {
                 let operands = self.floats(&arguments.exactly(["x", "y"])?)?;
                 self.b.pow(operands[0], operands[1])?.into()
@@ -87,7 +106,7 @@ impl Frame<'_, '_> {
             }
             Builtin::Kernel => Object::KernelMark(kernel_options(arguments)?),
             Builtin::Device => arguments.exactly([]).map(|[]| Object::Builtin(builtin))?,
-            Builtin::Constexpr => refuse!("a kernel cannot call this"),
+            Builtin::Constexpr | Builtin::Print => refuse!("a kernel cannot call this"),
             Builtin::Unsupported(name) => refuse!("`{name}` is not supported yet"),
         })
     }
@@ -110,7 +129,11 @@ impl Frame<'_, '_> {
     }
 
     /// The arguments in their common type, as `adjust` changes it.
-    fn promoted(&self, arguments: &[Argument], adjust: fn(DType) -> DType) -> Result<Vec<Value>> {
+    pub(super) fn promoted(
+        &self,
+        arguments: &[Argument],
+        adjust: fn(DType) -> DType,
+    ) -> Result<Vec<Value>> {
         let numbers = arguments
             .iter()
             .map(|argument| argument.apply(Object::number))
@@ -145,6 +168,24 @@ impl Frame<'_, '_> {
             },
         };
         Ok(self.b.bitcast(value, ty)?)
+    }
+
+    fn intrinsic(&self, arguments: &[Argument]) -> Result<Object> {
+        let [name, result, operands @ ..] = arguments else {
+            refuse!("`intrinsic` takes a name, the result's type or `None`, and the operands");
+        };
+        let name = name.apply(|name| name.text("the name of an LLVM intrinsic"))?;
+        let result = result.apply(|result| match result {
+            Object::Type(ty) => Ok(Some(*ty)),
+            _ if *result == Object::NONE => Ok(None),
+            _ => Ok(Some(result.dtype_argument()?.into())),
+        })?;
+        let operand = |object: &Object| match object.as_memory() {
+            Some(_) => Ok(self.b.address(object.memory()?)?),
+            None => self.alone(object.number()?),
+        };
+        let operands = operands.iter().map(|it| it.apply(operand)).collect::<Result<Vec<_>>>()?;
+        Ok(self.b.call_intrinsic(&name, &operands, result)?.map_or(Object::NONE, Object::from))
     }
 
     /// `round`, `math.floor` and their kin, which give integers.

@@ -38,6 +38,9 @@ impl Frame<'_, '_> {
         let callee = self.argument(&call.func)?;
         match callee.object {
             Object::Builtin(Builtin::Unsupported(name)) => refuse!("`{name}` is not supported yet"),
+            Object::Builtin(Builtin::Print) => {
+                return self.print(&call.arguments).map(|()| Object::NONE);
+            }
             Object::Function(_) | Object::Builtin(_) | Object::Type(_) => {}
             Object::KernelMark(_) => return Err(misplaced_mark()),
             _ => return callee.apply(|other| Err(other.is_not("a function"))),

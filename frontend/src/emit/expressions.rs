@@ -1,4 +1,4 @@
-use oven_dialect::builder::Type;
+use oven_dialect::builder::{DType, Type};
 use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
 
 use super::Frame;
@@ -11,7 +11,19 @@ use crate::typing::own_type;
 
 impl Frame<'_, '_> {
     pub(super) fn expression(&mut self, expression: &Expr) -> Result<Object> {
-        self.located(expression, |frame| frame.evaluate(expression))
+        self.located(expression, |frame| {
+            frame.evaluate(expression).and_then(|it| frame.unstored(it))
+        })
+    }
+
+    /// The 8-bit floats are only for storage, and a kernel sees each as an `f32`.
+    pub(super) fn unstored(&self, object: Object) -> Result<Object> {
+        match object {
+            Object::Value(x) if x.ty().is_numeric() && x.dtype().is_storage_only() => {
+                Ok(self.b.convert(x, DType::F32)?.into())
+            }
+            _ => Ok(object),
+        }
     }
 
     fn evaluate(&mut self, expression: &Expr) -> Result<Object> {
@@ -62,6 +74,7 @@ impl Frame<'_, '_> {
             Expr::ListComp(_) | Expr::Generator(_) | Expr::SetComp(_) | Expr::DictComp(_) => {
                 refuse!("a kernel cannot use a comprehension"; "write out the items, or fill an `ol.local` array in a loop")
             }
+            Expr::FString(_) => refuse!("an f-string can stand only in `print` or `assert`"),
             Expr::Dict(_) | Expr::Set(_) => refuse!("a kernel cannot use a dictionary or a set"),
             _ => refuse!("a kernel cannot use this kind of expression"),
         })

@@ -10,7 +10,7 @@ use super::top_level::Portable;
 use crate::constant::Constant;
 use crate::fault::{Fault, Result, Span};
 use crate::names::globals::{END_OF_FILE, Global, submodule};
-use crate::names::vocabulary::{self, LANGUAGE};
+use crate::names::vocabulary::{self, FAST, LANGUAGE};
 use crate::object::{FunctionId, Object};
 
 #[derive(Default)]
@@ -172,7 +172,7 @@ impl Frame<'_, '_> {
                 None => vocabulary::member(module, name),
             },
         };
-        let is_module = inner == LANGUAGE || files.module(&inner).is_some();
+        let is_module = inner == LANGUAGE || inner == FAST || files.module(&inner).is_some();
         Ok(own.or_else(|| is_module.then(|| Object::Module(inner.into()))))
     }
 
@@ -187,7 +187,7 @@ impl Frame<'_, '_> {
         if known.is_empty() && self.session.files.module(module).is_none() {
             return Ok(Object::Foreign(submodule(module, name).into()));
         }
-        let spelling = if module == LANGUAGE { "ol" } else { module };
+        let spelling = module.replacen(LANGUAGE, "ol", 1);
         let fault = Fault::new(format!("`{module}` has no `{name}` that a kernel can use"));
         Err(fault.suggest(&format!("{spelling}."), name, known))
     }

@@ -27,7 +27,11 @@ fn element_type(dtype: Option<Argument>) -> Result<DType> {
 }
 
 impl Frame<'_, '_> {
-    fn address(&self, pointer: &Argument, offset: &Argument) -> Result<(Value, Operand)> {
+    pub(super) fn address(
+        &self,
+        pointer: &Argument,
+        offset: &Argument,
+    ) -> Result<(Value, Operand)> {
         Ok((
             pointer.apply(Object::memory)?,
             offset.apply(|offset| self.integer(offset, "an offset"))?,

@@ -2,7 +2,6 @@ use oven_bridge::Severity;
 use ruff_python_ast::{Expr, Stmt, StmtReturn};
 
 use super::Frame;
-use super::operators::Truth;
 use crate::fault::{Fault, Result, refuse};
 use crate::names::locals::Uses;
 use crate::object::Object;
@@ -57,11 +56,7 @@ impl Frame<'_, '_> {
             }
             Stmt::AugAssign(assign) => self.augmented_assignment(assign)?,
             Stmt::AnnAssign(assign) => self.annotated_assignment(assign)?,
-            Stmt::Assert(assert) => match self.condition(&assert.test)? {
-                Truth::Known(true) => {}
-                Truth::Known(false) => refuse!("this assertion is false at compile time"),
-                Truth::Runtime(_) => refuse!("`assert` on a run-time value is not supported yet"),
-            },
+            Stmt::Assert(assert) => self.assertion(assert)?,
             Stmt::FunctionDef(_) => {
                 refuse!("a kernel cannot define a function"; "move it to the top level")
             }

@@ -2,12 +2,13 @@
 
 use std::f64::consts;
 
-use oven_dialect::builder::{DType, Dimension, Math, Type};
+use oven_dialect::builder::{DType, Dimension, Math, Reduction, Route, Scope, Type, Update};
 
 use crate::constant::Constant;
 use crate::object::Object;
 
 pub(crate) const LANGUAGE: &str = "oven.language";
+pub(crate) const FAST: &str = "oven.language.fast";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Position {
@@ -15,6 +16,41 @@ pub(crate) enum Position {
     Block,
     BlockSize,
     GridSize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Atomic {
+    Update(Update),
+    Cas,
+    Load,
+    Store,
+    Fence,
+}
+
+/// What a warp or a block does together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Collective {
+    LaneId,
+    WarpId,
+    WarpBarrier,
+    Shuffle(Route),
+    Ballot,
+    Any(Scope),
+    All(Scope),
+    Reduce(Scope, Reduction),
+    Scan(Scope),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Bits {
+    Popcount,
+    Clz,
+    Ctz,
+    MulHigh,
+    Dot4,
+    Threefry,
+    Rand,
+    Randn,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,7 +73,14 @@ pub(crate) enum Builtin {
     Vector,
     Where,
     Bitcast,
+    Atomic(Atomic),
+    Collective(Collective),
+    Bits(Bits),
+    Intrinsic,
+    Target,
     Math(Math),
+    FastMath(Math),
+    FastDiv,
     /// `ol.abs`. Unlike the built-in, it gives a value even for a literal.
     Magnitude,
     /// `ol.pow`, which computes in floats.
@@ -53,6 +96,7 @@ pub(crate) enum Builtin {
     Divmod,
     Pow,
     Len,
+    Print,
     /// A name that the language reserves.
     Unsupported(&'static str),
 }
@@ -76,16 +120,31 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
     ("bitcast", Builtin::Bitcast),
     ("abs", Builtin::Magnitude),
     ("pow", Builtin::RealPower),
+    ("atomic_cas", Builtin::Atomic(Atomic::Cas)),
+    ("atomic_load", Builtin::Atomic(Atomic::Load)),
+    ("atomic_store", Builtin::Atomic(Atomic::Store)),
+    ("fence", Builtin::Atomic(Atomic::Fence)),
+    ("lane_id", Builtin::Collective(Collective::LaneId)),
+    ("warp_id", Builtin::Collective(Collective::WarpId)),
+    ("warp_barrier", Builtin::Collective(Collective::WarpBarrier)),
+    ("shuffle", Builtin::Collective(Collective::Shuffle(Route::Lane))),
+    ("shuffle_xor", Builtin::Collective(Collective::Shuffle(Route::Xor))),
+    ("shuffle_up", Builtin::Collective(Collective::Shuffle(Route::Up))),
+    ("shuffle_down", Builtin::Collective(Collective::Shuffle(Route::Down))),
+    ("ballot", Builtin::Collective(Collective::Ballot)),
+    ("popcount", Builtin::Bits(Bits::Popcount)),
+    ("clz", Builtin::Bits(Bits::Clz)),
+    ("ctz", Builtin::Bits(Bits::Ctz)),
+    ("mulhi", Builtin::Bits(Bits::MulHigh)),
+    ("dot4", Builtin::Bits(Bits::Dot4)),
+    ("threefry", Builtin::Bits(Bits::Threefry)),
+    ("rand", Builtin::Bits(Bits::Rand)),
+    ("randn", Builtin::Bits(Bits::Randn)),
+    ("intrinsic", Builtin::Intrinsic),
+    ("target", Builtin::Target),
 ];
 
-const RESERVED: &str = "lane_id warp_id fence \
-    atomic_add atomic_sub atomic_min atomic_max atomic_and atomic_or atomic_xor atomic_exchange \
-    atomic_cas atomic_load atomic_store \
-    shuffle shuffle_xor shuffle_up shuffle_down ballot \
-    warp_any warp_all warp_sum warp_min warp_max warp_scan warp_barrier \
-    block_sum block_min block_max block_any block_all block_scan \
-    expm1 log10 log1p atan atan2 tanh erf popcount clz ctz mulhi dot4 fast intrinsic target \
-    threefry rand randn copy_async copy_tile commit_copies wait_copies \
+const RESERVED: &str = "copy_async copy_tile commit_copies wait_copies \
     accumulator mma load_tile store_tile row_max row_sum row_index col_index";
 
 const MATH_FUNCTIONS: &str = "exp exp2 expm1 log log2 log10 log1p sin cos tan atan atan2 tanh erf \
@@ -116,7 +175,7 @@ const PYTHON: &[(&str, Builtin)] = &[
     ("int", Builtin::Convert(DType::I32)),
     ("float", Builtin::Convert(DType::F32)),
     ("bool", Builtin::Convert(DType::Bool)),
-    ("print", Builtin::Unsupported("print")),
+    ("print", Builtin::Print),
 ];
 
 const HOST_ONLY: &str = "all any bin bytearray bytes callable chr classmethod compile complex \
@@ -139,8 +198,15 @@ pub(crate) fn members(module: &str) -> &'static [(String, Member)] {
         let constants = MATH_CONSTANTS.iter().map(|&(name, value)| (name, Member::Float(value)));
         functions.chain(constants).map(|(name, member)| (name.into(), member)).collect()
     });
+    static OF_FAST: LazyLock<Vec<(String, Member)>> = LazyLock::new(|| {
+        let functions = Math::ALL.iter().filter(|math| math.has_fast_form());
+        let functions = functions.map(|&math| (math.name(), Builtin::FastMath(math)));
+        let all = functions.chain([("div", Builtin::FastDiv)]);
+        all.map(|(name, builtin)| (name.into(), Member::Builtin(builtin))).collect()
+    });
     match module {
         LANGUAGE => &OF_LANGUAGE,
+        FAST => &OF_FAST,
         "math" => &OF_MATH,
         _ => &[],
     }
@@ -161,6 +227,22 @@ fn language_members() -> Vec<(String, Member)> {
         functions.chain(RESERVED.split(' ').map(|name| (name, Builtin::Unsupported(name))));
     let mut members: Vec<_> =
         functions.map(|(name, builtin)| (name.into(), Member::Builtin(builtin))).collect();
+
+    let mut add = |name, builtin| members.push((name, Member::Builtin(builtin)));
+    for update in Update::ALL {
+        add(format!("atomic_{}", update.name()), Builtin::Atomic(Atomic::Update(update)));
+    }
+    for scope in Scope::ALL {
+        let reductions = Reduction::ALL.map(|it| (it.name(), Collective::Reduce(scope, it)));
+        let others = [
+            ("any", Collective::Any(scope)),
+            ("all", Collective::All(scope)),
+            ("scan", Collective::Scan(scope)),
+        ];
+        for (name, collective) in [reductions, others].concat() {
+            add(format!("{}_{name}", scope.name()), Builtin::Collective(collective));
+        }
+    }
 
     use Position::*;
     for (stem, position) in

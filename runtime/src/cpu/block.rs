@@ -1,5 +1,9 @@
 //! Runs one block on one thread. Each gang has a stack of its own, so that it can wait at a barrier.
 
+use std::ffi::{CStr, c_char};
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
@@ -10,13 +14,17 @@ use crate::{Error, Result};
 /// For a kernel's spills and the functions that it calls. Only the pages that it touches cost memory.
 const STACK_BYTES: usize = 8 << 20;
 
-/// A gang at a barrier.
-struct Arrival {
-    barrier: u32,
-    lanes: u32,
+/// Why a gang has stopped.
+enum Pause {
+    Barrier {
+        barrier: u32,
+        lanes: u32,
+    },
+    /// For good: with an error, or because another block has one.
+    Failure(Option<Box<Error>>),
 }
 
-type Gang = Coroutine<(), Arrival, (), DefaultStack>;
+type Gang = Coroutine<(), Pause, (), DefaultStack>;
 
 /// A kernel with its arguments.
 pub(super) struct Work<'w> {
@@ -27,6 +35,7 @@ pub(super) struct Work<'w> {
     pub(super) block_size: [u32; 3],
     pub(super) grid_size: [u32; 3],
     pub(super) shared_bytes: usize,
+    pub(super) has_failed: AtomicBool,
 }
 
 /// What a thread needs to run blocks. It is kept from one launch to the next.
@@ -37,10 +46,37 @@ pub(super) struct Scratch {
     stack_bytes: usize,
 }
 
+/// # Safety
+/// The context must be the one that the running gang was given.
+unsafe fn pause(context: *const Context, reason: Pause) {
+    // SAFETY: such a context's waiter is its gang's yielder.
+    unsafe { &*(*context).waiter.cast::<Yielder<(), Pause>>() }.suspend(reason);
+}
+
 unsafe extern "C" fn wait(context: *const Context, barrier: u32, lanes: u32) {
-    // SAFETY: a kernel passes the context that it was given, whose waiter is its gang's yielder.
-    unsafe { &*(*context).waiter.cast::<Yielder<(), Arrival>>() }
-        .suspend(Arrival { barrier, lanes });
+    // SAFETY: a kernel passes the context that it was given.
+    unsafe { pause(context, Pause::Barrier { barrier, lanes }) }
+}
+
+unsafe extern "C" fn fail(
+    context: *const Context,
+    place: *const c_char,
+    message: *const c_char,
+    x: u32,
+    y: u32,
+    z: u32,
+) {
+    // SAFETY: a kernel passes the context that it was given, and two C strings or none.
+    unsafe {
+        let text = |text| CStr::from_ptr(text).to_string_lossy().into_owned();
+        let error = (!place.is_null()).then(|| Error::Assertion {
+            place: text(place),
+            message: text(message),
+            block: (*context).block_id,
+            thread: [x, y, z],
+        });
+        pause(context, Pause::Failure(error.map(Box::new)));
+    }
 }
 
 impl Scratch {
@@ -53,37 +89,40 @@ impl Scratch {
         work: &Work<'_>,
         blocks: impl Iterator<Item = [u32; 3]>,
     ) -> Result<()> {
-        let mut context = Context {
+        let context = Context {
             block_id: [0; 3],
             block_size: work.block_size,
             grid_size: work.grid_size,
             shared: self.prepare(work)?,
             barrier: wait,
+            fail,
+            has_failed: &work.has_failed,
             waiter: std::ptr::null(),
         };
-        if work.record.barriers == 0 {
-            corosensei::on_stack(&mut self.stacks[0], || {
-                for block_id in blocks {
-                    context.block_id = block_id;
-                    // SAFETY: the caller vouches for the arguments, and the kernel never waits.
-                    unsafe { (work.entry)(work.arguments.as_ptr(), &context, 0, work.gangs) };
-                }
-            });
-            return Ok(());
-        }
         let mut gangs = Vec::new();
-        for block_id in blocks {
+        if work.record.barriers == 0 {
+            // Nothing waits, so one stack does for all gangs of all blocks.
+            // SAFETY: the caller vouches for the arguments, and `finish` ends the gang.
+            gangs.push((unsafe { self.start(work, context, blocks, 0..work.gangs) }, 0));
+            return self.finish(&mut gangs, context.block_id).map(drop);
+        }
+        for block in blocks {
             for gang in 0..work.gangs {
-                // SAFETY: the caller vouches for the arguments.
-                gangs.push((unsafe { self.start(work, Context { block_id, ..context }, gang) }, 0));
+                // SAFETY: as above.
+                gangs.push((unsafe { self.start(work, context, [block], gang..gang + 1) }, 0));
             }
-            let agreed = run_together(&mut gangs);
-            self.stacks.extend(gangs.drain(..).map(|(gang, _)| abandon(gang)));
-            if !agreed {
-                return Err(Error::DivergentBarrier(block_id));
+            if !self.finish(&mut gangs, block)? {
+                break;
             }
         }
         Ok(())
+    }
+
+    /// Runs the gangs and takes back their stacks. Returns whether to go on with other blocks.
+    fn finish(&mut self, gangs: &mut Vec<(Gang, u32)>, block: [u32; 3]) -> Result<bool> {
+        let outcome = run_together(gangs, block);
+        self.stacks.extend(gangs.drain(..).map(|(gang, _)| abandon(gang)));
+        outcome
     }
 
     /// Makes sure of the stacks, and returns the shared memory.
@@ -106,33 +145,50 @@ impl Scratch {
     }
 
     /// # Safety
-    /// The arguments must suit the kernel, and outlive the gang.
-    unsafe fn start(&mut self, work: &Work<'_>, context: Context, gang: u32) -> Gang {
+    /// The arguments must suit the kernel. They and `blocks` must outlive the gang.
+    unsafe fn start(
+        &mut self,
+        work: &Work<'_>,
+        context: Context,
+        blocks: impl IntoIterator<Item = [u32; 3]>,
+        gangs: Range<u32>,
+    ) -> Gang {
         let (entry, arguments) = (work.entry, work.arguments.as_ptr());
         let stack = self.stacks.pop().expect("there is a stack for each gang");
-        Coroutine::with_stack(stack, move |yielder: &Yielder<(), Arrival>, ()| {
-            let context = Context { waiter: std::ptr::from_ref(yielder).cast(), ..context };
-            // SAFETY: the caller vouches for the arguments.
-            unsafe { entry(arguments, &context, gang, gang + 1) }
-        })
+        let body = move |yielder: &Yielder<(), Pause>, ()| {
+            let mut context = Context { waiter: std::ptr::from_ref(yielder).cast(), ..context };
+            for block in blocks {
+                context.block_id = block;
+                // SAFETY: the caller vouches for the arguments.
+                unsafe { entry(arguments, &context, gangs.start, gangs.end) }
+            }
+        };
+        // SAFETY: the caller vouches for what the body borrows.
+        unsafe { Coroutine::with_stack_unchecked(stack, body) }
     }
 }
 
 /// Takes the gangs from barrier to barrier. Beside each are its lanes that have missed one, which
-/// is right only for threads that return before any other. Returns whether all agreed.
-fn run_together(gangs: &mut [(Gang, u32)]) -> bool {
+/// is right only for threads that return before any other. Returns whether they ran to their end.
+fn run_together(gangs: &mut [(Gang, u32)], block: [u32; 3]) -> Result<bool> {
     loop {
         let mut meeting = None;
         for (gang, absent) in gangs.iter_mut().filter(|(gang, _)| !gang.done()) {
-            if let CoroutineResult::Yield(Arrival { barrier, lanes }) = gang.resume(()) {
-                if *meeting.get_or_insert(barrier) != barrier || lanes & *absent != 0 {
-                    return false;
+            match gang.resume(()) {
+                CoroutineResult::Yield(Pause::Barrier { barrier, lanes }) => {
+                    if *meeting.get_or_insert(barrier) != barrier || lanes & *absent != 0 {
+                        return Err(Error::DivergentBarrier(block));
+                    }
+                    *absent |= !lanes;
                 }
-                *absent |= !lanes;
+                CoroutineResult::Yield(Pause::Failure(error)) => {
+                    return error.map_or(Ok(false), |error| Err(*error));
+                }
+                CoroutineResult::Return(()) => {}
             }
         }
         if meeting.is_none() {
-            return true;
+            return Ok(true);
         }
     }
 }

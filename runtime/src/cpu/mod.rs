@@ -7,7 +7,7 @@ mod memory;
 use std::cell::RefCell;
 use std::io::Write;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
@@ -61,7 +61,9 @@ impl backend::Device for Processor {
         file.write_all(code).map_err(system)?;
         // SAFETY: the compiler's libraries have no initialisers, so loading one runs none of it.
         let library = unsafe { Library::open(Some(file.path()), RTLD_NOW | RTLD_LOCAL) };
-        Ok(Arc::new(Module { library: library.map_err(system)?, _device: self }))
+        let path = format!("{}: ", file.path().display());
+        let library = library.map_err(|error| system(error.to_string().replace(&path, "")))?;
+        Ok(Arc::new(Module { library, _device: self }))
     }
 
     fn synchronize(&self) -> Result<()> {
@@ -86,7 +88,7 @@ impl backend::Module for Module {
                 .map_err(missing)?;
             if (*record).version != FORMAT_VERSION {
                 return Err(system(format!(
-                    "its format {} is newer than this runtime",
+                    "it has format {}, and this runtime reads {FORMAT_VERSION}",
                     (*record).version
                 )));
             }
@@ -117,7 +119,7 @@ impl Kernel {
             format!("expected {} arguments, got {arguments}", record.parameters)
         } else if !(1..=MAX_BLOCK_THREADS).contains(&threads) {
             format!("a block has 1 to {MAX_BLOCK_THREADS} threads, not {threads}")
-        } else if record.gangs != 0 && record.block != sizes {
+        } else if record.block != [0; 3] && record.block != sizes {
             format!("the kernel was compiled for blocks of {:?}, not {block:?}", record.block)
         } else if grid.iter().zip(MAX_GRID).any(|(length, most)| !(1..=most).contains(length)) {
             format!("a grid is from [1, 1, 1] to {MAX_GRID:?}, not {grid:?}")
@@ -138,26 +140,26 @@ impl backend::Kernel for Kernel {
     unsafe fn launch(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()> {
         thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
         self.check(launch, arguments.len())?;
-        let (record, [x, y, z]) = (self.record, launch.block);
+        let record = self.record;
         let work = Work {
             entry: self.entry,
             record,
             arguments: &arguments.iter().map(|argument| argument.bits).collect::<Vec<_>>(),
-            gangs: if record.gangs != 0 {
-                record.gangs as u32
-            } else {
-                x.div_ceil(record.lanes as u32) * y * z
-            },
+            gangs: record.gangs_in(launch.block),
             block_size: launch.block,
             grid_size: launch.grid,
             shared_bytes: record.static_shared_bytes as usize + launch.shared_bytes as usize,
+            has_failed: AtomicBool::new(false),
         };
         let queue = Queue { grid: launch.grid, next: AtomicU64::new(0) };
         let drain = || {
             // SAFETY: the caller vouches for the arguments.
             let outcome =
                 SCRATCH.with_borrow_mut(|scratch| unsafe { scratch.run(&work, queue.blocks()) });
-            outcome.inspect_err(|_| queue.close())
+            outcome.inspect_err(|_| {
+                queue.close();
+                work.has_failed.store(true, Ordering::Relaxed);
+            })
         };
         if queue.count() == 1 {
             drain()

@@ -5,9 +5,9 @@ use oven_bridge::ir::{Attribute, Builder, FloatFormat, Op, Type, Value};
 
 use super::addressing::Addressing;
 use super::functions::LANEWISE;
-use super::gang::{Gang, Lanes, Parts, Site, part_type};
+use super::gang::{Gang, Lanes, Parts, Site, frozen, part_type};
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
-use crate::ops::Barrier;
+use crate::ops::{Barrier, Fence, atomic_element, meeting_scope};
 use crate::stock::{IntPredicate, Stock, constant_integer};
 
 const DIVISIONS: [&str; 7] =
@@ -27,12 +27,20 @@ impl<'a> Gang<'a> {
         let b = site.b;
         let is_uniform = op.results().iter().all(|&result| self.shapes.get(result) == UNIFORM);
         let results = if let Some(lanes) =
-            self.launch.as_ref().and_then(|launch| launch.value_of(op))
+            self.launch.as_ref().and_then(|launch| launch.value_of(b, op))
         {
             self.clear_local(b, op, lanes);
             vec![vec![lanes]]
         } else if op.is::<Barrier>() {
             self.launch().barrier(b, op, self.active(site));
+            Vec::new()
+        } else if meeting_scope(op).is_some() {
+            self.meet(site, op)?.into_iter().map(|lanes| vec![lanes]).collect()
+        } else if op.name() == "cf.assert" {
+            self.assertion(site, op);
+            Vec::new()
+        } else if op.is::<Fence>() {
+            b.clone_op(op);
             Vec::new()
         } else if let Some(addressing) = Addressing::of(op) {
             self.access(site, op, self.address(b, &addressing))?
@@ -54,7 +62,18 @@ impl<'a> Gang<'a> {
             self.elementwise(b, op)
         } else if let Some(parts) = self.rearranged(b, op) {
             vec![parts]
+        } else if op.name() == "llvm.bitcast"
+            && op.result(0).ty().scalar().address_space().is_none()
+        {
+            let (result, packed) = (op.result(0), frozen(b, self.pack(b, op.operand(0))));
+            let ty = result.ty().scalar().vector(self.lanes * result.ty().lanes().unwrap_or(1));
+            vec![self.unpack(b, result, b.cast("llvm.bitcast", packed, ty))]
         } else {
+            if atomic_element(op).is_some()
+                && op.ancestors().any(|outer| outer.name() == "scf.while")
+            {
+                self.launch().stop_after_failure(b);
+            }
             self.lane_by_lane(site, op)?
         };
         self.values.extend(op.results().into_iter().zip(results));
@@ -141,7 +160,9 @@ impl<'a> Gang<'a> {
             ty.is_index() || ty.is_float() || ty.integer_bits().or(ty.address_space()).is_some()
         };
         let mut values = op.operands().into_iter().chain(op.results());
-        if op.name() == "llvm.alloca" || !values.all(|value| fits_a_lane(part_type(value.ty()))) {
+        let fits =
+            |value: Value<'a>| fits_a_lane(part_type(value.ty())) && value.ty().lanes() != Some(1);
+        if op.name() == "llvm.alloca" || !values.all(fits) {
             return Err(op.error("cannot be lowered for the CPU"));
         }
         let input = |x: Value<'a>| {
@@ -203,6 +224,10 @@ fn apply<'a>(
 /// The same op on other operands, with pointers in place of arrays.
 fn copy_with<'a>(b: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Op<'a> {
     let copy = b.clone_op(op);
+    if op.dialect() == "arith" && op.attribute("overflowFlags").is_some() {
+        // As in `apply`: the operands may be those of an inactive lane 0.
+        copy.set_attribute("overflowFlags", b.context().parse_attribute("#arith.overflow<none>"));
+    }
     operands
         .iter()
         .enumerate()

@@ -3,11 +3,12 @@
 //! Code that may exit gives one more result than the kernel's op has: the lanes that exited in it.
 
 use oven_bridge::Failed;
+use oven_bridge::define::TypedOp;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 
 use super::gang::{Gang, Site, without, zero};
 use super::shapes::{is_free, passed_on};
-use crate::ops::Exit;
+use crate::ops::{Barrier, Exit};
 use crate::stock::Stock;
 
 pub(super) type Carried<'a> = Result<Vec<Value<'a>>, Failed>;
@@ -26,8 +27,8 @@ impl<'a> Ending<'_, 'a> {
     }
 }
 
-pub(super) fn may_exit(op: Op<'_>) -> bool {
-    op.is::<Exit>() || op.descendants().iter().any(|inner| inner.is::<Exit>())
+pub(super) fn holds<'a, T: TypedOp<'a>>(op: Op<'a>) -> bool {
+    op.is::<T>() || op.descendants().iter().any(|inner| inner.is::<T>())
 }
 
 /// The ops of a region, without its terminator.
@@ -139,7 +140,7 @@ impl<'a> Gang<'a> {
     /// Returns the lanes that exited, if any may.
     fn branch(&mut self, site: Site<'a>, op: Op<'a>) -> Result<Option<Value<'a>>, Failed> {
         let (results, condition, b) = (op.results(), self.scalar(op.operand(0)), site.b);
-        let (types, reports_exits) = (self.carried_types(&results), may_exit(op));
+        let (types, reports_exits) = (self.carried_types(&results), holds::<Exit<'a>>(op));
         let yields = [0, 1].map(|arm| {
             let results = &results;
             move |gang: &Self, site: Site<'a>| {
@@ -158,8 +159,14 @@ impl<'a> Gang<'a> {
             let taken = self.where_true(site, condition);
             let masks = [taken, without(b, self.active(site), taken)];
             let both = |gang: &mut Self, b: Builder<'a>| {
-                let first = gang.masked(b, masks[0], &arms[0], &endings[0])?;
-                let second = gang.masked(b, masks[1], &arms[1], &endings[1])?;
+                let mut run = |arm: usize| gang.masked(b, masks[arm], &arms[arm], &endings[arm]);
+                // Lanes that pass a barrier by go first, so that the others see their writes.
+                let (first, second) = if arms[0].iter().any(|&op| holds::<Barrier<'a>>(op)) {
+                    let second = run(1)?;
+                    (run(0)?, second)
+                } else {
+                    (run(0)?, run(1)?)
+                };
                 let combine = |(position, (x, y))| match position < types.len() {
                     true => b.select(gang.vector(b, condition), x, y),
                     false => b.apply("arith.ori", &[x, y]),

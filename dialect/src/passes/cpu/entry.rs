@@ -11,74 +11,29 @@ use super::addressing::{lane_distance, lay_out, local_stride};
 use super::control::{Ending, ops_of};
 use super::functions::{Copies, LANEWISE};
 use super::gang::{Gang, Lanes, Site};
+use super::launch::{Field, Launch};
 use super::shapes::{Shape, Shapes, UNIFORM};
+use super::warps::needs_warp;
 use crate::analysis::{References, SharedArray, SharedLayout};
-use crate::ops::{Barrier, BlockId, BlockSize, GridSize, Local, Smem, Table, ThreadId, array_type};
+use crate::ops::{Barrier, Local, Smem, Table, WARP_LANES, array_type};
 use crate::passes::access::{from_stored, stored_type};
 use crate::passes::arrays::{Tables, alloca};
+use crate::passes::output::assertion_texts;
 use crate::stock::{IntPredicate, Stock};
 use crate::{Chip, Function, Simd, Space, element_bytes};
 
-const FORMAT_VERSION: i64 = 1;
-const WARP_LANES: u32 = 32;
+const FORMAT_VERSION: u64 = 1;
 /// The lanes of the narrowest vector of floats that a gang should fill.
 const MIN_LANES: u32 = 8;
 /// The ops that may be spent on unmasked copies, beyond one copy of the kernel.
 const COPY_BUDGET: usize = 500;
-
-/// The offsets of the fields of the runtime's `Context`.
-const BLOCK_ID: i32 = 0;
-const BLOCK_SIZE: i32 = 12;
-const GRID_SIZE: i32 = 24;
-const SHARED: i32 = 40;
-const BARRIER: i32 = 48;
-
-/// What a gang knows of its place.
-pub(super) struct Launch<'a> {
-    context: Value<'a>,
-    thread: [Lanes<'a>; 3],
-    block: [Value<'a>; 3],
-    block_size: [Value<'a>; 3],
-    grid_size: [Value<'a>; 3],
-    /// The results of the ops that name memory, which is set aside on entry.
-    storage: HashMap<Op<'a>, Lanes<'a>>,
-    /// The number of each barrier, which all copies of it share.
-    barriers: HashMap<Op<'a>, i32>,
-    /// The function that takes whole vectors, for each call that needs one.
-    pub(super) copies: HashMap<Op<'a>, String>,
-}
-
-impl<'a> Launch<'a> {
-    /// The result of an op that gives a position or names memory.
-    pub(super) fn value_of(&self, op: Op<'a>) -> Option<Lanes<'a>> {
-        let uniform = (op.cast::<BlockId>().map(|op| self.block[op.dimension() as usize]))
-            .or_else(|| op.cast::<BlockSize>().map(|op| self.block_size[op.dimension() as usize]))
-            .or_else(|| op.cast::<GridSize>().map(|op| self.grid_size[op.dimension() as usize]));
-        uniform
-            .map(Lanes::uniform)
-            .or_else(|| op.cast::<ThreadId>().map(|op| self.thread[op.dimension() as usize]))
-            .or_else(|| self.storage.get(&op).copied())
-    }
-
-    /// Calls the runtime, which runs the block's other gangs meanwhile.
-    pub(super) fn barrier(&self, b: Builder<'a>, op: Op<'a>, lanes: Value<'a>) {
-        let context = b.context();
-        let function =
-            b.llvm_load(b.byte_offset(self.context, b.i32(BARRIER)), context.pointer_type(0), 8);
-        let lanes = b.cast("arith.extui", lanes, context.integer_type(32));
-        let call =
-            b.op("llvm.call").operands([function, self.context, b.i32(self.barriers[&op]), lanes]);
-        let call = call.attribute("operandSegmentSizes", context.i32_array(&[4, 0]));
-        call.attribute("op_bundle_sizes", context.i32_array(&[])).build();
-    }
-}
 
 /// How a block's threads are divided among gangs.
 #[derive(Clone, Copy)]
 struct Division {
     lanes: u32,
     shape: Option<[u32; 3]>,
-    /// Whether a gang keeps to one row, so that only x differs in it. Else it is a warp.
+    /// Whether a gang keeps to one row, so that only x differs in it. Else it goes on in the next.
     in_rows: bool,
 }
 
@@ -91,14 +46,19 @@ impl Division {
             Simd::Portable => MIN_LANES,
         };
         let shape = kernel.block_shape().map(|shape| shape.map(i32::unsigned_abs));
+        if kernel.descendants().into_iter().any(needs_warp) {
+            let in_rows = shape.is_some_and(|[x, y, z]| x % WARP_LANES == 0 || y * z == 1);
+            return Self { lanes: WARP_LANES, shape, in_rows };
+        }
         let in_rows = shape.is_none_or(|[x, y, z]| x >= MIN_LANES || y * z == 1);
         let row = shape.filter(|_| in_rows).map_or(WARP_LANES, |[x, ..]| x.next_power_of_two());
         Self { lanes: row.clamp(MIN_LANES, most), shape, in_rows }
     }
 
-    /// The lengths of the runs of threads that gangs divide, and the number of runs.
-    fn runs(self) -> Option<(u32, u32)> {
-        self.shape.map(|[x, y, z]| if self.in_rows { (x, y * z) } else { (x * y * z, 1) })
+    /// Whether the last gang of a row, or of the block, may lack some threads.
+    fn is_ragged(self) -> bool {
+        self.shape
+            .is_none_or(|[x, y, z]| if self.in_rows { x } else { x * y * z } % self.lanes != 0)
     }
 }
 
@@ -127,18 +87,27 @@ pub(super) fn build<'a>(
     let barriers: HashMap<_, _> =
         ops.iter().filter(|op| op.is::<Barrier>()).copied().zip(0..).collect();
     let [x, y, z] = division.shape.unwrap_or_default();
-    let gangs = division.runs().map_or(0, |(length, runs)| length.div_ceil(division.lanes) * runs);
-    let parameters = kernel.argument_types().len() as u32;
-    let counts = [parameters, division.lanes, gangs, x, y, z, barriers.len() as u32].map(i64::from);
-    record(
-        kernel,
-        symbol,
-        &[&[FORMAT_VERSION, shared_bytes as i64, private_bytes as i64], &counts[..]].concat(),
-    );
 
-    let field = |start: i32| {
-        [0, 1, 2].map(|i| b.llvm_load(b.byte_offset(inputs[1], b.i32(start + 4 * i)), i32, 4))
+    let words = [
+        ("version", FORMAT_VERSION),
+        ("static_shared_bytes", shared_bytes),
+        ("private_bytes", private_bytes),
+        ("parameters", kernel.argument_types().len() as u64),
+        ("lanes", division.lanes.into()),
+        ("block x", x.into()),
+        ("block y", y.into()),
+        ("block z", z.into()),
+        ("barriers", barriers.len() as u64),
+        ("in_rows", division.in_rows.into()),
+    ];
+    record(kernel, symbol, &words.map(|(_, word)| word as i64));
+
+    let field = |field: Field| {
+        [0, 4, 8].map(|i| b.llvm_load(b.byte_offset(field.address(b, inputs[1]), b.i32(i)), i32, 4))
     };
+    let assertions = ops.iter().filter(|op| op.name() == "cf.assert");
+    let assertions =
+        assertions.map(|&op| (op, assertion_texts(op).map(|text| tables.text(b, &text))));
     let shapes = Shapes::of(*kernel, UNIFORM, division.lanes as usize, division.in_rows);
     let is_varying_call =
         |op: &&Op<'a>| op.attribute(LANEWISE).is_some() && shapes.get(op.result(0)) != UNIFORM;
@@ -148,14 +117,16 @@ pub(super) fn build<'a>(
         .filter_map(|&call| Some((call, references.callee(call)?)));
     let launch = Launch {
         context: inputs[1],
+        gang: inputs[2],
         thread: [Lanes::uniform(inputs[2]); 3],
-        block: field(BLOCK_ID),
+        block: field(Field::BlockId),
         block_size: division
             .shape
-            .map_or_else(|| field(BLOCK_SIZE), |shape| shape.map(|size| b.i32(size as i32))),
-        grid_size: field(GRID_SIZE),
+            .map_or_else(|| field(Field::BlockSize), |shape| shape.map(|size| b.i32(size as i32))),
+        grid_size: field(Field::GridSize),
         storage,
         barriers,
+        assertions: assertions.collect(),
         copies: calls
             .map(|(call, callee)| Ok((call, copies.name(callee, shapes.lanes, simd)?)))
             .collect::<Result<_, _>>()?,
@@ -229,7 +200,7 @@ fn set_aside<'a>(
 ) -> Result<(HashMap<Op<'a>, Lanes<'a>>, u64), Failed> {
     let (context, limit) = (b.context(), Chip::MOST_SHARED_MEMORY.private_bytes());
     let shared = context.pointer_type(Space::Shared.address_space());
-    let shared = b.llvm_load(b.byte_offset(launch, b.i32(SHARED)), shared, 8);
+    let shared = b.llvm_load(Field::Shared.address(b, launch), shared, 8);
     let (mut storage, mut offsets, mut next_offset, mut private_bytes) =
         (HashMap::new(), HashMap::new(), 0, 0);
     for &op in ops {
@@ -268,10 +239,11 @@ fn place_gang<'a>(
     division: Division,
     number: Value<'a>,
 ) -> Option<Value<'a>> {
-    let (b, lanes, [width, height, _]) =
+    let (b, lanes, [width, height, depth]) =
         (site.b, site.b.i32(division.lanes as i32), gang.launch().block_size);
     let divide = |x, by| (b.apply("arith.divui", &[x, by]), b.apply("arith.remui", &[x, by]));
-    let length = division.runs().map_or(width, |(length, _)| b.i32(length as i32));
+    let threads = || b.apply("arith.muli", &[b.apply("arith.muli", &[width, height]), depth]);
+    let length = if division.in_rows { width } else { threads() };
     let per_run =
         divide(b.apply("arith.addi", &[length, b.i32(division.lanes as i32 - 1)]), lanes).0;
     let (run, part) = divide(number, per_run);
@@ -285,11 +257,10 @@ fn place_gang<'a>(
         let (z, y) = divide(row, spread(height));
         [x, y, z].map(Lanes::varying)
     };
-    let is_ragged = division.runs().is_none_or(|(length, _)| length % division.lanes != 0);
-    let present = is_ragged.then(|| {
+    let present = division.is_ragged().then(|| {
         let inside = b.compare_integers(IntPredicate::Slt, gang.vector(b, along), spread(length));
         gang.where_true(site, Lanes::varying(inside))
     });
-    gang.launch.iter_mut().for_each(|launch| launch.thread = thread);
+    gang.launch.iter_mut().for_each(|launch| (launch.gang, launch.thread) = (number, thread));
     present
 }

@@ -18,7 +18,7 @@ pub(super) const LANEWISE: &str = "lanewise";
 pub(super) fn is_lanewise(callee: Op<'_>) -> bool {
     let Some(function) = Function::of(callee) else { return false };
     let types = [function.argument_types(), function.result_types()].concat();
-    types.iter().all(|ty| ty.float_format().is_some())
+    types.iter().all(|ty| ty.float_format().is_some_and(|format| format.bits() >= 32))
         && function.result_types().len() == 1
         && callee.descendants().into_iter().all(|op| {
             is_free(op) || matches!(op.name(), "func.return" | "scf.while" | "scf.condition")

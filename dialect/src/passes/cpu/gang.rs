@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use oven_bridge::ir::{Attribute, Block, Builder, Type, Value};
 
-use super::entry::Launch;
+use super::launch::Launch;
 use super::shapes::{Shape, Shapes, UNIFORM};
 use crate::stock::{IntPredicate, Stock};
 use crate::{ArrayType, Simd};

@@ -9,12 +9,15 @@ mod entry;
 mod flatten;
 mod functions;
 mod gang;
+mod halves;
+mod launch;
 mod lines;
 mod loops;
 mod memory;
 mod packed;
 mod serial;
 mod shapes;
+mod warps;
 
 use std::collections::HashSet;
 
@@ -25,9 +28,10 @@ use oven_bridge::ir::{Ir, Op};
 use super::arrays::Tables;
 use super::{CPU, device_modules};
 use crate::analysis::References;
-use crate::ops::{Local, Table, needs_device};
+use crate::ops::{Local, Print, Table, needs_device};
 use crate::symbols::{Symbols, spellable};
 use crate::{DIALECT, Function, Simd};
+pub(super) use halves::RETYPE_HALVES;
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-vectorise",
@@ -36,6 +40,33 @@ pub(super) static PASS: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pass(run),
 };
+
+/// What LLVM may call for an operation that the processor has no instruction for.
+const C_LIBRARY: [&str; 23] = [
+    "ceil",
+    "ceilf",
+    "floor",
+    "floorf",
+    "fma",
+    "fmaf",
+    "fmax",
+    "fmaxf",
+    "fmin",
+    "fminf",
+    "memcpy",
+    "memmove",
+    "memset",
+    "nearbyint",
+    "nearbyintf",
+    "rint",
+    "rintf",
+    "roundeven",
+    "roundevenf",
+    "sqrt",
+    "sqrtf",
+    "trunc",
+    "truncf",
+];
 
 /// The name of each kernel of a module in the CPU target's symbols, in order.
 pub fn symbols_of<'n>(kernels: impl IntoIterator<Item = &'n str>) -> Vec<String> {
@@ -68,13 +99,23 @@ fn keep_host_functions<'a>(ir: &'a Ir, module: Op<'a>) -> Result<(), Failed> {
     let used: HashSet<_> = References::of(module).reachable(public).into_iter().collect();
     private.into_iter().filter(|op| !used.contains(op)).for_each(|op| ir.erase(op));
 
+    let mut symbols = Symbols::of(module);
     for function in Function::all_in(module) {
+        if C_LIBRARY.contains(&function.symbol()) && function.body().is_some() {
+            if function.is_public() {
+                let message = "code for the CPU needs the C library's function of this name";
+                return Err(function.location().error(message));
+            }
+            ir.rename_symbol(*function, &symbols.fresh(function.symbol()));
+        }
         // C expects a bool to be 0 or 1 in all of its byte.
         if matches!(function.result_types()[..], [ty] if ty.integer_bits() == Some(1)) {
             function.set_attribute("res_attrs", ir.context().parse_attribute("[{llvm.zeroext}]"));
         }
     }
-    let needs_grid = |op: &Op<'a>| needs_device(*op) && !op.is::<Local>() && !op.is::<Table>();
+    let needs_grid = |op: &Op<'a>| {
+        needs_device(*op) && !op.is::<Local>() && !op.is::<Table>() && !op.is::<Print>()
+    };
     match module.descendants().into_iter().find(needs_grid) {
         Some(op) => {
             Err(op.error("needs a kernel, but on the CPU an exported function is a plain one"))

@@ -7,7 +7,7 @@ use oven_bridge::ir::{Op, Type, Value};
 use super::addressing::{Addressing, lane_distance};
 use super::functions::LANEWISE;
 use crate::ops::kinds::Dimension;
-use crate::ops::{Load, Local, ThreadId, VLoad};
+use crate::ops::{Ballot, LaneId, Load, Local, Shuffle, ThreadId, VLoad, atomic_element};
 use crate::stock::constant_integer;
 
 /// Beyond this, 32-bit offsets could wrap within a gang far from the end of their range.
@@ -195,6 +195,12 @@ impl<'a> Shapes<'a> {
         }
         if let Some(local) = op.cast::<Local>() {
             return Shape::Affine(lane_distance(local));
+        }
+        if op.is::<LaneId>() {
+            return Shape::Affine(1);
+        }
+        if op.is::<Ballot>() || op.is::<Shuffle>() || atomic_element(op).is_some() {
+            return uniform_if(op.is::<Ballot>());
         }
         if self.all_uniform(&op.operands()) {
             return uniform_if(is_pure(op) || op.dialect() == "oven");

@@ -70,11 +70,11 @@ fn scalar(text: &str, dtype: DType) -> Result<Bound, String> {
         _ => text.parse().ok().map(Number::Integer),
     };
     let number = number.ok_or(format!("expected a value of type {dtype}"))?;
-    let bits = number.fitted(dtype).ok().and_then(|number| element::encode(number, dtype));
-    let is_infinite = |number| matches!(number, Number::Float(value) if value.is_infinite());
-    let bits =
-        bits.filter(|&bits| is_infinite(number) || !is_infinite(element::decode(bits, dtype)));
-    let bits = bits.ok_or(format!("the value does not fit {dtype}"))?;
+    // A number too large even for `f64` is parsed as infinity.
+    let overflows =
+        matches!(number, Number::Float(x) if x.is_infinite()) && text.contains(char::is_numeric);
+    let number = number.fitted(dtype).ok().filter(|_| !overflows);
+    let bits = number.ok_or(format!("the value does not fit {dtype}"))?.to_bits(dtype);
     Ok(Bound::Scalar(match element::bytes(dtype) {
         1 => (bits as u8).into(),
         2 => (bits as u16).into(),
@@ -89,7 +89,11 @@ fn buffer(text: &str, dtype: DType, random: &mut fastrand::Rng) -> Result<Bound,
         Some(("ones", _)) => Box::new(|_| 1.into()),
         Some(("arange", _)) => Box::new(Number::from),
         Some(("rand", _)) if dtype == DType::Bool => Box::new(|_| random.bool().into()),
-        Some(("rand", _)) if dtype.is_float() => Box::new(|_| random.f32().into()),
+        // Rounding to a narrow float may reach 1.
+        Some(("rand", _)) if dtype.is_float() => Box::new(|_| {
+            let rounded = Number::from(random.f32()).converted(dtype);
+            if rounded == Number::Float(1.0) { 0.into() } else { rounded }
+        }),
         Some(("rand", _)) => Box::new(|_| random.i32(0..100).into()),
         _ if text.ends_with(".npy") => {
             return Ok(Bound::Buffer(Array::read(text.as_ref(), dtype)?, Some(text.into())));
@@ -104,8 +108,7 @@ fn buffer(text: &str, dtype: DType, random: &mut fastrand::Rng) -> Result<Bound,
         .try_reserve_exact((count as usize).saturating_mul(size))
         .map_err(|error| error.to_string())?;
     for index in 0..count {
-        let bits = element::encode(fill(index).converted(dtype), dtype);
-        let bits = bits.ok_or(format!("give a buffer of {dtype} as zeros:N or as a file"))?;
+        let bits = fill(index).to_bits(dtype);
         bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
     }
     Ok(Bound::Buffer(Array { dtype, shape: vec![count], bytes }, None))

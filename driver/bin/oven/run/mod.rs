@@ -87,8 +87,9 @@ impl From<oven_runtime::Error> for Failure {
 impl Run {
     pub fn execute(&self) -> Result<(), Failure> {
         let source = self.input.read()?;
-        let kernel = self.chosen_kernel(&source)?;
-        self.launch(&source, &kernel).map_err(|failure| match failure {
+        let (device, target) = self.open()?;
+        let kernel = self.chosen_kernel(&source, target)?;
+        self.launch(&source, &kernel, &device, target).map_err(|failure| match failure {
             Failure::CommandLine(fault) => {
                 Failure::CommandLine(format!("{fault}\n  the kernel is {kernel}"))
             }
@@ -96,8 +97,8 @@ impl Run {
         })
     }
 
-    fn chosen_kernel(&self, source: &Source) -> Result<Kernel, Failure> {
-        let mut kernels = oven::kernels(source, &self.input.options(Emit::Mlir, None))?;
+    fn chosen_kernel(&self, source: &Source, target: Target) -> Result<Kernel, Failure> {
+        let mut kernels = oven::kernels(source, &self.input.options(Emit::Mlir, Some(target)))?;
         let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
         match names.len() {
             0 => Err(Failure::System(format!("{} has no kernel", self.input.file))),
@@ -140,11 +141,16 @@ impl Run {
         Ok((device, target))
     }
 
-    fn launch(&self, source: &Source, kernel: &Kernel) -> Result<(), Failure> {
+    fn launch(
+        &self,
+        source: &Source,
+        kernel: &Kernel,
+        device: &Device,
+        target: Target,
+    ) -> Result<(), Failure> {
         let launch = self.geometry(kernel).map_err(Failure::CommandLine)?;
         let mut bound = binding::bind(kernel, &self.arguments).map_err(Failure::CommandLine)?;
         self.check_saving(kernel, &bound).map_err(Failure::CommandLine)?;
-        let (device, target) = self.open()?;
         let options = self.input.options(target.loadable(), Some(target));
         let compiled = oven::compile(source, &options.kernel(&kernel.name).block(launch.block))?;
         crate::tell(&format!("{:#}", compiled.warnings));
@@ -218,6 +224,9 @@ impl Run {
         bound: &mut [Bound],
         buffers: &[Option<Buffer>],
     ) -> Result<(), Failure> {
+        if !kernel.parameters.iter().any(|parameter| parameter.is_written) {
+            crate::tell(&format!("{} writes no buffer\n", kernel.name));
+        }
         for ((parameter, bound), buffer) in kernel.parameters.iter().zip(bound).zip(buffers) {
             let file = self.saved_as(&parameter.name);
             let Some((array, buffer)) = bound.array().zip(buffer.as_ref()) else { continue };

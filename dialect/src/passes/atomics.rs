@@ -1,0 +1,184 @@
+//! Atomic accesses and fences. Each access is relaxed, and fences around it give its order, because
+//! NVPTX drops the order of an `atomicrmw`.
+
+use oven_bridge::ir::{Builder, Op, Type, Value};
+
+use crate::ops::kinds::Update;
+use crate::ops::{AtomicCas, AtomicLoad, AtomicUpdate, atomic_order};
+use crate::scalar::{Hardware, narrow};
+use crate::stock::{IntPredicate, Stock};
+use crate::{Processor, Space, element_bytes};
+
+/// LLVM's orderings, with its numbers.
+#[derive(Clone, Copy)]
+pub(super) enum Ordering {
+    Monotonic = 2,
+    Acquire = 4,
+    Release = 5,
+    SequentiallyConsistent = 7,
+}
+
+pub(super) fn fence(b: Builder<'_>, ordering: Ordering, scope: Option<&str>) {
+    let scope = scope.map(|scope| ("syncscope", b.context().string(scope)));
+    let ordering = b.context().integer(64, ordering as i64);
+    b.op("llvm.fence").attribute("ordering", ordering).attributes(scope).build();
+}
+
+/// LLVM's name for the threads that can reach some memory. Without one, it means the whole system.
+fn scope(processor: Processor, is_shared: bool) -> Option<&'static str> {
+    let names =
+        if processor.chip()?.is_amd() { ["agent", "workgroup"] } else { ["device", "block"] };
+    Some(names[usize::from(is_shared)])
+}
+
+pub(super) fn device_fence(b: Builder<'_>, processor: Processor) {
+    fence(b, Ordering::SequentiallyConsistent, scope(processor, false));
+}
+
+/// Lowers an atomic op on the element at `pointer`, and returns its result.
+pub(super) fn lower<'a>(op: Op<'a>, pointer: Value<'a>, processor: Processor) -> Option<Value<'a>> {
+    let (b, order) = (Builder::before(op), atomic_order(op));
+    let is_shared = pointer.ty().address_space() == Some(Space::Shared.address_space());
+    let scope = scope(processor, is_shared);
+    let cell = Cell { pointer, scope, is_private: is_shared && processor.is_cpu() };
+    if order.releases() {
+        fence(b, Ordering::Release, scope);
+    }
+    let result = if let Some(op) = op.cast::<AtomicUpdate>() {
+        Some(cell.update(b, op, processor))
+    } else if let Some(op) = op.cast::<AtomicCas>() {
+        Some(cell.compare_and_swap(b, op.expected(), op.value()))
+    } else if let Some(op) = op.cast::<AtomicLoad>() {
+        Some(cell.load(b, op.value().ty()))
+    } else {
+        cell.store(b, op.operand(2));
+        None
+    };
+    if order.acquires() {
+        fence(b, Ordering::Acquire, scope);
+    }
+    result
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cell<'a> {
+    pointer: Value<'a>,
+    scope: Option<&'static str>,
+    /// On the CPU one thread runs a whole block, so nothing can come between two plain accesses.
+    is_private: bool,
+}
+
+fn bits_of<'a>(b: Builder<'a>, value: Value<'a>) -> Value<'a> {
+    b.cast("arith.bitcast", value, b.context().integer_type(8 * size(value.ty())))
+}
+
+fn size(ty: Type<'_>) -> u32 {
+    element_bytes(ty).expect("the verifier admits only what memory can hold")
+}
+
+impl<'a> Cell<'a> {
+    /// One that any thread of the system may reach.
+    pub(super) fn at(pointer: Value<'a>) -> Self {
+        Self { pointer, scope: None, is_private: false }
+    }
+
+    fn make_atomic(self, op: Op<'a>, orderings: &[&str]) {
+        let context = op.context();
+        for name in orderings.iter().filter(|_| !self.is_private) {
+            op.set_attribute(name, context.integer(64, Ordering::Monotonic as i64));
+        }
+        self.scope
+            .into_iter()
+            .for_each(|scope| op.set_attribute("syncscope", context.string(scope)));
+    }
+
+    pub(super) fn load(self, b: Builder<'a>, ty: Type<'a>) -> Value<'a> {
+        let value = b.llvm_load(self.pointer, ty, size(ty));
+        value.defining_op().into_iter().for_each(|load| self.make_atomic(load, &["ordering"]));
+        value
+    }
+
+    fn store(self, b: Builder<'a>, value: Value<'a>) {
+        let alignment = b.context().integer(64, size(value.ty()).into());
+        let store = b.op("llvm.store").attribute("alignment", alignment);
+        self.make_atomic(store.operands([value, self.pointer]).build(), &["ordering"]);
+    }
+
+    /// Gives the old value.
+    pub(super) fn compare_and_swap(
+        self,
+        b: Builder<'a>,
+        expected: Value<'a>,
+        new: Value<'a>,
+    ) -> Value<'a> {
+        let (ty, context, [expected, new]) =
+            (new.ty(), b.context(), [expected, new].map(|x| bits_of(b, x)));
+        if self.is_private {
+            let old = self.load(b, new.ty());
+            self.store(b, b.select(b.compare_integers(IntPredicate::Eq, old, expected), new, old));
+            return b.cast("arith.bitcast", old, ty);
+        }
+        let pair = context.parse_type(&format!("!llvm.struct<({}, i1)>", new.ty()));
+        let swap =
+            b.op("llvm.cmpxchg").operands([self.pointer, expected, new]).results([pair]).build();
+        self.make_atomic(swap, &["success_ordering", "failure_ordering"]);
+        let old = b.op("llvm.extractvalue").attribute("position", context.i64_array(&[0]));
+        b.cast("arith.bitcast", old.operands(swap.results()).value(new.ty()), ty)
+    }
+
+    /// Replaces the value by what `change` makes of it, and gives the old one.
+    pub(super) fn modify(
+        self,
+        b: Builder<'a>,
+        ty: Type<'a>,
+        change: impl FnOnce(Builder<'a>, Value<'a>) -> Value<'a>,
+    ) -> Value<'a> {
+        let first = self.load(b, b.context().integer_type(8 * size(ty)));
+        if self.is_private {
+            let old = b.cast("arith.bitcast", first, ty);
+            self.store(b, change(b, old));
+            return old;
+        }
+        let attempt = |b: Builder<'a>, state: &[Value<'a>]| {
+            let new = change(b, b.cast("arith.bitcast", state[0], ty));
+            let found = self.compare_and_swap(b, state[0], bits_of(b, new));
+            vec![found, b.compare_integers(IntPredicate::Ne, found, state[0])]
+        };
+        let state = [first, b.integer(b.context().integer_type(1), 1)];
+        b.cast("arith.bitcast", b.while_loop(&state, |_, state| state[1], attempt)[0], ty)
+    }
+
+    fn update(self, b: Builder<'a>, op: AtomicUpdate<'a>, processor: Processor) -> Value<'a> {
+        let (mut x, ty) = (op.value(), op.value().ty());
+        // The number of the operation in `llvm.atomicrmw`, and the op that computes the same.
+        let (number, name) = match (op.update(), ty.is_float(), op.unsigned()) {
+            (Update::Exchange, ..) => (0, None),
+            (Update::Add | Update::Sub, true, _) => (11, Some("arith.addf")),
+            (Update::Add, ..) => (1, Some("arith.addi")),
+            (Update::Sub, ..) => (2, Some("arith.subi")),
+            (Update::And, ..) => (3, Some("arith.andi")),
+            (Update::Or, ..) => (5, Some("arith.ori")),
+            (Update::Xor, ..) => (6, Some("arith.xori")),
+            (Update::Max, true, _) => (19, Some("arith.maximumf")),
+            (Update::Max, _, true) => (9, Some("arith.maxui")),
+            (Update::Max, ..) => (7, Some("arith.maxsi")),
+            (Update::Min, true, _) => (20, Some("arith.minimumf")),
+            (Update::Min, _, true) => (10, Some("arith.minui")),
+            (Update::Min, ..) => (8, Some("arith.minsi")),
+        };
+        if op.update() == Update::Sub && ty.is_float() {
+            x = b.apply("arith.negf", &[x]);
+        }
+        let hardware = Hardware::of(processor);
+        if self.is_private || !hardware.computes_in(ty) {
+            return self.modify(b, ty, |b, old| {
+                let wide = [old, x].map(|operand| narrow::widen(b, hardware, operand));
+                name.map_or(x, |name| narrow::round(b, hardware, b.apply(name, &wide), ty))
+            });
+        }
+        let update = b.op("llvm.atomicrmw").attribute("bin_op", b.context().integer(64, number));
+        let update = update.operands([self.pointer, x]).results([ty]).build();
+        self.make_atomic(update, &["ordering"]);
+        update.result(0)
+    }
+}

@@ -1,0 +1,42 @@
+use oven_bridge::ir::{Builder, Type, Value};
+
+use crate::ops::kinds::Reduction;
+use crate::stock::Stock;
+
+/// The operator of a reduction or a scan.
+#[derive(Clone, Copy)]
+pub(super) struct Combiner {
+    pub(super) reduction: Reduction,
+    pub(super) unsigned: bool,
+}
+
+impl Combiner {
+    pub(super) fn apply<'a>(self, b: Builder<'a>, x: Value<'a>, y: Value<'a>) -> Value<'a> {
+        let name = match (self.reduction, x.ty().is_float(), self.unsigned) {
+            (Reduction::Sum, true, _) => "arith.addf",
+            (Reduction::Sum, ..) => "arith.addi",
+            (Reduction::Min, true, _) => "arith.minimumf",
+            (Reduction::Min, _, true) => "arith.minui",
+            (Reduction::Min, ..) => "arith.minsi",
+            (Reduction::Max, true, _) => "arith.maximumf",
+            (Reduction::Max, _, true) => "arith.maxui",
+            (Reduction::Max, ..) => "arith.maxsi",
+        };
+        b.apply(name, &[x, y])
+    }
+
+    /// What leaves the bits of any other operand as they are, and so stands for a missing one.
+    pub(super) fn identity<'a>(self, b: Builder<'a>, ty: Type<'a>) -> Value<'a> {
+        let Some(bits) = ty.integer_bits() else {
+            return b.float(ty, [-0.0, f64::INFINITY, f64::NEG_INFINITY][self.reduction as usize]);
+        };
+        let least = if self.unsigned { 0 } else { -1 << (bits - 1) };
+        b.integer(ty, [0, !least, least][self.reduction as usize])
+    }
+
+    /// The suffix of NVIDIA's `redux.sync`.
+    pub(super) fn redux(self) -> &'static str {
+        let names = if self.unsigned { ["add", "umin", "umax"] } else { ["add", "min", "max"] };
+        names[self.reduction as usize]
+    }
+}

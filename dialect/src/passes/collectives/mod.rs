@@ -1,0 +1,148 @@
+//! Builds shuffles, reductions and scans from the exchange of words between live lanes.
+
+mod block;
+mod combiner;
+mod warp;
+
+use std::collections::HashMap;
+
+use oven_bridge::Failed;
+use oven_bridge::define::{Action, PassDefinition, PassRun};
+use oven_bridge::ir::{Builder, Op, Value};
+
+use super::{CHIP, device_modules};
+use crate::analysis::{Divergence, References, Spread, absences};
+use crate::ops::kinds::{Dimension, Reduction, Scope};
+use crate::ops::{Ballot, BlockSize, LaneId, Reduce, Scan, Shuffle, WARP_LANES, WarpId};
+use crate::stock::Stock;
+use crate::{Chip, DIALECT, Function};
+use block::Block;
+use combiner::Combiner;
+pub(super) use warp::source_lane;
+use warp::{Live, Warp};
+
+pub(super) static PASS: PassDefinition = PassDefinition {
+    name: "oven-expand-collectives",
+    summary: "Build warp and block operations from shuffles of words, for the threads that are live",
+    options: &[CHIP],
+    dialect: &DIALECT,
+    action: Action::Pass(run),
+};
+
+const LANES: i32 = WARP_LANES as i32;
+
+fn needs_expansion(op: Op<'_>) -> bool {
+    op.is::<Reduce>()
+        || op.is::<Scan>()
+        || op.cast::<Shuffle>().is_some_and(|op| op.lanes().is_none())
+}
+
+fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+    let (ir, chip) = (pass.ir(), pass.option::<Chip>(CHIP)?);
+    let has_redux = chip.and_then(Chip::capability).is_some_and(|capability| capability >= 80);
+    for module in device_modules(ir) {
+        let ops: Vec<_> =
+            module.descendants().into_iter().filter(|&op| needs_expansion(op)).collect();
+        if ops.is_empty() {
+            continue;
+        }
+        let references = References::of(module);
+        let divergence = Divergence::of(module, &references);
+        let (absences, mut seats) = (absences(module, &references, &divergence), HashMap::new());
+        for op in ops {
+            let Some(function) = Function::around(op) else { continue };
+            let seat = *seats
+                .entry(function)
+                .or_insert_with(|| Seat::new(function, divergence.block_shape(op)));
+            let (b, absence) = (Builder::before(op), absences.get(&op).copied());
+            let absence = absence.unwrap_or(Spread::Threads);
+            let live = match seat.lanes {
+                _ if absence == Spread::Threads => {
+                    let yes = b.integer(b.context().integer_type(1), 1);
+                    Live::Any(Ballot::build(b, yes, seat.lane.ty()).votes())
+                }
+                Some(lanes) => Live::First(lanes),
+                None => Live::All,
+            };
+            let warp = Warp { lane: seat.lane, live, has_redux };
+            let block = Block { warp, seat, may_lack_warps: absence > Spread::Blocks };
+            ir.replace(op, [b.lane_by_lane(&[op.operand(0)], |x| expand(b, op, block, x[0]))]);
+        }
+    }
+    Ok(())
+}
+
+fn expand<'a>(b: Builder<'a>, op: Op<'a>, block: Block<'a>, x: Value<'a>) -> Value<'a> {
+    if let Some(op) = op.cast::<Shuffle>() {
+        return block.warp.shuffle(b, x, op.route(), op.operand());
+    }
+    let is_one_warp = block.seat.threads.is_some_and(|threads| threads <= LANES);
+    let in_warp = |scope| scope == Scope::Warp || is_one_warp;
+    match op.cast::<Reduce>() {
+        Some(op) => {
+            let combiner = Combiner { reduction: op.reduction(), unsigned: op.unsigned() };
+            let own = block.warp.reduce(b, combiner, x);
+            if in_warp(op.scope()) { own } else { block.reduce(b, combiner, own) }
+        }
+        None => {
+            let sum = Combiner { reduction: Reduction::Sum, unsigned: false };
+            let own = block.warp.scan(b, sum, x);
+            if op.cast().map(Scan::scope).is_some_and(in_warp) {
+                own
+            } else {
+                block.scan(b, sum, own)
+            }
+        }
+    }
+}
+
+/// A thread's place in its block, computed at the start of its function.
+#[derive(Clone, Copy)]
+struct Seat<'a> {
+    lane: Value<'a>,
+    warp: Value<'a>,
+    warps: Value<'a>,
+    /// The threads in the block, if that is known.
+    threads: Option<i32>,
+    /// The threads that its warp started with, if they may be fewer than 32.
+    lanes: Option<Value<'a>>,
+}
+
+impl<'a> Seat<'a> {
+    fn new(function: Function<'a>, shape: Option<[i32; 3]>) -> Self {
+        let entry = function.body().expect("the function holds an op");
+        let (b, word) =
+            (Builder::at_start(entry, function.location()), function.context().integer_type(32));
+        let (lane, warp) = (LaneId::build(b, word).value(), WarpId::build(b, word).value());
+        let threads = shape.map(|shape| shape.iter().product());
+        let count = threads.map_or_else(
+            || {
+                let [x, y, z] =
+                    Dimension::ALL.map(|along| BlockSize::build(b, along, word).value());
+                b.apply("arith.muli", &[b.apply("arith.muli", &[x, y]), z])
+            },
+            |threads| b.i32(threads),
+        );
+        let lanes = threads.is_none_or(|threads| threads % LANES != 0).then(|| {
+            let before = b.apply("arith.muli", &[warp, b.i32(LANES)]);
+            b.apply("arith.minui", &[b.apply("arith.subi", &[count, before]), b.i32(LANES)])
+        });
+        let rounded_up = b.apply("arith.addi", &[count, b.i32(LANES - 1)]);
+        let warps = b.apply("arith.divui", &[rounded_up, b.i32(LANES)]);
+        Self { lane, warp, warps, threads, lanes }
+    }
+}
+
+/// A mask of the lowest `count` bits, where `count` is from 1 to 32.
+fn lowest<'a>(b: Builder<'a>, count: Value<'a>) -> Value<'a> {
+    b.apply("arith.shrui", &[b.i32(-1), b.apply("arith.subi", &[b.i32(LANES), count])])
+}
+
+/// The position of the highest bit of a mask. It is -1 for an empty one.
+fn highest<'a>(b: Builder<'a>, mask: Value<'a>) -> Value<'a> {
+    b.apply("arith.subi", &[b.i32(LANES - 1), b.apply("math.ctlz", &[mask])])
+}
+
+fn has_bit<'a>(b: Builder<'a>, mask: Value<'a>, position: Value<'a>) -> Value<'a> {
+    b.cast("arith.trunci", b.apply("arith.shrui", &[mask, position]), b.context().integer_type(1))
+}

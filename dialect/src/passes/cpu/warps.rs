@@ -1,0 +1,61 @@
+//! The ops of a warp. In a kernel that has any, a gang is a warp.
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Op, Value};
+
+use super::gang::{Gang, Lanes, Site, frozen, shuffle};
+use super::shapes::UNIFORM;
+use crate::ops::kinds::{Route, Scope};
+use crate::ops::{Ballot, LaneId, Shuffle, WarpBarrier, WarpId, meeting_scope};
+use crate::passes::collectives::source_lane;
+use crate::passes::warps::unexpanded;
+use crate::stock::{IntPredicate, Stock, constant_integer};
+
+pub(super) fn needs_warp(op: Op<'_>) -> bool {
+    (op.is::<LaneId>() || op.is::<WarpId>()) && op.result(0).is_used()
+        || meeting_scope(op) == Some(Scope::Warp)
+}
+
+impl<'a> Gang<'a> {
+    /// The result of an op at which a warp meets.
+    pub(super) fn meet(&self, site: Site<'a>, op: Op<'a>) -> Result<Option<Lanes<'a>>, Failed> {
+        if let Some(op) = op.cast::<Ballot>() {
+            return Ok(Some(Lanes::uniform(self.where_true(site, self.scalar(op.condition())))));
+        }
+        match op.cast::<Shuffle>().and_then(|op| Some((op, op.lanes()?))) {
+            Some((op, lanes)) => Ok(Some(Lanes::varying(self.shuffled(site, op, lanes)))),
+            // The lanes of a gang are in step.
+            None if op.is::<WarpBarrier>() => Ok(None),
+            None => Err(unexpanded(op)),
+        }
+    }
+
+    fn shuffled(&self, Site { b, .. }: Site<'a>, op: Shuffle<'a>, lanes: Value<'a>) -> Value<'a> {
+        let (word, operand, last) =
+            (op.value().ty(), self.scalar(op.operand()), self.lanes as i64 - 1);
+        let own = frozen(b, self.vector(b, self.scalar(op.value())));
+        let sources =
+            source_lane(b, op.route(), self.steps(b, word, 1), frozen(b, self.vector(b, operand)));
+        let received = if let Some(number) = constant_integer(op.operand()) {
+            let pick = |lane: i64| {
+                [number, lane ^ number, lane - number, lane + number][op.route() as usize]
+            };
+            shuffle(b, [own; 2], (0..=last).map(|lane| (pick(lane) & last) as usize))
+        } else if op.route() == Route::Lane && operand.shape == UNIFORM {
+            let source = b.apply("arith.andi", &[operand.value, b.integer(word, last)]);
+            let one =
+                b.extract_at(own, b.cast("arith.index_cast", source, b.context().index_type()));
+            self.vector(b, Lanes::uniform(one))
+        } else {
+            let table = self.vector(b, Lanes::uniform(self.spill(b, 0, own)));
+            let within = b.apply("arith.andi", &[sources, b.integer(sources.ty(), last)]);
+            let everyone = self.bools(b, self.active(Site { b, mask: None }));
+            let gather =
+                b.op("llvm.intr.masked.gather").attribute("alignment", b.context().integer(32, 4));
+            gather.operands([b.wrapping_offset(table, word, within), everyone, own]).value(own.ty())
+        };
+        let is_inside =
+            b.compare_integers(IntPredicate::Ult, sources, self.vector(b, self.scalar(lanes)));
+        b.select(is_inside, received, own)
+    }
+}

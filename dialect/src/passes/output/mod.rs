@@ -1,0 +1,225 @@
+//! `oven.print` and `cf.assert`. Each print becomes a function of its own, which takes 64-bit values.
+
+mod amd;
+
+use oven_bridge::Failed;
+use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
+use oven_bridge::ir::{Attribute, Builder, FloatFormat, Ir, Op, Value};
+
+use super::arrays::Tables;
+use super::{CHIP, CPU, device_modules, processor};
+use crate::ops::kinds::Dimension;
+use crate::ops::{BlockId, Print, ThreadId};
+use crate::print_format::{self, Conversion};
+use crate::stock::{FloatPredicate, Stock};
+use crate::symbols::Symbols;
+use crate::{Chip, DIALECT, Function, Processor};
+pub use amd::PRINTF_BUFFER_USER;
+
+const PRINTF_BUFFER: OptionDefinition = OptionDefinition {
+    name: "printf-buffer",
+    help: "If true, print on AMD through HIP's buffer. The LLVM module must get llvm.printf.fmts",
+};
+
+pub(super) static PASS: PassDefinition = PassDefinition {
+    name: "oven-lower-output",
+    summary: "Lower prints, and the assertions that no stock conversion does",
+    options: &[CHIP, CPU, PRINTF_BUFFER],
+    dialect: &DIALECT,
+    action: Action::Pass(run),
+};
+
+/// The functions of the C library and of CUDA's driver that the code may call.
+const SYSTEM_FUNCTIONS: [&str; 3] = ["dprintf", "vprintf", "__assertfail"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stream {
+    Output = 1,
+    Error = 2,
+}
+
+fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+    let (ir, processor) = (pass.ir(), processor(pass)?);
+    let has_buffer = pass.option(PRINTF_BUFFER)?.unwrap_or(false);
+    let amd = processor.chip().filter(|chip| chip.is_amd());
+    for module in device_modules(ir) {
+        let mut ops = module.descendants();
+        ops.retain(|op| op.is::<Print>() || op.name() == "cf.assert");
+        let Some(first) = ops.first() else { continue };
+        if let Some(chip) = amd.filter(|_| !has_buffer) {
+            return Err(
+                first.error(format!("needs ROCm's device library on {chip}, or the oven command"))
+            );
+        }
+        let mut printer = Printer::new(ir, module, processor)?;
+        for op in ops {
+            if let Some(print) = op.cast::<Print>() {
+                printer.print(
+                    Builder::before(op),
+                    Stream::Output,
+                    &print.format(),
+                    &print.values(),
+                )?;
+                ir.erase(op);
+            } else if amd.is_some() || processor.is_cpu() {
+                printer.assertion(op)?;
+                ir.erase(op);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Where an assertion stands, and what it says.
+pub(super) fn assertion_texts(op: Op<'_>) -> [String; 2] {
+    let place = op
+        .location()
+        .positions()
+        .first()
+        .map(|at| format!("{}:{}:{}", at.file, at.line, at.column));
+    let message = op.attribute("msg").and_then(Attribute::as_str).unwrap_or_default();
+    [place.unwrap_or_else(|| "kernel".into()), message.into()].map(|text| text.replace('\0', " "))
+}
+
+struct Printer<'a> {
+    module: Op<'a>,
+    processor: Processor,
+    symbols: Symbols,
+    texts: Tables<'a>,
+    /// Whether the function that all prints call has been declared or written.
+    has_support: bool,
+}
+
+impl<'a> Printer<'a> {
+    fn new(ir: &'a Ir, module: Op<'a>, processor: Processor) -> Result<Self, Failed> {
+        let mut symbols = Symbols::of(module);
+        for function in Function::all_in(module).filter(|f| SYSTEM_FUNCTIONS.contains(&f.symbol()))
+        {
+            if function.is_public() || function.body().is_none() {
+                let message = format!(
+                    "print and assert need the name '{}' for themselves",
+                    function.symbol()
+                );
+                return Err(function.location().error(message));
+            }
+            ir.rename_symbol(*function, &symbols.fresh(function.symbol()));
+        }
+        Ok(Self { module, processor, symbols, texts: Tables::new(module), has_support: false })
+    }
+
+    fn at_end(&self, b: Builder<'a>) -> Builder<'a> {
+        Builder::at_end(self.module.body().expect("a module has a block"), b.location())
+    }
+
+    fn assertion(&mut self, op: Op<'a>) -> Result<(), Failed> {
+        let [place, message] = assertion_texts(op).map(|text| text.replace('%', "%%"));
+        let (mut outcome, word) = (Ok(()), op.context().integer_type(32));
+        let report = |b: Builder<'a>| {
+            // On the CPU, only functions outside any block still have assertions.
+            let (who, mut ids) = match self.processor.is_cpu() {
+                true => ("", Vec::new()),
+                false => (
+                    " in block [%d, %d, %d], thread [%d, %d, %d]",
+                    Dimension::ALL.map(|along| BlockId::build(b, along, word).value()).to_vec(),
+                ),
+            };
+            ids.extend(
+                Dimension::ALL[..ids.len()]
+                    .iter()
+                    .map(|&along| ThreadId::build(b, along, word).value()),
+            );
+            outcome = self.print(
+                b,
+                Stream::Error,
+                &format!("{place}: assertion failed{who}: {message}\n"),
+                &ids,
+            );
+            b.intrinsic("llvm.trap", &[], None).results()
+        };
+        Builder::before(op).if_else(op.operand(0), &[], |_| Vec::new(), report);
+        outcome
+    }
+
+    /// The stock conversion puts an `alloca` at each `gpu.printf`, which is static only at a
+    /// function's start.
+    fn print(
+        &mut self,
+        b: Builder<'a>,
+        stream: Stream,
+        format: &str,
+        values: &[Value<'a>],
+    ) -> Result<(), Failed> {
+        let (format, conversions) =
+            print_format::parse(format).map_err(|fault| b.location().error(fault))?;
+        let pairs = conversions.into_iter().zip(values);
+        let arguments = pairs.map(|(conversion, &value)| self.argument(b, conversion, value));
+        let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
+
+        let (name, types) = (self.symbols.fresh("__oven_print"), arguments.iter().map(|x| x.ty()));
+        let function = Function::build(self.at_end(b), &name, &types.collect::<Vec<_>>(), &[]);
+        function.make_private();
+        b.call(&name, &arguments, &[]);
+        let entry = function.body().expect("the function was built with a block");
+        let b = Builder::at_end(entry, b.location());
+        match self.processor {
+            Processor::Cpu(_) => self.call_dprintf(b, stream, &format, &entry.arguments()),
+            Processor::Gpu(chip) if chip.is_amd() => {
+                self.append_to_buffer(b, stream, &format, &entry.arguments())
+            }
+            _ => {
+                _ = b
+                    .op("gpu.printf")
+                    .attribute("format", b.context().string(&format))
+                    .operands(entry.arguments())
+                    .build()
+            }
+        }
+        b.op("func.return").build();
+        Ok(())
+    }
+
+    fn argument(
+        &mut self,
+        b: Builder<'a>,
+        conversion: Conversion<'_>,
+        x: Value<'a>,
+    ) -> Result<Value<'a>, Failed> {
+        let (long, double) =
+            (b.context().integer_type(64), b.context().float_type(FloatFormat::F64));
+        Ok(match conversion.letter {
+            'b' => {
+                let mut word = |text: &str| match self.processor {
+                    Processor::AnyGpu => Err(b
+                        .location()
+                        .error("printing a bool has no portable form; name the chip with chip=")),
+                    _ if self.processor.chip().is_some_and(Chip::is_amd) => {
+                        Ok(amd::words(b, text)[0])
+                    }
+                    _ => Ok(b.cast("llvm.ptrtoint", self.texts.text(b, text), long)),
+                };
+                b.select(x, word("True")?, word("False")?)
+            }
+            'd' if x.ty().integer_bits() != Some(1) => b.cast("arith.extsi", x, long),
+            _ if !x.ty().is_float() => b.cast("arith.extui", x, long),
+            _ => {
+                // C would show the sign of a NaN, which differs between targets.
+                let x = b.cast("arith.extf", x, double);
+                b.select(b.compare_floats(FloatPredicate::Uno, x, x), b.float(double, f64::NAN), x)
+            }
+        })
+    }
+
+    /// It has no buffer, so each text is written at once and whole.
+    fn call_dprintf(&mut self, b: Builder<'a>, stream: Stream, format: &str, values: &[Value<'a>]) {
+        let (context, name) = (b.context(), SYSTEM_FUNCTIONS[0]);
+        let ty = context.parse_type("!llvm.func<i32 (i32, ptr, ...)>");
+        if !std::mem::replace(&mut self.has_support, true) {
+            let declaration = self.at_end(b).op("llvm.func").attribute("function_type", ty);
+            declaration.attribute("sym_name", context.string(name)).regions(1).build();
+        }
+        let operands = [&[b.i32(stream as i32), self.texts.text(b, format)], values].concat();
+        let call = b.llvm_call(&operands, Some(context.integer_type(32)));
+        call.set_attribute("callee", context.symbol(name));
+        call.set_attribute("var_callee_type", ty.into());
+    }
+}
