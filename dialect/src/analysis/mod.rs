@@ -10,7 +10,7 @@ mod shared_layout;
 pub(crate) use attendance::absences;
 pub(crate) use divergence::{Divergence, Spread};
 pub use pointers::{accessed_element, is_only_read};
-pub(crate) use pointers::{atomic_on, escape_of_local};
+pub(crate) use pointers::{atomic_on, escape_of_local, is_loop};
 pub use references::References;
 pub use roles::kernels;
 pub(crate) use roles::{Roles, is_launch};

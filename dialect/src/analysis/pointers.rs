@@ -86,7 +86,7 @@ pub(crate) fn escape_of_local(local: Local<'_>) -> Option<Op<'_>> {
     })
 }
 
-pub(super) fn is_loop(op: Op<'_>) -> bool {
+pub(crate) fn is_loop(op: Op<'_>) -> bool {
     matches!(op.name(), "scf.for" | "scf.while" | "affine.for")
 }
 

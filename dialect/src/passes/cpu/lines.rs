@@ -1,4 +1,4 @@
-//! A wide access touches its cache lines in ascending order. LLVM would take them in any order,
+//! Cache lines. A wide access touches its lines in ascending order. LLVM would take them in any order,
 //! which defeats the processor's prefetcher and halves the bandwidth. Only `volatile` stops that.
 
 use std::ops::Range;
@@ -11,6 +11,7 @@ use crate::Space;
 use crate::stock::Stock;
 
 const LINE_BYTES: usize = 64;
+const PREFETCH_DISTANCE: usize = 2048;
 
 /// The elements in each line's worth of a vector, if their order matters.
 fn lines(start: Value<'_>, ty: Type<'_>) -> Option<Vec<Range<usize>>> {
@@ -47,5 +48,20 @@ pub(super) fn store_in_order<'a>(b: Builder<'a>, vector: Value<'a>, start: Value
     let Some(lines) = lines(start, ty) else { return b.llvm_store(vector, start, size_of(ty)) };
     for line in lines {
         in_order(b, "llvm.store", start, ty, &line, Some(shuffle(b, [vector; 2], line.clone())));
+    }
+}
+
+/// Asks for what later gangs will probably access, into the second cache. That never faults.
+pub(super) fn prefetch_ahead<'a>(b: Builder<'a>, start: Value<'a>, bytes: usize) {
+    if start.ty().address_space() == Some(Space::Shared.address_space()) {
+        return;
+    }
+    for offset in (PREFETCH_DISTANCE..PREFETCH_DISTANCE + bytes).step_by(LINE_BYTES) {
+        let [read, locality, data] = [0, 2, 1].map(|flag| b.i32(flag));
+        b.intrinsic(
+            "llvm.prefetch",
+            &[b.byte_offset(start, b.i32(offset as i32)), read, locality, data],
+            None,
+        );
     }
 }

@@ -7,8 +7,9 @@ use oven_bridge::ir::{Builder, Op, Type, Value};
 
 use super::addressing::{Addressing, local_stride};
 use super::gang::{Gang, Lanes, Parts, Site, frozen, shuffle};
-use super::lines::{load_in_order, store_in_order};
+use super::lines::{load_in_order, prefetch_ahead, store_in_order};
 use super::shapes::{Shape, UNIFORM};
+use crate::analysis::is_loop;
 use crate::ops::{Load, Local, Store, VLoad, VStore};
 use crate::passes::access::{from_stored, offset_as, stored_type, to_stored, without_limit};
 use crate::stock::{IntPredicate, Stock};
@@ -111,12 +112,28 @@ impl<'a> Gang<'a> {
     ) -> Result<Vec<Parts<'a>>, Failed> {
         without_limit(op, op.cast().and_then(VLoad::limit).or(op.cast().and_then(VStore::limit)))?;
         if op.is::<Load>() || op.is::<VLoad>() {
+            self.prefetch(site, op, address, op.result(0).ty());
             return Ok(vec![self.load(site, address, op.result(0))?]);
         }
         if op.is::<Store>() || op.is::<VStore>() {
+            self.prefetch(site, op, address, op.operand(0).ty());
             return self.store(site, address, op.operand(0)).map(|()| Vec::new());
         }
         Ok(vec![vec![self.pointers(site.b, address)]])
+    }
+
+    /// A contiguous access that a thread makes once is likely to go on in the next gangs and blocks.
+    fn prefetch(&self, site: Site<'a>, op: Op<'a>, address: Address<'a>, accessed: Type<'a>) {
+        let stride = size_of(accessed) as usize * components(accessed);
+        let is_contiguous =
+            address.index.is_none() && address.start.shape == Shape::Affine(stride as i64);
+        if is_contiguous
+            && site.mask.is_none()
+            && !address.is_private
+            && !op.ancestors().any(is_loop)
+        {
+            prefetch_ahead(site.b, address.start.value, stride * self.lanes);
+        }
     }
 
     fn load(
