@@ -15,12 +15,12 @@ func.func @uses_share_one_expansion(%x: f32) -> f32 attributes {oven.device} {
 // -----
 
 // CHECK-LABEL: func @narrow_float_is_widened_and_rounded_once
-// CHECK-NEXT:  %0 = arith.extf %arg0 : bf16 to f32
+// CHECK-NEXT:  %0 = arith.extf %arg0 : f16 to f32
 // CHECK-NEXT:  %1 = call @__oven_sigmoid_f32(%0)
-// CHECK-NEXT:  arith.truncf %1 : f32 to bf16
-func.func @narrow_float_is_widened_and_rounded_once(%x: bf16) -> bf16 attributes {oven.device} {
-  %y = oven.sigmoid %x : bf16
-  return %y : bf16
+// CHECK-NEXT:  arith.truncf %1 : f32 to f16
+func.func @narrow_float_is_widened_and_rounded_once(%x: f16) -> f16 attributes {oven.device} {
+  %y = oven.sigmoid %x : f16
+  return %y : f16
 }
 
 // CHECK-LABEL: func @vector_goes_lane_by_lane
@@ -49,10 +49,11 @@ func.func @floored_division_of_floats_is_expanded(%x: f32, %y: f64) attributes {
   return
 }
 
-// CHECK-LABEL: func @only_a_narrow_square_root_is_expanded
+// CHECK-LABEL: func @narrow_square_root_is_taken_in_f32
 // CHECK-NEXT:  math.sqrt %arg0 : f32
-// CHECK:       call @__oven_sqrt_f32
-func.func @only_a_narrow_square_root_is_expanded(%x: f32, %y: f16) attributes {oven.device} {
+// CHECK-NEXT:  %[[WIDE:.+]] = arith.extf %arg1
+// CHECK-NEXT:  math.sqrt %[[WIDE]] : f32
+func.func @narrow_square_root_is_taken_in_f32(%x: f32, %y: f16) attributes {oven.device} {
   %0 = math.sqrt %x : f32
   %1 = math.sqrt %y : f16
   return
@@ -91,8 +92,9 @@ func.func @__oven_exp_f32(%name_is_taken: f32) attributes {oven.device} {
 
 // -----
 
-func.func @sigmoid_has_no_f64_expansion(%x: f64) {
-  // expected-error @below {{'oven.sigmoid' op cannot be lowered for f64}}
+// CHECK-LABEL: func @f64_has_its_own_expansion
+// CHECK-NEXT:  call @__oven_sigmoid_f64(%arg0)
+func.func @f64_has_its_own_expansion(%x: f64) {
   %y = oven.sigmoid %x : f64
   return
 }

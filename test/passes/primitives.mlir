@@ -1,7 +1,9 @@
 // RUN: oven-opt %s --oven-outline-kernels --oven-lower-primitives \
-// RUN:   | FileCheck %s --check-prefixes=CHECK,PORTABLE
+// RUN:   | FileCheck %s --check-prefixes=CHECK,FENCED
 // RUN: oven-opt %s --oven-outline-kernels --oven-lower-primitives=chip=gfx942 \
-// RUN:   | FileCheck %s --check-prefixes=CHECK,AMD
+// RUN:   | FileCheck %s --check-prefixes=CHECK,FENCED
+// RUN: oven-opt %s --oven-outline-kernels --oven-lower-primitives=chip=sm_90 \
+// RUN:   | FileCheck %s --check-prefixes=CHECK,NVIDIA
 
 // CHECK-LABEL: func @exact_ops_are_intrinsics
 // CHECK-NEXT:  "llvm.sqrt"(%arg0)
@@ -37,11 +39,11 @@ func.func @conversion_to_integer_saturates(%x: f32, %v: vector<2xf64>) {
   return
 }
 
-// CHECK-LABEL: func @bit_counts_stay
-// CHECK-NEXT:  math.ctlz
-// CHECK-NEXT:  math.cttz
-// CHECK-NEXT:  math.ctpop
-func.func @bit_counts_stay(%i: i32) {
+// CHECK-LABEL: func @bit_counts_are_intrinsics_defined_for_zero
+// CHECK:       "llvm.ctlz"(%arg0, %false{{.*}})
+// CHECK:       "llvm.cttz"(%arg0, %false{{.*}})
+// CHECK-NEXT:  "llvm.ctpop"(%arg0)
+func.func @bit_counts_are_intrinsics_defined_for_zero(%i: i32) {
   %0 = math.ctlz %i : i32
   %1 = math.cttz %i : i32
   %2 = math.ctpop %i : i32
@@ -49,13 +51,13 @@ func.func @bit_counts_stay(%i: i32) {
 }
 
 // CHECK-LABEL:   func @only_rounding_to_f16_is_fenced
-// PORTABLE-NEXT: arith.truncf %arg0 : f32 to f16
-// AMD-NEXT:      %[[FENCED:.+]] = llvm.call_intrinsic "llvm.canonicalize"(%arg0)
-// AMD-NEXT:      arith.truncf %[[FENCED]] : f32 to f16
-// CHECK-NEXT:    arith.truncf %arg0 : f32 to bf16
-func.func @only_rounding_to_f16_is_fenced(%x: f32) {
+// NVIDIA-NEXT:   arith.truncf %arg0 : f32 to f16
+// FENCED-NEXT:   %[[FENCED:.+]] = llvm.call_intrinsic "llvm.canonicalize"(%arg0)
+// FENCED-NEXT:   arith.truncf %[[FENCED]] : f32 to f16
+// CHECK-NEXT:    arith.truncf %arg1 : f64 to f32
+func.func @only_rounding_to_f16_is_fenced(%x: f32, %y: f64) {
   %0 = arith.truncf %x : f32 to f16
-  %1 = arith.truncf %x : f32 to bf16
+  %1 = arith.truncf %y : f64 to f32
   return
 }
 

@@ -42,11 +42,11 @@ def function_without_a_call():
     ol.barrier
 
 
-def assertions(n: int):
+def assertions():
     # CHECK: error: this assertion is false at compile time
     assert 1 > 2
-    # CHECK: error: `assert` on a run-time value is not supported yet
-    assert n > 0
+    # CHECK: error: this assertion is false at compile time: 50% of 2
+    assert 1 > 2, f"50% of {2}"
 
 
 def ranges(n: int):

@@ -3,14 +3,8 @@
 import oven.language as ol
 
 
-def reserved_by_the_language(p: ol.ptr, wide: ol.f64):
-    # CHECK: error: `atomic_add` is not supported yet
-    ol.atomic_add(p, 0, 1)
-    # CHECK: error: `fast` is not supported yet
-    ol.fast.exp(p[0])
-    # CHECK: error: `print` is not supported yet
-    print(p[0])
-    # CHECK: error: f16 is not supported yet
-    ol.f16(p[0])
-    # CHECK: error: exp is not supported yet for f64
-    ol.exp(wide)
+def reserved_by_the_language():
+    # CHECK: error: `commit_copies` is not supported yet
+    ol.commit_copies()
+    # CHECK: error: `accumulator` is not supported yet
+    ol.accumulator((16, 16))

@@ -41,12 +41,24 @@ func.func @exit_leaves_every_loop(%done: i1, %n: index, %step: index) {
   return
 }
 
+// CHECK-LABEL: func @exit_of_a_whole_block_keeps_the_plain_barrier
+// CHECK:       gpu.barrier
+func.func @exit_of_a_whole_block_keeps_the_plain_barrier(%done: i1) {
+  scf.if %done {
+    oven.exit
+  }
+  oven.barrier
+  return
+}
+
 // CHECK-LABEL: func @exit_before_a_barrier_may_split_a_warp
 // NVIDIA:      llvm.inline_asm has_side_effects "exit;", "~{memory}"
 // CHECK:       gpu.return
 // NVIDIA:      llvm.nvvm.barrier.cta.sync.all
 // PLAIN:       gpu.barrier
-func.func @exit_before_a_barrier_may_split_a_warp(%done: i1) {
+func.func @exit_before_a_barrier_may_split_a_warp(%n: i32) {
+  %t = oven.thread_id x : i32
+  %done = arith.cmpi sge, %t, %n : i32
   scf.if %done {
     oven.exit
   }
@@ -66,7 +78,9 @@ func.func private @barrier_in_a_helper_is_reached_short_handed() {
 // NVIDIA:      "exit;"
 // CHECK:       gpu.return
 // CHECK:       call @barrier_in_a_helper_is_reached_short_handed
-func.func @early_return_counts_as_an_exit(%done: i1) {
+func.func @early_return_counts_as_an_exit(%n: i32) {
+  %t = oven.thread_id x : i32
+  %done = arith.cmpi sge, %t, %n : i32
   cf.cond_br %done, ^leave, ^stay
 ^leave:
   return
