@@ -41,3 +41,16 @@ func.func @to_integer(%x: f32, %v: vector<2xf64>) {
   %1 = oven.to_integer %v {unsigned} : (vector<2xf64>) -> vector<2xi8>
   return
 }
+
+// CHECK-LABEL: func @approximations_bytes_and_words
+// CHECK-NEXT:  oven.sigmoid %arg0 {approximate} : f32
+// CHECK-NEXT:  oven.saturate %arg0 : (f32) -> f8E4M3FN
+// CHECK-NEXT:  oven.dot4 %arg1, %arg1, %arg3 {left_unsigned} : (vector<4xi8>, vector<4xi8>, i32) -> i32
+// CHECK-NEXT:  oven.threefry %arg2, %arg2 : vector<4xi32>
+func.func @approximations_bytes_and_words(%x: f32, %b: vector<4xi8>, %w: vector<4xi32>, %i: i32) {
+  %0 = oven.sigmoid %x {approximate} : f32
+  %1 = oven.saturate %x : (f32) -> f8E4M3FN
+  %2 = oven.dot4 %b, %b, %i {left_unsigned} : (vector<4xi8>, vector<4xi8>, i32) -> i32
+  %3 = oven.threefry %w, %w : vector<4xi32>
+  return
+}

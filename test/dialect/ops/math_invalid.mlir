@@ -77,3 +77,35 @@ func.func @conversion_keeps_the_lanes(%v: vector<2xf32>) {
   %0 = oven.to_integer %v : (vector<2xf32>) -> i32
   return
 }
+
+// -----
+
+func.func @saturation_keeps_the_lanes(%v: vector<2xf32>) {
+  // expected-error @below {{must keep the lanes of vector<2xf32>}}
+  %0 = oven.saturate %v : (vector<2xf32>) -> f8E5M2
+  return
+}
+
+// -----
+
+func.func @saturation_gives_8_bits(%x: f32) {
+  // expected-error @below {{an 8-bit float, or a vector of them}}
+  %0 = oven.saturate %x : (f32) -> f16
+  return
+}
+
+// -----
+
+func.func @dot4_takes_bytes(%i: i32, %w: vector<4xi32>) {
+  // expected-error @below {{a vector<4xi8>}}
+  %0 = oven.dot4 %w, %w, %i : (vector<4xi32>, vector<4xi32>, i32) -> i32
+  return
+}
+
+// -----
+
+func.func @threefry_takes_four_words(%v: vector<2xf32>) {
+  // expected-error @below {{a vector<4xi32>}}
+  %0 = oven.threefry %v, %v : vector<2xf32>
+  return
+}
