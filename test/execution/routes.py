@@ -34,10 +34,12 @@ def lower_oven(source: Path) -> str:
 
 @cache
 def stock_nvvm(source: Path, chip: str) -> str:
-    pipeline = (
-        f"--gpu-lower-to-nvvm-pipeline=cubin-format=isa cubin-chip={chip} cubin-features=+ptx80"
-    )
-    return _embedded_assembly(run("mlir-opt", pipeline, stdin=lower_oven(source)))
+    return _stock_ptx(lower_oven(source), chip)
+
+
+@cache
+def stock_nvvm_with_chip(source: Path, chip: str) -> str:
+    return _stock_ptx(oven_opt(source, f"--lower-oven=chip={chip}"), chip)
 
 
 @cache
@@ -100,6 +102,7 @@ PTX_ROUTES: tuple[Route, ...] = (
     oven,
     oven_language_then_oven,
     stock_nvvm,
+    stock_nvvm_with_chip,
     plugin_nvvm,
     lower_oven_to_nvvm,
     oven_to_llvm,
@@ -110,10 +113,17 @@ _LOWER_WITHOUT_CHIP = stock_nvvm, oven_to_llvm, stock_rocdl
 
 def accepting(source: Path, routes: tuple[Route, ...]) -> list[Route]:
     """Those of `routes` that can compile `source`."""
-    unfit = set(_LOWER_WITHOUT_CHIP) if needs_chip(source) else set()
+    unfit = set(_LOWER_WITHOUT_CHIP) if needs_chip(source) else {stock_nvvm_with_chip}
     if not is_for_oven_language(source):
         unfit.add(oven_language_then_oven)
     return [route for route in routes if route not in unfit]
+
+
+def _stock_ptx(module: str, chip: str) -> str:
+    pipeline = (
+        f"--gpu-lower-to-nvvm-pipeline=cubin-format=isa cubin-chip={chip} cubin-features=+ptx80"
+    )
+    return _embedded_assembly(run("mlir-opt", pipeline, stdin=module))
 
 
 def _assembly_kind(chip: str) -> str:

@@ -139,3 +139,11 @@ def test_interrupt_stops_an_endless_kernel():
         time.sleep(1)
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == -signal.SIGINT
+
+
+def test_helper_does_not_capture_a_library_call(folder):
+    helper = "def floorf(x):\n    return x + 100\n"
+    kernel = "def k(x: float, y: ol.ptr):\n    y[0], y[1] = ol.floor(x), floorf(x)\n"
+    (folder / "k.py").write_text(f"import oven.language as ol\n{helper}{kernel}")
+    done = launch("k", "--target=cpu-portable", "x=2.5", "y=zeros:2")
+    assert done.stdout == "y: f32[2] = [2.0, 102.5]\n"
