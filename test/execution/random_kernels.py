@@ -33,6 +33,33 @@ _FOOTER = """\
     out[mine] += a ^ b * 3 ^ c * 5 ^ own[0] ^ own[3]
     real_out[mine] = x + y
 """
+_NARROW = (
+    "float(ol.f16($R) * ol.f16($R) + ol.f16(y))",
+    "float(ol.bf16($R) / ol.bf16($I))",
+    "float(ol.fma(ol.bf16($R), ol.bf16(x), ol.bf16($R)))",
+    "float(ol.f16($R) if $C else ol.f16($I))",
+    "float(max(ol.bf16($R), ol.bf16(ol.f64($R) / 3)))",
+    "ol.f8e4m3($R)",
+    "ol.f8e5m2($R)",
+)
+_COLLECTIVES = (
+    *(f"a = ol.shuffle{route}($I, $I)" for route in ("", "_xor", "_up", "_down")),
+    "x = ol.shuffle_down($R, 3)",
+    "c ^= int(ol.ballot($C))",
+    "x = float(ol.warp_sum(ol.f16($R)))",
+    *(
+        form.format(scope)
+        for scope in ("warp", "block")
+        for form in (
+            "y += ol.{}_sum($R)",
+            "y += ol.{}_scan($R)",
+            "x = ol.{}_max($R)",
+            "b += ol.{}_scan($I)",
+            "c ^= ol.{}_min($I)",
+            "b += ol.{0}_any($C) + ol.{0}_all($C)",
+        )
+    ),
+)
 
 
 class _Writer:
@@ -59,7 +86,8 @@ class _Writer:
         if depth > 2 or self.random.random() < 0.3:
             return self.pick("x", "y", "reals[t]", "reals[n]", "ol.f32(0.3)")
         forms = "($R + $R)", "($R * $R - $R)", "($R / $R)", "float($I)", "max($R, $R)"
-        return self.pick(*forms, "ol.sin($R)", "ol.exp($R)", "($R if $C else $R)", depth=depth)
+        others = "ol.sin($R)", "ol.exp($R)", "($R if $C else $R)"
+        return self.pick(*forms, *others, *self.random.sample(_NARROW, 2), depth=depth)
 
     def condition(self, depth: int = 0) -> str:
         simple = "$I < $I", "$I % 3 == 0", "$R > $R", "tx < 20", "n > 2", "ty == 1", "t % 8 != 1"
@@ -87,6 +115,8 @@ class _Writer:
         if roll < 0.7 and together:
             write, read = self.pick("tile[t] = $I"), self.pick("b += tile[$I % size]")
             return ["ol.barrier()", write, "ol.barrier()", read]
+        if roll < 0.8 and together:
+            return [self.pick(*_COLLECTIVES)]
         assignments = "a = $I", "b += $I", "c ^= $I", "x = $R", "y += $R", "own[$I & 3] = $I"
         return [self.pick(*assignments, "out[mine + $I % 4] = $I", "real_out[mine + 1] = $R")]
 

@@ -5,10 +5,15 @@ import pytest
 from .assemblers import assemble_ptx
 from .catalog import CASES, SOURCES, kernels_in
 from .check import check
-from .routes import PTX_ROUTES, accepting
+from .routes import PTX_ROUTES, accepting, oven
 from .simulator import simulate
 
 CHIP = "sm_90"
+WITH_NARROW_FLOATS = [
+    case
+    for case in CASES
+    if case.source.stem == "narrow" or case.kernel in {"halves", "one_ulp", "other_types"}
+]
 
 
 @pytest.mark.parametrize(
@@ -33,3 +38,9 @@ def test_ptxas_compiles_every_kernel(source, route):
 )
 def test_simulator_computes_the_expected_result(case, route):
     check(case, simulate(route(case.source, CHIP)))
+
+
+@pytest.mark.parametrize("chip", ["sm_75", "sm_80"])
+@pytest.mark.parametrize("case", WITH_NARROW_FLOATS, ids=lambda case: case.name)
+def test_chip_with_fewer_narrow_floats_computes_the_same(case, chip):
+    check(case, simulate(oven(case.source, chip)))
