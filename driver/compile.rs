@@ -3,12 +3,16 @@
 use oven_bridge::Failed;
 use oven_bridge::ir::{Context, Module};
 use oven_dialect::passes::pipelines::{self, Unmarked};
-use oven_dialect::passes::{cpu, device_modules};
+use oven_dialect::passes::{self, cpu, device_modules};
 use oven_dialect::{Chip, EXTENSION, Processor, allow_approximations};
 use oven_frontend::Refusal;
 
+use crate::check::Instrumented;
 use crate::source::{Kind, find_module};
-use crate::{Diagnostics, Emit, Error, Kernel, LlvmModule, Options, Source, codegen, kernel};
+use crate::{
+    Diagnostics, Emit, Error, InstructionSet, Kernel, LlvmModule, Options, Source, Target, codegen,
+    kernel,
+};
 
 /// The result of compiling.
 #[derive(Debug, Clone)]
@@ -41,6 +45,28 @@ pub fn compile_to_llvm(source: &Source, options: &Options) -> Result<LlvmModule,
         codegen::optimise(module, target)
     };
     Ok(with_module(source, options, generate)?.0)
+}
+
+/// Compiles the one kernel of a source, or the one that the options name, to be run under the checker.
+///
+/// The options' target is a CPU, or else the host. Their [`Emit`] plays no part.
+pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Error> {
+    let target = options.target.unwrap_or(Target::Cpu(InstructionSet::Host));
+    let options = &Options { emit: Emit::So, ..options.clone() }.target(target);
+    options.check().map_err(Error::Options)?;
+    let generate = |module: &mut Module<'_>| {
+        let (Ok([kernel]), Processor::Cpu(simd)) =
+            (<[_; 1]>::try_from(separate(module, options)?), options.processor())
+        else {
+            return Err(module.root().location().error("a check needs exactly one kernel"));
+        };
+        module.run(pipelines::BEFORE_INSTRUMENTING)?;
+        let plan = passes::instrument(module)?.remove(0);
+        module.run(&pipelines::to_cpu(simd))?;
+        Ok((kernel, plan, codegen::generate(module, target, Emit::So)?))
+    };
+    let ((kernel, plan, code), warnings) = with_module(source, options, generate)?;
+    Ok(Instrumented { kernel, warnings, code, plan })
 }
 
 /// The kernels of a source, as the CPU target would describe them, without generating code.
@@ -89,7 +115,7 @@ fn with_module<T>(
         }
         let result = module.and_then(|mut module| finish(&mut module));
         reports.extend(context.take_reports());
-        let diagnostics = Diagnostics::new(reports, &files);
+        let diagnostics = Diagnostics::new(reports, files);
         match result {
             Ok(result) => Ok((result, diagnostics)),
             Err(Failed) => Err(Error::Source(diagnostics)),
@@ -99,7 +125,10 @@ fn with_module<T>(
 
 fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kernel>), Failed> {
     match (options.emit, options.target) {
-        (Emit::Mlir, _) => Ok(((module.to_text_with_locations() + "\n").into(), Vec::new())),
+        (Emit::Mlir, _) => {
+            module.run(pipelines::WARNINGS)?;
+            Ok(((module.to_text_with_locations() + "\n").into(), Vec::new()))
+        }
         (Emit::Gpu, _) | (_, None) => {
             let kernels = lower_to_stock_ops(module, options, Unmarked::Host)?;
             module.verify()?;

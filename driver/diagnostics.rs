@@ -36,26 +36,30 @@ impl error::Error for Error {}
 #[derive(Debug, Clone, Default)]
 pub struct Diagnostics {
     reports: Vec<Report>,
-    /// The text of each file that they point into, where that can be had.
+    /// The text of the sources, and of each other file that they point into where that can be had.
     texts: HashMap<String, String>,
 }
 
 impl Diagnostics {
+    pub(crate) fn new(reports: Vec<Report>, sources: Vec<SourceFile>) -> Self {
+        let texts = sources.into_iter().filter_map(text_of).collect();
+        Self { reports: Vec::new(), texts }.into_reports(reports)
+    }
+
+    /// Other reports on the same sources.
+    pub(crate) fn with_reports(&self, reports: Vec<Report>) -> Self {
+        self.clone().into_reports(reports)
+    }
+
     /// A file that is not among the sources is read from disk: MLIR keeps the places of its Python.
-    pub(crate) fn new(reports: Vec<Report>, sources: &[SourceFile]) -> Self {
-        let mut texts = HashMap::new();
+    fn into_reports(mut self, reports: Vec<Report>) -> Self {
         let all = reports.iter().flat_map(|report| report.notes.iter().chain([report]));
         for SourcePosition { file, .. } in all.flat_map(|report| &report.positions) {
-            if texts.contains_key(file) {
-                continue;
+            if !self.texts.contains_key(file) && Path::new(file).is_file() {
+                self.texts.extend(read_file(file.as_ref()).ok().and_then(text_of));
             }
-            let given = sources.iter().find(|source| source.name == *file).cloned();
-            let source = given
-                .or_else(|| Path::new(file).is_file().then(|| read_file(file.as_ref()).ok())?);
-            let text = source.and_then(|source| String::from_utf8(source.bytes).ok());
-            texts.extend(text.map(|text| (file.clone(), text)));
         }
-        Self { reports, texts }
+        Self { reports, ..self }
     }
 
     /// Each error and warning, in the order in which they were found.
@@ -94,6 +98,10 @@ impl Diagnostics {
             ),
         }
     }
+}
+
+fn text_of(source: SourceFile) -> Option<(String, String)> {
+    Some((source.name, String::from_utf8(source.bytes).ok()?))
 }
 
 /// The bytes that a position stands for, within its line.

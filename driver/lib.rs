@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod check;
 mod codegen;
 mod compile;
 mod diagnostics;
@@ -25,7 +26,7 @@ mod options;
 mod source;
 
 pub use codegen::LlvmModule;
-pub use compile::{Compiled, compile, compile_to_llvm, kernels};
+pub use compile::{Compiled, compile, compile_to_llvm, instrument, kernels};
 pub use diagnostics::{Diagnostics, Error};
 pub use kernel::{Kernel, Parameter};
 pub use options::{Emit, InstructionSet, Options, Target};

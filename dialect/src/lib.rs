@@ -37,6 +37,7 @@ pub static DIALECT: DialectDefinition = DialectDefinition {
         ops::COLLECTIVE_OPS,
         ops::MATH_OPS,
         ops::OUTPUT_OPS,
+        ops::PROBE_OPS,
     ],
     types: &[&array_type::ARRAY],
     attributes: attributes::ALL,

@@ -16,7 +16,7 @@ pub(crate) fn conversion(spec: &str, dtype: DType) -> Result<(String, DType)> {
         taken
     };
     let (align, sign) = (take(&|c| "<>".contains(c), 1), take(&|c| "+- ".contains(c), 1));
-    let width = take(&|c| c.is_ascii_digit(), 4);
+    let width = [take(&|c| c == '0', 1), take(&|c| c.is_ascii_digit(), 3)].concat();
     let (point, precision) = (take(&|c| c == '.', 1), take(&|c| c.is_ascii_digit(), 3));
     let letter = take(&|c| "doxXeEfFgG".contains(c), 1);
     if !rest.is_empty()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Argument, Launch, Result};
+use crate::{Argument, Error, Launch, Observer, Result};
 
 pub(crate) trait Device: Send + Sync {
     fn name(&self) -> &str;
@@ -29,4 +29,10 @@ pub(crate) trait Kernel: Send + Sync {
     /// # Safety
     /// As for [`crate::Kernel::launch`].
     unsafe fn launch(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()>;
+
+    /// # Safety
+    /// As for [`crate::Kernel::launch`].
+    unsafe fn observe(&self, _: &Launch, _: &[Argument<'_>], _: &mut Observer<'_>) -> Result<()> {
+        Err(Error::Mismatch("only a launch on the CPU can be observed".into()))
+    }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use crate::{Argument, Error, Launch, Result, backend, cpu, cuda};
+use crate::{Argument, Error, Launch, Observer, Result, backend, cpu, cuda};
 
 /// A kind of device.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -135,6 +135,21 @@ impl Kernel {
         }
         // SAFETY: the caller makes the same promises.
         unsafe { self.inner.launch(launch, arguments) }
+    }
+
+    /// Runs an instrumented kernel on this thread, block after block, and shows its probes to the
+    /// observer. Only the CPU can.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn observe(
+        &self,
+        launch: &Launch,
+        arguments: &[Argument<'_>],
+        observer: &mut Observer<'_>,
+    ) -> Result<()> {
+        // SAFETY: the caller makes the same promises.
+        unsafe { self.inner.observe(launch, arguments, observer) }
     }
 
     fn mismatch(&self, arguments: &[Argument<'_>]) -> Option<String> {

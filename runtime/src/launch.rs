@@ -43,6 +43,13 @@ impl<'a> From<&'a Buffer> for Argument<'a> {
     }
 }
 
+impl<'a> Argument<'a> {
+    /// A pointer this many bytes into a buffer.
+    pub fn within(buffer: &'a Buffer, offset: usize) -> Self {
+        Self { bits: buffer.address() + offset as u64, ..buffer.into() }
+    }
+}
+
 impl From<bool> for Argument<'_> {
     fn from(value: bool) -> Self {
         u8::from(value).into()

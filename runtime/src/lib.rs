@@ -21,7 +21,9 @@ mod cuda;
 mod device;
 mod error;
 mod launch;
+mod observer;
 
 pub use device::{Backend, Buffer, Device, Kernel, Module};
 pub use error::{Error, Result};
 pub use launch::{Argument, Launch};
+pub use observer::{Observer, Probe};

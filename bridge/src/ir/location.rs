@@ -28,6 +28,30 @@ impl<'a> Location<'a> {
         ContextRef::new(live!(mlirLocationGetContext(self.0)))
     }
 
+    /// The same place, as reached through a call.
+    pub fn called_from(self, call: Self) -> Self {
+        Self::new(live!(mlirLocationCallSiteGet(self.0, call.0)))
+    }
+
+    /// The same place, with the name that the source gives to what is made there.
+    pub fn named(self, name: &str) -> Self {
+        Self::new(live!(mlirLocationNameGet(self.context().0, string_ref(name), self.0)))
+    }
+
+    /// The name that [`named`](Self::named) gave it.
+    pub fn name(self) -> Option<String> {
+        use mlir_sys::*;
+        // SAFETY: each accessor is called on a location of its own kind, and a name lives as long
+        // as the context.
+        unsafe {
+            if mlirLocationIsACallSite(self.0) {
+                return Self::new(mlirLocationCallSiteGetCallee(self.0)).name();
+            }
+            let name = mlirLocationIsAName(self.0).then(|| mlirLocationNameGetName(self.0))?;
+            Some(String::from_utf8_lossy(bytes(mlirIdentifierStr(name))).into_owned())
+        }
+    }
+
     /// Reports an error here.
     pub fn error(self, message: impl Into<String>) -> Failed {
         Diagnostic::new(self, message).error()

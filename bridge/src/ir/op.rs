@@ -32,6 +32,11 @@ impl<'a> Op<'a> {
         Location::new(live!(mlirOperationGetLocation(self.0)))
     }
 
+    /// Changes where it is said to come from.
+    pub fn set_location(self, location: Location<'a>) {
+        live!(mlirOperationSetLocation(self.0, location.0));
+    }
+
     /// Reports an error at the op, in the form that MLIR's verifiers use.
     pub fn error(self, message: impl std::fmt::Display) -> Failed {
         self.location().error(format!("'{}' op {message}", self.name()))

@@ -8,7 +8,8 @@ use super::References;
 use crate::Function;
 use crate::ops::kinds::{Dimension, Scope};
 use crate::ops::{
-    Ballot, LaneId, Local, Reduce, Scan, ThreadId, WARP_LANES, WarpId, atomic_element,
+    Ballot, LaneId, Load, Local, Probe, Reduce, Scan, ThreadId, VLoad, WARP_LANES, WarpId,
+    atomic_element,
 };
 use crate::stock::{IntPredicate, constant_integer};
 
@@ -25,12 +26,23 @@ pub(crate) struct Divergence<'a> {
     spreads: HashMap<Value<'a>, Spread>,
     /// For each function, the block shape of all the kernels that reach it, if they fix the same.
     shapes: HashMap<Op<'a>, Option<[i32; 3]>>,
+    /// Whether what may differ counts as differing. If not, only what comes from positions does.
+    is_wary: bool,
 }
 
 impl<'a> Divergence<'a> {
-    /// Reads a `gpu.module`.
+    /// Reads a module. Threads certainly agree as far as this says.
     pub(crate) fn of(module: Op<'a>, references: &References<'a>) -> Self {
-        let mut this = Self { spreads: HashMap::new(), shapes: HashMap::new() };
+        Self::new(module, references, true)
+    }
+
+    /// Follows only the thread's position, and not through memory.
+    pub(crate) fn by_position(module: Op<'a>, references: &References<'a>) -> Self {
+        Self::new(module, references, false)
+    }
+
+    fn new(module: Op<'a>, references: &References<'a>, is_wary: bool) -> Self {
+        let mut this = Self { spreads: HashMap::new(), shapes: HashMap::new(), is_wary };
         for root in Function::all_in(module).filter(|function| function.is_public()) {
             for function in references.reachable([*root]) {
                 let shape = this.shapes.entry(function).or_insert(root.block_shape());
@@ -53,7 +65,8 @@ impl<'a> Divergence<'a> {
             }
             _ => influenced(user, position),
         });
-        let exports = Function::all_in(module).filter(|f| f.is_public() && !f.is_marked_kernel());
+        let exports =
+            Function::all_in(module).filter(|f| is_wary && f.is_public() && !f.is_marked_kernel());
         let open = exports.flat_map(|f| f.defined_values()).map(|value| (value, Spread::Threads));
         let seeds = std::mem::take(&mut this.spreads).into_iter().chain(open).collect();
         this.spread_out(seeds, |user, position| {
@@ -75,22 +88,20 @@ impl<'a> Divergence<'a> {
 
     /// Which threads may disagree on whether to run the op, once they are in its function.
     pub(crate) fn control(&self, op: Op<'a>) -> Spread {
-        let decides = |outer: Op<'a>| {
-            let conditions = match outer.name() {
-                "scf.if" => outer.operands(),
-                "scf.for" => outer.operands()[..3].to_vec(),
-                "scf.while" => outer
-                    .body()
-                    .and_then(|test| test.terminator())
-                    .map(|end| end.operand(0))
-                    .into_iter()
-                    .collect(),
-                _ if is_opaque(outer) => return Spread::Threads,
-                _ => Vec::new(),
-            };
-            conditions.into_iter().map(|value| self.spread(value)).max().unwrap_or_default()
+        op.ancestors().map(|outer| self.decision(outer)).max().unwrap_or_default()
+    }
+
+    /// Which threads may go different ways at an op that has regions.
+    pub(crate) fn decision(&self, op: Op<'a>) -> Spread {
+        let test = || op.body().and_then(|test| test.terminator());
+        let conditions = match op.name() {
+            "scf.if" => op.operands(),
+            "scf.for" => op.operands()[..3].to_vec(),
+            "scf.while" => test().map(|end| end.operand(0)).into_iter().collect(),
+            _ if self.is_wary && is_opaque(op) => return Spread::Threads,
+            _ => Vec::new(),
         };
-        op.ancestors().map(decides).max().unwrap_or_default()
+        conditions.into_iter().map(|value| self.spread(value)).max().unwrap_or_default()
     }
 
     fn spread_out(
@@ -114,7 +125,7 @@ impl<'a> Divergence<'a> {
     fn seeds(&self, op: Op<'a>, references: &References<'a>) -> Vec<(Value<'a>, Spread)> {
         let is_known = match op.dialect() {
             "oven" => {
-                !(op.is::<LaneId>() || op.is::<Local>() || op.is::<Scan>())
+                !(op.is::<Local>() || op.is::<Scan>() || op.is::<Probe>())
                     && atomic_element(op).is_none()
             }
             _ if op.name() == "func.call" => references.callee(op).and_then(Op::body).is_some(),
@@ -126,6 +137,8 @@ impl<'a> Divergence<'a> {
             || op.cast().map(Reduce::scope) == Some(Scope::Warp);
         let spread = match op.cast::<ThreadId>() {
             Some(id) => self.spread_of_position(id),
+            None if op.is::<LaneId>() => Spread::Threads,
+            None if !self.is_wary && !op.is::<WarpId>() => return Vec::new(),
             None if !is_known || is_opaque(op) => Spread::Threads,
             None if is_per_warp => Spread::Warps,
             None => return Vec::new(),
@@ -149,6 +162,11 @@ impl<'a> Divergence<'a> {
         match op.cast().map(Reduce::scope) {
             Some(Scope::Block) => Spread::Blocks,
             Some(Scope::Warp) => Spread::Warps,
+            None if !self.is_wary
+                && (op.is::<Load>() || op.is::<VLoad>() || atomic_element(op).is_some()) =>
+            {
+                Spread::Blocks
+            }
             None if op.is::<Ballot>() || self.only_tells_warps_apart(op) => Spread::Warps,
             None => Spread::Threads,
         }
@@ -190,7 +208,7 @@ fn is_opaque(op: Op<'_>) -> bool {
 }
 
 /// The values in the same function that an operand bears on.
-fn influenced(user: Op<'_>, position: usize) -> Vec<Value<'_>> {
+pub(super) fn influenced(user: Op<'_>, position: usize) -> Vec<Value<'_>> {
     let owner =
         if matches!(user.name(), "scf.yield" | "scf.condition") { user.parent() } else { None };
     let owner = owner.unwrap_or(user);

@@ -6,6 +6,7 @@ mod pointers;
 mod references;
 mod roles;
 mod shared_layout;
+mod waits;
 
 pub(crate) use attendance::absences;
 pub(crate) use divergence::{Divergence, Spread};
@@ -15,3 +16,4 @@ pub use references::References;
 pub use roles::kernels;
 pub(crate) use roles::{Roles, is_launch};
 pub use shared_layout::{SharedArray, SharedLayout};
+pub(crate) use waits::is_wait;

@@ -6,6 +6,7 @@ use super::error::require;
 use super::statement::Role;
 use super::{Builder, DType, Operand, Result, Type, Value};
 use crate::ops::{Saturate, ToInteger};
+use crate::stock::Stock;
 
 impl Builder {
     /// Converts a scalar, or each lane, rounding once.
@@ -54,7 +55,14 @@ impl Builder {
 
     /// The same MLIR value as another type. A sum behind it wraps, even if this is an offset.
     pub(super) fn retyped(&self, value: Value, ty: Type) -> Result<Value> {
-        self.compute(Role::Pure, [&[value], &[]], ty, |_, x, _| x[0])
+        let may_be_offset = matches!(ty, Type::Scalar(dtype) if dtype.is_signed());
+        self.compute(Role::Pure, [&[value], &[]], ty, move |b, x, _| {
+            // A cast that changes nothing tells `oven check` so.
+            let is_sum =
+                |name| matches!(name, "arith.addi" | "arith.subi" | "arith.muli" | "func.call");
+            let may_be_sum = x[0].defining_op().is_none_or(|op| is_sum(op.name()));
+            if may_be_offset && may_be_sum { b.apply("arith.bitcast", x) } else { x[0] }
+        })
     }
 
     /// The bits of a scalar or a vector as another type of the same size. Lane 0 is lowest.

@@ -85,12 +85,20 @@ impl Builder {
         )
     }
 
+    /// Gives an array or the launch-sized region the name that `oven check` reports it by, unless it
+    /// has one.
+    pub fn name(&self, memory: Value, name: &str) -> Result<()> {
+        let slot = self.slot(memory)?;
+        self.state.borrow_mut().names.entry(slot).or_insert_with(|| name.into());
+        Ok(())
+    }
+
     /// An integer as the signed offset of the same value.
     pub(super) fn offset(&self, offset: impl Into<Operand>) -> Result<Value> {
         let offset = self.alone(offset)?;
         match offset.ty {
             Type::Scalar(DType::U8 | DType::U16) => self.convert(offset, DType::I32),
-            Type::Scalar(DType::U32) => self.convert(offset, DType::I64),
+            Type::Scalar(DType::U32 | DType::U64) => self.convert(offset, DType::I64),
             Type::Scalar(dtype) if dtype.is_integer() => Ok(offset),
             other => refuse!("an offset must be an integer, not {other}"),
         }

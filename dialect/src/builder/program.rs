@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ pub(super) struct Definition {
     pub(super) parameters: Vec<Parameter>,
     pub(super) results: Vec<Slot>,
     pub(super) slots: Vec<SlotInfo>,
+    pub(super) names: HashMap<Slot, String>,
     pub(super) body: Body,
 }
 
@@ -73,6 +75,7 @@ impl Builder {
             parameters: state.parameters,
             results,
             slots: state.slots,
+            names: state.names,
             body,
         })))
     }

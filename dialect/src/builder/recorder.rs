@@ -29,6 +29,7 @@ pub(super) struct State {
     pub(super) defined_at: Position,
     pub(super) parameters: Vec<Parameter>,
     pub(super) slots: Vec<SlotInfo>,
+    pub(super) names: HashMap<Slot, String>,
     position: Position,
     constants: HashMap<(Type, u64), Slot>,
     /// Where each slot is defined; parameters and constants are visible everywhere.
@@ -102,6 +103,7 @@ impl Builder {
             defined_at: position.clone(),
             parameters: Vec::new(),
             slots: Vec::new(),
+            names: HashMap::new(),
             position,
             constants: HashMap::new(),
             sites: Vec::new(),

@@ -29,6 +29,7 @@ constraints! {
     Offset, "a signless integer or an index",
         |ty| ty.is_index() || ty.integer_bits().is_some_and(|bits| bits > 0);
     I32, "an i32", |ty| ty.integer_bits() == Some(32);
+    I64, "an i64", |ty| ty.integer_bits() == Some(64);
     Bool, "an i1", |ty| ty.integer_bits() == Some(1);
     Octets, "a vector<4xi8>", |ty| ty.lanes() == Some(4) && ty.scalar().integer_bits() == Some(8);
     Words, "a vector<4xi32>", |ty| ty.lanes() == Some(4) && I32::accepts(ty.scalar());
@@ -214,5 +215,21 @@ impl AttributeKind for DenseVector {
 
     fn encode<'a>(_: ContextRef<'a>, values: Self::Value<'a>) -> Option<Attribute<'a>> {
         Some(values)
+    }
+}
+
+/// A number that counts from 0.
+pub struct Natural;
+
+impl AttributeKind for Natural {
+    type Value<'a> = i32;
+    const SUMMARY: &str = "an integer from 0 to 2^31 - 1";
+
+    fn decode(attribute: Option<Attribute<'_>>) -> Option<i32> {
+        attribute?.as_integer()?.try_into().ok().filter(|&number| number >= 0)
+    }
+
+    fn encode<'a>(context: ContextRef<'a>, number: Self::Value<'a>) -> Option<Attribute<'a>> {
+        Some(context.integer(32, number.into()))
     }
 }

@@ -7,6 +7,7 @@ mod collectives;
 pub mod kinds;
 mod math;
 mod output;
+mod probe;
 mod threads;
 
 pub use access::*;
@@ -15,13 +16,14 @@ pub use atomics::*;
 pub use collectives::*;
 pub use math::*;
 pub use output::*;
+pub use probe::*;
 pub use threads::*;
 
 use oven_bridge::ir::Op;
 
 /// Whether the op has a meaning only in a thread on a device.
 pub(crate) fn needs_device(op: Op<'_>) -> bool {
-    [THREAD_OPS, COLLECTIVE_OPS, OUTPUT_OPS]
+    [THREAD_OPS, COLLECTIVE_OPS, OUTPUT_OPS, PROBE_OPS]
         .concat()
         .iter()
         .any(|definition| definition.defines(op))

@@ -145,11 +145,11 @@ pub(super) fn stored_type(ty: Type<'_>) -> Type<'_> {
     if is_llvm_float { ty } else { ty.with_scalar(ty.context().integer_type(bits)) }
 }
 
-fn scalar_bytes(ty: Type<'_>) -> u32 {
+pub(super) fn scalar_bytes(ty: Type<'_>) -> u32 {
     element_bytes(ty.scalar()).expect("the verifier admits only what memory can hold")
 }
 
-fn alignment(ty: Type<'_>) -> u32 {
+pub(super) fn alignment(ty: Type<'_>) -> u32 {
     let bytes = scalar_bytes(ty) * ty.lanes().unwrap_or(1) as u32;
     (1 << bytes.trailing_zeros()).min(MAX_ALIGNMENT)
 }

@@ -7,7 +7,7 @@ use crate::ops::kinds::Update;
 use crate::ops::{AtomicCas, AtomicLoad, AtomicUpdate, atomic_order};
 use crate::scalar::{Hardware, narrow};
 use crate::stock::{IntPredicate, Stock};
-use crate::{Processor, Space, element_bytes};
+use crate::{Chip, Processor, Space, element_bytes};
 
 /// LLVM's orderings, with its numbers.
 #[derive(Clone, Copy)]
@@ -16,6 +16,23 @@ pub(super) enum Ordering {
     Acquire = 4,
     Release = 5,
     SequentiallyConsistent = 7,
+}
+
+/// The operations of `llvm.atomicrmw`, with MLIR's numbers.
+enum Rmw {
+    Exchange = 0,
+    Add = 1,
+    Sub = 2,
+    And = 3,
+    Or = 5,
+    Xor = 6,
+    Max = 7,
+    Min = 8,
+    UnsignedMax = 9,
+    UnsignedMin = 10,
+    FloatAdd = 11,
+    FloatMaximum = 19,
+    FloatMinimum = 20,
 }
 
 pub(super) fn fence(b: Builder<'_>, ordering: Ordering, scope: Option<&str>) {
@@ -33,6 +50,15 @@ fn scope(processor: Processor, is_shared: bool) -> Option<&'static str> {
 
 pub(super) fn device_fence(b: Builder<'_>, processor: Processor) {
     fence(b, Ordering::SequentiallyConsistent, scope(processor, false));
+    await_write_back(b, processor);
+}
+
+/// After a release on gfx942, LLVM 22 can drop the wait for the second cache to be written back.
+fn await_write_back(b: Builder<'_>, processor: Processor) {
+    const NO_VECTOR_ACCESS_PENDING: i32 = 0x0f70;
+    if processor.chip().is_some_and(|chip| chip.name() == "gfx942") {
+        b.intrinsic("llvm.amdgcn.s.waitcnt", &[b.i32(NO_VECTOR_ACCESS_PENDING)], None);
+    }
 }
 
 /// Lowers an atomic op on the element at `pointer`, and returns its result.
@@ -43,6 +69,9 @@ pub(super) fn lower<'a>(op: Op<'a>, pointer: Value<'a>, processor: Processor) ->
     let cell = Cell { pointer, scope, is_private: is_shared && processor.is_cpu() };
     if order.releases() {
         fence(b, Ordering::Release, scope);
+        if !is_shared {
+            await_write_back(b, processor);
+        }
     }
     let result = if let Some(op) = op.cast::<AtomicUpdate>() {
         Some(cell.update(b, op, processor))
@@ -150,21 +179,21 @@ impl<'a> Cell<'a> {
 
     fn update(self, b: Builder<'a>, op: AtomicUpdate<'a>, processor: Processor) -> Value<'a> {
         let (mut x, ty) = (op.value(), op.value().ty());
-        // The number of the operation in `llvm.atomicrmw`, and the op that computes the same.
-        let (number, name) = match (op.update(), ty.is_float(), op.unsigned()) {
-            (Update::Exchange, ..) => (0, None),
-            (Update::Add | Update::Sub, true, _) => (11, Some("arith.addf")),
-            (Update::Add, ..) => (1, Some("arith.addi")),
-            (Update::Sub, ..) => (2, Some("arith.subi")),
-            (Update::And, ..) => (3, Some("arith.andi")),
-            (Update::Or, ..) => (5, Some("arith.ori")),
-            (Update::Xor, ..) => (6, Some("arith.xori")),
-            (Update::Max, true, _) => (19, Some("arith.maximumf")),
-            (Update::Max, _, true) => (9, Some("arith.maxui")),
-            (Update::Max, ..) => (7, Some("arith.maxsi")),
-            (Update::Min, true, _) => (20, Some("arith.minimumf")),
-            (Update::Min, _, true) => (10, Some("arith.minui")),
-            (Update::Min, ..) => (8, Some("arith.minsi")),
+        // With the op that computes the same.
+        let (rmw, name) = match (op.update(), ty.is_float(), op.unsigned()) {
+            (Update::Exchange, ..) => (Rmw::Exchange, None),
+            (Update::Add | Update::Sub, true, _) => (Rmw::FloatAdd, Some("arith.addf")),
+            (Update::Add, ..) => (Rmw::Add, Some("arith.addi")),
+            (Update::Sub, ..) => (Rmw::Sub, Some("arith.subi")),
+            (Update::And, ..) => (Rmw::And, Some("arith.andi")),
+            (Update::Or, ..) => (Rmw::Or, Some("arith.ori")),
+            (Update::Xor, ..) => (Rmw::Xor, Some("arith.xori")),
+            (Update::Max, true, _) => (Rmw::FloatMaximum, Some("arith.maximumf")),
+            (Update::Max, _, true) => (Rmw::UnsignedMax, Some("arith.maxui")),
+            (Update::Max, ..) => (Rmw::Max, Some("arith.maxsi")),
+            (Update::Min, true, _) => (Rmw::FloatMinimum, Some("arith.minimumf")),
+            (Update::Min, _, true) => (Rmw::UnsignedMin, Some("arith.minui")),
+            (Update::Min, ..) => (Rmw::Min, Some("arith.minsi")),
         };
         if op.update() == Update::Sub && ty.is_float() {
             x = b.apply("arith.negf", &[x]);
@@ -176,9 +205,19 @@ impl<'a> Cell<'a> {
                 name.map_or(x, |name| narrow::round(b, hardware, b.apply(name, &wide), ty))
             });
         }
-        let update = b.op("llvm.atomicrmw").attribute("bin_op", b.context().integer(64, number));
+        let update =
+            b.op("llvm.atomicrmw").attribute("bin_op", b.context().integer(64, rmw as i64));
         let update = update.operands([self.pointer, x]).results([ty]).build();
         self.make_atomic(update, &["ordering"]);
+        // Without these, LLVM uses a loop wherever the instruction would not reach the host's memory.
+        let promises = [
+            "rocdl.no_fine_grained_memory",
+            "rocdl.no_remote_memory",
+            "rocdl.ignore_denormal_mode",
+        ];
+        for name in promises.into_iter().filter(|_| processor.chip().is_some_and(Chip::is_amd)) {
+            update.set_attribute(name, b.context().unit());
+        }
         update.result(0)
     }
 }

@@ -1,12 +1,15 @@
 //! Lanes that run in step take the two arms of a branch in either order, and a loop's exits after
-//! the loop. So a barrier could come before the last writes of threads that exit ahead of it.
+//! the loop. So a barrier could come before the last writes of the threads that it does not wait for.
+
+use std::collections::HashSet;
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
-use oven_bridge::ir::{Builder, Ir, Op};
+use oven_bridge::ir::{Block, Builder, Ir, Op, Value};
 
 use super::{CHIP, CPU, device_modules, processor};
-use crate::analysis::References;
+use crate::analysis::{Divergence, References, Spread};
+use crate::ops::kinds::Scope;
 use crate::ops::{Barrier, Exit, Store, VStore, WarpBarrier, atomic_element, meeting_scope};
 use crate::stock::Stock;
 use crate::{Chip, DIALECT};
@@ -23,46 +26,83 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, processor) = (pass.ir(), processor(pass)?);
     let on_amd = processor.chip().is_some_and(Chip::is_amd);
     for module in device_modules(ir).into_iter().filter(|_| on_amd || processor.is_cpu()) {
-        let references = References::of(module);
-        let waiting = references.reaching(|op| op.is::<Barrier>() || op.is::<WarpBarrier>());
-        for function in references.reachable(waiting) {
-            for exit in function.descendants().into_iter().filter(|op| op.is::<Exit>()) {
-                if let Some(after) = hoist_last_writes(ir, exit).filter(|_| on_amd) {
-                    // LLVM cannot copy a convergent op into both arms, and so join the two branches.
-                    after.intrinsic("llvm.amdgcn.wave.barrier", &[], None);
-                }
+        for arm in leaving_arms(module) {
+            let between = hoist(ir, arm);
+            if on_amd {
+                // LLVM cannot copy a convergent op into both arms, and so join the two branches.
+                between.intrinsic("llvm.amdgcn.wave.barrier", &[], None);
             }
         }
     }
     Ok(())
 }
 
-/// Turns `if c { A; exit }` into `if c { A }; if c { exit }`. Returns the place between the two.
-fn hoist_last_writes<'a>(ir: &'a Ir, exit: Op<'a>) -> Option<Builder<'a>> {
-    let (arm, branch) = (exit.block()?, exit.parent().filter(|parent| parent.name() == "scf.if")?);
-    let (ops, end) = (arm.ops(), arm.terminator()?);
-    let (before, after) = ops.split_at(ops.iter().position(|&op| op == exit)?);
-    let all: Vec<_> =
-        before.iter().flat_map(|&op| op.descendants().into_iter().chain([op])).collect();
-    let may_write = |op: &Op<'a>| {
-        op.is::<Store>()
-            || op.is::<VStore>()
-            || atomic_element(*op).is_some()
-            || op.name() == "func.call"
-    };
-    if !all.iter().any(may_write) || all.iter().any(|&op| meeting_scope(op).is_some()) {
-        return None;
+/// The arms that write, whose threads exit or else pass by a barrier in the other arm. Inner ones come
+/// first.
+fn leaving_arms(module: Op<'_>) -> Vec<Block<'_>> {
+    let references = References::of(module);
+    let is_barrier = |op: Op<'_>| op.is::<Barrier>() || op.is::<WarpBarrier>();
+    let is_block_wide = |op: Op<'_>| meeting_scope(op) == Some(Scope::Block);
+    let is_write =
+        |op: Op<'_>| op.is::<Store>() || op.is::<VStore>() || atomic_element(op).is_some();
+    let [barriers, block_wide, writes] =
+        [is_barrier, is_block_wide, is_write].map(|test| (test, references.reaching(test)));
+    if barriers.1.is_empty() {
+        return Vec::new();
     }
+    let divergence = Divergence::of(module, &references);
+    let mut branches: Vec<_> =
+        references.reachable(barriers.1.clone()).into_iter().flat_map(Op::descendants).collect();
+    branches.retain(|&op| op.name() == "scf.if" && divergence.decision(op) > Spread::Blocks);
 
-    for (position, value) in end.operands().into_iter().enumerate() {
-        end.set_operand(position, Builder::before(end).op("ub.poison").value(value.ty()));
+    let mut arms = Vec::new();
+    for branch in branches.into_iter().rev() {
+        let both: Vec<_> =
+            branch.regions().into_iter().filter_map(|region| region.entry()).collect();
+        let holds = |arm: usize, (test, functions): &(fn(Op<'_>) -> bool, HashSet<Op<'_>>)| {
+            let ops = both.get(arm).into_iter().flat_map(|arm| arm.ops());
+            let mut all = ops.flat_map(|op| op.descendants().into_iter().chain([op]));
+            all.any(|op| {
+                test(op) || references.callee(op).is_some_and(|callee| functions.contains(&callee))
+            })
+        };
+        let leaves = |&arm: &usize| {
+            let exits = both[arm].ops().iter().any(|op| op.is::<Exit>());
+            (exits || holds(1 - arm, &barriers) && !holds(arm, &barriers))
+                && holds(arm, &writes)
+                && !holds(arm, &block_wide)
+        };
+        arms.extend((0..both.len()).filter(leaves).map(|arm| both[arm]));
     }
-    after[1..after.len() - 1].iter().rev().for_each(|&unreached| ir.erase(unreached));
-    let (b, is_first_arm) = (Builder::before(branch), branch.body() == Some(arm));
-    let fill = |b: Builder<'a>, is_own: bool| {
-        before.iter().filter(|_| is_own).for_each(|&op| b.move_op(op));
-        Vec::new()
+    arms
+}
+
+/// Moves all that an arm does before it exits or ends into a branch of its own, just ahead. Returns
+/// the place between the two.
+fn hoist<'a>(ir: &'a Ir, arm: Block<'a>) -> Builder<'a> {
+    let (branch, mut ops) = (arm.parent().expect("an arm is in a branch"), arm.ops());
+    let end = ops.pop().expect("an arm has a terminator");
+    let poison = |b: Builder<'a>| -> Vec<Value<'a>> {
+        branch.results().into_iter().map(|result| b.op("ub.poison").value(result.ty())).collect()
     };
-    b.if_else(branch.operand(0), &[], |b| fill(b, is_first_arm), |b| fill(b, !is_first_arm));
-    Some(b)
+    let pass_on = |values: Vec<Value<'a>>| {
+        values.into_iter().enumerate().for_each(|(i, x)| end.set_operand(i, x))
+    };
+    let (b, is_first_arm) = (Builder::before(branch), branch.body() == Some(arm));
+    if let Some(exit) = ops.iter().position(|op| op.is::<Exit>()) {
+        pass_on(poison(b));
+        ops.drain(exit..).skip(1).rev().for_each(|unreached| ir.erase(unreached));
+    }
+    let fill = |b: Builder<'a>, is_own: bool| {
+        ops.iter().filter(|_| is_own).for_each(|&op| b.move_op(op));
+        if is_own { end.operands() } else { poison(b) }
+    };
+    let types: Vec<_> = branch.results().into_iter().map(Value::ty).collect();
+    pass_on(b.if_else(
+        branch.operand(0),
+        &types,
+        |b| fill(b, is_first_arm),
+        |b| fill(b, !is_first_arm),
+    ));
+    b
 }

@@ -6,11 +6,13 @@ mod atomics;
 mod attributes;
 mod collectives;
 pub mod cpu;
+mod divergent_barriers;
 mod exits;
 mod expand_math;
 mod finish;
 mod globals;
 mod inline;
+mod instrument;
 mod legality;
 mod limits;
 mod outline;
@@ -27,6 +29,7 @@ use oven_bridge::define::{OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
 
 use crate::{Chip, Processor};
+pub use instrument::instrument;
 pub use output::PRINTF_BUFFER_USER;
 
 /// Every pipeline, then every pass in the order in which the pipelines run them.
@@ -38,6 +41,8 @@ pub static ALL: &[&PassDefinition] = &[
     &pipelines::OVEN_TO_LLVM,
     &upgrade::PASS,
     &outline::PASS,
+    &divergent_barriers::PASS,
+    &instrument::PASS,
     &collectives::PASS,
     &expand_math::PASS,
     &exits::PASS,

@@ -90,10 +90,16 @@ fn chip_option(chip: Option<Chip>) -> String {
     chip.map_or_else(String::new, |chip| format!("{{chip={chip}}}"))
 }
 
+/// What only warns.
+pub const WARNINGS: &str = "oven-warn-divergent-barriers";
+
+/// From the separation to what [`instrument`](super::instrument) takes.
+pub const BEFORE_INSTRUMENTING: &str = "gpu.module(lower-affine),oven-expand-limits";
+
 /// To a `gpu.module` whose kernels still have their oven ops and attributes.
 pub fn separation(unmarked: Unmarked) -> String {
     format!(
-        "oven-upgrade,oven-outline-kernels{{export-unmarked={}}}",
+        "oven-upgrade,oven-outline-kernels{{export-unmarked={}}},{WARNINGS}",
         unmarked == Unmarked::Exported
     )
 }

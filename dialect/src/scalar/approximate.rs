@@ -55,6 +55,12 @@ pub(super) fn meaning(op: Op<'_>, hardware: Hardware) -> Option<Meaning> {
         && is_allowed(op);
     applies.then_some(Meaning::Inline(|b, hardware, op| {
         let table = hardware.approximations.expect("the row applies only with approximations");
+        if let [x, divisor] = op.operands()[..]
+            && divisor.defining_op().is_some_and(|op| op.name() == "arith.constant")
+        {
+            let reciprocal = b.apply("arith.divf", &[b.float(x.ty(), 1.0), divisor]);
+            return b.apply("arith.mulf", &[x, reciprocal]);
+        }
         b.lane_by_lane(&op.operands(), |operands| approximate(b, table, op.name(), operands))
     }))
 }

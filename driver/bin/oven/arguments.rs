@@ -9,9 +9,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use oven::{Define, Emit, Options, Source, Target};
 
 use crate::Failure;
-use crate::run::Run;
+use crate::launch::{Check, Run};
 
-/// Compiles GPU kernels to PTX and to AMD code objects, and runs them on the CPU
+/// Compiles GPU kernels to PTX and to AMD code objects, and runs and checks them on the CPU
 #[derive(Parser)]
 #[command(
     name = "oven",
@@ -34,6 +34,8 @@ pub struct CommandLine {
 pub enum Command {
     /// Compile a kernel and launch it
     Run(Run),
+    /// Launch a kernel on the CPU, and find its races and bad accesses
+    Check(Check),
 }
 
 /// What to compile.

@@ -1,8 +1,8 @@
 //! The `oven` command.
 
 mod arguments;
+mod launch;
 mod output;
-mod run;
 
 use std::io::Write;
 use std::panic;
@@ -17,6 +17,8 @@ pub(crate) enum Failure {
     CommandLine(String),
     Source(Diagnostics),
     System(String),
+    /// What is wrong with the kernel has been shown.
+    Reported,
 }
 
 impl From<Error> for Failure {
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
         match panic::catch_unwind(|| execute(&arguments)).unwrap_or_else(panicked) {
             Ok(()) => return ExitCode::SUCCESS,
             Err(Failure::Source(diagnostics)) => (format!("{diagnostics:#}"), 1),
+            Err(Failure::Reported) => (String::new(), 1),
             Err(Failure::System(message)) => (format!("error: {message}\n"), 1),
             Err(Failure::CommandLine(message)) => (format!("error: {message}\n"), 2),
         };
@@ -53,6 +56,7 @@ fn tell(message: &str) {
 fn execute(arguments: &CommandLine) -> Result<(), Failure> {
     match (&arguments.command, &arguments.input) {
         (Some(Command::Run(run)), _) => run.execute(),
+        (Some(Command::Check(check)), _) => check.execute(),
         (None, Some(input)) => compile(input, &arguments.output),
         (None, None) => Err(Failure::CommandLine("name a file to compile".into())),
     }
@@ -64,7 +68,7 @@ fn compile(input: &Input, output: &Output) -> Result<(), Failure> {
     let compiled = oven::compile(&source, &input.options(output.emit(), output.target))?;
     tell(&format!("{:#}", compiled.warnings));
     if output.debug {
-        let mlir = oven::compile(&source, &input.options(Emit::Mlir, None))?;
+        let mlir = oven::compile(&source, &input.options(Emit::Mlir, output.target))?;
         tell(&String::from_utf8_lossy(&mlir.bytes));
     }
     write(&destination, &compiled.bytes)

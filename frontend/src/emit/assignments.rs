@@ -11,6 +11,9 @@ impl Frame<'_, '_> {
     pub(super) fn assign(&mut self, target: &Expr, value: &Argument) -> Result<()> {
         self.located(target, |frame| match target {
             Expr::Name(name) => {
+                if let Some(memory) = value.object.as_memory() {
+                    frame.b.name(memory, &name.id)?;
+                }
                 frame.bind(&name.id, value.object.clone());
                 Ok(())
             }

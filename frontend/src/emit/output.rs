@@ -167,6 +167,9 @@ impl Frame<'_, '_> {
             Object::Constant(constant) if spec.is_empty() => {
                 text.push(&constant.as_python_shows_it())
             }
+            Object::Constant(Constant::Str(_)) => {
+                refuse!("a kernel cannot format a string"; "pad it in the text")
+            }
             Object::Type(ty) if spec.is_empty() => text.push(&ty.to_string()),
             Object::Tuple(items) if spec.is_empty() => {
                 let close = if items.len() == 1 { ",)" } else { ")" };

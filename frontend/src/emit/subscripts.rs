@@ -40,7 +40,15 @@ impl Frame<'_, '_> {
             &Object::Value(vector) if vector.ty().lanes().is_some() => {
                 index.apply(|lane| Ok(self.b.lane(vector, self.lane_number(vector, lane)?)?.into()))
             }
-            Object::Tuple(items) => index.apply(|index| self.tuple_item(items, index)),
+            Object::Tuple(items) => {
+                let item = index.apply(|index| self.tuple_item(items, index))?;
+                let text = self.session.files.get(base.span.file).text_at(base.span.range);
+                if let Some(&table) = self.tables.get(items).filter(|_| !text.contains([',', '[']))
+                {
+                    self.b.name(table, &text)?;
+                }
+                Ok(item)
+            }
             &Object::Value(row) if is_table(row.ty()) => {
                 index.apply(|index| self.table_item(row, index))
             }

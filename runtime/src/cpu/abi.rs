@@ -23,6 +23,16 @@ pub(super) type Fail = unsafe extern "C" fn(
     z: u32,
 );
 
+/// An `oven.probe`. It does not return if the observer ends the launch.
+pub(super) type Probe = unsafe extern "C" fn(
+    context: *const Context,
+    site: u32,
+    gang: u32,
+    lanes: u32,
+    numbers: *const [i64; 32],
+    data: *mut u8,
+);
+
 /// `oven_record_SYMBOL`. A later version keeps `version` first.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -59,6 +69,8 @@ pub(super) struct Context {
     pub(super) fail: Fail,
     /// Whether any block of the launch has failed.
     pub(super) has_failed: *const AtomicBool,
-    /// For `barrier` and `fail` alone.
+    pub(super) probe: Probe,
+    /// These two are for the functions above alone.
     pub(super) waiter: *const (),
+    pub(super) observer: *mut (),
 }

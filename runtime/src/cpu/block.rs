@@ -9,7 +9,7 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::abi::{Context, Entry, Record};
 use super::memory::Guarded;
-use crate::{Error, Result};
+use crate::{Error, Observer, Probe, Result};
 
 /// For a kernel's spills and the functions that it calls. Only the pages that it touches cost memory.
 const STACK_BYTES: usize = 8 << 20;
@@ -20,17 +20,17 @@ enum Pause {
         barrier: u32,
         lanes: u32,
     },
-    /// For good: with an error, or because another block has one.
+    /// For good: with an error, or because another block has one or the observer says so.
     Failure(Option<Box<Error>>),
 }
 
 type Gang = Coroutine<(), Pause, (), DefaultStack>;
 
 /// A kernel with its arguments.
-pub(super) struct Work<'w> {
+pub(super) struct Work {
     pub(super) entry: Entry,
     pub(super) record: Record,
-    pub(super) arguments: &'w [u64],
+    pub(super) arguments: Vec<u64>,
     pub(super) gangs: u32,
     pub(super) block_size: [u32; 3],
     pub(super) grid_size: [u32; 3],
@@ -79,6 +79,25 @@ unsafe extern "C" fn fail(
     }
 }
 
+unsafe extern "C" fn probe(
+    context: *const Context,
+    site: u32,
+    warp: u32,
+    lanes: u32,
+    numbers: *const [i64; 32],
+    data: *mut u8,
+) {
+    // SAFETY: a kernel passes the context that it was given, and its lanes' numbers. The context's
+    // observer is the one that `run` borrows, which only the one running gang uses.
+    unsafe {
+        let observer = &mut *(*context).observer.cast::<&mut Observer<'_>>();
+        let block = (*context).block_id;
+        if observer(Probe { site, block, warp, lanes, numbers: &*numbers, data }).is_break() {
+            pause(context, Pause::Failure(None));
+        }
+    }
+}
+
 impl Scratch {
     /// Runs the blocks at these positions, in order.
     ///
@@ -86,8 +105,9 @@ impl Scratch {
     /// The arguments must suit the kernel.
     pub(super) unsafe fn run(
         &mut self,
-        work: &Work<'_>,
+        work: &Work,
         blocks: impl Iterator<Item = [u32; 3]>,
+        mut observer: &mut Observer<'_>,
     ) -> Result<()> {
         let context = Context {
             block_id: [0; 3],
@@ -97,7 +117,9 @@ impl Scratch {
             barrier: wait,
             fail,
             has_failed: &work.has_failed,
+            probe,
             waiter: std::ptr::null(),
+            observer: (&raw mut observer).cast(),
         };
         let mut gangs = Vec::new();
         if work.record.barriers == 0 {
@@ -126,7 +148,7 @@ impl Scratch {
     }
 
     /// Makes sure of the stacks, and returns the shared memory.
-    fn prepare(&mut self, work: &Work<'_>) -> Result<*mut u8> {
+    fn prepare(&mut self, work: &Work) -> Result<*mut u8> {
         let stack_bytes = STACK_BYTES + work.record.private_bytes as usize;
         if self.stack_bytes < stack_bytes {
             (self.stacks, self.stack_bytes) = (Vec::new(), stack_bytes);
@@ -148,7 +170,7 @@ impl Scratch {
     /// The arguments must suit the kernel. They and `blocks` must outlive the gang.
     unsafe fn start(
         &mut self,
-        work: &Work<'_>,
+        work: &Work,
         context: Context,
         blocks: impl IntoIterator<Item = [u32; 3]>,
         gangs: Range<u32>,

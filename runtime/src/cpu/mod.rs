@@ -6,12 +6,13 @@ mod memory;
 
 use std::cell::RefCell;
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
-use crate::{Argument, Error, Launch, Result, backend};
+use crate::{Argument, Error, Launch, Observer, Probe, Result, backend};
 use abi::{Entry, FORMAT_VERSION, Record};
 use block::{Scratch, Work};
 
@@ -111,6 +112,20 @@ struct Kernel {
 }
 
 impl Kernel {
+    fn work(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<Work> {
+        self.check(launch, arguments.len())?;
+        Ok(Work {
+            entry: self.entry,
+            record: self.record,
+            arguments: arguments.iter().map(|argument| argument.bits).collect(),
+            gangs: self.record.gangs_in(launch.block),
+            block_size: launch.block,
+            grid_size: launch.grid,
+            shared_bytes: self.record.static_shared_bytes as usize + launch.shared_bytes as usize,
+            has_failed: AtomicBool::new(false),
+        })
+    }
+
     fn check(&self, Launch { grid, block, shared_bytes }: &Launch, arguments: usize) -> Result<()> {
         let (record, sizes) = (self.record, block.map(u64::from));
         let needed = record.static_shared_bytes + u64::from(*shared_bytes);
@@ -137,25 +152,26 @@ impl backend::Kernel for Kernel {
         None
     }
 
+    unsafe fn observe(
+        &self,
+        launch: &Launch,
+        arguments: &[Argument<'_>],
+        observer: &mut Observer<'_>,
+    ) -> Result<()> {
+        let (work, queue) = (self.work(launch, arguments)?, Queue::new(launch.grid));
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { Scratch::default().run(&work, queue.blocks(), observer) }
+    }
+
     unsafe fn launch(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()> {
         thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
-        self.check(launch, arguments.len())?;
-        let record = self.record;
-        let work = Work {
-            entry: self.entry,
-            record,
-            arguments: &arguments.iter().map(|argument| argument.bits).collect::<Vec<_>>(),
-            gangs: record.gangs_in(launch.block),
-            block_size: launch.block,
-            grid_size: launch.grid,
-            shared_bytes: record.static_shared_bytes as usize + launch.shared_bytes as usize,
-            has_failed: AtomicBool::new(false),
-        };
-        let queue = Queue { grid: launch.grid, next: AtomicU64::new(0) };
+        let (work, queue) = (self.work(launch, arguments)?, Queue::new(launch.grid));
         let drain = || {
+            let unobserved = &mut |_: Probe<'_>| ControlFlow::Continue(());
             // SAFETY: the caller vouches for the arguments.
-            let outcome =
-                SCRATCH.with_borrow_mut(|scratch| unsafe { scratch.run(&work, queue.blocks()) });
+            let outcome = SCRATCH.with_borrow_mut(|scratch| unsafe {
+                scratch.run(&work, queue.blocks(), unobserved)
+            });
             outcome.inspect_err(|_| {
                 queue.close();
                 work.has_failed.store(true, Ordering::Relaxed);
@@ -176,6 +192,10 @@ struct Queue {
 }
 
 impl Queue {
+    fn new(grid: [u32; 3]) -> Self {
+        Self { grid, next: AtomicU64::new(0) }
+    }
+
     fn count(&self) -> u64 {
         self.grid.map(u64::from).iter().product()
     }

@@ -111,6 +111,8 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
             Kind::Instruction(instruction) => {
                 let operands = self.values(b, &instruction.operands)?;
                 let ty = self.types(instruction.result.as_slice()).pop();
+                let name = instruction.result.and_then(|slot| self.definition.names.get(&slot));
+                let b = name.map_or(b, |name| b.located(b.location().named(name)));
                 let result = (instruction.recipe)(b, &operands, ty);
                 if let Some(offset) = result.filter(|_| instruction.role == Role::Offset) {
                     assume_no_overflow(offset);

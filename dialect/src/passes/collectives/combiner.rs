@@ -27,16 +27,22 @@ impl Combiner {
 
     /// What leaves the bits of any other operand as they are, and so stands for a missing one.
     pub(super) fn identity<'a>(self, b: Builder<'a>, ty: Type<'a>) -> Value<'a> {
-        let Some(bits) = ty.integer_bits() else {
-            return b.float(ty, [-0.0, f64::INFINITY, f64::NEG_INFINITY][self.reduction as usize]);
-        };
-        let least = if self.unsigned { 0 } else { -1 << (bits - 1) };
-        b.integer(ty, [0, !least, least][self.reduction as usize])
+        let least = ty.integer_bits().map(|bits| if self.unsigned { 0 } else { -1 << (bits - 1) });
+        match (self.reduction, least) {
+            (Reduction::Sum, None) => b.float(ty, -0.0),
+            (Reduction::Min, None) => b.float(ty, f64::INFINITY),
+            (Reduction::Max, None) => b.float(ty, f64::NEG_INFINITY),
+            (Reduction::Sum, Some(_)) => b.zero(ty),
+            (Reduction::Min, Some(least)) => b.integer(ty, !least),
+            (Reduction::Max, Some(least)) => b.integer(ty, least),
+        }
     }
 
     /// The suffix of NVIDIA's `redux.sync`.
-    pub(super) fn redux(self) -> &'static str {
-        let names = if self.unsigned { ["add", "umin", "umax"] } else { ["add", "min", "max"] };
-        names[self.reduction as usize]
+    pub(super) fn redux(self) -> String {
+        match self.reduction {
+            Reduction::Sum => "add".into(),
+            other => format!("{}{}", if self.unsigned { "u" } else { "" }, other.name()),
+        }
     }
 }

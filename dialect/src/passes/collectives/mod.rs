@@ -48,7 +48,8 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         }
         let references = References::of(module);
         let divergence = Divergence::of(module, &references);
-        let (absences, mut seats) = (absences(module, &references, &divergence), HashMap::new());
+        let absences = absences(module, &references, &divergence);
+        let (mut seats, mut counts) = (HashMap::new(), HashMap::new());
         for op in ops {
             let Some(function) = Function::around(op) else { continue };
             let seat = *seats
@@ -56,13 +57,12 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
                 .or_insert_with(|| Seat::new(function, divergence.block_shape(op)));
             let (b, absence) = (Builder::before(op), absences.get(&op).copied());
             let absence = absence.unwrap_or(Spread::Threads);
-            let live = match seat.lanes {
-                _ if absence == Spread::Threads => {
-                    let yes = b.integer(b.context().integer_type(1), 1);
-                    Live::Any(Ballot::build(b, yes, seat.lane.ty()).votes())
-                }
-                Some(lanes) => Live::First(lanes),
-                None => Live::All,
+            let live = if absence == Spread::Threads {
+                Live::Any(live_lanes(b))
+            } else if seat.threads.is_some_and(|threads| threads % LANES == 0) {
+                Live::All
+            } else {
+                Live::First(*counts.entry(function).or_insert_with(|| seat.lanes(chip.is_some())))
             };
             let warp = Warp { lane: seat.lane, live, has_redux };
             let block = Block { warp, seat, may_lack_warps: absence > Spread::Blocks };
@@ -104,8 +104,7 @@ struct Seat<'a> {
     warps: Value<'a>,
     /// The threads in the block, if that is known.
     threads: Option<i32>,
-    /// The threads that its warp started with, if they may be fewer than 32.
-    lanes: Option<Value<'a>>,
+    count: Value<'a>,
 }
 
 impl<'a> Seat<'a> {
@@ -123,14 +122,25 @@ impl<'a> Seat<'a> {
             },
             |threads| b.i32(threads),
         );
-        let lanes = threads.is_none_or(|threads| threads % LANES != 0).then(|| {
-            let before = b.apply("arith.muli", &[warp, b.i32(LANES)]);
-            b.apply("arith.minui", &[b.apply("arith.subi", &[count, before]), b.i32(LANES)])
-        });
         let rounded_up = b.apply("arith.addi", &[count, b.i32(LANES - 1)]);
         let warps = b.apply("arith.divui", &[rounded_up, b.i32(LANES)]);
-        Self { lane, warp, warps, threads, lanes }
+        Self { lane, warp, warps, threads, count }
     }
+
+    /// The threads that its warp started with. They must all be live when the function starts.
+    fn lanes(self, can_vote: bool) -> Value<'a> {
+        let b = Builder::after(self.warps.defining_op().expect("an op computes it"));
+        if can_vote {
+            return b.apply("math.ctpop", &[live_lanes(b)]);
+        }
+        let before = b.apply("arith.muli", &[self.warp, b.i32(LANES)]);
+        b.apply("arith.minui", &[b.apply("arith.subi", &[self.count, before]), b.i32(LANES)])
+    }
+}
+
+fn live_lanes(b: Builder<'_>) -> Value<'_> {
+    let yes = b.integer(b.context().integer_type(1), 1);
+    Ballot::build(b, yes, b.context().integer_type(32)).votes()
 }
 
 /// A mask of the lowest `count` bits, where `count` is from 1 to 32.

@@ -117,9 +117,12 @@ impl<'a> Warp<'a> {
 
     pub(super) fn scan(self, b: Builder<'a>, combiner: Combiner, x: Value<'a>) -> Value<'a> {
         if let Live::Any(mask) = self.live {
-            let own = b.apply("arith.shli", &[b.i32(1), self.lane]);
-            let earlier = b.apply("arith.andi", &[mask, b.apply("arith.subi", &[own, b.i32(1)])]);
-            return self.with_gaps(b, combiner, x, earlier);
+            let gapped = |b: Builder<'a>| {
+                let own = b.apply("arith.shli", &[b.i32(1), self.lane]);
+                let earlier = b.apply("arith.subi", &[own, b.i32(1)]);
+                self.with_gaps(b, combiner, x, b.apply("arith.andi", &[mask, earlier]))
+            };
+            return self.if_full(b, x, |b, whole| whole.scan(b, combiner, x), gapped);
         }
         // The last lane of the group before is live, and holds that group's sum.
         let level = |x, size: i32| {

@@ -7,7 +7,7 @@ use super::addressing::Addressing;
 use super::functions::LANEWISE;
 use super::gang::{Gang, Lanes, Parts, Site, frozen, part_type};
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
-use crate::ops::{Barrier, Fence, atomic_element, meeting_scope};
+use crate::ops::{Barrier, Fence, Probe, atomic_element, meeting_scope};
 use crate::stock::{IntPredicate, Stock, constant_integer};
 
 const DIVISIONS: [&str; 7] =
@@ -36,6 +36,8 @@ impl<'a> Gang<'a> {
             Vec::new()
         } else if meeting_scope(op).is_some() {
             self.meet(site, op)?.into_iter().map(|lanes| vec![lanes]).collect()
+        } else if let Some(probe) = op.cast::<Probe>() {
+            vec![self.probe(site, probe)]
         } else if op.name() == "cf.assert" {
             self.assertion(site, op);
             Vec::new()

@@ -3,12 +3,11 @@
 //! Code that may exit gives one more result than the kernel's op has: the lanes that exited in it.
 
 use oven_bridge::Failed;
-use oven_bridge::define::TypedOp;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 
 use super::gang::{Gang, Site, without, zero};
 use super::shapes::{is_free, passed_on};
-use crate::ops::{Barrier, Exit};
+use crate::ops::{Exit, meeting_scope};
 use crate::stock::Stock;
 
 pub(super) type Carried<'a> = Result<Vec<Value<'a>>, Failed>;
@@ -27,8 +26,12 @@ impl<'a> Ending<'_, 'a> {
     }
 }
 
-pub(super) fn holds<'a, T: TypedOp<'a>>(op: Op<'a>) -> bool {
-    op.is::<T>() || op.descendants().iter().any(|inner| inner.is::<T>())
+fn holds<'a>(op: Op<'a>, test: impl Fn(Op<'a>) -> bool) -> bool {
+    test(op) || op.descendants().into_iter().any(test)
+}
+
+pub(super) fn may_exit(op: Op<'_>) -> bool {
+    holds(op, |op| op.is::<Exit>())
 }
 
 /// The ops of a region, without its terminator.
@@ -140,7 +143,7 @@ impl<'a> Gang<'a> {
     /// Returns the lanes that exited, if any may.
     fn branch(&mut self, site: Site<'a>, op: Op<'a>) -> Result<Option<Value<'a>>, Failed> {
         let (results, condition, b) = (op.results(), self.scalar(op.operand(0)), site.b);
-        let (types, reports_exits) = (self.carried_types(&results), holds::<Exit<'a>>(op));
+        let (types, reports_exits) = (self.carried_types(&results), may_exit(op));
         let yields = [0, 1].map(|arm| {
             let results = &results;
             move |gang: &Self, site: Site<'a>| {
@@ -160,8 +163,9 @@ impl<'a> Gang<'a> {
             let masks = [taken, without(b, self.active(site), taken)];
             let both = |gang: &mut Self, b: Builder<'a>| {
                 let mut run = |arm: usize| gang.masked(b, masks[arm], &arms[arm], &endings[arm]);
-                // Lanes that pass a barrier by go first, so that the others see their writes.
-                let (first, second) = if arms[0].iter().any(|&op| holds::<Barrier<'a>>(op)) {
+                // Lanes that pass a meeting by go first, so that they have done all by then.
+                let meets = |&op: &Op<'a>| holds(op, |op| meeting_scope(op).is_some());
+                let (first, second) = if arms[0].iter().any(meets) {
                     let second = run(1)?;
                     (run(0)?, second)
                 } else {

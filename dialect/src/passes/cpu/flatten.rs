@@ -3,16 +3,18 @@
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op};
 
-use super::functions::{LANEWISE, is_lanewise};
+use super::functions::LANEWISE;
 use crate::Function;
 use crate::analysis::References;
 
 const MAX_OPS: usize = 1_000_000;
 
-pub(super) fn inline_calls<'a>(
+/// It leaves the calls of the functions that `stays` accepts, and marks them as lanewise.
+pub(in crate::passes) fn inline_calls<'a>(
     ir: &'a Ir,
     kernel: Function<'a>,
     references: &References<'a>,
+    stays: fn(Op<'_>) -> bool,
 ) -> Result<(), Failed> {
     require_one_block(*kernel)?;
     let (mut pending, mut ops) = (kernel.descendants(), 0);
@@ -20,12 +22,13 @@ pub(super) fn inline_calls<'a>(
         let callee = (call.name() == "func.call").then(|| references.callee(call)).flatten();
         let Some(callee) = callee.filter(|callee| callee.body().is_some()) else { continue };
         require_one_block(callee)?;
-        if is_lanewise(callee) {
+        if stays(callee) {
             call.set_attribute(LANEWISE, ir.context().unit());
             continue;
         }
         let copy = Builder::before(callee).clone_op(callee);
         let (body, inner) = (copy.body().expect("the callee has a body"), copy.descendants());
+        inner.iter().for_each(|op| op.set_location(op.location().called_from(call.location())));
         ops += inner.len();
         if ops > MAX_OPS {
             return Err(kernel

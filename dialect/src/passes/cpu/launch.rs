@@ -6,9 +6,10 @@ use std::collections::HashMap;
 
 use oven_bridge::ir::{Builder, Op, Value};
 
-use super::gang::{Gang, Lanes, Site, without};
+use super::gang::{Gang, Lanes, Parts, Site, frozen, without};
 use super::shapes::Shape;
-use crate::ops::{BlockId, BlockSize, GridSize, LaneId, ThreadId, WarpId};
+use crate::ops::{BlockId, BlockSize, GridSize, LaneId, Probe, ThreadId, WarpId};
+use crate::passes::access::{from_stored, to_stored};
 use crate::passes::atomics::Cell;
 use crate::stock::{IntPredicate, Stock};
 
@@ -22,6 +23,7 @@ pub(super) enum Field {
     Barrier = 48,
     Fail = 56,
     HasFailed = 64,
+    Probe = 72,
 }
 
 impl Field {
@@ -89,6 +91,19 @@ impl<'a> Launch<'a> {
 }
 
 impl<'a> Gang<'a> {
+    pub(super) fn probe(&mut self, site: Site<'a>, op: Probe<'a>) -> Parts<'a> {
+        let (b, packed) = (site.b, self.pack(site.b, op.data()));
+        let numbers = self.spill(b, 0, frozen(b, self.vector(b, self.scalar(op.number()))));
+        let stored = frozen(b, to_stored(b, packed));
+        let (data, launch) = (self.spill(b, 1, stored), self.launch());
+        launch.call(
+            b,
+            Field::Probe,
+            &[b.i32(op.site()), launch.gang, self.active(site), numbers, data],
+        );
+        self.unpack(b, op.answer(), from_stored(b, b.llvm_load(data, stored.ty(), 1), packed.ty()))
+    }
+
     pub(super) fn assertion(&self, site: Site<'a>, op: Op<'a>) {
         let (b, launch) = (site.b, self.launch());
         let failing =

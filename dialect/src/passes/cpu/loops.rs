@@ -6,10 +6,9 @@
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Value};
 
-use super::control::{Carried, Ending, holds, ops_of};
+use super::control::{Carried, Ending, may_exit, ops_of};
 use super::gang::{Gang, Lanes, Parts, Site, without};
 use super::shapes::{Shape, UNIFORM, arguments, passed_on};
-use crate::ops::Exit;
 use crate::stock::{IntPredicate, Stock};
 
 struct Loop<'a> {
@@ -71,7 +70,7 @@ impl<'a> Gang<'a> {
         let looped = Loop {
             op,
             is_counted,
-            exits: holds::<Exit<'a>>(op),
+            exits: may_exit(op),
             tested: arguments(op, 0),
             passed: arguments(op, body),
             test: if is_counted { Vec::new() } else { ops_of(op, 0) },

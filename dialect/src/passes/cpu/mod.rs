@@ -2,11 +2,11 @@
 //!
 //! `docs/cpu.md` describes the method, and the interface between that function and the runtime.
 
-mod addressing;
+pub(super) mod addressing;
 mod compute;
 mod control;
 mod entry;
-mod flatten;
+pub(super) mod flatten;
 mod functions;
 mod gang;
 mod halves;
@@ -83,7 +83,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         let (references, mut tables) = (References::of(module), Tables::new(module));
         let mut copies = functions::Copies::new(module);
         for (kernel, symbol) in kernels_in(module).zip(&mut symbols) {
-            flatten::inline_calls(ir, kernel, &references)?;
+            flatten::inline_calls(ir, kernel, &references, functions::is_lanewise)?;
             entry::build(kernel, &symbol, simd, &references, &mut tables, &mut copies)?;
             ir.erase(*kernel);
         }

@@ -7,7 +7,7 @@ use oven_bridge::ir::{Op, Type, Value};
 use super::addressing::{Addressing, lane_distance};
 use super::functions::LANEWISE;
 use crate::ops::kinds::Dimension;
-use crate::ops::{Ballot, LaneId, Load, Local, Shuffle, ThreadId, VLoad, atomic_element};
+use crate::ops::{Ballot, LaneId, Load, Local, Probe, Shuffle, ThreadId, VLoad, atomic_element};
 use crate::stock::constant_integer;
 
 /// Beyond this, 32-bit offsets could wrap within a gang far from the end of their range.
@@ -55,7 +55,14 @@ impl Shape {
 /// Whether the op computes each lane of its result from the same lane of its operands.
 pub(super) fn is_elementwise(op: Op<'_>) -> bool {
     matches!(op.dialect(), "arith" | "math")
-        || matches!(op.name(), "oven.to_integer" | "llvm.addrspacecast" | "ub.poison")
+        || matches!(
+            op.name(),
+            "oven.to_integer"
+                | "llvm.addrspacecast"
+                | "llvm.inttoptr"
+                | "llvm.ptrtoint"
+                | "ub.poison"
+        )
 }
 
 /// Whether the op gives equal results for equal operands, and does nothing else.
@@ -199,7 +206,11 @@ impl<'a> Shapes<'a> {
         if op.is::<LaneId>() {
             return Shape::Affine(1);
         }
-        if op.is::<Ballot>() || op.is::<Shuffle>() || atomic_element(op).is_some() {
+        if op.is::<Ballot>()
+            || op.is::<Shuffle>()
+            || op.is::<Probe>()
+            || atomic_element(op).is_some()
+        {
             return uniform_if(op.is::<Ballot>());
         }
         if self.all_uniform(&op.operands()) {
@@ -216,6 +227,7 @@ impl<'a> Shapes<'a> {
                 .filter(|count| (0..63).contains(count))
                 .map(|count| shape(0).times(1 << count)),
             "arith.trunci" | "llvm.addrspacecast" => Some(shape(0)),
+            "arith.bitcast" if op.operand(0).ty() == op.result(0).ty() => Some(shape(0)),
             "arith.extsi" | "arith.extui" if is_thread_id() => Some(shape(0)),
             "arith.shrsi" | "arith.shrui" if is_thread_id() => {
                 constant(1).filter(|&count| count >= self.lanes.ilog2().into()).map(|_| UNIFORM)

@@ -6,7 +6,7 @@ use oven_bridge::ir::{Op, Value};
 use super::gang::{Gang, Lanes, Site, frozen, shuffle};
 use super::shapes::UNIFORM;
 use crate::ops::kinds::{Route, Scope};
-use crate::ops::{Ballot, LaneId, Shuffle, WarpBarrier, WarpId, meeting_scope};
+use crate::ops::{Ballot, LaneId, Probe, Shuffle, WarpBarrier, WarpId, meeting_scope};
 use crate::passes::collectives::source_lane;
 use crate::passes::warps::unexpanded;
 use crate::stock::{IntPredicate, Stock, constant_integer};
@@ -14,6 +14,7 @@ use crate::stock::{IntPredicate, Stock, constant_integer};
 pub(super) fn needs_warp(op: Op<'_>) -> bool {
     (op.is::<LaneId>() || op.is::<WarpId>()) && op.result(0).is_used()
         || meeting_scope(op) == Some(Scope::Warp)
+        || op.is::<Probe>()
 }
 
 impl<'a> Gang<'a> {
@@ -37,8 +38,11 @@ impl<'a> Gang<'a> {
         let sources =
             source_lane(b, op.route(), self.steps(b, word, 1), frozen(b, self.vector(b, operand)));
         let received = if let Some(number) = constant_integer(op.operand()) {
-            let pick = |lane: i64| {
-                [number, lane ^ number, lane - number, lane + number][op.route() as usize]
+            let pick = |lane: i64| match op.route() {
+                Route::Lane => number,
+                Route::Xor => lane ^ number,
+                Route::Up => lane - number,
+                Route::Down => lane + number,
             };
             shuffle(b, [own; 2], (0..=last).map(|lane| (pick(lane) & last) as usize))
         } else if op.route() == Route::Lane && operand.shape == UNIFORM {

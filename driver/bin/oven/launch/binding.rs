@@ -15,13 +15,14 @@ pub enum Bound {
     Scalar(Argument<'static>),
     /// With the file that it came from.
     Buffer(Array, Option<PathBuf>),
+    /// So many bytes into the buffer of another parameter.
+    Within {
+        owner: usize,
+        offset: usize,
+    },
 }
 
 impl Bound {
-    pub fn scalar(&self) -> Option<Argument<'static>> {
-        if let Self::Scalar(argument) = self { Some(*argument) } else { None }
-    }
-
     pub fn array(&mut self) -> Option<&mut Array> {
         if let Self::Buffer(array, _) = self { Some(array) } else { None }
     }
@@ -53,12 +54,37 @@ pub fn bind(kernel: &Kernel, arguments: &[String]) -> Result<Vec<Bound>, String>
         let text = text.unwrap_or_default();
         let bound = match parameter.ty {
             Some(Type::Scalar(dtype)) => scalar(text, dtype),
-            Some(Type::Pointer(dtype, _)) => buffer(text, dtype, &mut random),
+            Some(Type::Pointer(dtype, _)) => {
+                within(text, kernel).map_or_else(|| buffer(text, dtype, &mut random), Ok)
+            }
             _ => Err("a command line cannot give a value of its type".into()),
         };
         bound.map_err(|fault| format!("{}={text}: {fault}", parameter.name))
     });
-    bound.collect()
+    let bound = bound.collect::<Result<Vec<_>, _>>()?;
+    for ((parameter, text), alias) in pairs().zip(&bound) {
+        let &Bound::Within { owner, offset } = alias else { continue };
+        let fault = match &bound[owner] {
+            Bound::Buffer(array, _) if offset <= array.bytes.len() => continue,
+            Bound::Buffer(..) => "is not that long",
+            _ => "has no buffer of its own",
+        };
+        return Err(format!(
+            "{}={}: '{}' {fault}",
+            parameter.name,
+            text.unwrap_or_default(),
+            kernel.parameters[owner].name
+        ));
+    }
+    Ok(bound)
+}
+
+/// `NAME`, or `NAME+ELEMENTS`.
+fn within(text: &str, kernel: &Kernel) -> Option<Bound> {
+    let (name, elements) = text.split_once('+').unwrap_or((text, "0"));
+    let owner = kernel.parameters.iter().position(|parameter| parameter.name == name)?;
+    let size = element::bytes(kernel.parameters[owner].ty?.dtype());
+    Some(Bound::Within { owner, offset: elements.parse::<usize>().ok()?.saturating_mul(size) })
 }
 
 fn scalar(text: &str, dtype: DType) -> Result<Bound, String> {
@@ -84,22 +110,26 @@ fn scalar(text: &str, dtype: DType) -> Result<Bound, String> {
 }
 
 fn buffer(text: &str, dtype: DType, random: &mut fastrand::Rng) -> Result<Bound, String> {
-    let mut fill: Box<dyn FnMut(u64) -> Number> = match text.split_once(':') {
-        Some(("zeros", _)) => Box::new(|_| 0.into()),
-        Some(("ones", _)) => Box::new(|_| 1.into()),
-        Some(("arange", _)) => Box::new(Number::from),
-        Some(("rand", _)) if dtype == DType::Bool => Box::new(|_| random.bool().into()),
-        // Rounding to a narrow float may reach 1.
-        Some(("rand", _)) if dtype.is_float() => Box::new(|_| {
-            let rounded = Number::from(random.f32()).converted(dtype);
-            if rounded == Number::Float(1.0) { 0.into() } else { rounded }
-        }),
-        Some(("rand", _)) => Box::new(|_| random.i32(0..100).into()),
-        _ if text.ends_with(".npy") => {
-            return Ok(Bound::Buffer(Array::read(text.as_ref(), dtype)?, Some(text.into())));
-        }
-        _ => return Err("a buffer is FILE.npy, zeros:N, ones:N, arange:N or rand:N".into()),
-    };
+    let mut fill: Box<dyn FnMut(u64) -> Number> =
+        match text.split_once(':') {
+            Some(("zeros", _)) => Box::new(|_| 0.into()),
+            Some(("ones", _)) => Box::new(|_| 1.into()),
+            Some(("arange", _)) => Box::new(Number::from),
+            Some(("rand", _)) if dtype == DType::Bool => Box::new(|_| random.bool().into()),
+            // Rounding to a narrow float may reach 1.
+            Some(("rand", _)) if dtype.is_float() => Box::new(|_| {
+                let rounded = Number::from(random.f32()).converted(dtype);
+                if rounded == Number::Float(1.0) { 0.into() } else { rounded }
+            }),
+            Some(("rand", _)) => Box::new(|_| random.i32(0..100).into()),
+            _ if text.ends_with(".npy") => {
+                return Ok(Bound::Buffer(Array::read(text.as_ref(), dtype)?, Some(text.into())));
+            }
+            _ => return Err(
+                "a buffer is FILE.npy, zeros:N, ones:N, arange:N, rand:N or the name of another"
+                    .into(),
+            ),
+        };
     let count = text.split_once(':').and_then(|(_, count)| count.parse::<u64>().ok());
     let (count, size) =
         (count.ok_or("expected a number of elements after the colon")?, element::bytes(dtype));

@@ -1,0 +1,273 @@
+//! Checks and performs a warp's accesses.
+
+use std::ops::ControlFlow;
+
+use super::{Checker, Warp};
+use crate::describe::Fault;
+use crate::history::Moment;
+use crate::memory::Extent;
+use crate::order::Distance;
+use crate::plan::{self, Access, Action, Event, Home};
+use crate::shadow::Conflict;
+use crate::{LANES, lanes_of, traffic};
+
+/// A loop that only memory can end has read the same bits this often, and nothing else is running.
+const ENDLESS_ROUNDS: u32 = 1 << 20;
+
+/// The lanes of a warp whose accesses lie within one region.
+struct Span {
+    region: usize,
+    extent: Extent,
+    lanes: u32,
+    offsets: [usize; LANES],
+}
+
+impl Span {
+    fn pointer(&self, warp: Warp<'_>, lane: usize) -> *mut u8 {
+        self.extent
+            .start
+            .wrapping_add(warp.thread(lane) * self.extent.thread_stride + self.offsets[lane])
+    }
+}
+
+impl Checker<'_> {
+    /// Takes from `left` the lanes that address the same region as its first. Also gives those of them
+    /// that are out of bounds.
+    #[inline(always)]
+    fn next_span(&self, warp: Warp<'_>, left: &mut u32, bytes: usize) -> Option<(Span, u32)> {
+        let region = plan::split(warp.numbers[lanes_of(*left).next()?]).0;
+        let nothing =
+            Extent { start: std::ptr::null_mut(), bytes: 0, thread_stride: 0, shadow: None };
+        let extent = self.memory.extents.get(region).copied().unwrap_or(nothing);
+        let (start, room) = (plan::start_of(region), (extent.bytes + 1).saturating_sub(bytes));
+        let offsets = warp.numbers.map(|address| address.wrapping_sub(start) as usize);
+        let inside =
+            (0..LANES).fold(0, |mask, lane| mask | u32::from(offsets[lane] < room) << lane);
+        let is_own = |&lane: &usize| plan::split(warp.numbers[lane]).0 == region;
+        let outside =
+            lanes_of(*left & !inside).filter(is_own).fold(0, |mask, lane| mask | 1 << lane);
+        let lanes = *left & inside;
+        *left &= !(lanes | outside);
+        Some((Span { region, extent, lanes, offsets }, outside))
+    }
+
+    /// # Safety
+    /// As for [`Checker::probe`].
+    pub(super) unsafe fn access(
+        &mut self,
+        site: usize,
+        access: Access,
+        warp: Warp<'_>,
+    ) -> ControlFlow<()> {
+        let (time, bytes, mut left) = (self.order.now, access.bytes as usize, warp.lanes);
+        let at = |lane| Moment { time, site, thread: warp.thread(lane) };
+        if access.action.is_atomic() {
+            let sink = (&raw mut *self.sink).expose_provenance() as i64;
+            // SAFETY: an atomic access has a word for each lane.
+            lanes_of(warp.lanes).for_each(|lane| unsafe { warp.word(lane).write_unaligned(sink) });
+        }
+        while let Some((span, outside)) = self.next_span(warp, &mut left, bytes) {
+            for lane in lanes_of(outside).filter(|_| span.region != plan::split(plan::NOWHERE).0) {
+                self.tally.note(Fault::Outside, at(lane), warp.numbers[lane], None);
+            }
+            if span.lanes == 0 {
+                continue;
+            }
+            let bits = lanes_of(span.lanes).fold(0, |bits, lane| bits | span.offsets[lane]);
+            let is_misaligned = |address: usize| address & (access.alignment as usize - 1) != 0;
+            if is_misaligned(bits | span.extent.start.addr()) {
+                for lane in lanes_of(span.lanes)
+                    .filter(|&lane| is_misaligned(span.pointer(warp, lane).addr()))
+                {
+                    self.tally.note(Fault::Misaligned, at(lane), warp.numbers[lane], None);
+                }
+            }
+            self.note_truants(site, warp, &span);
+            if self.launch.measures_traffic {
+                self.measure(site, access, &span);
+            }
+            if let Some((shadow, start)) = span.extent.shadow {
+                self.memory.shadows[shadow].prepare(access.action, bits | start | bytes);
+            }
+            // SAFETY: the span's accesses lie within its memory, and the data is of their size.
+            unsafe {
+                match (access.action, bytes) {
+                    (Action::Read, 4) => self.transfer(site, Action::Read, 4, warp, &span),
+                    (Action::Read, _) => self.transfer(site, Action::Read, bytes, warp, &span),
+                    (Action::Write, 4) => self.transfer(site, Action::Write, 4, warp, &span),
+                    (Action::Write, _) => self.transfer(site, Action::Write, bytes, warp, &span),
+                    _ => lanes_of(span.lanes)
+                        .filter(|&lane| !is_misaligned(span.pointer(warp, lane).addr()))
+                        .for_each(|lane| {
+                            warp.word(lane).write_unaligned(
+                                span.pointer(warp, lane).expose_provenance() as i64,
+                            );
+                        }),
+                }
+                if access.is_wait {
+                    self.watch_wait(site, warp, &span, bytes)?;
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// A thread that has missed a meeting had not ended, if it goes on to use memory that others can see.
+    fn note_truants(&mut self, site: usize, warp: Warp<'_>, span: &Span) {
+        if let Some((thread, (there, missed))) = self.meetings.truant(warp.number, span.lanes)
+            && !matches!(self.plan.regions[span.region].home, Home::Local | Home::Table)
+        {
+            let time = self.order.now;
+            let other = Moment { time, site: missed, thread: there };
+            self.tally.note(
+                Fault::Missed,
+                Moment { time, site, thread },
+                plan::NOWHERE,
+                Some(other),
+            );
+        }
+    }
+
+    fn measure(&mut self, site: usize, access: Access, span: &Span) {
+        // The hardware makes a wider access in pieces, which all cost the same.
+        let (offsets, bytes) = (&span.offsets, access.alignment as usize);
+        let cost = match self.plan.regions[span.region].home {
+            _ if access.action.is_atomic() => return,
+            Home::Shared => traffic::in_shared_memory(offsets, span.lanes, bytes),
+            Home::Argument { .. } => {
+                traffic::in_global_memory(offsets, span.lanes, access.bytes as usize)
+            }
+            Home::Local | Home::Table => return,
+        };
+        self.costs.entry((site, span.region)).or_default().add(cost);
+    }
+
+    /// Makes a plain access.
+    ///
+    /// # Safety
+    /// The span's accesses must lie within live memory, and the warp's data must be of their size.
+    #[inline(always)]
+    unsafe fn transfer(
+        &mut self,
+        site: usize,
+        action: Action,
+        bytes: usize,
+        warp: Warp<'_>,
+        span: &Span,
+    ) {
+        // SAFETY: the caller vouches for both, and a kernel's data is never in its memory.
+        let sides = |lane| unsafe {
+            let [memory, data] = [span.pointer(warp, lane), warp.data.add(lane * bytes)];
+            [memory, data].map(|start| std::slice::from_raw_parts_mut(start, bytes))
+        };
+        let is_table = self.plan.regions[span.region].home == Home::Table;
+        let perform = |lane| match (action, sides(lane)) {
+            (Action::Read, [memory, data]) => data.copy_from_slice(memory),
+            (_, [memory, data]) if !is_table => memory.copy_from_slice(data),
+            _ => {}
+        };
+        let Some((shadow, start)) = span.extent.shadow else {
+            return lanes_of(span.lanes).for_each(perform);
+        };
+        let (shadow, time) = (&mut self.memory.shadows[shadow], self.order.now);
+        let stamp = self.order.history.stamp(time, site, warp.number);
+        for lane in lanes_of(span.lanes) {
+            let (thread, offset, mut noted) = (warp.thread(lane), start + span.offsets[lane], None);
+            let access = (action, stamp + lane as u32, thread);
+            shadow.touch(&mut self.order, access, offset..offset + bytes, |order, conflict| {
+                let (fault, other) = match conflict {
+                    Conflict::Unset => (Fault::Unset, None),
+                    Conflict::With(other, distance) => {
+                        let other = order.history.moment(other);
+                        let is_write = |site: usize| matches!(self.plan.sites[site].event, Event::Access(it) if it.action == Action::Write);
+                        let is_same = action == Action::Write && is_write(other.site) && { let [memory, data] = sides(lane); memory == data };
+                        (if is_same { Fault::SameValue } else { Fault::Race(distance) }, Some(other))
+                    }
+                };
+                // It counts once, however many cells the access covers.
+                let key = (fault.kind(), other.map(|other| other.site));
+                if noted.replace(key) != Some(key) {
+                    self.tally.note(fault, Moment { time, site, thread }, warp.numbers[lane], other);
+                }
+            });
+            if action == Action::Write && shadow.has_atomics() {
+                (0..bytes)
+                    .for_each(|byte| self.order.overwrite(span.pointer(warp, lane).addr() + byte));
+            }
+            perform(lane);
+        }
+    }
+
+    /// # Safety
+    /// The warp's data must be 64-bit words.
+    pub(super) unsafe fn atomic_done(&mut self, site: usize, warp: Warp<'_>) {
+        let Event::Access(access) = self.plan.sites[site].event else { return };
+        let (bytes, mut left) = (access.bytes as usize, warp.lanes);
+        while let Some((span, _)) = self.next_span(warp, &mut left, bytes) {
+            let Some((shadow, start)) = span.extent.shadow else { continue };
+            let shadow = &mut self.memory.shadows[shadow];
+            for lane in lanes_of(span.lanes) {
+                let (thread, address) = (warp.thread(lane), span.pointer(warp, lane).addr());
+                let (time, offset) = (self.order.now, start + span.offsets[lane]);
+                let at = Moment { time, site, thread };
+                match access.action {
+                    Action::AtomicWrite => self.order.overwrite(address),
+                    _ => self.order.atomic_read(thread, address, access),
+                }
+                if access.is_wait && access.action == Action::AtomicRead {
+                    let writer = shadow.atomic_writer(offset);
+                    if matches!(
+                        self.order.distance(writer, thread, true),
+                        Distance::SameWarp | Distance::SameBlock
+                    ) {
+                        let other = self.order.history.moment(writer);
+                        self.tally.note(Fault::OwnBlock, at, warp.numbers[lane], Some(other));
+                    }
+                }
+                let stamp = self.order.history.stamp(time, site, warp.number) + lane as u32;
+                shadow.touch(
+                    &mut self.order,
+                    (access.action, stamp, thread),
+                    offset..offset + bytes,
+                    |order, conflict| {
+                        let (fault, other) = match conflict {
+                            Conflict::Unset => (Fault::Unset, None),
+                            Conflict::With(other, distance) => {
+                                (Fault::Race(distance), Some(order.history.moment(other)))
+                            }
+                        };
+                        self.tally.note(fault, at, warp.numbers[lane], other);
+                    },
+                );
+                // SAFETY: the caller vouches for the data.
+                if unsafe { warp.word(lane).read_unaligned() } != 0 {
+                    self.order.atomic_write(thread, address, access);
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// The span's accesses must lie within live memory.
+    unsafe fn watch_wait(
+        &mut self,
+        site: usize,
+        warp: Warp<'_>,
+        span: &Span,
+        bytes: usize,
+    ) -> ControlFlow<()> {
+        let (lane, mut value) = (span.lanes.trailing_zeros() as usize, [0; 8]);
+        // SAFETY: the caller vouches for the memory.
+        unsafe {
+            span.pointer(warp, lane).copy_to_nonoverlapping(value.as_mut_ptr(), bytes.min(8))
+        };
+        let (address, value) = (warp.numbers[lane], u64::from_ne_bytes(value));
+        let wait = self.waits.entry(site).or_default();
+        *wait = (address, value, if (wait.0, wait.1) == (address, value) { wait.2 + 1 } else { 0 });
+        if wait.2 < ENDLESS_ROUNDS {
+            return ControlFlow::Continue(());
+        }
+        let at = Moment { time: self.order.now, site, thread: warp.thread(lane) };
+        self.tally.stop(Fault::Endless, at, address, None)
+    }
+}

@@ -1,0 +1,35 @@
+//! Finds races and bad accesses in one launch of a kernel. It knows neither the compiler nor the
+//! runtime: the first describes the instrumented kernel in a [`Plan`], and the second runs it and
+//! hands each probe to a [`Checker`].
+//!
+//! The blocks run one after another, and a block's warps take turns at barriers. Whether two accesses
+//! race is judged by what the kernel orders, not by that schedule.
+
+mod checker;
+mod describe;
+mod finding;
+mod history;
+mod meetings;
+mod memory;
+mod order;
+pub mod plan;
+mod releases;
+mod shadow;
+mod traffic;
+
+pub use checker::{Checker, Launch, Warp};
+pub use finding::{Finding, Kind, Witness};
+pub use memory::Buffer;
+pub use plan::Plan;
+
+/// The threads in a warp.
+pub const LANES: usize = 32;
+
+/// The set bits of a mask, from the lowest.
+fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}

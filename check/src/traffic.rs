@@ -1,0 +1,64 @@
+//! What a warp's access would cost on an NVIDIA GPU, and the least that the same bytes could.
+
+use crate::{LANES, lanes_of};
+
+const BANKS: usize = 32;
+const BANK_BYTES: usize = 4;
+const SECTOR_BYTES: usize = 32;
+
+/// Passes through shared memory, or sectors of global memory.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Cost {
+    pub(crate) requests: u64,
+    pub(crate) actual: u64,
+    pub(crate) least: u64,
+}
+
+impl Cost {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.requests += other.requests;
+        self.actual += other.actual;
+        self.least += other.least;
+    }
+
+    /// A run of adjacent elements that starts within a sector takes one more, which is no waste.
+    pub(crate) fn is_wasteful(self, is_shared: bool) -> bool {
+        match is_shared {
+            true => self.actual > self.least,
+            false => self.actual >= 2 * self.least && self.actual > self.least + self.requests,
+        }
+    }
+}
+
+/// The different numbers of the units of this size in which the lanes' accesses start.
+fn distinct(offsets: &[usize; LANES], lanes: u32, unit: usize) -> Vec<usize> {
+    let mut units: Vec<_> = lanes_of(lanes).map(|lane| offsets[lane] / unit).collect();
+    units.sort_unstable();
+    units.dedup();
+    units
+}
+
+/// A pass serves one word of each bank. Accesses of 8 and 16 bytes go by half and quarter warps.
+pub(crate) fn in_shared_memory(offsets: &[usize; LANES], lanes: u32, bytes: usize) -> Cost {
+    let unit = bytes.max(BANK_BYTES);
+    let together = BANKS * BANK_BYTES / unit;
+    let mut cost = Cost { requests: 1, ..Cost::default() };
+    for first in (0..LANES).step_by(together) {
+        let mut queues = [0; BANKS];
+        let group = lanes & (u32::MAX >> (LANES - together)) << first;
+        distinct(offsets, group, unit).into_iter().for_each(|unit| queues[unit % together] += 1);
+        cost.actual += queues.into_iter().max().unwrap_or(0);
+        cost.least += u64::from(group != 0);
+    }
+    cost
+}
+
+pub(crate) fn in_global_memory(offsets: &[usize; LANES], lanes: u32, bytes: usize) -> Cost {
+    let [elements, sectors] =
+        [bytes, SECTOR_BYTES].map(|unit| distinct(offsets, lanes, unit).len());
+    Cost {
+        requests: 1,
+        actual: sectors as u64,
+        least: (elements * bytes).div_ceil(SECTOR_BYTES) as u64,
+    }
+}

@@ -1,0 +1,130 @@
+//! Rewrites a kernel for `oven check`: its pointers become numbers, and all that touches memory or
+//! other threads becomes a probe. `oven_check::plan` describes both.
+
+mod accesses;
+mod arithmetic;
+mod regions;
+
+use std::collections::HashMap;
+
+use oven_bridge::Failed;
+use oven_bridge::define::{Action, PassDefinition, PassRun};
+use oven_bridge::ir::{Builder, Ir, Location, Value};
+use oven_check::plan::{Event, Meeting, NOWHERE, Place, Plan, Site};
+
+use super::access::without_limit;
+use super::cpu::flatten::inline_calls;
+use super::device_modules;
+use super::output::assertion_texts;
+use crate::analysis::References;
+use crate::attributes::RESTRICT;
+use crate::ops::kinds::Scope;
+use crate::ops::{Barrier, Fence, Print, Probe, VLoad, VStore, WarpBarrier, meeting_scope};
+use crate::stock::Stock;
+use crate::{DIALECT, Function};
+
+pub(super) static PASS: PassDefinition = PassDefinition {
+    name: "oven-instrument",
+    summary: "Turn each access, meeting and possible fault of a kernel into a probe for oven check",
+    options: &[],
+    dialect: &DIALECT,
+    action: Action::Pass(run),
+};
+
+fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+    instrument(pass.ir()).map(drop)
+}
+
+/// Instruments the outlined kernels, which have no limited accesses. Returns their plans in order.
+pub fn instrument(ir: &Ir) -> Result<Vec<Plan>, Failed> {
+    let mut plans = Vec::new();
+    for module in device_modules(ir) {
+        for kernel in Function::all_in(module).filter(|function| function.is_marked_kernel()) {
+            inline_calls(ir, kernel, &References::of(module), |_| false)?;
+            let restrict = kernel.attribute(RESTRICT.name).map(|_| places(kernel.location()));
+            let plan = Plan { restrict, ..Plan::default() };
+            let mut instrumenter = Instrumenter { ir, plan, overflows: HashMap::new() };
+            instrumenter.rewrite(kernel, &References::of(module))?;
+            plans.push(instrumenter.plan);
+        }
+    }
+    Ok(plans)
+}
+
+fn places(location: Location<'_>) -> Vec<Place> {
+    let positions = location.positions().into_iter();
+    positions.map(|at| Place { file: at.file, line: at.line, column: at.column }).collect()
+}
+
+fn long<'a>(b: Builder<'a>, value: i64) -> Value<'a> {
+    b.integer(b.context().integer_type(64), value)
+}
+
+struct Instrumenter<'a> {
+    ir: &'a Ir,
+    plan: Plan,
+    /// Whether each sum or product, or one that it is made of, has overflowed.
+    overflows: HashMap<Value<'a>, Value<'a>>,
+}
+
+impl<'a> Instrumenter<'a> {
+    fn rewrite(&mut self, kernel: Function<'a>, references: &References<'a>) -> Result<(), Failed> {
+        let ops = kernel.descendants();
+        for &op in &ops {
+            without_limit(
+                op,
+                op.cast().and_then(VLoad::limit).or(op.cast().and_then(VStore::limit)),
+            )?;
+        }
+        // These need the types that the next step takes away.
+        let accesses: Vec<_> = ops.iter().map(|&op| accesses::Accessor::of(op)).collect();
+        self.number_addresses(kernel, references)?;
+
+        for (op, accessor) in ops.into_iter().zip(accesses).filter(|(op, _)| op.block().is_some()) {
+            let b = Builder::before(op);
+            if let Some(accessor) = accessor {
+                self.access(op, accessor);
+            } else if let Some(scope) = meeting_scope(op) {
+                let is_barrier = op.is::<Barrier>() || op.is::<WarpBarrier>();
+                self.signal(
+                    b,
+                    Event::Arrival(Meeting { is_block_wide: scope == Scope::Block, is_barrier }),
+                );
+                if is_barrier || scope == Scope::Block {
+                    self.signal(Builder::after(op), Event::Departure);
+                }
+            } else if op.is::<Fence>() {
+                self.signal(b, Event::Fence);
+            } else if op.name() == "cf.assert" {
+                let [_, message] = assertion_texts(op);
+                let fails =
+                    b.apply("arith.xori", &[op.operand(0), b.integer(op.operand(0).ty(), 1)]);
+                b.if_then(fails, |b| self.signal(b, Event::Assertion(message)));
+                self.ir.erase(op);
+            } else if op.is::<Print>() {
+                self.ir.erase(op);
+            } else {
+                self.check_division(op);
+                self.check_lane(op);
+            }
+        }
+        Ok(())
+    }
+
+    fn probe(
+        &mut self,
+        b: Builder<'a>,
+        event: Event,
+        number: Value<'a>,
+        data: Value<'a>,
+    ) -> Value<'a> {
+        let site = self.plan.sites.len() as i32;
+        self.plan.sites.push(Site { event, places: places(b.location()) });
+        Probe::build(b, number, data, site, data.ty()).answer()
+    }
+
+    /// A probe with nothing to hand over.
+    fn signal(&mut self, b: Builder<'a>, event: Event) {
+        self.probe(b, event, long(b, NOWHERE), b.zero(b.context().integer_type(8)));
+    }
+}

@@ -1,0 +1,107 @@
+//! `oven check`.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use oven::check::{self, Finding, Kind, Place, Value, Witness};
+use oven_runtime::{Backend, Buffer, Device};
+use serde_json::json;
+
+use super::{Launching, Prepared, print};
+use crate::Failure;
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    launching: Launching,
+
+    /// Do not report this kind of finding. It may be repeated
+    #[arg(long, value_name = "KIND", value_parser = kind(), value_delimiter = ',')]
+    allow: Vec<Kind>,
+
+    /// Also report the bank conflicts and uncoalesced accesses that an NVIDIA GPU would have
+    #[arg(long)]
+    perf: bool,
+
+    /// How to report: as text on standard error, or as JSON on standard output
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+fn kind() -> impl TypedValueParser<Value = Kind> {
+    let names = PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name()));
+    names.try_map(|name| {
+        Kind::ALL.iter().copied().find(|kind| kind.name() == name).ok_or("no such kind")
+    })
+}
+
+impl Check {
+    pub fn execute(&self) -> Result<(), Failure> {
+        let device = Device::open(Backend::Cpu, 0)?;
+        self.launching.prepare(&device, |prepared| self.launch(&device, prepared))
+    }
+
+    fn launch(&self, device: &Device, mut prepared: Prepared) -> Result<(), Failure> {
+        let instrumented = oven::instrument(&prepared.source, &prepared.options)?;
+        crate::tell(&format!("{:#}", instrumented.warnings));
+        let buffers = prepared.upload(device)?;
+        let values = prepared.arguments(&buffers, Value::Scalar, |buffer: &Buffer, offset| {
+            let start = std::ptr::with_exposed_provenance_mut(buffer.address() as usize + offset);
+            Value::Memory(check::Buffer { start, bytes: buffer.size() - offset })
+        });
+        // SAFETY: the buffers are in this machine's memory, and nothing else uses them meanwhile.
+        let check = || unsafe { instrumented.check(&prepared.launch, &values, self.perf) };
+        let mut findings = check()?;
+        // Silence about a launch that was cut short would pass it as correct.
+        findings.retain(|finding| finding.stopped_launch || !self.allow.contains(&finding.kind));
+        let faults = findings.iter().filter(|finding| finding.kind.is_fault()).count();
+
+        let median = self.launching.median(|| check().map(drop))?;
+        let name = &prepared.kernel.name;
+        if self.format == Format::Json {
+            let findings: Vec<_> = findings.iter().map(as_json).collect();
+            print(&format!(
+                "{:#}\n",
+                json!({ "version": 1, "kernel": name, "findings": findings })
+            ))?;
+            crate::tell(&median.unwrap_or_default());
+        } else {
+            crate::tell(&format!("{:#}", instrumented.diagnostics(&findings)));
+            let count = match faults {
+                0 => "no faults".into(),
+                1 => "1 fault".into(),
+                _ => format!("{faults} faults"),
+            };
+            print(&format!("{name}: {count} in this launch\n{}", median.unwrap_or_default()))?;
+        }
+        if faults == 0 { Ok(()) } else { Err(Failure::Reported) }
+    }
+}
+
+fn as_json(finding: &Finding) -> serde_json::Value {
+    let place = |Place { file, line, column }: &Place| json!({ "file": file, "line": line, "column": column });
+    let witness = |Witness { deed, places, thread, .. }: &Witness| {
+        json!({
+            "deed": deed,
+            "block": thread.map(|[block, _]| block),
+            "thread": thread.map(|[_, thread]| thread),
+            "places": places.iter().map(place).collect::<Vec<_>>(),
+        })
+    };
+    json!({
+        "kind": finding.kind.name(),
+        "severity": if finding.kind.is_fault() { "error" } else { "warning" },
+        "message": finding.message,
+        "help": finding.help,
+        "count": finding.count,
+        "array": finding.array,
+        "index": finding.index,
+        "witnesses": finding.witnesses.iter().map(witness).collect::<Vec<_>>(),
+        "stopped_launch": finding.stopped_launch,
+    })
+}

@@ -1,0 +1,146 @@
+//! `oven run`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use oven::Kernel;
+use oven_runtime::{Argument, Backend, Buffer, Device};
+
+use super::binding::Bound;
+use super::{Launching, Prepared, npy, print};
+use crate::Failure;
+use crate::arguments::Stream;
+
+macro_rules! advice {
+    () => {
+        "`oven check` with the same arguments looks for the cause"
+    };
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    launching: Launching,
+
+    /// Where to run
+    #[arg(long, default_value = "cpu")]
+    device: DeviceKind,
+
+    /// Write each buffer to DIR/NAME.npy
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum DeviceKind {
+    Cpu,
+    Cuda,
+    Hip,
+}
+
+impl Run {
+    pub fn execute(&self) -> Result<(), Failure> {
+        let device = match self.device {
+            DeviceKind::Cpu => Device::open(Backend::Cpu, 0)?,
+            DeviceKind::Cuda => Device::open(Backend::Cuda, 0)?,
+            DeviceKind::Hip => {
+                return Err(Failure::System("launching through HIP is not supported yet".into()));
+            }
+        };
+        self.launching.prepare(&device, |prepared| self.launch(&device, prepared))
+    }
+
+    fn launch(&self, device: &Device, mut prepared: Prepared) -> Result<(), Failure> {
+        self.check_saving(&prepared.kernel, &prepared.bound).map_err(Failure::CommandLine)?;
+        let compiled = oven::compile(&prepared.source, &prepared.options)?;
+        crate::tell(&format!("{:#}", compiled.warnings));
+        let loaded = device.load(&compiled.bytes)?.kernel(&compiled.kernels[0].symbol)?;
+        let buffers = prepared.upload(device)?;
+        let arguments = prepared.arguments(&buffers, |scalar| scalar, Argument::within);
+        // SAFETY: the arguments have the parameters' types. A kernel that leaves its buffers
+        // faults in the guards around them, which ends the process with a message.
+        let launch = || {
+            unsafe { loaded.launch(&prepared.launch, &arguments) }
+                .and_then(|()| device.synchronize())
+        };
+        oven_bridge::backend::exit_on_crash(concat!(
+            "error: the kernel faulted, probably by reading or writing outside its memory\n  ",
+            advice!(),
+            "\n"
+        ));
+        launch().map_err(|error| match error {
+            oven_runtime::Error::DivergentBarrier(_) => {
+                Failure::System(format!("{error}\n  {}", advice!()))
+            }
+            other => other.into(),
+        })?;
+        self.report(&prepared, &buffers)?;
+        self.launching.median(launch)?.map_or(Ok(()), |line| print(&line))
+    }
+
+    fn saved_as(&self, name: &str) -> Option<PathBuf> {
+        Some(self.save.as_ref()?.join(format!("{name}.npy")))
+    }
+
+    fn check_saving(&self, kernel: &Kernel, bound: &[Bound]) -> Result<(), String> {
+        let inputs: Vec<_> = bound
+            .iter()
+            .filter_map(Bound::file)
+            .filter_map(|file| file.canonicalize().ok())
+            .collect();
+        for (parameter, _) in kernel
+            .parameters
+            .iter()
+            .zip(bound)
+            .filter(|(_, bound)| matches!(bound, Bound::Buffer(..)))
+        {
+            let Some(file) = self.saved_as(&parameter.name) else { break };
+            if parameter.name.contains('/') {
+                return Err(format!("'{}' cannot be saved, as it is no file name", parameter.name));
+            }
+            if file.canonicalize().is_ok_and(|file| inputs.contains(&file)) {
+                return Err(format!(
+                    "--save would replace the input {}; choose another folder",
+                    file.display()
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Saves the buffers, and prints a line on each that the kernel writes.
+    fn report(
+        &self,
+        Prepared { kernel, bound, .. }: &Prepared,
+        buffers: &[Option<Buffer>],
+    ) -> Result<(), Failure> {
+        let mut is_written = vec![false; bound.len()];
+        for (position, parameter) in kernel.parameters.iter().enumerate() {
+            let owner =
+                if let Bound::Within { owner, .. } = bound[position] { owner } else { position };
+            is_written[owner] |= parameter.is_written;
+        }
+        if !is_written.contains(&true) {
+            crate::tell(&format!("{} writes no buffer\n", kernel.name));
+        }
+        for (position, parameter) in kernel.parameters.iter().enumerate() {
+            let (Bound::Buffer(array, _), Some(buffer)) = (&bound[position], &buffers[position])
+            else {
+                continue;
+            };
+            let file = self.saved_as(&parameter.name);
+            if file.is_none() && !is_written[position] {
+                continue;
+            }
+            let result = npy::Array { bytes: buffer.read()?, ..array.clone() };
+            if let Some(file) = file {
+                let bytes = result.to_file().map_err(|error| Failure::System(error.to_string()))?;
+                crate::write(&Stream::File(file), &bytes)?;
+            }
+            if is_written[position] {
+                print(&format!("{}: {result}\n", parameter.name))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! Runs a launch under the checker.
+
+use oven_check::{Checker, Plan, Warp};
+use oven_runtime::{Argument, Backend, Device, Launch};
+
+use crate::{Diagnostics, Kernel, Report, Severity, SourcePosition};
+pub use oven_check::{Buffer, Finding, Kind, Witness, plan::Place};
+
+/// A kernel that has been compiled for checking, by [`instrument`](crate::instrument).
+#[derive(Debug, Clone)]
+pub struct Instrumented {
+    /// Its description.
+    pub kernel: Kernel,
+    /// What the compiler warns of.
+    pub warnings: Diagnostics,
+    pub(crate) code: Vec<u8>,
+    pub(crate) plan: Plan,
+}
+
+/// The value of a parameter in a checked launch.
+#[derive(Clone, Copy)]
+pub enum Value {
+    /// A number.
+    Scalar(Argument<'static>),
+    /// This machine's memory. Any access outside it is a finding.
+    Memory(Buffer),
+}
+
+impl Instrumented {
+    /// Runs the launch, and says what is wrong with it. With `measures_traffic`, that includes bank
+    /// conflicts and uncoalesced accesses.
+    ///
+    /// # Safety
+    /// The memory of each value must be live, and not otherwise in use. The kernel may write to it.
+    pub unsafe fn check(
+        &self,
+        launch: &Launch,
+        values: &[Value],
+        measures_traffic: bool,
+    ) -> oven_runtime::Result<Vec<Finding>> {
+        if launch.grid.into_iter().try_fold(1, u32::checked_mul).is_none() {
+            return Err(oven_runtime::Error::Mismatch(
+                "a checked grid has fewer than 2^32 blocks".into(),
+            ));
+        }
+        let kernel =
+            Device::open(Backend::Cpu, 0)?.load(&self.code)?.kernel(&self.kernel.symbol)?;
+        let (arguments, buffers): (Vec<_>, Vec<_>) = values
+            .iter()
+            .map(|value| match *value {
+                Value::Scalar(argument) => (argument, None),
+                // The kernel never sees a real address.
+                Value::Memory(buffer) => (Argument::from(0_u64), Some(buffer)),
+            })
+            .unzip();
+        let (grid, block, shared_bytes) = (launch.grid, launch.block, launch.shared_bytes as usize);
+        let checked =
+            oven_check::Launch { grid, block, shared_bytes, arguments: buffers, measures_traffic };
+        let mut checker = None;
+        // SAFETY: the kernel touches memory only through the checker, and the caller vouches for that
+        // memory. The runtime gives the plan's own probes, block after block.
+        unsafe {
+            kernel.observe(launch, &arguments, &mut |probe| {
+                // By now the runtime has accepted the launch's shape.
+                let checker =
+                    checker.get_or_insert_with(|| Checker::new(&self.plan, checked.clone()));
+                let oven_runtime::Probe { block, lanes, numbers, data, .. } = probe;
+                checker.probe(
+                    probe.site as usize,
+                    Warp { block, number: probe.warp as usize, lanes, numbers, data },
+                )
+            })?;
+        }
+        Ok(checker.map(Checker::finish).unwrap_or_default())
+    }
+
+    /// The findings, to be shown with their source lines.
+    pub fn diagnostics(&self, findings: &[Finding]) -> Diagnostics {
+        self.warnings.with_reports(findings.iter().map(report).collect())
+    }
+}
+
+fn report(finding: &Finding) -> Report {
+    let at = |witness: &Witness, message| {
+        let position = |Place { file, line, column }: &Place| SourcePosition {
+            file: file.clone(),
+            line: *line,
+            column: *column,
+            length: 0,
+        };
+        Report {
+            positions: witness.places.iter().map(position).collect(),
+            ..Report::error(message)
+        }
+    };
+    let Finding { kind, message, help, count, witnesses, stopped_launch, .. } = finding;
+    let times = if *count > 1 { format!(" ({count} times)") } else { String::new() };
+    let others = witnesses[1..].iter().map(|other| at(other, format!("{} here", other.deed)));
+    let stop = stopped_launch.then(|| Report::error("the rest of the launch has not been checked"));
+    Report {
+        severity: if kind.is_fault() { Severity::Error } else { Severity::Warning },
+        help: Some(help.clone()).filter(|help| !help.is_empty()),
+        notes: others.chain(stop).collect(),
+        ..at(&witnesses[0], format!("{}: {message}{times}", kind.name()))
+    }
+}
