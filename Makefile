@@ -3,7 +3,7 @@
 #   make demo             compile the first example to PTX, and run it on the CPU
 #   make test             every test of the compiler
 #   make lint             formatters in check mode, clippy, ruff and mypy
-#   make bench            time the CPU target beside PoCL; needs micromamba
+#   make bench            time oven run and oven check beside PoCL and Oclgrind; needs micromamba
 #   make accuracy         the worst error of each math function, over every f32
 #   make docs             rewrite the generated pages of docs/
 #   make gpu-bundle       gpu-bundle/, which runs the execution tests on an NVIDIA GPU
@@ -48,6 +48,7 @@ bench: build
 	@scripts/setup bench
 	cargo build --release --workspace --example plain_loop
 	.venv/pocl/bin/python bench/cpu.py
+	oclgrind --data-races .venv/pocl/bin/python bench/check.py
 
 accuracy:
 	RUSTFLAGS="-C target-cpu=native" cargo run --release -p oven-math --example accuracy \

@@ -3,13 +3,13 @@
 import argparse
 import os
 import subprocess
-import time
 from dataclasses import replace
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 import numpy as np
 import pyopencl as cl
-from command import HERE, RELEASE, oven, peak_bytes
+from command import RELEASE, oven, peak_bytes
+from peer import time_opencl
 from workloads import SIZES, WORKLOADS, Workload
 
 LAUNCHES = 15
@@ -26,29 +26,6 @@ def time_oven(name: str, workload: Workload, threads: int = 0) -> float:
     return float(printed.split()[-2])
 
 
-def time_pocl(name: str, workload: Workload, queue: cl.CommandQueue) -> float:
-    source = (HERE / "opencl" / f"{name}.cl").read_text()
-    kernel = cl.Kernel(cl.Program(queue.context, source).build(), name)
-    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    arguments = {
-        parameter: cl.Buffer(queue.context, flags, hostbuf=value) if value.ndim else value
-        for parameter, value in workload.arguments.items()
-    }
-    kernel.set_args(*arguments.values())
-    threads = tuple(map(int, np.multiply(workload.grid, workload.block)))
-
-    def launch() -> float:
-        start = time.perf_counter()
-        cl.enqueue_nd_range_kernel(queue, kernel, threads, workload.block).wait()
-        return 1000 * (time.perf_counter() - start)
-
-    launch()
-    found = np.empty_like(workload.arguments[workload.output])
-    cl.enqueue_copy(queue, found, arguments[workload.output])
-    workload.check(found)
-    return median(launch() for _ in range(LAUNCHES))
-
-
 def beside_pocl(names: list[str]) -> None:
     [platform] = [p for p in cl.get_platforms() if "PoCL" in p.version]
     queue = cl.CommandQueue(cl.Context(platform.get_devices()[:1]))
@@ -58,7 +35,10 @@ def beside_pocl(names: list[str]) -> None:
         ratios = []
         for name in names:
             work = WORKLOADS[name](sizes)
-            turns = [(time_oven(name, work), time_pocl(name, work, queue)) for _ in range(TURNS)]
+            turns = [
+                (time_oven(name, work), time_opencl(name, work, queue, LAUNCHES))
+                for _ in range(TURNS)
+            ]
             ours, theirs = np.min(turns, axis=0)
             ratios.append(theirs / ours)
             print(f"| {name} | {ours:.2f} | {theirs:.2f} | {ratios[-1]:.2f} |", flush=True)

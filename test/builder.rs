@@ -551,6 +551,7 @@ mod signatures {
 }
 
 mod on_the_cpu {
+    use oven::builder::{Reduction, Scope};
     use oven_runtime::{Backend, Device, Launch};
 
     use super::*;
@@ -578,6 +579,28 @@ mod on_the_cpu {
             unsafe { kernel.launch(&launch, &[(&out).into(), last.into()]) }.unwrap();
             let expected: Vec<_> = (0..=last).rev().flat_map(i32::to_le_bytes).collect();
             assert_eq!(out.read().unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn warps_span_the_rows_of_a_block_of_any_shape() {
+        let code = library(&source(|k, out, _| {
+            let t = k.add(k.mul(k.warp_id(), 32)?, k.lane_id())?;
+            let total = k.reduce(Scope::Block, Reduction::Sum, k.thread_id(Dimension::Y))?;
+            k.store(k.add(total, k.scan(Scope::Warp, k.constant(DType::I32, 1)?)?)?, out, t)
+        }));
+        let device = Device::open(Backend::Cpu, 0).unwrap();
+        let kernel = device.load(&code).unwrap().kernel("k").unwrap();
+        for [x, y] in [[1, 1], [33, 3], [32, 32], [5, 7]] {
+            let out = device.allocate(4 * (x * y) as usize).unwrap();
+            let launch = Launch::new([1; 3], [x, y, 1]);
+            // SAFETY: the buffer has an element for each thread.
+            unsafe { kernel.launch(&launch, &[(&out).into(), 0.into()]) }.unwrap();
+            let expected = (0..x * y).map(|t| x * y * (y - 1) / 2 + t % 32 + 1);
+            assert_eq!(
+                out.read().unwrap(),
+                expected.flat_map(u32::to_le_bytes).collect::<Vec<_>>()
+            );
         }
     }
 

@@ -1,0 +1,261 @@
+"""Each docstring is a launch. A comment names the kinds of finding that must point at its line."""
+
+import oven.language as ol
+
+PRIMES = (2, 3, 5, 7)
+
+
+def tid():
+    return ol.get_tid_x()
+
+
+@ol.kernel
+def past_the_end(p: ol.ptr):
+    """--grid 4 --block 64 p=zeros:200"""
+    p[ol.get_bid_x() * 64 + tid()] = 1.0  # out-of-bounds
+
+
+@ol.kernel
+def into_another_argument(p: ol.ptr, q: ol.ptr, far: ol.i64):
+    """--grid 1 --block 1 p=zeros:8 q=zeros:8 far=70368744177664"""
+    q[0] = p[far]  # out-of-bounds
+
+
+@ol.kernel
+def through_a_joined_pointer(p: ol.ptr):
+    """--grid 1 --block 8 p=zeros:64"""
+    small = ol.smem(4)
+    chosen = p if tid() % 2 else small
+    chosen[tid()] = 1.0  # out-of-bounds
+
+
+@ol.kernel
+def vector_over_the_end(p: ol.ptr):
+    """--grid 1 --block 3 p=zeros:10"""
+    ol.vstore(ol.vec[ol.f32, 4](1), p, 4 * tid())  # out-of-bounds
+
+
+@ol.kernel
+def past_a_table_and_a_vector(p: ol.ptr):
+    """--grid 1 --block 5 p=zeros:8"""
+    prime = PRIMES[tid()]  # out-of-bounds
+    p[tid()] = ol.vector(1, 2, 3, prime)[tid()]  # out-of-bounds
+
+
+@ol.kernel
+def slice_past_its_dimension(p: ol.ptr):
+    """--grid 1 --block 3 p=zeros:8"""
+    own = ol.local((2, 4))
+    row = own[tid()]  # out-of-bounds
+    p[tid()] = row[1]
+
+
+@ol.kernel
+def atomic_past_the_end(p: ol.ptr[int]):
+    """--grid 1 --block 9 p=zeros:8"""
+    ol.atomic_add(p, tid(), 1)  # out-of-bounds
+
+
+@ol.kernel
+def misaligned_scalar(p: ol.ptr[ol.u8]):
+    """--grid 1 --block 1 p=zeros:16"""
+    ol.ptr[int](p + 2)[0] = 1  # misaligned
+
+
+@ol.kernel
+def reader_runs_first(p: ol.ptr):
+    """--grid 1 --block 64 p=zeros:64"""
+    tile = ol.smem(64)
+    if tid() >= 32:
+        tile[tid()] = 1.0  # race
+    else:
+        p[tid()] = tile[tid() + 32]  # race
+
+
+@ol.kernel
+def warp_barrier_is_too_weak(p: ol.ptr):
+    """--grid 1 --block 64 p=zeros:64"""
+    tile = ol.smem(64)
+    tile[tid()] = 1.0  # race
+    ol.warp_barrier()
+    p[tid()] = tile[tid() ^ 32]  # race
+
+
+@ol.kernel
+def block_sum_orders_nothing(p: ol.ptr):
+    """--grid 1 --block 64 p=zeros:64"""
+    tile = ol.smem(64)
+    tile[tid()] = 1.0  # race
+    total = ol.block_sum(1.0)
+    p[tid()] = tile[63 - tid()] + total  # race
+
+
+@ol.kernel
+def early_reader_in_another_block(p: ol.ptr, out: ol.ptr):
+    """--grid 3 --block 64 p=zeros:1 out=zeros:192"""
+    out[ol.get_bid_x() * 64 + tid()] = p[0]  # race
+    ol.barrier()
+    if ol.get_bid_x() == 2 and tid() == 63:
+        p[0] = 1.0  # race
+
+
+@ol.kernel
+def bytes_within_a_word(p: ol.ptr[int], out: ol.ptr[int]):
+    """--grid 1 --block 2 p=zeros:4 out=zeros:1"""
+    if tid() == 0:
+        ol.vstore(ol.vec[int, 4](1), p, 0)  # race
+    else:
+        out[0] = ol.ptr[ol.u8](p)[9]  # race
+
+
+@ol.kernel
+def plain_read_of_a_counter(p: ol.ptr[int], out: ol.ptr[int]):
+    """--grid 1 --block 64 p=zeros:1 out=zeros:64"""
+    ol.atomic_add(p, 0, 1)  # race
+    out[tid()] = p[0]  # race
+
+
+@ol.kernel
+def write_after_the_release(p: ol.ptr, done: ol.ptr[int]):
+    """--grid 2 --block 1 p=zeros:3 done=zeros:1"""
+    is_last = ol.atomic_add(done, 0, 1, order="acq_rel") == 1
+    p[ol.get_bid_x()] = 1.0  # race
+    if is_last:
+        p[2] = p[1 - ol.get_bid_x()]  # race
+
+
+@ol.kernel
+def release_without_a_barrier(p: ol.ptr, done: ol.ptr[int]):
+    """--grid 2 --block 64 p=zeros:129 done=zeros:1"""
+    p[ol.get_bid_x() * 64 + tid()] = 1.0  # race
+    if tid() == 0 and ol.atomic_add(done, 0, 1, order="acq_rel") == 1:
+        p[128] = p[(1 - ol.get_bid_x()) * 64 + 5]  # race
+
+
+@ol.kernel
+def fence_on_one_side_only(p: ol.ptr, done: ol.ptr[int]):
+    """--grid 2 --block 1 p=zeros:3 done=zeros:1"""
+    p[ol.get_bid_x()] = 1.0  # race
+    ol.fence()
+    if ol.atomic_add(done, 0, 1) == 1:
+        p[2] = p[1 - ol.get_bid_x()]  # race
+
+
+@ol.kernel
+def race_from_long_ago(p: ol.ptr, q: ol.ptr):
+    """--grid 20000 --block 1 p=zeros:1 q=zeros:1"""
+    tile = ol.smem(1)
+    tile[0] = 1.0
+    if ol.get_bid_x() == 7:
+        p[0] = tile[0]  # race
+    if ol.get_bid_x() == 19999:
+        q[0] = p[0]  # race
+
+
+@ol.kernel
+def same_value(flag: ol.ptr[int]):
+    """--grid 2 --block 64 flag=zeros:1"""
+    flag[0] = 1  # same-value
+
+
+@ol.kernel
+def in_place_shift(x: ol.ptr, y: ol.ptr):
+    """--grid 1 --block 8 x=arange:9 y=x+1"""
+    value = x[tid()]  # race
+    y[tid()] = value  # race
+
+
+@ol.kernel(restrict=True)
+def broken_promise(x: ol.ptr, y: ol.ptr):  # restrict
+    """--grid 1 --block 8 x=zeros:8 y=x"""
+    y[tid()] = x[tid()]
+
+
+@ol.kernel
+def only_the_first_block_writes(p: ol.ptr):
+    """--grid 2 --block 1 p=zeros:2"""
+    tile = ol.smem(1)
+    if ol.get_bid_x() == 0:
+        tile[0] = 1.0
+    p[ol.get_bid_x()] = tile[0]  # uninitialised
+
+
+@ol.kernel
+def bins_never_cleared():
+    """--grid 1 --block 32"""
+    ol.atomic_add(ol.smem(4, dtype=int), tid() % 4, 1)  # uninitialised
+
+
+@ol.kernel
+def barrier_passed_by(p: ol.ptr):
+    """--grid 1 --block 32 p=zeros:32"""
+    if p[tid()] < tid() - 5:
+        ol.barrier()  # divergence
+    p[tid()] = 1.0  # divergence
+
+
+@ol.kernel
+def half_a_warp_shuffles(p: ol.ptr):
+    """--grid 1 --block 32 p=zeros:32"""
+    v = 1.0
+    if tid() < 16:
+        v = ol.shuffle_xor(v, 1)  # divergence
+    p[tid()] = v  # divergence
+
+
+@ol.kernel
+def waits_for_a_later_warp(flag: ol.ptr[int]):
+    """--grid 1 --block 64 flag=zeros:1"""
+    if tid() == 0:
+        while ol.atomic_load(flag, 0) == 0:  # spin
+            pass
+    if tid() == 63:
+        ol.atomic_store(flag, 0, 1)
+
+
+@ol.kernel
+def waits_for_an_earlier_warp(flag: ol.ptr[int]):
+    """--grid 1 --block 64 flag=zeros:1"""
+    if tid() == 0:
+        ol.atomic_store(flag, 0, 1)  # spin
+    if tid() == 63:
+        while ol.atomic_load(flag, 0) == 0:  # spin
+            pass
+
+
+@ol.kernel
+def lock_within_a_warp(lock: ol.ptr[int], tries: ol.ptr[int]):
+    """--grid 1 --block 2 lock=zeros:1 tries=zeros:2"""
+    while ol.atomic_cas(lock, 0, 0, 1) != 0:  # spin
+        tries[tid()] += 1
+    ol.atomic_store(lock, 0, 0)
+
+
+@ol.kernel
+def overflow_that_is_also_tested(p: ol.ptr, n: int):
+    """--grid 1 --block 2 p=zeros:8 n=65536"""
+    i = tid() * n * n + tid()
+    if i < 8:
+        p[i] = 1.0  # overflow
+
+
+@ol.kernel
+def remainder_by_zero(p: ol.ptr[ol.u8]):
+    """--grid 1 --block 1 p=arange:4"""
+    ol.vstore(9 % ol.vload(p, 0), p, 0)  # division
+
+
+@ol.kernel
+def asserts(n: int):
+    """--grid 2 --block 40 n=35"""
+    assert tid() < n  # assertion
+
+
+@ol.kernel
+def transposes_without_padding(p: ol.ptr):
+    """--grid 1 --block 32,32 p=zeros:1024 --perf"""
+    tile, y = ol.smem((32, 32)), ol.get_tid_y()
+    tile[y, tid()] = p[32 * y + tid()]
+    ol.barrier()
+    value = tile[tid(), y]  # bank-conflict
+    p[32 * tid() + y] = value  # uncoalesced
