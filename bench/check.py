@@ -23,7 +23,7 @@ def time_check(name: str, workload: Workload) -> float:
 
 
 def extra_memory(name: str, workload: Workload) -> float:
-    """What a check takes beyond a run, for each byte of the buffers. The kernel touches them all."""
+    """What a check takes beyond a run, for each byte of the buffers. All of those are touched."""
     peaks = []
     for action in ("check", "run"):
         with oven(action, name, workload) as (command, _):

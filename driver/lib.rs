@@ -18,6 +18,7 @@
 //! ```
 
 pub mod check;
+pub mod cli;
 mod codegen;
 mod compile;
 mod diagnostics;

@@ -4,12 +4,12 @@ mod arguments;
 mod launch;
 mod output;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::panic;
-use std::process::ExitCode;
 
+use crate::{Diagnostics, Emit, Error};
 use clap::Parser;
-use oven::{Diagnostics, Emit, Error};
 
 use arguments::{Command, CommandLine, Input, Output};
 
@@ -30,22 +30,24 @@ impl From<Error> for Failure {
     }
 }
 
-fn main() -> ExitCode {
-    let arguments = CommandLine::parse();
+/// Runs the command, whose name comes first, and gives its exit status. It takes over the process: it
+/// handles signals, and exits if the command line is wrong.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = CommandLine::parse_from(arguments);
     oven_bridge::backend::exit_on_crash(
         "error: internal compiler error: MLIR or LLVM crashed on this input\n",
     );
     let panicked = |_| Err(Failure::System("internal compiler error".into()));
     let (message, status) =
         match panic::catch_unwind(|| execute(&arguments)).unwrap_or_else(panicked) {
-            Ok(()) => return ExitCode::SUCCESS,
+            Ok(()) => return 0,
             Err(Failure::Source(diagnostics)) => (format!("{diagnostics:#}"), 1),
             Err(Failure::Reported) => (String::new(), 1),
             Err(Failure::System(message)) => (format!("error: {message}\n"), 1),
             Err(Failure::CommandLine(message)) => (format!("error: {message}\n"), 2),
         };
     tell(&message);
-    ExitCode::from(status)
+    status
 }
 
 /// Writes to standard error, with colour only on a terminal. There is nowhere to report a failure.
@@ -65,10 +67,10 @@ fn execute(arguments: &CommandLine) -> Result<(), Failure> {
 fn compile(input: &Input, output: &Output) -> Result<(), Failure> {
     let source = input.read()?;
     let destination = output.destination(&input.file).map_err(Failure::CommandLine)?;
-    let compiled = oven::compile(&source, &input.options(output.emit(), output.target))?;
+    let compiled = crate::compile(&source, &input.options(output.emit(), output.target))?;
     tell(&format!("{:#}", compiled.warnings));
     if output.debug {
-        let mlir = oven::compile(&source, &input.options(Emit::Mlir, output.target))?;
+        let mlir = crate::compile(&source, &input.options(Emit::Mlir, output.target))?;
         tell(&String::from_utf8_lossy(&mlir.bytes));
     }
     write(&destination, &compiled.bytes)

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use oven::Kernel;
-use oven::builder::{DType, Number, Type};
+use crate::Kernel;
+use crate::builder::{DType, Number, Type};
 use oven_runtime::Argument;
 
 use super::element;

@@ -4,7 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::path::{self, Path};
 
-use crate::arguments::Stream;
+use crate::cli::arguments::Stream;
 
 pub fn write(destination: &Stream, bytes: &[u8]) -> io::Result<()> {
     let Stream::File(path) = destination else {

@@ -8,12 +8,12 @@ mod run;
 
 use std::time::Instant;
 
+use crate::{Emit, Kernel, Source, Target};
 use clap::Args;
-use oven::{Emit, Kernel, Source, Target};
 use oven_runtime::{Argument, Buffer, Device, Launch};
 
-use crate::Failure;
-use crate::arguments::{Input, Stream};
+use crate::cli::Failure;
+use crate::cli::arguments::{Input, Stream};
 use binding::Bound;
 pub use check::Check;
 pub use run::Run;
@@ -73,7 +73,7 @@ impl From<oven_runtime::Error> for Failure {
 struct Prepared {
     source: Source,
     /// They fix the kernel, its block shape and the target.
-    options: oven::Options,
+    options: crate::Options,
     kernel: Kernel,
     launch: Launch,
     bound: Vec<Bound>,
@@ -119,7 +119,7 @@ impl Launching {
     }
 
     fn chosen_kernel(&self, source: &Source, target: Target) -> Result<Kernel, Failure> {
-        let mut kernels = oven::kernels(source, &self.input.options(Emit::Mlir, Some(target)))?;
+        let mut kernels = crate::kernels(source, &self.input.options(Emit::Mlir, Some(target)))?;
         let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
         match names.len() {
             0 => Err(Failure::System(format!("{} has no kernel", self.input.file))),
@@ -187,5 +187,5 @@ impl Prepared {
 }
 
 fn print(text: &str) -> Result<(), Failure> {
-    crate::write(&Stream::Standard, text.as_bytes())
+    crate::cli::write(&Stream::Standard, text.as_bytes())
 }

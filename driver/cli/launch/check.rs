@@ -1,13 +1,13 @@
 //! `oven check`.
 
+use crate::check::{self, Finding, Kind, Place, Value, Witness};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use oven::check::{self, Finding, Kind, Place, Value, Witness};
 use oven_runtime::{Backend, Buffer, Device};
 use serde_json::json;
 
 use super::{Launching, Prepared, print};
-use crate::Failure;
+use crate::cli::Failure;
 
 #[derive(Args)]
 pub struct Check {
@@ -47,8 +47,8 @@ impl Check {
     }
 
     fn launch(&self, device: &Device, mut prepared: Prepared) -> Result<(), Failure> {
-        let instrumented = oven::instrument(&prepared.source, &prepared.options)?;
-        crate::tell(&format!("{:#}", instrumented.warnings));
+        let instrumented = crate::instrument(&prepared.source, &prepared.options)?;
+        crate::cli::tell(&format!("{:#}", instrumented.warnings));
         let buffers = prepared.upload(device)?;
         let values = prepared.arguments(&buffers, Value::Scalar, |buffer: &Buffer, offset| {
             let start = std::ptr::with_exposed_provenance_mut(buffer.address() as usize + offset);
@@ -69,9 +69,9 @@ impl Check {
                 "{:#}\n",
                 json!({ "version": 1, "kernel": name, "findings": findings })
             ))?;
-            crate::tell(&median.unwrap_or_default());
+            crate::cli::tell(&median.unwrap_or_default());
         } else {
-            crate::tell(&format!("{:#}", instrumented.diagnostics(&findings)));
+            crate::cli::tell(&format!("{:#}", instrumented.diagnostics(&findings)));
             let count = match faults {
                 0 => "no faults".into(),
                 1 => "1 fault".into(),

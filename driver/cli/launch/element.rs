@@ -1,6 +1,6 @@
 //! Numbers as the bits of an element.
 
-use oven::builder::{DType, Number};
+use crate::builder::{DType, Number};
 
 pub fn bytes(dtype: DType) -> usize {
     dtype.bits().div_ceil(8) as usize

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use crate::Kernel;
 use clap::{Args, ValueEnum};
-use oven::Kernel;
 use oven_runtime::{Argument, Backend, Buffer, Device};
 
 use super::binding::Bound;
 use super::{Launching, Prepared, npy, print};
-use crate::Failure;
-use crate::arguments::Stream;
+use crate::cli::Failure;
+use crate::cli::arguments::Stream;
 
 macro_rules! advice {
     () => {
@@ -52,8 +52,8 @@ impl Run {
 
     fn launch(&self, device: &Device, mut prepared: Prepared) -> Result<(), Failure> {
         self.check_saving(&prepared.kernel, &prepared.bound).map_err(Failure::CommandLine)?;
-        let compiled = oven::compile(&prepared.source, &prepared.options)?;
-        crate::tell(&format!("{:#}", compiled.warnings));
+        let compiled = crate::compile(&prepared.source, &prepared.options)?;
+        crate::cli::tell(&format!("{:#}", compiled.warnings));
         let loaded = device.load(&compiled.bytes)?.kernel(&compiled.kernels[0].symbol)?;
         let buffers = prepared.upload(device)?;
         let arguments = prepared.arguments(&buffers, |scalar| scalar, Argument::within);
@@ -121,7 +121,7 @@ impl Run {
             is_written[owner] |= parameter.is_written;
         }
         if !is_written.contains(&true) {
-            crate::tell(&format!("{} writes no buffer\n", kernel.name));
+            crate::cli::tell(&format!("{} writes no buffer\n", kernel.name));
         }
         for (position, parameter) in kernel.parameters.iter().enumerate() {
             let (Bound::Buffer(array, _), Some(buffer)) = (&bound[position], &buffers[position])
@@ -135,7 +135,7 @@ impl Run {
             let result = npy::Array { bytes: buffer.read()?, ..array.clone() };
             if let Some(file) = file {
                 let bytes = result.to_file().map_err(|error| Failure::System(error.to_string()))?;
-                crate::write(&Stream::File(file), &bytes)?;
+                crate::cli::write(&Stream::File(file), &bytes)?;
             }
             if is_written[position] {
                 print(&format!("{}: {result}\n", parameter.name))?;

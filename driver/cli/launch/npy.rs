@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use crate::builder::DType;
 use npyz::{NpyHeader, Order, WriteOptions, WriterBuilder};
-use oven::builder::DType;
 
 use super::element;
 

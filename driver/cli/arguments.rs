@@ -5,11 +5,11 @@ use std::fmt;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use crate::{Define, Emit, Options, Source, Target};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use oven::{Define, Emit, Options, Source, Target};
 
-use crate::Failure;
-use crate::launch::{Check, Run};
+use crate::cli::Failure;
+use crate::cli::launch::{Check, Run};
 
 /// Compiles GPU kernels to PTX and to AMD code objects, and runs and checks them on the CPU
 #[derive(Parser)]
