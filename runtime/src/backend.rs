@@ -27,8 +27,13 @@ pub(crate) trait Kernel: Send + Sync {
     fn parameter_sizes(&self) -> Option<&[usize]>;
 
     /// # Safety
-    /// As for [`crate::Kernel::launch`].
-    unsafe fn launch(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()>;
+    /// As for [`crate::Kernel::launch`]. The stream is a handle of the kernel's device, or 0.
+    unsafe fn launch(
+        &self,
+        stream: usize,
+        launch: &Launch,
+        arguments: &[Argument<'_>],
+    ) -> Result<()>;
 
     /// # Safety
     /// As for [`crate::Kernel::launch`].

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use crate::{Argument, Error, Launch, Observer, Result, backend, cpu, cuda};
+use crate::{Argument, Error, Launch, Observer, Result, Stream, backend, cpu, gpu};
 
 /// A kind of device.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -11,6 +11,8 @@ use crate::{Argument, Error, Launch, Observer, Result, backend, cpu, cuda};
 pub enum Backend {
     /// An NVIDIA GPU, through `libcuda`.
     Cuda,
+    /// An AMD GPU, through `libamdhip64` of ROCm 6 or 7.
+    Hip,
     /// This machine's processors, as one device. `RAYON_NUM_THREADS` limits how many are used.
     Cpu,
 }
@@ -19,17 +21,44 @@ pub enum Backend {
 #[derive(Clone)]
 pub struct Device {
     inner: Arc<dyn backend::Device>,
+    /// The same device, if it has streams.
+    gpu: Option<Arc<gpu::Context>>,
     id: (Backend, u32),
 }
 
 impl Device {
     /// Opens the device with this index, counted from 0.
     pub fn open(backend: Backend, index: u32) -> Result<Self> {
-        let inner: Arc<dyn backend::Device> = match backend {
-            Backend::Cpu => Arc::new(cpu::Processor::open(index)?),
-            Backend::Cuda => Arc::new(cuda::Context::open(index)?),
-        };
-        Ok(Self { inner, id: (backend, index) })
+        let id = (backend, index);
+        if backend == Backend::Cpu {
+            return Ok(Self { inner: Arc::new(cpu::Processor::open(index)?), gpu: None, id });
+        }
+        let context = Arc::new(gpu::Context::open(backend, index)?);
+        Ok(Self { inner: context.clone(), gpu: Some(context), id })
+    }
+
+    /// How many devices there are of this kind. Without a driver, that is an error.
+    pub fn count(backend: Backend) -> Result<u32> {
+        if backend == Backend::Cpu { Ok(1) } else { gpu::Driver::device_count(backend) }
+    }
+
+    /// The index of the device that holds this address, which any library may have allocated.
+    pub fn index_of_address(backend: Backend, address: u64) -> Result<u32> {
+        if backend == Backend::Cpu {
+            Ok(0)
+        } else {
+            gpu::Driver::index_of_address(backend, address)
+        }
+    }
+
+    /// Its kind.
+    pub fn backend(&self) -> Backend {
+        self.id.0
+    }
+
+    /// Its index among the devices of its kind.
+    pub fn index(&self) -> u32 {
+        self.id.1
     }
 
     /// The maker's name for it.
@@ -37,7 +66,7 @@ impl Device {
         self.inner.name()
     }
 
-    /// Its architecture as the compiler spells it, such as `sm_90`.
+    /// Its architecture as the compiler spells it, such as `sm_90` or `gfx942`.
     pub fn chip(&self) -> &str {
         self.inner.chip()
     }
@@ -54,12 +83,34 @@ impl Device {
         Ok(buffer)
     }
 
-    /// Loads the compiler's output, which for CUDA is PTX and for the CPU a shared library.
+    /// Loads the compiler's output: PTX for CUDA, a code object for HIP, a shared library for the CPU.
     pub fn load(&self, code: &[u8]) -> Result<Module> {
         Ok(Module { inner: self.inner.clone().load(code)?, device: self.id })
     }
 
-    /// Waits for every launch so far, and reports a fault in any of them.
+    /// Makes a stream that does not wait for the default one, nor that one for it.
+    pub fn stream(&self) -> Result<Stream> {
+        Ok(Stream { gpu: self.gpu.clone().map(gpu::Stream::create).transpose()?, device: self.id })
+    }
+
+    /// The stream that [`Kernel::launch`] uses.
+    pub fn default_stream(&self) -> Stream {
+        // SAFETY: the null handle always stands for the default stream.
+        unsafe { self.borrow_stream(0) }
+    }
+
+    /// Another library's `CUstream` or `hipStream_t`, which is not destroyed with the result.
+    /// This calls no driver. The CPU ignores the handle.
+    ///
+    /// # Safety
+    /// The handle must be a stream of this device for as long as the result is used.
+    pub unsafe fn borrow_stream(&self, raw: usize) -> Stream {
+        // SAFETY: the caller makes the same promise.
+        let gpu = self.gpu.clone().map(|context| unsafe { gpu::Stream::borrow(context, raw) });
+        Stream { gpu, device: self.id }
+    }
+
+    /// Waits for the work so far on every stream, and reports a fault in any of it.
     /// After a fault, CUDA refuses all further work in this process.
     pub fn synchronize(&self) -> Result<()> {
         self.inner.synchronize()
@@ -84,7 +135,7 @@ impl Buffer {
         self.memory.address()
     }
 
-    /// Replaces all of its contents, once earlier launches have ended.
+    /// Replaces all of its contents, once earlier work on every stream has ended.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         if bytes.len() != self.bytes {
             let (given, size) = (bytes.len(), self.bytes);
@@ -93,7 +144,7 @@ impl Buffer {
         self.memory.write(bytes)
     }
 
-    /// Its contents, once earlier launches have ended.
+    /// Its contents, once earlier work on every stream has ended.
     pub fn read(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.bytes];
         self.memory.read(&mut bytes)?;
@@ -123,18 +174,34 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// Starts the kernel after earlier launches, and may return before it ends.
+    /// Starts the kernel on the default stream, and may return before it ends.
     ///
     /// # Safety
     /// A kernel is foreign code. The arguments must match its parameters, it must stay inside the
     /// buffers that it is given, and they must live until it ends. The number and sizes of the
     /// arguments are checked only where the driver can tell them (CUDA 12.4 and later).
     pub unsafe fn launch(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()> {
-        if let Some(problem) = self.mismatch(arguments) {
+        // SAFETY: the caller makes the same promises.
+        unsafe { self.launch_on(&Stream { gpu: None, device: self.device }, launch, arguments) }
+    }
+
+    /// Starts the kernel after the stream's earlier work. On a GPU this does not wait for either.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch). If the stream is being captured, the kernel and its buffers
+    /// must outlive the graph.
+    pub unsafe fn launch_on(
+        &self,
+        stream: &Stream,
+        launch: &Launch,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
+        if let Some(problem) = self.mismatch(stream, arguments) {
             return Err(Error::Mismatch(format!("kernel '{}': {problem}", self.name)));
         }
-        // SAFETY: the caller makes the same promises.
-        unsafe { self.inner.launch(launch, arguments) }
+        let stream = stream.gpu.as_ref().map_or(0, gpu::Stream::raw);
+        // SAFETY: the caller makes the same promises, and the stream is of this device.
+        unsafe { self.inner.launch(stream, launch, arguments) }
     }
 
     /// Runs an instrumented kernel on this thread, block after block, and shows its probes to the
@@ -152,7 +219,10 @@ impl Kernel {
         unsafe { self.inner.observe(launch, arguments, observer) }
     }
 
-    fn mismatch(&self, arguments: &[Argument<'_>]) -> Option<String> {
+    fn mismatch(&self, stream: &Stream, arguments: &[Argument<'_>]) -> Option<String> {
+        if stream.device != self.device {
+            return Some("the stream is on another device".into());
+        }
         let elsewhere = |a: &Argument<'_>| a.buffer.is_some_and(|b| b.device != self.device);
         if let Some(position) = arguments.iter().position(elsewhere) {
             return Some(format!("argument {position} is on another device"));

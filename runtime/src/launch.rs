@@ -28,7 +28,7 @@ impl Launch {
 }
 
 /// A kernel's argument, made from a `&Buffer`, a `bool` or a number.
-/// A 16-bit float is passed as the `u16` of its bits.
+/// A 16-bit float is passed as the `u16` of its bits, and a raw pointer as the `u64` of its address.
 #[derive(Clone, Copy)]
 pub struct Argument<'a> {
     /// Every device is little-endian, so a narrower value is the first `size` bytes of this.
@@ -46,7 +46,7 @@ impl<'a> From<&'a Buffer> for Argument<'a> {
 impl<'a> Argument<'a> {
     /// A pointer this many bytes into a buffer.
     pub fn within(buffer: &'a Buffer, offset: usize) -> Self {
-        Self { bits: buffer.address() + offset as u64, ..buffer.into() }
+        Self { bits: buffer.address().wrapping_add(offset as u64), ..buffer.into() }
     }
 }
 

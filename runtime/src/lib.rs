@@ -17,13 +17,15 @@
 
 mod backend;
 mod cpu;
-mod cuda;
 mod device;
 mod error;
+mod gpu;
 mod launch;
 mod observer;
+mod stream;
 
 pub use device::{Backend, Buffer, Device, Kernel, Module};
 pub use error::{Error, Result};
 pub use launch::{Argument, Launch};
 pub use observer::{Observer, Probe};
+pub use stream::{Event, Stream};

@@ -163,7 +163,7 @@ impl backend::Kernel for Kernel {
         unsafe { Scratch::default().run(&work, queue.blocks(), observer) }
     }
 
-    unsafe fn launch(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()> {
+    unsafe fn launch(&self, _: usize, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()> {
         thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
         let (work, queue) = (self.work(launch, arguments)?, Queue::new(launch.grid));
         let drain = || {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Context;
-use super::driver::call;
+use super::driver::{Handle, call};
 use crate::{Result, backend};
 
 pub(super) struct Memory {
@@ -13,14 +13,17 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn allocate(context: Arc<Context>, bytes: usize) -> Result<Self> {
-        // The driver refuses to allocate nothing.
+        // CUDA refuses to allocate nothing, and HIP gives no address for it.
         let (mut address, bytes) = (0, bytes.max(1));
         // SAFETY: `address` is writable.
-        context.enter(|driver| unsafe { call!(driver, cuMemAlloc_v2(&mut address, bytes)) })?;
+        context.enter_beside_captures(|driver| unsafe {
+            call!(driver, allocate(&mut address, bytes))
+        })?;
         Ok(Self { context, address })
     }
 }
 
+/// A copy by itself waits only for the default stream and the blocking ones.
 impl backend::Memory for Memory {
     fn address(&self) -> u64 {
         self.address
@@ -29,21 +32,26 @@ impl backend::Memory for Memory {
     fn write(&self, bytes: &[u8]) -> Result<()> {
         // SAFETY: the driver reads only `bytes`, and has done so when it returns.
         self.context.enter(|driver| unsafe {
-            call!(driver, cuMemcpyHtoD_v2(self.address, bytes.as_ptr().cast(), bytes.len()))
+            call!(driver, synchronize())?;
+            call!(driver, write(self.address, bytes.as_ptr().cast(), bytes.len()))?;
+            // The bytes may only have been staged, and a non-blocking stream could overtake them.
+            call!(driver, stream_synchronize(Handle::NULL))
         })
     }
 
     fn read(&self, bytes: &mut [u8]) -> Result<()> {
         // SAFETY: the driver writes only `bytes`, and has done so when it returns.
         self.context.enter(|driver| unsafe {
-            call!(driver, cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), self.address, bytes.len()))
+            call!(driver, synchronize())?;
+            call!(driver, read(bytes.as_mut_ptr().cast(), self.address, bytes.len()))
         })
     }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        let Self { context, address } = self;
         // SAFETY: the allocation is ours, and is freed once.
-        _ = self.context.enter(|driver| unsafe { call!(driver, cuMemFree_v2(self.address)) });
+        _ = context.enter_beside_captures(|driver| unsafe { call!(driver, free(*address)) });
     }
 }
