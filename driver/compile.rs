@@ -8,7 +8,7 @@ use oven_dialect::{Chip, EXTENSION, Processor, allow_approximations};
 use oven_frontend::Refusal;
 
 use crate::check::Instrumented;
-use crate::source::{Kind, find_module};
+use crate::source::Kind;
 use crate::{
     Diagnostics, Emit, Error, InstructionSet, Kernel, LlvmModule, Options, Source, Target, codegen,
     kernel,
@@ -63,7 +63,7 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
         module.run(pipelines::BEFORE_INSTRUMENTING)?;
         let plan = passes::instrument(module)?.remove(0);
         module.run(&pipelines::to_cpu(simd))?;
-        Ok((kernel, plan, codegen::generate(module, target, Emit::So)?))
+        Ok((kernel, plan, codegen::generate_or_recall(module, target, Emit::So, options.cache.as_ref())?))
     };
     let ((kernel, plan, code), warnings) = with_module(source, options, generate)?;
     Ok(Instrumented { kernel, warnings, code, plan })
@@ -86,10 +86,9 @@ fn with_module<T>(
         let context = Context::new(&EXTENSION);
         let (mut reports, mut files) = (Vec::new(), Vec::new());
         let module = match &source.0 {
-            Kind::Python(file, folder) => {
-                let import = |module: &str| find_module(folder.as_deref()?, module);
-                let outcome = oven_frontend::compile(file.clone(), &import, &options.frontend);
-                (reports, files) = (outcome.reports, outcome.files);
+            Kind::Python(file, imports) => {
+                let outcome = oven_frontend::compile(file.clone(), &|module| imports.find(module), &options.frontend);
+                (reports, files) = (outcome.reports, imports.shown(outcome.files));
                 match outcome.program {
                     Ok(program) => program.to_module(&context),
                     Err(Refusal::Source) => Err(Failed),
@@ -136,7 +135,7 @@ fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kern
         }
         (emit, Some(target)) => {
             let kernels = lower_to_llvm_dialect(module, options)?;
-            Ok((codegen::generate(module, target, emit)?, kernels))
+            Ok((codegen::generate_or_recall(module, target, emit, options.cache.as_ref())?, kernels))
         }
     }
 }
@@ -148,7 +147,7 @@ fn lower_to_stock_ops(
 ) -> Result<Vec<Kernel>, Failed> {
     let chip = options.chip();
     module.run(&pipelines::separation(unmarked))?;
-    kernel::fix_blocks(module, options.block);
+    kernel::specialise(module, options)?;
     module.run(&pipelines::expansion(chip))?;
     let mut kernels = kernel::describe(module, chip)?;
     // Only our own code generator adds what printing on AMD needs.
@@ -162,7 +161,7 @@ fn lower_to_stock_ops(
 /// Outlines the kernels and describes them as the CPU runs them, with every array static.
 fn separate(module: &mut Module<'_>, options: &Options) -> Result<Vec<Kernel>, Failed> {
     module.run(&pipelines::separation(Unmarked::Exported))?;
-    kernel::fix_blocks(module, options.block);
+    kernel::specialise(module, options)?;
     let mut kernels = kernel::describe(module, Some(Chip::MOST_SHARED_MEMORY))?;
     let symbols = cpu::symbols_of(kernels.iter().map(|kernel| kernel.name.as_str()));
     for (kernel, symbol) in kernels.iter_mut().zip(symbols) {

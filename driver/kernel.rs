@@ -4,12 +4,15 @@ use std::collections::HashSet;
 use std::fmt;
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Attribute, Ir, Op, Value};
-use oven_dialect::analysis::{self, References, SharedLayout, accessed_element, is_only_read};
-use oven_dialect::attributes::{BLOCK, ELEMENT, KERNEL, NAME, UNSIGNED};
-use oven_dialect::builder::{DType, Type};
+use oven_bridge::ir::{Attribute, Builder, Ir, Op, Value};
+use oven_dialect::analysis::{self, References, SharedLayout, accessed_element, has_narrow_offsets, is_only_read, needed_alignment};
+use oven_dialect::attributes::{BLOCK, ELEMENT, KERNEL, NAME, RESTRICT, UNSIGNED};
+use oven_dialect::builder::{DType, Number, Type};
 use oven_dialect::passes::device_modules;
+use oven_dialect::stock::Stock;
 use oven_dialect::{Chip, Function};
+
+use crate::Options;
 
 /// What a loader needs to know about a compiled kernel.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,6 +44,10 @@ pub struct Parameter {
     pub ty: Option<Type>,
     /// Whether the kernel may write through it.
     pub is_written: bool,
+    /// What a pointer must be a multiple of, for the widest access through it.
+    pub alignment: u32,
+    /// Whether the kernel indexes it with 32 bits, which reach only 2^31 elements.
+    pub has_narrow_offsets: bool,
 }
 
 /// Its signature.
@@ -75,6 +82,8 @@ fn parameters<'a>(kernel: Function<'a>, references: &References<'a>) -> Vec<Para
                 false => dtype(value.ty()).map(Type::Scalar),
             },
             is_written: is_pointer && !is_only_read(value, references),
+            alignment: if is_pointer { needed_alignment(value, references) } else { 1 },
+            has_narrow_offsets: is_pointer && has_narrow_offsets(value, references),
         }
     };
     kernel
@@ -87,12 +96,30 @@ fn parameters<'a>(kernel: Function<'a>, references: &References<'a>) -> Vec<Para
         .collect()
 }
 
-/// Gives each outlined kernel that has no block shape this one.
-pub(crate) fn fix_blocks(ir: &Ir, shape: Option<[u32; 3]>) {
-    let Some(shape) = shape else { return };
-    for kernel in outlined(ir).filter(|kernel| kernel.block_shape().is_none()) {
-        kernel.set_attribute(BLOCK.name, ir.context().i32_array(&shape.map(u32::cast_signed)));
+/// Applies to the outlined kernels what the options know of their launches.
+pub(crate) fn specialise(ir: &Ir, options: &Options) -> Result<(), Failed> {
+    let context = ir.context();
+    for kernel in outlined(ir) {
+        if let Some(shape) = options.block.filter(|_| kernel.block_shape().is_none()) {
+            kernel.set_attribute(BLOCK.name, context.i32_array(&shape.map(u32::cast_signed)));
+        }
+        match options.restrict {
+            Some(true) => kernel.set_attribute(RESTRICT.name, context.unit()),
+            Some(false) => kernel.remove_attribute(RESTRICT.name),
+            None => {}
+        }
+        let Some(entry) = kernel.body() else { continue };
+        for (name, bits) in &options.arguments {
+            let is_named = |&position: &usize| kernel.argument_attribute(position, NAME.name).and_then(Attribute::as_str) == Some(name);
+            let scalar = (0..entry.arguments().len()).find(is_named).map(|position| entry.arguments()[position]);
+            let Some((value, dtype)) = scalar.and_then(|value| Some((value, DType::of(value.ty(), false)?))) else {
+                return Err(kernel.location().error(format!("the kernel has no scalar parameter '{name}'")));
+            };
+            let number = Number::from_bits(*bits, dtype).to_ir(dtype, context);
+            value.replace_uses(Builder::at_start(entry, kernel.location()).constant(value.ty(), number));
+        }
     }
+    Ok(())
 }
 
 /// The kernels in `gpu.module`s.

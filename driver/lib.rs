@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cache;
 pub mod check;
 pub mod cli;
 mod codegen;
@@ -26,6 +27,7 @@ mod kernel;
 mod options;
 mod source;
 
+pub use cache::Cache;
 pub use codegen::LlvmModule;
 pub use compile::{Compiled, compile, compile_to_llvm, instrument, kernels};
 pub use diagnostics::{Diagnostics, Error};
@@ -33,5 +35,5 @@ pub use kernel::{Kernel, Parameter};
 pub use options::{Emit, InstructionSet, Options, Target};
 pub use oven_bridge::{Report, Severity, SourcePosition};
 pub use oven_dialect::{Chip, builder};
-pub use oven_frontend::Define;
-pub use source::Source;
+pub use oven_frontend::{Define, language_names};
+pub use source::{Excerpt, Source};

@@ -5,6 +5,8 @@ use oven_dialect::attributes::check_block_shape;
 use oven_dialect::{Chip, Processor, Simd};
 use oven_frontend::Define;
 
+use crate::Cache;
+
 /// What to compile for, parsed from a name such as `sm_90` or `gfx942`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -135,6 +137,14 @@ impl Emit {
     }
 }
 
+impl FromStr for Emit {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        clap::ValueEnum::from_str(name, false)
+    }
+}
+
 impl fmt::Display for Emit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let value = clap::ValueEnum::to_possible_value(self).ok_or(fmt::Error)?;
@@ -148,6 +158,9 @@ pub struct Options {
     pub(crate) emit: Emit,
     pub(crate) target: Option<Target>,
     pub(crate) block: Option<[u32; 3]>,
+    pub(crate) restrict: Option<bool>,
+    pub(crate) arguments: Vec<(String, u64)>,
+    pub(crate) cache: Option<Cache>,
     pub(crate) fast_math: bool,
     pub(crate) frontend: oven_frontend::Options,
 }
@@ -159,9 +172,14 @@ impl Options {
             emit,
             target: None,
             block: None,
-            fast_math: false,
+            restrict: None, arguments: Vec::new(), cache: None, fast_math: false,
             frontend: oven_frontend::Options::default(),
         }
+    }
+
+    /// Produces another output.
+    pub fn emit(self, emit: Emit) -> Self {
+        Self { emit, ..self }
     }
 
     /// Compiles for this target.
@@ -183,6 +201,23 @@ impl Options {
     /// Fixes the block shape of each kernel that does not fix its own, which gives faster code.
     pub fn block(self, shape: [u32; 3]) -> Self {
         Self { block: Some(shape), ..self }
+    }
+
+    /// Says whether the pointer arguments are known not to overlap, whatever the kernels promise.
+    pub fn restrict(self, restrict: bool) -> Self {
+        Self { restrict: Some(restrict), ..self }
+    }
+
+    /// Folds in the value of a scalar parameter, given as its [bits](crate::builder::Number::to_bits).
+    /// A launch still passes the parameter.
+    pub fn argument(mut self, name: impl Into<String>, bits: u64) -> Self {
+        self.arguments.push((name.into(), bits));
+        self
+    }
+
+    /// Looks for the generated code in a cache, and leaves it there.
+    pub fn cache(self, cache: Option<Cache>) -> Self {
+        Self { cache, ..self }
     }
 
     /// Gives a `constexpr` parameter its value.

@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -11,26 +13,68 @@ pub struct Source(pub(crate) Kind);
 #[derive(Debug, Clone)]
 pub(crate) enum Kind {
     Mlir(SourceFile),
-    /// With the folder that holds the files which it may import.
-    Python(SourceFile, Option<PathBuf>),
+    Python(SourceFile, Imports),
     Built(Program),
+}
+
+/// Where the modules that Python imports come from.
+#[derive(Debug, Clone)]
+pub(crate) enum Imports {
+    None,
+    Folder(PathBuf),
+    Excerpts(Arc<[Excerpt]>),
+}
+
+/// A module that has been made from part of a file, such as one function of a running program.
+#[derive(Debug, Clone)]
+pub struct Excerpt {
+    /// The name that other excerpts import it by.
+    pub module: String,
+    /// Its Python.
+    pub text: String,
+    /// The file's name, for diagnostics.
+    pub file: String,
+    /// The file's text, likewise.
+    pub file_text: Arc<str>,
+    /// What to add to the number of one of its lines for that line's number in the file.
+    pub line_shift: i32,
+}
+
+impl Excerpt {
+    fn to_file(&self) -> SourceFile {
+        SourceFile { line_shift: self.line_shift, ..file(&self.file, self.text.as_str()) }
+    }
+}
+
+impl Imports {
+    pub(crate) fn find(&self, module: &str) -> Option<SourceFile> {
+        match self {
+            Self::None => None,
+            Self::Folder(folder) => {
+                let stem = module.split('.').fold(folder.to_owned(), |path, part| path.join(part));
+                read_file(&stem.join("__init__.py")).or_else(|_| read_file(&stem.with_extension("py"))).ok()
+            }
+            Self::Excerpts(all) => all.iter().find(|it| it.module == module).map(Excerpt::to_file),
+        }
+    }
+
+    /// The files that diagnostics show, given those that were compiled.
+    pub(crate) fn shown(&self, compiled: Vec<SourceFile>) -> Vec<SourceFile> {
+        let Self::Excerpts(all) = self else { return compiled };
+        let texts: HashMap<_, _> = all.iter().map(|it| (&it.file, &it.file_text)).collect();
+        texts.into_iter().map(|(name, text)| file(name, text.as_bytes())).collect()
+    }
 }
 
 fn file(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> SourceFile {
     const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
     let bytes = bytes.into();
     let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).map(Vec::from).unwrap_or(bytes);
-    SourceFile { name: name.into(), bytes }
+    SourceFile { name: name.into(), bytes, line_shift: 0 }
 }
 
 pub(crate) fn read_file(path: &Path) -> io::Result<SourceFile> {
     Ok(file(path.display().to_string(), fs::read(path)?))
-}
-
-/// The file of a Python module in a folder.
-pub(crate) fn find_module(folder: &Path, module: &str) -> Option<SourceFile> {
-    let stem = module.split('.').fold(folder.to_owned(), |path, part| path.join(part));
-    read_file(&stem.join("__init__.py")).or_else(|_| read_file(&stem.with_extension("py"))).ok()
 }
 
 impl Source {
@@ -41,7 +85,12 @@ impl Source {
 
     /// Python that imports no file of the user's. Diagnostics call it `name`.
     pub fn python(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
-        Self(Kind::Python(file(name, text), None))
+        Self(Kind::Python(file(name, text), Imports::None))
+    }
+
+    /// Python whose main module is `first`, and which may import that and the `others`.
+    pub fn excerpts(first: Excerpt, others: impl IntoIterator<Item = Excerpt>) -> Self {
+        Self(Kind::Python(first.to_file(), Imports::Excerpts([first].into_iter().chain(others).collect())))
     }
 
     /// Python or MLIR, whichever the bytes are. Python imports files from `folder`.
@@ -66,7 +115,7 @@ impl Source {
         let first =
             { lines }.find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default();
         let is_mlir = MLIR_OPENINGS.iter().any(|opening| first.starts_with(opening));
-        Self(if is_mlir { Kind::Mlir(file) } else { Kind::Python(file, Some(folder.into())) })
+        Self(if is_mlir { Kind::Mlir(file) } else { Kind::Python(file, Imports::Folder(folder.into())) })
     }
 
     /// Reads a file: Python if its name ends in `.py`, MLIR for `.mlir`, and else as it looks.
@@ -77,7 +126,7 @@ impl Source {
         let real = linked.as_deref().unwrap_or(path);
         let (file, folder) = (read_file(path)?, real.parent().unwrap_or(real));
         Ok(match path.extension().and_then(|extension| extension.to_str()) {
-            Some("py") => Self(Kind::Python(file, Some(folder.into()))),
+            Some("py") => Self(Kind::Python(file, Imports::Folder(folder.into()))),
             Some("mlir") => Self(Kind::Mlir(file)),
             _ => Self::detect(file.name, file.bytes, folder),
         })

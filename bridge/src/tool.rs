@@ -1,10 +1,9 @@
 //! Offers dialects and passes to a host: `mlir-opt`, a tool like it, or a `Context`.
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CStr, CString, OsString, c_char, c_int};
 use std::os::unix::ffi::OsStringExt;
-use std::process::ExitCode;
 use std::sync::Mutex;
-use std::{env, ptr};
+use std::ptr;
 
 use crate::define::{DialectDefinition, PassDefinition};
 use crate::ffi;
@@ -38,10 +37,10 @@ impl Extension {
     }
 }
 
-/// Runs `mlir-opt`, with all of MLIR and the extension, on the process's command line.
+/// Runs `mlir-opt`, with all of MLIR and the extension, on a command line whose first word is its name.
 // Inlined so that only the program that calls it refers to all of MLIR.
 #[inline]
-pub fn opt_main(overview: &CStr, extension: &Extension) -> ExitCode {
+pub fn opt_main(overview: &CStr, extension: &Extension, arguments: impl IntoIterator<Item = OsString>) -> u8 {
     unsafe extern "C" {
         fn bridge_opt_main(
             count: c_int,
@@ -52,7 +51,7 @@ pub fn opt_main(overview: &CStr, extension: &Extension) -> ExitCode {
     }
 
     // MLIR keeps pointers to the arguments until the process ends.
-    let mut arguments: Vec<_> = env::args_os()
+    let mut arguments: Vec<_> = arguments.into_iter()
         .filter_map(|argument| CString::new(argument.into_vec()).ok())
         .map(CString::into_raw)
         .collect();
@@ -66,7 +65,7 @@ pub fn opt_main(overview: &CStr, extension: &Extension) -> ExitCode {
         // SAFETY: `arguments` holds `count` C strings and a null, as `main` would receive them.
         unsafe { bridge_opt_main(count, arguments, overview.as_ptr(), registry) }
     });
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 /// Makes a `cdylib` a dialect plugin and a pass plugin for `mlir-opt`.

@@ -12,6 +12,11 @@ pub struct Buffer {
     pub bytes: usize,
 }
 
+// SAFETY: it is only an address. Whoever uses it vouches for the memory.
+unsafe impl Send for Buffer {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Buffer {}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Extent {
     pub(crate) start: *mut u8,

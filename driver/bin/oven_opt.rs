@@ -1,7 +1,5 @@
-//! `mlir-opt` with the `oven` dialect and its passes.
+//! The `oven-opt` program.
 
-use std::process::ExitCode;
-
-fn main() -> ExitCode {
-    oven_bridge::opt_main(c"MLIR's optimizer driver, with Oven\n", &oven_dialect::EXTENSION)
+fn main() -> std::process::ExitCode {
+    oven::cli::opt_main(std::env::args_os()).into()
 }

@@ -50,6 +50,13 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     status
 }
 
+/// Likewise for `oven-opt`, which is `mlir-opt` with the `oven` dialect and its passes.
+// Inlined so that only the program that calls it refers to all of MLIR.
+#[inline]
+pub fn opt_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    oven_bridge::opt_main(c"MLIR's optimizer driver, with Oven\n", &oven_dialect::EXTENSION, arguments)
+}
+
 /// Writes to standard error, with colour only on a terminal. There is nowhere to report a failure.
 fn tell(message: &str) {
     let _ = anstream::stderr().write_all(message.as_bytes());

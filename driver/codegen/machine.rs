@@ -40,6 +40,13 @@ impl Machine {
     }
 }
 
+pub(super) fn llvm_version() -> [u32; 3] {
+    let [mut major, mut minor, mut patch] = [0; 3];
+    // SAFETY: the three are writable.
+    unsafe { llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    [major, minor, patch]
+}
+
 pub(super) fn register_targets() {
     static REGISTERED: Once = Once::new();
     // SAFETY: these only fill LLVM's registry, and one thread runs them.

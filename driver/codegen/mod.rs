@@ -8,7 +8,7 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Module, Op};
 use oven_dialect::{Chip, Vendor};
 
-use crate::{Emit, Target};
+use crate::{Cache, Emit, Target};
 pub use llvm::LlvmModule;
 use llvm::{Failure, FileKind};
 use machine::Machine;
@@ -16,6 +16,19 @@ use machine::Machine;
 /// The versions of PTX from sm_75's on, as ten times their number.
 const PTX_VERSIONS: &[u32] =
     &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
+
+/// Like [`generate`], through a cache. The key is the lowered module itself, so it holds whatever the
+/// source and the options have done to the code.
+pub(crate) fn generate_or_recall(module: &Module<'_>, target: Target, emit: Emit, cache: Option<&Cache>) -> Result<Vec<u8>, Failed> {
+    // A cubin depends on a program that is not ours.
+    let Some(cache) = cache.filter(|_| emit != Emit::Cubin) else { return generate(module, target, emit) };
+    let (Machine { triple, cpu, features }, llvm) = (Machine::of(target), machine::llvm_version());
+    let key = format!("{llvm:?} {triple} {cpu} {features} {emit}\n{}", module.root());
+    if let Some(code) = cache.get(key.as_bytes()) {
+        return Ok(code);
+    }
+    generate(module, target, emit).inspect(|code| cache.put(key.as_bytes(), code))
+}
 
 /// Generates one of the outputs that follow MLIR, for a target that can give it.
 pub(crate) fn generate(module: &Module<'_>, target: Target, emit: Emit) -> Result<Vec<u8>, Failed> {

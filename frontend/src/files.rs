@@ -27,6 +27,8 @@ pub struct SourceFile {
     pub name: String,
     /// Its text in UTF-8, without a byte order mark.
     pub bytes: Vec<u8>,
+    /// What to add to its line numbers, if it is an excerpt of the file with that name.
+    pub line_shift: i32,
 }
 
 pub(crate) struct File {
@@ -143,6 +145,6 @@ impl File {
     pub(crate) fn line_and_column(&self, offset: TextSize) -> (u32, u32) {
         let line = self.lines.line_index(offset);
         let start = self.lines.line_starts()[line.to_zero_indexed()];
-        (line.get() as u32, u32::from(offset - start) + 1)
+        ((line.get() as u32).saturating_add_signed(self.source.line_shift), u32::from(offset - start) + 1)
     }
 }

@@ -21,6 +21,7 @@ use oven_dialect::builder::Program;
 
 pub use define::Define;
 pub use files::SourceFile;
+pub use names::vocabulary::language_names;
 
 /// What to compile, and how.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]

@@ -6,14 +6,16 @@
 // RUN:   | FileCheck %s --check-prefixes=CHECK,NVIDIA
 
 // CHECK-LABEL: func @last_store_gets_a_branch_of_its_own
-// CHECK-NEXT:  scf.if %arg0
+// CHECK:       scf.if %[[DONE:.+]] {
 // CHECK-NEXT:    oven.store
 // NVIDIA-NEXT:   oven.exit
 // SPLIT-NEXT:  }
 // AMD:         "llvm.amdgcn.wave.barrier"
-// SPLIT:       scf.if %arg0
+// SPLIT:       scf.if %[[DONE]] {
 // SPLIT-NEXT:    oven.exit
-func.func @last_store_gets_a_branch_of_its_own(%done: i1, %p: !llvm.ptr, %i: i32) {
+func.func @last_store_gets_a_branch_of_its_own(%p: !llvm.ptr, %i: i32) {
+  %lane = oven.lane_id : i32
+  %done = arith.trunci %lane : i32 to i1
   scf.if %done {
     oven.store %i, %p, %i : (i32, !llvm.ptr, i32)
     oven.exit
@@ -25,10 +27,28 @@ func.func @last_store_gets_a_branch_of_its_own(%done: i1, %p: !llvm.ptr, %i: i32
 // CHECK-LABEL: func @nothing_moves_without_a_barrier
 // CHECK:       oven.store
 // CHECK-NEXT:  oven.exit
-func.func @nothing_moves_without_a_barrier(%done: i1, %p: !llvm.ptr, %i: i32) {
+func.func @nothing_moves_without_a_barrier(%p: !llvm.ptr, %i: i32) {
+  %lane = oven.lane_id : i32
+  %done = arith.trunci %lane : i32 to i1
   scf.if %done {
     oven.store %i, %p, %i : (i32, !llvm.ptr, i32)
     oven.exit
+  }
+  return
+}
+
+// CHECK-LABEL: func @arm_that_passes_a_barrier_by_goes_first
+// NVIDIA:      oven.barrier
+// CHECK:       oven.store
+// AMD:         "llvm.amdgcn.wave.barrier"
+// SPLIT:       oven.barrier
+func.func @arm_that_passes_a_barrier_by_goes_first(%p: !llvm.ptr, %i: i32) {
+  %lane = oven.lane_id : i32
+  %stays = arith.trunci %lane : i32 to i1
+  scf.if %stays {
+    oven.barrier
+  } else {
+    oven.store %i, %p, %i : (i32, !llvm.ptr, i32)
   }
   return
 }

@@ -10,7 +10,7 @@ mod waits;
 
 pub(crate) use attendance::absences;
 pub(crate) use divergence::{Divergence, Spread};
-pub use pointers::{accessed_element, is_only_read};
+pub use pointers::{accessed_element, has_narrow_offsets, is_only_read, needed_alignment};
 pub(crate) use pointers::{atomic_on, escape_of_local, is_loop};
 pub use references::References;
 pub use roles::kernels;

@@ -6,6 +6,8 @@ use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Block, Op, Region, Type, Value};
 
 use super::References;
+use crate::passes::alignment;
+use crate::stock::constant_integer;
 use crate::ops::kinds::Memory;
 use crate::ops::{Address, Advance, Load, Local, Slice, Store, VLoad, VStore, atomic_element};
 
@@ -24,9 +26,18 @@ fn derived_uses<'a>(
     root: Value<'a>,
     enter: impl Fn(Op<'a>, usize) -> Option<Value<'a>>,
 ) -> Vec<(Op<'a>, usize)> {
+    uses_up_to(root, enter, |_| false)
+}
+
+/// The same, without what lies beyond the ops at which it `stops`.
+fn uses_up_to<'a>(
+    root: Value<'a>,
+    enter: impl Fn(Op<'a>, usize) -> Option<Value<'a>>,
+    stops: impl Fn(Op<'a>) -> bool,
+) -> Vec<(Op<'a>, usize)> {
     let (mut seen, mut pending, mut uses) = (HashSet::from([root]), vec![root], Vec::new());
     while let Some(value) = pending.pop() {
-        for (user, position) in value.uses() {
+        for (user, position) in value.uses().into_iter().filter(|&(user, _)| !stops(user)) {
             let next = receivers(user).into_iter().chain(enter(user, position));
             pending.extend(next.filter(|&next| seen.insert(next)));
             uses.push((user, position));
@@ -44,11 +55,7 @@ fn parameter<'a>(call: Op<'a>, position: usize, references: &References<'a>) -> 
 /// The type of the elements that some access through the pointer has.
 pub fn accessed_element<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Type<'a>> {
     let uses = derived_uses(pointer, |call, position| parameter(call, position, references));
-    uses.into_iter().find_map(|(user, _)| {
-        let loaded = (user.is::<Load>() || user.is::<VLoad>()).then(|| user.result(0));
-        let stored = (user.is::<Store>() || user.is::<VStore>()).then(|| user.operand(0));
-        loaded.or(stored).map(|value| value.ty().scalar()).or(atomic_element(user))
-    })
+    uses.into_iter().find_map(|(user, _)| accessed_type(user)).map(Type::scalar)
 }
 
 /// Whether it is certain that nothing is written through the pointer.
@@ -64,6 +71,30 @@ pub fn is_only_read<'a>(pointer: Value<'a>, references: &References<'a>) -> bool
             || matches!(user.name(), "arith.select" | "llvm.addrspacecast" | "func.return")
             || parameter(user, position).is_some()
     })
+}
+
+/// The largest alignment that an access through the pointer needs.
+pub fn needed_alignment<'a>(pointer: Value<'a>, references: &References<'a>) -> u32 {
+    let uses = derived_uses(pointer, |call, position| parameter(call, position, references));
+    uses.into_iter().filter_map(|(user, _)| accessed_type(user)).map(alignment).max().unwrap_or(1)
+}
+
+/// Whether some access through the pointer has only offsets of 32 bits or fewer, not all constant.
+pub fn has_narrow_offsets<'a>(pointer: Value<'a>, references: &References<'a>) -> bool {
+    let offset = |op: Op<'a>| {
+        let is_store = op.is::<Store>() || op.is::<VStore>();
+        let has_offset = op.is::<Advance>() || accessed_type(op).is_some();
+        has_offset.then(|| op.operand(1 + usize::from(is_store))).filter(|&it| constant_integer(it).is_none())
+    };
+    let is_wide = |op| offset(op).is_some_and(|it| it.ty().integer_bits().is_none_or(|bits| bits > 32));
+    let uses = uses_up_to(pointer, |call, position| parameter(call, position, references), is_wide);
+    uses.into_iter().any(|(user, _)| offset(user).is_some())
+}
+
+fn accessed_type(op: Op<'_>) -> Option<Type<'_>> {
+    let loaded = (op.is::<Load>() || op.is::<VLoad>()).then(|| op.result(0));
+    let stored = (op.is::<Store>() || op.is::<VStore>()).then(|| op.operand(0));
+    loaded.or(stored).map(Value::ty).or(atomic_element(op))
 }
 
 /// An atomic access that may be made through the pointer.

@@ -125,7 +125,7 @@ impl Number {
     }
 
     /// The attribute for a number that has been converted to `dtype`.
-    pub(super) fn to_ir(self, dtype: DType, context: ContextRef<'_>) -> Attribute<'_> {
+    pub fn to_ir(self, dtype: DType, context: ContextRef<'_>) -> Attribute<'_> {
         match self {
             Self::Float(value) => Attribute::float(dtype.to_ir(context), value),
             _ => Attribute::integer(dtype.to_ir(context), self.key() as i64),

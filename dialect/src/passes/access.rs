@@ -149,7 +149,7 @@ pub(super) fn scalar_bytes(ty: Type<'_>) -> u32 {
     element_bytes(ty.scalar()).expect("the verifier admits only what memory can hold")
 }
 
-pub(super) fn alignment(ty: Type<'_>) -> u32 {
+pub(crate) fn alignment(ty: Type<'_>) -> u32 {
     let bytes = scalar_bytes(ty) * ty.lanes().unwrap_or(1) as u32;
     (1 << bytes.trailing_zeros()).min(MAX_ALIGNMENT)
 }

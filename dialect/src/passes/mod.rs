@@ -29,6 +29,7 @@ use oven_bridge::define::{OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
 
 use crate::{Chip, Processor};
+pub(crate) use access::alignment;
 pub use instrument::instrument;
 pub use output::PRINTF_BUFFER_USER;
 

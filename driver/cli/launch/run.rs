@@ -43,9 +43,7 @@ impl Run {
         let device = match self.device {
             DeviceKind::Cpu => Device::open(Backend::Cpu, 0)?,
             DeviceKind::Cuda => Device::open(Backend::Cuda, 0)?,
-            DeviceKind::Hip => {
-                return Err(Failure::System("launching through HIP is not supported yet".into()));
-            }
+            DeviceKind::Hip => Device::open(Backend::Hip, 0)?,
         };
         self.launching.prepare(&device, |prepared| self.launch(&device, prepared))
     }

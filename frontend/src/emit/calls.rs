@@ -38,6 +38,7 @@ impl Frame<'_, '_> {
         let callee = self.argument(&call.func)?;
         match callee.object {
             Object::Builtin(Builtin::Unsupported(name)) => refuse!("`{name}` is not supported yet"),
+            Object::Builtin(Builtin::Autotune) => return Ok(callee.object),
             Object::Builtin(Builtin::Print) => {
                 return self.print(&call.arguments).map(|()| Object::NONE);
             }

@@ -60,7 +60,7 @@ impl Session<'_> {
             match self.quietly(|session| session.decorator(id, decorator)) {
                 Ok(Object::Builtin(Builtin::Kernel) | Object::KernelMark(_)) => Some(Mark::Kernel),
                 Ok(Object::Builtin(Builtin::Device)) => Some(Mark::Device),
-                Ok(Object::Function(_)) => None,
+                Ok(Object::Function(_) | Object::Builtin(Builtin::Autotune)) => None,
                 _ => files.marks.possible.contains(&decorator.range).then_some(Mark::Kernel),
             }
         });
@@ -75,7 +75,7 @@ impl Session<'_> {
         for decorator in &definition.decorator_list {
             match self.decorator(id, decorator)? {
                 Object::KernelMark(options) => promises.push((options, span(decorator.range))),
-                Object::Builtin(Builtin::Kernel | Builtin::Device) => {}
+                Object::Builtin(Builtin::Kernel | Builtin::Device | Builtin::Autotune) => {}
                 _ => {
                     return refusal(
                         decorator.range,

@@ -58,6 +58,8 @@ pub(crate) enum Builtin {
     Kernel,
     Device,
     Constexpr,
+    /// `oven.autotune`, which matters only to a launch from Python.
+    Autotune,
     /// `ol.vec`, which a subscript makes a type.
     VectorType,
     Position(Position, Dimension),
@@ -261,6 +263,9 @@ fn language_members() -> Vec<(String, Member)> {
 }
 
 pub(crate) fn member(module: &str, name: &str) -> Option<Object> {
+    if (module, name) == ("oven", "autotune") {
+        return Some(Object::Builtin(Builtin::Autotune));
+    }
     Some(match members(module).iter().find(|(known, _)| known == name)?.1 {
         Member::Builtin(builtin) => Object::Builtin(builtin),
         Member::Type(ty) => Object::Type(ty),
@@ -296,4 +301,11 @@ pub(crate) fn python(name: &str) -> Option<Object> {
 
 pub(crate) fn python_names() -> impl Iterator<Item = &'static str> {
     PYTHON.iter().map(|&(name, _)| name)
+}
+
+/// The names in `oven.language` that a kernel can use. Those of `fast` start with `fast.`.
+pub fn language_names() -> Vec<String> {
+    let usable = members(LANGUAGE).iter().filter(|(_, it)| !matches!(it, Member::Builtin(Builtin::Unsupported(_))));
+    let fast = members(FAST).iter().map(|(name, _)| format!("fast.{name}"));
+    usable.map(|(name, _)| name.clone()).chain(fast).collect()
 }

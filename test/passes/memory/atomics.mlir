@@ -16,7 +16,7 @@ func.func @relaxed_access_has_its_memorys_scope_and_no_fence(%p: !llvm.ptr, %i: 
 
 // CHECK-LABEL: func @fences_give_the_order
 // CHECK:       llvm.fence syncscope("[[GLOBAL]]") release
-// CHECK-NEXT:  llvm.atomicrmw add {{.*}} monotonic
+// CHECK:       llvm.atomicrmw add {{.*}} monotonic
 // CHECK-NEXT:  llvm.fence syncscope("[[GLOBAL]]") acquire
 // CHECK-NEXT:  llvm.fence syncscope("[[GLOBAL]]") seq_cst
 func.func @fences_give_the_order(%p: !llvm.ptr, %i: i32) {

@@ -1,0 +1,167 @@
+//! Arrays as arguments. Those with a plain buffer are read here, and all others by `oven._arrays`.
+
+use std::ffi::CStr;
+use std::fmt;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use oven::Parameter;
+use oven::builder::DType;
+use oven_runtime::{Backend, Device};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+
+use crate::errors;
+
+/// A device, by kind and index.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Place(pub(crate) Backend, pub(crate) u32);
+
+impl Place {
+    pub(crate) const CPU: Self = Self(Backend::Cpu, 0);
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::CPU => f.write_str("the CPU"),
+            Self(backend, index) => write!(f, "{}:{index}", format!("{backend:?}").to_lowercase()),
+        }
+    }
+}
+
+pub(crate) struct Array<'py> {
+    pub(crate) address: u64,
+    pub(crate) bytes: usize,
+    pub(crate) place: Place,
+    /// The driver's stream on which its contents are being made, if its library names one.
+    pub(crate) stream: Option<usize>,
+    pub(crate) is_written: bool,
+    _loan: Loan<'py>,
+}
+
+/// Keeps the memory where it is.
+#[allow(dead_code, reason = "it is held for its destructor")]
+enum Loan<'py> {
+    Buffer(View),
+    Object(Bound<'py, PyAny>),
+}
+
+struct View(Box<MaybeUninit<ffi::Py_buffer>>);
+
+impl Drop for View {
+    fn drop(&mut self) {
+        // SAFETY: a view exists only once it is filled, and within an `Array`, which needs the GIL.
+        unsafe { ffi::PyBuffer_Release(self.0.as_mut_ptr()) }
+    }
+}
+
+/// `oven._arrays.Layout`
+#[derive(FromPyObject)]
+struct Layout<'py> {
+    address: u64,
+    count: usize,
+    dtype: String,
+    is_contiguous: bool,
+    is_read_only: bool,
+    backend: String,
+    index: Option<u32>,
+    stream: Option<usize>,
+    owner: Bound<'py, PyAny>,
+}
+
+impl<'py> Array<'py> {
+    /// Refuses an object that the parameter, which points at `element`, cannot safely take.
+    pub(crate) fn of(object: &Bound<'py, PyAny>, parameter: &Parameter, element: DType) -> PyResult<Self> {
+        let (name, size) = (&parameter.name, element.bits().div_ceil(8) as usize);
+        let array = match Self::of_buffer(object, parameter, element) {
+            Some(array) => array,
+            None => Self::of_layout(object, parameter, element)?,
+        };
+        let (count, alignment) = (array.bytes / size, parameter.alignment);
+        let fault = if count > 0 && !array.address.is_multiple_of(alignment.into()) {
+            format!("`{name}` must start at a multiple of {alignment} bytes, for the kernel's accesses of that size; pass a copy")
+        } else if parameter.has_narrow_offsets && count > 1 << 31 {
+            format!("`{name}` has {count} elements, but the kernel indexes it with 32 bits; compute the offset in `ol.i64`")
+        } else {
+            return Ok(array);
+        };
+        Err(PyValueError::new_err(fault))
+    }
+
+    /// Only for an object that is right in every way. The slower way says what is wrong.
+    fn of_buffer(object: &Bound<'py, PyAny>, parameter: &Parameter, element: DType) -> Option<Self> {
+        let flags = ffi::PyBUF_C_CONTIGUOUS | ffi::PyBUF_FORMAT | if parameter.is_written { ffi::PyBUF_WRITABLE } else { 0 };
+        let mut room = Box::new_uninit();
+        // SAFETY: the GIL is held, a successful call fills the view, and its format is a C string.
+        unsafe {
+            if ffi::PyObject_CheckBuffer(object.as_ptr()) == 0 {
+                return None;
+            }
+            if ffi::PyObject_GetBuffer(object.as_ptr(), room.as_mut_ptr(), flags) != 0 {
+                ffi::PyErr_Clear();
+                return None;
+            }
+            let view = View(room);
+            let &ffi::Py_buffer { buf, len, itemsize, format, ndim, .. } = view.0.assume_init_ref();
+            let format = if format.is_null() { c"B" } else { CStr::from_ptr(format) };
+            let is_array = ndim > 0 && dtype_of(format.to_bytes(), itemsize as u32) == Some(element);
+            let (address, bytes, is_written) = (buf.expose_provenance() as u64, len as usize, parameter.is_written);
+            is_array.then(|| Self { address, bytes, place: Place::CPU, stream: None, is_written, _loan: Loan::Buffer(view) })
+        }
+    }
+
+    fn of_layout(object: &Bound<'py, PyAny>, parameter: &Parameter, element: DType) -> PyResult<Self> {
+        static LAYOUT_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let (name, is_written) = (&parameter.name, parameter.is_written);
+        let layout: Layout<'py> = LAYOUT_OF.import(object.py(), "oven._arrays", "layout_of")?.call1((object, name))?.extract()?;
+        if layout.dtype != element.to_string() {
+            return Err(PyTypeError::new_err(format!("`{name}` must be an array of {element}, not of {}", layout.dtype)));
+        }
+        if !layout.is_contiguous {
+            return Err(PyValueError::new_err(format!("`{name}` must be contiguous, in row-major order")));
+        }
+        if layout.is_read_only && is_written {
+            return Err(PyValueError::new_err(format!("`{name}` is read-only, but the kernel writes to it")));
+        }
+        let bytes = layout.count * element.bits().div_ceil(8) as usize;
+        let (address, place, stream) = (layout.address, layout.place()?, layout.stream);
+        Ok(Self { address, bytes, place, stream, is_written, _loan: Loan::Object(layout.owner) })
+    }
+
+    pub(crate) fn range(&self) -> Range<u64> {
+        self.address..self.address + self.bytes as u64
+    }
+}
+
+impl Layout<'_> {
+    fn place(&self) -> PyResult<Place> {
+        // `__cuda_array_interface__` tells neither the vendor nor the device.
+        let find = |backend| match self.count {
+            0 => Device::count(backend).map(|_| Place(backend, 0)),
+            _ => Device::index_of_address(backend, self.address).map(|index| Place(backend, index)),
+        };
+        match (self.backend.as_str(), self.index) {
+            ("cpu", _) => Ok(Place::CPU),
+            ("cuda", Some(index)) => Ok(Place(Backend::Cuda, index)),
+            ("hip", Some(index)) => Ok(Place(Backend::Hip, index)),
+            _ => find(Backend::Cuda).or_else(|first| find(Backend::Hip).map_err(|_| errors::of_runtime(first))),
+        }
+    }
+}
+
+/// The type that a format of the `struct` module stands for, in this machine's byte order.
+fn dtype_of(format: &[u8], bytes: u32) -> Option<DType> {
+    let ([letter] | [b'@' | b'=' | b'<', letter]) = format else { return None };
+    match letter {
+        b'?' => Some(DType::Bool),
+        b'e' => Some(DType::F16),
+        b'f' => Some(DType::F32),
+        b'd' => Some(DType::F64),
+        b'b' | b'h' | b'i' | b'l' | b'q' => DType::integer(8 * bytes, true),
+        b'B' | b'H' | b'I' | b'L' | b'Q' => DType::integer(8 * bytes, false),
+        _ => None,
+    }
+}

@@ -1,0 +1,73 @@
+//! `kernel.check[grid, block](...)`, which runs on copies of the arrays.
+
+use std::ops::Range;
+
+use oven::check::{Buffer, Value};
+use oven_runtime::Device;
+use pyo3::prelude::*;
+
+use crate::dispatch::open;
+use crate::errors::{self, KernelError};
+use crate::launch::Call;
+
+/// The checker's findings depend on an address up to this multiple.
+const ALIGNMENT: u64 = 16;
+
+/// The host's copy of some of a device's memory, at the same alignment.
+struct Copy {
+    range: Range<u64>,
+    words: Vec<u128>,
+}
+
+impl Copy {
+    fn of(range: Range<u64>, device: &Device, call: &Call<'_>) -> oven_runtime::Result<Self> {
+        let (bytes, stream) = ((range.end - range.start) as usize, call.stream(device)?);
+        let staged = device.allocate(bytes)?;
+        // SAFETY: the range is made of arrays on this device.
+        unsafe { stream.copy(staged.address(), range.start, bytes) }.and_then(|()| stream.synchronize())?;
+        let mut copy = Self { words: vec![0; bytes.div_ceil(size_of::<u128>()) + 1], range };
+        // SAFETY: there is a word to spare for the offset.
+        unsafe { copy.pointer(copy.range.start).copy_from(staged.read()?.as_ptr(), bytes) };
+        Ok(copy)
+    }
+
+    fn pointer(&mut self, address: u64) -> *mut u8 {
+        let offset = address - self.range.start + self.range.start % ALIGNMENT;
+        self.words.as_mut_ptr().cast::<u8>().wrapping_add(offset as usize)
+    }
+}
+
+pub(crate) fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
+    // Arrays that overlap do so in one copy.
+    let mut ranges: Vec<_> = call.arrays.iter().map(|(_, array)| array.range()).collect();
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    let device = open(call.place)?;
+    let copies = ranges.into_iter().map(|range| Copy::of(range, &device, call));
+    let mut copies = copies.collect::<Result<Vec<_>, _>>().map_err(errors::of_runtime)?;
+
+    let mut values: Vec<_> = call.arguments.iter().map(|&argument| Value::Scalar(argument)).collect();
+    for (position, array) in &call.arrays {
+        let holds = |copy: &&mut Copy| copy.range.start <= array.address && array.range().end <= copy.range.end;
+        let start = copies.iter_mut().find(holds).map_or(std::ptr::null_mut(), |copy| copy.pointer(array.address));
+        values[*position] = Value::Memory(Buffer { start, bytes: array.bytes });
+    }
+
+    let (instance, launch) = (&call.instance, &call.launch);
+    let options = instance.options.clone().block(launch.block);
+    let instrumented = py.detach(|| oven::instrument(&instance.source.get().0, &options)).map_err(errors::of_compiler)?;
+    errors::warn(py, &instrumented.warnings)?;
+    // SAFETY: the values point into the copies, which nothing else uses.
+    let findings = py.detach(|| unsafe { instrumented.check(launch, &values, false) }).map_err(errors::of_runtime)?;
+    if findings.is_empty() {
+        return Ok(());
+    }
+    let kinds: Vec<_> = findings.iter().map(|finding| finding.kind.name()).collect();
+    Err(KernelError::new_err((instrumented.diagnostics(&findings).to_string().trim_end().to_owned(), kinds)))
+}

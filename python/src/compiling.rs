@@ -1,0 +1,86 @@
+//! Sources, and compiling them without a launch.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use oven::{Cache, Define, Emit, Excerpt, Options, Target};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::errors;
+
+#[pyclass(frozen, module = "oven._native")]
+pub(crate) struct Source(pub(crate) oven::Source);
+
+/// What `oven.compile` may be told besides the target.
+#[derive(FromPyObject)]
+pub(crate) struct Settings {
+    kernel: Option<String>,
+    defines: Vec<String>,
+    block: Option<[u32; 3]>,
+    fma: bool,
+    fast_math: bool,
+    cache: bool,
+}
+
+impl Settings {
+    pub(crate) fn options(&self, emit: Emit, target: Option<Target>) -> PyResult<Options> {
+        let mut options = Options::new(emit).fma(self.fma).fast_math(self.fast_math);
+        options = options.cache(Cache::of_user().filter(|_| self.cache));
+        options = self.kernel.iter().fold(options, Options::kernel);
+        options = self.block.into_iter().fold(options, Options::block);
+        options = target.into_iter().fold(options, Options::target);
+        self.defines.iter().try_fold(options, |options, text| Ok(options.define(define(text)?)))
+    }
+}
+
+pub(crate) fn define(text: &str) -> PyResult<Define> {
+    text.parse().map_err(PyValueError::new_err)
+}
+
+#[pymethods]
+impl Source {
+    #[staticmethod]
+    fn of_text(name: String, text: String, folder: PathBuf) -> Self {
+        Self(oven::Source::detect(name, text, &folder))
+    }
+
+    #[staticmethod]
+    fn of_file(path: PathBuf) -> PyResult<Self> {
+        Ok(Self(oven::Source::read(path)?))
+    }
+
+    /// Each is a module's name, its text, the name of its file, and the shift of its lines.
+    #[staticmethod]
+    fn of_excerpts(excerpts: Vec<(String, String, String, i32)>, files: HashMap<String, String>) -> PyResult<Self> {
+        let files: HashMap<_, Arc<str>> = files.into_iter().map(|(name, text)| (name, text.into())).collect();
+        let mut excerpts = excerpts.into_iter().map(|(module, text, file, line_shift)| {
+            let file_text = files.get(&file).cloned().unwrap_or_default();
+            Excerpt { module, text, file, file_text, line_shift }
+        });
+        let first = excerpts.next().ok_or_else(|| PyValueError::new_err("there is no excerpt"))?;
+        Ok(Self(oven::Source::excerpts(first, excerpts)))
+    }
+
+    /// Without `emit`, gives what the target loads. Returns the output's kind and its bytes.
+    fn compile(&self, py: Python<'_>, target: Option<&str>, emit: Option<&str>, settings: Settings) -> PyResult<(String, Vec<u8>)> {
+        let target: Option<Target> = target.map(str::parse).transpose().map_err(PyValueError::new_err)?;
+        let emit = emit.map(str::parse).transpose().map_err(PyValueError::new_err)?;
+        let emit = emit.or(target.map(Target::loadable)).unwrap_or(Emit::Mlir);
+        let options = settings.options(emit, target)?;
+        let compiled = py.detach(|| oven::compile(&self.0, &options)).map_err(errors::of_compiler)?;
+        errors::warn(py, &compiled.warnings)?;
+        Ok((emit.to_string(), compiled.bytes))
+    }
+}
+
+#[pyfunction]
+pub(crate) fn cache_get(key: &[u8]) -> Option<Vec<u8>> {
+    Cache::of_user()?.get(key)
+}
+
+#[pyfunction]
+pub(crate) fn cache_put(key: &[u8], value: &[u8]) {
+    Cache::of_user().into_iter().for_each(|cache| cache.put(key, value));
+}

@@ -1,0 +1,240 @@
+//! From a call's arguments to the compiled version of a kernel that suits them.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use oven::builder::Number;
+use oven::{Emit, Options, Parameter, Target};
+use oven_runtime::Device;
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString, PyTuple, PyType};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::arrays::Place;
+use crate::compiling::{Settings, Source, define};
+use crate::guards::Guard;
+use crate::launch::{Call, Launcher, Mode};
+use crate::{errors, scalars};
+
+/// The most versions that one table keeps. The cache on disk has the rest.
+const MAX_VERSIONS: usize = 256;
+
+pub(crate) type Few<T> = SmallVec<[T; 8]>;
+
+/// A table of what has been compiled. It drops its oldest entry when it is full.
+pub(crate) struct Versions<T>(Mutex<(FxHashMap<Box<[u64]>, (u64, Arc<T>)>, u64)>);
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<T> Versions<T> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    /// No lock is held during `make`, which releases the GIL.
+    pub(crate) fn get(&self, key: &[u64], make: impl FnOnce() -> PyResult<T>) -> PyResult<Arc<T>> {
+        if let Some((_, known)) = lock(&self.0).0.get(key) {
+            return Ok(known.clone());
+        }
+        let made = Arc::new(make()?);
+        let (table, count) = &mut *lock(&self.0);
+        *count += 1;
+        table.retain(|_, (number, _)| *number + MAX_VERSIONS as u64 > *count);
+        table.insert(key.into(), (*count, made.clone()));
+        Ok(made)
+    }
+}
+
+/// A parameter of the Python function, as `oven._kernel.Slot` describes it.
+#[derive(FromPyObject)]
+pub(crate) struct Slot {
+    name: String,
+    by_position: bool,
+    by_name: bool,
+    is_constexpr: bool,
+    pub(crate) is_specialised: bool,
+    has_default: bool,
+    default: Py<PyAny>,
+}
+
+/// The kernel's source, while the names that it uses keep their meanings.
+struct Capture {
+    source: Py<Source>,
+    guards: Vec<Guard>,
+    instances: Versions<Instance>,
+}
+
+/// The kernel with its `constexpr` parameters settled.
+pub(crate) struct Instance {
+    pub(crate) source: Py<Source>,
+    pub(crate) options: Options,
+    pub(crate) kernel: oven::Kernel,
+    pub(crate) variants: Versions<Variant>,
+    /// The types in its key, which are there by address.
+    _types: Vec<Py<PyAny>>,
+}
+
+/// An instance that is compiled for one kind of launch, and loaded.
+pub(crate) struct Variant {
+    pub(crate) device: Device,
+    pub(crate) kernel: oven_runtime::Kernel,
+}
+
+/// The base class of `oven.Kernel`, which supplies `_capture`, `_settings` and `_spell`.
+#[pyclass(frozen, subclass, module = "oven._native")]
+pub(crate) struct Dispatcher {
+    name: String,
+    pub(crate) slots: Vec<Slot>,
+    capture: Mutex<Option<Arc<Capture>>>,
+}
+
+#[pymethods]
+impl Dispatcher {
+    #[new]
+    fn new(name: String, slots: Vec<Slot>) -> Self {
+        Self { name, slots, capture: Mutex::default() }
+    }
+
+    fn __getitem__(this: &Bound<'_, Self>, shape: &Bound<'_, PyAny>) -> PyResult<Launcher> {
+        Launcher::new(this, shape, Mode::Run)
+    }
+
+    fn _checker(this: &Bound<'_, Self>, shape: &Bound<'_, PyAny>) -> PyResult<Launcher> {
+        Launcher::new(this, shape, Mode::Check)
+    }
+}
+
+impl Dispatcher {
+    /// Matches the arguments with the parameters as Python does, and finds their instance. Returns
+    /// that and the arguments of its own parameters, each with whether it is specialised.
+    pub(crate) fn bind<'py>(
+        this: &Bound<'py, Self>,
+        positional: &Bound<'py, PyTuple>,
+        named: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<(Arc<Instance>, Few<(Bound<'py, PyAny>, bool)>)> {
+        let (py, Self { name: kernel, slots, .. }) = (this.py(), this.get());
+        let refusal = |fault: String| PyTypeError::new_err(format!("{kernel}() {fault}"));
+        let mut given: Few<_> = positional.iter().map(Some).collect();
+        let most = slots.iter().take_while(|slot| slot.by_position).count();
+        if given.len() > most {
+            return Err(refusal(format!("takes {most} positional arguments, but {} were given", given.len())));
+        }
+        given.resize(slots.len(), None);
+        for (name, value) in named.into_iter().flatten() {
+            let name = name.cast::<PyString>()?.to_str()?;
+            let position = slots.iter().position(|slot| slot.by_name && slot.name == name);
+            let position = position.ok_or_else(|| refusal(format!("has no parameter `{name}`")))?;
+            if given[position].replace(value).is_some() {
+                return Err(refusal(format!("got two values for `{name}`")));
+            }
+        }
+
+        let (mut key, mut constexprs, mut arguments) = (Few::new(), Few::new(), Few::new());
+        for (slot, value) in slots.iter().zip(given) {
+            match value {
+                None if !slot.has_default => return Err(refusal(format!("lacks the argument `{}`", slot.name))),
+                None if slot.is_constexpr => key.push(0),
+                Some(value) if slot.is_constexpr => {
+                    key.extend(constexpr_key(&value, &slot.name)?);
+                    constexprs.push((slot, value));
+                }
+                _ => arguments.push((value.unwrap_or_else(|| slot.default.bind(py).clone()), slot.is_specialised)),
+            }
+        }
+        let capture = Self::capture(this)?;
+        let instance = capture.instances.get(&key, || Self::instantiate(this, &capture, &constexprs))?;
+        if instance.kernel.parameters.len() != arguments.len() {
+            return Err(PyRuntimeError::new_err(format!("cannot tell which parameters of {kernel}() are `ol.constexpr`")));
+        }
+        Ok((instance, arguments))
+    }
+
+    fn capture(this: &Bound<'_, Self>) -> PyResult<Arc<Capture>> {
+        let known = lock(&this.get().capture).clone();
+        if let Some(known) = known.filter(|known| known.guards.iter().all(|guard| guard.holds(this.py()))) {
+            return Ok(known);
+        }
+        let (source, guards) = this.call_method0("_capture")?.extract()?;
+        let capture = Arc::new(Capture { source, guards, instances: Versions::new() });
+        // Dropping the old one may run Python, so the lock must be free by then.
+        let _old = lock(&this.get().capture).replace(capture.clone());
+        Ok(capture)
+    }
+
+    fn instantiate(this: &Bound<'_, Self>, capture: &Capture, constexprs: &[(&Slot, Bound<'_, PyAny>)]) -> PyResult<Instance> {
+        let settings: Settings = this.call_method0("_settings")?.extract()?;
+        let mut options = settings.options(Emit::So, Some(Target::Cpu(oven::InstructionSet::Host)))?;
+        for (slot, value) in constexprs {
+            let spelling: String = this.call_method1("_spell", (&slot.name, value))?.extract()?;
+            options = options.define(define(&spelling)?);
+        }
+        let (source, py) = (capture.source.clone_ref(this.py()), this.py());
+        let kernel = py.detach(|| oven::kernels(&source.get().0, &options)).map_err(errors::of_compiler)?.remove(0);
+        let types = constexprs.iter().map(|(_, value)| value.clone().unbind()).collect();
+        Ok(Instance { source, options, kernel, variants: Versions::new(), _types: types })
+    }
+}
+
+/// Words that tell any two values of a `constexpr` apart, 1 from 1.0 too.
+fn constexpr_key(value: &Bound<'_, PyAny>, name: &str) -> PyResult<[u64; 3]> {
+    if value.is_instance_of::<PyType>() {
+        return Ok([1, value.as_ptr().addr() as u64, 0]);
+    }
+    Ok(match scalars::number(value) {
+        Some(Number::Integer(integer)) => [2, integer as u64, (integer >> 64) as u64],
+        Some(Number::Float(float)) => [3, float.to_bits(), 0],
+        Some(Number::Bool(truth)) => [4, truth.into(), 0],
+        None => {
+            let found = value.get_type().name()?;
+            return Err(PyTypeError::new_err(format!("`{name}` must be a number, a bool or a type such as ol.f32, not {found}")));
+        }
+    })
+}
+
+impl Instance {
+    pub(crate) fn parameters(&self) -> &[Parameter] {
+        &self.kernel.parameters
+    }
+
+    /// The version for a launch: for its device, block shape, specialised values, and overlap.
+    pub(crate) fn variant(&self, py: Python<'_>, call: &Call<'_>) -> PyResult<Arc<Variant>> {
+        let (Place(backend, index), [x, y, z]) = (call.place, call.launch.block.map(u64::from));
+        let mut key = Few::from_slice(&[backend as u64, index.into(), x, y, z, call.is_apart.into()]);
+        key.extend(call.specialised.iter().map(|&(_, bits)| bits));
+        self.variants.get(&key, || {
+            let device = open(call.place)?;
+            let target: Target = device.chip().parse().map_err(PyRuntimeError::new_err)?;
+            let options = self.options.clone().target(target).emit(target.loadable());
+            let options = options.block(call.launch.block).restrict(call.is_apart);
+            let fold = |options: Options, &(position, bits): &(usize, u64)| options.argument(&self.parameters()[position].name, bits);
+            let options = call.specialised.iter().fold(options, fold);
+            let compiled = py.detach(|| oven::compile(&self.source.get().0, &options)).map_err(errors::of_compiler)?;
+            errors::warn(py, &compiled.warnings)?;
+            let load = || {
+                let module = device.load(&compiled.bytes)?;
+                let kernel = module.kernel(&compiled.kernels[0].symbol)?;
+                // A launch in flight or a captured graph may need a GPU's code at any later time.
+                if call.place != Place::CPU {
+                    std::mem::forget(module);
+                }
+                Ok(kernel)
+            };
+            let kernel = load().map_err(errors::of_runtime)?;
+            Ok(Variant { device, kernel })
+        })
+    }
+}
+
+pub(crate) fn open(place: Place) -> PyResult<Device> {
+    static DEVICES: Mutex<Vec<(Place, Device)>> = Mutex::new(Vec::new());
+    let mut devices = lock(&DEVICES);
+    if let Some((_, device)) = devices.iter().find(|(known, _)| *known == place) {
+        return Ok(device.clone());
+    }
+    let device = Device::open(place.0, place.1).map_err(errors::of_runtime)?;
+    devices.push((place, device.clone()));
+    Ok(device)
+}

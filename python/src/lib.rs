@@ -1,0 +1,47 @@
+//! `oven._native`: compiling, and all of a launch that must be quick. `oven/_native.pyi` describes it.
+
+mod arrays;
+mod checking;
+mod compiling;
+mod dispatch;
+mod dlpack;
+mod errors;
+mod guards;
+mod launch;
+mod scalars;
+mod trial;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::{
+        compiling::{Source, cache_get, cache_put},
+        dispatch::Dispatcher,
+        dlpack::read_dlpack,
+        launch::Launcher,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn language_names() -> Vec<String> {
+        oven::language_names()
+    }
+
+    #[pyfunction]
+    fn main(arguments: Vec<OsString>) -> u8 {
+        oven::cli::main(arguments)
+    }
+
+    #[pyfunction]
+    fn opt_main(arguments: Vec<OsString>) -> u8 {
+        oven::cli::opt_main(arguments)
+    }
+}
