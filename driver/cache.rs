@@ -48,7 +48,10 @@ impl Cache {
     }
 
     fn path(&self, key: &[u8]) -> PathBuf {
-        let hash = Sha256::new().chain_update(concat!(env!("CARGO_PKG_VERSION"), "\0")).chain_update(key).finalize();
+        let hash = Sha256::new()
+            .chain_update(concat!(env!("CARGO_PKG_VERSION"), "\0"))
+            .chain_update(key)
+            .finalize();
         self.folder.join(format!("{:x}", hash[0] % SHELVES)).join(format!("{hash:x}.oven"))
     }
 
@@ -66,7 +69,8 @@ impl Cache {
     fn trim(&self, shelf: &Path) -> io::Result<()> {
         let describe = |entry: io::Result<fs::DirEntry>| {
             let path = entry.ok()?.path();
-            let about = path.metadata().ok().filter(|_| path.extension().is_some_and(|it| it == "oven"))?;
+            let about =
+                path.metadata().ok().filter(|_| path.extension().is_some_and(|it| it == "oven"))?;
             Some((about.modified().ok()?, about.len(), path))
         };
         let mut entries: Vec<_> = fs::read_dir(shelf)?.filter_map(describe).collect();

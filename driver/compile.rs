@@ -63,7 +63,11 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
         module.run(pipelines::BEFORE_INSTRUMENTING)?;
         let plan = passes::instrument(module)?.remove(0);
         module.run(&pipelines::to_cpu(simd))?;
-        Ok((kernel, plan, codegen::generate_or_recall(module, target, Emit::So, options.cache.as_ref())?))
+        Ok((
+            kernel,
+            plan,
+            codegen::generate_or_recall(module, target, Emit::So, options.cache.as_ref())?,
+        ))
     };
     let ((kernel, plan, code), warnings) = with_module(source, options, generate)?;
     Ok(Instrumented { kernel, warnings, code, plan })
@@ -87,7 +91,11 @@ fn with_module<T>(
         let (mut reports, mut files) = (Vec::new(), Vec::new());
         let module = match &source.0 {
             Kind::Python(file, imports) => {
-                let outcome = oven_frontend::compile(file.clone(), &|module| imports.find(module), &options.frontend);
+                let outcome = oven_frontend::compile(
+                    file.clone(),
+                    &|module| imports.find(module),
+                    &options.frontend,
+                );
                 (reports, files) = (outcome.reports, imports.shown(outcome.files));
                 match outcome.program {
                     Ok(program) => program.to_module(&context),
@@ -135,7 +143,10 @@ fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kern
         }
         (emit, Some(target)) => {
             let kernels = lower_to_llvm_dialect(module, options)?;
-            Ok((codegen::generate_or_recall(module, target, emit, options.cache.as_ref())?, kernels))
+            Ok((
+                codegen::generate_or_recall(module, target, emit, options.cache.as_ref())?,
+                kernels,
+            ))
         }
     }
 }

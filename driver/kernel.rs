@@ -5,7 +5,10 @@ use std::fmt;
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Attribute, Builder, Ir, Op, Value};
-use oven_dialect::analysis::{self, References, SharedLayout, accessed_element, has_narrow_offsets, is_only_read, needed_alignment};
+use oven_dialect::analysis::{
+    self, References, SharedLayout, accessed_element, has_narrow_offsets, is_only_read,
+    needed_alignment,
+};
 use oven_dialect::attributes::{BLOCK, ELEMENT, KERNEL, NAME, RESTRICT, UNSIGNED};
 use oven_dialect::builder::{DType, Number, Type};
 use oven_dialect::passes::device_modules;
@@ -110,13 +113,24 @@ pub(crate) fn specialise(ir: &Ir, options: &Options) -> Result<(), Failed> {
         }
         let Some(entry) = kernel.body() else { continue };
         for (name, bits) in &options.arguments {
-            let is_named = |&position: &usize| kernel.argument_attribute(position, NAME.name).and_then(Attribute::as_str) == Some(name);
-            let scalar = (0..entry.arguments().len()).find(is_named).map(|position| entry.arguments()[position]);
-            let Some((value, dtype)) = scalar.and_then(|value| Some((value, DType::of(value.ty(), false)?))) else {
-                return Err(kernel.location().error(format!("the kernel has no scalar parameter '{name}'")));
+            let is_named = |&position: &usize| {
+                kernel.argument_attribute(position, NAME.name).and_then(Attribute::as_str)
+                    == Some(name)
+            };
+            let scalar = (0..entry.arguments().len())
+                .find(is_named)
+                .map(|position| entry.arguments()[position]);
+            let Some((value, dtype)) =
+                scalar.and_then(|value| Some((value, DType::of(value.ty(), false)?)))
+            else {
+                return Err(kernel
+                    .location()
+                    .error(format!("the kernel has no scalar parameter '{name}'")));
             };
             let number = Number::from_bits(*bits, dtype).to_ir(dtype, context);
-            value.replace_uses(Builder::at_start(entry, kernel.location()).constant(value.ty(), number));
+            value.replace_uses(
+                Builder::at_start(entry, kernel.location()).constant(value.ty(), number),
+            );
         }
     }
     Ok(())

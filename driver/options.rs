@@ -172,7 +172,10 @@ impl Options {
             emit,
             target: None,
             block: None,
-            restrict: None, arguments: Vec::new(), cache: None, fast_math: false,
+            restrict: None,
+            arguments: Vec::new(),
+            cache: None,
+            fast_math: false,
             frontend: oven_frontend::Options::default(),
         }
     }

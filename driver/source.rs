@@ -1,6 +1,6 @@
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use oven_dialect::builder::Program;
@@ -52,7 +52,9 @@ impl Imports {
             Self::None => None,
             Self::Folder(folder) => {
                 let stem = module.split('.').fold(folder.to_owned(), |path, part| path.join(part));
-                read_file(&stem.join("__init__.py")).or_else(|_| read_file(&stem.with_extension("py"))).ok()
+                read_file(&stem.join("__init__.py"))
+                    .or_else(|_| read_file(&stem.with_extension("py")))
+                    .ok()
             }
             Self::Excerpts(all) => all.iter().find(|it| it.module == module).map(Excerpt::to_file),
         }
@@ -90,7 +92,10 @@ impl Source {
 
     /// Python whose main module is `first`, and which may import that and the `others`.
     pub fn excerpts(first: Excerpt, others: impl IntoIterator<Item = Excerpt>) -> Self {
-        Self(Kind::Python(first.to_file(), Imports::Excerpts([first].into_iter().chain(others).collect())))
+        Self(Kind::Python(
+            first.to_file(),
+            Imports::Excerpts([first].into_iter().chain(others).collect()),
+        ))
     }
 
     /// Python or MLIR, whichever the bytes are. Python imports files from `folder`.
@@ -115,7 +120,11 @@ impl Source {
         let first =
             { lines }.find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default();
         let is_mlir = MLIR_OPENINGS.iter().any(|opening| first.starts_with(opening));
-        Self(if is_mlir { Kind::Mlir(file) } else { Kind::Python(file, Imports::Folder(folder.into())) })
+        Self(if is_mlir {
+            Kind::Mlir(file)
+        } else {
+            Kind::Python(file, Imports::Folder(folder.into()))
+        })
     }
 
     /// Reads a file: Python if its name ends in `.py`, MLIR for `.mlir`, and else as it looks.

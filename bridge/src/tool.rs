@@ -2,8 +2,8 @@
 
 use std::ffi::{CStr, CString, OsString, c_char, c_int};
 use std::os::unix::ffi::OsStringExt;
-use std::sync::Mutex;
 use std::ptr;
+use std::sync::Mutex;
 
 use crate::define::{DialectDefinition, PassDefinition};
 use crate::ffi;
@@ -40,7 +40,11 @@ impl Extension {
 /// Runs `mlir-opt`, with all of MLIR and the extension, on a command line whose first word is its name.
 // Inlined so that only the program that calls it refers to all of MLIR.
 #[inline]
-pub fn opt_main(overview: &CStr, extension: &Extension, arguments: impl IntoIterator<Item = OsString>) -> u8 {
+pub fn opt_main(
+    overview: &CStr,
+    extension: &Extension,
+    arguments: impl IntoIterator<Item = OsString>,
+) -> u8 {
     unsafe extern "C" {
         fn bridge_opt_main(
             count: c_int,
@@ -51,7 +55,8 @@ pub fn opt_main(overview: &CStr, extension: &Extension, arguments: impl IntoIter
     }
 
     // MLIR keeps pointers to the arguments until the process ends.
-    let mut arguments: Vec<_> = arguments.into_iter()
+    let mut arguments: Vec<_> = arguments
+        .into_iter()
         .filter_map(|argument| CString::new(argument.into_vec()).ok())
         .map(CString::into_raw)
         .collect();

@@ -54,7 +54,16 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 // Inlined so that only the program that calls it refers to all of MLIR.
 #[inline]
 pub fn opt_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    oven_bridge::opt_main(c"MLIR's optimizer driver, with Oven\n", &oven_dialect::EXTENSION, arguments)
+    oven_bridge::opt_main(
+        c"MLIR's optimizer driver, with Oven\n",
+        &oven_dialect::EXTENSION,
+        arguments,
+    )
+}
+
+/// Writes a file as the command does: whole or not at all.
+pub fn write_file(path: std::path::PathBuf, bytes: &[u8]) -> std::io::Result<()> {
+    output::write(&arguments::Stream::File(path), bytes)
 }
 
 /// Writes to standard error, with colour only on a terminal. There is nowhere to report a failure.

@@ -19,9 +19,16 @@ const PTX_VERSIONS: &[u32] =
 
 /// Like [`generate`], through a cache. The key is the lowered module itself, so it holds whatever the
 /// source and the options have done to the code.
-pub(crate) fn generate_or_recall(module: &Module<'_>, target: Target, emit: Emit, cache: Option<&Cache>) -> Result<Vec<u8>, Failed> {
+pub(crate) fn generate_or_recall(
+    module: &Module<'_>,
+    target: Target,
+    emit: Emit,
+    cache: Option<&Cache>,
+) -> Result<Vec<u8>, Failed> {
     // A cubin depends on a program that is not ours.
-    let Some(cache) = cache.filter(|_| emit != Emit::Cubin) else { return generate(module, target, emit) };
+    let Some(cache) = cache.filter(|_| emit != Emit::Cubin) else {
+        return generate(module, target, emit);
+    };
     let (Machine { triple, cpu, features }, llvm) = (Machine::of(target), machine::llvm_version());
     let key = format!("{llvm:?} {triple} {cpu} {features} {emit}\n{}", module.root());
     if let Some(code) = cache.get(key.as_bytes()) {

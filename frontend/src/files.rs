@@ -145,6 +145,9 @@ impl File {
     pub(crate) fn line_and_column(&self, offset: TextSize) -> (u32, u32) {
         let line = self.lines.line_index(offset);
         let start = self.lines.line_starts()[line.to_zero_indexed()];
-        ((line.get() as u32).saturating_add_signed(self.source.line_shift), u32::from(offset - start) + 1)
+        (
+            (line.get() as u32).saturating_add_signed(self.source.line_shift),
+            u32::from(offset - start) + 1,
+        )
     }
 }

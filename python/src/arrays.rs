@@ -62,19 +62,23 @@ impl Drop for View {
 #[derive(FromPyObject)]
 struct Layout<'py> {
     address: u64,
-    count: usize,
+    length: usize,
     dtype: String,
     is_contiguous: bool,
     is_read_only: bool,
     backend: String,
-    index: Option<u32>,
+    device: Option<u32>,
     stream: Option<usize>,
     owner: Bound<'py, PyAny>,
 }
 
 impl<'py> Array<'py> {
     /// Refuses an object that the parameter, which points at `element`, cannot safely take.
-    pub(crate) fn of(object: &Bound<'py, PyAny>, parameter: &Parameter, element: DType) -> PyResult<Self> {
+    pub(crate) fn of(
+        object: &Bound<'py, PyAny>,
+        parameter: &Parameter,
+        element: DType,
+    ) -> PyResult<Self> {
         let (name, size) = (&parameter.name, element.bits().div_ceil(8) as usize);
         let array = match Self::of_buffer(object, parameter, element) {
             Some(array) => array,
@@ -82,9 +86,13 @@ impl<'py> Array<'py> {
         };
         let (count, alignment) = (array.bytes / size, parameter.alignment);
         let fault = if count > 0 && !array.address.is_multiple_of(alignment.into()) {
-            format!("`{name}` must start at a multiple of {alignment} bytes, for the kernel's accesses of that size; pass a copy")
+            format!(
+                "`{name}` must start at a multiple of {alignment} bytes, for the kernel's accesses of that size; pass a copy"
+            )
         } else if parameter.has_narrow_offsets && count > 1 << 31 {
-            format!("`{name}` has {count} elements, but the kernel indexes it with 32 bits; compute the offset in `ol.i64`")
+            format!(
+                "`{name}` has {count} elements, but the kernel indexes it with 32 bits; compute the offset in `ol.i64`"
+            )
         } else {
             return Ok(array);
         };
@@ -92,8 +100,14 @@ impl<'py> Array<'py> {
     }
 
     /// Only for an object that is right in every way. The slower way says what is wrong.
-    fn of_buffer(object: &Bound<'py, PyAny>, parameter: &Parameter, element: DType) -> Option<Self> {
-        let flags = ffi::PyBUF_C_CONTIGUOUS | ffi::PyBUF_FORMAT | if parameter.is_written { ffi::PyBUF_WRITABLE } else { 0 };
+    fn of_buffer(
+        object: &Bound<'py, PyAny>,
+        parameter: &Parameter,
+        element: DType,
+    ) -> Option<Self> {
+        let flags = ffi::PyBUF_C_CONTIGUOUS
+            | ffi::PyBUF_FORMAT
+            | if parameter.is_written { ffi::PyBUF_WRITABLE } else { 0 };
         let mut room = Box::new_uninit();
         // SAFETY: the GIL is held, a successful call fills the view, and its format is a C string.
         unsafe {
@@ -107,26 +121,49 @@ impl<'py> Array<'py> {
             let view = View(room);
             let &ffi::Py_buffer { buf, len, itemsize, format, ndim, .. } = view.0.assume_init_ref();
             let format = if format.is_null() { c"B" } else { CStr::from_ptr(format) };
-            let is_array = ndim > 0 && dtype_of(format.to_bytes(), itemsize as u32) == Some(element);
-            let (address, bytes, is_written) = (buf.expose_provenance() as u64, len as usize, parameter.is_written);
-            is_array.then(|| Self { address, bytes, place: Place::CPU, stream: None, is_written, _loan: Loan::Buffer(view) })
+            let is_array =
+                ndim > 0 && dtype_of(format.to_bytes(), itemsize as u32) == Some(element);
+            let (address, bytes, is_written) =
+                (buf.expose_provenance() as u64, len as usize, parameter.is_written);
+            is_array.then(|| Self {
+                address,
+                bytes,
+                place: Place::CPU,
+                stream: None,
+                is_written,
+                _loan: Loan::Buffer(view),
+            })
         }
     }
 
-    fn of_layout(object: &Bound<'py, PyAny>, parameter: &Parameter, element: DType) -> PyResult<Self> {
+    fn of_layout(
+        object: &Bound<'py, PyAny>,
+        parameter: &Parameter,
+        element: DType,
+    ) -> PyResult<Self> {
         static LAYOUT_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let (name, is_written) = (&parameter.name, parameter.is_written);
-        let layout: Layout<'py> = LAYOUT_OF.import(object.py(), "oven._arrays", "layout_of")?.call1((object, name))?.extract()?;
+        let layout: Layout<'py> = LAYOUT_OF
+            .import(object.py(), "oven._arrays", "layout_of")?
+            .call1((object, name))?
+            .extract()?;
         if layout.dtype != element.to_string() {
-            return Err(PyTypeError::new_err(format!("`{name}` must be an array of {element}, not of {}", layout.dtype)));
+            return Err(PyTypeError::new_err(format!(
+                "`{name}` must be an array of {element}, not of {}",
+                layout.dtype
+            )));
         }
         if !layout.is_contiguous {
-            return Err(PyValueError::new_err(format!("`{name}` must be contiguous, in row-major order")));
+            return Err(PyValueError::new_err(format!(
+                "`{name}` must be contiguous, in row-major order"
+            )));
         }
         if layout.is_read_only && is_written {
-            return Err(PyValueError::new_err(format!("`{name}` is read-only, but the kernel writes to it")));
+            return Err(PyValueError::new_err(format!(
+                "`{name}` is read-only, but the kernel writes to it"
+            )));
         }
-        let bytes = layout.count * element.bits().div_ceil(8) as usize;
+        let bytes = layout.length * element.bits().div_ceil(8) as usize;
         let (address, place, stream) = (layout.address, layout.place()?, layout.stream);
         Ok(Self { address, bytes, place, stream, is_written, _loan: Loan::Object(layout.owner) })
     }
@@ -139,15 +176,16 @@ impl<'py> Array<'py> {
 impl Layout<'_> {
     fn place(&self) -> PyResult<Place> {
         // `__cuda_array_interface__` tells neither the vendor nor the device.
-        let find = |backend| match self.count {
+        let find = |backend| match self.length {
             0 => Device::count(backend).map(|_| Place(backend, 0)),
             _ => Device::index_of_address(backend, self.address).map(|index| Place(backend, index)),
         };
-        match (self.backend.as_str(), self.index) {
+        match (self.backend.as_str(), self.device) {
             ("cpu", _) => Ok(Place::CPU),
             ("cuda", Some(index)) => Ok(Place(Backend::Cuda, index)),
             ("hip", Some(index)) => Ok(Place(Backend::Hip, index)),
-            _ => find(Backend::Cuda).or_else(|first| find(Backend::Hip).map_err(|_| errors::of_runtime(first))),
+            _ => find(Backend::Cuda)
+                .or_else(|first| find(Backend::Hip).map_err(|_| errors::of_runtime(first))),
         }
     }
 }

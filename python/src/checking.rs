@@ -24,7 +24,8 @@ impl Copy {
         let (bytes, stream) = ((range.end - range.start) as usize, call.stream(device)?);
         let staged = device.allocate(bytes)?;
         // SAFETY: the range is made of arrays on this device.
-        unsafe { stream.copy(staged.address(), range.start, bytes) }.and_then(|()| stream.synchronize())?;
+        unsafe { stream.copy(staged.address(), range.start, bytes) }
+            .and_then(|()| stream.synchronize())?;
         let mut copy = Self { words: vec![0; bytes.div_ceil(size_of::<u128>()) + 1], range };
         // SAFETY: there is a word to spare for the offset.
         unsafe { copy.pointer(copy.range.start).copy_from(staged.read()?.as_ptr(), bytes) };
@@ -52,22 +53,35 @@ pub(crate) fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
     let copies = ranges.into_iter().map(|range| Copy::of(range, &device, call));
     let mut copies = copies.collect::<Result<Vec<_>, _>>().map_err(errors::of_runtime)?;
 
-    let mut values: Vec<_> = call.arguments.iter().map(|&argument| Value::Scalar(argument)).collect();
+    let mut values: Vec<_> =
+        call.arguments.iter().map(|&argument| Value::Scalar(argument)).collect();
     for (position, array) in &call.arrays {
-        let holds = |copy: &&mut Copy| copy.range.start <= array.address && array.range().end <= copy.range.end;
-        let start = copies.iter_mut().find(holds).map_or(std::ptr::null_mut(), |copy| copy.pointer(array.address));
+        let holds = |copy: &&mut Copy| {
+            copy.range.start <= array.address && array.range().end <= copy.range.end
+        };
+        let start = copies
+            .iter_mut()
+            .find(holds)
+            .map_or(std::ptr::null_mut(), |copy| copy.pointer(array.address));
         values[*position] = Value::Memory(Buffer { start, bytes: array.bytes });
     }
 
     let (instance, launch) = (&call.instance, &call.launch);
     let options = instance.options.clone().block(launch.block);
-    let instrumented = py.detach(|| oven::instrument(&instance.source.get().0, &options)).map_err(errors::of_compiler)?;
+    let instrumented = py
+        .detach(|| oven::instrument(&instance.source.get().0, &options))
+        .map_err(errors::of_compiler)?;
     errors::warn(py, &instrumented.warnings)?;
     // SAFETY: the values point into the copies, which nothing else uses.
-    let findings = py.detach(|| unsafe { instrumented.check(launch, &values, false) }).map_err(errors::of_runtime)?;
+    let findings = py
+        .detach(|| unsafe { instrumented.check(launch, &values, false) })
+        .map_err(errors::of_runtime)?;
     if findings.is_empty() {
         return Ok(());
     }
     let kinds: Vec<_> = findings.iter().map(|finding| finding.kind.name()).collect();
-    Err(KernelError::new_err((instrumented.diagnostics(&findings).to_string().trim_end().to_owned(), kinds)))
+    Err(KernelError::new_err((
+        instrumented.diagnostics(&findings).to_string().trim_end().to_owned(),
+        kinds,
+    )))
 }

@@ -53,8 +53,12 @@ impl Source {
 
     /// Each is a module's name, its text, the name of its file, and the shift of its lines.
     #[staticmethod]
-    fn of_excerpts(excerpts: Vec<(String, String, String, i32)>, files: HashMap<String, String>) -> PyResult<Self> {
-        let files: HashMap<_, Arc<str>> = files.into_iter().map(|(name, text)| (name, text.into())).collect();
+    fn of_excerpts(
+        excerpts: Vec<(String, String, String, i32)>,
+        files: HashMap<String, String>,
+    ) -> PyResult<Self> {
+        let files: HashMap<_, Arc<str>> =
+            files.into_iter().map(|(name, text)| (name, text.into())).collect();
         let mut excerpts = excerpts.into_iter().map(|(module, text, file, line_shift)| {
             let file_text = files.get(&file).cloned().unwrap_or_default();
             Excerpt { module, text, file, file_text, line_shift }
@@ -64,12 +68,20 @@ impl Source {
     }
 
     /// Without `emit`, gives what the target loads. Returns the output's kind and its bytes.
-    fn compile(&self, py: Python<'_>, target: Option<&str>, emit: Option<&str>, settings: Settings) -> PyResult<(String, Vec<u8>)> {
-        let target: Option<Target> = target.map(str::parse).transpose().map_err(PyValueError::new_err)?;
+    fn compile(
+        &self,
+        py: Python<'_>,
+        target: Option<&str>,
+        emit: Option<&str>,
+        settings: Settings,
+    ) -> PyResult<(String, Vec<u8>)> {
+        let target: Option<Target> =
+            target.map(str::parse).transpose().map_err(PyValueError::new_err)?;
         let emit = emit.map(str::parse).transpose().map_err(PyValueError::new_err)?;
         let emit = emit.or(target.map(Target::loadable)).unwrap_or(Emit::Mlir);
         let options = settings.options(emit, target)?;
-        let compiled = py.detach(|| oven::compile(&self.0, &options)).map_err(errors::of_compiler)?;
+        let compiled =
+            py.detach(|| oven::compile(&self.0, &options)).map_err(errors::of_compiler)?;
         errors::warn(py, &compiled.warnings)?;
         Ok((emit.to_string(), compiled.bytes))
     }

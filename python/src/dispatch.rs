@@ -120,7 +120,10 @@ impl Dispatcher {
         let mut given: Few<_> = positional.iter().map(Some).collect();
         let most = slots.iter().take_while(|slot| slot.by_position).count();
         if given.len() > most {
-            return Err(refusal(format!("takes {most} positional arguments, but {} were given", given.len())));
+            return Err(refusal(format!(
+                "takes {most} positional arguments, but {} were given",
+                given.len()
+            )));
         }
         given.resize(slots.len(), None);
         for (name, value) in named.into_iter().flatten() {
@@ -135,26 +138,36 @@ impl Dispatcher {
         let (mut key, mut constexprs, mut arguments) = (Few::new(), Few::new(), Few::new());
         for (slot, value) in slots.iter().zip(given) {
             match value {
-                None if !slot.has_default => return Err(refusal(format!("lacks the argument `{}`", slot.name))),
+                None if !slot.has_default => {
+                    return Err(refusal(format!("lacks the argument `{}`", slot.name)));
+                }
                 None if slot.is_constexpr => key.push(0),
                 Some(value) if slot.is_constexpr => {
                     key.extend(constexpr_key(&value, &slot.name)?);
                     constexprs.push((slot, value));
                 }
-                _ => arguments.push((value.unwrap_or_else(|| slot.default.bind(py).clone()), slot.is_specialised)),
+                _ => arguments.push((
+                    value.unwrap_or_else(|| slot.default.bind(py).clone()),
+                    slot.is_specialised,
+                )),
             }
         }
         let capture = Self::capture(this)?;
-        let instance = capture.instances.get(&key, || Self::instantiate(this, &capture, &constexprs))?;
+        let instance =
+            capture.instances.get(&key, || Self::instantiate(this, &capture, &constexprs))?;
         if instance.kernel.parameters.len() != arguments.len() {
-            return Err(PyRuntimeError::new_err(format!("cannot tell which parameters of {kernel}() are `ol.constexpr`")));
+            return Err(PyRuntimeError::new_err(format!(
+                "cannot tell which parameters of {kernel}() are `ol.constexpr`"
+            )));
         }
         Ok((instance, arguments))
     }
 
     fn capture(this: &Bound<'_, Self>) -> PyResult<Arc<Capture>> {
         let known = lock(&this.get().capture).clone();
-        if let Some(known) = known.filter(|known| known.guards.iter().all(|guard| guard.holds(this.py()))) {
+        if let Some(known) =
+            known.filter(|known| known.guards.iter().all(|guard| guard.holds(this.py())))
+        {
             return Ok(known);
         }
         let (source, guards) = this.call_method0("_capture")?.extract()?;
@@ -164,15 +177,23 @@ impl Dispatcher {
         Ok(capture)
     }
 
-    fn instantiate(this: &Bound<'_, Self>, capture: &Capture, constexprs: &[(&Slot, Bound<'_, PyAny>)]) -> PyResult<Instance> {
+    fn instantiate(
+        this: &Bound<'_, Self>,
+        capture: &Capture,
+        constexprs: &[(&Slot, Bound<'_, PyAny>)],
+    ) -> PyResult<Instance> {
         let settings: Settings = this.call_method0("_settings")?.extract()?;
-        let mut options = settings.options(Emit::So, Some(Target::Cpu(oven::InstructionSet::Host)))?;
+        let mut options =
+            settings.options(Emit::So, Some(Target::Cpu(oven::InstructionSet::Host)))?;
         for (slot, value) in constexprs {
             let spelling: String = this.call_method1("_spell", (&slot.name, value))?.extract()?;
             options = options.define(define(&spelling)?);
         }
         let (source, py) = (capture.source.clone_ref(this.py()), this.py());
-        let kernel = py.detach(|| oven::kernels(&source.get().0, &options)).map_err(errors::of_compiler)?.remove(0);
+        let kernel = py
+            .detach(|| oven::kernels(&source.get().0, &options))
+            .map_err(errors::of_compiler)?
+            .remove(0);
         let types = constexprs.iter().map(|(_, value)| value.clone().unbind()).collect();
         Ok(Instance { source, options, kernel, variants: Versions::new(), _types: types })
     }
@@ -189,7 +210,9 @@ fn constexpr_key(value: &Bound<'_, PyAny>, name: &str) -> PyResult<[u64; 3]> {
         Some(Number::Bool(truth)) => [4, truth.into(), 0],
         None => {
             let found = value.get_type().name()?;
-            return Err(PyTypeError::new_err(format!("`{name}` must be a number, a bool or a type such as ol.f32, not {found}")));
+            return Err(PyTypeError::new_err(format!(
+                "`{name}` must be a number, a bool or a type such as ol.f32, not {found}"
+            )));
         }
     })
 }
@@ -202,16 +225,21 @@ impl Instance {
     /// The version for a launch: for its device, block shape, specialised values, and overlap.
     pub(crate) fn variant(&self, py: Python<'_>, call: &Call<'_>) -> PyResult<Arc<Variant>> {
         let (Place(backend, index), [x, y, z]) = (call.place, call.launch.block.map(u64::from));
-        let mut key = Few::from_slice(&[backend as u64, index.into(), x, y, z, call.is_apart.into()]);
+        let mut key =
+            Few::from_slice(&[backend as u64, index.into(), x, y, z, call.is_apart.into()]);
         key.extend(call.specialised.iter().map(|&(_, bits)| bits));
         self.variants.get(&key, || {
             let device = open(call.place)?;
             let target: Target = device.chip().parse().map_err(PyRuntimeError::new_err)?;
             let options = self.options.clone().target(target).emit(target.loadable());
             let options = options.block(call.launch.block).restrict(call.is_apart);
-            let fold = |options: Options, &(position, bits): &(usize, u64)| options.argument(&self.parameters()[position].name, bits);
+            let fold = |options: Options, &(position, bits): &(usize, u64)| {
+                options.argument(&self.parameters()[position].name, bits)
+            };
             let options = call.specialised.iter().fold(options, fold);
-            let compiled = py.detach(|| oven::compile(&self.source.get().0, &options)).map_err(errors::of_compiler)?;
+            let compiled = py
+                .detach(|| oven::compile(&self.source.get().0, &options))
+                .map_err(errors::of_compiler)?;
             errors::warn(py, &compiled.warnings)?;
             let load = || {
                 let module = device.load(&compiled.bytes)?;

@@ -50,7 +50,10 @@ pub(crate) fn read_dlpack(capsule: &Bound<'_, PyCapsule>) -> PyResult<Descriptio
         };
         let list = |start: *const i64| (0..tensor.rank as usize).map(|i| *start.add(i)).collect();
         let strides = (!tensor.strides.is_null()).then(|| list(tensor.strides));
-        let (address, dtype) = (tensor.data.addr() as u64 + tensor.byte_offset, (tensor.code, tensor.bits, tensor.lanes));
+        let (address, dtype) = (
+            tensor.data.addr() as u64 + tensor.byte_offset,
+            (tensor.code, tensor.bits, tensor.lanes),
+        );
         Ok((address, list(tensor.shape), strides, dtype, flags & (IS_READ_ONLY | IS_COPY) != 0))
     }
 }

@@ -10,7 +10,9 @@ pyo3::import_exception!(oven._errors, KernelWarning);
 
 pub(crate) fn of_compiler(error: oven::Error) -> PyErr {
     match error {
-        oven::Error::Source(diagnostics) => CompilationError::new_err(diagnostics.to_string().trim_end().to_owned()),
+        oven::Error::Source(diagnostics) => {
+            CompilationError::new_err(diagnostics.to_string().trim_end().to_owned())
+        }
         other => PyValueError::new_err(other.to_string()),
     }
 }
@@ -19,7 +21,9 @@ pub(crate) fn of_runtime(error: oven_runtime::Error) -> PyErr {
     use oven_runtime::Error::*;
     match error {
         Assertion { .. } => KernelError::new_err(error.to_string()),
-        DivergentBarrier(_) => KernelError::new_err(format!("{error}; the kernel's `check` looks for the cause")),
+        DivergentBarrier(_) => {
+            KernelError::new_err(format!("{error}; the kernel's `check` looks for the cause"))
+        }
         Mismatch(_) | SharedMemory { .. } => PyValueError::new_err(error.to_string()),
         _ => PyRuntimeError::new_err(error.to_string()),
     }
@@ -28,7 +32,8 @@ pub(crate) fn of_runtime(error: oven_runtime::Error) -> PyErr {
 pub(crate) fn warn(py: Python<'_>, warnings: &Diagnostics) -> PyResult<()> {
     if !warnings.reports().is_empty() {
         let text = warnings.to_string();
-        py.import("warnings")?.call_method1("warn", (text.trim_end(), py.get_type::<KernelWarning>()))?;
+        py.import("warnings")?
+            .call_method1("warn", (text.trim_end(), py.get_type::<KernelWarning>()))?;
     }
     Ok(())
 }

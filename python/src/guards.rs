@@ -20,10 +20,13 @@ impl Guard {
                 (Ok(Some(found)), Some((value,))) => found.is(value),
                 (found, value) => matches!((found, value), (Ok(None), None)),
             },
-            Self::Attribute(owner, name, value) => owner.bind(py).getattr(name).is_ok_and(|found| found.is(value)),
+            Self::Attribute(owner, name, value) => {
+                owner.bind(py).getattr(name).is_ok_and(|found| found.is(value))
+            }
             Self::Items(list, items) => {
                 let list = list.bind(py);
-                list.len() == items.len() && list.iter().zip(items).all(|(found, item)| found.is(item))
+                list.len() == items.len()
+                    && list.iter().zip(items).all(|(found, item)| found.is(item))
             }
         }
     }

@@ -41,9 +41,15 @@ pub(crate) struct Call<'py> {
 }
 
 fn shape(object: &Bound<'_, PyAny>, what: &str) -> PyResult<[u32; 3]> {
-    let wrong = || PyValueError::new_err(format!("the {what} must be an integer from 0 or up to three of them, not {object:?}"));
+    let wrong = || {
+        PyValueError::new_err(format!(
+            "the {what} must be an integer from 0 or up to three of them, not {object:?}"
+        ))
+    };
     let mut shape = [1; 3];
-    if !object.is_instance_of::<PyTuple>() && let Ok(length) = object.extract() {
+    if !object.is_instance_of::<PyTuple>()
+        && let Ok(length) = object.extract()
+    {
         shape[0] = length;
         return Ok(shape);
     }
@@ -55,41 +61,69 @@ fn shape(object: &Bound<'_, PyAny>, what: &str) -> PyResult<[u32; 3]> {
 }
 
 impl Launcher {
-    pub(crate) fn new(kernel: &Bound<'_, Dispatcher>, given: &Bound<'_, PyAny>, mode: Mode) -> PyResult<Self> {
-        let parts: Few<_> = given.cast::<PyTuple>().map_or_else(|_| [given.clone()].into_iter().collect(), |parts| parts.iter().collect());
+    pub(crate) fn new(
+        kernel: &Bound<'_, Dispatcher>,
+        given: &Bound<'_, PyAny>,
+        mode: Mode,
+    ) -> PyResult<Self> {
+        let parts: Few<_> = given
+            .cast::<PyTuple>()
+            .map_or_else(|_| [given.clone()].into_iter().collect(), |parts| parts.iter().collect());
         if !(1..=3).contains(&parts.len()) {
-            return Err(PyTypeError::new_err("a launch is kernel[grid, block] or kernel[grid, block, shared_bytes]"));
+            return Err(PyTypeError::new_err(
+                "a launch is kernel[grid, block] or kernel[grid, block, shared_bytes]",
+            ));
         }
         let bytes = |bytes: &Bound<'_, PyAny>| {
-            bytes.extract().map_err(|_| PyValueError::new_err(format!("the shared memory must be a number of bytes, not {bytes:?}")))
+            bytes.extract().map_err(|_| {
+                PyValueError::new_err(format!(
+                    "the shared memory must be a number of bytes, not {bytes:?}"
+                ))
+            })
         };
         Ok(Self {
             kernel: kernel.clone().unbind(),
             mode,
             grid: shape(&parts[0], "grid")?,
-            block: parts.get(1).filter(|block| !block.is_none()).map(|block| shape(block, "block")).transpose()?,
+            block: parts
+                .get(1)
+                .filter(|block| !block.is_none())
+                .map(|block| shape(block, "block"))
+                .transpose()?,
             shared_bytes: parts.get(2).map(bytes).transpose()?,
         })
     }
 
     fn geometry(&self, kernel: &oven::Kernel) -> Result<Launch, String> {
         let name = &kernel.name;
-        let block = self.block.or(kernel.block).ok_or_else(|| format!("{name} needs a block shape, as in {name}[grid, block]"))?;
+        let block = self
+            .block
+            .or(kernel.block)
+            .ok_or_else(|| format!("{name} needs a block shape, as in {name}[grid, block]"))?;
         if let Some(fixed) = kernel.block.filter(|&fixed| fixed != block) {
             return Err(format!("{name} fixes blocks of {fixed:?}, not {block:?}"));
         }
         if kernel.uses_launch_shared && self.shared_bytes.is_none() {
-            return Err(format!("{name} has shared memory that the launch sizes: use {name}[grid, block, shared_bytes]"));
+            return Err(format!(
+                "{name} has shared memory that the launch sizes: use {name}[grid, block, shared_bytes]"
+            ));
         }
         Ok(Launch::new(self.grid, block).with_shared_bytes(self.shared_bytes.unwrap_or(0)))
     }
 
-    fn call<'py>(&self, positional: &Bound<'py, PyTuple>, named: Option<&Bound<'py, PyDict>>) -> PyResult<Call<'py>> {
-        let (instance, objects) = Dispatcher::bind(self.kernel.bind(positional.py()), positional, named)?;
+    fn call<'py>(
+        &self,
+        positional: &Bound<'py, PyTuple>,
+        named: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Call<'py>> {
+        let (instance, objects) =
+            Dispatcher::bind(self.kernel.bind(positional.py()), positional, named)?;
         let launch = self.geometry(&instance.kernel).map_err(PyValueError::new_err)?;
         let (mut arguments, mut specialised) = (Few::new(), Few::new());
         let (mut arrays, mut is_apart) = (Few::<(usize, Array<'py>)>::new(), true);
-        for (position, (parameter, (object, is_specialised))) in instance.parameters().iter().zip(&objects).enumerate() {
+        for (position, (parameter, (object, is_specialised))) in
+            instance.parameters().iter().zip(&objects).enumerate()
+        {
             let name = &parameter.name;
             match parameter.ty {
                 Some(Type::Scalar(dtype)) => {
@@ -99,9 +133,14 @@ impl Launcher {
                 }
                 Some(Type::Pointer(element, _)) if !is_specialised => {
                     let array = Array::of(object, parameter, element)?;
-                    if let Some((first, other)) = arrays.first().filter(|(_, other)| other.place != array.place) {
+                    if let Some((first, other)) =
+                        arrays.first().filter(|(_, other)| other.place != array.place)
+                    {
                         let first = &instance.parameters()[*first].name;
-                        return Err(PyValueError::new_err(format!("`{name}` is on {}, but `{first}` is on {}", array.place, other.place)));
+                        return Err(PyValueError::new_err(format!(
+                            "`{name}` is on {}, but `{first}` is on {}",
+                            array.place, other.place
+                        )));
                     }
                     let overlaps = |(_, other): &(usize, Array<'py>)| {
                         array.address.max(other.address) < array.range().end.min(other.range().end)
@@ -110,7 +149,11 @@ impl Launcher {
                     arguments.push(array.address.into());
                     arrays.push((position, array));
                 }
-                _ => return Err(PyTypeError::new_err(format!("`{name}` is no number, so it cannot be specialised"))),
+                _ => {
+                    return Err(PyTypeError::new_err(format!(
+                        "`{name}` is no number, so it cannot be specialised"
+                    )));
+                }
             }
         }
         let place = arrays.first().map_or(Place::CPU, |(_, array)| array.place);
@@ -121,7 +164,11 @@ impl Launcher {
 #[pymethods]
 impl Launcher {
     #[pyo3(signature = (*positional, **named))]
-    fn __call__(&self, positional: &Bound<'_, PyTuple>, named: Option<&Bound<'_, PyDict>>) -> PyResult<()> {
+    fn __call__(
+        &self,
+        positional: &Bound<'_, PyTuple>,
+        named: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<()> {
         let (py, call) = (positional.py(), self.call(positional, named)?);
         if call.launch.grid.contains(&0) {
             return Ok(());
@@ -139,7 +186,11 @@ impl Launcher {
     /// The seconds that the launch takes, leaving its arrays as they were. `None` if the stream is
     /// being captured, where nothing can be timed.
     #[pyo3(signature = (*positional, **named))]
-    fn _time(&self, positional: &Bound<'_, PyTuple>, named: Option<&Bound<'_, PyDict>>) -> PyResult<Option<f64>> {
+    fn _time(
+        &self,
+        positional: &Bound<'_, PyTuple>,
+        named: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<Option<f64>> {
         let (py, call) = (positional.py(), self.call(positional, named)?);
         if call.launch.grid.contains(&0) {
             return Ok(None);
@@ -149,7 +200,11 @@ impl Launcher {
 
     /// The device that the launch would run on, by the names of its maker and of its chip.
     #[pyo3(signature = (*positional, **named))]
-    fn _device(&self, positional: &Bound<'_, PyTuple>, named: Option<&Bound<'_, PyDict>>) -> PyResult<String> {
+    fn _device(
+        &self,
+        positional: &Bound<'_, PyTuple>,
+        named: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<String> {
         let device = crate::dispatch::open(self.call(positional, named)?.place)?;
         Ok(format!("{} {}", device.name(), device.chip()))
     }
@@ -170,7 +225,11 @@ impl Call<'_> {
     }
 
     /// What starts the kernel. It needs no GIL.
-    pub(crate) fn starter<'s>(&'s self, variant: &'s Variant, stream: &'s Stream) -> impl Fn() -> oven_runtime::Result<()> + Send + Sync + use<'s> {
+    pub(crate) fn starter<'s>(
+        &'s self,
+        variant: &'s Variant,
+        stream: &'s Stream,
+    ) -> impl Fn() -> oven_runtime::Result<()> + Send + Sync + use<'s> {
         let (launch, arguments) = (&self.launch, &self.arguments[..]);
         // SAFETY: the arguments have the parameters' types, and the arrays are on loan. As with any
         // native code, a kernel that leaves its arrays may crash the process.

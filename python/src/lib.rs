@@ -36,6 +36,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn write_file(path: std::path::PathBuf, contents: &[u8]) -> std::io::Result<()> {
+        oven::cli::write_file(path, contents)
+    }
+
+    #[pyfunction]
     fn main(arguments: Vec<OsString>) -> u8 {
         oven::cli::main(arguments)
     }

@@ -21,16 +21,23 @@ pub(crate) fn number(object: &Bound<'_, PyAny>) -> Option<Number> {
     let is_scalar = object.is_instance_of::<PyInt>() || object.len().is_err();
     let integer = || object.extract::<i128>().ok().map(Number::from);
     let truth = || object.extract::<bool>().ok().map(Number::from);
-    is_scalar.then(|| integer().or_else(truth).or_else(|| object.extract::<f64>().ok().map(Number::from)))?
+    is_scalar.then(|| {
+        integer().or_else(truth).or_else(|| object.extract::<f64>().ok().map(Number::from))
+    })?
 }
 
 /// The bits of an argument for a parameter of this type.
 pub(crate) fn bits(object: &Bound<'_, PyAny>, name: &str, dtype: DType) -> PyResult<u64> {
-    let number = number(object).filter(|number| dtype.is_float() || !matches!(number, Number::Float(_)));
+    let number =
+        number(object).filter(|number| dtype.is_float() || !matches!(number, Number::Float(_)));
     let Some(number) = number else {
-        return Err(PyTypeError::new_err(format!("`{name}` must be a number of type {dtype}, not {}", object.get_type().name()?)));
+        return Err(PyTypeError::new_err(format!(
+            "`{name}` must be a number of type {dtype}, not {}",
+            object.get_type().name()?
+        )));
     };
-    let too_large = |_| PyOverflowError::new_err(format!("`{name}` is {number}, which does not fit {dtype}"));
+    let too_large =
+        |_| PyOverflowError::new_err(format!("`{name}` is {number}, which does not fit {dtype}"));
     Ok(number.fitted(dtype).map_err(too_large)?.to_bits(dtype))
 }
 

@@ -19,7 +19,8 @@ pub(crate) fn time(py: Python<'_>, call: &Call<'_>, variant: &Variant) -> Result
         return Ok(None);
     }
     let written = call.arrays.iter().filter(|(_, array)| array.is_written && array.bytes > 0);
-    let copies = written.map(|(_, array)| Ok((array.address, variant.device.allocate(array.bytes)?)));
+    let copies =
+        written.map(|(_, array)| Ok((array.address, variant.device.allocate(array.bytes)?)));
     let (copies, start) = (copies.collect::<Result<Vec<_>>>()?, call.starter(variant, &stream));
     py.detach(|| {
         for (address, copy) in &copies {
@@ -28,7 +29,9 @@ pub(crate) fn time(py: Python<'_>, call: &Call<'_>, variant: &Variant) -> Result
         }
         let restore = || {
             // SAFETY: as above.
-            copies.iter().try_for_each(|(address, copy)| unsafe { stream.copy(*address, copy.address(), copy.size()) })?;
+            copies.iter().try_for_each(|(address, copy)| unsafe {
+                stream.copy(*address, copy.address(), copy.size())
+            })?;
             stream.synchronize()
         };
         let (mut times, began) = (Vec::new(), Instant::now());

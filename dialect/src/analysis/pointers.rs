@@ -6,10 +6,10 @@ use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Block, Op, Region, Type, Value};
 
 use super::References;
-use crate::passes::alignment;
-use crate::stock::constant_integer;
 use crate::ops::kinds::Memory;
 use crate::ops::{Address, Advance, Load, Local, Slice, Store, VLoad, VStore, atomic_element};
+use crate::passes::alignment;
+use crate::stock::constant_integer;
 
 /// The values that an op may pass one of its operands on to.
 fn receivers(user: Op<'_>) -> Vec<Value<'_>> {
@@ -84,9 +84,12 @@ pub fn has_narrow_offsets<'a>(pointer: Value<'a>, references: &References<'a>) -
     let offset = |op: Op<'a>| {
         let is_store = op.is::<Store>() || op.is::<VStore>();
         let has_offset = op.is::<Advance>() || accessed_type(op).is_some();
-        has_offset.then(|| op.operand(1 + usize::from(is_store))).filter(|&it| constant_integer(it).is_none())
+        has_offset
+            .then(|| op.operand(1 + usize::from(is_store)))
+            .filter(|&it| constant_integer(it).is_none())
     };
-    let is_wide = |op| offset(op).is_some_and(|it| it.ty().integer_bits().is_none_or(|bits| bits > 32));
+    let is_wide =
+        |op| offset(op).is_some_and(|it| it.ty().integer_bits().is_none_or(|bits| bits > 32));
     let uses = uses_up_to(pointer, |call, position| parameter(call, position, references), is_wide);
     uses.into_iter().any(|(user, _)| offset(user).is_some())
 }

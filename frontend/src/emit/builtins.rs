@@ -106,7 +106,9 @@ impl Frame<'_, '_> {
             }
             Builtin::Kernel => Object::KernelMark(kernel_options(arguments)?),
             Builtin::Device => arguments.exactly([]).map(|[]| Object::Builtin(builtin))?,
-            Builtin::Constexpr | Builtin::Autotune | Builtin::Print => refuse!("a kernel cannot call this"),
+            Builtin::Constexpr | Builtin::Autotune | Builtin::Print => {
+                refuse!("a kernel cannot call this")
+            }
             Builtin::Unsupported(name) => refuse!("`{name}` is not supported yet"),
         })
     }

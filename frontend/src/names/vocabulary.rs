@@ -305,7 +305,9 @@ pub(crate) fn python_names() -> impl Iterator<Item = &'static str> {
 
 /// The names in `oven.language` that a kernel can use. Those of `fast` start with `fast.`.
 pub fn language_names() -> Vec<String> {
-    let usable = members(LANGUAGE).iter().filter(|(_, it)| !matches!(it, Member::Builtin(Builtin::Unsupported(_))));
+    let usable = members(LANGUAGE)
+        .iter()
+        .filter(|(_, it)| !matches!(it, Member::Builtin(Builtin::Unsupported(_))));
     let fast = members(FAST).iter().map(|(name, _)| format!("fast.{name}"));
     usable.map(|(name, _)| name.clone()).chain(fast).collect()
 }

@@ -1,0 +1,89 @@
+"""Compiling without a launch."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import _native
+from ._autotune import Autotuned
+from ._kernel import Kernel, Settings, Shape, define
+
+
+class Compiled:
+    """A source for one target. Each form is made when it is first asked for."""
+
+    def __init__(self, source: _native.Source, target: str | None, settings: Settings) -> None:
+        self._source, self._settings = source, settings
+        self.target = target
+        kind, self.code = source.compile(target, None, settings)
+        """What the target loads: PTX, an AMD code object or a shared library. Without one, MLIR."""
+        self._forms = {kind: self.code}
+
+    def emit(self, kind: str) -> bytes:
+        """Any output that the command's `--emit` names."""
+        if kind not in self._forms:
+            _, self._forms[kind] = self._source.compile(self.target, kind, self._settings)
+        return self._forms[kind]
+
+    @property
+    def mlir(self) -> str:
+        """The `oven` dialect."""
+        return self.emit("mlir").decode()
+
+    @property
+    def llvm(self) -> str:
+        """Optimised LLVM IR."""
+        return self.emit("llvm").decode()
+
+    @property
+    def ptx(self) -> str:
+        """PTX, for an NVIDIA target."""
+        return self.emit("ptx").decode()
+
+    @property
+    def cubin(self) -> bytes:
+        """NVIDIA machine code. It needs `ptxas` on the `PATH`."""
+        return self.emit("cubin")
+
+    @property
+    def amdgcn(self) -> str:
+        """Assembly, for an AMD target."""
+        return self.emit("amdgcn").decode()
+
+    @property
+    def hsaco(self) -> bytes:
+        """A code object, for an AMD target."""
+        return self.emit("hsaco")
+
+
+def compile(
+    source: str | os.PathLike[str] | Kernel | Autotuned,
+    target: str | None = None,
+    *,
+    kernel: str | None = None,
+    defines: Mapping[str, Any] | None = None,
+    block: Shape | None = None,
+    fma: bool = True,
+    fast_math: bool = False,
+    cache: bool = True,
+) -> Compiled:
+    """Compiles a kernel, the text of Python or MLIR, or the file at a `Path`.
+
+    `target` is a chip such as "sm_90" or "gfx942", or "cpu". `kernel` picks one of a text's kernels,
+    `defines` gives `constexpr` parameters their values, and `block` fixes the block's shape.
+    """
+    source = source.kernel if isinstance(source, Autotuned) else source
+    if isinstance(source, Kernel):
+        native = source._captured().source()
+        fma, fast_math = fma and source._options.fma, fast_math or source._options.fast_math
+    elif isinstance(source, str):
+        native = _native.Source.of_text("<string>", source, "")
+    else:
+        native = _native.Source.of_file(source)
+    shape = (
+        None if block is None else [*block, 1, 1] if isinstance(block, Sequence) else [block, 1, 1]
+    )
+    spelt = [define(name, value) for name, value in (defines or {}).items()]
+    return Compiled(
+        native, target, Settings(kernel, spelt, shape and shape[:3], fma, fast_math, cache)
+    )

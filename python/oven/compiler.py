@@ -1,0 +1,74 @@
+"""The interface of `oven-language`, which this package replaces. New code can use `oven.compile`."""
+
+import ast
+import os
+import sys
+from pathlib import Path
+
+from . import _native
+from ._errors import CompilationError
+from ._kernel import Settings
+
+__all__ = [
+    "CompilationError",
+    "PythonToMLIRCompiler",
+    "compile_python_file",
+    "compile_python_string",
+]
+
+_Path = str | os.PathLike[str]
+
+
+class PythonToMLIRCompiler:
+    """Compiles Python to MLIR in the `oven` dialect. `debug` also prints that; `optimize` does nothing."""
+
+    def __init__(self, debug: bool = False, optimize: bool = True) -> None:
+        self.debug, self.optimize = debug, optimize
+        self.compilation_errors: list[str] = []
+
+    def compile_source(self, source_code: str, filename: str = "<string>") -> str:
+        """Raises `SyntaxError` for text that is not Python, and `CompilationError` for other faults."""
+        ast.parse(source_code.removeprefix("\ufeff"), filename)
+        source = _native.Source.of_text(filename, source_code, os.path.dirname(filename))
+        try:
+            mlir = source.compile(None, "mlir", Settings())[1].decode()
+        except CompilationError as error:
+            self.compilation_errors.append(str(error))
+            raise
+        if self.debug:
+            print(mlir, file=sys.stderr)
+        return mlir
+
+    def compile_file(self, input_file: _Path) -> str:
+        return self.compile_source(
+            Path(input_file).read_text(encoding="utf-8"), os.fspath(input_file)
+        )
+
+    def compile_ast(self, python_ast: ast.AST) -> str:
+        return self.compile_source(ast.unparse(ast.fix_missing_locations(python_ast)), "<ast>")
+
+    def save_to_file(self, mlir_code: str, output_file: _Path) -> None:
+        try:
+            _native.write_file(output_file, mlir_code.encode())
+        except OSError as error:
+            raise CompilationError(f"cannot write {output_file}: {error}") from error
+
+    def get_compilation_errors(self) -> list[str]:
+        return list(self.compilation_errors)
+
+    def clear_errors(self) -> None:
+        self.compilation_errors.clear()
+
+
+def compile_python_string(source: str, debug: bool = False) -> str:
+    return PythonToMLIRCompiler(debug).compile_source(source)
+
+
+def compile_python_file(
+    input_file: _Path, output_file: _Path | None = None, debug: bool = False
+) -> str:
+    compiler = PythonToMLIRCompiler(debug)
+    mlir = compiler.compile_file(input_file)
+    if output_file:
+        compiler.save_to_file(mlir, output_file)
+    return mlir

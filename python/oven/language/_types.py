@@ -1,0 +1,163 @@
+"""The types. A kernel's numbers mix freely, so to a type checker each is a kind of `Any`."""
+
+import functools
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias
+
+import numpy as np
+
+from . import _host
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    _Loose: TypeAlias = Any
+    _Element = TypeVar("_Element", default=Any)
+else:
+    _Loose = object
+
+
+class _Scalar(_Loose):
+    _on_host: ClassVar[Any]
+
+    def __new__(cls, x: Any) -> Any:
+        """Converts a number, or each lane, and rounds once."""
+        if type(x) is int and np.dtype(cls._on_host).kind != "f":
+            x %= 2**64
+        return _host.each(cls, x, result=cls._on_host)
+
+
+class i8(_Scalar):
+    """A signed integer of 8 bits."""
+
+    _on_host = np.int8
+
+
+class i16(_Scalar):
+    """A signed integer of 16 bits."""
+
+    _on_host = np.int16
+
+
+class i32(_Scalar):
+    """A signed integer of 32 bits."""
+
+    _on_host = np.int32
+
+
+class i64(_Scalar):
+    """A signed integer of 64 bits."""
+
+    _on_host = np.int64
+
+
+class u8(_Scalar):
+    """An unsigned integer of 8 bits."""
+
+    _on_host = np.uint8
+
+
+class u16(_Scalar):
+    """An unsigned integer of 16 bits."""
+
+    _on_host = np.uint16
+
+
+class u32(_Scalar):
+    """An unsigned integer of 32 bits."""
+
+    _on_host = np.uint32
+
+
+class u64(_Scalar):
+    """An unsigned integer of 64 bits."""
+
+    _on_host = np.uint64
+
+
+class f16(_Scalar):
+    """A float of 16 bits, with 11 of precision."""
+
+    _on_host = np.float16
+
+
+class bf16(_Scalar):
+    """A float of 16 bits, with the range of `f32`. On the host it is held in an `f32`."""
+
+    _on_host = np.float32
+
+
+class f32(_Scalar):
+    """A float of 32 bits, which is what `float` means in a kernel."""
+
+    _on_host = np.float32
+
+
+class f64(_Scalar):
+    """A float of 64 bits."""
+
+    _on_host = np.float64
+
+
+class f8e4m3(_Scalar):
+    """OCP's float of 8 bits that reaches 448, for storage. It is read as an `f32`."""
+
+    _on_host = np.float32
+
+
+class f8e5m2(_Scalar):
+    """OCP's float of 8 bits that reaches 57,344, for storage. It is read as an `f32`."""
+
+    _on_host = np.float32
+
+
+index = i64
+
+
+@functools.cache
+def _subscripted(generic: type, *arguments: Any) -> type:
+    name = f"{generic.__name__}[{', '.join(getattr(it, '__name__', str(it)) for it in arguments)}]"
+    return type(name, (generic,), {"_oven_name": generic.__name__, "_oven_arguments": arguments})
+
+
+if TYPE_CHECKING:
+
+    class ptr(_Loose, Generic[_Element]):
+        """A pointer: `ol.ptr` to `f32`, or `ol.ptr[T]`. `p[i]` is an element, and `p + n` moves it."""
+
+        def __init__(self, p: Any) -> None:
+            """The same address with another element type."""
+
+    constexpr: TypeAlias = Any
+    """Marks a parameter whose number, bool or type is fixed at compile time."""
+
+    vec: Any
+    """`ol.vec[T, N]` is a vector of 2 to 16 lanes."""
+else:
+
+    class ptr:
+        """A pointer: `ol.ptr` to `f32`, or `ol.ptr[T]`. `p[i]` is an element, and `p + n` moves it."""
+
+        def __class_getitem__(cls, element: Any) -> type:
+            return _subscripted(cls, element)
+
+        def __new__(cls, p: Any) -> Any:
+            return p.view(host_type(getattr(cls, "_oven_arguments", [f32])[0]))
+
+    class constexpr:
+        """Marks a parameter whose number, bool or type is fixed at compile time."""
+
+    class vec:
+        """`ol.vec[T, N]` is a vector of 2 to 16 lanes. On the host it is a NumPy array."""
+
+        def __class_getitem__(cls, arguments: tuple[Any, int]) -> type:
+            return _subscripted(cls, *arguments)
+
+        def __new__(cls, x: Any) -> Any:
+            element, lanes = cls._oven_arguments
+            return np.full(lanes, {int: i32, float: f32}.get(element, element)(x))
+
+
+def host_type(dtype: Any) -> Any:
+    """The NumPy type that holds a kernel's."""
+    dtype = {int: i32, float: f32}.get(dtype, dtype)
+    return getattr(dtype, "_on_host", dtype)

@@ -1,0 +1,68 @@
+"""Memory, vectors and loops. On the host, a pointer or a vector is a NumPy array."""
+
+import builtins
+from typing import Any
+
+import numpy as np
+
+from ._types import f32, host_type
+
+
+def load(p: Any, i: Any) -> Any:
+    """The element at a flat offset."""
+    return p.flat[i]
+
+
+def store(v: Any, p: Any, i: Any) -> None:
+    """Writes an element, or a vector, at a flat offset."""
+    p.flat[i : i + np.size(v)] = v
+
+
+def vload(p: Any, i: Any, width: int = 4, limit: Any = None) -> Any:
+    """Adjacent elements, aligned to their size. Lanes at offsets from `limit` on are 0."""
+    lanes = [p.flat[k] if limit is None or k < limit else 0 for k in builtins.range(i, i + width)]
+    return np.array(lanes, p.dtype)
+
+
+def vstore(v: Any, p: Any, i: Any, limit: Any = None) -> None:
+    """Writes a vector, but not its lanes at offsets from `limit` on."""
+    store(v if limit is None else v[: max(limit - i, 0)], p, i)
+
+
+def local(shape: Any, dtype: Any = f32) -> Any:
+    """An array of zeros for this thread alone."""
+    return np.zeros(shape, host_type(dtype))
+
+
+def vector(*lanes: Any) -> Any:
+    """A vector of 2 to 16 numbers."""
+    return np.array(lanes, np.result_type(*lanes))
+
+
+def where(c: Any, a: Any, b: Any) -> Any:
+    """`a` where `c` holds and else `b`, lane by lane."""
+    return np.where(c, a, b)[()]
+
+
+def bitcast(x: Any, T: Any) -> Any:
+    """The same bits as another type of the same size. Lane 0 has the lowest."""
+    literal = {int: np.int32, float: np.float32}.get(type(x))
+    lanes = np.atleast_1d(np.array(x, literal)).view(
+        host_type(getattr(T, "_oven_arguments", [T])[0])
+    )
+    return lanes[0] if lanes.size == 1 else lanes
+
+
+def range(*bounds: Any, unroll: int | None = None) -> builtins.range:
+    """Python's `range`, with a hint to unroll the loop."""
+    return builtins.range(*bounds)
+
+
+def static_range(*bounds: int) -> builtins.range:
+    """A `range` of constants that is unrolled, so that its variable is a constant."""
+    return builtins.range(*bounds)
+
+
+def target() -> str:
+    """ "cuda", "hip" or "cpu", as a constant. On the host it is "cpu"."""
+    return "cpu"
