@@ -66,3 +66,20 @@ pub fn compile(
     let (program, reports) = emit::program(&files, options);
     Outcome { program, reports, files: files.into_sources() }
 }
+
+/// A kernel, as far as it is known before its `constexpr` parameters have values.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Declaration {
+    /// Its name.
+    pub name: String,
+    /// The names of its `constexpr` parameters.
+    pub constexprs: Vec<String>,
+}
+
+/// Lists the kernels of a file without compiling them. If an error hides them, [`compile`] tells it.
+pub fn declarations(
+    source: SourceFile,
+    import: &dyn Fn(&str) -> Option<SourceFile>,
+) -> Option<Vec<Declaration>> {
+    emit::declarations(&files::Files::load(source, import))
+}

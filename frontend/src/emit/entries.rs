@@ -8,12 +8,12 @@ use ruff_text_size::Ranged;
 use super::annotations::Constexprs;
 use super::kernels::Role;
 use super::{Frame, Session};
-use crate::Refusal;
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::names::globals::END_OF_FILE;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, Object};
 use crate::typing::Pattern;
+use crate::{Declaration, Refusal};
 
 const CONSTEXPR: Object = Object::Builtin(Builtin::Constexpr);
 
@@ -42,6 +42,28 @@ impl Session<'_> {
         if self.failed_since(0) { Err(Refusal::Source) } else { Ok(program) }
     }
 
+    pub(super) fn declarations(&mut self) -> Option<Vec<Declaration>> {
+        let (entries, _) = self.find_entries();
+        if self.failed_since(0) {
+            return None;
+        }
+        let files = self.files;
+        let declare = |(id, _)| {
+            let definition = files.function(id);
+            let names = definition.parameters.iter().map(|parameter| parameter.name().to_string());
+            let constexprs = names.filter(|name| self.is_constexpr(id, name)).collect();
+            Declaration { name: definition.name.to_string(), constexprs }
+        };
+        Some(entries.into_iter().filter(|(_, role)| *role == Role::Kernel).map(declare).collect())
+    }
+
+    fn is_constexpr(&mut self, id: FunctionId, parameter: &str) -> bool {
+        let parameter = self.files.function(id).parameters.find(parameter);
+        parameter.and_then(|parameter| parameter.annotation()).is_some_and(|annotation| {
+            self.signature_annotation(id, annotation, &Constexprs::new()) == Ok(CONSTEXPR)
+        })
+    }
+
     /// A function without annotations has no pointer to write through, so it is likely host code.
     fn suggest_marks(&mut self, id: FunctionId, mark: usize) {
         let definition = self.files.function(id);
@@ -63,14 +85,7 @@ impl Session<'_> {
     ) -> std::result::Result<(), String> {
         let files = self.files;
         for define in &self.options.defines {
-            let is_constexpr = |&(id, _): &(FunctionId, Role)| {
-                let annotation =
-                    files.function(id).parameters.find(&define.name).and_then(|p| p.annotation());
-                annotation.is_some_and(|annotation| {
-                    self.signature_annotation(id, annotation, &Constexprs::new()) == Ok(CONSTEXPR)
-                })
-            };
-            if !entries.iter().any(is_constexpr) {
+            if !entries.iter().any(|&(id, _)| self.is_constexpr(id, &define.name)) {
                 return Err(format!("no kernel has a constexpr parameter '{}'", define.name));
             }
         }

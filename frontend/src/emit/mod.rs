@@ -40,7 +40,7 @@ use crate::fault::{Fault, Result, Span};
 use crate::files::Files;
 use crate::object::{FunctionId, Object};
 use crate::sequence::Sequence;
-use crate::{Options, Refusal};
+use crate::{Declaration, Options, Refusal};
 use paths::{Binding, Path};
 
 /// For errors and for warnings apart, so that warnings never hide an error.
@@ -99,21 +99,31 @@ struct LoopTargets {
     paths: [Vec<Path>; 2],
 }
 
+impl<'p> Session<'p> {
+    fn new(files: &'p Files, options: &'p Options) -> Self {
+        Self {
+            files,
+            options,
+            reports: Vec::new(),
+            stack: Vec::new(),
+            specialisations: calls::Cache::default(),
+            globals: globals::Cache::default(),
+            top_level: top_level::State::default(),
+            work: 0,
+            gave_up: None,
+        }
+    }
+}
+
+pub(crate) fn declarations(files: &Files) -> Option<Vec<Declaration>> {
+    Session::new(files, &Options::default()).declarations()
+}
+
 pub(crate) fn program(
     files: &Files,
     options: &Options,
 ) -> (std::result::Result<Program, Refusal>, Vec<Report>) {
-    let mut session = Session {
-        files,
-        options,
-        reports: Vec::new(),
-        stack: Vec::new(),
-        specialisations: calls::Cache::default(),
-        globals: globals::Cache::default(),
-        top_level: top_level::State::default(),
-        work: 0,
-        gave_up: None,
-    };
+    let mut session = Session::new(files, options);
     let program = session.entries();
     let mut reports = distinct(session.reports);
     reports.extend(session.gave_up);
