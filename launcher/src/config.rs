@@ -1,0 +1,60 @@
+//! `oven_config`, which a caller may have compiled against any version of the header.
+
+use std::ffi::c_void;
+use std::slice;
+
+use oven_runtime::Launch;
+
+use crate::device::DeviceId;
+use crate::status::{Result, Status, is_null};
+
+/// A later field must mean, when it is zero, what its absence means now.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Config {
+    size: u32,
+    pub device: DeviceId,
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: u32,
+    pub stream: *mut c_void,
+}
+
+/// A larger size is one that the caller forgot to set.
+const MAX_SIZE: usize = 4096;
+
+impl Config {
+    /// # Safety
+    /// `config` must be null, or start with its size in bytes.
+    pub unsafe fn read(config: *const Self) -> Result<Self> {
+        // SAFETY: the caller vouches for the first field.
+        let size = *unsafe { config.cast::<u32>().as_ref() }.ok_or_else(|| is_null("config"))?;
+        if !(size_of::<Self>()..=MAX_SIZE).contains(&(size as usize)) {
+            let message = format!("the configuration's size is {size}; start from oven_configure");
+            return Err(Status::Argument.because(message));
+        }
+        // SAFETY: the caller vouches for this many bytes, which cover our fields.
+        let (known, bytes) =
+            unsafe { (*config, slice::from_raw_parts(config.cast::<u8>(), size as usize)) };
+        if bytes[size_of::<Self>()..].iter().any(|&byte| byte != 0) {
+            let message = "the configuration sets a field that needs a later liboven_launcher.so";
+            return Err(Status::Version.because(message));
+        }
+        Ok(known)
+    }
+
+    /// The launch of a kernel with this block shape, which is zeros if it takes any.
+    pub fn launch(&self, fixed: [u32; 3]) -> Result<Launch> {
+        let (grid, block) = (self.grid, if self.block[0] == 0 { fixed } else { self.block });
+        let fault = if fixed != [0; 3] && block != fixed {
+            format!("it fixes blocks of {fixed:?}, not {block:?}")
+        } else if block.contains(&0) {
+            format!("it fixes no block shape, and {:?} has no threads", self.block)
+        } else if grid.contains(&0) {
+            format!("the grid {grid:?} has no blocks")
+        } else {
+            return Ok(Launch::new(grid, block).with_shared_bytes(self.shared_bytes));
+        };
+        Err(Status::Argument.because(fault))
+    }
+}

@@ -1,0 +1,11 @@
+//! `liboven_launcher.so`, which launches the kernels of the libraries that `oven build` writes.
+//! `include/oven_launcher.h` declares and documents what it exports.
+
+mod cache;
+mod choice;
+mod config;
+mod device;
+mod launch;
+mod memory;
+mod status;
+mod table;
