@@ -1,11 +1,47 @@
-//! Links `oven-opt` against the shared MLIR, which the plugins that it loads also use.
+//! Builds the launcher that `oven build` writes out, and links `oven-opt` against the shared MLIR,
+//! which the plugins that it loads also use.
 
 use std::env;
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::Command;
 
-fn main() -> Result<(), env::VarError> {
+fn main() -> Result<(), Box<dyn Error>> {
     for argument in ["DEP_OVEN_BRIDGE_SHARED_MLIR", "DEP_OVEN_BRIDGE_RPATH"] {
         println!("cargo::rustc-link-arg-bin=oven-opt={}", env::var(argument)?);
     }
-    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-env=OVEN_LAUNCHER={}", build_launcher()?.display());
+    for input in [
+        "build.rs",
+        "Cargo.lock",
+        "Cargo.toml",
+        "launcher/Cargo.toml",
+        "launcher/build.rs",
+        "launcher/src",
+        "runtime/Cargo.toml",
+        "runtime/src",
+    ] {
+        println!("cargo::rerun-if-changed={input}");
+    }
     Ok(())
+}
+
+/// Stable Cargo cannot depend on another package's `cdylib`, so a second Cargo builds it.
+fn build_launcher() -> Result<PathBuf, Box<dyn Error>> {
+    let target = env::var("TARGET")?;
+    // The first Cargo holds the lock on its own folders.
+    let folder = PathBuf::from(env::var("OUT_DIR")?).join("launcher");
+    let status = Command::new(env::var("CARGO")?)
+        .args(["build", "--locked", "--package", "oven-launcher", "--profile", "launcher"])
+        .args(["--target", &target])
+        .env("CARGO_TARGET_DIR", &folder)
+        .env("CARGO_BUILD_BUILD_DIR", &folder)
+        // It runs on other machines, so `target-cpu=native` must not reach it. Nor must Clippy.
+        .env("CARGO_ENCODED_RUSTFLAGS", "")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()?;
+    if !status.success() {
+        return Err(format!("building the launcher failed with {status}").into());
+    }
+    Ok(folder.join(target).join("launcher/liboven_launcher.so"))
 }

@@ -24,6 +24,7 @@ mod codegen;
 mod compile;
 mod diagnostics;
 mod kernel;
+mod library;
 mod options;
 mod source;
 

@@ -9,6 +9,7 @@ use crate::{Define, Emit, Options, Source, Target};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::cli::Failure;
+use crate::cli::build::Build;
 use crate::cli::launch::{Check, Run};
 
 /// Compiles GPU kernels to PTX and to AMD code objects, and runs and checks them on the CPU
@@ -36,6 +37,8 @@ pub enum Command {
     Run(Run),
     /// Launch a kernel on the CPU, and find its races and bad accesses
     Check(Check),
+    /// Write a library of kernels and its C header, which need no compiler to run
+    Build(Build),
 }
 
 /// What to compile.

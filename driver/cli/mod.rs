@@ -1,6 +1,7 @@
 //! The `oven` command.
 
 mod arguments;
+mod build;
 mod launch;
 mod output;
 
@@ -73,6 +74,7 @@ fn tell(message: &str) {
 
 fn execute(arguments: &CommandLine) -> Result<(), Failure> {
     match (&arguments.command, &arguments.input) {
+        (Some(Command::Build(build)), _) => build.execute(),
         (Some(Command::Run(run)), _) => run.execute(),
         (Some(Command::Check(check)), _) => check.execute(),
         (None, Some(input)) => compile(input, &arguments.output),

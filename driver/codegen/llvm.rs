@@ -9,6 +9,7 @@ use llvm_sys::LLVMDiagnosticSeverity;
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
 use llvm_sys::error::{LLVMConsumeError, LLVMErrorRef};
+use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
@@ -18,6 +19,7 @@ use oven_bridge::{Failed, backend};
 use oven_dialect::passes::PRINTF_BUFFER_USER;
 
 use super::machine::{Machine, register_targets};
+use crate::{InstructionSet, Target};
 
 const PASSES: &CStr = c"default<O3>";
 
@@ -73,6 +75,29 @@ impl LlvmModule {
             return Err(format!("LLVM does not know the passes {PASSES:?}").into());
         }
         Ok(this)
+    }
+
+    /// Compiles LLVM's text as it stands, to an object for any processor of this architecture.
+    pub(crate) fn portable_object(text: &str) -> Result<Vec<u8>, String> {
+        let mut this = Self::empty(&Machine::of(Target::Cpu(InstructionSet::Portable)))?;
+        let mut message = ptr::null_mut();
+        // SAFETY: the context is live, and the buffer is a copy that the parser only borrows.
+        unsafe {
+            let (start, name) = (text.as_ptr().cast(), c"table".as_ptr());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, text.len(), name);
+            let failed =
+                LLVMParseIRInContext2(this.context, buffer, &mut this.module, &mut message);
+            LLVMDisposeMemoryBuffer(buffer);
+            if failed != 0 {
+                return Err(take_message(message));
+            }
+        }
+        this.adopt_machine();
+        this.verify()?;
+        this.emit(FileKind::Object).map_err(|failure| match failure {
+            Failure::Message(message) => message,
+            Failure::Reported => String::new(),
+        })
     }
 
     /// The module, for `llvm-sys` and libraries built on it. It lives as long as `self`.

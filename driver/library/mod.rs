@@ -1,0 +1,171 @@
+//! Libraries of kernels that are compiled ahead of time, as `docs/ahead-of-time.md` describes them.
+
+mod header;
+mod link;
+mod names;
+mod plan;
+mod table;
+mod types;
+
+use std::{panic, thread};
+
+use oven_dialect::builder::DType;
+
+use crate::{
+    Compiled, Diagnostics, Error, InstructionSet, Kernel, Options, Report, Source, Target,
+};
+pub(crate) use header::BANNER;
+pub(crate) use names::Name;
+pub(crate) use plan::Instance;
+use plan::Request;
+
+const LAUNCHER_FILE: &str = "liboven_launcher.so";
+const LAUNCHER: &[u8] = include_bytes!(env!("OVEN_LAUNCHER"));
+const LAUNCHER_HEADER_FILE: &str = "oven_launcher.h";
+const LAUNCHER_HEADER: &str = include_str!("../../launcher/include/oven_launcher.h");
+
+pub(crate) struct Library {
+    name: Name,
+    entries: Vec<Entry>,
+    /// Each once, although most come from every target.
+    pub warnings: Vec<Diagnostics>,
+}
+
+/// A kernel, or an instance of one.
+struct Entry {
+    request: Request,
+    /// The symbol of its typed launcher.
+    launcher: String,
+    parameters: Vec<Parameter>,
+    block: Option<[u32; 3]>,
+    codes: Vec<Code>,
+}
+
+struct Parameter {
+    name: String,
+    dtype: DType,
+    is_pointer: bool,
+    is_written: bool,
+}
+
+struct Code {
+    target: Target,
+    kernel: Kernel,
+    image: Vec<u8>,
+}
+
+impl Library {
+    /// Compiles each kernel or instance for each target. The options' own target plays no part.
+    pub fn compile(
+        name: Name,
+        source: &Source,
+        options: &Options,
+        targets: &[Target],
+        instances: &[Instance],
+    ) -> Result<Self, Error> {
+        let targets = shipped(targets);
+        let first = *targets.first().ok_or(Error::Options("a library needs a target".into()))?;
+        let requests = plan::requests(source, &options.clone().target(first), instances)?;
+        let launchers = name.launchers(&requests.iter().map(|it| &*it.name).collect::<Vec<_>>());
+        let mut library = Self { name, entries: Vec::new(), warnings: Vec::new() };
+        for (request, launcher) in requests.into_iter().zip(launchers) {
+            let outputs = compile_for_each(source, &request.options(options), &targets);
+            let outputs = outputs.map_err(|error| request.explain(error))?;
+            let mut codes = Vec::new();
+            for (&target, Compiled { bytes, mut kernels, warnings }) in targets.iter().zip(outputs)
+            {
+                if library.warnings.iter().all(|seen| seen.to_string() != warnings.to_string()) {
+                    library.warnings.push(warnings);
+                }
+                codes.extend(kernels.pop().map(|kernel| Code { target, kernel, image: bytes }));
+            }
+            library.entries.push(Entry::new(request, launcher, codes).map_err(refusal)?);
+        }
+        Ok(library)
+    }
+
+    /// The names and contents of the files, each after those that it needs.
+    pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>, String> {
+        let file = format!("lib{}.so", self.name);
+        let linked = link::link(&table::module(self), &file)?;
+        Ok(vec![
+            (LAUNCHER_FILE.into(), LAUNCHER.into()),
+            (LAUNCHER_HEADER_FILE.into(), LAUNCHER_HEADER.into()),
+            (file, linked),
+            (format!("{}.h", self.name), header::header(self).into()),
+        ])
+    }
+}
+
+impl Entry {
+    fn new(request: Request, launcher: String, codes: Vec<Code>) -> Result<Self, String> {
+        let name = &request.kernel;
+        let first = &codes.first().ok_or_else(|| format!("'{name}' gave no code"))?.kernel;
+        let interface = |kernel: &Kernel| {
+            (kernel.block, kernel.parameters.iter().map(|it| it.ty).collect::<Vec<_>>())
+        };
+        if codes.iter().any(|code| interface(&code.kernel) != interface(first)) {
+            return Err(format!("the targets disagree on the types or the block of '{name}'"));
+        }
+        if name.contains('\0') || first.parameters.iter().any(|it| it.name.contains('\0')) {
+            return Err(format!("a name in {name:?} has a zero byte, which C cannot hold"));
+        }
+        let describe = |(position, parameter): (usize, &crate::Parameter)| {
+            let unknown = || format!("C has no type for '{}' of '{name}'", parameter.name);
+            let (dtype, is_pointer) = parameter.ty.and_then(types::split).ok_or_else(unknown)?;
+            let is_written = codes.iter().any(|code| code.kernel.parameters[position].is_written);
+            Ok(Parameter { name: parameter.name.clone(), dtype, is_pointer, is_written })
+        };
+        let parameters: Result<_, String> =
+            first.parameters.iter().enumerate().map(describe).collect();
+        Ok(Self { parameters: parameters?, block: first.block, request, launcher, codes })
+    }
+
+    fn uses_launch_shared(&self) -> bool {
+        self.codes.iter().any(|code| code.kernel.uses_launch_shared)
+    }
+}
+
+/// An error in the source that has no place in it.
+fn refusal(message: impl Into<String>) -> Error {
+    Error::Source(Diagnostics::new(vec![Report::error(message)], Vec::new()))
+}
+
+/// A library runs on other machines, so `cpu` stands for every level, not for this machine's.
+fn shipped(targets: &[Target]) -> Vec<Target> {
+    use InstructionSet::*;
+    let levels: &[_] =
+        if cfg!(target_arch = "x86_64") { &[Avx512, Avx2, Portable] } else { &[Portable] };
+    let mut all = Vec::new();
+    for &target in targets {
+        let meant = match target {
+            Target::Cpu(Host) => levels.iter().copied().map(Target::Cpu).collect(),
+            other => vec![other],
+        };
+        for target in meant {
+            if !all.contains(&target) {
+                all.push(target);
+            }
+        }
+    }
+    all
+}
+
+fn compile_for_each(
+    source: &Source,
+    options: &Options,
+    targets: &[Target],
+) -> Result<Vec<Compiled>, Error> {
+    let compile = |target: Target| {
+        crate::compile(
+            source,
+            &Options { emit: target.loadable(), ..options.clone() }.target(target),
+        )
+    };
+    thread::scope(|scope| {
+        let threads: Vec<_> =
+            targets.iter().map(|&target| scope.spawn(move || compile(target))).collect();
+        let joined = threads.into_iter().map(|thread| thread.join());
+        joined.map(|outcome| outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))).collect()
+    })
+}
