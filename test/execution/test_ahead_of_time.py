@@ -1,0 +1,259 @@
+"""C, C++ and Rust programs run what `oven build` writes, on the CPU and on the stand-in driver."""
+
+import ctypes
+import platform
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from .toolchain import ROOT, attempt, run
+
+HERE = Path(__file__).with_name("ahead_of_time")
+EXAMPLE = ROOT / "examples/c"
+CPU, CUDA = 1, 2
+SM_90, SM_75, SM_86, SM_70 = range(4)
+STRICT = ("-Wall", "-Wextra", "-Werror")
+C99, CXX = ("cc", "-std=c99", "-pedantic"), ("c++", "-x", "c++", "-pedantic")
+INSTANCES = ("--instance=total_f32=total:T=f32", "--instance=total_i32=total:T=i32")
+LEVELS = "cpu-avx512 cpu-avx2 cpu-portable" if platform.machine() == "x86_64" else "cpu-portable"
+
+
+def build_and_move(folder, source, *options):
+    # Without PATH there is no compiler or linker to call.
+    run("oven", "build", source, *options, "-o", folder / "built", env={"PATH": ""})
+    return (folder / "built").rename(folder / "moved")
+
+
+def link(compiler, source, program, **libraries):
+    flags = [f"-{flag}{folder}" for folder in libraries.values() for flag in "IL"]
+    flags += [f"-Wl,-rpath,{folder}" for folder in libraries.values()]
+    flags += [f"-l{name}" for name in (*libraries, "oven_launcher")]
+    run(*compiler, *STRICT, source, *flags, "-pthread", "-ldl", "-o", program)
+    return program
+
+
+def numbers(text):
+    return np.array(text.split(), np.float64)
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    run(sys.executable, ROOT / "runtime/tests/stand_in/build.py", folder)
+    return {"LD_LIBRARY_PATH": str(folder)}
+
+
+@pytest.fixture(scope="module")
+def kernels(tmp_path_factory):
+    targets = [f"--target={target}" for target in ("sm_75", "sm_90a", "gfx942", "cpu")]
+    folder = tmp_path_factory.mktemp("kernels")
+    return build_and_move(folder, EXAMPLE / "kernels.py", *targets, *INSTANCES)
+
+
+@pytest.fixture(scope="module")
+def calls(tmp_path_factory, kernels, driver):
+    folder = tmp_path_factory.mktemp("probes")
+    probes = build_and_move(folder, HERE / "probes.py", "--target=sm_80", "--target=cpu-portable")
+    program = link(["cc"], HERE / "calls.c", folder / "calls", kernels=kernels, probes=probes)
+    return lambda test, kind=CPU, index=0: run(program, test, str(kind), str(index), env=driver)
+
+
+@pytest.mark.parametrize(("compiler", "device"), [(C99, "cpu"), (C99, "cuda"), (CXX, "cpu")])
+def test_the_example_runs(tmp_path, kernels, driver, compiler, device):
+    program = link(compiler, EXAMPLE / "main.c", tmp_path / "main", kernels=kernels)
+    y, targets = 1.5 * np.arange(1000), f"sm_75 sm_90a gfx942 {LEVELS}"
+    assert run(program, device, env=driver).splitlines() == [
+        f"saxpy(a: f32, x: ptr[f32], y: ptr[f32], n: i32) for {targets}",
+        f"total_f32(values: ptr[f32], out: ptr[f64], n: i32) for {targets}",
+        f"total_i32(values: ptr[i32], out: ptr[f64], n: i32) for {targets}",
+        f"y ends in {y[-1]}, and sums to {y.sum()}",
+    ]
+
+
+def test_a_rust_program_runs(tmp_path, kernels, driver):
+    flags = ["--edition=2024", "-Dwarnings", f"-L{kernels}", f"-Clink-arg=-Wl,-rpath,{kernels}"]
+    run("rustc", *flags, HERE / "client.rs", "-o", tmp_path / "client")
+    y = -1.25 * np.arange(100)
+    for kind in CPU, CUDA:
+        printed = numbers(run(tmp_path / "client", str(kind), env=driver))
+        np.testing.assert_array_equal(printed, [*y, y.sum()])
+
+
+def test_a_library_finds_the_launcher_and_needs_only_the_system(kernels):
+    assert ctypes.CDLL(str(kernels / "libkernels.so")).oven_launch
+    listing = run("llvm-readelf", "--dynamic", *kernels.glob("*.so"))
+    needed = set(re.findall(r"Shared library: \[(?:lib)?([a-z_]+)", listing))
+    assert needed <= {"oven_launcher", "c", "m", "dl", "pthread", "rt", "gcc_s", "ld"}
+
+
+def test_the_table_describes_the_kernels(calls):
+    assert calls("table").splitlines() == [
+        "probes 4 probes_launch_reverse 1 32,1,1",
+        "sm_80 2 0 52000",
+        "cpu-portable 1 52000 0",
+        "total 1",
+    ]
+
+
+@pytest.mark.parametrize("kind", [CPU, CUDA])
+def test_every_scalar_type_arrives(calls, kind):
+    integers = [1, -100, -30000, -2e9, -(2**40), 200, 60000, 4e9, 2**63]
+    expected = np.array([*integers, 1.5, -2.5, np.float32(0.1), 0.1], np.float64)
+    np.testing.assert_array_equal(numbers(calls("scalars", kind)), expected)
+
+
+@pytest.mark.parametrize("device", [(CPU, 0), (CUDA, SM_86)])
+def test_two_libraries_share_memory_and_kernels_get_their_shared_bytes(calls, device):
+    expected = 101 * np.arange(32)[::-1]
+    np.testing.assert_array_equal(numbers(calls("shared", *device)), [*expected, expected.sum()])
+
+
+def test_code_for_a_later_chip_is_not_tried(calls):
+    message = (
+        "cannot launch 'idle': it has code for sm_80, cpu-portable, and none runs on this sm_75"
+    )
+    assert calls("scalars", CUDA, SM_75) == f"3 {message}\n"
+
+
+def test_a_missing_device_is_told(calls):
+    assert re.match("2 .*INVALID_DEVICE", calls("scalars", CUDA, 9))
+
+
+def test_a_launch_goes_to_the_stream(calls):
+    own, foreign = calls("stream", CUDA).splitlines()
+    assert own == "0 "
+    assert foreign.startswith("6 cannot launch 'idle': cuLaunchKernel failed")
+
+
+def test_threads_launch_at_once(calls):
+    assert calls("threads") == f"{8 * 50 * 4 * 32}\n"
+
+
+def test_mistakes_give_a_status_and_a_message(calls):
+    expected = [
+        "1 the library probes has no kernel 'absent'",
+        "1 `kernel` is NULL",
+        "1 cannot launch 'count': `config` is NULL",
+        "1 .*expected 2 arguments, got 1",
+        "1 .*`arguments` is NULL",
+        r"1 .*it fixes blocks of \[32, 1, 1\], not \[1, 1, 1\]",
+        r"5 .*probes.py:\d+:\d+: assertion failed .*the step must be positive",
+        "1 .*size is 0",
+        "1 .*has no blocks",
+        "1 .*has no threads",
+        "1 .*needs 4294967295 bytes of shared memory",
+        "1 .*0 is not OVEN_CPU",
+        "2 .*the CPU is device 0",
+        "6 cannot allocate",
+        "1 `memory` is NULL",
+        "1 cannot copy 8 bytes",
+        "1 `host` is NULL",
+        "0 $",
+        "1 .*is not from oven_allocate",
+    ]
+    for pattern, line in zip(expected, calls("mistakes").splitlines(), strict=True):
+        assert re.match(pattern, line)
+
+
+def test_structures_may_grow(calls):
+    grown, unknown_setting, unknown_version = calls("later").splitlines()
+    assert grown == "0 "
+    assert re.match("4 .*needs a later", unknown_setting)
+    assert re.match("4 .*version 2", unknown_version)
+
+
+def check_names(folder, source, name, launchers):
+    """Each launcher compiles, links and launches, after headers that define many macros."""
+    library = build_and_move(folder, source, "--target=cpu-portable")
+    lines = [f"#include <{header}.h>" for header in ("assert", "errno", "math", "stdio", "stdlib")]
+    lines += [f'#include "{name}.h"', "int main(void) {", "oven_device cpu = {OVEN_CPU, 0};"]
+    lines += ["oven_config one = oven_configure(cpu, 1, 1);", "int32_t out = 0;"]
+    for number, launcher in enumerate(launchers):
+        call = f"{name}_launch_{launcher}(&one, &out, 0, 0, 0)"
+        lines += [f"assert({call} == OVEN_OK && out == {number});"]
+    (folder / "main.c").write_text("\n".join([*lines, "}\n"]))
+    for compiler in C99, CXX:
+        run(link(compiler, folder / "main.c", folder / "main", **{name: library}))
+
+
+def test_every_python_name_gives_valid_c(tmp_path):
+    names = ["double", "sin", "table", "é", "u00e9", "_", "main"]
+    parameters = "out: ol.ptr[ol.i32], errno, config, größe"
+    text = [f"def {name}({parameters}):\n    out[0] = {n}\n" for n, name in enumerate(names)]
+    source = tmp_path / "2 odd-names.py"
+    source.write_text("import oven.language as ol\n" + "".join(text))
+    launchers = ["double", "sin", "table", "u00e9_", "u00e9", "_", "main"]
+    check_names(tmp_path, source, "kernels_2_odd_names", launchers)
+
+
+def test_text_in_a_header_stays_text(tmp_path):
+    names = ["*/ #error /*", r"??/\0A\\", "class", "__LINE_"]
+    types = ["!llvm.ptr", "i32", "i32", "i32"]
+    fields = [f'%p{n}: {types[n]} {{oven.name = "{name}"}}' for n, name in enumerate(names)]
+    (tmp_path / "odd.mlir").write_text(f"""
+        func.func @"*/\\22"({", ".join(fields)}) {{
+          oven.store %p1, %p0, %p2 : (i32, !llvm.ptr, i32)
+          return
+        }}""")
+    check_names(tmp_path, tmp_path / "odd.mlir", "odd", ["u002au002fu0022"])
+
+
+def test_the_compile_options_apply(tmp_path):
+    source = tmp_path / "k.py"
+    source.write_text(
+        "import oven.language as ol\n"
+        "def other(N: ol.constexpr): pass\n"
+        "def k(A: ol.constexpr, B: ol.constexpr, x: ol.ptr, n: ol.ptr[ol.i32]):\n"
+        "    x[0] = x[1] * x[2] + x[3] / x[4]\n"
+        "    n[0] = A + B\n"
+    )
+    options = ["--kernel=k", "-DA=70000", "-DB=1", "--instance=a=k", "--instance=b=k:B=2"]
+    options += ["--target=sm_90", "--name=mine"]
+    plain, changed = (
+        (build_and_move(tmp_path / folder, source, *options, *more) / "libmine.so").read_bytes()
+        for folder, more in [("plain", []), ("changed", ["--no-fma", "--fast-math"])]
+    )
+    assert b"70001" in plain and b"70002" in plain
+    assert b"fma.rn" in plain and b"div.rn" in plain
+    assert b"fma.rn" not in changed and b"div.rn" not in changed
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        ([], 1, "`T` needs a value.*kernels.py:.*`-D T=VALUE`, or in each `--instance NAME=total:"),
+        (["--instance=t=total:T=3"], 1, "in the instance `t`"),
+        (["--instance=t=totl"], 2, "there is no kernel 'totl'; the file has saxpy, total"),
+        (["--instance=t=saxpy:T=f32"], 2, "'saxpy' has no constexpr parameter 'T'"),
+        (["--instance=saxpy=total:T=f32"], 2, "two kernels or instances are named 'saxpy'"),
+        (["--instance=a-b=total"], 2, "must be ASCII letters"),
+        (["--instance=total"], 2, "expected NAME=KERNEL"),
+        (["--kernel=saxpy", *INSTANCES], 2, "which --kernel leaves out"),
+        (["--kernel=sax"], 2, "there is no kernel 'sax'"),
+        (["--name=../up"], 2, "with a letter first"),
+        (["--name=oven_launcher"], 2, "needs the name"),
+    ],
+)
+def test_a_failed_build_writes_nothing(tmp_path, options, status, message):
+    command = ["oven", "build", EXAMPLE / "kernels.py", "--target=sm_90", *options]
+    result = attempt(*command, "-o", tmp_path / "out")
+    assert result.returncode == status
+    assert re.search(message, result.stderr, re.DOTALL)
+    assert not any(tmp_path.iterdir())
+
+
+def test_only_an_earlier_build_is_replaced(tmp_path):
+    command = ["oven", "build", EXAMPLE / "kernels.py", "--target=sm_90", "-DT=f32", "-o", tmp_path]
+    (tmp_path / "kernels.h").write_text("mine")
+    assert "would replace" in attempt(*command).stderr
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+    (tmp_path / "kernels.h").unlink()
+    builds = []
+    for _ in range(2):
+        run(*command)
+        builds.append({file.name: file.read_bytes() for file in tmp_path.iterdir()})
+    assert len(builds[0]) == 4
+    assert builds[0] == builds[1]
