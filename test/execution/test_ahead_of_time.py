@@ -1,4 +1,4 @@
-"""C, C++ and Rust programs run what `oven build` writes, on the CPU and on the stand-in driver."""
+"""C, C++ and Rust programs run what `oven build` writes, on the CPU and on the stand-in drivers."""
 
 import ctypes
 import platform
@@ -13,8 +13,9 @@ from .toolchain import ROOT, attempt, run
 
 HERE = Path(__file__).with_name("ahead_of_time")
 EXAMPLE = ROOT / "examples/c"
-CPU, CUDA = 1, 2
-SM_90, SM_75, SM_86, SM_70 = range(4)
+CPU, CUDA, HIP = 1, 2, 3
+# The stand-ins' devices.
+SM_75, SM_86, GFX942, GFX1100 = 1, 2, 0, 1
 STRICT = ("-Wall", "-Wextra", "-Werror")
 C99, CXX = ("cc", "-std=c99", "-pedantic"), ("c++", "-x", "c++", "-pedantic")
 INSTANCES = ("--instance=total_f32=total:T=f32", "--instance=total_i32=total:T=i32")
@@ -56,7 +57,8 @@ def kernels(tmp_path_factory):
 @pytest.fixture(scope="module")
 def calls(tmp_path_factory, kernels, driver):
     folder = tmp_path_factory.mktemp("probes")
-    probes = build_and_move(folder, HERE / "probes.py", "--target=sm_80", "--target=cpu-portable")
+    targets = [f"--target={target}" for target in ("sm_80", "cpu-portable", "gfx942")]
+    probes = build_and_move(folder, HERE / "probes.py", *targets)
     program = link(["cc"], HERE / "calls.c", folder / "calls", kernels=kernels, probes=probes)
     return lambda test, kind=CPU, index=0: run(program, test, str(kind), str(index), env=driver)
 
@@ -111,11 +113,17 @@ def test_two_libraries_share_memory_and_kernels_get_their_shared_bytes(calls, de
     np.testing.assert_array_equal(numbers(calls("shared", *device)), [*expected, expected.sum()])
 
 
-def test_code_for_a_later_chip_is_not_tried(calls):
-    message = (
-        "cannot launch 'idle': it has code for sm_80, cpu-portable, and none runs on this sm_75"
-    )
-    assert calls("scalars", CUDA, SM_75) == f"3 {message}\n"
+@pytest.mark.parametrize(
+    ("device", "chip"), [((CUDA, SM_75), "sm_75"), ((HIP, GFX1100), "gfx1100")]
+)
+def test_code_for_another_chip_is_not_tried(calls, device, chip):
+    message = f"it has code for sm_80, cpu-portable, gfx942, and none runs on this {chip}"
+    assert calls("scalars", *device) == f"3 cannot launch 'idle': {message}\n"
+
+
+def test_hip_accepts_the_code_and_the_arguments(calls):
+    # Its stand-in runs no kernel.
+    np.testing.assert_array_equal(numbers(calls("scalars", HIP, GFX942)), np.zeros(13))
 
 
 def test_a_missing_device_is_told(calls):

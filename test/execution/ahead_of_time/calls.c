@@ -139,7 +139,7 @@ static void later(void) {
   kernel.known.version = 2, show(oven_launch(&kernel.known, &config.known, NULL, 0));
 }
 
-/* The stand-in refuses a handle that it did not make. */
+/* The stand-in refuses a stream of another device, which shows that the handle reaches it. */
 static void stream(void) {
   void *driver = dlopen("libcuda.so.1", RTLD_NOW), *context;
   int (*retain)(void **, int) = dlsym(driver, "cuDevicePrimaryCtxRetain");
