@@ -1,4 +1,6 @@
-"""Builds the stand-in for libcuda in the given folder. Run it with the Python of .venv."""
+"""Builds the stand-ins for libcuda and libamdhip64 in the given folder, with any further flags for
+the C compiler. Run it with the Python of .venv.
+"""
 
 import subprocess
 import sys
@@ -10,7 +12,9 @@ INCLUDE = Path(sysconfig.get_path("purelib"), "nvidia", "cu13", "include")
 
 folder = Path(sys.argv[1])
 folder.mkdir(parents=True, exist_ok=True)
-command = ["cc", "-shared", "-fPIC", "-Wall", "-Werror", "-Wl,-soname,libcuda.so.1", f"-I{INCLUDE}"]
-command += [f'-DPYTHON="{sys.executable}"', f'-DDEVICE_SCRIPT="{HERE / "device.py"}"']
-command += [*sys.argv[2:], str(HERE / "libcuda.c"), "-o", str(folder / "libcuda.so.1")]
-subprocess.run(command, check=True)
+for library in "libcuda.so.1", "libamdhip64.so.7":
+    source = HERE / f"{library.split('.')[0]}.c"
+    command = ["cc", "-shared", "-fPIC", "-pthread", "-Wall", "-Werror", f"-I{INCLUDE}"]
+    command += [f"-Wl,-soname,{library}", "-Wl,-Bsymbolic"]
+    command += [f'-DPYTHON="{sys.executable}"', f'-DDEVICE_SCRIPT="{HERE / "device.py"}"']
+    subprocess.run([*command, *sys.argv[2:], str(source), "-o", str(folder / library)], check=True)

@@ -1,12 +1,14 @@
 """Answers the stand-in driver's questions about PTX, and runs its launches in tools/ptxsim.
 
-A request is a line: a verb, the address of a module's text, and the verb's words. An answer is a
+A request is a line: a verb, the offset of a module's text, and the verb's words. An answer is a
 line that starts with a CUDA status.
 """
 
+import io
 import mmap
 import re
 import sys
+from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +20,7 @@ import ptxsim
 from ptxsim.parser import parse
 from ptxsim.syntax import Address, Function, Name, Variable
 
-INVALID_PTX, NOT_FOUND, ILLEGAL_ADDRESS, LAUNCH_FAILED = 218, 500, 700, 719
+INVALID_PTX, NOT_FOUND, ILLEGAL_ADDRESS, ASSERT, LAUNCH_FAILED = 218, 500, 700, 710, 719
 
 memory = mmap.mmap(int(sys.argv[1]), 0)
 parsed = cache(parse)
@@ -47,12 +49,8 @@ def function(ptx: str, name: str) -> list[object]:
     return [0, sum(array.size for array in arrays), *(param.size for param in kernel.params)]
 
 
-def constant(ptx: str, name: str) -> list[object]:
-    found = re.search(rf"\.visible \.global .* {re.escape(name)} = (\d+);", ptx)
-    return [0, found[1]] if found else [NOT_FOUND]
-
-
 def launch(ptx: str, name: str, grid: str, block: str, shared: str, *words: str) -> list[object]:
+    """What the kernel printed, in hexadecimal."""
     # Two failures that the simulator cannot have.
     if name == "hang":
         sys.stdin.read()
@@ -60,11 +58,14 @@ def launch(ptx: str, name: str, grid: str, block: str, shared: str, *words: str)
         sys.exit()
     arguments = [argument(*numbers(word)) for word in words]
     try:
-        ptxsim.launch(ptx, name, numbers(grid), numbers(block), arguments, int(shared))
+        with redirect_stdout(io.StringIO()) as printed:
+            ptxsim.launch(ptx, name, numbers(grid), numbers(block), arguments, int(shared))
     except ptxsim.SimError as error:
         print(error)
+        if "failed the assertion" in str(error):
+            return [ASSERT]
         return [ILLEGAL_ADDRESS if isinstance(error, ptxsim.MemoryFault) else LAUNCH_FAILED]
-    return [0]
+    return [0, printed.getvalue().encode().hex()]
 
 
 def argument(bits: int, size: int, allocated: int) -> np.ndarray | bytes:

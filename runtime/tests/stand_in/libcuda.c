@@ -1,57 +1,36 @@
 // A stand-in for the CUDA driver, which enforces the rules that cuda.h states and hands all that
 // concerns PTX to device.py. Its signatures, symbols and constants come from NVIDIA's own header,
-// so a mistake in the runtime's copy of them shows. One thread may use it at a time.
+// so a mistake in the runtime's copy of them shows.
 
-#define _GNU_SOURCE
+#include "core.h"
 #include <cuda.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
-// Device memory is a file that device.py maps too, and an address is an offset into it.
-#define MEMORY_BYTES (1ul << 30)
-#define MAX_ALLOCATIONS 65536
-#define MAX_PARAMETERS 64
-#define REQUIRE(condition, error) if (!(condition)) return CUDA_ERROR_##error
-#define NEEDS_CONTEXT REQUIRE(depth, INVALID_CONTEXT); if (CURRENT->fault) return CURRENT->fault
-#define CURRENT stack[depth - 1]
+#define SAME(ours, theirs) _Static_assert((int)ours == (int)theirs, #ours)
+SAME(NO_DEVICE, CUDA_ERROR_NO_DEVICE);
+SAME(NOT_FOUND, CUDA_ERROR_NOT_FOUND);
+SAME(NOT_READY, CUDA_ERROR_NOT_READY);
+SAME(INVALID_VALUE, CUDA_ERROR_INVALID_VALUE);
+SAME(MODE_RELAXED, CU_STREAM_CAPTURE_MODE_RELAXED);
+SAME(NOT_CAPTURING, CU_STREAM_CAPTURE_STATUS_NONE);
+
+// As on a GPU, a kernel's fault fails every later call.
+#define ENTER \
+  LOCK; \
+  REQUIRE(depth, INVALID_CONTEXT); \
+  int device = stack[depth - 1] - devices; \
+  TRY(faults[device])
 
 static struct CUctx_st {
-  int chip, shared_kib, retained, resources;
-  CUresult fault;
+  int chip, shared_kib, retained;
 } devices[] = {{90, 227}, {75, 64}, {86, 99}, {70, 96}};
 
-struct CUmod_st { CUdeviceptr text; };
-struct CUfunc_st {
-  CUdeviceptr text;
-  char *name;
-  int static_bytes, max_dynamic_bytes, count, sizes[MAX_PARAMETERS];
-};
+struct CUmod_st { uint64_t text; };
 
-static struct { CUdeviceptr start; size_t size; } allocations[MAX_ALLOCATIONS];
-static int allocated, memory_file;
-static char *memory, *answer;
-static CUdeviceptr top = 1 << 20;
+static char *answer;
 static FILE *requests, *answers;
 static __thread CUcontext stack[8];
 static __thread int depth;
-
-static CUdeviceptr allocate(size_t size) {
-  if (size > MEMORY_BYTES - top || allocated == MAX_ALLOCATIONS) return 0;
-  allocations[allocated].start = top;
-  allocations[allocated].size = size;
-  top += (size + 255) & ~255ul;
-  return allocations[allocated++].start;
-}
-
-static size_t size_at(CUdeviceptr address) {
-  for (int i = 0; i < allocated; i++)
-    if (allocations[i].start == address) return allocations[i].size;
-  return 0;
-}
 
 // The stream to device.py, which is slow to start and so is started on first use.
 static FILE *request(void) {
@@ -73,29 +52,37 @@ static FILE *request(void) {
 
 // Ends a request. Returns the answer's status, and leaves the rest of it in `answer`.
 static CUresult ask(void) {
-  static char line[4096];
+  static char *line;
+  static size_t size;
   fputc('\n', requests);
   fflush(requests);
-  if (!fgets(line, sizeof line, answers)) abort();
+  if (getline(&line, &size, answers) < 0) abort();
   return strtol(line, &answer, 10);
 }
 
+// What the kernel printed goes into C's buffer, and is not flushed.
+static int execute(const char *launch) {
+  fputs(launch, request());
+  TRY(ask());
+  for (char *digits = answer + 1; *digits > ' '; digits += 2)
+    putchar(strtol((char[]){digits[0], digits[1], 0}, NULL, 16));
+  return 0;
+}
+
+int stand_in_current_device(void) { return depth ? stack[depth - 1] - devices : -1; }
+
 CUresult cuInit(unsigned flags) {
-  REQUIRE(flags == 0, INVALID_VALUE);
-  REQUIRE(!getenv("STAND_IN_NO_DEVICE"), NO_DEVICE);
-  if (memory) return CUDA_SUCCESS;
-  memory_file = memfd_create("device", 0);
-  if (ftruncate(memory_file, MEMORY_BYTES)) abort();
-  memory = mmap(0, MEMORY_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, memory_file, 0);
-  return CUDA_SUCCESS;
+  LOCK;
+  return initialize("cuda", flags);
 }
 
 CUresult cuGetErrorName(CUresult error, const char **name) {
 #define NAME(suffix) case CUDA_ERROR_##suffix: *name = "CUDA_ERROR_" #suffix; return CUDA_SUCCESS
   switch (error) {
     NAME(INVALID_VALUE); NAME(OUT_OF_MEMORY); NAME(NOT_INITIALIZED); NAME(NO_DEVICE);
-    NAME(INVALID_DEVICE); NAME(INVALID_CONTEXT); NAME(INVALID_PTX); NAME(NOT_FOUND);
-    NAME(ILLEGAL_ADDRESS); NAME(LAUNCH_FAILED);
+    NAME(INVALID_DEVICE); NAME(INVALID_CONTEXT); NAME(INVALID_PTX); NAME(INVALID_HANDLE);
+    NAME(NOT_FOUND); NAME(NOT_READY); NAME(ILLEGAL_ADDRESS); NAME(ASSERT); NAME(LAUNCH_FAILED);
+    NAME(STREAM_CAPTURE_UNSUPPORTED); NAME(STREAM_CAPTURE_INVALIDATED); NAME(CAPTURED_EVENT);
     default: *name = NULL; return CUDA_ERROR_INVALID_VALUE;
   }
 }
@@ -106,9 +93,15 @@ CUresult cuGetErrorString(CUresult error, const char **text) {
   return status;
 }
 
+CUresult cuDeviceGetCount(int *count) {
+  REQUIRE(memory, NOT_INITIALIZED);
+  *count = COUNT(devices);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGet(CUdevice *device, int index) {
   REQUIRE(memory, NOT_INITIALIZED);
-  REQUIRE(index >= 0 && index < sizeof devices / sizeof *devices, INVALID_DEVICE);
+  REQUIRE(index >= 0 && index < COUNT(devices), INVALID_DEVICE);
   *device = index;
   return CUDA_SUCCESS;
 }
@@ -132,21 +125,24 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  LOCK;
   (*context = &devices[device])->retained++;
   return CUDA_SUCCESS;
 }
 
 // A leak aborts, since the runtime has nobody to report this call's failure to.
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  LOCK;
   CUcontext context = &devices[device];
   if (--context->retained > 0) return CUDA_SUCCESS;
-  if (context->retained < 0 || depth || (context->resources && !context->fault)) abort();
-  context->resources = context->fault = 0;
+  if (context->retained < 0 || depth || (resources[device] && !faults[device])) abort();
+  drain_device(device);
+  resources[device] = faults[device] = 0;
   return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {
-  REQUIRE(context->retained && depth < 8, INVALID_CONTEXT);
+  REQUIRE(context->retained && depth < COUNT(stack), INVALID_CONTEXT);
   stack[depth++] = context;
   return CUDA_SUCCESS;
 }
@@ -157,45 +153,53 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuCtxSynchronize(void) {
-  NEEDS_CONTEXT;
-  return CUDA_SUCCESS;
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+  return exchange_capture_mode((int *)mode);
 }
 
-CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
-  NEEDS_CONTEXT;
-  REQUIRE(size, INVALID_VALUE);
-  REQUIRE(*address = allocate(size), OUT_OF_MEMORY);
-  CURRENT->resources++;
-  return CUDA_SUCCESS;
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute which, CUdeviceptr address) {
+  LOCK;
+  REQUIRE(which == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, INVALID_VALUE);
+  return device_of_address(value, address);
 }
 
-CUresult cuMemFree(CUdeviceptr address) {
-  NEEDS_CONTEXT;
-  REQUIRE(size_at(address), INVALID_VALUE);
-  for (int i = 0; i < allocated; i++)
-    if (allocations[i].start == address) allocations[i].size = 0;
-  CURRENT->resources--;
-  return CUDA_SUCCESS;
-}
+// The runtime asks for the first version, which every driver has.
+#undef cuEventElapsedTime
 
-CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t size) {
-  NEEDS_CONTEXT;
-  REQUIRE(size <= size_at(to), INVALID_VALUE);
-  memcpy(memory + to, from, size);
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t size) {
-  NEEDS_CONTEXT;
-  REQUIRE(size <= size_at(from), INVALID_VALUE);
-  memcpy(to, memory + from, size);
-  return CUDA_SUCCESS;
-}
+#define FORWARD(signature, call) CUresult signature { ENTER; return call; }
+FORWARD(cuCtxSynchronize(void), synchronize(device))
+FORWARD(cuMemAlloc(CUdeviceptr *address, size_t size), allocate(device, (uint64_t *)address, size))
+FORWARD(cuMemFree(CUdeviceptr address), release(device, address))
+FORWARD(cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t size),
+        write_memory(device, to, from, size))
+FORWARD(cuMemcpyDtoH(void *to, CUdeviceptr from, size_t size), read_memory(device, to, from, size))
+FORWARD(cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream),
+        copy_memory(device, to, from, size, stream))
+FORWARD(cuStreamCreate(CUstream *stream, unsigned flags),
+        create_stream(device, stream, flags == CU_STREAM_NON_BLOCKING))
+FORWARD(cuStreamDestroy(CUstream stream), destroy_stream(device, stream))
+FORWARD(cuStreamSynchronize(CUstream stream), synchronize_stream(device, stream))
+FORWARD(cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags),
+        wait_for_event(device, stream, event, flags))
+FORWARD(cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status),
+        capture_status(device, stream, (int *)status))
+FORWARD(cuEventCreate(CUevent *event, unsigned flags), create_event(device, event, flags))
+FORWARD(cuEventDestroy(CUevent event), destroy_event(device, event))
+FORWARD(cuEventRecord(CUevent event, CUstream stream), record_event(device, event, stream))
+FORWARD(cuEventQuery(CUevent event), query_event(device, event))
+FORWARD(cuEventSynchronize(CUevent event), synchronize_event(device, event))
+FORWARD(cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end),
+        time_between(device, milliseconds, start, end))
+FORWARD(cuModuleUnload(CUmodule module), release(device, module->text))
+FORWARD(cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                       unsigned by, unsigned bz, unsigned shared, CUstream stream, void **values,
+                       void **extra),
+        launch(device, (void *)f, (unsigned[]){gx, gy, gz, bx, by, bz}, shared, stream, values,
+               extra))
 
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                             CUjit_option *options, void **values) {
-  NEEDS_CONTEXT;
+  ENTER;
   char *log = NULL;
   size_t log_size = 0;
   for (unsigned i = 0; i < count; i++) {
@@ -203,47 +207,35 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
     else if (options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) log_size = (size_t)values[i];
     else return CUDA_ERROR_INVALID_VALUE;
   }
-  CUdeviceptr text = allocate(strlen(image) + 1);
-  REQUIRE(text, OUT_OF_MEMORY);
-  strcpy(memory + text, image);
-  fprintf(request(), "load %llu %d", text, CURRENT->chip);
+  uint64_t text;
+  TRY(allocate(device, &text, strlen(image) + 1));
+  strcpy(host(text), image);
+  fprintf(request(), "load %lu %d", text - BASE, devices[device].chip);
   CUresult status = ask();
   snprintf(log, log_size, "%s", answer);
-  if (status) return status;
-  (*module = malloc(sizeof **module))->text = text;
-  CURRENT->resources++;
-  return CUDA_SUCCESS;
+  if (status) release(device, text);
+  else *module = NEW(struct CUmod_st, text);
+  return status;
 }
 
-CUresult cuModuleUnload(CUmodule module) {
-  NEEDS_CONTEXT;
-  REQUIRE(size_at(module->text), INVALID_VALUE);
-  return cuMemFree(module->text);
-}
-
+// With lazy loading, this is when the code goes to the device.
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
-  NEEDS_CONTEXT;
-  fprintf(request(), "function %llu %s", module->text, name);
+  ENTER;
+  TRY(needs_relaxed_mode());
+  REQUIRE(room_at(device, module->text), INVALID_HANDLE);
+  fprintf(request(), "function %lu %s", module->text - BASE, name);
   REQUIRE(!ask(), NOT_FOUND);
-  CUfunction f = *function = malloc(sizeof *f);
-  *f = (struct CUfunc_st){module->text, strdup(name), strtol(answer, &answer, 10)};
+  struct function *f = NEW(struct function, module->text, strdup(name), strtol(answer, &answer, 10));
   f->max_dynamic_bytes = (48 << 10) - f->static_bytes;
   while ((f->sizes[f->count] = strtol(answer, &answer, 10)))
     REQUIRE(++f->count < MAX_PARAMETERS, INVALID_VALUE);
-  return CUDA_SUCCESS;
-}
-
-CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *size, CUmodule module, const char *name) {
-  NEEDS_CONTEXT;
-  fprintf(request(), "constant %llu %s", module->text, name);
-  REQUIRE(!ask(), NOT_FOUND);
-  *address = allocate(*size = sizeof(int));
-  *(int *)(memory + *address) = atoi(answer);
+  *function = (void *)f;
   return CUDA_SUCCESS;
 }
 
 #ifndef OLD_DRIVER
-CUresult cuFuncGetParamInfo(CUfunction f, size_t index, size_t *offset, size_t *size) {
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size) {
+  struct function *f = (void *)function;
   REQUIRE(index < f->count, INVALID_VALUE);
   *offset = 0;
   *size = f->sizes[index];
@@ -251,35 +243,18 @@ CUresult cuFuncGetParamInfo(CUfunction f, size_t index, size_t *offset, size_t *
 }
 #endif
 
-CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction f) {
-  NEEDS_CONTEXT;
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function) {
+  ENTER;
   REQUIRE(which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, INVALID_VALUE);
-  *value = f->static_bytes;
+  *value = ((struct function *)function)->static_bytes;
   return CUDA_SUCCESS;
 }
 
-CUresult cuFuncSetAttribute(CUfunction f, CUfunction_attribute which, int value) {
-  NEEDS_CONTEXT;
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
+  ENTER;
+  struct function *f = (void *)function;
   REQUIRE(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, INVALID_VALUE);
-  REQUIRE(value >= 0 && f->static_bytes + value <= CURRENT->shared_kib << 10, INVALID_VALUE);
+  REQUIRE(value >= 0 && f->static_bytes + value <= devices[device].shared_kib << 10, INVALID_VALUE);
   f->max_dynamic_bytes = value;
-  return CUDA_SUCCESS;
-}
-
-CUresult cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
-                        unsigned by, unsigned bz, unsigned shared, CUstream stream, void **values,
-                        void **extra) {
-  NEEDS_CONTEXT;
-  REQUIRE(size_at(f->text) && !stream && !extra && shared <= f->max_dynamic_bytes, INVALID_VALUE);
-  REQUIRE(gx && gy && gz && bx && by && bz && bx * by * bz <= 1024, INVALID_VALUE);
-  fprintf(request(), "launch %llu %s %u,%u,%u %u,%u,%u %u", f->text, f->name, gx, gy, gz, bx, by,
-          bz, shared);
-  for (int i = 0; i < f->count; i++) {
-    CUdeviceptr bits = 0;
-    memcpy(&bits, values[i], f->sizes[i]);
-    fprintf(request(), " %llu,%d,%zu", bits, f->sizes[i], f->sizes[i] == 8 ? size_at(bits) : 0);
-  }
-  // As on a GPU, the launch succeeds, and its fault fails every later call.
-  CURRENT->fault = ask();
   return CUDA_SUCCESS;
 }
