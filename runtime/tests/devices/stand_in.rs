@@ -33,7 +33,8 @@ macro_rules! control {
         let library = &$driver.libraries[usize::from($driver.backend == Backend::Hip)];
         let symbol = concat!("stand_in_", stringify!($name)).as_bytes();
         // SAFETY: the types are those in the stand-in's source, and the handles are its own.
-        unsafe { library.get::<extern "C" fn($($ty),*) -> $result>(symbol).unwrap()($($argument),*) }
+        let function = unsafe { library.get::<extern "C" fn($($ty),*) -> $result>(symbol) };
+        function.unwrap()($($argument),*)
     }};
 }
 

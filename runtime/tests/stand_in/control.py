@@ -31,7 +31,7 @@ class Launch:
 
 
 class StandIn:
-    """Loads a library that build.py made. If the runtime has no driver yet, it will use this one."""
+    """Loads a library of build.py's. If the runtime has no driver yet, it will use this one."""
 
     def __init__(self, folder: Path, library: str = "libcuda.so.1") -> None:
         self._library = ctypes.CDLL(str(folder / library))

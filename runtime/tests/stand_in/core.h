@@ -1,7 +1,7 @@
 // What both stand-in drivers are made of: memory, streams, events and captures. The statuses are
 // those that CUDA and HIP have in common.
 //
-// Work on a stream is put off until something waits for it, so that a missing wait gives stale data.
+// Work on a stream is put off until something waits for it, so a missing wait gives stale data.
 // A call that a capture forbids fails, and ruins the capture.
 
 #define _GNU_SOURCE

@@ -1,5 +1,5 @@
 // A stand-in for HIP. It reads real code objects and checks and records each launch, but runs no
-// kernel. One whose name starts with `trap` fails, and one that starts with `abort` ends the process.
+// kernel. One named `trap...` fails, and one named `abort...` ends the process.
 
 #include "core.h"
 #include "hip.h"

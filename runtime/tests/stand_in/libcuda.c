@@ -225,7 +225,8 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
   REQUIRE(room_at(device, module->text), INVALID_HANDLE);
   fprintf(request(), "function %lu %s", module->text - BASE, name);
   REQUIRE(!ask(), NOT_FOUND);
-  struct function *f = NEW(struct function, module->text, strdup(name), strtol(answer, &answer, 10));
+  int static_bytes = strtol(answer, &answer, 10);
+  struct function *f = NEW(struct function, module->text, strdup(name), static_bytes);
   f->max_dynamic_bytes = (48 << 10) - f->static_bytes;
   while ((f->sizes[f->count] = strtol(answer, &answer, 10)))
     REQUIRE(++f->count < MAX_PARAMETERS, INVALID_VALUE);
