@@ -6,7 +6,7 @@
 #   make bench            time oven run and oven check beside PoCL and Oclgrind; needs micromamba
 #   make accuracy         the worst error of each math function, over every f32
 #   make docs             rewrite the generated pages of docs/
-#   make gpu-bundle       gpu-bundle/, which runs the execution tests on an NVIDIA GPU
+#   make gpu-bundle       gpu-bundle/, which runs the execution and conformance tests on a GPU
 #   make test-gpu-bundle  run all of that bundle on the stand-in driver
 #   make test-simulator   the PTX simulator's own tests
 # To use an MLIR 22 that is installed elsewhere: make MLIR_PREFIX=DIR
@@ -20,6 +20,7 @@ export MLIR_SYS_220_PREFIX := $(MLIR_PREFIX)
 
 LLVM_BIN := $(MLIR_PREFIX)/bin
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
+CONFORMANCE ?= $(wildcard ../shared/conformance)
 
 .PHONY: build demo test lint bench accuracy docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
 
@@ -59,7 +60,8 @@ docs: setup-build
 
 gpu-bundle: setup build
 	rm -rf gpu-bundle
-	PYTHONPATH=test .venv/bin/python -m execution.bundle gpu-bundle
+	PYTHONPATH=test .venv/bin/python -m execution.bundle gpu-bundle \
+	  $(if $(CONFORMANCE),--conformance $(CONFORMANCE))
 
 test-gpu-bundle: gpu-bundle
 	.venv/bin/python runtime/tests/stand_in/build.py $(RELEASE)/stand-in

@@ -83,7 +83,7 @@ impl Device {
         Ok(buffer)
     }
 
-    /// Loads the compiler's output: PTX for CUDA, a code object for HIP, a shared library for the CPU.
+    /// Loads the compiler's output: PTX, an AMD code object, or for the CPU a shared library.
     pub fn load(&self, code: &[u8]) -> Result<Module> {
         Ok(Module { inner: self.inner.clone().load(code)?, device: self.id })
     }

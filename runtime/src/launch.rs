@@ -28,7 +28,7 @@ impl Launch {
 }
 
 /// A kernel's argument, made from a `&Buffer`, a `bool` or a number.
-/// A 16-bit float is passed as the `u16` of its bits, and a raw pointer as the `u64` of its address.
+/// A 16-bit float is passed as the `u16` of its bits, and a raw pointer as a `u64`.
 #[derive(Clone, Copy)]
 pub struct Argument<'a> {
     /// Every device is little-endian, so a narrower value is the first `size` bytes of this.

@@ -37,7 +37,7 @@ impl Stream {
         }
     }
 
-    /// Whether its work is being captured into a graph instead of run. Nothing may wait for it then.
+    /// Whether its work goes into a graph instead of running. Nothing may wait for it then.
     pub fn is_capturing(&self) -> Result<bool> {
         self.gpu.as_ref().map_or(Ok(false), gpu::Stream::is_capturing)
     }

@@ -1,47 +1,63 @@
-"""Exports cases as a folder that runs them on an NVIDIA GPU. The runner is in runtime/."""
+"""Exports cases as a folder that runs them on a GPU. The runner is in runtime/."""
 
-import hashlib
+import argparse
 import json
+import os
 import shutil
+import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-import ml_dtypes
 import numpy as np
 
+from .bundle_files import (
+    AMD_CHIPS,
+    NVIDIA_CHIPS,
+    Code,
+    Entry,
+    buffer_entry,
+    code_entry,
+    scalar_entry,
+)
 from .case import Argument, Case, Output
 from .catalog import CASES
 from .check import at_launch
-from .routes import PTX_ROUTES, accepting
-from .toolchain import find
+from .routes import PTX_ROUTES, accepting, oven_binary
+from .toolchain import ROOT, find
 
-CHIPS = 75, 80, 90
+CONFORMANCE_GROUPS = "core", "numerics", "parallel"
 LIMIT_BYTES = 30_000_000
-
-# A case's PTX for each route's name and each chip's number.
-Code = dict[str, dict[int, str]]
 
 
 def compile_by_every_route(case: Case) -> Code:
-    return {
-        route.__name__: {chip: route(case.source, f"sm_{chip}") for chip in CHIPS}
+    """Only `oven` links code objects, so AMD chips have that one route."""
+    code = {
+        route.__name__: {chip: route(case.source, chip).encode() for chip in NVIDIA_CHIPS}
         for route in accepting(case.source, PTX_ROUTES)
     }
+    code["oven"] |= {chip: oven_binary(case.source, chip, "hsaco") for chip in AMD_CHIPS}
+    return code
 
 
 def write(
-    folder: Path, cases: Iterable[Case], code_of: Callable[[Case], Code] = compile_by_every_route
-) -> None:
-    """Fills a folder that does not exist yet."""
+    folder: Path,
+    cases: Iterable[Case],
+    code_of: Callable[[Case], Code] = compile_by_every_route,
+    suite: Path | None = None,
+    groups: Sequence[str] = CONFORMANCE_GROUPS,
+) -> int:
+    """Fills a folder that does not exist yet, and returns the number of cases in it."""
     data = folder / "data"
     data.mkdir(parents=True)
     shutil.copy(find("oven-bundle"), folder / "run")
-    manifest = {"cases": [_export(data, case, code_of(case)) for case in cases]}
-    (data / "manifest.json").write_text(json.dumps(manifest))
+    entries = [_export(data, case, code_of(case)) for case in cases]
+    entries += _export_conformance(data, suite, groups) if suite else []
+    (data / "manifest.json").write_text(json.dumps({"cases": entries}))
+    return len(entries)
 
 
-def _export(data: Path, case: Case, code: Code) -> dict[str, object]:
+def _export(data: Path, case: Case, code: Code) -> Entry:
     return {
         "name": case.name,
         "kernel": case.kernel,
@@ -49,56 +65,41 @@ def _export(data: Path, case: Case, code: Code) -> dict[str, object]:
         "block": case.block,
         "shared_bytes": case.shared_bytes,
         "arguments": [_export_argument(data, argument, case.ulps) for argument in case.arguments],
-        "code": {
-            route: {chip: _store(data, ptx.encode(), ".ptx") for chip, ptx in texts.items()}
-            for route, texts in code.items()
-        },
+        "code": code_entry(data, code),
     }
 
 
-def _export_argument(data: Path, argument: Argument, ulps: int) -> dict[str, object]:
+def _export_argument(data: Path, argument: Argument, ulps: int) -> Entry:
     before = at_launch(argument)
     if isinstance(before, np.generic):
-        return {f"bits{8 * before.itemsize}": _bits(before)}
-    after = argument.expected if isinstance(argument, Output) else before
-    is_float_output = isinstance(argument, Output) and after.dtype.kind not in "biu"
-    return {
-        "buffer": {
-            "before": _store(data, before.tobytes(), ".bin"),
-            "after": _store(data, after.tobytes(), ".bin"),
-            "element_bytes": after.itemsize,
-            "tolerance": _tolerance(after.dtype, ulps) if is_float_output else None,
-        }
-    }
+        return scalar_entry(before)
+    if isinstance(argument, Output):
+        return buffer_entry(data, before, argument.expected, ulps)
+    return buffer_entry(data, before, before)
 
 
-def _tolerance(dtype: np.dtype, ulps: int) -> dict[str, int | None]:
-    infinity = dtype.type(np.inf)
-    return {
-        "ulps": ulps,
-        "largest_finite": _bits(dtype.type(ml_dtypes.finfo(dtype).max)),
-        "infinity": _bits(infinity) if np.isinf(infinity) else None,
-    }
+def _export_conformance(data: Path, suite: Path, groups: Sequence[str]) -> list[Entry]:
+    command = [sys.executable, "-m", "execution.bundle_conformance", str(suite), str(data), *groups]
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "test")}
+    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout)
 
 
-def _bits(scalar: np.generic) -> int:
-    return int.from_bytes(np.asarray(scalar).tobytes(), "little")
-
-
-def _store(data: Path, content: bytes, suffix: str) -> str:
-    """Names a file after its content, so that what cases and routes share is stored once."""
-    name = hashlib.sha256(content).hexdigest()[:16] + suffix
-    (data / name).write_bytes(content)
-    return name
-
-
-def main(folder: Path) -> None:
-    write(folder, CASES)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--conformance", type=Path, metavar="DIR", help="add this suite's cases")
+    options = parser.parse_args()
+    folder, suite = options.folder, options.conformance
+    if suite and not (suite / "cases").is_dir():
+        parser.error(f"{suite} is not the conformance suite")
+    count = write(folder, CASES, suite=suite)
     size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-    print(f"{folder}: {len(CASES)} cases in {size / 1e6:.1f} MB; start it with {folder / 'run'}")
+    which = "" if suite else ", none of them from the conformance suite,"
+    print(f"{folder}: {count} cases{which} in {size / 1e6:.1f} MB; start it with {folder / 'run'}")
     if size > LIMIT_BYTES:
         sys.exit(f"the bundle must stay under {LIMIT_BYTES / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -1,5 +1,6 @@
-"""The GPU bundle passes right kernels and fails wrong ones, on the stand-in driver."""
+"""The GPU bundle passes right kernels and fails wrong ones, on the stand-in drivers."""
 
+import json
 import os
 import subprocess
 import sys
@@ -11,14 +12,16 @@ import numpy as np
 import pytest
 
 from . import bundle
+from .bundle_files import NVIDIA_CHIPS, buffer_entry
 from .case import Case, Output, poison
 from .catalog import CASES
 from .check import check
-from .routes import oven
+from .routes import oven, oven_binary
 from .simulator import simulate
 from .toolchain import ROOT, run
 
 SM_90, SM_75, SM_86, SM_70 = (f"--device={index}" for index in range(4))
+SUITE = ROOT.parent / "shared" / "conformance"
 
 # Each thread copies one byte, and puts it `offset` bytes further on.
 COPY = """
@@ -57,7 +60,8 @@ def copying(variant, values, expected, *, ulps=0, offset=0, kernel="copy"):
 
 
 def copy_code(case):
-    return {"text": {75: "not PTX" if case.kernel == "bad" else COPY.replace("NAME", case.kernel)}}
+    ptx = "not PTX" if case.kernel == "bad" else COPY.replace("NAME", case.kernel)
+    return {"text": {"sm_75": ptx.encode()}}
 
 
 ONE, TWO = np.array([1], np.int32), np.array([2], np.int32)
@@ -101,9 +105,9 @@ def test_compiled_cases_pass_on_the_oldest_and_the_newest_chip(folder, driver):
 
 def test_a_kernel_with_one_wrong_instruction_fails(folder, driver):
     case = next(case for case in CASES if case.source.stem == "reduction")
-    right = oven(case.source, "sm_90")
-    wrong = right.replace("add.rn.f32", "sub.rn.f32")
-    bundle.write(folder, [case], lambda _: {"wrong": {90: wrong}, "right": {90: right}})
+    right = oven(case.source, "sm_90").encode()
+    wrong = right.replace(b"add.rn.f32", b"sub.rn.f32")
+    bundle.write(folder, [case], lambda _: {"wrong": {"sm_90": wrong}, "right": {"sm_90": right}})
     failures, last = start(folder, driver)
     assert (list(failures), last) == ([f"{case.name} wrong sm_90"], "1 passed, 1 failed")
 
@@ -144,7 +148,7 @@ def test_floats_are_judged_as_check_judges_them(folder, driver):
 
     def refused(case):
         try:
-            check(case, simulate(copy_code(case)["text"][75]))
+            check(case, simulate(copy_code(case)["text"]["sm_75"].decode()))
         except AssertionError:
             return True
         return False
@@ -160,7 +164,7 @@ def test_floats_are_judged_as_check_judges_them(folder, driver):
     [([SM_75], [75]), ([SM_86], [80]), ([SM_90], [90]), ([SM_86, "--all-chips"], [80, 75])],
 )
 def test_the_newest_code_that_the_device_runs_is_chosen(folder, driver, options, chips):
-    code = {"text": dict.fromkeys(bundle.CHIPS, COPY.replace("NAME", "copy"))}
+    code = {"text": dict.fromkeys(NVIDIA_CHIPS, COPY.replace("NAME", "copy").encode())}
     bundle.write(folder, [copying("", ONE, TWO)], lambda _: code)
     assert list(start(folder, driver, *options)[0]) == [f"k.copy text sm_{chip}" for chip in chips]
 
@@ -173,7 +177,9 @@ def test_a_driver_that_cannot_tell_parameters_still_launches(folder, tmp_path):
 @pytest.mark.parametrize(
     ("options", "environment", "reason"),
     [
-        ([], {"STAND_IN_NO_DEVICE": "1"}, "CUDA_ERROR_NO_DEVICE"),
+        ([], {"STAND_IN_NO_DEVICE": "all"}, "CUDA_ERROR_NO_DEVICE"),
+        ([], {"STAND_IN_NO_DEVICE": "all"}, "hipErrorNoDevice"),
+        (["--backend=hip"], {}, "no code for gfx942"),
         ([SM_70], {}, "no code for sm_70"),
         (["absent"], {}, "no test matches"),
     ],
@@ -183,3 +189,67 @@ def test_running_nothing_is_a_failure(folder, driver, options, environment, reas
     failures, last = start(folder, driver, *options, **environment)
     assert reason in failures["setup"]
     assert last == "0 passed, 1 failed"
+
+
+def edit_cases(folder, edit):
+    manifest = folder / "data" / "manifest.json"
+    cases = json.loads(manifest.read_text())["cases"]
+    edit(cases)
+    manifest.write_text(json.dumps({"cases": cases}))
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "allowance", "is_right"),
+    [
+        ([-0.25], [0.25], {"absolute": 0.6}, True),
+        ([-0.25], [0.25], {"absolute": 0.4}, False),
+        ([np.nan], [0.25], {"absolute": 0.6}, False),
+        ([2, 1, 1], [1, 1, 2], {"any_order": True}, True),
+        ([2, 1, 2], [1, 1, 2], {"any_order": True}, False),
+        ([2, 1, 1], [1, 1, 2], {}, False),
+    ],
+)
+def test_results_that_may_differ_between_targets(
+    folder, driver, actual, expected, allowance, is_right
+):
+    actual, expected = np.float32(actual), np.float32(expected)
+    bundle.write(folder, [copying("", actual, expected)], copy_code)
+
+    def allow(cases):
+        cases[0]["arguments"][1] = buffer_entry(folder / "data", actual, expected, 0, **allowance)
+
+    edit_cases(folder, allow)
+    assert (start(folder, driver)[0] == {}) == is_right
+
+
+@pytest.mark.skipif(not SUITE.is_dir(), reason="the conformance suite is not beside the checkout")
+def test_conformance_cases_must_print_and_fail_as_they_say(folder, driver):
+    bundle.write(folder, [], suite=SUITE, groups=["parallel/reporting"])
+    assert start(folder, driver) == ({}, "3 passed, 0 failed")
+
+    def spoil(cases):
+        printing, passing, failing = cases
+        printing["prints"] += printing["prints"][:1]
+        passing["fails_assert"], failing["fails_assert"] = True, False
+
+    edit_cases(folder, spoil)
+    reasons = "was printed 1 times, not 2", "the assert did not fail", "CUDA_ERROR_ASSERT"
+    for reason, failure in zip(reasons, start(folder, driver)[0].values(), strict=True):
+        assert reason in failure
+
+
+@pytest.mark.parametrize(("device", "chip"), [(0, "gfx942"), (1, "gfx1100")])
+def test_hip_is_used_where_cuda_has_no_gpu(folder, driver, tmp_path, device, chip):
+    """The HIP stand-in runs nothing, and fails a kernel by its name."""
+    names = "idle", "trap", "abort"
+    source = tmp_path / "k.py"
+    kernel = "@ol.kernel\ndef {}(a: ol.ptr, b: ol.ptr, n: ol.i32):\n    pass\n"
+    source.write_text("import oven.language as ol\n" + "".join(map(kernel.format, names)))
+    code = {"oven": {to: oven_binary(source, to, "hsaco") for to in ("gfx942", "gfx1100")}}
+    untouched = poison(1, np.int32)
+    cases = [copying(kind, ONE, untouched, kernel=name) for name in names for kind in "ab"]
+    bundle.write(folder, cases, lambda _: code)
+    edit_cases(folder, lambda cases: [case.update(fails_assert=True) for case in cases[1::2]])
+    failures, last = start(folder, driver, f"--device={device}", STAND_IN_NO_DEVICE="cuda")
+    assert list(failures) == [f"k.{name} oven {chip}" for name in ("idle.b", "trap.a", "abort.a")]
+    assert last == "3 passed, 3 failed"

@@ -1,4 +1,4 @@
-//! Runs the GPU bundle: the execution tests, compiled beforehand. See docs/testing.md.
+//! Runs the GPU bundle: execution and conformance tests, compiled beforehand. See docs/testing.md.
 
 mod compare;
 mod manifest;
@@ -7,7 +7,7 @@ mod worker;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use oven_runtime::{Backend, Device};
 
 use manifest::Manifest;
@@ -15,11 +15,14 @@ use worker::Verdict;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Runs Oven's execution tests on an NVIDIA GPU.
+/// Runs Oven's execution tests on an NVIDIA or AMD GPU.
 #[derive(Parser)]
 struct Options {
     /// Run only the tests whose names contain this
     filter: Option<String>,
+    /// The driver to use. The default is the first that has a GPU
+    #[arg(long)]
+    backend: Option<Driver>,
     /// The index of the GPU
     #[arg(long, default_value_t = 0)]
     device: u32,
@@ -32,6 +35,12 @@ struct Options {
     /// Be the worker process, and start at this test
     #[arg(long, hide = true)]
     worker_from: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Driver {
+    Cuda,
+    Hip,
 }
 
 fn main() -> ExitCode {
@@ -50,10 +59,26 @@ fn main() -> ExitCode {
     if tally.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
+fn open(options: &Options) -> Result<Device> {
+    let backends: &[_] = match options.backend {
+        Some(Driver::Cuda) => &[Backend::Cuda],
+        Some(Driver::Hip) => &[Backend::Hip],
+        None => &[Backend::Cuda, Backend::Hip],
+    };
+    let mut refusals = Vec::new();
+    for &backend in backends {
+        match Device::open(backend, options.device) {
+            Ok(device) => return Ok(device),
+            Err(error) => refusals.push(error.to_string()),
+        }
+    }
+    Err(refusals.join("; ").into())
+}
+
 fn run(options: &Options, tally: &mut supervisor::Tally) -> Result<()> {
     let folder = std::env::current_exe()?.with_file_name("data");
     let manifest = Manifest::read(&folder)?;
-    let device = Device::open(Backend::Cuda, options.device)?;
+    let device = open(options)?;
     let mut tests = manifest.tests_for(device.chip(), options.all_chips)?;
     tests.retain(|test| test.name.contains(options.filter.as_deref().unwrap_or_default()));
     if tests.is_empty() {
@@ -64,6 +89,7 @@ fn run(options: &Options, tally: &mut supervisor::Tally) -> Result<()> {
     }
     println!("{} ({}): {} tests", device.name(), device.chip(), tests.len());
     // A GPU in exclusive mode admits one process at a time.
+    let backend = device.backend();
     drop(device);
-    supervisor::run(&tests, std::time::Duration::from_secs(options.timeout), tally)
+    supervisor::run(&tests, backend, std::time::Duration::from_secs(options.timeout), tally)
 }

@@ -1,5 +1,6 @@
-//! What test/execution/bundle.py writes.
+//! What test/execution/bundle.py and the modules beside it write.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -15,13 +16,22 @@ pub struct Manifest {
 #[derive(Deserialize)]
 pub struct Case {
     name: String,
-    pub kernel: String,
+    kernel: String,
+    /// The kernel's symbol for each chip, where that may not be its name.
+    #[serde(default)]
+    symbols: BTreeMap<String, String>,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared_bytes: u32,
     pub arguments: Vec<Argument>,
-    /// The PTX file for each route and each chip's number.
-    code: BTreeMap<String, BTreeMap<u32, String>>,
+    /// Lines that must be printed, in any order.
+    #[serde(default)]
+    pub prints: Vec<String>,
+    /// Whether the launch must end in a failed assertion. Its buffers are then not judged.
+    #[serde(default)]
+    pub fails_assert: bool,
+    /// The file of PTX or the code object, for each route and each chip.
+    code: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 #[derive(Deserialize)]
@@ -42,21 +52,26 @@ pub struct Buffer {
     pub element_bytes: usize,
     /// Without one, the bits must be equal.
     pub tolerance: Option<Tolerance>,
+    /// Whether the elements may stand in any order, as the results of atomics do.
+    pub any_order: bool,
 }
 
 /// Describes a float type by the bits of two magnitudes. Those above both are NaN.
 #[derive(Deserialize)]
 pub struct Tolerance {
     pub ulps: u64,
+    /// A difference that is also allowed, in `f32` and `f64` only.
+    pub absolute: f64,
     pub largest_finite: u64,
     pub infinity: Option<u64>,
 }
 
-/// A case with one of its PTX files.
+/// A case with one of its code files.
 pub struct Test<'a> {
     pub name: String,
     pub case: &'a Case,
     pub code: &'a str,
+    pub symbol: &'a str,
 }
 
 impl Manifest {
@@ -64,22 +79,36 @@ impl Manifest {
         Ok(serde_json::from_slice(&read(folder, "manifest.json")?)?)
     }
 
-    /// A driver compiles the PTX of its own chip and of any older one.
     pub fn tests_for(&self, chip: &str, all_chips: bool) -> Result<Vec<Test<'_>>> {
-        let number: u32 = chip.trim_start_matches("sm_").parse()?;
         let mut tests = Vec::new();
         for case in &self.cases {
+            let count_before = tests.len();
             for (route, files) in &case.code {
-                let mut usable = files.range(..=number).rev().peekable();
-                usable.peek().ok_or_else(|| format!("{} has no code for {chip}", case.name))?;
-                for (target, code) in usable.take(if all_chips { usize::MAX } else { 1 }) {
-                    let name = format!("{} {route} sm_{target}", case.name);
-                    tests.push(Test { name, case, code });
+                let mut usable: Vec<_> = files.iter().filter(|(to, _)| runs(chip, to)).collect();
+                usable.sort_by_key(|(target, _)| Reverse(nvidia_number(target)));
+                for (target, code) in
+                    usable.into_iter().take(if all_chips { usize::MAX } else { 1 })
+                {
+                    let name = format!("{} {route} {target}", case.name);
+                    let symbol = case.symbols.get(target).unwrap_or(&case.kernel);
+                    tests.push(Test { name, case, code, symbol });
                 }
+            }
+            if tests.len() == count_before {
+                return Err(format!("{} has no code for {chip}", case.name).into());
             }
         }
         Ok(tests)
     }
+}
+
+/// NVIDIA's driver compiles the PTX of its own chip and of any older one. AMD's compiles nothing.
+fn runs(chip: &str, target: &str) -> bool {
+    nvidia_number(chip).zip(nvidia_number(target)).map_or(chip == target, |(own, to)| to <= own)
+}
+
+fn nvidia_number(chip: &str) -> Option<u32> {
+    chip.strip_prefix("sm_")?.parse().ok()
 }
 
 pub fn read(folder: &Path, file: &str) -> Result<Vec<u8>> {

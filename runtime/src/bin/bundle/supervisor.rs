@@ -3,12 +3,15 @@
 
 use std::env;
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
+use oven_runtime::Backend;
+
 use crate::Result;
-use crate::manifest::Test;
+use crate::manifest::{Case, Test};
 use crate::worker::{VERDICT, Verdict};
 
 #[derive(Default)]
@@ -21,7 +24,7 @@ impl Tally {
     pub fn record(&mut self, name: &str, verdict: Verdict) {
         match verdict {
             Verdict::Passed => self.passed += 1,
-            Verdict::Wrong(why) | Verdict::Broken(why) => {
+            Verdict::Wrong(why) | Verdict::Trapped(why) | Verdict::Broken(why) => {
                 self.failed += 1;
                 println!("FAIL {name}: {}", why.trim_end());
             }
@@ -29,16 +32,21 @@ impl Tally {
     }
 }
 
-pub fn run(tests: &[Test<'_>], timeout: Duration, tally: &mut Tally) -> Result<()> {
+pub fn run(
+    tests: &[Test<'_>],
+    backend: Backend,
+    timeout: Duration,
+    tally: &mut Tally,
+) -> Result<()> {
     let mut next = 0;
     while next < tests.len() {
         let mut worker = Worker::start(next)?;
         for test in &tests[next..] {
-            let verdict = worker.next_verdict(timeout);
-            let broken = matches!(verdict, Verdict::Broken(_));
-            tally.record(&test.name, verdict);
+            let (verdict, printed) = worker.next_report(backend, timeout);
+            let is_finished = matches!(verdict, Verdict::Trapped(_) | Verdict::Broken(_));
+            tally.record(&test.name, judge(test.case, verdict, &printed));
             next += 1;
-            if broken {
+            if is_finished {
                 break;
             }
         }
@@ -46,9 +54,29 @@ pub fn run(tests: &[Test<'_>], timeout: Duration, tally: &mut Tally) -> Result<(
     Ok(())
 }
 
+/// Adds what only another process can see: what the kernel printed, and how the worker ended.
+fn judge(case: &Case, verdict: Verdict, printed: &[String]) -> Verdict {
+    let count = |lines: &[String], line: &String| lines.iter().filter(|&l| l == line).count();
+    let misprinted = |line: &String| {
+        let (times, wanted) = (count(printed, line), count(&case.prints, line));
+        (times != wanted).then(|| format!("{line:?} was printed {times} times, not {wanted}"))
+    };
+    match verdict {
+        Verdict::Trapped(_) if case.fails_assert => Verdict::Passed,
+        Verdict::Passed | Verdict::Wrong(_) if case.fails_assert => {
+            Verdict::Wrong("the assert did not fail".into())
+        }
+        Verdict::Passed => case.prints.iter().find_map(misprinted).map_or(verdict, Verdict::Wrong),
+        _ => verdict,
+    }
+}
+
+/// A test's verdict, and the lines that were printed during it.
+type Report = (Verdict, Vec<String>);
+
 struct Worker {
     process: Child,
-    verdicts: Receiver<Verdict>,
+    reports: Receiver<Report>,
 }
 
 impl Worker {
@@ -59,29 +87,38 @@ impl Worker {
             .stdout(Stdio::piped())
             .spawn()?;
         let output = BufReader::new(process.stdout.take().expect("stdout is piped"));
-        let (sender, verdicts) = mpsc::channel();
+        let (sender, reports) = mpsc::channel();
         std::thread::spawn(move || {
+            let mut printed = Vec::new();
             for line in output.split(b'\n').map_while(std::io::Result::ok) {
-                if let Some((_, json)) = String::from_utf8_lossy(&line).split_once(VERDICT) {
-                    let verdict = serde_json::from_str(json);
-                    _ = sender.send(verdict.unwrap_or_else(|_| Verdict::Broken(json.into())));
-                }
+                let line = String::from_utf8_lossy(&line);
+                let Some((_, json)) = line.split_once(VERDICT) else {
+                    printed.push(line.into_owned());
+                    continue;
+                };
+                let verdict = serde_json::from_str(json).unwrap_or(Verdict::Broken(json.into()));
+                _ = sender.send((verdict, std::mem::take(&mut printed)));
             }
         });
-        Ok(Self { process, verdicts })
+        Ok(Self { process, reports })
     }
 
-    fn next_verdict(&mut self, timeout: Duration) -> Verdict {
-        match self.verdicts.recv_timeout(timeout) {
-            Ok(verdict) => verdict,
+    fn next_report(&mut self, backend: Backend, timeout: Duration) -> Report {
+        let verdict = match self.reports.recv_timeout(timeout) {
+            Ok(report) => return report,
             Err(RecvTimeoutError::Timeout) => {
                 Verdict::Broken(format!("no result within {timeout:?}"))
             }
-            Err(RecvTimeoutError::Disconnected) => {
-                let how = self.process.wait().map_or_else(|e| e.to_string(), |s| s.to_string());
-                Verdict::Broken(format!("the process ended: {how}"))
-            }
-        }
+            Err(RecvTimeoutError::Disconnected) => match self.process.wait() {
+                // HIP may answer a kernel's trap by aborting the process.
+                Ok(status) if backend == Backend::Hip && status.signal() == Some(libc::SIGABRT) => {
+                    Verdict::Trapped(format!("the process ended: {status}"))
+                }
+                Ok(status) => Verdict::Broken(format!("the process ended: {status}")),
+                Err(error) => Verdict::Broken(format!("the process ended: {error}")),
+            },
+        };
+        (verdict, Vec::new())
     }
 }
 

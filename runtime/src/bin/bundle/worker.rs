@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::Path;
 
-use oven_runtime::{Buffer, Device, Launch, Module};
+use oven_runtime::{Backend, Buffer, Device, Error, Launch, Module};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::compare::mismatch;
-use crate::manifest::{Argument, Case, Test, read};
+use crate::manifest::{Argument, Test, read};
 
 /// Starts a line that holds a verdict, in JSON. Kernels print to the same stream.
 pub const VERDICT: &str = "\u{1e}verdict ";
@@ -20,12 +20,18 @@ pub enum Verdict {
     Passed,
     /// The kernel ran, and left a buffer wrong.
     Wrong(String),
+    /// The kernel failed an assertion, and its worker is finished.
+    Trapped(String),
     /// The test did not get that far, and its worker is finished.
     Broken(String),
 }
 
 /// Follows each buffer, because a GPU lets a small overrun pass.
 const GUARD: [u8; 256] = [0x5a; 256];
+
+/// The statuses of `CUDA_ERROR_ASSERT` or `hipErrorAssert`, and of `hipErrorLaunchFailure`.
+const ASSERT: u32 = 710;
+const LAUNCH_FAILURE: u32 = 719;
 
 pub fn run(device: &Device, folder: &Path, tests: &[Test<'_>]) -> Result<()> {
     let mut modules = HashMap::new();
@@ -34,16 +40,29 @@ pub fn run(device: &Device, folder: &Path, tests: &[Test<'_>]) -> Result<()> {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(device.load(&read(folder, test.code)?)?),
         };
-        report(&check(device, folder, module, test.case)?);
+        let verdict = check(device, folder, module, test)?;
+        report(&verdict);
+        if let Verdict::Trapped(_) = verdict {
+            break;
+        }
     }
     Ok(())
 }
 
 pub fn report(verdict: &Verdict) {
+    // SAFETY: a null stream stands for all of them. A driver prints through C's buffers.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
     println!("{VERDICT}{}", serde_json::json!(verdict));
 }
 
-fn check(device: &Device, folder: &Path, module: &Module, case: &Case) -> Result<Verdict> {
+/// On AMD an assertion ends in a plain trap.
+fn is_trap(device: &Device, error: &Error) -> bool {
+    let &Error::Driver { code, .. } = error else { return false };
+    code == ASSERT || (code == LAUNCH_FAILURE && device.backend() == Backend::Hip)
+}
+
+fn check(device: &Device, folder: &Path, module: &Module, test: &Test<'_>) -> Result<Verdict> {
+    let case = test.case;
     let mut buffers: HashMap<usize, Buffer> = HashMap::new();
     for (position, argument) in case.arguments.iter().enumerate() {
         if let Argument::Buffer(buffer) = argument {
@@ -61,12 +80,16 @@ fn check(device: &Device, folder: &Path, module: &Module, case: &Case) -> Result
         })
         .collect();
 
-    let kernel = module.kernel(&case.kernel)?;
+    let kernel = module.kernel(test.symbol)?;
+    let stream = device.stream()?;
     let launch = Launch::new(case.grid, case.block).with_shared_bytes(case.shared_bytes);
     // SAFETY: the simulator checks these same arguments and accesses in the execution tests, and
     // this process exists to be lost if a kernel misbehaves all the same.
-    unsafe { kernel.launch(&launch, &arguments) }?;
-    device.synchronize()?;
+    let started = unsafe { kernel.launch_on(&stream, &launch, &arguments) };
+    match started.and_then(|()| stream.synchronize()) {
+        Err(error) if is_trap(device, &error) => return Ok(Verdict::Trapped(error.to_string())),
+        outcome => outcome?,
+    }
 
     for (position, argument) in case.arguments.iter().enumerate() {
         let Argument::Buffer(buffer) = argument else { continue };
