@@ -9,9 +9,11 @@ or `-D TILE=32` makes another kernel from this source.
 Launch ceil(n / TILE) x ceil(m / TILE) blocks of TILE x TILE threads.
 """
 
-from __future__ import annotations  # Lets Python accept `T` in the annotations below.
+from typing import TypeVar
 
 import oven.language as ol
+
+T = TypeVar("T")  # For Python and its type checkers. The kernel's own `T` is its parameter.
 
 
 def element(matrix, row, column, rows, columns):

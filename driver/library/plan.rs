@@ -6,7 +6,7 @@ use oven_frontend::Declaration;
 
 use super::names::is_word;
 use super::refusal;
-use crate::source::{Kind, find_module};
+use crate::source::Kind;
 use crate::{Define, Error, Options, Source};
 
 /// A kernel with values for its `constexpr` parameters, parsed from `NAME=KERNEL:T=f16,TILE=32`.
@@ -122,8 +122,8 @@ fn check(instance: &Request, declared: &Declaration, only: Option<&String>) -> R
 fn declarations(source: &Source, options: &Options) -> Result<Vec<Declaration>, Error> {
     // As for compiling: the parser recurses on nested code.
     const STACK_BYTES: usize = 512 << 20;
-    if let Kind::Python(file, folder) = &source.0 {
-        let import = |module: &str| find_module(folder.as_deref()?, module);
+    if let Kind::Python(file, imports) = &source.0 {
+        let import = |module: &str| imports.find(module);
         let list = || oven_frontend::declarations(file.clone(), &import);
         if let Some(declared) = stacker::grow(STACK_BYTES, list) {
             return Ok(declared);

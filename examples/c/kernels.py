@@ -1,8 +1,10 @@
 """The kernels of main.c, which says how to build them into a library."""
 
-from __future__ import annotations
+from typing import TypeVar
 
 import oven.language as ol
+
+T = TypeVar("T")
 
 
 @ol.kernel
@@ -13,7 +15,7 @@ def saxpy(a: float, x: ol.ptr, y: ol.ptr, n: int):
 
 
 @ol.kernel(block=(64, 1, 1))
-def total(T: ol.constexpr, values: ol.ptr[T], out: ol.ptr[ol.f64], n: int):  # noqa: F821
+def total(T: ol.constexpr, values: ol.ptr[T], out: ol.ptr[ol.f64], n: int):
     """One block adds all the values. `T` has no default, so a library needs an instance."""
     part = 0.0
     for i in range(ol.get_tid_x(), n, 64):

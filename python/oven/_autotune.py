@@ -11,7 +11,7 @@ from ._kernel import Kernel, Shape, define
 
 
 class Config:
-    """Arguments for a kernel, usually `constexpr` ones, and perhaps the launch's block and shared bytes."""
+    """Arguments for a kernel, usually `constexpr` ones, and perhaps a block and shared bytes."""
 
     def __init__(
         self,
@@ -133,8 +133,8 @@ def autotune(
     """Above `@ol.kernel`: times each configuration, once for each value of the parameters in `key`.
 
     The call leaves out the arguments that the configurations give. In `kernel[grid, block]`, either
-    may be a function, which gets a dictionary of all the arguments. The trials leave no trace in the
-    arrays, and the winner is remembered on disk.
+    may be a function, which gets a dictionary of all the arguments. The trials leave no trace in
+    the arrays, and the winner is remembered on disk.
     """
     all_configs = [it if isinstance(it, Config) else Config(**it) for it in configs]
     if not all_configs:

@@ -69,7 +69,7 @@ def compile(
 ) -> Compiled:
     """Compiles a kernel, the text of Python or MLIR, or the file at a `Path`.
 
-    `target` is a chip such as "sm_90" or "gfx942", or "cpu". `kernel` picks one of a text's kernels,
+    `target` is a chip such as "sm_90" or "gfx942", or "cpu". `kernel` picks one of several,
     `defines` gives `constexpr` parameters their values, and `block` fixes the block's shape.
     """
     source = source.kernel if isinstance(source, Autotuned) else source

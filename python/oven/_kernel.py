@@ -73,7 +73,7 @@ class Checks:
         self._kernel = kernel
 
     def __getitem__(self, launch: Any) -> _native.Launcher:
-        return self._kernel._checker(launch)
+        return _native.checker(self._kernel, launch)
 
 
 class Kernel(_native.Dispatcher):
@@ -119,7 +119,7 @@ class Kernel(_native.Dispatcher):
 
     @property
     def check(self) -> Checks:
-        """`kernel.check[grid, block](arguments)` looks for races and bad accesses, like `oven check`.
+        """`kernel.check[grid, block](...)` looks for races and bad accesses, like `oven check`.
 
         It runs on the CPU, on copies of the arrays, and raises `oven.KernelError` if it finds any.
         """
@@ -128,7 +128,7 @@ class Kernel(_native.Dispatcher):
     def with_options(
         self, *, fma: bool = True, fast_math: bool = False, cache: bool = True
     ) -> "Kernel":
-        """The same kernel, compiled as with `--no-fma` or `--fast-math`, or without the disk cache."""
+        """The same kernel, as with `--no-fma` or `--fast-math`, or without the disk cache."""
         settings = self._options._replace(fma=fma, fast_math=fast_math, cache=cache)
         return Kernel(self._oven_function, self._promises, settings)
 
@@ -155,7 +155,6 @@ class Kernel(_native.Dispatcher):
         capture = self._captured()
         return capture.source(), capture.guards
 
-    def _settings(self) -> Settings:
-        return self._options
-
-    _spell = staticmethod(define)
+    def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> _native.Instance:
+        defines = [define(name, value) for name, value in values.items()]
+        return _native.Instance(source, self._options._replace(defines=defines))

@@ -20,7 +20,8 @@ def source_of(function: types.FunctionType) -> tuple[str, list[str], int]:
         whole = linecache.getlines(code.co_filename, function.__globals__)
         if len(whole) < code.co_firstlineno:
             raise CompilationError(
-                f"the source of {function.__qualname__} cannot be found; define it in a file or a notebook"
+                f"the source of {function.__qualname__} cannot be found; "
+                "define it in a file or a notebook"
             )
         lines = [line.rstrip("\r\n") for line in inspect.getblock(whole[code.co_firstlineno - 1 :])]
         known = function.__dict__["_oven_source"] = (

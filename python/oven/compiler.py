@@ -1,4 +1,4 @@
-"""The interface of `oven-language`, which this package replaces. New code can use `oven.compile`."""
+"""The interface of `oven-language`, which this package replaces. See also `oven.compile`."""
 
 import ast
 import os
@@ -20,14 +20,14 @@ _Path = str | os.PathLike[str]
 
 
 class PythonToMLIRCompiler:
-    """Compiles Python to MLIR in the `oven` dialect. `debug` also prints that; `optimize` does nothing."""
+    """Compiles Python to the `oven` dialect. `debug` also prints that; `optimize` does nothing."""
 
     def __init__(self, debug: bool = False, optimize: bool = True) -> None:
         self.debug, self.optimize = debug, optimize
         self.compilation_errors: list[str] = []
 
     def compile_source(self, source_code: str, filename: str = "<string>") -> str:
-        """Raises `SyntaxError` for text that is not Python, and `CompilationError` for other faults."""
+        """Raises `SyntaxError` for text that is not Python, and else `CompilationError`."""
         ast.parse(source_code.removeprefix("\ufeff"), filename)
         source = _native.Source.of_text(filename, source_code, os.path.dirname(filename))
         try:

@@ -6,9 +6,11 @@ use oven::check::{Buffer, Value};
 use oven_runtime::Device;
 use pyo3::prelude::*;
 
-use crate::dispatch::open;
-use crate::errors::{self, KernelError};
-use crate::launch::Call;
+use crate::diagnostics;
+use crate::instance::Instance;
+use crate::launch::call::{Call, Launcher};
+use crate::launch::dispatch::{Dispatcher, open};
+use crate::launch::errors::{self, KernelError};
 
 /// The checker's findings depend on an address up to this multiple.
 const ALIGNMENT: u64 = 16;
@@ -38,7 +40,15 @@ impl Copy {
     }
 }
 
-pub(crate) fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
+#[pyfunction]
+pub(crate) fn checker(
+    kernel: &Bound<'_, Dispatcher>,
+    shape: &Bound<'_, PyAny>,
+) -> PyResult<Launcher> {
+    Launcher::new(kernel, shape, check)
+}
+
+fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
     // Arrays that overlap do so in one copy.
     let mut ranges: Vec<_> = call.arrays.iter().map(|(_, array)| array.range()).collect();
     ranges.sort_by_key(|range| range.start);
@@ -66,12 +76,13 @@ pub(crate) fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
         values[*position] = Value::Memory(Buffer { start, bytes: array.bytes });
     }
 
-    let (instance, launch) = (&call.instance, &call.launch);
+    let (instance, launch) =
+        (call.instance.compiler.bind(py).cast::<Instance>()?.get(), &call.launch);
     let options = instance.options.clone().block(launch.block);
     let instrumented = py
         .detach(|| oven::instrument(&instance.source.get().0, &options))
-        .map_err(errors::of_compiler)?;
-    errors::warn(py, &instrumented.warnings)?;
+        .map_err(diagnostics::error)?;
+    diagnostics::warn(py, &instrumented.warnings)?;
     // SAFETY: the values point into the copies, which nothing else uses.
     let findings = py
         .detach(|| unsafe { instrumented.check(launch, &values, false) })

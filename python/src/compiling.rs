@@ -8,7 +8,7 @@ use oven::{Cache, Define, Emit, Excerpt, Options, Target};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::errors;
+use crate::diagnostics;
 
 #[pyclass(frozen, module = "oven._native")]
 pub(crate) struct Source(pub(crate) oven::Source);
@@ -35,7 +35,7 @@ impl Settings {
     }
 }
 
-pub(crate) fn define(text: &str) -> PyResult<Define> {
+fn define(text: &str) -> PyResult<Define> {
     text.parse().map_err(PyValueError::new_err)
 }
 
@@ -81,8 +81,8 @@ impl Source {
         let emit = emit.or(target.map(Target::loadable)).unwrap_or(Emit::Mlir);
         let options = settings.options(emit, target)?;
         let compiled =
-            py.detach(|| oven::compile(&self.0, &options)).map_err(errors::of_compiler)?;
-        errors::warn(py, &compiled.warnings)?;
+            py.detach(|| oven::compile(&self.0, &options)).map_err(diagnostics::error)?;
+        diagnostics::warn(py, &compiled.warnings)?;
         Ok((emit.to_string(), compiled.bytes))
     }
 }

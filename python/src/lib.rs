@@ -1,15 +1,10 @@
 //! `oven._native`: compiling, and all of a launch that must be quick. `oven/_native.pyi` describes it.
 
-mod arrays;
 mod checking;
 mod compiling;
-mod dispatch;
-mod dlpack;
-mod errors;
-mod guards;
+mod diagnostics;
+mod instance;
 mod launch;
-mod scalars;
-mod trial;
 
 use pyo3::prelude::*;
 
@@ -21,10 +16,10 @@ mod _native {
 
     #[pymodule_export]
     use super::{
+        checking::checker,
         compiling::{Source, cache_get, cache_put},
-        dispatch::Dispatcher,
-        dlpack::read_dlpack,
-        launch::Launcher,
+        instance::Instance,
+        launch::{call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack},
     };
 
     #[pymodule_export]

@@ -1,5 +1,5 @@
-"""The vocabulary on the host's numbers. Each call launches a small kernel on the CPU, so that there is
-one definition of each function."""
+"""The vocabulary on the host's numbers. Each call launches a small kernel on the CPU, so that
+there is one definition of each function."""
 
 import functools
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Math, bits and random numbers. All work on the host's numbers and arrays too, with the same bits."""
+"""Math, bits and random numbers. All work on host numbers and arrays too, with the same bits."""
 
 import builtins
 from typing import Any

@@ -81,7 +81,7 @@ def warp_id() -> int:
 
 @only_on_device
 def smem(shape: Any = None, dtype: Any = f32) -> Any:
-    """An array that the block shares, with no contents yet. Without a shape, the launch sizes it."""
+    """An array that the block shares, as yet unset. Without a shape, the launch sizes it."""
 
 
 @only_on_device

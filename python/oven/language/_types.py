@@ -1,7 +1,7 @@
 """The types. A kernel's numbers mix freely, so to a type checker each is a kind of `Any`."""
 
 import functools
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias
 
 import numpy as np
 
@@ -122,10 +122,13 @@ def _subscripted(generic: type, *arguments: Any) -> type:
 if TYPE_CHECKING:
 
     class ptr(_Loose, Generic[_Element]):
-        """A pointer: `ol.ptr` to `f32`, or `ol.ptr[T]`. `p[i]` is an element, and `p + n` moves it."""
+        """A pointer to `T`, by default `f32`. `p[i]` is an element; `p + n` moves it."""
 
         def __init__(self, p: Any) -> None:
             """The same address with another element type."""
+
+        def __add__(self, elements: Any) -> Self: ...
+        def __radd__(self, elements: Any) -> Self: ...
 
     constexpr: TypeAlias = Any
     """Marks a parameter whose number, bool or type is fixed at compile time."""
@@ -135,7 +138,7 @@ if TYPE_CHECKING:
 else:
 
     class ptr:
-        """A pointer: `ol.ptr` to `f32`, or `ol.ptr[T]`. `p[i]` is an element, and `p + n` moves it."""
+        """A pointer to `T`, by default `f32`. `p[i]` is an element; `p + n` moves it."""
 
         def __class_getitem__(cls, element: Any) -> type:
             return _subscripted(cls, element)

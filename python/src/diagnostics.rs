@@ -1,31 +1,18 @@
-//! Oven's errors as Python's.
+//! The compiler's errors and warnings as Python's.
 
 use oven::Diagnostics;
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 pyo3::import_exception!(oven._errors, CompilationError);
-pyo3::import_exception!(oven._errors, KernelError);
 pyo3::import_exception!(oven._errors, KernelWarning);
 
-pub(crate) fn of_compiler(error: oven::Error) -> PyErr {
+pub(crate) fn error(error: oven::Error) -> PyErr {
     match error {
         oven::Error::Source(diagnostics) => {
             CompilationError::new_err(diagnostics.to_string().trim_end().to_owned())
         }
         other => PyValueError::new_err(other.to_string()),
-    }
-}
-
-pub(crate) fn of_runtime(error: oven_runtime::Error) -> PyErr {
-    use oven_runtime::Error::*;
-    match error {
-        Assertion { .. } => KernelError::new_err(error.to_string()),
-        DivergentBarrier(_) => {
-            KernelError::new_err(format!("{error}; the kernel's `check` looks for the cause"))
-        }
-        Mismatch(_) | SharedMemory { .. } => PyValueError::new_err(error.to_string()),
-        _ => PyRuntimeError::new_err(error.to_string()),
     }
 }
 

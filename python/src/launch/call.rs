@@ -2,26 +2,23 @@
 
 use std::sync::Arc;
 
-use oven::builder::Type;
 use oven_runtime::{Argument, Device, Launch, Stream};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::arrays::{Array, Place};
-use crate::dispatch::{Dispatcher, Few, Instance, Variant};
-use crate::{checking, errors, scalars, trial};
+use super::arrays::{Array, Place};
+use super::dispatch::{Dispatcher, Few, Instance, Variant};
+use super::signature::Signature;
+use super::{errors, scalars, trial};
 
-#[derive(Clone, Copy)]
-pub(crate) enum Mode {
-    Run,
-    Check,
-}
+/// What becomes of a call.
+type Action = fn(Python<'_>, &Call<'_>) -> PyResult<()>;
 
 #[pyclass(frozen, module = "oven._native")]
 pub(crate) struct Launcher {
     kernel: Py<Dispatcher>,
-    mode: Mode,
+    action: Action,
     grid: [u32; 3],
     block: Option<[u32; 3]>,
     shared_bytes: Option<u32>,
@@ -64,7 +61,7 @@ impl Launcher {
     pub(crate) fn new(
         kernel: &Bound<'_, Dispatcher>,
         given: &Bound<'_, PyAny>,
-        mode: Mode,
+        action: Action,
     ) -> PyResult<Self> {
         let parts: Few<_> = given
             .cast::<PyTuple>()
@@ -83,7 +80,7 @@ impl Launcher {
         };
         Ok(Self {
             kernel: kernel.clone().unbind(),
-            mode,
+            action,
             grid: shape(&parts[0], "grid")?,
             block: parts
                 .get(1)
@@ -94,7 +91,7 @@ impl Launcher {
         })
     }
 
-    fn geometry(&self, kernel: &oven::Kernel) -> Result<Launch, String> {
+    fn geometry(&self, kernel: &Signature) -> Result<Launch, String> {
         let name = &kernel.name;
         let block = self
             .block
@@ -118,21 +115,21 @@ impl Launcher {
     ) -> PyResult<Call<'py>> {
         let (instance, objects) =
             Dispatcher::bind(self.kernel.bind(positional.py()), positional, named)?;
-        let launch = self.geometry(&instance.kernel).map_err(PyValueError::new_err)?;
+        let launch = self.geometry(&instance.signature).map_err(PyValueError::new_err)?;
         let (mut arguments, mut specialised) = (Few::new(), Few::new());
         let (mut arrays, mut is_apart) = (Few::<(usize, Array<'py>)>::new(), true);
         for (position, (parameter, (object, is_specialised))) in
             instance.parameters().iter().zip(&objects).enumerate()
         {
             let name = &parameter.name;
-            match parameter.ty {
-                Some(Type::Scalar(dtype)) => {
-                    let bits = scalars::bits(object, name, dtype)?;
-                    arguments.push(scalars::argument(bits, dtype));
+            match parameter.is_pointer {
+                false => {
+                    let bits = scalars::bits(object, name, parameter.dtype)?;
+                    arguments.push(scalars::argument(bits, parameter.dtype));
                     specialised.extend(is_specialised.then_some((position, bits)));
                 }
-                Some(Type::Pointer(element, _)) if !is_specialised => {
-                    let array = Array::of(object, parameter, element)?;
+                true if !is_specialised => {
+                    let array = Array::of(object, parameter)?;
                     if let Some((first, other)) =
                         arrays.first().filter(|(_, other)| other.place != array.place)
                     {
@@ -149,7 +146,7 @@ impl Launcher {
                     arguments.push(array.address.into());
                     arrays.push((position, array));
                 }
-                _ => {
+                true => {
                     return Err(PyTypeError::new_err(format!(
                         "`{name}` is no number, so it cannot be specialised"
                     )));
@@ -173,14 +170,7 @@ impl Launcher {
         if call.launch.grid.contains(&0) {
             return Ok(());
         }
-        match self.mode {
-            Mode::Check => checking::check(py, &call),
-            Mode::Run => {
-                let variant = call.instance.variant(py, &call)?;
-                let stream = call.stream(&variant.device).map_err(errors::of_runtime)?;
-                py.detach(call.starter(&variant, &stream)).map_err(errors::of_runtime)
-            }
-        }
+        (self.action)(py, &call)
     }
 
     /// The seconds that the launch takes, leaving its arrays as they were. `None` if the stream is
@@ -205,9 +195,15 @@ impl Launcher {
         positional: &Bound<'_, PyTuple>,
         named: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<String> {
-        let device = crate::dispatch::open(self.call(positional, named)?.place)?;
+        let device = super::dispatch::open(self.call(positional, named)?.place)?;
         Ok(format!("{} {}", device.name(), device.chip()))
     }
+}
+
+pub(super) fn run(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
+    let variant = call.instance.variant(py, call)?;
+    let stream = call.stream(&variant.device).map_err(errors::of_runtime)?;
+    py.detach(call.starter(&variant, &stream)).map_err(errors::of_runtime)
 }
 
 impl Call<'_> {

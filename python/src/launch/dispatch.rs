@@ -3,19 +3,19 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use oven::builder::Number;
-use oven::{Emit, Options, Parameter, Target};
 use oven_runtime::Device;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::arrays::Place;
-use crate::compiling::{Settings, Source, define};
-use crate::guards::Guard;
-use crate::launch::{Call, Launcher, Mode};
-use crate::{errors, scalars};
+use super::arrays::Place;
+use super::call::{Call, Launcher, run};
+use super::guards::Guard;
+use super::signature::{Parameter, Signature};
+use super::{errors, scalars};
 
 /// The most versions that one table keeps. The cache on disk has the rest.
 const MAX_VERSIONS: usize = 256;
@@ -62,17 +62,17 @@ pub(crate) struct Slot {
 
 /// The kernel's source, while the names that it uses keep their meanings.
 struct Capture {
-    source: Py<Source>,
+    source: Py<PyAny>,
     guards: Vec<Guard>,
     instances: Versions<Instance>,
 }
 
 /// The kernel with its `constexpr` parameters settled.
 pub(crate) struct Instance {
-    pub(crate) source: Py<Source>,
-    pub(crate) options: Options,
-    pub(crate) kernel: oven::Kernel,
-    pub(crate) variants: Versions<Variant>,
+    /// What has its `signature`, and can `build` it.
+    pub(crate) compiler: Py<PyAny>,
+    pub(crate) signature: Signature,
+    variants: Versions<Variant>,
     /// The types in its key, which are there by address.
     _types: Vec<Py<PyAny>>,
 }
@@ -83,7 +83,7 @@ pub(crate) struct Variant {
     pub(crate) kernel: oven_runtime::Kernel,
 }
 
-/// The base class of `oven.Kernel`, which supplies `_capture`, `_settings` and `_spell`.
+/// The base class of `oven.Kernel`, which supplies `_capture` and `_instantiate`.
 #[pyclass(frozen, subclass, module = "oven._native")]
 pub(crate) struct Dispatcher {
     name: String,
@@ -99,11 +99,7 @@ impl Dispatcher {
     }
 
     fn __getitem__(this: &Bound<'_, Self>, shape: &Bound<'_, PyAny>) -> PyResult<Launcher> {
-        Launcher::new(this, shape, Mode::Run)
-    }
-
-    fn _checker(this: &Bound<'_, Self>, shape: &Bound<'_, PyAny>) -> PyResult<Launcher> {
-        Launcher::new(this, shape, Mode::Check)
+        Launcher::new(this, shape, run)
     }
 }
 
@@ -155,7 +151,7 @@ impl Dispatcher {
         let capture = Self::capture(this)?;
         let instance =
             capture.instances.get(&key, || Self::instantiate(this, &capture, &constexprs))?;
-        if instance.kernel.parameters.len() != arguments.len() {
+        if instance.parameters().len() != arguments.len() {
             return Err(PyRuntimeError::new_err(format!(
                 "cannot tell which parameters of {kernel}() are `ol.constexpr`"
             )));
@@ -182,20 +178,17 @@ impl Dispatcher {
         capture: &Capture,
         constexprs: &[(&Slot, Bound<'_, PyAny>)],
     ) -> PyResult<Instance> {
-        let settings: Settings = this.call_method0("_settings")?.extract()?;
-        let mut options =
-            settings.options(Emit::So, Some(Target::Cpu(oven::InstructionSet::Host)))?;
-        for (slot, value) in constexprs {
-            let spelling: String = this.call_method1("_spell", (&slot.name, value))?.extract()?;
-            options = options.define(define(&spelling)?);
-        }
-        let (source, py) = (capture.source.clone_ref(this.py()), this.py());
-        let kernel = py
-            .detach(|| oven::kernels(&source.get().0, &options))
-            .map_err(errors::of_compiler)?
-            .remove(0);
+        let values = PyDict::new(this.py());
+        constexprs.iter().try_for_each(|(slot, value)| values.set_item(&slot.name, value))?;
+        let compiler = this.call_method1("_instantiate", (&capture.source, values))?;
+        let signature = compiler.getattr("signature")?.extract()?;
         let types = constexprs.iter().map(|(_, value)| value.clone().unbind()).collect();
-        Ok(Instance { source, options, kernel, variants: Versions::new(), _types: types })
+        Ok(Instance {
+            compiler: compiler.unbind(),
+            signature,
+            variants: Versions::new(),
+            _types: types,
+        })
     }
 }
 
@@ -219,7 +212,7 @@ fn constexpr_key(value: &Bound<'_, PyAny>, name: &str) -> PyResult<[u64; 3]> {
 
 impl Instance {
     pub(crate) fn parameters(&self) -> &[Parameter] {
-        &self.kernel.parameters
+        &self.signature.parameters
     }
 
     /// The version for a launch: for its device, block shape, specialised values, and overlap.
@@ -230,20 +223,15 @@ impl Instance {
         key.extend(call.specialised.iter().map(|&(_, bits)| bits));
         self.variants.get(&key, || {
             let device = open(call.place)?;
-            let target: Target = device.chip().parse().map_err(PyRuntimeError::new_err)?;
-            let options = self.options.clone().target(target).emit(target.loadable());
-            let options = options.block(call.launch.block).restrict(call.is_apart);
-            let fold = |options: Options, &(position, bits): &(usize, u64)| {
-                options.argument(&self.parameters()[position].name, bits)
-            };
-            let options = call.specialised.iter().fold(options, fold);
-            let compiled = py
-                .detach(|| oven::compile(&self.source.get().0, &options))
-                .map_err(errors::of_compiler)?;
-            errors::warn(py, &compiled.warnings)?;
+            let named =
+                |&(position, bits): &(usize, u64)| (&self.parameters()[position].name, bits);
+            let specialised: Vec<_> = call.specialised.iter().map(named).collect();
+            let request = (device.chip(), call.launch.block, call.is_apart, specialised);
+            let (code, symbol): (PyBackedBytes, String) =
+                self.compiler.bind(py).call_method1("build", request)?.extract()?;
             let load = || {
-                let module = device.load(&compiled.bytes)?;
-                let kernel = module.kernel(&compiled.kernels[0].symbol)?;
+                let module = device.load(&code)?;
+                let kernel = module.kernel(&symbol)?;
                 // A launch in flight or a captured graph may need a GPU's code at any later time.
                 if call.place != Place::CPU {
                     std::mem::forget(module);

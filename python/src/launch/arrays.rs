@@ -5,7 +5,6 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use oven::Parameter;
 use oven::builder::DType;
 use oven_runtime::{Backend, Device};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -13,7 +12,8 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
-use crate::errors;
+use super::errors;
+use super::signature::Parameter;
 
 /// A device, by kind and index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -73,16 +73,12 @@ struct Layout<'py> {
 }
 
 impl<'py> Array<'py> {
-    /// Refuses an object that the parameter, which points at `element`, cannot safely take.
-    pub(crate) fn of(
-        object: &Bound<'py, PyAny>,
-        parameter: &Parameter,
-        element: DType,
-    ) -> PyResult<Self> {
-        let (name, size) = (&parameter.name, element.bits().div_ceil(8) as usize);
-        let array = match Self::of_buffer(object, parameter, element) {
+    /// Refuses an object that the parameter cannot safely take.
+    pub(crate) fn of(object: &Bound<'py, PyAny>, parameter: &Parameter) -> PyResult<Self> {
+        let (name, size) = (&parameter.name, parameter.dtype.bits().div_ceil(8) as usize);
+        let array = match Self::of_buffer(object, parameter) {
             Some(array) => array,
-            None => Self::of_layout(object, parameter, element)?,
+            None => Self::of_layout(object, parameter)?,
         };
         let (count, alignment) = (array.bytes / size, parameter.alignment);
         let fault = if count > 0 && !array.address.is_multiple_of(alignment.into()) {
@@ -100,11 +96,7 @@ impl<'py> Array<'py> {
     }
 
     /// Only for an object that is right in every way. The slower way says what is wrong.
-    fn of_buffer(
-        object: &Bound<'py, PyAny>,
-        parameter: &Parameter,
-        element: DType,
-    ) -> Option<Self> {
+    fn of_buffer(object: &Bound<'py, PyAny>, parameter: &Parameter) -> Option<Self> {
         let flags = ffi::PyBUF_C_CONTIGUOUS
             | ffi::PyBUF_FORMAT
             | if parameter.is_written { ffi::PyBUF_WRITABLE } else { 0 };
@@ -122,7 +114,7 @@ impl<'py> Array<'py> {
             let &ffi::Py_buffer { buf, len, itemsize, format, ndim, .. } = view.0.assume_init_ref();
             let format = if format.is_null() { c"B" } else { CStr::from_ptr(format) };
             let is_array =
-                ndim > 0 && dtype_of(format.to_bytes(), itemsize as u32) == Some(element);
+                ndim > 0 && dtype_of(format.to_bytes(), itemsize as u32) == Some(parameter.dtype);
             let (address, bytes, is_written) =
                 (buf.expose_provenance() as u64, len as usize, parameter.is_written);
             is_array.then(|| Self {
@@ -136,21 +128,17 @@ impl<'py> Array<'py> {
         }
     }
 
-    fn of_layout(
-        object: &Bound<'py, PyAny>,
-        parameter: &Parameter,
-        element: DType,
-    ) -> PyResult<Self> {
+    fn of_layout(object: &Bound<'py, PyAny>, parameter: &Parameter) -> PyResult<Self> {
         static LAYOUT_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let (name, is_written) = (&parameter.name, parameter.is_written);
         let layout: Layout<'py> = LAYOUT_OF
             .import(object.py(), "oven._arrays", "layout_of")?
             .call1((object, name))?
             .extract()?;
-        if layout.dtype != element.to_string() {
+        if layout.dtype != parameter.dtype.to_string() {
             return Err(PyTypeError::new_err(format!(
-                "`{name}` must be an array of {element}, not of {}",
-                layout.dtype
+                "`{name}` must be an array of {}, not of {}",
+                parameter.dtype, layout.dtype
             )));
         }
         if !layout.is_contiguous {
@@ -163,7 +151,7 @@ impl<'py> Array<'py> {
                 "`{name}` is read-only, but the kernel writes to it"
             )));
         }
-        let bytes = layout.length * element.bits().div_ceil(8) as usize;
+        let bytes = layout.length * parameter.dtype.bits().div_ceil(8) as usize;
         let (address, place, stream) = (layout.address, layout.place()?, layout.stream);
         Ok(Self { address, bytes, place, stream, is_written, _loan: Loan::Object(layout.owner) })
     }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use oven_runtime::Result;
 use pyo3::prelude::*;
 
-use crate::dispatch::Variant;
-use crate::launch::Call;
+use super::call::Call;
+use super::dispatch::Variant;
 
 const BUDGET: Duration = Duration::from_millis(50);
 const ROUNDS: std::ops::Range<usize> = 3..50;

@@ -1,0 +1,84 @@
+//! A kernel with its `constexpr` parameters settled, as a launch asks about it.
+
+use oven::builder::Type;
+use oven::{Emit, InstructionSet, Options, Target};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::compiling::{Settings, Source};
+use crate::diagnostics;
+
+#[pyclass(frozen, module = "oven._native")]
+pub(crate) struct Instance {
+    pub(crate) source: Py<Source>,
+    pub(crate) options: Options,
+    kernel: oven::Kernel,
+}
+
+/// The dictionaries that `launch::signature` reads.
+#[derive(IntoPyObject)]
+struct Signature {
+    name: String,
+    parameters: Vec<Parameter>,
+    block: Option<[u32; 3]>,
+    uses_launch_shared: bool,
+}
+
+#[derive(IntoPyObject)]
+struct Parameter {
+    name: String,
+    dtype: Option<String>,
+    is_pointer: bool,
+    is_written: bool,
+    alignment: u32,
+    has_narrow_offsets: bool,
+}
+
+#[pymethods]
+impl Instance {
+    #[new]
+    fn new(py: Python<'_>, source: Py<Source>, settings: Settings) -> PyResult<Self> {
+        let options = settings.options(Emit::So, Some(Target::Cpu(InstructionSet::Host)))?;
+        let kernels = py.detach(|| oven::kernels(&source.get().0, &options));
+        let kernel = kernels.map_err(diagnostics::error)?.into_iter().next();
+        let kernel = kernel.ok_or_else(|| PyValueError::new_err("there is no kernel"))?;
+        Ok(Self { source, options, kernel })
+    }
+
+    #[getter]
+    fn signature(&self) -> Signature {
+        let describe = |parameter: &oven::Parameter| Parameter {
+            name: parameter.name.clone(),
+            dtype: parameter.ty.map(|ty| ty.dtype().to_string()),
+            is_pointer: matches!(parameter.ty, Some(Type::Pointer(..))),
+            is_written: parameter.is_written,
+            alignment: parameter.alignment,
+            has_narrow_offsets: parameter.has_narrow_offsets,
+        };
+        let oven::Kernel { name, parameters, block, uses_launch_shared, .. } = self.kernel.clone();
+        let parameters = parameters.iter().map(describe).collect();
+        Signature { name, parameters, block, uses_launch_shared }
+    }
+
+    /// The code for one kind of launch, and the kernel's symbol in it.
+    fn build(
+        &self,
+        py: Python<'_>,
+        chip: &str,
+        block: [u32; 3],
+        is_apart: bool,
+        specialised: Vec<(String, u64)>,
+    ) -> PyResult<(Vec<u8>, String)> {
+        let target: Target = chip.parse().map_err(PyValueError::new_err)?;
+        let options = self.options.clone().target(target).emit(target.loadable());
+        let options = specialised
+            .iter()
+            .fold(options.block(block).restrict(is_apart), |options, (name, bits)| {
+                options.argument(name, *bits)
+            });
+        let compiled = py.detach(|| oven::compile(&self.source.get().0, &options));
+        let mut compiled = compiled.map_err(diagnostics::error)?;
+        diagnostics::warn(py, &compiled.warnings)?;
+        Ok((compiled.bytes, compiled.kernels.remove(0).symbol))
+    }
+}

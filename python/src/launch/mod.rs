@@ -1,0 +1,12 @@
+//! From a Python call to a running kernel. It reaches the compiler only through Python objects, so
+//! the GPU bundle can carry it without LLVM.
+
+pub(crate) mod arrays;
+pub(crate) mod call;
+pub(crate) mod dispatch;
+pub(crate) mod dlpack;
+pub(crate) mod errors;
+mod guards;
+mod scalars;
+mod signature;
+mod trial;

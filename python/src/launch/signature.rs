@@ -1,0 +1,33 @@
+//! What a launch must know of a kernel: the `signature` of an instance.
+
+use oven::builder::DType;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Signature {
+    pub(crate) name: String,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) block: Option<[u32; 3]>,
+    pub(crate) uses_launch_shared: bool,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Parameter {
+    pub(crate) name: String,
+    /// Its own type, or that of a pointer's elements.
+    #[pyo3(from_py_with = dtype)]
+    pub(crate) dtype: DType,
+    pub(crate) is_pointer: bool,
+    pub(crate) is_written: bool,
+    pub(crate) alignment: u32,
+    pub(crate) has_narrow_offsets: bool,
+}
+
+fn dtype(name: &Bound<'_, PyAny>) -> PyResult<DType> {
+    let name: String = name.extract()?;
+    let found = DType::ALL.into_iter().find(|dtype| dtype.to_string() == name);
+    found.ok_or_else(|| PyTypeError::new_err(format!("no argument can be of type {name}")))
+}
