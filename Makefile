@@ -26,6 +26,7 @@ CONFORMANCE ?= $(wildcard ../shared/conformance)
 
 build: setup-build
 	cargo build --release --workspace
+	ln -sfr $(RELEASE)/liboven_native.so python/oven/_native.abi3.so
 
 demo: setup build
 	$(RELEASE)/oven examples/01_vector_add.py --target sm_90 -o -

@@ -17,7 +17,8 @@ import numpy as np
 from . import _native
 from ._arrays import dtype_name
 from ._errors import CompilationError
-from ._syntax import Attributes, Uses, evaluated_parts, replace, source_of
+from ._sources import source_of
+from ._syntax import Attributes, Uses, evaluated_parts, replace
 
 Guard = tuple[Any, ...]
 """What must stay true for the modules to be current. `guards.rs` lists the forms."""

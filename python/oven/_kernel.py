@@ -9,8 +9,6 @@ from typing import Any, NamedTuple, NoReturn, Self
 
 from . import _native
 from ._capture import Capture, Guard, language_name
-from ._errors import CompilationError
-from ._syntax import source_of
 
 Shape = int | Sequence[int]
 
@@ -114,8 +112,6 @@ class Kernel(_native.Dispatcher):
     ) -> None:
         functools.update_wrapper(self, function, updated=())
         self._oven_function, self._promises, self._options = function, promises, settings
-        with contextlib.suppress(CompilationError):
-            source_of(function)
 
     @property
     def check(self) -> Checks:

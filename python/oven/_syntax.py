@@ -2,33 +2,8 @@
 
 import ast
 import contextlib
-import inspect
-import linecache
 import types
 from collections.abc import Iterator
-
-from ._errors import CompilationError
-
-
-def source_of(function: types.FunctionType) -> tuple[str, list[str], int]:
-    """The text of the function's file, its own lines, and the number of the first.
-
-    They are kept from the first call, since the file may be edited while the program runs.
-    """
-    code, known = function.__code__, function.__dict__.get("_oven_source")
-    if not known or known[0] is not code:
-        whole = linecache.getlines(code.co_filename, function.__globals__)
-        if len(whole) < code.co_firstlineno:
-            raise CompilationError(
-                f"the source of {function.__qualname__} cannot be found; "
-                "define it in a file or a notebook"
-            )
-        lines = [line.rstrip("\r\n") for line in inspect.getblock(whole[code.co_firstlineno - 1 :])]
-        known = function.__dict__["_oven_source"] = (
-            code,
-            ("".join(whole), lines, code.co_firstlineno),
-        )
-    return known[1]
 
 
 def evaluated_parts(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
 from .._kernel import Kernel, Promises, Settings, Shape
+from .._sources import remember_file
 from ._marks import only_on_device
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -16,6 +17,7 @@ def _plain_function(function: object) -> types.FunctionType:
     """A postponed annotation may name a variable of the function around, which no closure keeps."""
     if not isinstance(function, types.FunctionType):
         raise TypeError(f"expected a function, not {type(function).__name__}; options go by name")
+    remember_file(function)
     texts = [text for text in function.__annotations__.values() if isinstance(text, str)]
     frame = inspect.currentframe()
     while frame and function.__code__ not in frame.f_code.co_consts:

@@ -203,21 +203,30 @@ impl Launcher {
 pub(super) fn run(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
     let variant = call.instance.variant(py, call)?;
     let stream = call.stream(&variant.device).map_err(errors::of_runtime)?;
-    py.detach(call.starter(&variant, &stream)).map_err(errors::of_runtime)
+    py.detach(call.starter(&variant, &stream)).map_err(errors::of_runtime)?;
+    let follow = |other: Stream| other.wait(&stream.record()?);
+    call.other_streams(&variant.device).try_for_each(follow).map_err(errors::of_runtime)
 }
 
 impl Call<'_> {
     /// The first stream that an array names, made to wait for the others.
     pub(crate) fn stream(&self, device: &Device) -> oven_runtime::Result<Stream> {
-        let mut named = self.arrays.iter().filter_map(|(_, array)| array.stream);
-        let Some(first) = named.next() else { return Ok(device.default_stream()) };
-        // SAFETY: each is a live stream of this device, by the word of its array's library.
-        let borrow = |raw| unsafe { device.borrow_stream(raw) };
-        let stream = borrow(first);
-        for other in named.filter(|&other| other != first) {
-            stream.wait(&borrow(other).record()?)?;
-        }
+        let Some(first) = self.named_streams().next() else { return Ok(device.default_stream()) };
+        // SAFETY: it is a live stream of this device, by the word of its array's library.
+        let stream = unsafe { device.borrow_stream(first) };
+        self.other_streams(device).try_for_each(|other| stream.wait(&other.record()?))?;
         Ok(stream)
+    }
+
+    fn other_streams(&self, device: &Device) -> impl Iterator<Item = Stream> {
+        let first = self.named_streams().next();
+        let others = self.named_streams().filter(move |&other| Some(other) != first);
+        // SAFETY: as above.
+        others.map(|other| unsafe { device.borrow_stream(other) })
+    }
+
+    fn named_streams(&self) -> impl Iterator<Item = usize> {
+        self.arrays.iter().filter_map(|(_, array)| array.stream)
     }
 
     /// What starts the kernel. It needs no GIL.

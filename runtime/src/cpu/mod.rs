@@ -3,6 +3,7 @@
 mod abi;
 mod block;
 mod memory;
+mod workers;
 
 use std::cell::RefCell;
 use std::io::Write;
@@ -160,17 +161,17 @@ impl backend::Kernel for Kernel {
     ) -> Result<()> {
         let (work, queue) = (self.work(launch, arguments)?, Queue::new(launch.grid));
         // SAFETY: the caller vouches for the arguments.
-        unsafe { Scratch::default().run(&work, queue.blocks(), observer) }
+        unsafe { Scratch::default().run(&work, queue.blocks(1), observer) }
     }
 
     unsafe fn launch(&self, _: usize, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()> {
         thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
         let (work, queue) = (self.work(launch, arguments)?, Queue::new(launch.grid));
-        let drain = || {
+        let drain = |workers| {
             let unobserved = &mut |_: Probe<'_>| ControlFlow::Continue(());
             // SAFETY: the caller vouches for the arguments.
             let outcome = SCRATCH.with_borrow_mut(|scratch| unsafe {
-                scratch.run(&work, queue.blocks(), unobserved)
+                scratch.run(&work, queue.blocks(workers), unobserved)
             });
             outcome.inspect_err(|_| {
                 queue.close();
@@ -178,9 +179,9 @@ impl backend::Kernel for Kernel {
             })
         };
         if queue.count() == 1 {
-            drain()
+            drain(1)
         } else {
-            rayon::broadcast(|_| drain()).into_iter().collect()
+            workers::pool()?.broadcast(|pool| drain(pool.num_threads())).into_iter().collect()
         }
     }
 }
@@ -204,10 +205,10 @@ impl Queue {
         self.next.fetch_max(self.count(), Ordering::Relaxed);
     }
 
-    /// The blocks that fall to one thread.
-    fn blocks(&self) -> impl Iterator<Item = [u32; 3]> {
+    /// The blocks that fall to one of these workers.
+    fn blocks(&self, workers: usize) -> impl Iterator<Item = [u32; 3]> {
         let (count, [width, height, _]) = (self.count(), self.grid);
-        let batch = (count / (16 * rayon::current_num_threads() as u64)).clamp(1, MAX_BATCH);
+        let batch = (count / (16 * workers as u64)).clamp(1, MAX_BATCH);
         let firsts = std::iter::repeat_with(move || self.next.fetch_add(batch, Ordering::Relaxed));
         firsts.take_while(move |&first| first < count).flat_map(move |first| {
             let (row, x) = (first / u64::from(width), (first % u64::from(width)) as u32);

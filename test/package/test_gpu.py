@@ -1,0 +1,132 @@
+"""Launches on the stand-in driver, with arrays that behave like CuPy's and PyTorch's."""
+
+import sys
+import types
+
+import numpy as np
+import oven
+import pytest
+from control import StandIn
+from numpy.testing import assert_array_equal
+
+from execution.toolchain import ROOT, run
+
+from .kernels import reverse, saxpy
+
+X = np.arange(64, dtype=np.float32)
+
+
+@pytest.fixture(scope="module")
+def gpu(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    run(sys.executable, ROOT / "runtime/tests/stand_in/build.py", folder)
+    return StandIn(folder)
+
+
+class CudaArray:
+    def __init__(self, gpu, device=0, stream=None, **more):
+        self.address = gpu.upload(X, device)
+        self.__cuda_array_interface__ = {
+            "version": 3,
+            "shape": X.shape,
+            "typestr": X.dtype.str,
+            "data": (self.address, False),
+            "stream": stream,
+        } | more
+
+
+@pytest.fixture
+def torch(gpu, monkeypatch):
+    """What the launcher uses of PyTorch."""
+
+    class Tensor:
+        dtype, layout, shape = "torch.float32", "strided", X.shape
+        device = types.SimpleNamespace(type="cuda", index=0)
+
+        def __init__(self):
+            self.address = gpu.upload(X)
+            self.data_ptr, self.numel = lambda: self.address, lambda: X.size
+            self.is_contiguous, self.is_neg = lambda: True, lambda: False
+
+    current = types.SimpleNamespace(cuda_stream=gpu.stream())
+    module = types.SimpleNamespace(
+        Tensor=Tensor,
+        strided="strided",
+        version=types.SimpleNamespace(hip=None),
+        cuda=types.SimpleNamespace(current_stream=lambda device=None: current),
+    )
+    monkeypatch.setitem(sys.modules, "torch", module)
+    return module
+
+
+@pytest.mark.parametrize("device", [0, 1])
+def test_a_kernel_runs_where_its_arrays_are(gpu, device):
+    x, y = CudaArray(gpu, device), CudaArray(gpu, device)
+    saxpy[2, 32](2, x, y, 64)
+    launch = gpu.launches()[-1]
+    assert (launch.device, launch.arguments[1:]) == (device, (x.address, y.address, 64))
+    gpu.finish(device=device)
+    assert_array_equal(gpu.peek(y.address, X), 3 * X)
+
+
+def test_a_launch_waits_for_the_streams_of_its_arrays(gpu):
+    first, second = gpu.stream(), gpu.stream()
+    x, y = CudaArray(gpu, stream=first), CudaArray(gpu, stream=second)
+    reverse[1, 64, 256](y)
+    saxpy[1, 64](1, x, y, 64)
+    gpu.finish(first)
+    assert_array_equal(gpu.peek(y.address, X), 63)
+
+
+def test_the_streams_of_its_arrays_wait_for_a_launch(gpu):
+    first, second = gpu.stream(), gpu.stream()
+    x, y = CudaArray(gpu, stream=first), CudaArray(gpu, stream=second)
+    saxpy[1, 64](1, x, y, 64)
+    gpu.finish(second)
+    assert_array_equal(gpu.peek(y.address, X), 2 * X)
+
+
+def test_tensors_use_the_current_stream_and_do_not_wait(gpu, torch):
+    x, stream = torch.Tensor(), torch.cuda.current_stream().cuda_stream
+    saxpy[1, 64](1, x, x, 64)
+    assert gpu.launches()[-1].stream == stream
+    assert_array_equal(gpu.peek(x.address, X), X)
+    gpu.finish(stream)
+    assert_array_equal(gpu.peek(x.address, X), 2 * X)
+
+
+def test_a_graph_captures_even_a_first_launch_and_an_untuned_one(gpu, torch):
+    x, stream = torch.Tensor(), torch.cuda.current_stream().cuda_stream
+    tuned = oven.autotune([{"block": 16}, {"block": 64}])(saxpy)
+    gpu.begin_capture(stream)
+    saxpy[8, 8](1, x, x, 64)
+    tuned[4](1, x, x, 64)
+    assert gpu.end_capture(stream) == 2 and not tuned.best
+    gpu.replay(stream)
+    gpu.replay(stream)
+    gpu.finish(stream)
+    assert_array_equal(gpu.peek(x.address, X), 16 * X)
+
+
+def test_autotuning_restores_device_memory(gpu):
+    x = CudaArray(gpu)
+    oven.autotune([{"block": 64}, {"block": 128}])(saxpy)[1](1, x, x, 64)
+    gpu.finish()
+    assert_array_equal(gpu.peek(x.address, X), 2 * X)
+
+
+def test_check_takes_device_arrays(gpu):
+    saxpy.check[1, 64](1, CudaArray(gpu), CudaArray(gpu), 64)
+    with pytest.raises(oven.KernelError, match=r"y\[64\]|x\[64\]"):
+        saxpy.check[1, 65](1, CudaArray(gpu), CudaArray(gpu), 65)
+
+
+def test_wrong_device_arrays_are_refused(gpu):
+    for y, message in [
+        (X, "`y` is on the CPU, but `x` is on cuda:0"),
+        (CudaArray(gpu, 1), "`y` is on cuda:1, but `x` is on cuda:0"),
+        (CudaArray(gpu, shape=(32,), strides=(8,)), "`y` must be contiguous"),
+        (CudaArray(gpu, data=(gpu.upload(X), True)), "`y` is read-only"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            saxpy[1, 32](1, CudaArray(gpu), y, 32)
