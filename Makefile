@@ -1,11 +1,13 @@
 # Each target first installs what it needs; see scripts/setup.
 #   make                  oven, oven-opt and liboven_plugin.so, in target/release
 #   make demo             compile the first example to PTX, and run it on the CPU
+#   make wheel            the Python package, in target/wheels
 #   make test             every test of the compiler
 #   make lint             formatters in check mode, clippy, ruff and mypy
-#   make bench            time oven run and oven check beside PoCL and Oclgrind; needs micromamba
+#   make bench            time oven run, oven check and launches beside their peers; needs micromamba
 #   make accuracy         the worst error of each math function, over every f32
 #   make docs             rewrite the generated pages of docs/
+#   make test-torch       the wheel and the launcher on PyTorch tensors; needs micromamba
 #   make gpu-bundle       gpu-bundle/, which runs the execution and conformance tests on a GPU
 #   make test-gpu-bundle  run all of that bundle on the stand-in driver
 #   make test-simulator   the PTX simulator's own tests
@@ -20,9 +22,10 @@ export MLIR_SYS_220_PREFIX := $(MLIR_PREFIX)
 
 LLVM_BIN := $(MLIR_PREFIX)/bin
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
+WHEELS := $(or $(CARGO_TARGET_DIR),target)/wheels
 CONFORMANCE ?= $(wildcard ../shared/conformance)
 
-.PHONY: build demo test lint bench accuracy docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
+.PHONY: build demo wheel test test-torch lint bench accuracy docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
 
 build: setup-build
 	cargo build --release --workspace
@@ -33,10 +36,24 @@ demo: setup build
 	$(RELEASE)/oven run examples/01_vector_add.py --grid 4 --block 256 \
 	  a=arange:1000 b=ones:1000 c=zeros:1000 n=1000
 
+# maturin takes the module out of target/release, so `build` comes after it.
+wheel: setup
+	rm -rf $(WHEELS)
+	.venv/bin/maturin build --release --interpreter .venv/bin/python --out $(WHEELS)
+	$(MAKE) --no-print-directory build
+
 # `cargo test` alone does not leave the plugin in target/release.
-test: setup build
+test: wheel
 	cargo test --release --workspace
 	cargo test -p oven-math --tests # its checks for poison are debug assertions
+	scripts/try-wheel $(WHEELS)/*.whl
+
+test-torch: wheel
+	@scripts/setup torch
+	scripts/try-wheel $(WHEELS)/*.whl $(CURDIR)/.venv/torch/bin/python
+	cargo build --release --workspace --example launcher_alone
+	PYTHONPATH=python:test .venv/bin/python -m package.bundle $(RELEASE)/python-bundle
+	.venv/torch/bin/python $(RELEASE)/python-bundle/on_tensors.py cpu
 
 lint: setup
 	cargo fmt --all --check
@@ -51,6 +68,7 @@ bench: build
 	cargo build --release --workspace --example plain_loop
 	.venv/pocl/bin/python bench/cpu.py
 	oclgrind --data-races .venv/pocl/bin/python bench/check.py
+	PYTHONPATH=python:tools .venv/bin/python bench/launch.py
 
 accuracy:
 	RUSTFLAGS="-C target-cpu=native" cargo run --release -p oven-math --example accuracy \
@@ -61,7 +79,8 @@ docs: setup-build
 
 gpu-bundle: setup build
 	rm -rf gpu-bundle
-	PYTHONPATH=test .venv/bin/python -m execution.bundle gpu-bundle \
+	cargo build --release --workspace --example launcher_alone
+	PYTHONPATH=python:test .venv/bin/python -m execution.bundle gpu-bundle \
 	  $(if $(CONFORMANCE),--conformance $(CONFORMANCE))
 
 test-gpu-bundle: gpu-bundle

@@ -65,6 +65,11 @@ fn execution() {
 }
 
 #[test]
+fn python_package() {
+    run(python_tools().join("python"), &["-m", "pytest", "--quiet", "test/package"]);
+}
+
+#[test]
 fn command_line() {
     let outcome = lit::run::tests(lit::event_handler::Default::default(), |config| {
         config.add_search_path(format!("{ROOT}/test/cli"));

@@ -24,7 +24,7 @@ from .case import Argument, Case, Output
 from .catalog import CASES
 from .check import at_launch
 from .routes import PTX_ROUTES, accepting, oven_binary
-from .toolchain import ROOT, find
+from .toolchain import ROOT, find, run
 
 CONFORMANCE_GROUPS = "core", "numerics", "parallel"
 LIMIT_BYTES = 30_000_000
@@ -94,6 +94,7 @@ def main() -> None:
     if suite and not (suite / "cases").is_dir():
         parser.error(f"{suite} is not the conformance suite")
     count = write(folder, CASES, suite=suite)
+    run(sys.executable, "-m", "package.bundle", folder)
     size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
     which = "" if suite else ", none of them from the conformance suite,"
     print(f"{folder}: {count} cases{which} in {size / 1e6:.1f} MB; start it with {folder / 'run'}")

@@ -8,14 +8,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 VENV = ROOT / ".venv"
-_RELEASE = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
+RELEASE = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
 _LLVM_BIN = Path(os.environ.get("MLIR_SYS_220_PREFIX", "/usr/lib/llvm-22")) / "bin"
 
-PLUGIN = Path(os.environ.get("OVEN_PLUGIN", _RELEASE / "liboven_plugin.so"))
+PLUGIN = Path(os.environ.get("OVEN_PLUGIN", RELEASE / "liboven_plugin.so"))
 
 # `cargo test` sets OVEN_PLUGIN and puts its own build first on PATH. In a run by hand,
 # PATH comes last, because it may well hold the tools of another LLVM.
-_DEFAULTS = [str(_RELEASE), str(_LLVM_BIN), str(VENV / "bin")]
+_DEFAULTS = [str(RELEASE), str(_LLVM_BIN), str(VENV / "bin")]
 _SEARCH_PATH = os.pathsep.join(
     os.get_exec_path() + _DEFAULTS
     if "OVEN_PLUGIN" in os.environ
