@@ -114,6 +114,7 @@ macro_rules! ops {
                     }
 
                     /// Inserts the op.
+                    #[allow(clippy::too_many_arguments, reason = "there is one for each field")]
                     pub fn build(
                         builder: ir::Builder<'a>,
                         $($($operand: <$operand_kind as OperandKind>::Values<'a>,)+)?

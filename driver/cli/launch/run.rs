@@ -55,9 +55,9 @@ impl Run {
         let loaded = device.load(&compiled.bytes)?.kernel(&compiled.kernels[0].symbol)?;
         let buffers = prepared.upload(device)?;
         let arguments = prepared.arguments(&buffers, |scalar| scalar, Argument::within);
-        // SAFETY: the arguments have the parameters' types. A kernel that leaves its buffers
-        // faults in the guards around them, which ends the process with a message.
         let launch = || {
+            // SAFETY: the arguments have the parameters' types. A kernel that leaves its buffers
+            // faults in the guards around them, which ends the process with a message.
             unsafe { loaded.launch(&prepared.launch, &arguments) }
                 .and_then(|()| device.synchronize())
         };
