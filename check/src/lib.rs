@@ -13,9 +13,12 @@ mod meetings;
 mod memory;
 mod order;
 pub mod plan;
+mod polls;
 mod releases;
 mod shadow;
+mod tally;
 mod traffic;
+mod unset;
 
 pub use checker::{Checker, Launch, Warp};
 pub use finding::{Finding, Kind, Witness};

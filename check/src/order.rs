@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::LANES;
-use crate::history::{History, Stamp, Time};
+use crate::history::{History, Moment, Stamp, Time};
 use crate::plan::Access;
 use crate::releases::{Knowledge, Releases, Viewpoint};
 
@@ -95,6 +95,12 @@ impl Order {
         self.releases.covers(state.acquired, self.history.moment(earlier))
     }
 
+    /// Whether an access since the last barrier is ordered before the thread.
+    pub(crate) fn precedes(&mut self, access: Moment, thread: usize) -> bool {
+        let acquired = self.threads.get(thread).map(|it| it.acquired).unwrap_or_default();
+        self.viewpoint(thread).follows(access) || self.releases.covers(acquired, access)
+    }
+
     pub(crate) fn barrier(&mut self) {
         self.barrier = self.tick();
         self.barrier_start = self.history.first_at(self.now);
@@ -124,11 +130,16 @@ impl Order {
         &mut self.threads[thread]
     }
 
+    fn viewpoint(&self, thread: usize) -> Viewpoint {
+        let (time, warp_barrier) = (self.now, self.warp_barriers[thread / LANES]);
+        Viewpoint { time, thread: thread as u32, barrier: self.barrier, warp_barrier }
+    }
+
     /// Where the thread stands. What it does from now on comes later.
     fn leave_viewpoint(&mut self, thread: usize) -> Viewpoint {
-        let (time, warp_barrier) = (self.now, self.warp_barriers[thread / LANES]);
+        let viewpoint = self.viewpoint(thread);
         self.tick();
-        Viewpoint { time, thread: thread as u32, barrier: self.barrier, warp_barrier }
+        viewpoint
     }
 
     pub(crate) fn fence(&mut self, thread: usize) {

@@ -13,6 +13,9 @@ pub const fn start_of(region: usize) -> i64 {
 /// The address that the kernel gives an access whose fault it has reported already.
 pub const NOWHERE: i64 = 0;
 
+/// The number of a thread that comes to the probe of a fault without having it.
+pub const NO_FAULT: i64 = i64::MIN;
+
 /// The most regions that addresses can tell apart.
 pub const MAX_REGIONS: usize = (1 << (62 - OFFSET_BITS)) - 1;
 
@@ -98,16 +101,32 @@ pub enum Event {
     Arrival(Meeting),
     /// They leave that of the previous site.
     Departure,
+    /// They have come to the end of a branch or a loop that holds a block-wide meeting.
+    Past {
+        /// The like site of the branch or loop around that.
+        within: Option<usize>,
+    },
+    /// They come to a polling loop, which only a change of memory can end.
+    LoopStart {
+        /// It is less than 32, and differs from that of any such loop around this one.
+        depth: u32,
+    },
+    /// They start a round of that loop.
+    Round {
+        /// The loop's.
+        depth: u32,
+    },
     /// The local array at this address is made anew.
     Clear,
     /// The table at this address really lies at the data.
     Table,
-    /// The data is an index outside a dimension of the array at this address, or of a vector.
+    /// The data is one of the indices before the last, for the `BadIndex` that follows.
+    Index,
+    /// An index lies outside its dimension of the array at this address, or outside a vector. The
+    /// data is the last index.
     BadIndex {
-        /// Counted from the last, which is 0.
-        dimension: usize,
-        /// The dimension's length.
-        length: u64,
+        /// The dimensions that are indexed, and any that follow them.
+        shape: Vec<i64>,
     },
     /// A signed sum or product has overflowed on its way to an offset from this address.
     Overflow {
@@ -118,6 +137,14 @@ pub enum Event {
     Division,
     /// An assertion has failed, with this message.
     Assertion(String),
+}
+
+impl Event {
+    /// Whether threads may come to it with [`NO_FAULT`].
+    pub(crate) fn is_conditional(&self) -> bool {
+        use Event::*;
+        matches!(self, Index | BadIndex { .. } | Overflow { .. } | Division | Assertion(_))
+    }
 }
 
 /// A load, a store or an atomic operation.
@@ -135,7 +162,9 @@ pub struct Access {
     pub acquires: bool,
     /// Whether an atomic one releases.
     pub releases: bool,
-    /// Whether it reads the same address in each round of a loop that only such reads can end.
+    /// A bit for the depth of each polling loop whose end it bears on.
+    pub decides: u32,
+    /// Whether one of those loops does nothing to end itself.
     pub is_wait: bool,
 }
 
@@ -170,4 +199,6 @@ pub struct Meeting {
     pub is_block_wide: bool,
     /// Whether it orders accesses.
     pub is_barrier: bool,
+    /// For a block-wide one, the [`Event::Past`] of the innermost branch or loop around it.
+    pub within: Option<usize>,
 }

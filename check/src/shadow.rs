@@ -2,18 +2,18 @@
 //!
 //! Of those that need not be ordered among themselves, two are kept: the latest, and the one that is
 //! farthest from it. Whatever barriers fail to order after any of them, they fail to order after one
-//! of those two.
+//! of those two. A plain write takes the place of all, but for unordered writes of the same value.
 
 use crate::history::Stamp;
 use crate::order::{Distance, Order};
 use crate::plan::Action;
 
-/// The planes. All but the first are followed by that of the farthest access.
+/// The planes. Each is followed by that of the farthest access.
 const WRITE: usize = 0;
-const READ: usize = 1;
-const ATOMIC_WRITE: usize = 3;
-const ATOMIC_READ: usize = 5;
-const PLANES: usize = 7;
+const READ: usize = 2;
+const ATOMIC_WRITE: usize = 4;
+const ATOMIC_READ: usize = 6;
+const PLANES: usize = 8;
 
 const WIDEST_CELL: usize = 16;
 
@@ -32,12 +32,12 @@ pub(crate) struct Shadow {
 pub(crate) enum Conflict {
     /// It is not ordered after this one.
     With(Stamp, Distance),
-    /// It reads shared memory that its block has not written.
-    Unset,
+    /// It reads shared memory that its block has not written, in the cell at this offset.
+    Unset(usize),
 }
 
 fn planes(first: usize) -> u32 {
-    (if first == WRITE { 1 } else { 3 }) << first
+    3 << first
 }
 
 /// The action's own plane, and a bit for each plane that it conflicts with.
@@ -93,26 +93,35 @@ impl Shadow {
         }
     }
 
-    /// Records a prepared access, and tells `report` of each conflict.
+    /// Records a prepared access, and tells `report` of each conflict. That answers whether the two
+    /// are writes of the same value.
     #[inline(always)]
     pub(crate) fn touch(
         &mut self,
         order: &mut Order,
         (action, stamp, thread): (Action, Stamp, usize),
         bytes: std::ops::Range<usize>,
-        mut report: impl FnMut(&Order, Conflict),
+        mut report: impl FnMut(&Order, Conflict) -> bool,
     ) {
         let ((own, conflicting), is_shared) = (rules(action), self.is_shared);
         for cell in bytes.start >> self.scale..bytes.end >> self.scale {
+            let mut twin = (Distance::Ordered, 0);
             for plane in crate::lanes_of(conflicting & self.present) {
                 let earlier = self.planes[plane][cell];
                 let distance = order.distance(earlier, thread, is_shared);
-                if distance != Distance::Ordered && !order.has_acquired(earlier, thread) {
-                    report(order, Conflict::With(earlier, distance));
+                if distance != Distance::Ordered
+                    && !order.has_acquired(earlier, thread)
+                    && report(order, Conflict::With(earlier, distance))
+                {
+                    twin = twin.max((distance, earlier));
                 }
                 if action == Action::Write && earlier != 0 {
                     self.planes[plane][cell] = 0;
                 }
+            }
+            if twin.1 != 0 {
+                self.require(WRITE + 1);
+                self.planes[WRITE + 1][cell] = twin.1;
             }
             let needs_value =
                 matches!(action, Action::Read | Action::AtomicRead | Action::AtomicUpdate);
@@ -120,7 +129,7 @@ impl Shadow {
                 self.planes[plane].get(cell).is_some_and(|&it| it >= order.block_start)
             };
             if is_shared && needs_value && !is_set(WRITE) && !is_set(ATOMIC_WRITE) {
-                report(order, Conflict::Unset);
+                report(order, Conflict::Unset(cell << self.scale));
             }
 
             let previous = std::mem::replace(&mut self.planes[own][cell], stamp);

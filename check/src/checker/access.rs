@@ -1,18 +1,18 @@
 //! Checks and performs a warp's accesses.
 
-use std::ops::ControlFlow;
+use std::hash::Hasher;
+
+use rustc_hash::FxHasher;
 
 use super::{Checker, Warp};
-use crate::describe::Fault;
 use crate::history::Moment;
 use crate::memory::Extent;
 use crate::order::Distance;
 use crate::plan::{self, Access, Action, Event, Home};
+use crate::polls::Read;
 use crate::shadow::Conflict;
+use crate::tally::Fault;
 use crate::{LANES, lanes_of, traffic};
-
-/// A loop that only memory can end has read the same bits this often, and nothing else is running.
-const ENDLESS_ROUNDS: u32 = 1 << 20;
 
 /// The lanes of a warp whose accesses lie within one region.
 struct Span {
@@ -53,12 +53,7 @@ impl Checker<'_> {
 
     /// # Safety
     /// As for [`Checker::probe`].
-    pub(super) unsafe fn access(
-        &mut self,
-        site: usize,
-        access: Access,
-        warp: Warp<'_>,
-    ) -> ControlFlow<()> {
+    pub(super) unsafe fn access(&mut self, site: usize, access: Access, warp: Warp<'_>) {
         let (time, bytes, mut left) = (self.order.now, access.bytes as usize, warp.lanes);
         let at = |lane| Moment { time, site, thread: warp.thread(lane) };
         if access.action.is_atomic() {
@@ -67,8 +62,16 @@ impl Checker<'_> {
             lanes_of(warp.lanes).for_each(|lane| unsafe { warp.word(lane).write_unaligned(sink) });
         }
         while let Some((span, outside)) = self.next_span(warp, &mut left, bytes) {
-            for lane in lanes_of(outside).filter(|_| span.region != plan::split(plan::NOWHERE).0) {
-                self.tally.note(Fault::Outside, at(lane), warp.numbers[lane], None);
+            for lane in lanes_of(outside) {
+                if span.region == plan::split(plan::NOWHERE).0 {
+                    self.tally.stray(warp.thread(lane));
+                } else {
+                    self.tally.note(Fault::Outside, at(lane), warp.numbers[lane], None);
+                }
+            }
+            if access.decides != 0 {
+                // SAFETY: the span's accesses lie within its memory.
+                unsafe { self.poll(site, access, warp, &span, outside) };
             }
             if span.lanes == 0 {
                 continue;
@@ -104,19 +107,17 @@ impl Checker<'_> {
                             );
                         }),
                 }
-                if access.is_wait {
-                    self.watch_wait(site, warp, &span, bytes)?;
-                }
             }
         }
-        ControlFlow::Continue(())
     }
 
     /// A thread that has missed a meeting had not ended, if it goes on to use memory that others can see.
     fn note_truants(&mut self, site: usize, warp: Warp<'_>, span: &Span) {
-        if let Some((thread, (there, missed))) = self.meetings.truant(warp.number, span.lanes)
-            && !matches!(self.plan.regions[span.region].home, Home::Local | Home::Table)
-        {
+        if matches!(self.plan.regions[span.region].home, Home::Local | Home::Table) {
+            return;
+        }
+        self.meetings.use_memory(site, warp.number, span.lanes);
+        if let Some((thread, (there, missed))) = self.meetings.truant(warp.number, span.lanes) {
             let time = self.order.now;
             let other = Moment { time, site: missed, thread: there };
             self.tally.note(
@@ -174,22 +175,32 @@ impl Checker<'_> {
         for lane in lanes_of(span.lanes) {
             let (thread, offset, mut noted) = (warp.thread(lane), start + span.offsets[lane], None);
             let access = (action, stamp + lane as u32, thread);
+            let (at, address, mut is_unset) =
+                (Moment { time, site, thread }, warp.numbers[lane], false);
             shadow.touch(&mut self.order, access, offset..offset + bytes, |order, conflict| {
-                let (fault, other) = match conflict {
-                    Conflict::Unset => (Fault::Unset, None),
-                    Conflict::With(other, distance) => {
-                        let other = order.history.moment(other);
-                        let is_write = |site: usize| matches!(self.plan.sites[site].event, Event::Access(it) if it.action == Action::Write);
-                        let is_same = action == Action::Write && is_write(other.site) && { let [memory, data] = sides(lane); memory == data };
-                        (if is_same { Fault::SameValue } else { Fault::Race(distance) }, Some(other))
+                let (other, distance) = match conflict {
+                    Conflict::With(other, distance) => (order.history.moment(other), distance),
+                    Conflict::Unset(cell) => {
+                        let counts = !std::mem::replace(&mut is_unset, true);
+                        self.unset.hold(address + (cell - offset) as i64, at, address, counts);
+                        return false;
                     }
                 };
+                let is_same = action == Action::Write
+                    && matches!(self.plan.sites[other.site].event, Event::Access(it) if it.action == Action::Write)
+                    && { let [memory, data] = sides(lane); memory == data };
+                let fault = if is_same { Fault::SameValue } else { Fault::Race(distance) };
                 // It counts once, however many cells the access covers.
-                let key = (fault.kind(), other.map(|other| other.site));
+                let key = (fault.kind(), other.site);
                 if noted.replace(key) != Some(key) {
-                    self.tally.note(fault, Moment { time, site, thread }, warp.numbers[lane], other);
+                    self.tally.note(fault, at, address, Some(other));
                 }
+                is_same
             });
+            if action == Action::Write && !self.unset.is_empty() {
+                let written = address..address + bytes as i64;
+                self.unset.settle(written, thread, &mut self.order, &mut self.tally);
+            }
             if action == Action::Write && shadow.has_atomics() {
                 (0..bytes)
                     .for_each(|byte| self.order.overwrite(span.pointer(warp, lane).addr() + byte));
@@ -230,13 +241,18 @@ impl Checker<'_> {
                     (access.action, stamp, thread),
                     offset..offset + bytes,
                     |order, conflict| {
-                        let (fault, other) = match conflict {
-                            Conflict::Unset => (Fault::Unset, None),
-                            Conflict::With(other, distance) => {
-                                (Fault::Race(distance), Some(order.history.moment(other)))
+                        let number = warp.numbers[lane];
+                        match conflict {
+                            Conflict::Unset(cell) => {
+                                let within = cell - offset;
+                                self.unset.hold(number + within as i64, at, number, within == 0);
                             }
-                        };
-                        self.tally.note(fault, at, warp.numbers[lane], other);
+                            Conflict::With(other, distance) => {
+                                let other = Some(order.history.moment(other));
+                                self.tally.note(Fault::Race(distance), at, number, other);
+                            }
+                        }
+                        false
                     },
                 );
                 // SAFETY: the caller vouches for the data.
@@ -247,27 +263,30 @@ impl Checker<'_> {
         }
     }
 
+    /// Tells the polling loops what the span's lanes, and those `outside`, are about to read.
+    ///
     /// # Safety
     /// The span's accesses must lie within live memory.
-    unsafe fn watch_wait(
+    unsafe fn poll(
         &mut self,
         site: usize,
+        access: Access,
         warp: Warp<'_>,
         span: &Span,
-        bytes: usize,
-    ) -> ControlFlow<()> {
-        let (lane, mut value) = (span.lanes.trailing_zeros() as usize, [0; 8]);
-        // SAFETY: the caller vouches for the memory.
-        unsafe {
-            span.pointer(warp, lane).copy_to_nonoverlapping(value.as_mut_ptr(), bytes.min(8))
-        };
-        let (address, value) = (warp.numbers[lane], u64::from_ne_bytes(value));
-        let wait = self.waits.entry(site).or_default();
-        *wait = (address, value, if (wait.0, wait.1) == (address, value) { wait.2 + 1 } else { 0 });
-        if wait.2 < ENDLESS_ROUNDS {
-            return ControlFlow::Continue(());
+        outside: u32,
+    ) {
+        let Some(first) = lanes_of(span.lanes | outside).next() else { return };
+        let mut seen = FxHasher::default();
+        seen.write_u32(span.lanes);
+        for lane in lanes_of(span.lanes) {
+            seen.write_i64(warp.numbers[lane]);
+            // SAFETY: the caller vouches for the memory.
+            seen.write(unsafe {
+                std::slice::from_raw_parts(span.pointer(warp, lane), access.bytes as usize)
+            });
         }
-        let at = Moment { time: self.order.now, site, thread: warp.thread(lane) };
-        self.tally.stop(Fault::Endless, at, address, None)
+        let at = Moment { time: self.order.now, site, thread: warp.thread(first) };
+        let read = Read { at, address: warp.numbers[first], is_atomic: access.action.is_atomic() };
+        self.polls.read(warp.number, access.decides, read, seen.finish());
     }
 }

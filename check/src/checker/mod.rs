@@ -6,14 +6,17 @@ use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 
-use crate::describe::{Describer, Fault, Occurrence};
+use crate::describe::Describer;
 use crate::history::Moment;
 use crate::meetings::Meetings;
 use crate::memory::{Buffer, Memory};
 use crate::order::Order;
-use crate::plan::{self, Event, Plan};
+use crate::plan::{self, Event, Meeting, Plan};
+use crate::polls::Polls;
+use crate::tally::{Fault, Tally};
 use crate::traffic::Cost;
-use crate::{Finding, Kind, LANES, lanes_of};
+use crate::unset::UnsetReads;
+use crate::{Finding, LANES, lanes_of};
 
 /// The launch that is checked.
 #[derive(Debug, Clone)]
@@ -56,50 +59,6 @@ impl Warp<'_> {
     }
 }
 
-/// The faults so far. Each kind at each pair of sites is kept once.
-#[derive(Default)]
-struct Tally {
-    occurrences: Vec<Occurrence>,
-    positions: FxHashMap<(Kind, usize, Option<usize>), usize>,
-}
-
-impl Tally {
-    #[cold]
-    fn note(&mut self, fault: Fault, at: Moment, address: i64, other: Option<Moment>) {
-        let key = (fault.kind(), at.site, other.map(|other| other.site));
-        let position = *self.positions.entry(key).or_insert_with(|| {
-            self.occurrences.push(Occurrence {
-                fault,
-                at,
-                address,
-                other,
-                count: 0,
-                stopped_launch: false,
-            });
-            self.occurrences.len() - 1
-        });
-        self.occurrences[position].count += 1;
-    }
-
-    fn stop(
-        &mut self,
-        fault: Fault,
-        at: Moment,
-        address: i64,
-        other: Option<Moment>,
-    ) -> ControlFlow<()> {
-        self.occurrences.push(Occurrence {
-            fault,
-            at,
-            address,
-            other,
-            count: 1,
-            stopped_launch: true,
-        });
-        ControlFlow::Break(())
-    }
-}
-
 /// Checks one launch.
 pub struct Checker<'p> {
     plan: &'p Plan,
@@ -109,8 +68,10 @@ pub struct Checker<'p> {
     order: Order,
     meetings: Meetings,
     tally: Tally,
-    /// For each site that waits: its last address, what that held, and for how many rounds.
-    waits: FxHashMap<usize, (i64, u64, u32)>,
+    polls: Polls,
+    unset: UnsetReads,
+    /// Each lane's index in each dimension so far, on the way to a bad index's last.
+    indices: Vec<[i64; LANES]>,
     /// By site and region.
     costs: FxHashMap<(usize, usize), Cost>,
     /// Takes the atomic operations that have nowhere else to go.
@@ -128,7 +89,9 @@ impl<'p> Checker<'p> {
             order: Order::new(plan.sites.len()),
             meetings: Meetings::new(threads.div_ceil(LANES)),
             tally: Tally::default(),
-            waits: FxHashMap::default(),
+            polls: Polls::new(threads.div_ceil(LANES)),
+            unset: UnsetReads::default(),
+            indices: Vec::new(),
             costs: FxHashMap::default(),
             sink: Box::default(),
             launch,
@@ -136,7 +99,8 @@ impl<'p> Checker<'p> {
     }
 
     /// What was found, in the order in which it was first met.
-    pub fn finish(self) -> Vec<Finding> {
+    pub fn finish(mut self) -> Vec<Finding> {
+        self.unset.report_all(&mut self.tally);
         let describer =
             Describer { plan: self.plan, launch: &self.launch, extents: &self.memory.extents };
         describer.findings(&self.memory.overlaps, self.tally.occurrences, self.costs)
@@ -147,63 +111,56 @@ impl<'p> Checker<'p> {
     /// # Safety
     /// The probe must come from the plan's kernel, and the launch's buffers must be live and otherwise
     /// unused. Blocks must come one at a time, in order.
-    pub unsafe fn probe(&mut self, site: usize, warp: Warp<'_>) -> ControlFlow<()> {
+    pub unsafe fn probe(&mut self, site: usize, mut warp: Warp<'_>) -> ControlFlow<()> {
         if self.block.replace(warp.block) != Some(warp.block) {
             let ([x, y, z], [width, height, _]) = (warp.block, self.launch.grid);
             self.order.start_block((z * height + y) * width + x);
             self.meetings.start_block();
-            self.waits.clear();
+            self.unset.report_all(&mut self.tally);
+            self.tally.start_block();
+        }
+        let event = &self.plan.sites[site].event;
+        if event.is_conditional() {
+            warp.lanes &= (0..LANES).fold(0, |mask, lane| {
+                mask | u32::from(warp.numbers[lane] != plan::NO_FAULT) << lane
+            });
+            if warp.lanes == 0 {
+                return ControlFlow::Continue(());
+            }
         }
         let time = self.order.now;
         let at = |lane| Moment { time, site, thread: warp.thread(lane) };
         let first = warp.lanes.trailing_zeros() as usize;
         if self.order.history.is_due() && !self.compact_history() {
-            return self.tally.stop(Fault::TooLarge, at(first), plan::NOWHERE, None);
+            self.tally.stop(Fault::TooLarge, at(first), plan::NOWHERE, None);
+            return ControlFlow::Break(());
         }
-        let mut note_each = |fault: &dyn Fn(usize) -> Fault| {
-            lanes_of(warp.lanes)
-                .for_each(|lane| self.tally.note(fault(lane), at(lane), warp.numbers[lane], None));
+        let mut note_each = |fault| {
+            for lane in lanes_of(warp.lanes) {
+                self.tally.note(fault, at(lane), warp.numbers[lane], None);
+            }
         };
 
         // SAFETY: each event is given the data that it describes, for the memory that the caller
         // vouches for.
         unsafe {
-            match self.plan.sites[site].event {
-                Event::Access(access) => return self.access(site, access, warp),
+            match *event {
+                Event::Access(access) => self.access(site, access, warp),
                 Event::AtomicDone => self.atomic_done(site - 1, warp),
                 Event::Fence => {
                     lanes_of(warp.lanes).for_each(|lane| self.order.fence(warp.thread(lane)))
                 }
-                Event::Arrival(meeting) => {
-                    if let Some((thread, (there, missed))) =
-                        self.meetings.truant(warp.number, warp.lanes)
-                    {
-                        let (here, other) = (
-                            Moment { thread, ..at(0) },
-                            Moment { time, site: missed, thread: there },
-                        );
-                        if meeting.is_block_wide {
-                            return self.tally.stop(
-                                Fault::Missed,
-                                here,
-                                plan::NOWHERE,
-                                Some(other),
-                            );
-                        }
-                        self.tally.note(Fault::Missed, here, plan::NOWHERE, Some(other));
-                    }
-                    if let Err((thread, site)) =
-                        self.meetings.arrive(meeting, site, warp.number, warp.lanes)
-                    {
-                        return self.tally.stop(
-                            Fault::Apart,
-                            at(first),
-                            plan::NOWHERE,
-                            Some(Moment { time, site, thread }),
-                        );
+                Event::Arrival(meeting) => self.arrive(at(first), meeting, warp),
+                Event::Departure => self.depart(site - 1, warp.number),
+                Event::Past { .. } => self.meetings.pass(site, warp.number),
+                Event::LoopStart { depth } => self.polls.start(warp.number, depth as usize),
+                Event::Round { depth } => {
+                    if let Err(read) = self.polls.next_round(warp.number, depth as usize) {
+                        let (at, address) =
+                            read.map_or((at(first), plan::NOWHERE), |it| (it.at, it.address));
+                        self.tally.stop(Fault::Endless, at, address, None);
                     }
                 }
-                Event::Departure => self.depart(site - 1, warp.number),
                 Event::Clear => {
                     let extent = self.memory.extents[plan::split(warp.numbers[first]).0];
                     for lane in lanes_of(warp.lanes) {
@@ -223,17 +180,28 @@ impl<'p> Checker<'p> {
                     extent.bytes =
                         table.shape.iter().product::<u64>() as usize * table.element_bytes as usize;
                 }
-                Event::BadIndex { .. } => {
-                    note_each(&|lane| Fault::BadIndex(warp.word(lane).read_unaligned()))
+                Event::Index => {
+                    self.indices.push(warp.word(0).cast::<[_; LANES]>().read_unaligned())
                 }
-                Event::Overflow { .. } => note_each(&|_| Fault::Overflow),
-                Event::Division => note_each(&|_| Fault::Division),
+                Event::BadIndex { .. } => {
+                    self.indices.push(warp.word(0).cast::<[_; LANES]>().read_unaligned());
+                    for lane in lanes_of(warp.lanes) {
+                        let noted =
+                            self.tally.note(Fault::BadIndex, at(lane), warp.numbers[lane], None);
+                        if noted.indices.is_empty() {
+                            noted.indices.extend(self.indices.iter().map(|index| index[lane]));
+                        }
+                    }
+                    self.indices.clear();
+                }
+                Event::Overflow { .. } => note_each(Fault::Overflow),
+                Event::Division => note_each(Fault::Division),
                 Event::Assertion(_) => {
-                    return self.tally.stop(Fault::Assertion, at(first), plan::NOWHERE, None);
+                    self.tally.stop(Fault::Assertion, at(first), plan::NOWHERE, None);
                 }
             }
         }
-        ControlFlow::Continue(())
+        self.tally.verdict()
     }
 
     fn compact_history(&mut self) -> bool {
@@ -243,11 +211,35 @@ impl<'p> Checker<'p> {
         has_room
     }
 
+    fn arrive(&mut self, at: Moment, meeting: Meeting, warp: Warp<'_>) {
+        let visit = |(thread, site)| Some(Moment { thread, site, ..at });
+        if let Some((thread, missed)) = self.meetings.truant(warp.number, warp.lanes) {
+            let here = Moment { thread, ..at };
+            if meeting.is_block_wide {
+                return self.tally.stop(Fault::Missed, here, plan::NOWHERE, visit(missed));
+            }
+            self.tally.note(Fault::Missed, here, plan::NOWHERE, visit(missed));
+        }
+        if let Err(other) = self.meetings.arrive(meeting, at.site, warp.number, warp.lanes) {
+            self.tally.stop(Fault::Apart, at, plan::NOWHERE, visit(other));
+        }
+    }
+
     fn depart(&mut self, arrival: usize, warp: usize) {
-        let Event::Arrival(meeting) = self.plan.sites[arrival].event else { return };
+        let (sites, time) = (&self.plan.sites, self.order.now);
+        let Event::Arrival(meeting) = sites[arrival].event else { return };
+        let ends = std::iter::successors(meeting.within, |&end| match sites[end].event {
+            Event::Past { within } => within,
+            _ => None,
+        });
+        let visit = |(thread, site)| Moment { time, site, thread };
+        let report = |truant, present| {
+            self.tally.note(Fault::Missed, visit(truant), plan::NOWHERE, Some(visit(present)));
+        };
         if !meeting.is_block_wide {
             self.order.warp_barrier(warp);
-        } else if self.meetings.depart(warp) && meeting.is_barrier {
+        } else if self.meetings.depart(warp, ends, report) && meeting.is_barrier {
+            self.unset.report_all(&mut self.tally);
             self.order.barrier();
         }
     }

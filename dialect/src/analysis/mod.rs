@@ -6,6 +6,7 @@ mod pointers;
 mod references;
 mod roles;
 mod shared_layout;
+mod unanimity;
 mod waits;
 
 pub(crate) use attendance::absences;
@@ -16,4 +17,5 @@ pub use references::References;
 pub use roles::kernels;
 pub(crate) use roles::{Roles, is_launch};
 pub use shared_layout::{SharedArray, SharedLayout};
-pub(crate) use waits::is_wait;
+pub(crate) use unanimity::is_unanimous;
+pub(crate) use waits::{Poll, Waits};

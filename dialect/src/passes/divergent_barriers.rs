@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::Op;
@@ -6,7 +6,7 @@ use oven_bridge::{Diagnostic, Failed};
 
 use super::device_modules;
 use crate::DIALECT;
-use crate::analysis::{Divergence, References, Spread};
+use crate::analysis::{Divergence, References, Spread, is_unanimous};
 use crate::ops::kinds::Scope;
 use crate::ops::{Barrier, Exit, meeting_scope};
 
@@ -31,6 +31,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         }
         let (divergence, mut warned) =
             (Divergence::by_position(scope, &references), HashSet::new());
+        let mut unanimous = HashMap::new();
         let functions = scope.children().into_iter().filter(|function| waiting.contains(function));
         for op in functions.flat_map(Op::descendants) {
             let what = match references.callee(op) {
@@ -41,12 +42,14 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
                 _ if waits_for_block(op) => "this block operation",
                 _ => continue,
             };
-            let splits = |&outer: &Op<'_>| !other_arm_exits(outer, op);
             let mut deciding =
                 op.ancestors().filter(|&outer| divergence.decision(outer) > Spread::Blocks);
-            if let Some(outer) =
-                deciding.find(splits).filter(|&outer| warned.insert(outer.location()))
-            {
+            let splitting = deciding.find(|&outer| {
+                let shape = divergence.block_shape(outer);
+                let agrees = || shape.is_some_and(|it| is_unanimous(outer, it, &references));
+                !other_arm_exits(outer, op) && !*unanimous.entry(outer).or_insert_with(agrees)
+            });
+            if let Some(outer) = splitting.filter(|&outer| warned.insert(outer.location())) {
                 let message = format!(
                     "whether a thread reaches {what} depends on its position; all that have not returned must"
                 );

@@ -105,6 +105,8 @@ pub fn separation(unmarked: Unmarked) -> String {
 }
 
 /// From there to a module of the llvm dialect for the CPU.
+///
+/// To be able to roll back, each branch would record the move of all ops that follow it.
 pub fn to_cpu(simd: Simd) -> String {
     format!(
         "oven-expand-collectives,\
@@ -118,7 +120,8 @@ pub fn to_cpu(simd: Simd) -> String {
          oven-lower-memory{{cpu={simd}}},\
          oven-lower-primitives{{cpu={simd}}},\
          oven-retype-halves,\
-         gpu.module(convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts),\
+         gpu.module(convert-scf-to-cf{{allow-pattern-rollback=false}}),\
+         gpu.module(convert-to-llvm,reconcile-unrealized-casts),\
          oven-extract-device-code{{cpu={simd}}}"
     )
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::{Launching, Prepared, print};
 use crate::cli::Failure;
+use crate::{Report, SourcePosition};
 
 #[derive(Args)]
 pub struct Check {
@@ -65,10 +66,11 @@ impl Check {
         let name = &prepared.kernel.name;
         if self.format == Format::Json {
             let findings: Vec<_> = findings.iter().map(as_json).collect();
-            print(&format!(
-                "{:#}\n",
-                json!({ "version": 1, "kernel": name, "findings": findings })
-            ))?;
+            let warnings: Vec<_> =
+                instrumented.warnings.reports().iter().map(report_as_json).collect();
+            let all =
+                json!({ "version": 1, "kernel": name, "findings": findings, "warnings": warnings });
+            print(&format!("{all:#}\n"))?;
             crate::cli::tell(&median.unwrap_or_default());
         } else {
             crate::cli::tell(&format!("{:#}", instrumented.diagnostics(&findings)));
@@ -103,5 +105,15 @@ fn as_json(finding: &Finding) -> serde_json::Value {
         "index": finding.index,
         "witnesses": finding.witnesses.iter().map(witness).collect::<Vec<_>>(),
         "stopped_launch": finding.stopped_launch,
+    })
+}
+
+fn report_as_json(report: &Report) -> serde_json::Value {
+    let place = |SourcePosition { file, line, column, .. }: &SourcePosition| json!({ "file": file, "line": line, "column": column });
+    json!({
+        "message": report.message,
+        "help": report.help,
+        "places": report.positions.iter().map(place).collect::<Vec<_>>(),
+        "notes": report.notes.iter().map(report_as_json).collect::<Vec<_>>(),
     })
 }

@@ -3,9 +3,9 @@
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_check::plan::{Access, Action, Event, NOWHERE};
 
-use super::{Instrumenter, long};
+use super::{Instrumenter, long, nothing};
 use crate::ArrayType;
-use crate::analysis::is_wait;
+use crate::analysis::Poll;
 use crate::ops::kinds::Update;
 use crate::ops::{
     AtomicCas, AtomicLoad, AtomicStore, AtomicUpdate, Load, Store, VLoad, VStore, atomic_element,
@@ -13,7 +13,7 @@ use crate::ops::{
 };
 use crate::passes::access::{alignment, offset_as, scalar_bytes};
 use crate::passes::cpu::addressing::Addressing;
-use crate::stock::{IntPredicate, Stock};
+use crate::stock::{IntPredicate, Stock, constant_integer};
 
 /// In bytes. It is well within a region's window, and well beyond any buffer.
 const MAX_OFFSET: i64 = 1 << 44;
@@ -56,7 +56,8 @@ impl Accessor {
             alignment: alignment(ty),
             acquires: atomic_order(op).acquires(),
             releases: atomic_order(op).releases(),
-            is_wait: op.result_count() > 0 && is_wait(op, &op.operands()[..=units.len()]),
+            decides: 0,
+            is_wait: false,
         };
         let shape =
             ArrayType::of(op.operand(base).ty()).map(|array| array.shape).unwrap_or_default();
@@ -65,9 +66,10 @@ impl Accessor {
 }
 
 impl<'a> Instrumenter<'a> {
-    pub(super) fn access(&mut self, op: Op<'a>, accessor: Accessor) {
+    pub(super) fn access(&mut self, op: Op<'a>, accessor: Accessor, poll: Poll) {
         let (b, address) = (Builder::before(op), self.address(op, &accessor));
         let Some(access) = accessor.access else { return self.ir.replace(op, [address]) };
+        let access = Access { decides: poll.decides, is_wait: poll.is_wait, ..access };
         match access.action {
             Action::Read => {
                 let value =
@@ -104,26 +106,25 @@ impl<'a> Instrumenter<'a> {
     /// It is nowhere for a thread whose offset has been found faulty.
     fn address(&mut self, op: Op<'a>, accessor: &Accessor) -> Value<'a> {
         let (b, base) = (Builder::before(op), op.operand(accessor.base));
-        let (mut address, mut faults) = (base, Vec::new());
+        let (mut address, mut indices, mut overflows, mut strays) = (base, Vec::new(), None, None);
+        let either =
+            |known: Option<_>, new| Some(known.map_or(new, |it| b.apply("arith.ori", &[it, new])));
         for (dimension, &unit) in accessor.units.iter().enumerate() {
             let offset = op.operand(accessor.base + 1 + dimension);
             let wide = offset_as(b, offset, 64);
-            let overflow = self.overflow(offset);
-            if let Some(overflow) = overflow {
+            if let Some(overflow) = self.overflow(offset) {
                 let bits = offset.ty().integer_bits().unwrap_or(64);
-                b.if_then(overflow, |b| _ = self.probe(b, Event::Overflow { bits }, base, wide));
-                faults.push(overflow);
+                self.check(b, overflow, base, [(Event::Overflow { bits }, nothing(b))]);
+                overflows = either(overflows, overflow);
             }
             if let Some(&length) = accessor.shape.get(dimension) {
-                let is_outside = b.compare_integers(IntPredicate::Uge, wide, long(b, length));
-                let event = Event::BadIndex {
-                    dimension: accessor.shape.len() - 1 - dimension,
-                    length: length as u64,
-                };
-                let is_new = overflow
-                    .map_or(is_outside, |known| b.select(known, b.zero(known.ty()), is_outside));
-                b.if_then(is_new, |b| _ = self.probe(b, event, base, wide));
-                faults.push(is_outside);
+                indices.push(wide);
+                if !constant_integer(offset).is_some_and(|index| (0..length).contains(&index)) {
+                    strays = either(
+                        strays,
+                        b.compare_integers(IntPredicate::Uge, wide, long(b, length)),
+                    );
+                }
             }
             // An offset far beyond any memory must not lead into another region's window.
             let [least, most] = [-MAX_OFFSET, MAX_OFFSET].map(|bound| long(b, bound / unit as i64));
@@ -138,8 +139,14 @@ impl<'a> Instrumenter<'a> {
                 &[address, b.apply("arith.muli", &[steps, long(b, unit as i64)])],
             );
         }
-        faults
-            .into_iter()
-            .fold(address, |address, fault| b.select(fault, long(b, NOWHERE), address))
+        if let Some((strays, last)) = strays.zip(indices.pop()) {
+            let is_new =
+                overflows.map_or(strays, |known| b.select(known, b.zero(known.ty()), strays));
+            let leading = indices.into_iter().map(|index| (Event::Index, index));
+            let last = (Event::BadIndex { shape: accessor.shape.clone() }, last);
+            self.check(b, is_new, base, leading.chain([last]));
+        }
+        let faults = overflows.into_iter().chain(strays);
+        faults.fold(address, |address, fault| b.select(fault, long(b, NOWHERE), address))
     }
 }

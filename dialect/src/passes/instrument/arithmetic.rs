@@ -3,7 +3,7 @@
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_check::plan::{Event, NOWHERE};
 
-use super::{Instrumenter, long};
+use super::{Instrumenter, long, nothing};
 use crate::passes::access::offset_as;
 use crate::stock::IntPredicate::{Eq, Ne, Slt, Uge};
 use crate::stock::{Stock, constant_integer};
@@ -66,7 +66,7 @@ impl<'a> Instrumenter<'a> {
         let is_zero = b.compare_integers(Eq, divisor, b.zero(divisor.ty()));
         let any =
             b.lanes_of(is_zero).into_iter().reduce(|any, lane| b.apply("arith.ori", &[any, lane]));
-        b.if_then(any.unwrap_or(is_zero), |b| self.signal(b, Event::Division));
+        self.check(b, any.unwrap_or(is_zero), long(b, NOWHERE), [(Event::Division, nothing(b))]);
         // Those of `arith` would trap.
         if op.dialect() == "arith" {
             op.set_operand(1, b.select(is_zero, b.integer(divisor.ty(), 1), divisor));
@@ -83,8 +83,8 @@ impl<'a> Instrumenter<'a> {
         let (b, index) = (Builder::before(op), op.operand(position));
         let wide = offset_as(b, index, 64);
         let is_outside = b.compare_integers(Uge, wide, long(b, lanes as i64));
-        let event = Event::BadIndex { dimension: 0, length: lanes as u64 };
-        b.if_then(is_outside, |b| _ = self.probe(b, event, long(b, NOWHERE), wide));
+        let event = Event::BadIndex { shape: vec![lanes as i64] };
+        self.check(b, is_outside, long(b, NOWHERE), [(event, wide)]);
         op.set_operand(position, b.select(is_outside, b.zero(index.ty()), index));
     }
 }

@@ -3,25 +3,29 @@
 
 mod accesses;
 mod arithmetic;
+mod control;
 mod regions;
 
 use std::collections::HashMap;
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
-use oven_bridge::ir::{Builder, Ir, Location, Value};
-use oven_check::plan::{Event, Meeting, NOWHERE, Place, Plan, Site};
+use oven_bridge::ir::{Builder, Ir, Location, Op, Value};
+use oven_check::plan::{Event, NO_FAULT, NOWHERE, Place, Plan, Site};
 
 use super::access::without_limit;
 use super::cpu::flatten::inline_calls;
 use super::device_modules;
 use super::output::assertion_texts;
-use crate::analysis::References;
+use crate::analysis::{References, Waits};
 use crate::attributes::RESTRICT;
-use crate::ops::kinds::Scope;
-use crate::ops::{Barrier, Fence, Print, Probe, VLoad, VStore, WarpBarrier, meeting_scope};
+use crate::ops::{Fence, Print, Probe, VLoad, VStore, meeting_scope};
 use crate::stock::Stock;
 use crate::{DIALECT, Function};
+
+/// So many checks branch around their probes, which is quickest to run. The rest do not, since the
+/// time to compile a block of ops grows with the square of its branches.
+const BRANCHING_CHECKS: usize = 128;
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-instrument",
@@ -43,7 +47,8 @@ pub fn instrument(ir: &Ir) -> Result<Vec<Plan>, Failed> {
             inline_calls(ir, kernel, &References::of(module), |_| false)?;
             let restrict = kernel.attribute(RESTRICT.name).map(|_| places(kernel.location()));
             let plan = Plan { restrict, ..Plan::default() };
-            let mut instrumenter = Instrumenter { ir, plan, overflows: HashMap::new() };
+            let (overflows, ends, checks) = Default::default();
+            let mut instrumenter = Instrumenter { ir, plan, overflows, ends, checks };
             instrumenter.rewrite(kernel, &References::of(module))?;
             plans.push(instrumenter.plan);
         }
@@ -60,11 +65,18 @@ fn long<'a>(b: Builder<'a>, value: i64) -> Value<'a> {
     b.integer(b.context().integer_type(64), value)
 }
 
+fn nothing(b: Builder<'_>) -> Value<'_> {
+    b.zero(b.context().integer_type(8))
+}
+
 struct Instrumenter<'a> {
     ir: &'a Ir,
     plan: Plan,
     /// Whether each sum or product, or one that it is made of, has overflowed.
     overflows: HashMap<Value<'a>, Value<'a>>,
+    /// The site after each branch or loop that holds a block-wide meeting.
+    ends: HashMap<Op<'a>, usize>,
+    checks: usize,
 }
 
 impl<'a> Instrumenter<'a> {
@@ -78,28 +90,24 @@ impl<'a> Instrumenter<'a> {
         }
         // These need the types that the next step takes away.
         let accesses: Vec<_> = ops.iter().map(|&op| accesses::Accessor::of(op)).collect();
+        let waits = Waits::of(*kernel);
         self.number_addresses(kernel, references)?;
 
         for (op, accessor) in ops.into_iter().zip(accesses).filter(|(op, _)| op.block().is_some()) {
             let b = Builder::before(op);
             if let Some(accessor) = accessor {
-                self.access(op, accessor);
+                self.access(op, accessor, waits.reads.get(&op).copied().unwrap_or_default());
             } else if let Some(scope) = meeting_scope(op) {
-                let is_barrier = op.is::<Barrier>() || op.is::<WarpBarrier>();
-                self.signal(
-                    b,
-                    Event::Arrival(Meeting { is_block_wide: scope == Scope::Block, is_barrier }),
-                );
-                if is_barrier || scope == Scope::Block {
-                    self.signal(Builder::after(op), Event::Departure);
-                }
+                self.meeting(op, scope);
+            } else if let Some(&depth) = waits.loops.get(&op) {
+                self.polling_loop(op, depth);
             } else if op.is::<Fence>() {
                 self.signal(b, Event::Fence);
             } else if op.name() == "cf.assert" {
                 let [_, message] = assertion_texts(op);
                 let fails =
                     b.apply("arith.xori", &[op.operand(0), b.integer(op.operand(0).ty(), 1)]);
-                b.if_then(fails, |b| self.signal(b, Event::Assertion(message)));
+                self.check(b, fails, long(b, NOWHERE), [(Event::Assertion(message), nothing(b))]);
                 self.ir.erase(op);
             } else if op.is::<Print>() {
                 self.ir.erase(op);
@@ -125,6 +133,26 @@ impl<'a> Instrumenter<'a> {
 
     /// A probe with nothing to hand over.
     fn signal(&mut self, b: Builder<'a>, event: Event) {
-        self.probe(b, event, long(b, NOWHERE), b.zero(b.context().integer_type(8)));
+        self.probe(b, event, long(b, NOWHERE), nothing(b));
+    }
+
+    /// Probes, each with its data, for the threads that are at fault.
+    fn check(
+        &mut self,
+        b: Builder<'a>,
+        is_faulty: Value<'a>,
+        number: Value<'a>,
+        events: impl IntoIterator<Item = (Event, Value<'a>)>,
+    ) {
+        self.checks += 1;
+        let branches = self.checks <= BRANCHING_CHECKS;
+        let report = |b, number| {
+            events.into_iter().for_each(|(event, data)| _ = self.probe(b, event, number, data));
+        };
+        if branches {
+            b.if_then(is_faulty, |b| report(b, number));
+        } else {
+            report(b, b.select(is_faulty, number, long(b, NO_FAULT)));
+        }
     }
 }

@@ -1,0 +1,157 @@
+//! The message and the help for each fault.
+
+use super::Describer;
+use crate::Witness;
+use crate::history::Moment;
+use crate::order::Distance;
+use crate::plan::{Event, Home};
+use crate::tally::{Fault, Occurrence};
+
+fn listed(numbers: &[impl ToString]) -> String {
+    numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+}
+
+impl Describer<'_> {
+    pub(super) fn words(&self, occurrence: &Occurrence, witnesses: &[Witness]) -> (String, String) {
+        let (deed, other) = (&witnesses[0].deed, witnesses.get(1).map_or("", |other| &other.deed));
+        let (event, element) =
+            (&self.plan.sites[occurrence.at.site].event, self.element(occurrence));
+        let name =
+            element.as_ref().map_or("memory".into(), |(region, ..)| format!("`{}`", region.name));
+        let item = element.as_ref().map_or(name.clone(), |(region, index, _)| {
+            format!("`{}[{}]`", region.name, listed(index))
+        });
+        let thread = deed.trim_end_matches(|c: char| c.is_alphabetic() || c == ' ');
+        let (message, help): (String, &str) = match (occurrence.fault, event) {
+            (Fault::Outside, Event::Access(access)) => {
+                let Some((region, _, length)) = element else {
+                    return (
+                        format!("{deed} terabytes away from any array"),
+                        "check how the offset is computed".into(),
+                    );
+                };
+                let lanes = access.bytes / access.element_bytes;
+                let wide =
+                    if lanes > 1 { format!("{lanes} elements from ") } else { String::new() };
+                let help = match region.home {
+                    Home::Shared if region.shape.is_empty() => {
+                        "guard the access, or launch with more shared memory"
+                    }
+                    Home::Argument { .. } if lanes > 1 => "guard the access, or give it a `limit=`",
+                    Home::Argument { .. } => {
+                        "guard the access, as in `if i < n:`, or pass a larger buffer"
+                    }
+                    _ => "guard the access, or make the array larger",
+                };
+                (format!("{deed} {wide}{item}, but {name} has {length} elements"), help)
+            }
+            (Fault::BadIndex, Event::BadIndex { shape }) => {
+                let mut pairs = occurrence.indices.iter().zip(shape).enumerate();
+                let (position, (index, length)) = pairs
+                    .find(|&(_, (index, &length))| !(0..length).contains(index))
+                    .unwrap_or((0, (&0, &0)));
+                let whole = match element {
+                    Some((region, ..)) if region.shape.len() > 1 => {
+                        format!(
+                            "dimension {} of {name}",
+                            region.shape.len().saturating_sub(shape.len()) + position
+                        )
+                    }
+                    Some(_) => name,
+                    None => "a vector".into(),
+                };
+                (
+                    format!("{thread} uses index {index} in {whole}, whose length is {length}"),
+                    "guard the access; each index must lie within its own dimension",
+                )
+            }
+            (Fault::Misaligned, Event::Access(access)) => {
+                let (bytes, alignment) = (access.bytes, access.alignment);
+                return (
+                    format!("{deed} {bytes} bytes at {item}, which is not aligned to {alignment}"),
+                    format!(
+                        "the offset from the start of {name} must be a multiple of {alignment} bytes; use a narrower access where it is not"
+                    ),
+                );
+            }
+            (Fault::Race(distance), _) => (
+                format!("{deed} {item}, which {other}, and nothing orders the two"),
+                self.cure_for_race(occurrence.at, occurrence.other, distance),
+            ),
+            (Fault::SameValue, _) => (
+                format!("{deed} the same value to {item} as {other}, and nothing orders the two"),
+                "let only one thread write, or use `ol.atomic_store`",
+            ),
+            (Fault::Unset, _) => (
+                format!("{deed} {item}, which its block has not written"),
+                "shared memory starts with no value: write it, and then call `ol.barrier()`",
+            ),
+            (Fault::Missed, _) => (
+                format!("{thread} goes on, but has not come to where {other} for it"),
+                "move the operation out of the branch or loop, or `return` before it in the threads that skip it",
+            ),
+            (Fault::Apart, _) => (
+                format!("{deed} for its block here, but {other} elsewhere"),
+                "all live threads of a block must reach the same call: move it out of the branch, or give all threads the same number of rounds",
+            ),
+            (Fault::OwnBlock, _) => (
+                format!("{thread} spins on {item}, which {other}"),
+                "a thread may never wait for its own block like this: use `ol.barrier()`",
+            ),
+            (Fault::Endless, Event::Round { .. }) => (
+                format!("{thread} never leaves this loop"),
+                "nothing that its end depends on changes from round to round",
+            ),
+            (Fault::Endless, _) => (
+                format!("{thread} spins on {item}, which no earlier block will change"),
+                "a thread may wait only for a block that has started, and never for its own: use `ol.barrier()`, or number the blocks with an atomic ticket",
+            ),
+            (Fault::Overflow, Event::Overflow { bits }) => (
+                format!("in {thread}, an offset into {name} overflows i{bits}"),
+                "compute it in more bits, as in `ol.i64(row) * n + i`",
+            ),
+            (Fault::Assertion, Event::Assertion(message)) => {
+                (format!("{thread} fails an assertion: {message}"), "")
+            }
+            (Fault::Division, _) => (
+                format!("{thread} divides an integer by zero"),
+                "the result is 0; test the divisor first",
+            ),
+            _ => (
+                "the launch touches too much memory to be checked for races".into(),
+                "check a smaller one",
+            ),
+        };
+        (message, help.into())
+    }
+
+    fn cure_for_race(&self, at: Moment, other: Option<Moment>, distance: Distance) -> &'static str {
+        let is_atomic = |at: Moment| matches!(self.plan.sites[at.site].event, Event::Access(it) if it.action.is_atomic());
+        let is_mixed = other.into_iter().chain([at]).any(is_atomic);
+        let hands_over = self.plan.sites.iter().any(|site| match site.event {
+            Event::Access(access) => access.releases,
+            ref event => matches!(event, Event::Fence),
+        });
+        match distance {
+            Distance::OtherBlock if is_mixed => {
+                "make both atomic, with `ol.atomic_store` or `ol.atomic_load`, or order them with `order=\"release\"` and `order=\"acquire\"`"
+            }
+            _ if is_mixed => {
+                "put `ol.barrier()` between the two, or make both atomic, with `ol.atomic_store` or `ol.atomic_load`"
+            }
+            _ if other.is_some_and(|other| other.site == at.site) => {
+                "give each thread an element of its own, let only one write, or use `ol.atomic_store` or another atomic"
+            }
+            Distance::OtherBlock if hands_over => {
+                "the earlier access needs a release after it, which the later one acquires first; where other threads release or acquire for them, put `ol.barrier()` before the release and after the acquire"
+            }
+            Distance::OtherBlock => {
+                "no barrier orders blocks: use atomics, hand the data over with `order=\"release\"` and `order=\"acquire\"`, or use two launches"
+            }
+            Distance::SameWarp => {
+                "put `ol.barrier()` between the two, or `ol.warp_barrier()` if they are always in one warp; for a sum, use an atomic"
+            }
+            _ => "put `ol.barrier()` between the two; for a sum, use an atomic",
+        }
+    }
+}
