@@ -33,9 +33,10 @@ def test_findings_are_the_marked_ones(kernel):
     source, function = KERNELS[kernel]
     lines = list(enumerate(source.read_text().splitlines(), 1))
     marked = {
-        (number, mark[1])
+        (number, kind)
         for number, line in lines[function.lineno - 1 : function.end_lineno]
-        if (mark := re.search(r"# ([a-z-]+)$", line))
+        if (mark := re.search(r"# ([a-z -]+)$", line))
+        for kind in mark[1].split()
     }
     done = check(kernel, "--format", "json")
     found = json.loads(done.stdout)["findings"]
@@ -89,10 +90,43 @@ def test_a_launch_that_was_cut_short_never_passes():
     assert check("asserts", "--allow", "assertion").returncode == 1
 
 
-def test_a_fault_in_a_helper_shows_the_call(tmp_path):
+def test_allowing_races_leaves_uninitialised_reads():
+    [finding] = findings("half_raced_and_half_unwritten", "--allow", "race")
+    assert (finding["kind"], finding["index"], finding["count"]) == ("uninitialised", [63], 32)
+
+
+def test_a_bad_index_has_a_number_for_each_dimension():
+    [finding] = findings("past_a_row")
+    assert finding["index"] == [1, 2, 8]
+    assert "index 8 in dimension 2 of `tile`" in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "advice"),
+    [
+        ("release_without_a_barrier", "`ol.barrier()` before the release"),
+        ("plain_read_of_a_counter", "`ol.atomic_store` or `ol.atomic_load`"),
+    ],
+)
+def test_help_suits_the_race(kernel, advice):
+    assert advice in findings(kernel)[0]["help"]
+
+
+def test_json_has_the_warnings_of_the_compiler():
+    done = check("whole_warp_leaves_the_loop", "--format", "json")
+    [warning] = json.loads(done.stdout)["warnings"]
+    assert "depends on its position" in warning["message"]
+    assert warning["places"][0]["line"] == warning["notes"][0]["places"][0]["line"] + 1
+
+
+def test_a_helper_has_a_fault_for_each_call_and_array(tmp_path):
     (tmp_path / "k.py").write_text(
-        "def put(p, i):\n    p[i] = 1.0\n\ndef k(p: ol.ptr):\n    put(p, 0)\n    put(p, 1)\n"
+        "def put(p, i):\n    p[i] = 1.0\n\ndef k(p: ol.ptr, q: ol.ptr):\n"
+        "    put(p, 1)\n    put(p if ol.get_tid_x() else q, 2)\n"
     )
-    launch = "--grid", "1", "--block", "1", "p=zeros:1", "--format", "json"
-    [finding] = json.loads(attempt("oven", "check", tmp_path / "k.py", *launch).stdout)["findings"]
-    assert [place["line"] for place in finding["witnesses"][0]["places"]] == [2, 6]
+    launch = "--grid", "1", "--block", "2", "p=zeros:1", "q=zeros:1", "--format", "json"
+    found = json.loads(attempt("oven", "check", tmp_path / "k.py", *launch).stdout)["findings"]
+    assert [
+        (finding["array"], [place["line"] for place in finding["witnesses"][0]["places"]])
+        for finding in found
+    ] == [("p", [2, 5]), ("q", [2, 6]), ("p", [2, 6])]

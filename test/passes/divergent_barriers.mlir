@@ -73,3 +73,22 @@ func.func @these_draw_no_warning(%p: !llvm.ptr)
   oven.barrier
   return
 }
+
+// -----
+
+func.func @fixed_block_may_make_the_rounds_equal()
+    attributes {oven.kernel, oven.block = array<i32: 64, 1, 1>} {
+  %t = oven.thread_id x : i32
+  %width = arith.constant 64 : i32
+  %even = arith.constant 256 : i32
+  %uneven = arith.constant 250 : i32
+  scf.for %i = %t to %even step %width : i32 { oven.barrier }
+  %all = arith.cmpi slt, %t, %width : i32
+  scf.if %all { oven.barrier }
+  // expected-note @below {{different numbers of rounds}}
+  scf.for %i = %t to %uneven step %width : i32 {
+    // expected-warning @below {{this barrier}}
+    oven.barrier
+  }
+  return
+}

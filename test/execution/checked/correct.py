@@ -129,3 +129,80 @@ def padded_and_coalesced(p: ol.ptr):
     ol.vstore(ol.vload(p, 4 * t), wide, 4 * t)
     ol.barrier()
     p[1024 + t] = tile[tid(), y] + wide[y]
+
+
+@ol.kernel
+def loads_then_swaps(p: ol.ptr[int]):
+    """--grid 2 --block 64 p=zeros:1"""
+    while True:
+        old = ol.atomic_load(p, 0)
+        if old >= tid() or ol.atomic_cas(p, 0, old, tid()) == old:
+            break
+
+
+@ol.kernel
+def drains_a_queue(head: ol.ptr[int], best: ol.ptr[int], stop: ol.ptr[int]):
+    """--grid 1 --block 64 head=zeros:1 best=zeros:1 stop=zeros:1"""
+    while not ol.atomic_load(stop, 0):
+        i = ol.atomic_add(head, 0, 1)
+        if i > ol.atomic_load(best, 0):
+            ol.atomic_max(best, 0, i)
+        if i == 200000:
+            ol.atomic_store(stop, 0, 1)
+
+
+@ol.kernel
+def one_warp_drains_a_queue(head: ol.ptr[int]):
+    """--grid 1 --block 64 head=zeros:1"""
+    is_done = ol.smem(1, dtype=bool)
+    while True:
+        ol.barrier()
+        if tid() == 0:
+            is_done[0] = ol.atomic_add(head, 0, 1) == 10000
+        ol.barrier()
+        if is_done[0]:
+            break
+
+
+@ol.kernel
+def counts_in_memory(p: ol.ptr[int]):
+    """--grid 1 --block 1 p=zeros:2"""
+    rounds, count = 0, ol.local(1, dtype=int)
+    while p[0] == 0:
+        count[0] += 1
+        if count[0] == 10000:
+            p[0] = 1
+    while p[1] == 0:
+        rounds += 1
+        if rounds == 10000:
+            p[1] = 1
+
+
+@ol.kernel
+def passes_a_wait_often(flag: ol.ptr[int]):
+    """--grid 1 --block 1 flag=ones:1"""
+    for _ in range(10000):
+        while ol.atomic_load(flag, 0) == 0:
+            pass
+
+
+@ol.kernel
+def warps_leave_one_by_one(p: ol.ptr):
+    """--grid 2 --block 128 p=arange:256"""
+    i = ol.get_bid_x() * 128 + tid()
+    for step in range(8):
+        if step % 2:
+            ol.barrier()
+        p[i] += 1.0
+        if step == tid() // 32:
+            return
+
+
+@ol.kernel
+def long_chain_from_one_source(flags: ol.ptr[int], p: ol.ptr):
+    """--grid 100000 --block 1 flags=zeros:100000 p=zeros:100000"""
+    block = ol.get_bid_x()
+    while block > 0 and not ol.atomic_load(flags, block - 1, order="acquire"):
+        pass
+    p[block] = p[0] + p[block // 2]
+    ol.atomic_store(flags, block, 1, order="release")

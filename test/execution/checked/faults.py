@@ -259,3 +259,118 @@ def transposes_without_padding(p: ol.ptr):
     ol.barrier()
     value = tile[tid(), y]  # bank-conflict
     p[32 * tid() + y] = value  # uncoalesced
+
+
+@ol.kernel
+def line_that_is_slow_only_in_sum(p: ol.ptr):
+    """--grid 1 --block 32 p=zeros:1024 --perf"""
+    p[tid()] = p[tid()] + p[tid()] + p[tid()] + p[2 * tid() + 32]
+    ol.barrier()
+    p[tid()] = p[tid()] + p[31 * tid() + 32]  # uncoalesced
+
+
+@ol.kernel
+def whole_block_waits(flags: ol.ptr[int]):
+    """--grid 1 --block 64 flags=zeros:64"""
+    while ol.block_any(ol.atomic_load(flags, tid()) == 0):  # spin
+        pass
+
+
+@ol.kernel
+def waits_for_every_block(flags: ol.ptr[int]):
+    """--grid 3 --block 1 flags=zeros:3"""
+    ol.atomic_store(flags, ol.get_bid_x(), 1)
+    arrived = 0
+    while arrived < 3:
+        arrived = 0
+        for block in range(3):
+            arrived += ol.atomic_load(flags, block)  # spin
+
+
+@ol.kernel
+def counts_beside_the_flag(p: ol.ptr[int]):
+    """--grid 1 --block 1 p=zeros:2"""
+    while ol.atomic_load(p, 0) == 0:  # spin
+        p[1] += 1
+
+
+@ol.kernel
+def nothing_ends_the_loop(n: int):
+    """--grid 1 --block 1 n=1"""
+    while n > 0:  # spin
+        pass
+
+
+@ol.kernel
+def waits_out_of_bounds(flags: ol.ptr[int]):
+    """--grid 1 --block 1 flags=zeros:1"""
+    while ol.atomic_load(flags, ol.get_bid_x() - 1) == 0:  # out-of-bounds spin
+        pass
+
+
+@ol.kernel
+def scans_past_the_end(p: ol.ptr[int]):
+    """--grid 1 --block 1 p=zeros:4"""
+    i = ol.i64(0)
+    while p[i] != 7:  # out-of-bounds
+        i += 1
+
+
+@ol.kernel
+def same_value_then_another(p: ol.ptr[int]):
+    """--grid 1 --block 32 p=zeros:1"""
+    p[0] = 0  # same-value race
+    if tid() == 31:
+        p[0] = 5  # race
+
+
+@ol.kernel
+def half_raced_and_half_unwritten(p: ol.ptr):
+    """--grid 1 --block 64 p=zeros:64"""
+    tile = ol.smem(64)
+    if tid() < 32:
+        tile[tid()] = 1.0  # race
+    p[tid()] = tile[63 - tid()]  # race uninitialised
+
+
+@ol.kernel
+def adds_to_what_nothing_wrote():
+    """--grid 1 --block 64"""
+    tile = ol.smem(64)
+    value = tile[tid()]  # uninitialised
+    tile[tid()] = value + 1.0
+
+
+@ol.kernel
+def whole_warp_passes_by(p: ol.ptr):
+    """--grid 1 --block 64 p=arange:64"""
+    x = p[tid()]
+    if x < 32:
+        x = ol.block_sum(x)  # divergence
+    p[tid()] = x  # divergence
+
+
+@ol.kernel
+def whole_warp_leaves_the_loop(p: ol.ptr):
+    """--grid 1 --block 64 p=zeros:64"""
+    for _ in range(tid(), 96, 64):
+        ol.barrier()  # divergence
+    p[tid()] = 1.0  # divergence
+
+
+@ol.kernel
+def past_a_row():
+    """--grid 1 --block 9"""
+    tile = ol.smem((2, 4, 8))
+    tile[1][2, tid()] = 1.0  # out-of-bounds
+
+
+@ol.kernel
+def last_of_many_accesses(p: ol.ptr, n: int):
+    """--grid 1 --block 2 p=zeros:200 n=2147483647"""
+    own = ol.local((2, 4))
+    for k in ol.static_range(150):
+        own[1, 0] += p[tid() + k]
+    own[1, tid() + 3] = 1.0  # out-of-bounds
+    own[0, 1] = p[n * tid() + tid()]  # overflow
+    own[0, 0] = n // tid()  # division
