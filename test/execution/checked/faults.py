@@ -369,7 +369,7 @@ def past_a_row():
 def last_of_many_accesses(p: ol.ptr, n: int):
     """--grid 1 --block 2 p=zeros:200 n=2147483647"""
     own = ol.local((2, 4))
-    for k in ol.static_range(150):
+    for k in ol.static_range(70):
         own[1, 0] += p[tid() + k]
     own[1, tid() + 3] = 1.0  # out-of-bounds
     own[0, 1] = p[n * tid() + tid()]  # overflow

@@ -23,9 +23,9 @@ use crate::ops::{Fence, Print, Probe, VLoad, VStore, meeting_scope};
 use crate::stock::Stock;
 use crate::{DIALECT, Function};
 
-/// So many checks branch around their probes, which is quickest to run. The rest do not, since the
-/// time to compile a block of ops grows with the square of its branches.
-const BRANCHING_CHECKS: usize = 128;
+/// So many checks branch around their probes, which is quickest to run, and then one in so many. The
+/// time to compile grows with the square of the branches, and with that of the code between two.
+const BRANCHING_CHECKS: usize = 64;
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-instrument",
@@ -145,7 +145,8 @@ impl<'a> Instrumenter<'a> {
         events: impl IntoIterator<Item = (Event, Value<'a>)>,
     ) {
         self.checks += 1;
-        let branches = self.checks <= BRANCHING_CHECKS;
+        let branches =
+            self.checks <= BRANCHING_CHECKS || self.checks.is_multiple_of(BRANCHING_CHECKS);
         let report = |b, number| {
             events.into_iter().for_each(|(event, data)| _ = self.probe(b, event, number, data));
         };
