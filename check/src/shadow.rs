@@ -119,7 +119,7 @@ impl Shadow {
                     self.planes[plane][cell] = 0;
                 }
             }
-            if twin.1 != 0 {
+            if action == Action::Write && twin.1 != 0 {
                 self.require(WRITE + 1);
                 self.planes[WRITE + 1][cell] = twin.1;
             }

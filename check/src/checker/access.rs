@@ -12,7 +12,7 @@ use crate::plan::{self, Access, Action, Event, Home};
 use crate::polls::Read;
 use crate::shadow::Conflict;
 use crate::tally::Fault;
-use crate::{LANES, lanes_of, traffic};
+use crate::{Kind, LANES, lanes_of, traffic};
 
 /// The lanes of a warp whose accesses lie within one region.
 struct Span {
@@ -175,13 +175,14 @@ impl Checker<'_> {
         for lane in lanes_of(span.lanes) {
             let (thread, offset, mut noted) = (warp.thread(lane), start + span.offsets[lane], None);
             let access = (action, stamp + lane as u32, thread);
-            let (at, address, mut is_unset) =
-                (Moment { time, site, thread }, warp.numbers[lane], false);
             shadow.touch(&mut self.order, access, offset..offset + bytes, |order, conflict| {
+                let (at, address) = (Moment { time, site, thread }, warp.numbers[lane]);
+                // It counts once, however many cells the access covers.
+                let mut is_new = |kind: Kind, site: usize| noted.replace((kind, site)) != Some((kind, site));
                 let (other, distance) = match conflict {
                     Conflict::With(other, distance) => (order.history.moment(other), distance),
                     Conflict::Unset(cell) => {
-                        let counts = !std::mem::replace(&mut is_unset, true);
+                        let counts = is_new(Kind::Uninitialised, site);
                         self.unset.hold(address + (cell - offset) as i64, at, address, counts);
                         return false;
                     }
@@ -190,15 +191,13 @@ impl Checker<'_> {
                     && matches!(self.plan.sites[other.site].event, Event::Access(it) if it.action == Action::Write)
                     && { let [memory, data] = sides(lane); memory == data };
                 let fault = if is_same { Fault::SameValue } else { Fault::Race(distance) };
-                // It counts once, however many cells the access covers.
-                let key = (fault.kind(), other.site);
-                if noted.replace(key) != Some(key) {
+                if is_new(fault.kind(), other.site) {
                     self.tally.note(fault, at, address, Some(other));
                 }
                 is_same
             });
             if action == Action::Write && !self.unset.is_empty() {
-                let written = address..address + bytes as i64;
+                let written = warp.numbers[lane]..warp.numbers[lane] + bytes as i64;
                 self.unset.settle(written, thread, &mut self.order, &mut self.tally);
             }
             if action == Action::Write && shadow.has_atomics() {
@@ -267,6 +266,7 @@ impl Checker<'_> {
     ///
     /// # Safety
     /// The span's accesses must lie within live memory.
+    #[inline(never)]
     unsafe fn poll(
         &mut self,
         site: usize,
