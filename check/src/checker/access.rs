@@ -175,7 +175,8 @@ impl Checker<'_> {
         for lane in lanes_of(span.lanes) {
             let (thread, offset, mut noted) = (warp.thread(lane), start + span.offsets[lane], None);
             let access = (action, stamp + lane as u32, thread);
-            shadow.touch(&mut self.order, access, offset..offset + bytes, |order, conflict| {
+            // Out of line, the closure would be built for each lane, although few need it.
+            shadow.touch(&mut self.order, access, offset..offset + bytes, #[inline(always)] |order, conflict| {
                 let (at, address) = (Moment { time, site, thread }, warp.numbers[lane]);
                 // It counts once, however many cells the access covers.
                 let mut is_new = |kind: Kind, site: usize| noted.replace((kind, site)) != Some((kind, site));

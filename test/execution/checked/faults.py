@@ -262,7 +262,7 @@ def transposes_without_padding(p: ol.ptr):
 
 
 @ol.kernel
-def line_that_is_slow_only_in_sum(p: ol.ptr):
+def lines_are_judged_as_a_whole(p: ol.ptr):
     """--grid 1 --block 32 p=zeros:1024 --perf"""
     p[tid()] = p[tid()] + p[tid()] + p[tid()] + p[2 * tid() + 32]
     ol.barrier()
