@@ -1,16 +1,19 @@
 use std::str::FromStr;
 
+use oven_dialect::builder::DType;
+
 use crate::constant::Constant;
 use crate::names::vocabulary;
 use crate::object::Object;
 
 /// The value of a `constexpr` parameter, parsed from `NAME=VALUE`.
 ///
-/// A value is a number, `true`, `false`, or a type such as `f16`.
+/// A value is a number, `true`, `false`, a type such as `f16`, or a number of a type, as in `f16(0.1)`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Define {
     pub(crate) name: String,
     value: String,
+    pub(crate) dtype: Option<DType>,
 }
 
 impl Define {
@@ -31,7 +34,11 @@ impl FromStr for Define {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
-        let define = Self { name: name.into(), value: value.into() };
+        let typed = value.strip_suffix(')').and_then(|call| call.split_once('('));
+        let typed =
+            typed.and_then(|(ty, number)| Some((vocabulary::language(ty)?.as_dtype()?, number)));
+        let (dtype, bare) = typed.map_or((None, value), |(dtype, number)| (Some(dtype), number));
+        let define = Self { name: name.into(), value: bare.into(), dtype };
         match define.object() {
             Some(_) => Ok(define),
             None => Err(format!("'{value}' is not a number, true, false or a type such as f32")),

@@ -27,6 +27,7 @@ pub(crate) enum Object {
     /// A module, by its dotted name.
     Module(Rc<str>),
     /// Something of the host's, by its dotted name. It may stand in an annotation, and nowhere else.
+    /// A line of advice may come before the name.
     Foreign(Rc<str>),
 }
 
@@ -189,6 +190,9 @@ impl Object {
 
     pub(crate) fn is_not(&self, expected: &str) -> Fault {
         match self {
+            Self::Foreign(text) if let Some((advice, name)) = text.split_once('\n') => {
+                Fault::new(format!("a kernel cannot use `{name}`")).help(advice)
+            }
             Self::Foreign(name) => {
                 let usable =
                     "`oven.language`, `math`, some built-ins, and .py files beside its own";
@@ -215,7 +219,7 @@ impl fmt::Display for Object {
             Self::Type(ty) => write!(f, "the type {ty}"),
             Self::Function(_) | Self::Builtin(_) | Self::KernelMark(_) => f.write_str("a function"),
             Self::Module(name) => write!(f, "the module `{name}`"),
-            Self::Foreign(name) => write!(f, "`{name}`"),
+            Self::Foreign(text) => write!(f, "`{}`", text.lines().last().unwrap_or_default()),
         }
     }
 }

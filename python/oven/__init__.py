@@ -12,6 +12,22 @@ from ._errors import CompilationError, KernelError, KernelWarning
 from ._kernel import Kernel
 from ._native import VERSION as __version__
 from .compiler import PythonToMLIRCompiler
+from .language import (
+    cos,
+    exp,
+    get_bdim_x,
+    get_bid_x,
+    get_bid_y,
+    get_tid_x,
+    get_tid_y,
+    load,
+    log,
+    sigmoid,
+    sin,
+    sqrt,
+    store,
+    tan,
+)
 
 __all__ = [
     "Autotuned",
@@ -26,6 +42,23 @@ __all__ = [
     "autotune",
     "compile",
     "language",
+]
+# What `from oven import *` gives with `oven-language`.
+__all__ += [
+    "cos",
+    "exp",
+    "get_bdim_x",
+    "get_bid_x",
+    "get_bid_y",
+    "get_tid_x",
+    "get_tid_y",
+    "load",
+    "log",
+    "sigmoid",
+    "sin",
+    "sqrt",
+    "store",
+    "tan",
 ]
 
 

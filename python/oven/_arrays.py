@@ -1,5 +1,6 @@
 """Where the elements of another library's array are."""
 
+import contextlib
 import math
 import sys
 from collections.abc import Sequence
@@ -47,6 +48,9 @@ def layout_of(array: Any, parameter: str) -> Layout:
         return _of_cuda_interface(array, interface)
     if hasattr(array, "__dlpack__"):
         return _of_dlpack(array, parameter)
+    with contextlib.suppress(TypeError, ValueError):
+        if (view := memoryview(array)).ndim:
+            return _of_numpy(np.asarray(view))
     raise TypeError(f"`{parameter}` must be an array, not {type(array).__name__}")
 
 

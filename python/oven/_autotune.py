@@ -1,13 +1,20 @@
 """Choosing among a kernel's configurations by timing them."""
 
 import functools
-import inspect
+import numbers
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from . import _native
-from ._errors import CompilationError
-from ._kernel import Kernel, Shape, define
+from ._arrays import layout_of
+from ._errors import CompilationError, KernelError
+from ._identity import Decorated, Shape
+from ._kernel import Kernel, define, slots_of
+
+_REFUSALS = CompilationError, ValueError
+"""A configuration may well be too large for the device, or its vectors for an array."""
 
 
 class Config:
@@ -34,97 +41,201 @@ class Config:
         return f"Config({', '.join([define(*item) for item in self.arguments.items()] + launch)})"
 
 
-class Autotuned:
+Key = tuple[Any, ...]
+Launch = tuple[Any, ...]
+Arguments = dict[str, Any]
+
+
+class _Subscript:
+    """Gives an action the subscript and then the arguments of `it[grid, block](...)`."""
+
+    def __init__(self, action: Callable[..., None]) -> None:
+        self._action = action
+
+    def __getitem__(self, launch: Any) -> Callable[..., None]:
+        return functools.partial(self._action, launch)
+
+
+class Autotuned(Decorated):
     """A kernel that is launched with the quickest of its configurations. See `autotune`."""
 
     def __init__(self, kernel: Kernel, configs: Sequence[Config], key: Sequence[str]) -> None:
         functools.update_wrapper(self, kernel, updated=())
         self.kernel, self.configs, self.key = kernel, configs, key
-        self.best: dict[tuple[Any, ...], Config] = {}
-        """The winner for each device and each key so far."""
-        self._signature = inspect.signature(kernel._oven_function)
-        self._tuned = {name for config in configs for name in config.arguments}
-        if unknown := (self._tuned | set(key)) - set(self._signature.parameters):
-            raise ValueError(
-                f"{kernel._oven_function.__name__}() has no parameter `{min(unknown)}`"
-            )
-        parameters = self._signature.parameters.values()
-        self._open = self._signature.replace(
-            parameters=[it for it in parameters if it.name not in self._tuned]
-        )
+        self._definition = kernel._definition
+        self._source: _native.Source | None = None
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        function = self.kernel._function
+        self._name, slots = function.__name__, slots_of(function, self.kernel._promises)
+        self._tuned = {name for config in self.configs for name in config.arguments}
+        if unknown := (self._tuned | set(self.key)) - {it.name for it in slots}:
+            raise ValueError(f"{self._name}() has no parameter `{min(unknown)}`")
+        if both := self._tuned & set(self.key):
+            raise ValueError(f"`{min(both)}` is tuned, so it cannot be in the key")
+        self._defaults = {it.name: it.default for it in slots if it.has_default}
+        for config in self.configs:
+            if lacking := self._tuned - {*config.arguments, *self._defaults}:
+                raise ValueError(f"{config} lacks `{min(lacking)}`, which has no default")
+        if any(not it.by_name for it in slots):
+            raise ValueError(f"{self._name}() cannot be tuned: it has positional-only parameters")
+        slots = [it for it in slots if it.name not in self._tuned]
+        self._open = {it.name for it in slots}
+        self._required = self._open - set(self._defaults)
+        self._in_order = [it.name for it in slots if it.by_position]
         # A winner for `f16` says nothing about `f64`.
-        self._keyed = [
-            *key,
-            *(it.name for it in kernel._slots if it.is_constexpr and it.name not in self._tuned),
-        ]
+        self._keyed = [*self.key, *(it.name for it in slots if it.is_constexpr)]
+        self._gives_block = any(it.block is not None for it in self.configs)
+        self._gives_bytes = any(it.shared_bytes is not None for it in self.configs)
+        self._array: str | None = None
+        """The parameter whose array tells the device, once a launch has shown it."""
+        self.best: dict[Key, Config] = {}
+        """The winner for each device and each key, since the kernel last changed."""
+        self._stand_ins: dict[Key, Config] = {}
+        """For launches that the winner does not fit."""
+
+    def _become(self, newer: Decorated) -> None:
+        super()._become(newer)
+        self.configs, self.key = cast(Autotuned, newer).configs, cast(Autotuned, newer).key
 
     def __getitem__(self, launch: Any) -> Callable[..., None]:
-        return functools.partial(self._launch, launch if isinstance(launch, tuple) else (launch,))
+        return functools.partial(self._launch, launch)
 
     def __call__(self, *arguments: Any, **named: Any) -> None:
         self.kernel()
 
-    def _launch(self, launch: tuple[Any, ...], /, *positional: Any, **named: Any) -> None:
-        bound = self._open.bind(*positional, **named)
-        given = dict(bound.arguments)
-        bound.apply_defaults()
+    @property
+    def check(self) -> _Subscript:
+        """As a kernel's `check`, for every configuration that fits, since any may win."""
+        return _Subscript(self._check)
 
-        def attempt(config: Config, act: Callable[[_native.Launcher], Callable[..., Any]]) -> Any:
-            known = {**bound.arguments, **config.arguments}
-            parts = [part(known) if callable(part) else part for part in launch] + [None, None]
-            grid, block, shared_bytes = (
-                parts[0],
-                config.block or parts[1],
-                config.shared_bytes or parts[2],
-            )
-            launcher = self.kernel[
-                (grid, block) if shared_bytes is None else (grid, block, shared_bytes)
-            ]
-            return act(launcher)(**given, **config.arguments)
+    def _check(self, launch: Any, /, *positional: Any, **named: Any) -> None:
+        launch, given = self._accept(launch, positional, named)
 
-        values = [_summary(bound.arguments[name]) for name in self._keyed]
-        arrays = (value for value in given.values() if hasattr(value, "shape"))
-        key = (str(getattr(next(arrays, None), "device", "")), *values)
-        config = self.best.get(key) or self._choose(key, attempt)
-        attempt(config, lambda launcher: launcher)
+        def check(config: Config) -> None:
+            try:
+                self.kernel.check[self._shape(launch, given, config)](**given, **config.arguments)
+            except KernelError as error:
+                error.add_note(f"with {config}")
+                raise
 
-    def _choose(self, key: tuple[Any, ...], attempt: Callable[..., Any]) -> Config:
-        refusals: list[Exception] = []
+        self._for_usable(self.configs, check)
 
-        def usable(act: Callable[[_native.Launcher], Callable[..., Any]]) -> dict[int, Any]:
-            """A configuration may well be too large for the device."""
-            outcomes = {}
-            for number, config in enumerate(self.configs):
-                try:
-                    outcomes[number] = attempt(config, act)
-                except (CompilationError, ValueError) as refusal:
-                    refusals.append(refusal)
-            if not outcomes:
-                raise refusals[0]
-            return outcomes
+    def _launch(self, launch: Any, /, *positional: Any, **named: Any) -> None:
+        launch, given = self._accept(launch, positional, named)
+        key, candidates = self._key(given), self.configs
+        config = self.best.get(key)
+        while True:
+            config = config or self._choose(launch, given, candidates)
+            try:
+                return self.kernel[self._shape(launch, given, config)](**given, **config.arguments)
+            except _REFUSALS:
+                if not (candidates := [it for it in candidates if it is not config]):
+                    raise
+            config = self._stand_ins.get(key) if self._stand_ins.get(key) in candidates else None
 
-        device = next(iter(usable(lambda launcher: launcher._device).values()))
-        kernel = (
-            [text for text, _, _ in self.kernel._captured().excerpts.values()],
-            self.kernel._options,
-        )
-        record = repr(("autotune", kernel, self.configs, device, key[1:])).encode()
-        if remembered := _native.cache_get(record):
-            winner = int(remembered)
+    def _accept(
+        self, launch: Any, positional: tuple[Any, ...], named: Arguments
+    ) -> tuple[Launch, Arguments]:
+        """The grid, the block and the shared bytes, and the arguments by name."""
+        if (source := self.kernel._source()) is not self._source:
+            self._start_afresh()
+            self._source = source
+        if not isinstance(launch, tuple):
+            launch = launch, None, None
+        elif 1 <= len(launch) <= 3:
+            launch = (*launch, None, None)[:3]
         else:
-            times = usable(lambda launcher: launcher._time)
-            timed = {number: time for number, time in times.items() if time is not None}
+            raise TypeError("a launch is kernel[grid, block] or kernel[grid, block, shared_bytes]")
+        if self._gives_block and launch[1] is not None:
+            raise ValueError(
+                f"the configurations of {self._name} give its block, so the launch cannot; "
+                f"a grid of two dimensions alone is {self._name}[(x, y),]"
+            )
+        if self._gives_bytes and launch[2] is not None:
+            raise ValueError(
+                f"the configurations of {self._name} give its shared bytes, so the launch cannot"
+            )
+        given = dict(zip(self._in_order, positional))  # noqa: B905
+        if named or len(positional) != len(self._in_order) or len(given) != len(self._open):
+            self._refuse_mismatch(len(positional), given, named)
+            given.update(named)
+        return launch, given
+
+    def _refuse_mismatch(self, count: int, given: Arguments, named: Arguments) -> None:
+        if count > len(given):
+            fault = f"takes {len(given)} positional arguments when tuned, but {count} were given"
+        elif names := named.keys() & self._tuned:
+            fault = f"gets `{min(names)}` from its configurations, so the call cannot give it"
+        elif names := named.keys() & given.keys():
+            fault = f"got two values for `{min(names)}`"
+        elif names := self._required.difference(given, named):
+            fault = f"lacks the argument `{min(names)}`"
+        else:
+            return
+        raise TypeError(f"{self._name}() {fault}")
+
+    def _key(self, given: Arguments) -> Key:
+        array = given.get(self._array or "")
+        key: list[Any] = ["cpu" if type(array) is np.ndarray else str(getattr(array, "device", ""))]
+        for name in self._keyed:
+            value = given[name] if name in given else self._defaults[name]
+            key.append(value if type(value) is int else _summary(name, value))
+        return tuple(key)
+
+    def _shape(self, launch: Launch, given: Arguments, config: Config) -> Launch:
+        grid, block, shared_bytes = launch
+        if callable(grid) or callable(block) or callable(shared_bytes):
+            known = {**self._defaults, **given, **config.arguments}
+            grid, block, shared_bytes = [it(known) if callable(it) else it for it in launch]
+        block = block if config.block is None else config.block
+        shared_bytes = shared_bytes if config.shared_bytes is None else config.shared_bytes
+        return (grid, block) if shared_bytes is None else (grid, block, shared_bytes)
+
+    def _choose(self, launch: Launch, given: Arguments, candidates: Sequence[Config]) -> Config:
+        def ask(question: Callable[..., Any], config: Config) -> Any:
+            launcher = self.kernel[self._shape(launch, given, config)]
+            return question(launcher, **given, **config.arguments)
+
+        devices = self._for_usable(candidates, functools.partial(ask, _native.Launcher._device))
+        fitting = list(devices)
+        device, self._array = devices[fitting[0]]
+        key = self._key(given)
+        texts = [text for text, _, _ in self.kernel._captured().excerpts.values()]
+        record = repr(("autotune", texts, self.kernel._options, fitting, device, key[1:])).encode()
+        if remembered := _native.cache_get(record):
+            winner = fitting[int(remembered)]
+        else:
+            times = self._for_usable(fitting, functools.partial(ask, _native.Launcher._time))
+            timed = {config: time for config, time in times.items() if time is not None}
             if not timed:  # The grid is empty, or a graph is being captured.
-                return self.configs[min(times)]
+                return next(iter(times))
             winner = min(timed, key=timed.__getitem__)
-            _native.cache_put(record, str(winner).encode())
-        self.best[key] = self.configs[winner]
-        return self.configs[winner]
+            _native.cache_put(record, str(fitting.index(winner)).encode())
+        (self.best if candidates is self.configs else self._stand_ins)[key] = winner
+        return winner
+
+    @staticmethod
+    def _for_usable(configs: Sequence[Config], act: Callable[[Config], Any]) -> dict[Config, Any]:
+        outcomes, refusals = {}, []
+        for config in configs:
+            try:
+                outcomes[config] = act(config)
+            except _REFUSALS as refusal:
+                refusals.append(refusal)
+        if not outcomes:
+            raise refusals[0]
+        return outcomes
 
 
-def _summary(value: Any) -> Any:
+def _summary(name: str, value: Any) -> Any:
     """What an argument adds to a key: an array its shape, and anything else itself."""
-    return tuple(value.shape) if getattr(value, "shape", ()) else define("", value)[1:]
+    if isinstance(value, numbers.Real | np.generic | type | np.dtype):
+        return define("", value)[1:]
+    if hasattr(value, "shape"):
+        return tuple(value.shape) or define("", value)[1:]
+    return (layout_of(value, name).length,)
 
 
 def autotune(

@@ -6,51 +6,50 @@ present values. So it makes no difference whether those come from a file, a clos
 
 import ast
 import builtins
-import inspect
-import math
-import sys
 import types
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterator, Sequence
 
 from . import _native
-from ._arrays import dtype_name
 from ._errors import CompilationError
+from ._scopes import enclosing_names, remembered_locals
 from ._sources import source_of
-from ._syntax import Attributes, Uses, evaluated_parts, replace
+from ._spelling import EXPORT, HEAD, Speller, is_constant, plain_function
+from ._syntax import Attributes, Uses, evaluated_parts, is_replaceable, replace
+from ._unusable import MISSING, unusable
 
-Guard = tuple[Any, ...]
-"""What must stay true for the modules to be current. `guards.rs` lists the forms."""
-
-_MISSING = object()
-_HEAD = ["import oven.language as _oven_ol", "import math as _oven_math"]
+_COMPILERS_OWN = "oven.language", "oven.language.fast", "math"
 
 
-def device_function(value: object) -> types.FunctionType | None:
-    """The function that a kernel calls, given what a name is bound to."""
-    function = getattr(value, "_oven_function", value) if callable(value) else None
-    return function if isinstance(function, types.FunctionType) else None
+def _is_compilers_own(value: object) -> bool:
+    return isinstance(value, types.ModuleType) and value.__name__ in _COMPILERS_OWN
 
 
-def language_name(value: object) -> str | None:
-    """What follows `ol.` in the name of a function or a type."""
-    if isinstance(value, type) and issubclass(value, np.generic):
-        return dtype_name(np.dtype(value).name)
-    return getattr(value, "__dict__", {}).get("_oven_name") if callable(value) else None
+def _expected(value: object) -> tuple[object] | None:
+    return None if value is MISSING else (value,)
+
+
+def _follow(value: object, path: Sequence[str]) -> object:
+    for attribute in path:
+        if value is not MISSING:
+            value = getattr(value, attribute, MISSING)
+    return value
 
 
 class Capture:
     def __init__(self, kernel: types.FunctionType, options: str) -> None:
         """`options` are the arguments for `ol.kernel`."""
-        self.guards: list[Guard] = []
+        self._speller = Speller()
+        self.guards = self._speller.guards
         self.files: dict[str, str] = {}
         self.excerpts: dict[str, tuple[str, str, int]] = {}
-        self._modules: dict[types.FunctionType, str] = {kernel: "_oven_kernel"}
-        self._pending: list[types.FunctionType] = []
+        modules = self._speller.functions
+        modules[kernel] = "_oven_kernel"
         self._add_function(kernel, [f"@_oven_ol.kernel({options})"])
-        while self._pending:
-            self._add_function(self._pending.pop(), [])
+        while pending := [it for it, module in modules.items() if module not in self.excerpts]:
+            for function in pending:
+                self._add_function(function, [])
+        for module, text in self._speller.built_ins.items():
+            self.excerpts[module] = text, "<builtins>", 0
 
     def source(self) -> _native.Source:
         excerpts = [(module, *excerpt) for module, excerpt in self.excerpts.items()]
@@ -68,31 +67,56 @@ class Capture:
             raise CompilationError(
                 f"{function.__qualname__} is not a function that `def` has made in {file}"
             )
-        self.guards.append((function, "__code__", function.__code__))
+        self._guard_function(function)
 
-        text, head = opening + lines, list(_HEAD)
-        settled = sorted(
-            evaluated_parts(syntax, function), key=lambda part: (part[0].lineno, part[0].col_offset)
-        )
-        for number, (node, value) in reversed(list(enumerate(settled))):
-            # Python evaluated these where the function was made, among names that may be gone.
-            replace(text, node, f"_{number}_")
-            head += self._bind(f"_{number}_", value, {})
-        uses = Uses(syntax, [node for node, _ in settled])
-        for name, attributes in uses.names.items():
-            if name not in function.__code__.co_varnames or name in uses.in_signature:
-                value = self._look_up(function, name)
-                if value is not _MISSING and (name, device_function(value)) != (
-                    syntax.name,
-                    function,
-                ):
-                    head += self._bind(name, value, attributes)
+        # Python evaluated these where the function was made, among names that may be gone.
+        settled = dict(evaluated_parts(syntax, function))
+        text, uses = opening + lines, Uses(syntax, settled)
+        self._refuse_lost_names(function, uses, enclosing_names(self.files[file], first_line))
+        values = {
+            name: self._look_up(function, name)
+            for name in uses.names
+            if name not in uses.own or name in uses.in_signature
+        }
+        settled |= self._two_faced(uses, values, text)
+
+        head, tail = list(HEAD), [f"{EXPORT} = {syntax.name}"]
+        last_first = sorted(settled, key=lambda node: (node.lineno, node.col_offset), reverse=True)
+        for number, node in enumerate(last_first):
+            name = replace(text, node, f"_{number}_")
+            head += self._bind(name, ast.unparse(node), settled[node], {})
+        for name, attributes in Uses(syntax, settled).names.items():
+            value = values.get(name, MISSING)
+            if name != syntax.name:
+                head += [] if value is MISSING else self._bind(name, name, value, attributes)
+                continue
+            # Only a `def` at the top level is sure to bind the name that its body reads.
+            value = getattr(builtins, name, value) if value is MISSING else value
+            if value is not MISSING and plain_function(value) is not function:
+                binding = self._bind(name, name, value, attributes)
+                head, tail = head + binding, tail + binding
 
         indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
         head += opening + [indent + decorator for decorator in decorators]
         def_line = first_line + syntax.lineno - 1 - len(opening)
-        excerpt = "\n".join(head + text[syntax.lineno - 1 :]) + "\n"
-        self.excerpts[self._modules[function]] = excerpt, file, def_line - len(head) - 1
+        excerpt = "\n".join(head + text[syntax.lineno - 1 :] + tail) + "\n"
+        self.excerpts[self._speller.functions[function]] = excerpt, file, def_line - len(head) - 1
+
+    def _guard_function(self, function: types.FunctionType) -> None:
+        parts = ["__code__", "__defaults__"]
+        parts += ["__kwdefaults__"] if function.__code__.co_kwonlyargcount else []
+        self.guards += [(function, [part], (getattr(function, part),)) for part in parts]
+        by_name = function.__kwdefaults__ or {}
+        self.guards += [(by_name, name, (value,)) for name, value in by_name.items()]
+
+    def _refuse_lost_names(self, function: types.FunctionType, uses: Uses, outer: set[str]) -> None:
+        """A global of the same name must not stand in for a variable that no closure has kept."""
+        kept = {*function.__code__.co_freevars, *remembered_locals(function), *uses.own}
+        if lost := (uses.in_signature & outer) - kept:
+            raise CompilationError(
+                f"an annotation of {function.__qualname__} names `{min(lost)}`, a variable of the "
+                "function around it that Python has not kept; mark it with @ol.device"
+            )
 
     def _look_up(self, function: types.FunctionType, name: str) -> object:
         """A name's value, unless it is unset or a built-in."""
@@ -101,92 +125,62 @@ class Capture:
             try:
                 value = cells[name].cell_contents
             except ValueError:
-                return _MISSING
-            self.guards.append((cells[name], "cell_contents", value))
+                value = MISSING
+            self.guards.append((cells[name], ["cell_contents"], _expected(value)))
             return value
-        if name in (made_among := function.__dict__.get("_oven_locals", {})):
+        if name in (made_among := remembered_locals(function)):
             return made_among[name]
-        value = function.__globals__.get(name, _MISSING)
-        self.guards.append((function.__globals__, name, None if value is _MISSING else (value,)))
+        value = function.__globals__.get(name, MISSING)
+        self.guards.append((function.__globals__, name, _expected(value)))
         return value
 
-    def _bind(self, name: str, value: object, attributes: Attributes) -> list[str]:
-        """Lines that give the name this value, or as much of it as these attributes reach."""
+    def _two_faced(
+        self, uses: Uses, values: dict[str, object], text: list[str]
+    ) -> Iterator[tuple[ast.expr, object]]:
+        """The expressions that one binding of a name cannot serve, with their values.
+
+        The compiler's constants have no attributes, as a named tuple has, and the modules that
+        stand for other objects have nothing else.
+        """
+        for node, (name, *path) in uses.chains.items():
+            if name in uses.own or not is_replaceable(text, node):
+                continue
+            root, attributes = values[name], uses.names[name]
+            owners = [_follow(root, path[:count]) for count in range(len(path))]
+            if any(map(_is_compilers_own, owners)) or (value := _follow(root, path)) is MISSING:
+                continue
+            for attribute in path:
+                attributes = attributes[attribute]
+            is_object = not is_constant(value) and not isinstance(value, types.ModuleType)
+            if any(map(is_constant, owners)) or (attributes and is_object):
+                self.guards.append((root, path, (value,)))
+                yield node, value
+
+    def _bind(
+        self,
+        name: str,
+        label: str,
+        root: object,
+        attributes: Attributes,
+        path: Sequence[str] = (),
+    ) -> list[str]:
+        """Lines that give the name the value at `path` from `root`, or as much of it as these
+        attributes reach. `label` is how the user has written `root`."""
+        value = _follow(root, path)
         lines: list[str] = []
-        if spelling := self._spell(value, lines):
-            return [*lines, f"{name} = {spelling}"]
-        if isinstance(value, types.ModuleType) and value.__name__ in (
-            "oven.language",
-            "oven.language.fast",
-            "math",
-        ):
-            return [f"import {value.__name__} as {name}"]
-        if not attributes or isinstance(value, np.ndarray):
-            # The compiler says that a kernel cannot use this, if one does.
-            kind = value if isinstance(value, type) or inspect.isroutine(value) else type(value)
-            module = str(getattr(kind, "__module__", None) or "builtins").split(".")[0]
-            return (
-                [f"from {module} import {kind.__name__} as {name}"]
-                if kind.__name__.isidentifier() and module.isidentifier()
-                else []
-            )
-        module = f"_oven_{len(self.excerpts)}_{len(self.guards)}"
-        self.excerpts[module] = "", "", 0
-        for attribute, further in attributes.items():
-            if (member := getattr(value, attribute, _MISSING)) is not _MISSING:
-                self.guards.append((value, attribute, member))
-                lines += self._bind(attribute, member, further)
-        self.excerpts[module] = "\n".join(_HEAD + lines) + "\n", f"<{name}>", 0
-        return [f"import {module} as {name}"]
-
-    def _spell(self, value: Any, lines: list[str]) -> str | None:
-        """An expression for the value, if it has one. It may need `lines` ahead of it."""
-        if isinstance(value, np.generic) and value.dtype.kind not in "cmMOSU":
-            number, name = self._spell(value.item(), lines), language_name(type(value))
-            return number if name == "bool" else f"_oven_ol.{name}({number})"
-        if value is None or isinstance(value, bool):
-            return repr(value)
-        if isinstance(value, int):
-            return hex(value)
-        if isinstance(value, float):
-            return (
-                repr(float(value)).replace("inf", "_oven_math.inf").replace("nan", "_oven_math.nan")
-            )
-        if isinstance(value, str):
-            return str.__repr__(value)
-        if isinstance(value, tuple | list) and not hasattr(value, "_fields"):
-            items = [self._spell(item, lines) for item in value]
-            if isinstance(value, list):
-                self.guards.append((value, list(value)))
-            text = "".join(f"{item}, " for item in items)
-            return (
-                None if None in items else f"[{text}]" if isinstance(value, list) else f"({text})"
-            )
-        return self._spell_callable(value, lines) if callable(value) else None
-
-    def _spell_callable(self, value: Any, lines: list[str]) -> str | None:
-        if arguments := getattr(value, "__dict__", {}).get("_oven_arguments"):
-            parts = ", ".join(self._spell(argument, lines) or "None" for argument in arguments)
-            return f"_oven_ol.{value._oven_name}[{parts}]"
-        if name := language_name(value):
-            return name if name == "bool" else f"_oven_ol.{name}"
-        name = getattr(value, "__name__", "")
-        if getattr(builtins, name, None) is value:
-            return name
-        if getattr(math, name, None) is value:
-            return f"_oven_math.{name}"
-        function = device_function(value)
-        # A library's own functions are host code, and it would take long to follow them all.
-        if function is None or function.__name__ == "<lambda>" or _is_library(function):
-            return None
-        if function not in self._modules:
-            self._modules[function] = f"_oven_{function.__code__.co_name}_{len(self._modules)}"
-            self._pending.append(function)
-        module = self._modules[function]
-        lines.append(f"from {module} import {function.__code__.co_name} as {module}")
-        return module
-
-
-def _is_library(function: types.FunctionType) -> bool:
-    package = (function.__module__ or "").split(".")[0]
-    return package in sys.stdlib_module_names or package in ("numpy", "torch")
+        if spelling := self._speller.spell(value, lines):
+            lines.append(f"{name} = {spelling}")
+        elif isinstance(value, types.ModuleType) and _is_compilers_own(value):
+            lines = [f"import {value.__name__} as {name}"]
+        elif value is MISSING or not attributes:
+            lines = [f"{name} = {unusable('.'.join([label, *path]), value)}"]
+        else:
+            module, lines = f"_oven_{len(self.excerpts)}", list(HEAD)
+            self.excerpts[module] = "", "", 0
+            for attribute, further in attributes.items():
+                lines += self._bind(attribute, label, root, further, [*path, attribute])
+            self.excerpts[module] = "\n".join(lines) + "\n", f"<{name}>", 0
+            return [f"import {module} as {name}"]
+        if path:
+            self.guards.append((root, path, _expected(value)))
+        return lines

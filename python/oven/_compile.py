@@ -6,7 +6,8 @@ from typing import Any
 
 from . import _native
 from ._autotune import Autotuned
-from ._kernel import Kernel, Settings, Shape, define
+from ._identity import Shape
+from ._kernel import Kernel, Settings, define
 
 
 class Compiled:

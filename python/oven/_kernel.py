@@ -3,14 +3,18 @@
 import contextlib
 import functools
 import inspect
+import operator
 import types
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn, Self
 
-from . import _native
-from ._capture import Capture, Guard, language_name
+import numpy as np
 
-Shape = int | Sequence[int]
+from . import _native
+from ._capture import Capture
+from ._identity import Decorated, Definition, Promises, language_name
+from ._scopes import remembered_locals
+from ._spelling import Guard
 
 
 class Slot(NamedTuple):
@@ -36,21 +40,15 @@ class Settings(NamedTuple):
     cache: bool = True
 
 
-class Promises(NamedTuple):
-    """The arguments of `@ol.kernel`."""
-
-    block: Shape | None
-    restrict: bool
-    specialize: Sequence[str]
-
-
 def define(name: str, value: Any) -> str:
     """A `constexpr` value as the command line spells it."""
-    if isinstance(value, type):
-        return f"{name}={language_name(value) or value.__name__}"
+    if isinstance(value, type | np.dtype):
+        return f"{name}={language_name(value) or getattr(value, '__name__', value)}"
     number = value.item() if hasattr(value, "item") else value
     kind = next((kind for kind in (bool, int) if isinstance(number, kind)), float)
-    return f"{name}={kind(number)!r}"
+    dtype = language_name(type(value)) if isinstance(value, np.generic) else None
+    text = repr(kind(number))
+    return f"{name}={text}" if dtype in (None, "bool") else f"{name}={dtype}({text})"
 
 
 def _is_constexpr(annotation: object, function: types.FunctionType) -> bool:
@@ -58,10 +56,27 @@ def _is_constexpr(annotation: object, function: types.FunctionType) -> bool:
     for _ in range(2):
         if isinstance(annotation, str):
             with contextlib.suppress(Exception):
-                annotation = eval(
-                    annotation, function.__globals__, function.__dict__.get("_oven_locals", {})
-                )
+                annotation = eval(annotation, function.__globals__, remembered_locals(function))
     return language_name(annotation) == "constexpr"
+
+
+def slots_of(function: types.FunctionType, promises: Promises) -> list[Slot]:
+    parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+    if unknown := set(promises.specialize) - {parameter.name for parameter in parameters}:
+        raise ValueError(f"{function.__name__}() has no parameter `{min(unknown)}` to specialize")
+    return [
+        Slot(
+            name=parameter.name,
+            by_position=parameter.kind < parameter.VAR_POSITIONAL,
+            by_name=parameter.kind != parameter.POSITIONAL_ONLY,
+            is_constexpr=_is_constexpr(parameter.annotation, function),
+            is_specialised=parameter.name in promises.specialize,
+            has_default=parameter.default is not parameter.empty,
+            default=parameter.default,
+        )
+        for parameter in parameters
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    ]
 
 
 class Checks:
@@ -74,7 +89,7 @@ class Checks:
         return _native.checker(self._kernel, launch)
 
 
-class Kernel(_native.Dispatcher):
+class Kernel(_native.Dispatcher, Decorated):
     """A function that many threads run: `kernel[grid, block](arguments)`.
 
     The grid and the block are each an integer or up to three. A third item gives the bytes of
@@ -83,35 +98,21 @@ class Kernel(_native.Dispatcher):
     """
 
     def __new__(cls, function: types.FunctionType, promises: Promises, settings: Settings) -> Self:
-        parameters = inspect.signature(function).parameters.values()
-        if unknown := set(promises.specialize) - {parameter.name for parameter in parameters}:
-            raise ValueError(
-                f"{function.__name__}() has no parameter `{min(unknown)}` to specialize"
-            )
-        slots = [
-            Slot(
-                name=parameter.name,
-                by_position=parameter.kind < parameter.VAR_POSITIONAL,
-                by_name=parameter.kind != parameter.POSITIONAL_ONLY,
-                is_constexpr=_is_constexpr(parameter.annotation, function),
-                is_specialised=parameter.name in promises.specialize,
-                has_default=parameter.default is not parameter.empty,
-                default=parameter.default,
-            )
-            for parameter in parameters
-            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-        ]
-        self = super().__new__(cls, function.__name__, slots)
-        self._slots = slots
-        return self
-
-    _slots: list[Slot]
+        return super().__new__(cls, function.__name__, slots_of(function, promises))
 
     def __init__(
         self, function: types.FunctionType, promises: Promises, settings: Settings
     ) -> None:
         functools.update_wrapper(self, function, updated=())
-        self._oven_function, self._promises, self._options = function, promises, settings
+        self._definition, self._options = Definition(function, promises), settings
+
+    @property
+    def _function(self) -> types.FunctionType:
+        return self._definition.function
+
+    @property
+    def _promises(self) -> Promises:
+        return self._definition.promises
 
     @property
     def check(self) -> Checks:
@@ -122,34 +123,37 @@ class Kernel(_native.Dispatcher):
         return Checks(self)
 
     def with_options(
-        self, *, fma: bool = True, fast_math: bool = False, cache: bool = True
+        self, *, fma: bool | None = None, fast_math: bool | None = None, cache: bool | None = None
     ) -> "Kernel":
         """The same kernel, as with `--no-fma` or `--fast-math`, or without the disk cache."""
-        settings = self._options._replace(fma=fma, fast_math=fast_math, cache=cache)
-        return Kernel(self._oven_function, self._promises, settings)
+        given: dict[str, Any] = {"fma": fma, "fast_math": fast_math, "cache": cache}
+        settings = self._options._replace(**{k: v for k, v in given.items() if v is not None})
+        kernel = Kernel(self._function, self._promises, settings)
+        kernel._definition = self._definition
+        return kernel
 
     def __call__(self, *arguments: Any, **named: Any) -> NoReturn:
-        name = self._oven_function.__name__
+        name = self._function.__name__
         raise TypeError(f"a kernel needs a grid and a block, as in {name}[grid, block](...)")
 
     def __repr__(self) -> str:
-        return f"<kernel {self._oven_function.__qualname__}>"
+        return f"<kernel {self._function.__qualname__}>"
 
     def __reduce__(self) -> str:
-        return self._oven_function.__qualname__
+        return self._function.__qualname__
 
     def _captured(self) -> Capture:
         block, restrict, _ = self._promises
-        shape = (
-            None
-            if block is None
-            else tuple(map(int, block if isinstance(block, Sequence) else [block]))
-        )
-        return Capture(self._oven_function, f"block={shape}, restrict={bool(restrict)}")
+        shape = None if block is None else tuple(map(operator.index, np.ravel(block)))
+        return Capture(self._function, f"block={shape}, restrict={bool(restrict)}")
 
     def _capture(self) -> tuple[_native.Source, list[Guard]]:
         capture = self._captured()
-        return capture.source(), capture.guards
+        self._set_slots(slots_of(self._function, self._promises))
+        return capture.source(), [
+            *capture.guards,
+            (self._definition, ["function"], (self._function,)),
+        ]
 
     def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> _native.Instance:
         defines = [define(name, value) for name, value in values.items()]

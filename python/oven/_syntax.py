@@ -3,7 +3,10 @@
 import ast
 import contextlib
 import types
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+
+from ._errors import CompilationError
+from ._scopes import own_names
 
 
 def evaluated_parts(
@@ -11,15 +14,32 @@ def evaluated_parts(
 ) -> Iterator[tuple[ast.expr, object]]:
     """The defaults, and the annotations that are not postponed, with their values."""
     parameters, annotations = syntax.args, function.__annotations__
-    yield from zip(parameters.defaults, function.__defaults__ or (), strict=False)
-    for parameter, default in zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True):
-        if default and function.__kwdefaults__:
-            yield default, function.__kwdefaults__[parameter.arg]
-    named = [*parameters.posonlyargs, *parameters.args, *parameters.kwonlyargs]
-    for name, node in [*((it.arg, it.annotation) for it in named), ("return", syntax.returns)]:
+    in_order, by_name = function.__defaults__ or (), function.__kwdefaults__ or {}
+    keywords = zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True)
+    written = {parameter.arg: default for parameter, default in keywords if default}
+    if len(in_order) != len(parameters.defaults) or by_name.keys() != written.keys():
+        raise CompilationError(
+            f"{function.__qualname__} has gained or lost a default since its `def`; "
+            "write the defaults there"
+        )
+    yield from zip(parameters.defaults, in_order, strict=True)
+    yield from ((default, by_name[name]) for name, default in written.items())
+    # `functools.wraps` replaces a wrapper's annotations.
+    if annotations is getattr(getattr(function, "__wrapped__", None), "__annotations__", None):
+        return
+    for name, node in annotations_of(syntax).items():
         value = annotations.get(name)
-        if node and isinstance(value, type) and not _names_a_parameter(node, named):
+        if not isinstance(value, str | None) and not _names_a_parameter(node, _named(syntax)):
             yield node, value
+
+
+def _named(syntax: ast.FunctionDef) -> list[ast.arg]:
+    return [*syntax.args.posonlyargs, *syntax.args.args, *syntax.args.kwonlyargs]
+
+
+def annotations_of(syntax: ast.FunctionDef) -> dict[str, ast.expr]:
+    pairs = [*((it.arg, it.annotation) for it in _named(syntax)), ("return", syntax.returns)]
+    return {name: node for name, node in pairs if node}
 
 
 def _names_a_parameter(node: ast.expr, parameters: list[ast.arg]) -> bool:
@@ -27,16 +47,24 @@ def _names_a_parameter(node: ast.expr, parameters: list[ast.arg]) -> bool:
     return any(isinstance(inner, ast.Name) and inner.id in names for inner in ast.walk(node))
 
 
-def replace(lines: list[str], node: ast.expr, name: str) -> None:
-    """Puts a name in an expression's place, and keeps what follows on its line."""
+def is_replaceable(lines: list[str], node: ast.expr) -> bool:
+    """Whether it is read, and where it claims to be, which a part of a string may not be."""
+    found = lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset]
+    return isinstance(getattr(node, "ctx", None), ast.Load) and found == ast.unparse(node).encode()
+
+
+def replace(lines: list[str], node: ast.expr, stem: str) -> str:
+    """Puts a name in an expression's place and returns it. What follows keeps its line."""
     first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
     before, after = (
         lines[first].encode()[: node.col_offset],
         lines[last].encode()[node.end_col_offset :],
     )
     width = (node.end_col_offset or 0) - node.col_offset
-    between = name.ljust(width) if first == last else "(" + name + "\n" * (last - first) + ")"
+    name = stem.ljust(width, "_") if first == last else stem
+    between = name if first == last else "(" + name + "\n" * (last - first) + ")"
     lines[first : last + 1] = (before.decode() + between + after.decode()).split("\n")
+    return name
 
 
 Attributes = dict[str, "Attributes"]
@@ -45,9 +73,12 @@ Attributes = dict[str, "Attributes"]
 class Uses(ast.NodeVisitor):
     """The names that a function reads, each with the attributes that it takes of them."""
 
-    def __init__(self, function: ast.FunctionDef, skipped: list[ast.expr]) -> None:
+    def __init__(self, function: ast.FunctionDef, skipped: Container[ast.AST]) -> None:
         self.names: Attributes = {}
-        self._skipped = set(skipped)
+        self.chains: dict[ast.expr, list[str]] = {}
+        """Each whole expression of the form `a.b.c`, with its names."""
+        self.own = own_names(function)
+        self._skipped = skipped
         self.visit(function.args)
         self._visit_annotation(function.returns)
         self.in_signature = set(self.names)
@@ -61,7 +92,8 @@ class Uses(ast.NodeVisitor):
             base = base.value
         if node in self._skipped:
             return
-        if isinstance(base, ast.Name):
+        if isinstance(base, ast.Name) and isinstance(node, ast.expr):
+            self.chains[node] = [base.id, *reversed(path)]
             known = self.names.setdefault(base.id, {})
             for attribute in reversed(path):
                 known = known.setdefault(attribute, {})
@@ -72,6 +104,11 @@ class Uses(ast.NodeVisitor):
     def _visit_annotation(self, node: ast.expr | None) -> None:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             with contextlib.suppress(SyntaxError):
-                self.visit(ast.parse(node.value.strip(), mode="eval"))
+                # Its parts have no places in the function's text.
+                chains, self.chains = self.chains, {}
+                try:
+                    self.visit(ast.parse(node.value.strip(), mode="eval"))
+                finally:
+                    self.chains = chains
         elif node:
             self.visit(node)

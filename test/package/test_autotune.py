@@ -50,11 +50,12 @@ def test_each_key_is_timed_once_even_across_processes(monkeypatch):
 
 def test_a_configuration_that_cannot_run_is_passed_over():
     configs = [{"WASTE": 0, "SHARED": 2**24}, {"WASTE": 0, "block": 2048}, {"WASTE": 9}]
+    configs = [{"block": 8} | config for config in configs]
     tuned, x = make(configs), np.zeros(8, np.float32)
-    tuned[1, 8](x, 8)
+    tuned[1](x, 8)
     assert [config.arguments for config in tuned.best.values()] == [{"WASTE": 9}]
     with pytest.raises(oven.CompilationError):
-        make(configs[:1])[1, 8](x, 8)
+        make(configs[:1])[1](x, 8)
     assert_array_equal(x, 1)
 
 

@@ -36,7 +36,7 @@ impl Frame<'_, '_> {
             Builtin::Smem => self.shared_array(arguments)?.into(),
             Builtin::Local => self.local_array(arguments)?.into(),
 
-            Builtin::StaticRange => static_range(&arguments.unnamed()?)?,
+            Builtin::StaticRange => static_range(self, &arguments.unnamed()?)?,
             Builtin::Vector => {
                 self.b.vector(self.promoted(&arguments.unnamed()?, |dtype| dtype)?)?.into()
             }
@@ -106,6 +106,9 @@ impl Frame<'_, '_> {
             }
             Builtin::Kernel => Object::KernelMark(kernel_options(arguments)?),
             Builtin::Device => arguments.exactly([]).map(|[]| Object::Builtin(builtin))?,
+            Builtin::Unusable => {
+                Object::Foreign(arguments.exactly(["text"])?[0].object.text("a text")?)
+            }
             Builtin::Constexpr | Builtin::Autotune | Builtin::Print => {
                 refuse!("a kernel cannot call this")
             }
@@ -270,9 +273,11 @@ fn length(object: &Object) -> Result<Object> {
     }
 }
 
-fn static_range(bounds: &[Argument]) -> Result<Object> {
+fn static_range(frame: &Frame<'_, '_>, bounds: &[Argument]) -> Result<Object> {
     let fixed = |bound: &Argument| {
-        bound.apply(|bound| bound.fixed::<i64>("a bound of `static_range`").map(i128::from))
+        bound.apply(|bound| {
+            frame.untyped(bound).fixed::<i64>("a bound of `static_range`").map(i128::from)
+        })
     };
     let (start, end, step) = match bounds.iter().map(fixed).collect::<Result<Vec<_>>>()?[..] {
         [end] => (0, end, 1),

@@ -169,7 +169,10 @@ impl Frame<'_, '_> {
                     .iter()
                     .rfind(|define| define.name == name.as_str());
                 return match (define.and_then(|define| define.object()), parameter.default()) {
-                    (Some(object), _) => Ok(object),
+                    (Some(object), _) => match define.and_then(|define| define.dtype) {
+                        Some(dtype) => self.unstored(self.convert(&object, dtype.into())?),
+                        None => Ok(object),
+                    },
                     (None, Some(default)) => self.default_value(id, default),
                     (None, None) => {
                         refuse!("`{name}` needs a value at compile time"; "give it with `-D {name}=VALUE`")

@@ -15,9 +15,13 @@ fn given(argument: Option<Argument>) -> Option<Argument> {
     argument.filter(|argument| argument.object != Object::NONE)
 }
 
-fn shape_and_dtype(shape: &Argument, dtype: Option<Argument>) -> Result<(Vec<u32>, DType)> {
+fn shape_and_dtype(
+    frame: &Frame<'_, '_>,
+    shape: &Argument,
+    dtype: Option<Argument>,
+) -> Result<(Vec<u32>, DType)> {
     let lengths = shape.apply(|shape| {
-        shape.items().iter().map(|length| length.fixed("an array's size")).collect()
+        shape.items().iter().map(|length| frame.untyped(length).fixed("an array's size")).collect()
     })?;
     Ok((lengths, element_type(dtype)?))
 }
@@ -53,8 +57,9 @@ impl Frame<'_, '_> {
     pub(super) fn load_vector(&self, arguments: Arguments) -> Result<Value> {
         let ([pointer, offset], [width, limit]) = arguments.take(["p", "i"], ["width", "limit"])?;
         let (pointer, offset) = self.address(&pointer, &offset)?;
-        let width =
-            width.map_or(Ok(DEFAULT_WIDTH), |width| width.apply(|width| width.fixed("a width")))?;
+        let width = width.map_or(Ok(DEFAULT_WIDTH), |width| {
+            width.apply(|width| self.untyped(width).fixed("a width"))
+        })?;
         Ok(self.b.load_vector(pointer, offset, width, self.limit(limit)?)?)
     }
 
@@ -95,7 +100,7 @@ impl Frame<'_, '_> {
         if shape.object.as_dtype().is_some() {
             refuse!("the first argument is the shape"; "name the type, as in `ol.smem(dtype=ol.i32)`");
         }
-        let (shape, dtype) = shape_and_dtype(&shape, dtype)?;
+        let (shape, dtype) = shape_and_dtype(self, &shape, dtype)?;
         Ok(self.b.shared(&self.name_of_place(self.current), dtype, &shape)?)
     }
 
@@ -116,7 +121,7 @@ impl Frame<'_, '_> {
 
     pub(super) fn local_array(&self, arguments: Arguments) -> Result<Value> {
         let ([shape], [dtype]) = arguments.take(["shape"], ["dtype"])?;
-        let (shape, dtype) = shape_and_dtype(&shape, dtype)?;
+        let (shape, dtype) = shape_and_dtype(self, &shape, dtype)?;
         Ok(self.b.local(dtype, &shape)?)
     }
 }

@@ -56,9 +56,10 @@ impl Frame<'_, '_> {
                 Ok(Object::Type(Type::pointer(index.apply(Object::dtype_argument)?)))
             }
             Object::Builtin(Builtin::VectorType) => index.apply(|index| match index.items() {
-                [dtype, lanes] => {
-                    Ok(Object::Type(Type::Vector(dtype.dtype_argument()?, lanes.fixed("a width")?)))
-                }
+                [dtype, lanes] => Ok(Object::Type(Type::Vector(
+                    dtype.dtype_argument()?,
+                    self.untyped(lanes).fixed("a width")?,
+                ))),
                 _ => refuse!("`ol.vec` takes a type and a width, as in `ol.vec[ol.f32, 4]`"),
             }),
             Object::Foreign(_) => Ok(base.object.clone()),

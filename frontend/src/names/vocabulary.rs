@@ -60,6 +60,8 @@ pub(crate) enum Builtin {
     Constexpr,
     /// `oven.autotune`, which matters only to a launch from Python.
     Autotune,
+    /// How the Python package spells a value of the host's. It takes an `Object::Foreign`'s text.
+    Unusable,
     /// `ol.vec`, which a subscript makes a type.
     VectorType,
     Position(Position, Dimension),
@@ -265,6 +267,9 @@ fn language_members() -> Vec<(String, Member)> {
 pub(crate) fn member(module: &str, name: &str) -> Option<Object> {
     if (module, name) == ("oven", "autotune") {
         return Some(Object::Builtin(Builtin::Autotune));
+    }
+    if (module, name) == ("oven", "_unusable") {
+        return Some(Object::Builtin(Builtin::Unusable));
     }
     Some(match members(module).iter().find(|(known, _)| known == name)?.1 {
         Member::Builtin(builtin) => Object::Builtin(builtin),

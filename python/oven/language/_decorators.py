@@ -1,34 +1,41 @@
 """`@ol.kernel` and `@ol.device`."""
 
-import inspect
-import re
+import functools
 import types
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, NoReturn, TypeVar, cast, overload
 
-from .._kernel import Kernel, Promises, Settings, Shape
+from .._identity import Decorated, Definition, Promises, Shape, follow_autoreload
+from .._kernel import Kernel, Settings
+from .._scopes import remember_locals
 from .._sources import remember_file
-from ._marks import only_on_device
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
+class _DeviceFunction(Decorated):
+    def __init__(self, function: types.FunctionType) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._definition = Definition(function)
+
+    def __call__(self, *arguments: Any, **named: Any) -> NoReturn:
+        name = self._definition.function.__name__
+        raise RuntimeError(f"{name}() can only be called in a kernel")
+
+    def __get__(self, owner: object, kind: type | None = None) -> Callable[..., Any]:
+        """It binds as a function does, so that no kernel calls a method without its `self`."""
+        return self if owner is None else types.MethodType(self, owner)
+
+    def __reduce__(self) -> str:
+        return self._definition.function.__qualname__
+
+
 def _plain_function(function: object) -> types.FunctionType:
-    """A postponed annotation may name a variable of the function around, which no closure keeps."""
     if not isinstance(function, types.FunctionType):
         raise TypeError(f"expected a function, not {type(function).__name__}; options go by name")
     remember_file(function)
-    texts = [text for text in function.__annotations__.values() if isinstance(text, str)]
-    frame = inspect.currentframe()
-    while frame and function.__code__ not in frame.f_code.co_consts:
-        frame = frame.f_back
-    if frame and frame.f_locals is not frame.f_globals:
-        named = {
-            name: value
-            for name, value in frame.f_locals.items()
-            if any(name in re.findall(r"\w+", text) for text in texts)
-        }
-        function.__dict__["_oven_locals"] = named
+    remember_locals(function)
+    follow_autoreload()
     return function
 
 
@@ -63,5 +70,4 @@ def kernel(
 
 def device(function: _F) -> _F:
     """Marks a helper that only kernels may call."""
-    _plain_function(function)
-    return only_on_device(function)
+    return cast(_F, _DeviceFunction(_plain_function(function)))

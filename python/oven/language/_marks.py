@@ -12,11 +12,10 @@ def only_on_device(function: _F) -> _F:
     def refuse(*arguments: Any, **named: Any) -> None:
         raise RuntimeError(f"{function.__name__}() can only be called in a kernel")
 
-    refuse.__dict__["_oven_function"] = function
     return cast(_F, refuse)
 
 
 def name_all(namespace: dict[str, Any], names: list[str], prefix: str = "") -> None:
     for name in names:
         if callable(value := namespace[name]) and "_oven_name" not in vars(value):
-            value._oven_name = prefix + name
+            value._oven_name, value._oven_named = prefix + name, value

@@ -3,6 +3,7 @@
 import functools
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias
 
+import ml_dtypes
 import numpy as np
 
 from . import _host
@@ -21,9 +22,9 @@ class _Scalar(_Loose):
 
     def __new__(cls, x: Any) -> Any:
         """Converts a number, or each lane, and rounds once."""
-        if type(x) is int and np.dtype(cls._on_host).kind != "f":
+        if type(x) is int and np.dtype(cls._on_host).kind in "iu":
             x %= 2**64
-        return _host.each(cls, x, result=cls._on_host)
+        return unstored(_host.each(cls, x, result=cls._on_host))
 
 
 class i8(_Scalar):
@@ -81,9 +82,9 @@ class f16(_Scalar):
 
 
 class bf16(_Scalar):
-    """A float of 16 bits, with the range of `f32`. On the host it is held in an `f32`."""
+    """A float of 16 bits, with the range of `f32`."""
 
-    _on_host = np.float32
+    _on_host = ml_dtypes.bfloat16
 
 
 class f32(_Scalar):
@@ -101,13 +102,13 @@ class f64(_Scalar):
 class f8e4m3(_Scalar):
     """OCP's float of 8 bits that reaches 448, for storage. It is read as an `f32`."""
 
-    _on_host = np.float32
+    _on_host = ml_dtypes.float8_e4m3fn
 
 
 class f8e5m2(_Scalar):
     """OCP's float of 8 bits that reaches 57,344, for storage. It is read as an `f32`."""
 
-    _on_host = np.float32
+    _on_host = ml_dtypes.float8_e5m2
 
 
 index = i64
@@ -158,6 +159,11 @@ else:
         def __new__(cls, x: Any) -> Any:
             element, lanes = cls._oven_arguments
             return np.full(lanes, {int: i32, float: f32}.get(element, element)(x))
+
+
+def unstored(x: Any) -> Any:
+    """A number or an array of a type that is only for storage, as a kernel reads it."""
+    return x.astype(np.float32) if x.dtype in (f8e4m3._on_host, f8e5m2._on_host) else x
 
 
 def host_type(dtype: Any) -> Any:

@@ -5,23 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from ._types import f32, host_type
+from ._types import f8e4m3, f8e5m2, f32, host_type, unstored
 
 
 def load(p: Any, i: Any) -> Any:
     """The element at a flat offset."""
-    return p.flat[i]
+    return unstored(p.flat[i])
 
 
 def store(v: Any, p: Any, i: Any) -> None:
     """Writes an element, or a vector, at a flat offset."""
-    p.flat[i : i + np.size(v)] = v
+    # NumPy's own conversion to fp8 does not saturate.
+    convert = {it._on_host: it for it in (f8e4m3, f8e5m2)}.get(p.dtype.type)
+    p.flat[i : i + np.size(v)] = convert(v) if convert else v
 
 
 def vload(p: Any, i: Any, width: int = 4, limit: Any = None) -> Any:
     """Adjacent elements, aligned to their size. Lanes at offsets from `limit` on are 0."""
     lanes = [p.flat[k] if limit is None or k < limit else 0 for k in builtins.range(i, i + width)]
-    return np.array(lanes, p.dtype)
+    return unstored(np.array(lanes, p.dtype))
 
 
 def vstore(v: Any, p: Any, i: Any, limit: Any = None) -> None:
@@ -47,9 +49,13 @@ def where(c: Any, a: Any, b: Any) -> Any:
 def bitcast(x: Any, T: Any) -> Any:
     """The same bits as another type of the same size. Lane 0 has the lowest."""
     literal = {int: np.int32, float: np.float32}.get(type(x))
-    lanes = np.atleast_1d(np.array(x, literal)).view(
-        host_type(getattr(T, "_oven_arguments", [T])[0])
-    )
+    lanes = np.atleast_1d(np.array(x, literal))
+    element, *width = getattr(T, "_oven_arguments", [T])
+    dtype = np.dtype(host_type(element))
+    size = dtype.itemsize * (width[0] if width else 1)
+    if lanes.nbytes != size and (width or lanes.itemsize != size):
+        raise TypeError(f"cannot bitcast {8 * lanes.nbytes} bits to {8 * size}")
+    lanes = unstored(lanes.view(dtype))
     return lanes[0] if lanes.size == 1 else lanes
 
 
@@ -64,5 +70,8 @@ def static_range(*bounds: int) -> builtins.range:
 
 
 def target() -> str:
-    """ "cuda", "hip" or "cpu", as a constant. On the host it is "cpu"."""
-    return "cpu"
+    """The constant "cuda", "hip" or "cpu". The host cannot know where a kernel will run."""
+    raise RuntimeError(
+        "ol.target() can only be called in a kernel or its helpers; "
+        "in place of a constant that depends on it, write a function"
+    )

@@ -6,6 +6,7 @@ use oven_runtime::{Argument, Device, Launch, Stream};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
 
 use super::arrays::{Array, Place};
 use super::dispatch::{Dispatcher, Few, Instance, Variant};
@@ -98,7 +99,9 @@ impl Launcher {
             .or(kernel.block)
             .ok_or_else(|| format!("{name} needs a block shape, as in {name}[grid, block]"))?;
         if let Some(fixed) = kernel.block.filter(|&fixed| fixed != block) {
-            return Err(format!("{name} fixes blocks of {fixed:?}, not {block:?}"));
+            return Err(format!(
+                "{name} fixes blocks of {fixed:?}, not {block:?}; a grid of two dimensions alone is {name}[(x, y),]"
+            ));
         }
         if kernel.uses_launch_shared && self.shared_bytes.is_none() {
             return Err(format!(
@@ -160,6 +163,10 @@ impl Launcher {
 
 #[pymethods]
 impl Launcher {
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.kernel)
+    }
+
     #[pyo3(signature = (*positional, **named))]
     fn __call__(
         &self,
@@ -188,15 +195,18 @@ impl Launcher {
         trial::time(py, &call, &*call.instance.variant(py, &call)?).map_err(errors::of_runtime)
     }
 
-    /// The device that the launch would run on, by the names of its maker and of its chip.
+    /// The device that the launch would run on, by the names of its maker and of its chip, and the
+    /// parameter whose array decides that.
     #[pyo3(signature = (*positional, **named))]
     fn _device(
         &self,
         positional: &Bound<'_, PyTuple>,
         named: Option<&Bound<'_, PyDict>>,
-    ) -> PyResult<String> {
-        let device = super::dispatch::open(self.call(positional, named)?.place)?;
-        Ok(format!("{} {}", device.name(), device.chip()))
+    ) -> PyResult<(String, Option<String>)> {
+        let call = self.call(positional, named)?;
+        let device = super::dispatch::open(call.place)?;
+        let first = call.arrays.first().map(|&(position, _)| &call.instance.parameters()[position]);
+        Ok((format!("{} {}", device.name(), device.chip()), first.map(|it| it.name.clone())))
     }
 }
 

@@ -8,6 +8,7 @@ use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyString, PyTuple, PyType};
+use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -23,7 +24,12 @@ const MAX_VERSIONS: usize = 256;
 pub(crate) type Few<T> = SmallVec<[T; 8]>;
 
 /// A table of what has been compiled. It drops its oldest entry when it is full.
-pub(crate) struct Versions<T>(Mutex<(FxHashMap<Box<[u64]>, (u64, Arc<T>)>, u64)>);
+pub(crate) struct Versions<T>(Mutex<(Numbered<T>, u64)>);
+
+type Numbered<T> = FxHashMap<Box<[u64]>, (u64, Arc<T>)>;
+
+/// Arguments, each with whether it is specialised.
+type Arguments<'py> = Few<(Bound<'py, PyAny>, bool)>;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -67,14 +73,26 @@ struct Capture {
     instances: Versions<Instance>,
 }
 
+impl Capture {
+    fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.source)?;
+        self.guards.iter().try_for_each(|guard| guard.traverse(visit))?;
+        let Ok(instances) = self.instances.0.try_lock() else { return Ok(()) };
+        instances.0.values().try_for_each(|(_, instance)| {
+            visit.call(&instance.compiler)?;
+            instance.constexprs.iter().try_for_each(|value| visit.call(value))
+        })
+    }
+}
+
 /// The kernel with its `constexpr` parameters settled.
 pub(crate) struct Instance {
     /// What has its `signature`, and can `build` it.
     pub(crate) compiler: Py<PyAny>,
     pub(crate) signature: Signature,
     variants: Versions<Variant>,
-    /// The types in its key, which are there by address.
-    _types: Vec<Py<PyAny>>,
+    /// They keep alive the types in its key, which are there by address.
+    constexprs: Vec<Py<PyAny>>,
 }
 
 /// An instance that is compiled for one kind of launch, and loaded.
@@ -87,7 +105,7 @@ pub(crate) struct Variant {
 #[pyclass(frozen, subclass, module = "oven._native")]
 pub(crate) struct Dispatcher {
     name: String,
-    pub(crate) slots: Vec<Slot>,
+    slots: Mutex<Arc<[Slot]>>,
     capture: Mutex<Option<Arc<Capture>>>,
 }
 
@@ -95,23 +113,48 @@ pub(crate) struct Dispatcher {
 impl Dispatcher {
     #[new]
     fn new(name: String, slots: Vec<Slot>) -> Self {
-        Self { name, slots, capture: Mutex::default() }
+        Self { name, slots: Mutex::new(slots.into()), capture: Mutex::default() }
     }
 
     fn __getitem__(this: &Bound<'_, Self>, shape: &Bound<'_, PyAny>) -> PyResult<Launcher> {
         Launcher::new(this, shape, run)
     }
+
+    /// For `_capture` to call, since the function may have been defined anew.
+    fn _set_slots(&self, slots: Vec<Slot>) {
+        let _old = std::mem::replace(&mut *lock(&self.slots), slots.into());
+    }
+
+    /// The source for a launch now. It is the same object until a guard fails.
+    fn _source(this: &Bound<'_, Self>) -> PyResult<Py<PyAny>> {
+        Ok(Self::capture(this)?.source.clone_ref(this.py()))
+    }
+
+    /// A collection may start under a lock. What that holds is then left for the next one.
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        if let Ok(slots) = self.slots.try_lock() {
+            slots.iter().try_for_each(|slot| visit.call(&slot.default))?;
+        }
+        let Ok(capture) = self.capture.try_lock() else { return Ok(()) };
+        capture.iter().try_for_each(|capture| capture.traverse(&visit))
+    }
+
+    fn __clear__(&self) {
+        let _old = lock(&self.capture).take();
+        self._set_slots(Vec::new());
+    }
 }
 
 impl Dispatcher {
     /// Matches the arguments with the parameters as Python does, and finds their instance. Returns
-    /// that and the arguments of its own parameters, each with whether it is specialised.
+    /// that and the arguments of its own parameters.
     pub(crate) fn bind<'py>(
         this: &Bound<'py, Self>,
         positional: &Bound<'py, PyTuple>,
         named: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<(Arc<Instance>, Few<(Bound<'py, PyAny>, bool)>)> {
-        let (py, Self { name: kernel, slots, .. }) = (this.py(), this.get());
+    ) -> PyResult<(Arc<Instance>, Arguments<'py>)> {
+        let capture = Self::capture(this)?;
+        let (py, kernel, slots) = (this.py(), &this.get().name, lock(&this.get().slots).clone());
         let refusal = |fault: String| PyTypeError::new_err(format!("{kernel}() {fault}"));
         let mut given: Few<_> = positional.iter().map(Some).collect();
         let most = slots.iter().take_while(|slot| slot.by_position).count();
@@ -148,7 +191,6 @@ impl Dispatcher {
                 )),
             }
         }
-        let capture = Self::capture(this)?;
         let instance =
             capture.instances.get(&key, || Self::instantiate(this, &capture, &constexprs))?;
         if instance.parameters().len() != arguments.len() {
@@ -182,26 +224,34 @@ impl Dispatcher {
         constexprs.iter().try_for_each(|(slot, value)| values.set_item(&slot.name, value))?;
         let compiler = this.call_method1("_instantiate", (&capture.source, values))?;
         let signature = compiler.getattr("signature")?.extract()?;
-        let types = constexprs.iter().map(|(_, value)| value.clone().unbind()).collect();
+        let constexprs = constexprs.iter().map(|(_, value)| value.clone().unbind()).collect();
         Ok(Instance {
             compiler: compiler.unbind(),
             signature,
             variants: Versions::new(),
-            _types: types,
+            constexprs,
         })
     }
 }
 
-/// Words that tell any two values of a `constexpr` apart, 1 from 1.0 too.
-fn constexpr_key(value: &Bound<'_, PyAny>, name: &str) -> PyResult<[u64; 3]> {
+/// Words that tell any two values of a `constexpr` apart, 1 from 1.0 and from NumPy's 1 too.
+fn constexpr_key(value: &Bound<'_, PyAny>, name: &str) -> PyResult<[u64; 4]> {
+    let address = |object: &Bound<'_, PyAny>| object.as_ptr().addr() as u64;
     if value.is_instance_of::<PyType>() {
-        return Ok([1, value.as_ptr().addr() as u64, 0]);
+        return Ok([1, address(value), 0, 0]);
     }
+    let ty = address(&value.get_type());
     Ok(match scalars::number(value) {
-        Some(Number::Integer(integer)) => [2, integer as u64, (integer >> 64) as u64],
-        Some(Number::Float(float)) => [3, float.to_bits(), 0],
-        Some(Number::Bool(truth)) => [4, truth.into(), 0],
+        Some(Number::Integer(integer)) => [2, ty, integer as u64, (integer >> 64) as u64],
+        Some(Number::Float(float)) => [3, ty, float.to_bits(), 0],
+        Some(Number::Bool(truth)) => [4, ty, truth.into(), 0],
         None => {
+            // A NumPy dtype stands for its scalar type.
+            if let Some(scalar) =
+                value.getattr("type").ok().filter(|it| it.is_instance_of::<PyType>())
+            {
+                return Ok([1, address(&scalar), 0, 0]);
+            }
             let found = value.get_type().name()?;
             return Err(PyTypeError::new_err(format!(
                 "`{name}` must be a number, a bool or a type such as ol.f32, not {found}"

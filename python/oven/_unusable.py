@@ -1,0 +1,57 @@
+"""What to tell the user of a value that a kernel cannot use."""
+
+import enum
+import functools
+import types
+
+import numpy as np
+
+from ._identity import is_library
+
+_USABLE = "a kernel can use numbers, types, tuples, lists, and functions that `def` has made"
+
+
+MISSING = object()
+"""In place of the value of a name or an attribute that has none."""
+
+
+def unusable(name: str, value: object) -> str:
+    """An expression that is an error only where the compiled part of a kernel uses it."""
+    what, remedy = _describe(value)
+    text = f"`{name}` is {what}; {remedy}\n{name}"
+    return f"_oven_unusable({text!r})"
+
+
+def _describe(value: object) -> tuple[str, str]:
+    if value is MISSING:
+        return "not defined", "check its spelling"
+    if isinstance(value, np.dtype | np.generic):
+        dtype = value if isinstance(value, np.dtype) else value.dtype
+        return f"of NumPy's {dtype}, which kernels lack", "use a type of `ol`"
+    if isinstance(value, type):
+        return (
+            f"the class {value.__name__}",
+            "use a type of `ol` or a tuple, or call it outside the kernel",
+        )
+    if any(hasattr(value, it) for it in ("__dlpack__", "__cuda_array_interface__", "tolist")):
+        return "an array", "pass it to the kernel as an argument"
+    if isinstance(value, dict):
+        return "a dict", "read the item outside the kernel, or use attributes or a tuple"
+    if isinstance(value, tuple | list):
+        return (
+            f"a {type(value).__name__} with an item that a kernel cannot use",
+            "take what the kernel needs out of it beforehand",
+        )
+    if isinstance(value, enum.Enum):
+        return "a member of an Enum", "use its `.value`, or an IntEnum"
+    if isinstance(value, types.MethodType):
+        return "a bound method", "write a plain function, which may read the object's attributes"
+    if isinstance(value, functools.partial):
+        return "a functools.partial", "write the function with `def`"
+    if isinstance(value, types.FunctionType) and not is_library(value):
+        return "a lambda", "write the function with `def`"
+    if isinstance(value, types.ModuleType):
+        return "a module", "name what the kernel needs from it, as in `module.name`"
+    if callable(value):
+        return "host code", "use `ol`, `math` or a plain function, or call it outside the kernel"
+    return f"an object of type {type(value).__name__}", _USABLE
