@@ -67,7 +67,7 @@ class Autotuned(Decorated):
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        function = self.kernel._function
+        function = self._definition.function
         self._name, slots = function.__name__, slots_of(function, self.kernel._promises)
         self._tuned = {name for config in self.configs for name in config.arguments}
         if unknown := (self._tuned | set(self.key)) - {it.name for it in slots}:

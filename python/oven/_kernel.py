@@ -107,10 +107,6 @@ class Kernel(_native.Dispatcher, Decorated):
         self._definition, self._options = Definition(function, promises), settings
 
     @property
-    def _function(self) -> types.FunctionType:
-        return self._definition.function
-
-    @property
     def _promises(self) -> Promises:
         return self._definition.promises
 
@@ -128,31 +124,31 @@ class Kernel(_native.Dispatcher, Decorated):
         """The same kernel, as with `--no-fma` or `--fast-math`, or without the disk cache."""
         given: dict[str, Any] = {"fma": fma, "fast_math": fast_math, "cache": cache}
         settings = self._options._replace(**{k: v for k, v in given.items() if v is not None})
-        kernel = Kernel(self._function, self._promises, settings)
+        kernel = Kernel(self._definition.function, self._promises, settings)
         kernel._definition = self._definition
         return kernel
 
     def __call__(self, *arguments: Any, **named: Any) -> NoReturn:
-        name = self._function.__name__
+        name = self._definition.function.__name__
         raise TypeError(f"a kernel needs a grid and a block, as in {name}[grid, block](...)")
 
     def __repr__(self) -> str:
-        return f"<kernel {self._function.__qualname__}>"
+        return f"<kernel {self._definition.function.__qualname__}>"
 
     def __reduce__(self) -> str:
-        return self._function.__qualname__
+        return self._definition.function.__qualname__
 
     def _captured(self) -> Capture:
         block, restrict, _ = self._promises
         shape = None if block is None else tuple(map(operator.index, np.ravel(block)))
-        return Capture(self._function, f"block={shape}, restrict={bool(restrict)}")
+        return Capture(self._definition.function, f"block={shape}, restrict={bool(restrict)}")
 
     def _capture(self) -> tuple[_native.Source, list[Guard]]:
         capture = self._captured()
-        self._set_slots(slots_of(self._function, self._promises))
+        self._set_slots(slots_of(self._definition.function, self._promises))
         return capture.source(), [
             *capture.guards,
-            (self._definition, ["function"], (self._function,)),
+            (self._definition, ["function"], (self._definition.function,)),
         ]
 
     def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> _native.Instance:

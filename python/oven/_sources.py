@@ -84,7 +84,7 @@ def _moved_to(text: str, function: types.FunctionType) -> int | None:
     in_file, wanted = list(_functions_of(text)), _essence(function.__code__)
     for node in nodes:
         if isinstance(node, ast.FunctionDef) and node.name == function.__code__.co_name:
-            line = min(it.lineno for it in [node, *node.decorator_list])
+            line = min([node.lineno, *(it.lineno for it in node.decorator_list)])
             in_place = [code for code in in_file if code.co_firstlineno == line]
             # IPython's autoreload compiles an edited function by itself.
             codes = [*in_place, *_functions_of(ast.unparse(node))]

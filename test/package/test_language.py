@@ -59,3 +59,38 @@ def test_threefry_gives_the_published_answer():
 def test_what_needs_a_thread_says_so():
     with pytest.raises(RuntimeError, match=r"get_tid_x\(\) can only be called in a kernel"):
         ol.get_tid_x()
+
+
+def test_the_host_does_not_claim_to_be_a_target():
+    with pytest.raises(RuntimeError, match=r"ol.target\(\) can only be called in a kernel"):
+        ol.target()
+
+
+def test_a_narrow_constant_keeps_its_type():
+    tenth = ol.bf16(0.1)
+
+    @ol.kernel(block=1)
+    def triple(out: ol.ptr):
+        out[0], out[1] = tenth * ol.bf16(3.0), ol.bf16(0.1) * ol.bf16(3.0)
+
+    out = np.zeros(2, np.float32)
+    triple[1](out)
+    assert out.tolist() == [0.30078125] * 2
+
+
+def test_narrow_floats_have_their_own_bits():
+    assert ol.bitcast(ol.bf16(1.0), ol.u16) == 0x3F80
+    assert ol.bitcast(np.uint16(0x3F80), ol.bf16) == 1
+    assert repr(ol.bitcast(np.uint8(0x39), ol.f8e4m3)) == repr(np.float32(1.125))
+    assert ol.bitcast(ol.u32(0x04030201), ol.vec[ol.u8, 4]).tolist() == [1, 2, 3, 4]
+    with pytest.raises(TypeError, match="32 bits to 8"):
+        ol.bitcast(ol.f8e4m3(1.0), ol.u8)
+    stored = ol.local(1, ol.f8e4m3)
+    ol.store(1e6, stored, 0)
+    assert (stored.nbytes, ol.load(stored, 0)) == (1, 448)
+
+
+def test_a_star_import_gives_the_vocabulary_of_oven_language():
+    names = {}
+    exec("from oven import *", names)
+    assert (names["load"], names["exp"], names["get_tid_x"]) == (ol.load, ol.exp, ol.get_tid_x)

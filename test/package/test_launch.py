@@ -1,11 +1,13 @@
 """`kernel[grid, block](...)` on the CPU."""
 
 import array
+import gc
 import mmap
 import multiprocessing
 import pickle
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
@@ -57,6 +59,7 @@ def test_the_standard_library_has_arrays_too():
         (ol.bf16, ml_dtypes.bfloat16),
         (ol.f8e4m3, ml_dtypes.float8_e4m3fn),
         (np.float64, np.float64),
+        (np.dtype("f2"), np.float16),
     ],
 )
 def test_arrays_of_each_type(ours, theirs):
@@ -215,6 +218,9 @@ X = floats(8)
         ((1, OnlyDlpack(X[::2]), X, 4), ValueError, "`x` must be contiguous"),
         ((1, X, read_only(floats(8)), 8), ValueError, "`y` is read-only"),
         ((1, X, OnlyDlpack(read_only(floats(8))), 8), ValueError, "`y` is read-only"),
+        ((1, array.array("d", [1]), X, 1), TypeError, "`x` must be an array of f32, not of f64"),
+        ((1, memoryview(X)[::2], X, 4), ValueError, "`x` must be contiguous"),
+        ((1, X, memoryview(X).toreadonly(), 8), ValueError, "`y` is read-only"),
         ((1, X, X, 1.5), TypeError, "`n` must be a number of type i32, not float"),
         ((X[:1], X, X, 1), TypeError, "`a` must be a number"),
         ((1, X, X, 2**31), OverflowError, "`n` is 2147483648, which does not fit i32"),
@@ -261,6 +267,7 @@ def test_a_huge_array_needs_wide_offsets():
     [
         (lambda: saxpy(1, X, X, 8), "needs a grid and a block"),
         (lambda: saxpy[1](1, X, X, 8), "needs a block shape"),
+        (lambda: ol.kernel(block=8)(saxpy.__wrapped__)[(4, 4)](1, X, X, 8), r"\[\(x, y\),\]"),
         (lambda: saxpy[-1, 8], "the grid must be"),
         (lambda: saxpy[1.5, 8], "the grid must be"),
         (lambda: saxpy[1, (1, 1, 1, 1)], "the block must be"),
@@ -292,3 +299,37 @@ def test_check_knows_the_bounds_and_the_overlap_of_views():
         saxpy.check[1, 8](1, x[:7], x[8:], 8)
     with pytest.raises(oven.KernelError, match="race"):
         saxpy.check[1, 8](1, x, x[1:], 8)
+
+
+def test_a_numpy_constexpr_has_its_type_whether_passed_or_a_default():
+    tenth = np.float64(0.1)
+
+    @ol.kernel(block=1)
+    def scale(out: ol.ptr[ol.f64], K: ol.constexpr = tenth):
+        out[0] = ol.f32(1) * K
+
+    out = np.zeros(1)
+    for given, expected in ((), 0.1), ((0.1,), float(np.float32(0.1))), ((tenth,), 0.1):
+        scale[1](out, *given)
+        assert out[0] == expected
+
+
+def test_options_add_up():
+    assert not saxpy.with_options(fma=False).with_options(cache=False)._options.fma
+
+
+def test_a_launched_kernel_lets_its_owner_be_collected():
+    class Layer:
+        def __init__(self):
+            @ol.kernel
+            def fill(out: ol.ptr):
+                out[0] = self.value
+
+            self.value, self.launch = 3, fill[1, 1]
+
+    layer = Layer()
+    layer.launch(floats(1))
+    reference = weakref.ref(layer)
+    del layer
+    gc.collect()
+    assert reference() is None

@@ -6,8 +6,9 @@ import heapq
 import math
 
 import oven.language as ol
-import package
 import shapes
+
+import package
 
 PASSED, NAMED, RETURNED, POPPED, HELD = [1], [1], [1], [1], [1]
 CALLED_BACK, STARRED = [1], [1]
