@@ -159,8 +159,13 @@ fn lower_to_stock_ops(
     let chip = options.chip();
     module.run(&pipelines::separation(unmarked))?;
     kernel::specialise(module, options)?;
+    // The expansion adds shared arrays, and accesses that are made only where they are aligned.
+    let declared = kernel::describe(module, chip)?;
     module.run(&pipelines::expansion(chip))?;
     let mut kernels = kernel::describe(module, chip)?;
+    for (kernel, declared) in kernels.iter_mut().zip(declared) {
+        kernel.parameters = declared.parameters;
+    }
     // Only our own code generator adds what printing on AMD needs.
     module.run(&pipelines::to_stock_ops(chip, options.emit != Emit::Gpu))?;
     for (kernel, function) in kernels.iter_mut().zip(kernel::outlined(module)) {

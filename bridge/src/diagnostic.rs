@@ -43,6 +43,11 @@ impl<'a> Diagnostic<'a> {
     pub fn warning(self) {
         emit_diagnostic(Severity::Warning, self.location, &self.message, &self.notes);
     }
+
+    /// Emits it for information only.
+    pub fn remark(self) {
+        emit_diagnostic(Severity::Remark, self.location, &self.message, &self.notes);
+    }
 }
 
 /// A place in a source file. Lines and columns count from 1.

@@ -36,6 +36,8 @@ kinds! {
     Restrict = "restrict",
     /// A read of shared memory that its block has not written.
     Uninitialised = "uninitialised",
+    /// An access to the destination of a copy that has not been waited for.
+    UnfinishedCopy = "unfinished-copy",
     /// A barrier or a warp operation that only some live threads reach.
     Divergence = "divergence",
     /// A wait for the thread's own block, or for one that has not started.

@@ -6,6 +6,7 @@
 //! race is judged by what the kernel orders, not by that schedule.
 
 mod checker;
+mod copies;
 mod describe;
 mod finding;
 mod history;
@@ -16,6 +17,7 @@ pub mod plan;
 mod polls;
 mod releases;
 mod shadow;
+mod swizzle;
 mod tally;
 mod traffic;
 mod unset;
@@ -24,6 +26,7 @@ pub use checker::{Checker, Launch, Warp};
 pub use finding::{Finding, Kind, Witness};
 pub use memory::Buffer;
 pub use plan::Plan;
+pub use swizzle::Swizzle;
 
 /// The threads in a warp.
 pub const LANES: usize = 32;

@@ -58,6 +58,8 @@ pub struct Region {
     pub shape: Vec<u64>,
     /// The size of an array's elements.
     pub element_bytes: u32,
+    /// Whether a GPU would have the array's rows in the order of a [`Swizzle`](crate::Swizzle).
+    pub is_swizzled: bool,
 }
 
 /// Where a region lies.
@@ -97,6 +99,15 @@ pub enum Event {
     AtomicDone,
     /// A fence.
     Fence,
+    /// The threads close their groups of copies.
+    Commit,
+    /// They wait for their groups.
+    Wait {
+        /// How many of the latest they leave.
+        pending: u32,
+    },
+    /// The checker sets the data to the real address, whose alignment the kernel asks for.
+    Alignment,
     /// The threads come to an operation in which they all take part.
     Arrival(Meeting),
     /// They leave that of the previous site.
@@ -166,6 +177,10 @@ pub struct Access {
     pub decides: u32,
     /// Whether one of those loops does nothing to end itself.
     pub is_wait: bool,
+    /// Whether it is the store of a copy, which ends only when the thread waits for it.
+    pub is_deferred: bool,
+    /// Whether a GPU would make it too, so that its cost counts.
+    pub is_measured: bool,
 }
 
 /// What an access does.

@@ -19,6 +19,7 @@ pub(crate) enum Fault {
     Race(Distance),
     SameValue,
     Unset,
+    InFlight,
     /// The thread goes on although it was not at the other's meeting.
     Missed,
     /// The two threads wait for the block at different sites.
@@ -40,6 +41,7 @@ impl Fault {
             Self::Race(_) | Self::TooLarge => Kind::Race,
             Self::SameValue => Kind::SameValue,
             Self::Unset => Kind::Uninitialised,
+            Self::InFlight => Kind::UnfinishedCopy,
             Self::Missed | Self::Apart => Kind::Divergence,
             Self::OwnBlock | Self::Endless => Kind::Spin,
             Self::Overflow => Kind::Overflow,

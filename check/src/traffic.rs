@@ -1,6 +1,7 @@
 //! What a warp's access would cost on an NVIDIA GPU, and the least that the same bytes could.
 
-use crate::{LANES, lanes_of};
+use crate::plan::Region;
+use crate::{LANES, Swizzle, lanes_of};
 
 const BANKS: usize = 32;
 const BANK_BYTES: usize = 4;
@@ -36,6 +37,15 @@ fn distinct(offsets: &[usize; LANES], lanes: u32, unit: usize) -> Vec<usize> {
     units.sort_unstable();
     units.dedup();
     units
+}
+
+/// Where the bytes of a shared array would lie.
+pub(crate) fn on_gpu(region: &Region, offsets: &[usize; LANES]) -> [usize; LANES] {
+    let (true, &[.., rows, columns]) = (region.is_swizzled, &region.shape[..]) else {
+        return *offsets;
+    };
+    let swizzle = Swizzle::for_rows_of(columns as usize * region.element_bytes as usize);
+    swizzle.map_or(*offsets, |swizzle| offsets.map(|offset| swizzle.moved(offset, rows as usize)))
 }
 
 /// A pass serves one word of each bank. Accesses of 8 and 16 bytes go by half and quarter warps.

@@ -35,6 +35,8 @@ pub static DIALECT: DialectDefinition = DialectDefinition {
         ops::ATOMIC_OPS,
         ops::THREAD_OPS,
         ops::COLLECTIVE_OPS,
+        ops::COPY_OPS,
+        ops::TILE_OPS,
         ops::MATH_OPS,
         ops::OUTPUT_OPS,
         ops::PROBE_OPS,

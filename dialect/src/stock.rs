@@ -188,6 +188,24 @@ pub trait Stock<'a>: Copy {
         op.results()
     }
 
+    /// An `scf.for` from `start` to `end` by `step` that carries a state. Returns the final state.
+    fn for_loop(
+        self,
+        [start, end, step]: [Value<'a>; 3],
+        state: &[Value<'a>],
+        body: impl FnOnce(Builder<'a>, Value<'a>, &[Value<'a>]) -> Vec<Value<'a>>,
+    ) -> Vec<Value<'a>> {
+        let (b, types) = (self.builder(), state.iter().map(|value| value.ty()));
+        let op = b.op("scf.for").operands([start, end, step]).operands(state.to_vec());
+        let op = op.results(types.clone()).regions(1).build();
+        let block = op.regions()[0].add_block();
+        let index = block.add_argument(start.ty(), b.location());
+        let state: Vec<_> = types.map(|ty| block.add_argument(ty, b.location())).collect();
+        let inside = Builder::at_end(block, b.location());
+        inside.op("scf.yield").operands(body(inside, index, &state)).build();
+        op.results()
+    }
+
     /// An `scf.while` that tests and steps a state. Returns the final state.
     fn while_loop(
         self,

@@ -114,6 +114,9 @@ impl Object {
                 Fault::new("a row of a constant table is not a pointer")
                     .help("index it, as in `row[i]`")
             }
+            _ if self.holds_tile() => {
+                self.is_not("a pointer").help("a tile reaches memory by `ol.store_tile`")
+            }
             Self::Value(_) => {
                 self.is_not("a pointer").help("a pointer parameter needs the annotation `ol.ptr`")
             }
@@ -182,6 +185,10 @@ impl Object {
             }
             _ => true,
         }
+    }
+
+    pub(crate) fn holds_tile(&self) -> bool {
+        !self.all_values(&|value| value.ty().tile_shape().is_none())
     }
 
     pub(crate) fn is_compile_time(&self) -> bool {

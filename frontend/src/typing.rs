@@ -62,18 +62,24 @@ fn split(operands: &[Operand]) -> Result<(Option<DType>, Vec<Number>)> {
     Ok((promoted, operands.iter().copied().filter_map(literal).collect()))
 }
 
-/// The number of lanes that the vectors among the operands share. Scalars broadcast.
-pub(crate) fn common_lanes(operands: &[Operand]) -> Result<Option<usize>> {
-    let mut lanes = operands.iter().filter_map(|&operand| own_type(operand).lanes());
-    let first = lanes.next();
-    if let Some((first, other)) = first.zip(lanes.find(|&other| Some(other) != first)) {
-        refuse!("a vector of {first} lanes cannot be combined with one of {other}");
-    }
-    Ok(first)
-}
-
-pub(crate) fn with_lanes(dtype: DType, lanes: Option<usize>) -> Type {
-    lanes.map_or(dtype.into(), |lanes| Type::Vector(dtype, lanes))
+/// A type with the lanes or the tile's shape that the operands share. Scalars broadcast, and so do
+/// tiles of one column.
+pub(crate) fn common_form(operands: &[Operand]) -> Result<Type> {
+    let both = |a, b| match (a, b) {
+        (Type::Scalar(_), form) | (form, Type::Scalar(_)) => Ok(form),
+        (Type::Vector(_, first), Type::Vector(_, other)) if first != other => {
+            refuse!("a vector of {first} lanes cannot be combined with one of {other}")
+        }
+        (Type::Vector(..), Type::Vector(..)) => Ok(a),
+        (Type::Tile(_, first), Type::Tile(_, other))
+            if other == first || other == [first[0], 1] =>
+        {
+            Ok(a)
+        }
+        (Type::Tile(_, first), Type::Tile(_, other)) if first == [other[0], 1] => Ok(b),
+        _ => refuse!("a {a} cannot be combined with a {b}"),
+    };
+    operands.iter().map(|&operand| own_type(operand)).try_fold(DType::I32.into(), both)
 }
 
 /// The type in which an operation on one or more operands happens.
@@ -88,7 +94,7 @@ pub(crate) fn common_type(operands: &[Operand]) -> Result<Type> {
         }
         _ => values.or(alone).unwrap_or(DType::I32),
     };
-    Ok(with_lanes(dtype, common_lanes(operands)?))
+    Ok(common_form(operands)?.with_dtype(dtype))
 }
 
 /// What is known at compile time of a variable, an argument or a result.
@@ -191,8 +197,8 @@ pub(crate) fn join(objects: &[&Object], survives: &impl Fn(Value) -> bool) -> Re
 
 /// Unlike in an operation, a literal adopts only a type of 32 bits or more.
 pub(crate) fn join_numbers(numbers: &[Operand]) -> Result<Type> {
-    let lanes = common_lanes(numbers)?;
-    if lanes.is_some() && numbers.iter().any(|&number| own_type(number).lanes().is_none()) {
+    let form = common_form(numbers)?;
+    if form.lanes().is_some() && numbers.iter().any(|&number| own_type(number).lanes().is_none()) {
         refuse!("one path gives a vector, and another a scalar"; "make both vectors, as in `ol.vec[ol.f32, 4](0)`");
     }
     let (values, literals) = split(numbers)?;
@@ -207,7 +213,7 @@ pub(crate) fn join_numbers(numbers: &[Operand]) -> Result<Type> {
     for literal in literals {
         literal.fitted(dtype)?;
     }
-    Ok(with_lanes(dtype, lanes))
+    Ok(form.with_dtype(dtype))
 }
 
 /// Arrays of one type stay arrays. Otherwise only the element type is kept, and if it can be, the space.

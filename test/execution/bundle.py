@@ -26,7 +26,7 @@ from .check import at_launch
 from .routes import PTX_ROUTES, accepting, oven_binary
 from .toolchain import ROOT, find, run
 
-CONFORMANCE_GROUPS = "core", "numerics", "parallel"
+CONFORMANCE_GROUPS = "core", "numerics", "parallel", "tensor"
 LIMIT_BYTES = 30_000_000
 
 

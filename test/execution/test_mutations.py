@@ -1,6 +1,6 @@
 """`oven check` passes each example and benchmark kernel, and fails it if one guard is removed.
 
-A guard is a barrier, a `limit=` or a comparison that bounds an index.
+A guard is a barrier, a commit of copies or a wait for them, a `limit=` or a comparison that bounds an index.
 """
 
 import ast
@@ -19,6 +19,9 @@ LAUNCHES = {
     "examples/03_mandelbrot.py": "--grid 2,2 --block 8,8 text=zeros:130 width=13 height=10",
     "examples/04_row_sums.py": "--grid 2 matrix=rand:300 sums=zeros:2 columns=150",
     "examples/05_matmul.py": f"--grid 3,3 --block 16,16 {MATRICES}",
+    "examples/matmul_tensor.py": "--grid 1 a=rand:3700 b=rand:3500 c=zeros:1295 m=37 n=35 k=100 "
+    "slope=0.1",
+    "examples/attention.py": "--grid 2 q=rand:4480 k=rand:4480 v=rand:4480 out=zeros:4480 n=70",
     "bench/oven/vector_add.py": "--grid 1 --block 256 a=rand:998 b=rand:998 c=zeros:998 n=998",
     "bench/oven/saxpy.py": "--grid 1 --block 256 alpha=2 x=rand:999 y=rand:999 n=999",
     "bench/oven/sigmoid.py": "--grid 1 --block 256 x=rand:99 y=zeros:99 n=99",
@@ -34,8 +37,17 @@ LAUNCHES = {
     "y=zeros:600 rows=2 cols=300 eps=0.1",
     "bench/oven/histogram.py": "--grid 2 --block 256 data=rand:999 bins=zeros:256 n=999",
 }
+WAITS = {"ol.barrier", "ol.commit_copies", "ol.wait_copies"}
 # Without these tests a kernel computes other values, but every access is still sound.
-NO_GUARDS = {"x * x + y * y > 4", "0 < c < cols - 1"}
+NO_GUARDS = {
+    "x * x + y * y > 4",
+    "0 < c < cols - 1",
+    "x > 0",
+    "later < k",
+    "start + N > first",
+    "start + N < end",
+    "start + ol.col_index(scores) <= first + ol.row_index(scores)",
+}
 # Softmax uses all of this module.
 HELPERS = {"bench/oven/softmax.py": ["_reduce.py"]}
 
@@ -48,7 +60,7 @@ def removals(text: str) -> Iterator[tuple[ast.AST, str]]:
     ]
     leaving = {test for branch in returning for test in ast.walk(branch.test)}
     for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and ast.unparse(node) == "ol.barrier()":
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in WAITS:
             yield node, "pass"
         elif isinstance(node, ast.keyword) and node.arg == "limit":
             yield node, "limit=None"

@@ -155,6 +155,16 @@ impl<'a> Attribute<'a> {
         live!(mlirAttributeIsADenseElements(self.0))
     }
 
+    /// The one value of a `dense<...>` attribute whose elements are all alike.
+    pub fn as_splat(self) -> Option<Self> {
+        use mlir_sys::*;
+        // SAFETY: the accessors are called on a dense attribute, and the last on a splat.
+        unsafe {
+            (self.is_dense() && mlirDenseElementsAttrIsSplat(self.0))
+                .then(|| Self::new(mlirDenseElementsAttrGetSplatValue(self.0)))
+        }
+    }
+
     fn is_number(self) -> bool {
         live!(mlirAttributeIsAInteger(self.0)) || live!(mlirAttributeIsAFloat(self.0))
     }

@@ -146,13 +146,33 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// A vector's element type, or any other type itself.
+    /// The rows and columns, if this is a plain tensor of two fixed dimensions.
+    pub fn matrix_shape(self) -> Option<[i64; 2]> {
+        use mlir_sys::*;
+        // SAFETY: the accessors are called on a ranked tensor type, and the last on one of rank 2.
+        unsafe {
+            let plain = mlirTypeIsARankedTensor(self.0)
+                && mlirRankedTensorTypeGetEncoding(self.0).ptr.is_null()
+                && mlirShapedTypeHasStaticShape(self.0)
+                && mlirShapedTypeGetRank(self.0) == 2;
+            plain.then(|| [0, 1].map(|dimension| mlirShapedTypeGetDimSize(self.0, dimension)))
+        }
+    }
+
+    /// The element type of a vector or a matrix, or any other type itself.
     pub fn scalar(self) -> Self {
-        if !live!(mlirTypeIsAVector(self.0)) {
+        if !live!(mlirTypeIsAVector(self.0)) && self.matrix_shape().is_none() {
             return self;
         }
-        // SAFETY: a vector type is a shaped type.
+        // SAFETY: both are shaped types.
         Self::new(unsafe { mlir_sys::mlirShapedTypeGetElementType(self.0) })
+    }
+
+    /// A tensor of this type, with so many rows and columns.
+    pub fn matrix(self, shape: [i64; 2]) -> Self {
+        assert!(shape.iter().all(|&length| length >= 0), "a length cannot be negative");
+        let encoding = live!(mlirAttributeGetNull());
+        Self::new(live!(mlirRankedTensorTypeGet(2, shape.as_ptr(), self.0, encoding)))
     }
 
     /// A vector of this type.
@@ -168,8 +188,9 @@ impl<'a> Type<'a> {
         Self::new(unsafe { mlir_sys::mlirLLVMArrayTypeGet(self.0, length) })
     }
 
-    /// This scalar or vector type, with another element type.
+    /// This scalar, vector or matrix type, with another element type.
     pub fn with_scalar(self, scalar: Self) -> Self {
+        let scalar = self.matrix_shape().map_or(scalar, |shape| scalar.matrix(shape));
         self.lanes().map_or(scalar, |lanes| scalar.vector(lanes))
     }
 

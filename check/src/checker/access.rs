@@ -5,6 +5,7 @@ use std::hash::Hasher;
 use rustc_hash::FxHasher;
 
 use super::{Checker, Warp};
+use crate::copies::Copy;
 use crate::history::Moment;
 use crate::memory::Extent;
 use crate::order::Distance;
@@ -86,8 +87,11 @@ impl Checker<'_> {
                 }
             }
             self.note_truants(site, warp, &span);
-            if self.launch.measures_traffic {
+            if self.launch.measures_traffic && access.is_measured {
                 self.measure(site, access, &span);
+            }
+            if access.is_deferred || self.copies.may_target(span.region) {
+                self.meet_copies(site, access, warp, &span);
             }
             if let Some((shadow, start)) = span.extent.shadow {
                 self.memory.shadows[shadow].prepare(access.action, bits | start | bytes);
@@ -129,12 +133,44 @@ impl Checker<'_> {
         }
     }
 
+    fn meet_copies(&mut self, site: usize, access: Access, warp: Warp<'_>, span: &Span) {
+        let (time, region) = (self.order.now, span.region);
+        for lane in lanes_of(span.lanes) {
+            let (thread, bytes) =
+                (warp.thread(lane), span.offsets[lane]..span.offsets[lane] + access.bytes as usize);
+            if let Some((start, owner)) = self.copies.targeting(region, bytes.clone()) {
+                let (at, other) =
+                    (Moment { time, site, thread }, Moment { time, site: start, thread: owner });
+                self.tally.note(Fault::InFlight, at, warp.numbers[lane], Some(other));
+            }
+            if access.is_deferred {
+                self.copies.start(thread, Copy { site, region, bytes });
+            }
+        }
+    }
+
+    /// A copy may land as late as this, so it counts as a write once more. Whatever that conflicts
+    /// with has been reported.
+    pub(super) fn finish_copies(&mut self, pending: u32, warp: Warp<'_>) {
+        for lane in lanes_of(warp.lanes) {
+            while let Some(copy) = self.copies.finish_one(warp.thread(lane), pending) {
+                let Some((shadow, _)) = self.memory.extents[copy.region].shadow else { continue };
+                let stamp = self.order.history.stamp(self.order.now, copy.site, warp.number);
+                let write = (Action::Write, stamp + lane as u32, warp.thread(lane));
+                self.memory.shadows[shadow].touch(&mut self.order, write, copy.bytes, |_, _| false);
+            }
+        }
+    }
+
     fn measure(&mut self, site: usize, access: Access, span: &Span) {
         // The hardware makes a wider access in pieces, which all cost the same.
         let (offsets, bytes) = (&span.offsets, access.alignment as usize);
-        let cost = match self.plan.regions[span.region].home {
+        let region = &self.plan.regions[span.region];
+        let cost = match region.home {
             _ if access.action.is_atomic() => return,
-            Home::Shared => traffic::in_shared_memory(offsets, span.lanes, bytes),
+            Home::Shared => {
+                traffic::in_shared_memory(&traffic::on_gpu(region, offsets), span.lanes, bytes)
+            }
             Home::Argument { .. } => {
                 traffic::in_global_memory(offsets, span.lanes, access.bytes as usize)
             }

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 
+use crate::copies::Copies;
 use crate::describe::Describer;
 use crate::history::Moment;
 use crate::meetings::Meetings;
@@ -70,6 +71,7 @@ pub struct Checker<'p> {
     tally: Tally,
     polls: Polls,
     unset: UnsetReads,
+    copies: Copies,
     /// Each lane's index in each dimension so far, on the way to a bad index's last.
     indices: Vec<[i64; LANES]>,
     /// By site and region.
@@ -91,6 +93,7 @@ impl<'p> Checker<'p> {
             tally: Tally::default(),
             polls: Polls::new(threads.div_ceil(LANES)),
             unset: UnsetReads::default(),
+            copies: Copies::default(),
             indices: Vec::new(),
             costs: FxHashMap::default(),
             sink: Box::default(),
@@ -116,6 +119,7 @@ impl<'p> Checker<'p> {
             let ([x, y, z], [width, height, _]) = (warp.block, self.launch.grid);
             self.order.start_block((z * height + y) * width + x);
             self.meetings.start_block();
+            self.copies.start_block();
             self.unset.report_all(&mut self.tally);
             self.tally.start_block();
         }
@@ -149,6 +153,17 @@ impl<'p> Checker<'p> {
                 Event::AtomicDone => self.atomic_done(site - 1, warp),
                 Event::Fence => {
                     lanes_of(warp.lanes).for_each(|lane| self.order.fence(warp.thread(lane)))
+                }
+                Event::Commit => {
+                    lanes_of(warp.lanes).for_each(|lane| self.copies.commit(warp.thread(lane)))
+                }
+                Event::Wait { pending } => self.finish_copies(pending, warp),
+                Event::Alignment => {
+                    for lane in lanes_of(warp.lanes) {
+                        let (region, offset) = plan::split(warp.numbers[lane]);
+                        let start = self.memory.extents.get(region).map_or(0, |it| it.start.addr());
+                        warp.word(lane).write_unaligned((start as i64).wrapping_add(offset));
+                    }
                 }
                 Event::Arrival(meeting) => self.arrive(at(first), meeting, warp),
                 Event::Departure => self.depart(site - 1, warp.number),

@@ -86,6 +86,10 @@ impl Describer<'_> {
                 format!("{deed} {item}, which its block has not written"),
                 "shared memory starts with no value: write it, and then call `ol.barrier()`",
             ),
+            (Fault::InFlight, _) => (
+                format!("{deed} {item}, which {other} with a copy that it has not waited for"),
+                "call `ol.commit_copies()` and `ol.wait_copies()` first, and then `ol.barrier()` for other threads' copies",
+            ),
             (Fault::Missed, _) => (
                 format!("{thread} goes on, but has not come to where {other} for it"),
                 "move the operation out of the branch or loop, or `return` before it in the threads that skip it",

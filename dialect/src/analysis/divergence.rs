@@ -208,7 +208,7 @@ fn is_opaque(op: Op<'_>) -> bool {
 }
 
 /// The values in the same function that an operand bears on.
-pub(super) fn influenced(user: Op<'_>, position: usize) -> Vec<Value<'_>> {
+pub(crate) fn influenced(user: Op<'_>, position: usize) -> Vec<Value<'_>> {
     let owner =
         if matches!(user.name(), "scf.yield" | "scf.condition") { user.parent() } else { None };
     let owner = owner.unwrap_or(user);

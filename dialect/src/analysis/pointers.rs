@@ -7,7 +7,10 @@ use oven_bridge::ir::{Block, Op, Region, Type, Value};
 
 use super::References;
 use crate::ops::kinds::Memory;
-use crate::ops::{Address, Advance, Load, Local, Slice, Store, VLoad, VStore, atomic_element};
+use crate::ops::{
+    Address, Advance, CopyAsync, CopyTile, Load, LoadTile, Local, Slice, Store, StoreTile, VLoad,
+    VStore, atomic_element, matrix_of,
+};
 use crate::passes::alignment;
 use crate::stock::constant_integer;
 
@@ -64,6 +67,9 @@ pub fn is_only_read<'a>(pointer: Value<'a>, references: &References<'a>) -> bool
     derived_uses(pointer, parameter).into_iter().all(|(user, position)| {
         user.is::<Load>()
             || user.is::<VLoad>()
+            || user.is::<LoadTile>()
+            || (user.is::<CopyAsync>() || user.is::<CopyTile>()) && position > 0
+            || is_alignment_test(user)
             || user.is::<Advance>()
             || user.is::<Slice>()
             || user.is::<Address>()
@@ -71,6 +77,11 @@ pub fn is_only_read<'a>(pointer: Value<'a>, references: &References<'a>) -> bool
             || matches!(user.name(), "arith.select" | "llvm.addrspacecast" | "func.return")
             || parameter(user, position).is_some()
     })
+}
+
+/// Whether the op takes only the lowest byte of an address, from which no pointer can be made.
+pub(crate) fn is_alignment_test(op: Op<'_>) -> bool {
+    op.name() == "llvm.ptrtoint" && op.result(0).ty().integer_bits() == Some(8)
 }
 
 /// The largest alignment that an access through the pointer needs.
@@ -82,10 +93,11 @@ pub fn needed_alignment<'a>(pointer: Value<'a>, references: &References<'a>) -> 
 /// Whether some access through the pointer has only offsets of 32 bits or fewer, not all constant.
 pub fn has_narrow_offsets<'a>(pointer: Value<'a>, references: &References<'a>) -> bool {
     let offset = |op: Op<'a>| {
-        let is_store = op.is::<Store>() || op.is::<VStore>();
         let has_offset = op.is::<Advance>() || accessed_type(op).is_some();
-        has_offset
-            .then(|| op.operand(1 + usize::from(is_store)))
+        let last_pointer = op.operands().iter().rposition(|it| Memory::accepts(it.ty()));
+        last_pointer
+            .filter(|_| has_offset)
+            .map(|position| op.operand(position + 1))
             .filter(|&it| constant_integer(it).is_none())
     };
     let is_wide =
@@ -97,7 +109,10 @@ pub fn has_narrow_offsets<'a>(pointer: Value<'a>, references: &References<'a>) -
 fn accessed_type(op: Op<'_>) -> Option<Type<'_>> {
     let loaded = (op.is::<Load>() || op.is::<VLoad>()).then(|| op.result(0));
     let stored = (op.is::<Store>() || op.is::<VStore>()).then(|| op.operand(0));
-    loaded.or(stored).map(Value::ty).or(atomic_element(op))
+    let tile = op.cast().map(LoadTile::tile).or(op.cast().map(StoreTile::tile));
+    let matrix = tile.or(op.cast().map(CopyTile::target)).map(|matrix| matrix_of(matrix).1);
+    let copied = op.cast::<CopyAsync>().map(|copy| copy.element().vector(copy.count() as usize));
+    loaded.or(stored).map(Value::ty).or(atomic_element(op)).or(matrix).or(copied)
 }
 
 /// An atomic access that may be made through the pointer.

@@ -1,4 +1,4 @@
-//! Operators and comparisons, on scalars and lane by lane on vectors.
+//! Operators and comparisons, on scalars and on each element of vectors and tiles.
 
 use oven_bridge::ir;
 
@@ -134,7 +134,7 @@ impl Builder {
         self.compute(role, [&[a, b], &[]], a.ty, move |b, x, _| b.apply(name, x))
     }
 
-    /// Operands of one scalar or vector type.
+    /// Operands of one scalar, vector or tile type.
     pub(super) fn numbers<const N: usize>(&self, operands: [Operand; N]) -> Result<[Value; N]> {
         let values = self.alike(&operands)?;
         require!(values[0].ty.is_numeric(), "expected a number, not a {}", values[0].ty);
@@ -155,7 +155,7 @@ impl Builder {
             let is_integer = operand.ty.is_numeric() && operand.dtype().is_integer();
             require!(is_integer, "a shift needs integers, not {}", operand.ty);
         }
-        require!(count.ty.lanes() == ty.lanes(), "{ty} cannot be shifted by {}", count.ty);
+        require!(count.ty.with_dtype(dtype) == ty, "{ty} cannot be shifted by {}", count.ty);
         let name = match op {
             BinaryOp::Shl => "arith.shli",
             _ if dtype.is_signed() => "arith.shrsi",
@@ -241,7 +241,7 @@ impl Builder {
     ) -> Result<Value> {
         let values = self.alike(&[a.into(), b.into()])?;
         let (ty, bool) = (values[0].ty, Type::Scalar(DType::Bool));
-        let per_lane = ty.lanes().is_some() && condition.ty == ty.with_dtype(DType::Bool);
+        let per_lane = ty.is_numeric() && condition.ty == ty.with_dtype(DType::Bool);
         require!(condition.ty == bool || per_lane, "a {} cannot choose a {ty}", condition.ty);
         self.stock("arith.select", &[condition, values[0], values[1]], ty)
     }

@@ -89,6 +89,7 @@ fn check_foreign(arguments: &[Value], result: Option<Type>) -> Result<()> {
             !matches!(ty.checked()?, Type::Array(..)),
             "pass an array's address, not the array"
         );
+        require!(ty.tile_shape().is_none(), "foreign code cannot take or give a tile");
     }
     Ok(())
 }

@@ -36,9 +36,13 @@ impl Builder {
         value: Value,
         operand: impl Into<Operand>,
     ) -> Result<Value> {
-        require!(value.ty.is_numeric(), "a shuffle moves numbers, not a {}", value.ty);
+        require!(value.ty.is_one_threads(), "a shuffle moves numbers, not a {}", value.ty);
         let [mut operand] = self.integers([operand.into()])?;
-        require!(operand.ty.lanes().is_none(), "a shuffle needs one lane, not a {}", operand.ty);
+        require!(
+            matches!(operand.ty, Type::Scalar(_)),
+            "a shuffle needs one lane, not a {}",
+            operand.ty
+        );
         if operand.dtype().bits() == 64 || operand.dtype() == DType::U32 {
             // Whatever is far outside the warp must stay outside.
             let bound = 2 * WARP_LANES as i32;
@@ -104,6 +108,7 @@ impl Builder {
     fn combined_type(&self, value: Value) -> Result<Type> {
         let [value] = self.numbers([value.into()])?;
         require!(value.dtype() != DType::Bool, "arithmetic needs numbers, not {}", value.ty);
+        require!(value.ty.is_one_threads(), "a {} can be reduced only along its rows", value.ty);
         Ok(value.ty)
     }
 }

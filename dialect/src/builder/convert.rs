@@ -70,7 +70,8 @@ impl Builder {
         let (from, to) = (value.ty, to.into().checked()?);
         let bits = |ty: Type| ty.dtype().bits() as usize * ty.lanes().unwrap_or(1);
         let is_plain = |ty: Type| ty.is_numeric() && ty.dtype() != DType::Bool;
-        require!(is_plain(from) && is_plain(to), "{from} cannot be bit cast to {to}");
+        let keeps_tile = from.tile_shape() == to.tile_shape();
+        require!(is_plain(from) && is_plain(to) && keeps_tile, "{from} cannot be bit cast to {to}");
         require!(bits(from) == bits(to), "a bit cast keeps the size, but {from} and {to} differ");
         let integers =
             |ty: Type| DType::integer(ty.dtype().bits(), true).map_or(ty, |it| ty.with_dtype(it));

@@ -104,7 +104,10 @@ impl Builder {
         }
     }
 
-    fn offsets(&self, offsets: impl IntoIterator<Item: Into<Operand>>) -> Result<Vec<Value>> {
+    pub(super) fn offsets(
+        &self,
+        offsets: impl IntoIterator<Item: Into<Operand>>,
+    ) -> Result<Vec<Value>> {
         offsets.into_iter().map(|offset| self.offset(offset)).collect()
     }
 

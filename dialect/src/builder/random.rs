@@ -36,7 +36,7 @@ impl Builder {
         let words = |number| {
             let [number] = self.integers([number])?;
             require!(
-                number.ty.lanes().is_none(),
+                matches!(number.ty, Type::Scalar(_)),
                 "a seed or an index is a scalar, not a {}",
                 number.ty
             );

@@ -157,7 +157,7 @@ impl Builder {
         Ok(self.value(slot, ty))
     }
 
-    /// A constant of a scalar type, or a vector of it in every lane. The number must fit.
+    /// A constant of a scalar type, or a vector or a tile with it everywhere. The number must fit.
     pub fn constant(&self, ty: impl Into<Type>, number: impl Into<Number>) -> Result<Value> {
         let ty = ty.into().checked()?;
         require!(ty.is_numeric(), "a number cannot be a {ty}");

@@ -6,6 +6,7 @@ use oven_bridge::ir::{self, ContextRef, FloatFormat};
 use super::Result;
 use super::error::require;
 use crate::array_type::{MAX_BYTES, MAX_RANK};
+use crate::ops::kinds::MAX_TILE_SIDE;
 use crate::{ArrayType, Space};
 
 /// The type of a scalar, a lane or an element.
@@ -179,6 +180,8 @@ pub enum Type {
     Pointer(DType, AddressSpace),
     /// An array, or a slice of one.
     Array(DType, Shape, Space),
+    /// A matrix of so many rows and columns, which a whole block holds.
+    Tile(DType, [u32; 2]),
 }
 
 impl From<DType> for Type {
@@ -198,6 +201,7 @@ impl Type {
         let (Self::Scalar(dtype)
         | Self::Vector(dtype, _)
         | Self::Pointer(dtype, _)
+        | Self::Tile(dtype, _)
         | Self::Array(dtype, ..)) = self;
         dtype
     }
@@ -209,6 +213,7 @@ impl Type {
             Self::Vector(_, lanes) => Self::Vector(dtype, lanes),
             Self::Pointer(_, space) => Self::Pointer(dtype, space),
             Self::Array(_, shape, space) => Self::Array(dtype, shape, space),
+            Self::Tile(_, shape) => Self::Tile(dtype, shape),
         }
     }
 
@@ -217,8 +222,18 @@ impl Type {
         if let Self::Vector(_, lanes) = self { Some(lanes) } else { None }
     }
 
-    /// Whether it is a scalar or a vector.
+    /// The rows and columns, if it is a tile.
+    pub fn tile_shape(self) -> Option<[u32; 2]> {
+        if let Self::Tile(_, shape) = self { Some(shape) } else { None }
+    }
+
+    /// Whether it is a scalar, a vector or a tile.
     pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Scalar(_) | Self::Vector(..) | Self::Tile(..))
+    }
+
+    /// Whether it is a scalar or a vector, which one thread holds.
+    pub(super) fn is_one_threads(self) -> bool {
         matches!(self, Self::Scalar(_) | Self::Vector(..))
     }
 
@@ -230,13 +245,17 @@ impl Type {
                 Some(Self::Pointer(dtype, AddressSpace::Shared))
             }
             Self::Array(dtype, ..) => Some(Self::pointer(dtype)),
-            Self::Scalar(_) | Self::Vector(..) => None,
+            Self::Scalar(_) | Self::Vector(..) | Self::Tile(..) => None,
         }
     }
 
     pub(super) fn checked(self) -> Result<Self> {
         if let Self::Vector(_, lanes) = self {
             require!((2..=16).contains(&lanes), "a vector has 2 to 16 lanes, not {lanes}");
+        }
+        if let Self::Tile(_, shape) = self {
+            let fits = shape.iter().all(|&length| (1..=MAX_TILE_SIDE).contains(&length.into()));
+            require!(fits, "a tile has 1 to {MAX_TILE_SIDE} rows and columns, not {shape:?}");
         }
         if let Self::Array(dtype, shape, _) = self {
             let bytes = shape.element_count().saturating_mul(dtype.bits().div_ceil(8).into());
@@ -250,6 +269,7 @@ impl Type {
         match self {
             Self::Scalar(_) => element,
             Self::Vector(_, lanes) => element.vector(lanes),
+            Self::Tile(_, shape) => element.matrix(shape.map(i64::from)),
             Self::Pointer(_, AddressSpace::Generic) => context.pointer_type(0),
             Self::Pointer(_, AddressSpace::Shared) => {
                 context.pointer_type(Space::Shared.address_space())
@@ -268,6 +288,7 @@ impl fmt::Display for Type {
         match self {
             Self::Scalar(dtype) => dtype.fmt(f),
             Self::Vector(dtype, lanes) => write!(f, "vec[{dtype}, {lanes}]"),
+            Self::Tile(dtype, shape) => write!(f, "tile {dtype}{shape:?}"),
             Self::Pointer(dtype, AddressSpace::Generic) => write!(f, "ptr[{dtype}]"),
             Self::Pointer(dtype, AddressSpace::Shared) => write!(f, "shared ptr[{dtype}]"),
             Self::Array(dtype, shape, space) => write!(f, "{space} array {dtype}{:?}", &shape[..]),

@@ -125,7 +125,17 @@ pub(crate) fn meeting_scope(op: Op<'_>) -> Option<Scope> {
     let in_warp = op.is::<Shuffle>() || op.is::<Ballot>() || op.is::<WarpBarrier>();
     (op.cast().map(Reduce::scope).or(op.cast().map(Scan::scope)))
         .or(in_warp.then_some(Scope::Warp))
-        .or(op.is::<super::Barrier>().then_some(Scope::Block))
+        .or((op.is::<super::Barrier>() || needs_whole_block(op)).then_some(Scope::Block))
+}
+
+/// Whether even a thread that has exited would be missed at the op.
+pub(crate) fn needs_whole_block(op: Op<'_>) -> bool {
+    use super::{CopyTile, LoadTile, Mma, ReduceRows, StoreTile};
+    op.is::<Mma>()
+        || op.is::<LoadTile>()
+        || op.is::<StoreTile>()
+        || op.is::<ReduceRows>()
+        || op.is::<CopyTile>()
 }
 
 fn verify_type_is_kept(op: Op<'_>) -> Verdict {

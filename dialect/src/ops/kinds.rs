@@ -3,7 +3,7 @@
 use oven_bridge::define::{AttributeKind, Constraint};
 use oven_bridge::ir::{Attribute, ContextRef, Type};
 
-use crate::{ArrayType, element_bytes};
+use crate::{ArrayType, Space, element_bytes};
 
 macro_rules! constraints {
     ($($name:ident, $summary:literal, $accepts:expr;)+) => {$(
@@ -41,10 +41,7 @@ constraints! {
     Printed, "an integer of 1, 8, 16, 32 or 64 bits, an f32 or an f64",
         |ty| matches!(ty.integer_bits(), Some(1 | 8 | 16 | 32 | 64))
             || ty.float_format().is_some_and(|format| format.bits() >= 32);
-    SmallFloats, "an 8-bit float, or a vector of them",
-        |ty| (ty.lanes().is_some() || ty.scalar() == ty)
-            && ty.scalar().float_format().is_some_and(|format| format.bits() == 8);
-    Element, "an integer of 1, 8, 16, 32 or 64 bits, an index or a float",
+Element, "an integer of 1, 8, 16, 32 or 64 bits, an index or a float",
         |ty| element_bytes(ty).is_some();
     Elements, "a vector of 2 to 16 integers or floats",
         |ty| ty.lanes().is_some_and(|lanes| (2..=16).contains(&lanes))
@@ -59,6 +56,31 @@ constraints! {
     Floats, "a float of 16 bits or more, or a vector of them",
         |ty| (ty.lanes().is_some() || ty.scalar() == ty)
             && ty.scalar().float_format().is_some_and(|format| format.bits() >= 16);
+    Tile, "a tile",
+        |ty| ty.matrix_shape().is_some_and(|shape| shape.iter().all(|length| (1..=MAX_TILE_SIDE).contains(length)))
+            && Element::accepts(ty.scalar()) && !ty.scalar().is_index();
+    NumberTile, "a tile of integers of 8 to 64 bits, or of floats of 16 bits or more",
+        |ty| Tile::accepts(ty) && Numbers::accepts(ty.scalar());
+    ElementOrTile, "a tile, or an element of one", |ty| Tile::accepts(ty) || Element::accepts(ty);
+    SharedPointer, "a pointer in address space 3", |ty| ty.address_space() == Some(3);
+    GlobalPointer, "a pointer in address space 0 or 1", |ty| matches!(ty.address_space(), Some(0 | 1));
+    SharedMatrix, "a shared array of two dimensions",
+        |ty| ArrayType::of(ty).is_some_and(|array| array.shape.len() == 2 && array.space == Space::Shared);
+    Factor, "a tile, or a shared array of two dimensions", |ty| Tile::accepts(ty) || SharedMatrix::accepts(ty);
+    EachInteger, "an integer of 8, 16, 32 or 64 bits, or a vector or a tile of them", each::<Integers>;
+    EachFloat, "a float of 16 bits or more, or a vector or a tile of them", each::<Floats>;
+    EachNumber, "an integer of 8 to 64 bits, a float of 16 bits or more, or a vector or a tile of them",
+        each::<Numbers>;
+    EachSmallFloat, "an 8-bit float, or a vector or a tile of them",
+        |ty| (ty.lanes().is_some() || ty.scalar() == ty || Tile::accepts(ty))
+            && ty.scalar().float_format().is_some_and(|format| format.bits() == 8);
+}
+
+/// The most rows or columns of a tile.
+pub const MAX_TILE_SIDE: i64 = 1 << 15;
+
+fn each<C: Constraint>(ty: Type<'_>) -> bool {
+    C::accepts(if Tile::accepts(ty) { ty.scalar() } else { ty })
 }
 
 macro_rules! keywords {
@@ -161,6 +183,14 @@ keywords! {
         Min = "min",
         /// The larger, likewise.
         Max = "max",
+    }
+
+    /// One of the two coordinates in a tile.
+    Coordinate, "row or column" {
+        /// The first.
+        Row = "row",
+        /// The second.
+        Column = "column",
     }
 
     /// How a shuffle finds the lane that it reads.

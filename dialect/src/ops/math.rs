@@ -4,7 +4,7 @@ use oven_bridge::define::Verdict;
 use oven_bridge::ir::Op;
 use oven_bridge::{ensure, ops};
 
-use super::kinds::{Floats, I32, Integers, Numbers, Octets, SmallFloats, Words};
+use super::kinds::{EachFloat, EachInteger, EachNumber, EachSmallFloat, I32, Octets, Words};
 
 ops! {
     pub(crate) static MATH_OPS;
@@ -18,9 +18,9 @@ ops! {
     /// %y = oven.sigmoid %x : f32
     /// ```
     Sigmoid = "oven.sigmoid" {
-        operands: { input: Floats },
+        operands: { input: EachFloat },
         attributes: { approximate: bool },
-        results: { output: Floats },
+        results: { output: EachFloat },
         syntax: [Operands, SameType],
         effects: [],
         verify: |op| verify_one_type(*op, false),
@@ -34,9 +34,9 @@ ops! {
     /// %u = oven.floor_divide %i, %j {unsigned} : i32
     /// ```
     FloorDivide = "oven.floor_divide" {
-        operands: { dividend: Numbers, divisor: Numbers },
+        operands: { dividend: EachNumber, divisor: EachNumber },
         attributes: { unsigned: bool },
-        results: { quotient: Numbers },
+        results: { quotient: EachNumber },
         syntax: [Operands, SameType],
         effects: [],
         verify: |op| verify_one_type(*op, op.unsigned()),
@@ -49,9 +49,9 @@ ops! {
     /// %r = oven.modulo %x, %x : f32
     /// ```
     Modulo = "oven.modulo" {
-        operands: { dividend: Numbers, divisor: Numbers },
+        operands: { dividend: EachNumber, divisor: EachNumber },
         attributes: { unsigned: bool },
-        results: { remainder: Numbers },
+        results: { remainder: EachNumber },
         syntax: [Operands, SameType],
         effects: [],
         verify: |op| verify_one_type(*op, op.unsigned()),
@@ -63,9 +63,9 @@ ops! {
     /// %n = oven.power %i, %j : i32
     /// ```
     Power = "oven.power" {
-        operands: { base: Integers, exponent: Integers },
+        operands: { base: EachInteger, exponent: EachInteger },
         attributes: { unsigned: bool },
-        results: { power: Integers },
+        results: { power: EachInteger },
         syntax: [Operands, SameType],
         effects: [],
         verify: |op| verify_one_type(*op, op.unsigned()),
@@ -77,9 +77,9 @@ ops! {
     /// %n = oven.to_integer %x : (f32) -> i32
     /// ```
     ToInteger = "oven.to_integer" {
-        operands: { input: Floats },
+        operands: { input: EachFloat },
         attributes: { unsigned: bool },
-        results: { output: Integers },
+        results: { output: EachInteger },
         syntax: [Operands, Signature],
         effects: [],
         verify: |op| verify_lanes(*op),
@@ -92,8 +92,8 @@ ops! {
     /// %small = oven.saturate %x : (f32) -> f8E4M3FN
     /// ```
     Saturate = "oven.saturate" {
-        operands: { input: Floats },
-        results: { output: SmallFloats },
+        operands: { input: EachFloat },
+        results: { output: EachSmallFloat },
         syntax: [Operands, Signature],
         effects: [],
         verify: |op| verify_lanes(*op),
@@ -129,7 +129,7 @@ ops! {
 
 fn verify_lanes(op: Op<'_>) -> Verdict {
     let (from, to) = (op.operand(0).ty(), op.result(0).ty());
-    ensure!(from.lanes() == to.lanes(), "must keep the lanes of {from}, not give {to}");
+    ensure!(from.with_scalar(to.scalar()) == to, "must keep the lanes of {from}, not give {to}");
     Ok(())
 }
 

@@ -97,7 +97,7 @@ fn inline<'a>(ir: &'a Ir, kernel: Function<'a>, call: Op<'a>, callee: Op<'a>) ->
     ops
 }
 
-fn erase_unused<'a>(ir: &'a Ir, module: Op<'a>, helpers: &HashSet<Op<'a>>) {
+pub(super) fn erase_unused<'a>(ir: &'a Ir, module: Op<'a>, helpers: &HashSet<Op<'a>>) {
     let is_private = |op: &Op<'a>| Function::of(*op).is_some_and(|helper| !helper.is_public());
     let (doomed, roots): (Vec<_>, Vec<_>) =
         module.children().into_iter().partition(|op| helpers.contains(op) && is_private(op));

@@ -21,6 +21,7 @@ pub mod pipelines;
 mod primitives;
 mod shared;
 mod threads;
+mod tiles;
 mod upgrade;
 mod warps;
 
@@ -43,6 +44,7 @@ pub static ALL: &[&PassDefinition] = &[
     &upgrade::PASS,
     &outline::PASS,
     &divergent_barriers::PASS,
+    &tiles::PASS,
     &instrument::PASS,
     &collectives::PASS,
     &expand_math::PASS,

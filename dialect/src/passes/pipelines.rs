@@ -94,7 +94,8 @@ fn chip_option(chip: Option<Chip>) -> String {
 pub const WARNINGS: &str = "oven-warn-divergent-barriers";
 
 /// From the separation to what [`instrument`](super::instrument) takes.
-pub const BEFORE_INSTRUMENTING: &str = "gpu.module(lower-affine),oven-expand-limits";
+pub const BEFORE_INSTRUMENTING: &str =
+    "gpu.module(lower-affine),oven-expand-tiles{for-check=true},oven-expand-limits";
 
 /// To a `gpu.module` whose kernels still have their oven ops and attributes.
 pub fn separation(unmarked: Unmarked) -> String {
@@ -109,7 +110,8 @@ pub fn separation(unmarked: Unmarked) -> String {
 /// To be able to roll back, each branch would record the move of all ops that follow it.
 pub fn to_cpu(simd: Simd) -> String {
     format!(
-        "oven-expand-collectives,\
+        "oven-expand-tiles{{cpu={simd}}},\
+         oven-expand-collectives,\
          oven-expand-math{{cpu={simd}}},\
          gpu.module(lower-affine),\
          oven-order-exits{{cpu={simd}}},\
@@ -132,7 +134,7 @@ pub fn to_cpu(simd: Simd) -> String {
 pub fn expansion(chip: Option<Chip>) -> String {
     let chip = chip_option(chip);
     format!(
-        "oven-expand-collectives{chip},oven-expand-math{chip},\
+        "oven-expand-tiles{chip},oven-expand-collectives{chip},oven-expand-math{chip},\
          oven-order-exits{chip},oven-inline-where-needed{chip}"
     )
 }

@@ -52,7 +52,8 @@ impl Frame<'_, '_> {
         let later = syntax.elif_else_clauses.iter().map(|it| (it.test.as_ref(), &it.body[..]));
         let clauses: Vec<Clause<'_>> =
             [(Some(&*syntax.test), &syntax.body[..])].into_iter().chain(later).collect();
-        let names = Uses::of(clauses.iter().flat_map(|clause| clause.1)).changed();
+        let names = Uses::of(clauses.iter().flat_map(|clause| clause.1))
+            .changed(|name| self.holds_tile(name));
         let (b, start, before) = (self.b, self.b.place(), self.snapshot(&names));
         let (clauses, paths) = (clauses.into_iter(), Vec::new());
         let mut chain =

@@ -11,7 +11,7 @@ use crate::fault::{Result, refuse};
 use crate::names::vocabulary::{self, Builtin, Position};
 use crate::object::Object;
 use crate::sequence::{Kind, MAX_ITEMS, Sequence};
-use crate::typing::{common_lanes, common_type, own_type, with_lanes};
+use crate::typing::{common_form, common_type, own_type};
 
 impl Frame<'_, '_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: Arguments) -> Result<Object> {
@@ -55,6 +55,7 @@ impl Frame<'_, '_> {
             Builtin::Atomic(atomic) => self.atomic(atomic, arguments)?,
             Builtin::Collective(collective) => self.collective(collective, arguments)?,
             Builtin::Bits(bits) => self.bits(bits, arguments)?.into(),
+            Builtin::Tiled(tiled) => self.tiled(tiled, arguments)?,
             Builtin::Intrinsic => self.intrinsic(&arguments.unnamed()?)?,
             Builtin::Target => {
                 match arguments.exactly([]).map(|[]| self.session.options.platform)? {
@@ -109,10 +110,9 @@ impl Frame<'_, '_> {
             Builtin::Unusable => {
                 Object::Foreign(arguments.exactly(["text"])?[0].object.text("a text")?)
             }
-            Builtin::Constexpr | Builtin::Autotune | Builtin::Print => {
+            Builtin::Constexpr | Builtin::Autotune | Builtin::Print | Builtin::Mma => {
                 refuse!("a kernel cannot call this")
             }
-            Builtin::Unsupported(name) => refuse!("`{name}` is not supported yet"),
         })
     }
 
@@ -157,7 +157,7 @@ impl Frame<'_, '_> {
     fn choose_lanes(&self, arguments: Arguments) -> Result<Value> {
         let [condition, a, b] = arguments.exactly(["c", "a", "b"])?;
         let all = numbers([&condition, &a, &b])?;
-        let ty = with_lanes(common_type(&all[1..])?.dtype(), common_lanes(&all)?);
+        let ty = common_form(&all)?.with_dtype(common_type(&all[1..])?.dtype());
         let (a, b) = (a.apply(|_| self.coerce(all[1], ty))?, b.apply(|_| self.coerce(all[2], ty))?);
         Ok(self.b.select(self.b.convert(all[0], DType::Bool)?, a, b)?)
     }

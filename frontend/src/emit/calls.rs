@@ -7,14 +7,16 @@ use oven_dialect::builder::{Builder, Function};
 use ruff_python_ast::{Expr, ExprCall, StmtFunctionDef};
 
 use super::annotations::Constexprs;
-use super::arguments::{Arguments, missing};
+use super::arguments::{Argument, Arguments, missing};
 use super::decorators::misplaced_mark;
+use super::paths::Path;
 use super::top_level::Moment;
 use super::{Frame, Session, distinct};
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, Object};
+use crate::sequence::{Kind, Sequence};
 use crate::typing::Pattern;
 
 const MAX_CALL_DEPTH: usize = 1000;
@@ -22,7 +24,10 @@ const MAX_CALL_DEPTH: usize = 1000;
 #[derive(Clone)]
 struct Specialisation {
     function: Function,
-    result: Pattern,
+    /// Its result, and then what has become of each parameter in `changed`.
+    results: Pattern,
+    /// The positions of the parameters whose tiles it changes.
+    changed: Vec<usize>,
     launch_regions: Vec<Span>,
 }
 
@@ -37,7 +42,6 @@ impl Frame<'_, '_> {
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<Object> {
         let callee = self.argument(&call.func)?;
         match callee.object {
-            Object::Builtin(Builtin::Unsupported(name)) => refuse!("`{name}` is not supported yet"),
             Object::Builtin(Builtin::Autotune) => return Ok(callee.object),
             Object::Builtin(Builtin::Print) => {
                 return self.print(&call.arguments).map(|()| Object::NONE);
@@ -48,7 +52,10 @@ impl Frame<'_, '_> {
         }
         let arguments = self.arguments(&call.arguments)?;
         match callee.object {
-            Object::Function(id) => self.call_function(id, arguments),
+            Object::Function(id) => self.call_function(id, call, arguments),
+            Object::Builtin(Builtin::Mma) => {
+                self.mma(&call.arguments, arguments).map(|()| Object::NONE)
+            }
             Object::Type(ty) => {
                 arguments.exactly(["x"])?[0].apply(|object| self.convert(object, ty))
             }
@@ -57,7 +64,12 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn call_function(&mut self, id: FunctionId, arguments: Arguments) -> Result<Object> {
+    fn call_function(
+        &mut self,
+        id: FunctionId,
+        call: &ExprCall,
+        arguments: Arguments,
+    ) -> Result<Object> {
         let name = &self.session.files.function(id).name;
         if self.session.stack.iter().any(|&(caller, _)| caller == id) {
             refuse!("`{name}` is recursive, which device code cannot be"; "use a loop");
@@ -67,19 +79,24 @@ impl Frame<'_, '_> {
         }
         self.session.check_plain(id)?;
         let defined = Span { file: id.file, range: name.range };
-        let (objects, constexprs) = self
+        let (given, constexprs) = self
             .parameters(id, arguments)
             .map_err(|fault| fault.note(defined, format!("`{name}` is defined here")))?;
 
-        let patterns: Vec<_> = objects.iter().map(Pattern::of).collect();
+        let patterns: Vec<_> = given.iter().map(|it| Pattern::of(&it.object)).collect();
         self.session.stack.push((id, Some(self.span(self.current))));
         let specialisation = self.session.specialisation(id, &patterns, &constexprs);
         self.session.stack.pop();
-        let Specialisation { function, result, launch_regions } = specialisation?;
+        let Specialisation { function, results, changed, launch_regions } = specialisation?;
         launch_regions.into_iter().for_each(|span| self.note_launch_region(span));
-        let values = objects.iter().zip(&patterns).map(|(it, pattern)| self.flatten(it, pattern));
+        let values =
+            given.iter().zip(&patterns).map(|(it, pattern)| self.flatten(&it.object, pattern));
         let values = values.collect::<Result<Vec<_>>>()?.concat();
-        Ok(result.fill(&mut self.b.call(&function, &values)?.into_iter()))
+        let results = results.fill(&mut self.b.call(&function, &values)?.into_iter());
+        for (position, tile) in changed.into_iter().zip(&results.items()[1..]) {
+            self.change_argument(&call.arguments, given[position].span, tile.clone())?;
+        }
+        Ok(results.items()[0].clone())
     }
 
     /// What each parameter holds: its argument or its default, converted as its annotation says.
@@ -87,7 +104,7 @@ impl Frame<'_, '_> {
         &mut self,
         id: FunctionId,
         arguments: Arguments,
-    ) -> Result<(Vec<Object>, Constexprs)> {
+    ) -> Result<(Vec<Argument>, Constexprs)> {
         let syntax = &self.session.files.function(id).parameters;
         let names: Vec<_> = syntax.iter().map(|parameter| parameter.name().as_str()).collect();
         let unnamed = syntax.posonlyargs.len();
@@ -109,7 +126,7 @@ impl Frame<'_, '_> {
                     constexprs.push((parameter.name().id.clone(), Ok(object.clone())));
                 }
             }
-            objects.push(object);
+            objects.push(Argument { object, span });
         }
         Ok((objects, constexprs))
     }
@@ -130,6 +147,13 @@ impl Frame<'_, '_> {
         Ok(())
     }
 
+    /// The path that returns here: with this result, and then the lent tiles.
+    pub(super) fn returning(&self, result: Object) -> Path {
+        let mut path = self.path_giving(result);
+        path.bindings.extend(self.snapshot(&self.lent));
+        path
+    }
+
     /// Compiles the body of a device function whose parameters are bound, and gives its result.
     pub(super) fn function_body(
         &mut self,
@@ -146,7 +170,7 @@ impl Frame<'_, '_> {
         b.labelled(|label| {
             self.return_label = Some(label);
             if self.block(&definition.body) {
-                self.returns.push(self.path_giving(Object::NONE));
+                self.returns.push(self.returning(Object::NONE));
             }
             Ok(())
         })?;
@@ -154,6 +178,12 @@ impl Frame<'_, '_> {
             return Err(Fault::REPORTED);
         }
         let returns = std::mem::take(&mut self.returns);
+        if !returns.is_empty() {
+            for (index, name) in self.lent.clone().into_iter().enumerate() {
+                let binding = self.merge_one(start, 1 + index, &returns)?;
+                self.bindings.insert(name, binding);
+            }
+        }
         let result = self.merge_results(start, &returns).map_err(|fault| {
             let fault = fault.at(self.span(&definition.name));
             returns
@@ -209,9 +239,25 @@ impl Session<'_> {
             let values = parts.map(|(part, ty)| Ok(b.parameter(&format!("{name}.{part}"), ty)?));
             frame.bind(name, pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()));
         }
-        let object = frame.function_body(id, constexprs)?;
-        let result = Pattern::of(&object);
-        let (values, launch_regions) = (frame.flatten(&object, &result)?, frame.launch_regions);
-        Ok(Specialisation { function: b.finish(&values)?, result, launch_regions })
+        // Once a parameter has been assigned, it is no longer the caller's tile.
+        let assigned = Uses::of(&definition.body).bound;
+        let names = definition.parameters.iter().map(|parameter| &parameter.name().id).enumerate();
+        let lent: Vec<_> =
+            names.filter(|(_, name)| frame.holds_tile(name) && !assigned.contains(*name)).collect();
+        frame.lent = lent.iter().map(|&(_, name)| name.clone()).collect();
+        let before = frame.snapshot(&frame.lent);
+
+        let (mut objects, mut changed) = (vec![frame.function_body(id, constexprs)?], Vec::new());
+        for ((position, name), before) in lent.into_iter().zip(before) {
+            let after = frame.variable(name)?;
+            if before.as_ref().ok() != Some(&after) {
+                objects.push(after);
+                changed.push(position);
+            }
+        }
+        let object = Sequence::new(Kind::Tuple, objects).into();
+        let results = Pattern::of(&object);
+        let (values, launch_regions) = (frame.flatten(&object, &results)?, frame.launch_regions);
+        Ok(Specialisation { function: b.finish(&values)?, results, changed, launch_regions })
     }
 }

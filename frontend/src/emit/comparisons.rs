@@ -12,7 +12,7 @@ use crate::constant::{self, Constant};
 use crate::fault::{Result, refuse};
 use crate::object::Object;
 use crate::sequence::{Kind, Sequence};
-use crate::typing::{common_lanes, common_type, in_arithmetic, literal, own_type, with_lanes};
+use crate::typing::{common_form, common_type, in_arithmetic, literal, own_type};
 
 impl Frame<'_, '_> {
     pub(super) fn compare(&self, op: CmpOp, left: &Argument, right: &Argument) -> Result<Object> {
@@ -138,10 +138,10 @@ impl Frame<'_, '_> {
             return Ok(self.b.compare(op, a?, b?)?);
         };
         // These have no common type, but a negative number is below every u64.
-        let lanes = common_lanes(&pair)?;
-        let [a, b] = pair.map(|number| self.coerce(number, with_lanes(DType::U64, lanes)));
+        let form = common_form(&pair)?;
+        let [a, b] = pair.map(|number| self.coerce(number, form.with_dtype(DType::U64)));
         let is_negative =
-            self.b.less(self.coerce(pair[signed], with_lanes(DType::I64, lanes))?, 0)?;
+            self.b.less(self.coerce(pair[signed], form.with_dtype(DType::I64))?, 0)?;
         let if_negative =
             constant::holds(op, Some(if signed == 0 { Ordering::Less } else { Ordering::Greater }));
         Ok(self.b.select(is_negative, if_negative, self.b.compare(op, a?, b?)?)?)

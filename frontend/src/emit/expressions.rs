@@ -4,7 +4,6 @@ use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
 use super::Frame;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
-use crate::names::vocabulary::Builtin;
 use crate::object::{Object, is_table};
 use crate::sequence::{Kind, Sequence};
 use crate::typing::own_type;
@@ -115,7 +114,6 @@ impl Frame<'_, '_> {
         match (&owner, dtype) {
             (Object::Module(module), _) => self.attribute_of_module(module, name),
             (Object::Foreign(owner), _) => Ok(Object::Foreign(format!("{owner}.{name}").into())),
-            (Object::Builtin(Builtin::Unsupported(_)), _) => Ok(owner),
             (_, Some(ty)) if name == "dtype" => Ok(Object::Type(ty.dtype().into())),
             _ => refuse!("{owner} has no attribute `{name}`"),
         }

@@ -171,7 +171,7 @@ impl Frame<'_, '_> {
         orelse: &[Stmt],
         iterations: impl FnOnce(&mut Self, &[Name], Label) -> Result<(Vec<Path>, bool)>,
     ) -> Result<bool> {
-        let (b, names) = (self.b, Uses::of([statement]).changed());
+        let (b, names) = (self.b, Uses::of([statement]).changed(|name| self.holds_tile(name)));
         let start = b.place();
         let paths: Result<_> = b.labelled(|exit| {
             Ok(iterations(self, &names, exit).map(|(mut paths, can_end)| {

@@ -1,17 +1,17 @@
 //! The vocabulary of memory and arrays.
 
-use oven_dialect::builder::{DType, Operand, Value};
+use oven_dialect::builder::{DType, Operand, Type, Value};
 use ruff_text_size::TextRange;
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
 use crate::fault::{Result, Span, refuse};
 use crate::object::Object;
-use crate::typing::{own_type, with_lanes};
+use crate::typing::own_type;
 
 const DEFAULT_WIDTH: usize = 4;
 
-fn given(argument: Option<Argument>) -> Option<Argument> {
+pub(super) fn given(argument: Option<Argument>) -> Option<Argument> {
     argument.filter(|argument| argument.object != Object::NONE)
 }
 
@@ -26,7 +26,7 @@ fn shape_and_dtype(
     Ok((lengths, element_type(dtype)?))
 }
 
-fn element_type(dtype: Option<Argument>) -> Result<DType> {
+pub(super) fn element_type(dtype: Option<Argument>) -> Result<DType> {
     dtype.map_or(Ok(DType::F32), |dtype| dtype.apply(Object::dtype_argument))
 }
 
@@ -84,7 +84,8 @@ impl Frame<'_, '_> {
         limit: Option<Value>,
     ) -> Result<()> {
         let lanes = own_type(value.apply(Object::number)?).lanes();
-        let value = self.stored(value, with_lanes(pointer.dtype(), lanes))?;
+        let ty = lanes.map_or(pointer.dtype().into(), |lanes| Type::Vector(pointer.dtype(), lanes));
+        let value = self.stored(value, ty)?;
         match lanes {
             Some(_) => Ok(self.b.store_vector(value, pointer, offset, limit)?),
             None => Ok(self.b.store(value, pointer, offset)?),

@@ -27,6 +27,7 @@ mod paths;
 mod statements;
 mod subscripts;
 mod tables;
+mod tiles;
 mod top_level;
 
 use std::collections::{BTreeSet, HashMap};
@@ -86,6 +87,8 @@ struct Frame<'s, 'p> {
     /// Where `return` goes in a device function.
     return_label: Option<Label>,
     returns: Vec<Path>,
+    /// The parameters whose tiles go back to the caller, as `ol.mma` may have changed them.
+    lent: Vec<Name>,
     /// The calls of `ol.smem()` that it or its helpers make for the launch-sized region.
     launch_regions: Vec<Span>,
     /// The expression or statement being compiled.
@@ -206,6 +209,7 @@ impl<'p> Session<'p> {
             tables: HashMap::new(),
             return_label: None,
             returns: Vec::new(),
+            lent: Vec::new(),
             launch_regions: Vec::new(),
             current: TextRange::default(),
         }

@@ -8,7 +8,7 @@ use super::arguments::Argument;
 use crate::fault::{Result, Span, refuse};
 use crate::object::Object;
 use crate::sequence::Sequence;
-use crate::typing::{common_lanes, common_type, in_arithmetic, literal, own_type, with_lanes};
+use crate::typing::{common_form, common_type, in_arithmetic, literal, own_type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Truth {
@@ -53,9 +53,12 @@ impl Frame<'_, '_> {
         if value.dtype() != ty.dtype() {
             value = self.b.convert(value, ty.dtype())?;
         }
-        match (value.ty().lanes(), ty.lanes()) {
-            (None, Some(lanes)) => Ok(self.b.splat(value, lanes)?),
+        match (value.ty(), ty) {
             (from, to) if from == to => Ok(value),
+            (Type::Scalar(_), Type::Vector(_, lanes)) => Ok(self.b.splat(value, lanes)?),
+            (Type::Scalar(_) | Type::Tile(..), Type::Tile(_, shape)) => {
+                Ok(self.b.broadcast(value, shape)?)
+            }
             _ => refuse!("expected {ty}, but this is {}", value.ty()),
         }
     }
@@ -73,6 +76,9 @@ impl Frame<'_, '_> {
                 Type::Scalar(_) => Truth::Runtime(self.b.not_equal(value, 0)?),
                 Type::Vector(..) => {
                     refuse!("a vector is neither true nor false"; "choose by lane with `ol.where`")
+                }
+                Type::Tile(..) => {
+                    refuse!("a tile is neither true nor false"; "choose by element with `ol.where`")
                 }
                 _ => return Err(object.is_not("a condition")),
             },
@@ -201,14 +207,14 @@ impl Frame<'_, '_> {
     }
 
     fn shift(&self, op: BinaryOp, value: Operand, count: Operand) -> Result<Value> {
-        let lanes = common_lanes(&[value, count])?;
+        let form = common_form(&[value, count])?;
         let [own, counts] = [value, count].map(|operand| own_type(operand).dtype());
         if own.is_float() || counts.is_float() {
             refuse!("a shift needs integers, not floats"; "multiply or divide by a power of two");
         }
         let dtype = if literal(value).is_some() && counts.bits() >= 32 { counts } else { own };
         let [value, count] = [(value, dtype), (count, counts)]
-            .map(|(operand, dtype)| self.coerce(operand, with_lanes(in_arithmetic(dtype), lanes)));
+            .map(|(operand, dtype)| self.coerce(operand, form.with_dtype(in_arithmetic(dtype))));
         Ok(self.b.binary(op, value?, count?)?)
     }
 

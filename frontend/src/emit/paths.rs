@@ -126,7 +126,12 @@ impl Frame<'_, '_> {
         })
     }
 
-    fn merge_one(&mut self, start: Place, index: usize, paths: &[Path]) -> Result<Binding> {
+    pub(super) fn merge_one(
+        &mut self,
+        start: Place,
+        index: usize,
+        paths: &[Path],
+    ) -> Result<Binding> {
         let pattern = match self.common(paths.iter().map(|path| &path.bindings[index])) {
             Ok(pattern) => pattern,
             Err(unreadable) => return Ok(Err(unreadable)),

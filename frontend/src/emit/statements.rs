@@ -90,7 +90,7 @@ impl Frame<'_, '_> {
             self.b.exit();
             return Ok(());
         };
-        self.returns.push(self.path_giving(result));
+        self.returns.push(self.returning(result));
         Ok(self.b.leave(label)?)
     }
 

@@ -14,7 +14,7 @@ impl Frame<'_, '_> {
         match operand {
             Operand::Literal(number) => Some(number),
             Operand::Value(value) => {
-                self.b.as_constant(value).filter(|_| value.ty().lanes().is_none())
+                self.b.as_constant(value).filter(|_| value.ty() == value.dtype().into())
             }
         }
     }

@@ -2,7 +2,9 @@
 
 use std::f64::consts;
 
-use oven_dialect::builder::{DType, Dimension, Math, Reduction, Route, Scope, Type, Update};
+use oven_dialect::builder::{
+    Coordinate, DType, Dimension, Math, Reduction, Route, Scope, Type, Update,
+};
 
 use crate::constant::Constant;
 use crate::object::Object;
@@ -39,6 +41,20 @@ pub(crate) enum Collective {
     All(Scope),
     Reduce(Scope, Reduction),
     Scan(Scope),
+}
+
+/// Asynchronous copies, and what takes or gives a tile.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Tiled {
+    CopyAsync,
+    CopyTile,
+    Commit,
+    Wait,
+    Accumulator,
+    Load,
+    Store,
+    Reduce(Reduction),
+    Index(Coordinate),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -80,6 +96,9 @@ pub(crate) enum Builtin {
     Atomic(Atomic),
     Collective(Collective),
     Bits(Bits),
+    Tiled(Tiled),
+    /// It rebinds its first argument.
+    Mma,
     Intrinsic,
     Target,
     Math(Math),
@@ -101,8 +120,6 @@ pub(crate) enum Builtin {
     Pow,
     Len,
     Print,
-    /// A name that the language reserves.
-    Unsupported(&'static str),
 }
 
 const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
@@ -144,12 +161,22 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
     ("threefry", Builtin::Bits(Bits::Threefry)),
     ("rand", Builtin::Bits(Bits::Rand)),
     ("randn", Builtin::Bits(Bits::Randn)),
+    ("copy_async", Builtin::Tiled(Tiled::CopyAsync)),
+    ("copy_tile", Builtin::Tiled(Tiled::CopyTile)),
+    ("commit_copies", Builtin::Tiled(Tiled::Commit)),
+    ("wait_copies", Builtin::Tiled(Tiled::Wait)),
+    ("accumulator", Builtin::Tiled(Tiled::Accumulator)),
+    ("load_tile", Builtin::Tiled(Tiled::Load)),
+    ("store_tile", Builtin::Tiled(Tiled::Store)),
+    ("row_sum", Builtin::Tiled(Tiled::Reduce(Reduction::Sum))),
+    ("row_min", Builtin::Tiled(Tiled::Reduce(Reduction::Min))),
+    ("row_max", Builtin::Tiled(Tiled::Reduce(Reduction::Max))),
+    ("row_index", Builtin::Tiled(Tiled::Index(Coordinate::Row))),
+    ("col_index", Builtin::Tiled(Tiled::Index(Coordinate::Column))),
+    ("mma", Builtin::Mma),
     ("intrinsic", Builtin::Intrinsic),
     ("target", Builtin::Target),
 ];
-
-const RESERVED: &str = "copy_async copy_tile commit_copies wait_copies \
-    accumulator mma load_tile store_tile row_max row_sum row_index col_index";
 
 const MATH_FUNCTIONS: &str = "exp exp2 expm1 log log2 log10 log1p sin cos tan atan atan2 tanh erf \
     sqrt fabs copysign pow floor ceil trunc isnan isinf";
@@ -227,8 +254,6 @@ fn language_members() -> Vec<(String, Member)> {
     let functions = LANGUAGE_FUNCTIONS.iter().copied();
     let functions =
         functions.chain(Math::ALL.iter().map(|&math| (math.name(), Builtin::Math(math))));
-    let functions =
-        functions.chain(RESERVED.split(' ').map(|name| (name, Builtin::Unsupported(name))));
     let mut members: Vec<_> =
         functions.map(|(name, builtin)| (name.into(), Member::Builtin(builtin))).collect();
 
@@ -310,9 +335,6 @@ pub(crate) fn python_names() -> impl Iterator<Item = &'static str> {
 
 /// The names in `oven.language` that a kernel can use. Those of `fast` start with `fast.`.
 pub fn language_names() -> Vec<String> {
-    let usable = members(LANGUAGE)
-        .iter()
-        .filter(|(_, it)| !matches!(it, Member::Builtin(Builtin::Unsupported(_))));
     let fast = members(FAST).iter().map(|(name, _)| format!("fast.{name}"));
-    usable.map(|(name, _)| name.clone()).chain(fast).collect()
+    members(LANGUAGE).iter().map(|(name, _)| name.clone()).chain(fast).collect()
 }

@@ -1,6 +1,7 @@
 """The files in examples/, launched as their comments say."""
 
 import numpy as np
+from ml_dtypes import bfloat16
 
 from ..case import KERNELS, Case, Output
 
@@ -79,6 +80,37 @@ def matmul(m, n, k):
     )
 
 
+def matmul_tensor(m, n, k):
+    a, b = small_integers(m, k), small_integers(k, n)
+    c = np.where(a @ b > 0, a @ b, a @ b / 4) + 0
+    matrices = a.astype(bfloat16), b.astype(bfloat16), Output(c.astype(bfloat16))
+    return Case(
+        source=EXAMPLES / "matmul_tensor.py",
+        kernel="matmul",
+        variant=f"{m}x{n}x{k}",
+        grid=(-(-n // 128), -(-m // 128), 1),
+        block=(128, 1, 1),
+        arguments=(*matrices, *np.int32([m, n, k]), np.float32(0.25)),
+        needs_chip=True,
+    )
+
+
+def attention(heads, n):
+    """The values are positive, so that no output is near 0, where an ulp is tiny."""
+    q, k, v = np.random.default_rng(0).standard_normal((3, heads, n, 64)).astype(bfloat16)
+    weights = np.tril(np.exp(np.float64(q) @ np.float64(k).mT / 8))
+    out = weights / weights.sum(2, keepdims=True) @ np.float64(abs(v))
+    return Case(
+        source=EXAMPLES / "attention.py",
+        kernel="attention",
+        grid=(-(-n // 64), heads, 1),
+        block=(128, 1, 1),
+        arguments=(q, k, abs(v), Output(out.astype(bfloat16)), np.int32(n)),
+        ulps=2,
+        needs_chip=True,
+    )
+
+
 CASES = [
     vector_add("vector_add.mlir", 1024 + 7),
     vector_add("01_vector_add.py", 256 + 7),
@@ -86,4 +118,7 @@ CASES = [
     mandelbrot(12, 10),
     row_sums(2, 300),
     matmul(5, 19, 21),
+    matmul_tensor(130, 136, 72),
+    matmul_tensor(9, 35, 33),
+    attention(2, 70),
 ]

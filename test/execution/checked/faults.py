@@ -374,3 +374,55 @@ def last_of_many_accesses(p: ol.ptr, n: int):
     own[1, tid() + 3] = 1.0  # out-of-bounds
     own[0, 1] = p[n * tid() + tid()]  # overflow
     own[0, 0] = n // tid()  # division
+
+
+@ol.kernel
+def copy_is_not_awaited(p: ol.ptr):
+    """--grid 1 --block 32 p=zeros:32"""
+    tile = ol.smem(32)
+    ol.copy_async(tile, tid(), p, tid(), 1)  # unfinished-copy
+    ol.commit_copies()
+    ol.barrier()
+    p[tid()] = tile[tid()]  # unfinished-copy
+
+
+@ol.kernel
+def latest_group_is_still_pending(p: ol.ptr, q: ol.ptr):
+    """--grid 1 --block 32 p=zeros:32 q=zeros:32"""
+    tile = ol.smem((2, 32))
+    for stage in range(2):
+        ol.copy_async(tile[stage], tid(), p, tid(), 1)  # unfinished-copy
+        ol.commit_copies()
+    ol.wait_copies(pending=1)
+    q[tid()] = tile[0, tid()]
+    q[tid()] += tile[1, tid()]  # unfinished-copy
+
+
+@ol.kernel
+def copy_is_awaited_but_not_shared(p: ol.ptr, q: ol.ptr):
+    """--grid 1 --block 32 p=zeros:32 q=zeros:32"""
+    tile = ol.smem(32)
+    ol.copy_async(tile, tid(), p, tid(), 1)  # race
+    ol.commit_copies()
+    ol.wait_copies()
+    q[tid()] = tile[31 - tid()]  # race
+
+
+@ol.kernel
+def copy_is_misaligned(p: ol.ptr):
+    """--grid 1 --block 1 p=zeros:32"""
+    ol.copy_async(ol.smem(32), 0, p, 2, 4)  # misaligned
+
+
+@ol.kernel(block=32)
+def tile_past_its_matrix(p: ol.ptr):
+    """--grid 1 p=zeros:250"""
+    ol.store_tile(ol.accumulator((16, 16)), p, 0, 16)  # out-of-bounds
+
+
+@ol.kernel(block=32)
+def product_of_unwritten_factors(p: ol.ptr):
+    """--grid 1 p=zeros:256"""
+    factor, total = ol.smem((16, 16), dtype=ol.f16), ol.accumulator((16, 16))
+    ol.mma(total, factor, factor)  # uninitialised
+    ol.store_tile(total, p, 0, 16)

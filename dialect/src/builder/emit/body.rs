@@ -10,7 +10,7 @@ use crate::Function;
 use crate::builder::arithmetic::assume_no_overflow;
 use crate::builder::program::Definition;
 use crate::builder::statement::{Body, Kind, Role, Slot, Statement};
-use crate::ops::Exit;
+use crate::ops::{Broadcast, Exit};
 use crate::stock::Stock;
 
 pub(super) struct BodyEmitter<'e, 'a, 'n> {
@@ -67,7 +67,11 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
                 || Builder::at_start(self.function.body().expect("it has a block"), b.location());
             let place = self.last_constant.map_or_else(first, Builder::after).located(b.location());
             let ty = info.ty.to_ir(b.context());
-            let constant = place.constant(ty, number.to_ir(info.ty.dtype(), b.context()));
+            let number = number.to_ir(info.ty.dtype(), b.context());
+            let constant = match info.ty.tile_shape() {
+                Some(_) => Broadcast::build(place, place.constant(ty.scalar(), number), ty).tile(),
+                None => place.constant(ty, number),
+            };
             (self.values[slot], self.last_constant) = (Some(constant), constant.defining_op());
         }
         self.values[slot]
@@ -87,7 +91,7 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
         let read = |&variable: &Slot| {
             let ty = self.definition.slots[variable].ty;
             self.values[variable].unwrap_or_else(|| match ty.to_ir(b.context()) {
-                numeric if ty.is_numeric() => b.zero(numeric),
+                numeric if ty.is_one_threads() => b.zero(numeric),
                 memory => b.op("ub.poison").value(memory),
             })
         };

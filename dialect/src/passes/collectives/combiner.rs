@@ -5,13 +5,18 @@ use crate::stock::Stock;
 
 /// The operator of a reduction or a scan.
 #[derive(Clone, Copy)]
-pub(super) struct Combiner {
-    pub(super) reduction: Reduction,
-    pub(super) unsigned: bool,
+pub(in crate::passes) struct Combiner {
+    pub(in crate::passes) reduction: Reduction,
+    pub(in crate::passes) unsigned: bool,
 }
 
 impl Combiner {
-    pub(super) fn apply<'a>(self, b: Builder<'a>, x: Value<'a>, y: Value<'a>) -> Value<'a> {
+    pub(in crate::passes) fn apply<'a>(
+        self,
+        b: Builder<'a>,
+        x: Value<'a>,
+        y: Value<'a>,
+    ) -> Value<'a> {
         let name = match (self.reduction, x.ty().is_float(), self.unsigned) {
             (Reduction::Sum, true, _) => "arith.addf",
             (Reduction::Sum, ..) => "arith.addi",
@@ -26,7 +31,7 @@ impl Combiner {
     }
 
     /// What leaves the bits of any other operand as they are, and so stands for a missing one.
-    pub(super) fn identity<'a>(self, b: Builder<'a>, ty: Type<'a>) -> Value<'a> {
+    pub(in crate::passes) fn identity<'a>(self, b: Builder<'a>, ty: Type<'a>) -> Value<'a> {
         let least = ty.integer_bits().map(|bits| if self.unsigned { 0 } else { -1 << (bits - 1) });
         match (self.reduction, least) {
             (Reduction::Sum, None) => b.float(ty, -0.0),

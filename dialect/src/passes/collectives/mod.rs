@@ -17,9 +17,9 @@ use crate::ops::{Ballot, BlockSize, LaneId, Reduce, Scan, Shuffle, WARP_LANES, W
 use crate::stock::Stock;
 use crate::{Chip, DIALECT, Function};
 use block::Block;
-use combiner::Combiner;
-pub(super) use warp::source_lane;
+pub(super) use combiner::Combiner;
 use warp::{Live, Warp};
+pub(super) use warp::{by_words, source_lane};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-expand-collectives",

@@ -57,21 +57,8 @@ impl<'a> Warp<'a> {
 
     /// Moves a scalar word by word. The operand is below 32, and with `Live::Any` names a live lane.
     fn exchange(self, b: Builder<'a>, x: Value<'a>, route: Route, operand: Value<'a>) -> Value<'a> {
-        let (context, word, stored) = (b.context(), self.lane.ty(), to_stored(b, x));
         let lanes = if let Live::First(count) = self.live { count } else { b.i32(LANES) };
-        let send = |x| Shuffle::build(b, x, operand, Some(lanes), route, word).received();
-        let width = stored.ty().integer_bits().or(stored.ty().float_format().map(|it| it.bits()));
-        let bits = b.cast("arith.bitcast", stored, context.integer_type(width.unwrap_or(32)));
-        let received = if width == Some(64) {
-            let shift = b.integer(bits.ty(), 32);
-            let [low, high] = [bits, b.apply("arith.shrui", &[bits, shift])].map(|half| {
-                b.cast("arith.extui", send(b.cast("arith.trunci", half, word)), bits.ty())
-            });
-            b.apply("arith.ori", &[low, b.apply("arith.shli", &[high, shift])])
-        } else {
-            b.cast("arith.trunci", send(b.cast("arith.extui", bits, word)), bits.ty())
-        };
-        from_stored(b, b.cast("arith.bitcast", received, stored.ty()), x.ty())
+        by_words(b, x, |x| Shuffle::build(b, x, operand, Some(lanes), route, x.ty()).received())
     }
 
     pub(super) fn shuffle(
@@ -175,4 +162,24 @@ pub(in crate::passes) fn source_lane<'a>(
         Route::Up => b.apply("arith.subi", &[lane, operand]),
         Route::Down => b.apply("arith.addi", &[lane, operand]),
     }
+}
+
+/// Passes a scalar through a function that moves an `i32`.
+pub(in crate::passes) fn by_words<'a>(
+    b: Builder<'a>,
+    x: Value<'a>,
+    send: impl Fn(Value<'a>) -> Value<'a>,
+) -> Value<'a> {
+    let (context, word, stored) = (b.context(), b.context().integer_type(32), to_stored(b, x));
+    let width = stored.ty().integer_bits().or(stored.ty().float_format().map(|it| it.bits()));
+    let bits = b.cast("arith.bitcast", stored, context.integer_type(width.unwrap_or(32)));
+    let received = if width == Some(64) {
+        let shift = b.integer(bits.ty(), 32);
+        let [low, high] = [bits, b.apply("arith.shrui", &[bits, shift])]
+            .map(|half| b.cast("arith.extui", send(b.cast("arith.trunci", half, word)), bits.ty()));
+        b.apply("arith.ori", &[low, b.apply("arith.shli", &[high, shift])])
+    } else {
+        b.cast("arith.trunci", send(b.cast("arith.extui", bits, word)), bits.ty())
+    };
+    from_stored(b, b.cast("arith.bitcast", received, stored.ty()), x.ty())
 }

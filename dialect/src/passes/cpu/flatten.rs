@@ -3,29 +3,27 @@
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op};
 
-use super::functions::LANEWISE;
 use crate::Function;
 use crate::analysis::References;
 
 const MAX_OPS: usize = 1_000_000;
 
-/// It leaves the calls of the functions that `stays` accepts, and marks them as lanewise.
+/// It leaves the calls that `stays` accepts, given each with its callee.
 pub(in crate::passes) fn inline_calls<'a>(
     ir: &'a Ir,
     kernel: Function<'a>,
     references: &References<'a>,
-    stays: fn(Op<'_>) -> bool,
+    stays: impl Fn(Op<'a>, Op<'a>) -> bool,
 ) -> Result<(), Failed> {
     require_one_block(*kernel)?;
     let (mut pending, mut ops) = (kernel.descendants(), 0);
     while let Some(call) = pending.pop() {
         let callee = (call.name() == "func.call").then(|| references.callee(call)).flatten();
         let Some(callee) = callee.filter(|callee| callee.body().is_some()) else { continue };
-        require_one_block(callee)?;
-        if stays(callee) {
-            call.set_attribute(LANEWISE, ir.context().unit());
+        if stays(call, callee) {
             continue;
         }
+        require_one_block(callee)?;
         let copy = Builder::before(callee).clone_op(callee);
         let (body, inner) = (copy.body().expect("the callee has a body"), copy.descendants());
         inner.iter().for_each(|op| op.set_location(op.location().called_from(call.location())));
@@ -52,7 +50,9 @@ pub(in crate::passes) fn inline_calls<'a>(
 
 fn require_one_block(function: Op<'_>) -> Result<(), Failed> {
     match function.children().into_iter().find(|op| !op.successors().is_empty()) {
-        Some(branch) => Err(branch.error("cannot be lowered for the CPU, which needs scf ops")),
+        Some(branch) => {
+            Err(branch.error("cannot be lowered for the CPU or beside tiles, which need scf ops"))
+        }
         None => Ok(()),
     }
 }

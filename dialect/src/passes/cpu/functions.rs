@@ -15,7 +15,16 @@ use crate::{Function, Simd};
 /// Marks a call of such a function.
 pub(super) const LANEWISE: &str = "lanewise";
 
-pub(super) fn is_lanewise(callee: Op<'_>) -> bool {
+/// Marks the call if it is of such a function, and says whether it is.
+pub(super) fn keep_if_lanewise<'a>(call: Op<'a>, callee: Op<'a>) -> bool {
+    let stays = is_lanewise(callee);
+    if stays {
+        call.set_attribute(LANEWISE, call.context().unit());
+    }
+    stays
+}
+
+fn is_lanewise(callee: Op<'_>) -> bool {
     let Some(function) = Function::of(callee) else { return false };
     let types = [function.argument_types(), function.result_types()].concat();
     types.iter().all(|ty| ty.float_format().is_some_and(|format| format.bits() >= 32))

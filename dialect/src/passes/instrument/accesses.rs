@@ -3,6 +3,7 @@
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_check::plan::{Access, Action, Event, NOWHERE};
 
+use super::marks::{DEFERRED, UNMEASURED};
 use super::{Instrumenter, long, nothing};
 use crate::ArrayType;
 use crate::analysis::Poll;
@@ -58,6 +59,8 @@ impl Accessor {
             releases: atomic_order(op).releases(),
             decides: 0,
             is_wait: false,
+            is_deferred: op.attribute(DEFERRED).is_some(),
+            is_measured: op.attribute(UNMEASURED).is_none(),
         };
         let shape =
             ArrayType::of(op.operand(base).ty()).map(|array| array.shape).unwrap_or_default();

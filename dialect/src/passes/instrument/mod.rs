@@ -4,6 +4,7 @@
 mod accesses;
 mod arithmetic;
 mod control;
+pub(super) mod marks;
 mod regions;
 
 use std::collections::HashMap;
@@ -17,9 +18,9 @@ use super::access::without_limit;
 use super::cpu::flatten::inline_calls;
 use super::device_modules;
 use super::output::assertion_texts;
-use crate::analysis::{References, Waits};
+use crate::analysis::{References, Waits, is_alignment_test};
 use crate::attributes::RESTRICT;
-use crate::ops::{Fence, Print, Probe, VLoad, VStore, meeting_scope};
+use crate::ops::{CommitCopies, Fence, Print, Probe, VLoad, VStore, WaitCopies, meeting_scope};
 use crate::stock::Stock;
 use crate::{DIALECT, Function};
 
@@ -44,7 +45,7 @@ pub fn instrument(ir: &Ir) -> Result<Vec<Plan>, Failed> {
     let mut plans = Vec::new();
     for module in device_modules(ir) {
         for kernel in Function::all_in(module).filter(|function| function.is_marked_kernel()) {
-            inline_calls(ir, kernel, &References::of(module), |_| false)?;
+            inline_calls(ir, kernel, &References::of(module), |_, _| false)?;
             let restrict = kernel.attribute(RESTRICT.name).map(|_| places(kernel.location()));
             let plan = Plan { restrict, ..Plan::default() };
             let (overflows, ends, checks) = Default::default();
@@ -103,6 +104,14 @@ impl<'a> Instrumenter<'a> {
                 self.polling_loop(op, depth);
             } else if op.is::<Fence>() {
                 self.signal(b, Event::Fence);
+            } else if op.is::<CommitCopies>() || op.is::<WaitCopies>() {
+                let wait =
+                    |op: WaitCopies<'_>| Event::Wait { pending: op.pending().cast_unsigned() };
+                self.signal(b, op.cast().map_or(Event::Commit, wait));
+                self.ir.erase(op);
+            } else if is_alignment_test(op) {
+                let real = self.probe(b, Event::Alignment, op.operand(0), op.operand(0));
+                self.ir.replace(op, [b.cast("arith.trunci", real, op.result(0).ty())]);
             } else if op.name() == "cf.assert" {
                 let [_, message] = assertion_texts(op);
                 let fails =

@@ -7,8 +7,9 @@ use oven_bridge::ir::{Attribute, Builder, Op, Type, Value};
 use oven_check::plan::{Event, Home, MAX_REGIONS, Region, start_of};
 
 use super::accesses::Accessor;
+use super::marks::SWIZZLED;
 use super::{Instrumenter, long};
-use crate::analysis::{References, SharedArray, is_only_read};
+use crate::analysis::{References, SharedArray, is_alignment_test, is_only_read};
 use crate::attributes::NAME;
 use crate::ops::{Address, Local, Smem, Table};
 use crate::passes::access::scalar_bytes;
@@ -36,6 +37,7 @@ impl<'a> Instrumenter<'a> {
             only_moves(op)
                 || Accessor::of(op).is_some()
                 || op.name() == "llvm.addrspacecast"
+                || is_alignment_test(op)
                 || op.is::<Smem>()
                 || op.is::<Local>()
                 || op.is::<Table>()
@@ -56,6 +58,7 @@ impl<'a> Instrumenter<'a> {
                 home: Home::Argument { position, is_written: !is_only_read(parameter, references) },
                 shape: Vec::new(),
                 element_bytes: 1,
+                is_swizzled: false,
             };
             replacements.push((parameter, long(start, self.add_region(region))));
         }
@@ -112,5 +115,6 @@ fn array_region(op: Op<'_>, home: Home, unnamed: &str) -> Region {
         home,
         shape: array.iter().flat_map(|array| &array.shape).map(|&length| length as u64).collect(),
         element_bytes: array.map_or(1, |array| scalar_bytes(array.element)),
+        is_swizzled: op.attribute(SWIZZLED).is_some(),
     }
 }

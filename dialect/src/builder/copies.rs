@@ -1,0 +1,78 @@
+//! Asynchronous copies from global to shared memory.
+
+use super::error::{refuse, require};
+use super::{AddressSpace, Builder, Operand, Result, Space, Type, Value, Window};
+use crate::ops;
+
+impl Builder {
+    /// Starts to copy `count` elements, which make 4, 8 or 16 bytes and are aligned to that. Each side
+    /// is memory and a flat offset.
+    pub fn copy_async(
+        &self,
+        (target, target_offset): (Value, impl Into<Operand>),
+        (source, source_offset): (Value, impl Into<Operand>),
+        count: u32,
+    ) -> Result<()> {
+        check_sides(target, source)?;
+        let (dtype, offsets) =
+            (source.dtype(), self.offsets([target_offset.into(), source_offset.into()])?);
+        let bytes = u64::from(count) * u64::from(dtype.bits().div_ceil(8));
+        require!(matches!(bytes, 4 | 8 | 16), "a copy moves 4, 8 or 16 bytes, not {bytes}");
+        self.effect([&[self.address(target)?, source], &offsets], move |b, x| {
+            ops::CopyAsync::build(
+                b,
+                x[0],
+                x[2],
+                x[1],
+                x[3],
+                count as i32,
+                dtype.to_ir(b.context()),
+            );
+        })
+    }
+
+    /// The whole block starts to fill a shared array of two dimensions, with zeros past the window.
+    pub fn copy_tile(&self, target: Value, source: Window) -> Result<()> {
+        check_sides(target, source.memory)?;
+        let (memory, numbers) = self.window(source, shared_matrix(target)?)?;
+        self.effect([&[target, memory], &numbers], |b, x| {
+            ops::CopyTile::build(b, x[0], x[1], x[2], x[3], x[4], x[5]);
+        })
+    }
+
+    /// Makes a group of the copies that this thread has started since its last.
+    pub fn commit_copies(&self) {
+        let recorded = self.effect([&[], &[]], |b, _| _ = ops::CommitCopies::build(b));
+        recorded.expect("an instruction without operands is always valid");
+    }
+
+    /// Waits for this thread's groups of copies, except the latest `pending`.
+    pub fn wait_copies(&self, pending: u16) {
+        let recorded =
+            self.effect([&[], &[]], move |b, _| _ = ops::WaitCopies::build(b, pending.into()));
+        recorded.expect("an instruction without operands is always valid");
+    }
+}
+
+pub(super) fn shared_matrix(array: Value) -> Result<[u32; 2]> {
+    match array.ty {
+        Type::Array(_, shape, Space::Shared) if let [rows, columns] = *shape => Ok([rows, columns]),
+        other => refuse!("expected a shared array or slice of two dimensions, not a {other}"),
+    }
+}
+
+fn check_sides(target: Value, source: Value) -> Result<()> {
+    let (to, from) = (target.ty, source.ty);
+    let (Some(Type::Pointer(_, AddressSpace::Shared)), Type::Pointer(_, AddressSpace::Generic)) =
+        (to.decayed(), from)
+    else {
+        refuse!("a copy goes from global to shared memory, not from a {from} to a {to}");
+    };
+    require!(
+        to.dtype() == from.dtype(),
+        "a copy cannot convert {} to {}",
+        from.dtype(),
+        to.dtype()
+    );
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! Loads and stores of tiles: in vectors if the window allows that, and else element by element.
+
+use oven_bridge::ir::{Builder, Type, Value};
+
+use super::index::{Index, by, is_nonzero, sum, times};
+use super::layout::{Axis, Team};
+use super::window::Window;
+use super::words::{pack, unpack};
+use crate::ops::kinds::Route;
+use crate::ops::{Load, LoadTile, Store, StoreTile, VLoad, VStore, WarpBarrier, matrix_of};
+use crate::passes::access::scalar_bytes;
+use crate::stock::{IntPredicate, Stock, constant_integer};
+
+/// One way to cut a thread's share of a row into accesses.
+struct Cut<'a> {
+    /// Where each starts.
+    columns: Vec<Index<'a>>,
+    width: usize,
+    /// Each trade with a neighbouring lane doubles the length of a thread's runs.
+    trades: u32,
+}
+
+struct Transfer<'t, 'a> {
+    team: &'t Team<'a>,
+    window: Window<'a>,
+    layout: [Axis<'a>; 2],
+}
+
+pub(super) fn load<'a>(b: Builder<'a>, team: &Team<'a>, op: LoadTile<'a>) -> Vec<Value<'a>> {
+    let this = Transfer::new(b, team, &op.operands(), op.tile());
+    let (element, [rows, columns]) = (this.window.element, &this.layout);
+    let zeros = |count| vec![b.zero(element); count];
+    let all = zeros(rows.count() * columns.count());
+    this.by_best_cut(b, &vec![element; all.len()], |b, cut| {
+        let load_run = |b, row, column| {
+            this.if_inside(b, 1, column, &all[..cut.width], |b| {
+                let (pointer, offset) = (this.window.pointer(b, row, column), b.i32(0));
+                b.lanes_of(match cut.width {
+                    1 => Load::build(b, pointer, vec![offset], element).value(),
+                    width => VLoad::build(b, pointer, offset, None, element.vector(width)).value(),
+                })
+            })
+        };
+        let load_row = |row| {
+            let mut elements = this.if_inside(b, 0, row, &all[..columns.count()], |b| {
+                cut.columns.iter().flat_map(|&column| load_run(b, row, column)).collect()
+            });
+            (0..cut.trades).rev().for_each(|trade| this.trade(b, &mut elements, trade));
+            elements
+        };
+        rows.indices().flat_map(load_row).collect()
+    })
+}
+
+pub(super) fn store<'a>(
+    b: Builder<'a>,
+    team: &Team<'a>,
+    op: StoreTile<'a>,
+    elements: &[Value<'a>],
+) {
+    let this = Transfer::new(b, team, &op.operands()[1..], op.tile());
+    let [rows, columns] = &this.layout;
+    let store_all = |b: Builder<'a>, cut: &Cut<'a>| {
+        for (row, elements) in rows.indices().zip(elements.chunks(columns.count())) {
+            let mut elements = elements.to_vec();
+            (0..cut.trades).for_each(|trade| this.trade(b, &mut elements, trade));
+            this.if_inside(b, 0, row, &[], |b| {
+                for (&column, run) in cut.columns.iter().zip(elements.chunks(cut.width)) {
+                    this.if_inside(b, 1, column, &[], |b| {
+                        let (pointer, offset) = (this.window.pointer(b, row, column), b.i32(0));
+                        match *run {
+                            [element] => Store::build(b, element, pointer, vec![offset]).results(),
+                            _ => {
+                                VStore::build(b, b.vector_of(run), pointer, offset, None).results()
+                            }
+                        }
+                    });
+                }
+                Vec::new()
+            });
+        }
+        Vec::new()
+    };
+    if columns.length > 1 || team.pattern.column_lanes == 1 {
+        this.by_best_cut(b, &[], store_all);
+        return;
+    }
+    // The lanes of a row all read its one element, but only the first writes it.
+    WarpBarrier::build(b);
+    let is_first = b.compare_integers(IntPredicate::Eq, team.column_lane, b.i32(0));
+    b.if_then(is_first, |b| _ = this.by_best_cut(b, &[], store_all));
+    WarpBarrier::build(b);
+}
+
+impl<'t, 'a> Transfer<'t, 'a> {
+    fn new(b: Builder<'a>, team: &'t Team<'a>, window: &[Value<'a>], tile: Value<'a>) -> Self {
+        Self { team, window: Window::new(b, window, matrix_of(tile)), layout: team.layout(b, tile) }
+    }
+
+    fn by_best_cut(
+        &self,
+        b: Builder<'a>,
+        results: &[Type<'a>],
+        transfer: impl Fn(Builder<'a>, &Cut<'a>) -> Vec<Value<'a>>,
+    ) -> Vec<Value<'a>> {
+        let single = Cut { columns: self.layout[1].indices().collect(), width: 1, trades: 0 };
+        let Some(wide) = self.wide_cut(b) else { return transfer(b, &single) };
+        let fits = self.window.has_whole_runs(b, wide.width as i32);
+        b.if_else(fits, results, |b| transfer(b, &wide), |b| transfer(b, &single))
+    }
+
+    /// Runs of 16 bytes, or as near as neighbouring lanes can come by trading words.
+    fn wide_cut(&self, b: Builder<'a>) -> Option<Cut<'a>> {
+        let (pattern, columns) = (self.team.pattern, &self.layout[1]);
+        if pattern.run == 1 || columns.length == 1 {
+            return None;
+        }
+        let (runs, bytes) = (
+            columns.count() as i32 / pattern.run,
+            pattern.run * scalar_bytes(self.window.element) as i32,
+        );
+        let can_trade = pattern.is_row_major && bytes % 4 == 0;
+        let most = if can_trade { (16 / bytes).clamp(1, pattern.column_lanes) } else { 1 };
+        let lanes = most.min(1 << runs.trailing_zeros());
+        // Of each `lanes` repetitions of the pattern, a lane takes a part of the one with its number.
+        let repetition =
+            times(b, by(b, "arith.andi", self.team.column_lane, lanes - 1), pattern.columns());
+        let part = times(b, by(b, "arith.andi", self.team.column_lane, -lanes), pattern.run);
+        let first = Index::from(sum(b, columns.start, sum(b, repetition, part)));
+        let columns = (0..runs / lanes).map(|nth| first.plus(nth * lanes * pattern.columns()));
+        Some(Cut {
+            columns: columns.collect(),
+            width: (lanes * pattern.run) as usize,
+            trades: lanes.ilog2(),
+        })
+    }
+
+    /// Of each two runs, the lower of two lanes takes both first ones. Trading again undoes that.
+    fn trade(&self, b: Builder<'a>, row: &mut [Value<'a>], trade: u32) {
+        let (distance, run) = (1 << trade, (self.team.pattern.run as usize) << trade);
+        let is_upper = is_nonzero(b, by(b, "arith.andi", self.team.column_lane, distance));
+        for pair in row.chunks_mut(2 * run) {
+            let mut words = pack(b, pair);
+            let half = words.len() / 2;
+            for at in 0..half {
+                let (first, second) = (words[at], words[half + at]);
+                let received = self.team.exchange(
+                    b,
+                    b.select(is_upper, first, second),
+                    Route::Xor,
+                    b.i32(distance),
+                );
+                words[at] = b.select(is_upper, received, first);
+                words[half + at] = b.select(is_upper, second, received);
+            }
+            pair.copy_from_slice(&unpack(b, &words, self.window.element));
+        }
+    }
+
+    fn if_inside(
+        &self,
+        b: Builder<'a>,
+        axis: usize,
+        index: Index<'a>,
+        otherwise: &[Value<'a>],
+        inside: impl FnOnce(Builder<'a>) -> Vec<Value<'a>>,
+    ) -> Vec<Value<'a>> {
+        let (size, axis) = (self.window.size[axis], &self.layout[axis]);
+        if !axis.is_padded && constant_integer(size) == Some(axis.length.into()) {
+            return inside(b);
+        }
+        let types: Vec<_> = otherwise.iter().map(|value| value.ty()).collect();
+        b.if_else(index.is_below(b, size), &types, inside, |_| otherwise.to_vec())
+    }
+}

@@ -1,0 +1,122 @@
+//! MFMA and WMMA, on 16 by 16 with 16 terms.
+//!
+//! In their result a lane holds several rows of one column. With the factors swapped, that is a run
+//! of columns in one row, which is also what a lane gives of a factor. So a sum can be the next left
+//! factor where it lies.
+
+use oven_bridge::ir::{Builder, FloatFormat, Value};
+
+use super::{Left, Product, Unit};
+use crate::ops::kinds::Route;
+use crate::passes::tiles::index::{Index, divided, is_nonzero, sum, times};
+use crate::passes::tiles::layout::Pattern;
+use crate::passes::tiles::words::{pack, unpack};
+use crate::stock::Stock;
+
+const SIDE: i32 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum MatrixCores {
+    /// CDNA's, on 64 lanes.
+    Mfma,
+    /// RDNA 3's. Both halves of a wave give all the terms, and their results alternate.
+    Wmma11,
+    /// RDNA 4's.
+    Wmma12,
+}
+
+impl Unit for MatrixCores {
+    fn pattern(&self) -> Pattern {
+        let column_lanes = if *self == Self::Mfma { 4 } else { 2 };
+        Pattern {
+            row_lanes: SIDE,
+            column_lanes,
+            run: SIDE / column_lanes,
+            is_row_major: false,
+            least_rows: SIDE,
+        }
+    }
+
+    fn refusal(&self, product: &Product<'_, '_>) -> Option<String> {
+        let element = product.element();
+        if product.is_half() {
+            product.misfit(SIDE)
+        } else {
+            Some(format!("are not used for {element}"))
+        }
+    }
+
+    fn multiply<'a>(&self, b: Builder<'a>, product: &Product<'_, 'a>) -> Vec<Value<'a>> {
+        let ([rows, columns], team, run) = (&product.layout, product.team, self.pattern().run);
+        let (own_term, terms, own_column) = match self {
+            Self::Wmma11 => {
+                let [nth, half] = divided(b, team.row_lane, 2);
+                (b.i32(0), SIDE, sum(b, times(b, half, run), nth))
+            }
+            _ => (times(b, team.column_lane, run), run, team.row_lane),
+        };
+        let own_column = Index::from(sum(b, columns.start, own_column));
+        let mut sums: Vec<_> =
+            product.addend.chunks(run as usize).map(|run| b.vector_of(run)).collect();
+        for step in 0..product.depth() / SIDE {
+            let k = Index::from(own_term).plus(step * SIDE);
+            let left = rows.indices().enumerate().map(|(nth, row)| match product.left {
+                Left::Shared(left) => left.load_run(b, rows.readable(b, row, 1), k, terms),
+                Left::Tile(tile) => {
+                    let own = &product.row_of(tile, nth)[(step * run) as usize..][..run as usize];
+                    if terms == run { own.to_vec() } else { with_other_half(b, product, own) }
+                }
+            });
+            let left: Vec<_> = left.map(|terms| operand(b, &terms)).collect();
+            let groups = columns.count() / run as usize;
+            for across in 0..groups {
+                let outer = columns.readable(b, own_column.plus(across as i32 * SIDE), 1);
+                let right = operand(b, &product.right.load_run(b, outer, k, terms));
+                for (down, &left) in left.iter().enumerate() {
+                    let sum = &mut sums[down * groups + across];
+                    *sum = self.instruction(b, [right, left, *sum]);
+                }
+            }
+        }
+        sums.into_iter().flat_map(|sum| b.lanes_of(sum)).collect()
+    }
+}
+
+impl MatrixCores {
+    fn instruction<'a>(self, b: Builder<'a>, operands: [Value<'a>; 3]) -> Value<'a> {
+        let (name, modifiers) = match (self, operands[0].ty().scalar().is_float()) {
+            (Self::Mfma, true) => ("mfma.f32.16x16x16f16", 3),
+            (Self::Mfma, false) => ("mfma.f32.16x16x16bf16.1k", 3),
+            (_, true) => ("wmma.f32.16x16x16.f16", 0),
+            (_, false) => ("wmma.f32.16x16x16.bf16", 0),
+        };
+        let all: Vec<_> = operands.into_iter().chain((0..modifiers).map(|_| b.i32(0))).collect();
+        b.intrinsic(&format!("llvm.amdgcn.{name}"), &all, Some(operands[2].ty())).result(0)
+    }
+}
+
+/// The intrinsics take `bf16` as integers.
+fn operand<'a>(b: Builder<'a>, terms: &[Value<'a>]) -> Value<'a> {
+    let vector = b.vector_of(terms);
+    match terms[0].ty().float_format() {
+        Some(FloatFormat::BF16) => {
+            b.cast("arith.bitcast", vector, b.context().integer_type(16).vector(terms.len()))
+        }
+        _ => vector,
+    }
+}
+
+/// All the terms of a row, given those that this half of the wave holds.
+fn with_other_half<'a>(
+    b: Builder<'a>,
+    product: &Product<'_, 'a>,
+    own: &[Value<'a>],
+) -> Vec<Value<'a>> {
+    let (own, is_second) = (pack(b, own), is_nonzero(b, product.team.column_lane));
+    let other: Vec<_> =
+        own.iter().map(|&word| product.team.exchange(b, word, Route::Xor, b.i32(SIDE))).collect();
+    let pairs = other.iter().zip(&own).chain(own.iter().zip(&other));
+    let words: Vec<_> =
+        pairs.map(|(&if_second, &if_first)| b.select(is_second, if_second, if_first)).collect();
+    unpack(b, &words, product.element())
+}

@@ -1,0 +1,164 @@
+//! The vocabulary of tiles and asynchronous copies.
+
+use oven_dialect::builder::{Product, Reduction, Type, Value, Window};
+use ruff_python_ast::name::Name;
+use ruff_python_ast::{self as ast, Expr};
+
+use super::Frame;
+use super::arguments::{Argument, Arguments};
+use super::memory::{element_type, given};
+use super::operators::Truth;
+use crate::fault::{Fault, Result, Span, refuse};
+use crate::names::vocabulary::Tiled;
+use crate::object::Object;
+use crate::sequence::Sequence;
+use crate::typing::in_arithmetic;
+
+fn tile(object: &Object) -> Result<(Value, [u32; 2])> {
+    match *object {
+        Object::Value(value) if let Some(shape) = value.ty().tile_shape() => Ok((value, shape)),
+        _ => Err(object.is_not("a tile")),
+    }
+}
+
+fn shape(object: &Object) -> Result<[u32; 2]> {
+    let [rows, columns] = object.items() else {
+        return Err(object.is_not("a shape of rows and columns"));
+    };
+    Ok([rows.fixed("a tile's size")?, columns.fixed("a tile's size")?])
+}
+
+impl Frame<'_, '_> {
+    pub(super) fn tiled(&self, tiled: Tiled, arguments: Arguments) -> Result<Object> {
+        let b = self.b;
+        match tiled {
+            Tiled::CopyAsync => {
+                let [target, i, source, j, count] =
+                    arguments.exactly(["dst", "i", "src", "j", "count"])?;
+                let count = count.apply(|count| count.fixed("a count"))?;
+                b.copy_async(self.address(&target, &i)?, self.address(&source, &j)?, count)?;
+            }
+            Tiled::CopyTile => {
+                let (target, window) = self.window("dst", arguments)?;
+                b.copy_tile(target.apply(Object::memory)?, window.0)?;
+            }
+            Tiled::Commit => arguments.exactly([]).map(|[]| b.commit_copies())?,
+            Tiled::Wait => {
+                let [pending] = arguments.optional(["pending"])?;
+                b.wait_copies(pending.map_or(Ok(0), |it| it.apply(|it| it.fixed("`pending`")))?);
+            }
+            Tiled::Store => {
+                let (value, (window, memory)) = self.window("acc", arguments)?;
+                let ty = Type::Tile(memory.dtype(), value.apply(tile)?.1);
+                b.store_tile(self.stored(&value, ty)?, window)?;
+            }
+            Tiled::Load => {
+                let (size, (window, _)) = self.window("shape", arguments)?;
+                return Ok(b.load_tile(size.apply(shape)?, window)?.into());
+            }
+            Tiled::Accumulator => {
+                let ([size], [dtype]) = arguments.take(["shape"], ["dtype"])?;
+                return Ok(b
+                    .constant(Type::Tile(element_type(dtype)?, size.apply(shape)?), 0)?
+                    .into());
+            }
+            Tiled::Index(coordinate) => {
+                let (_, shape) = arguments.exactly(["acc"])?[0].apply(tile)?;
+                return Ok(b.coordinates(shape, coordinate)?.into());
+            }
+            Tiled::Reduce(reduction) => {
+                let (value, _) = arguments.exactly(["acc"])?[0].apply(tile)?;
+                let combined =
+                    b.reduce_rows(reduction, b.convert(value, in_arithmetic(value.dtype()))?)?;
+                let own = if reduction == Reduction::Sum { combined } else { value }.dtype();
+                return Ok(b.convert(combined, own)?.into());
+            }
+        }
+        Ok(Object::NONE)
+    }
+
+    /// The first argument, and the window that the others describe, with its memory.
+    fn window(&self, first: &str, arguments: Arguments) -> Result<(Argument, (Window, Value))> {
+        let ([first, pointer, offset, stride], [rows, columns]) =
+            arguments.take([first, "p", "i", "row_stride"], ["rows", "cols"])?;
+        let integer = |argument: Argument, role| argument.apply(|it| self.integer(it, role));
+        let (memory, offset) = self.address(&pointer, &offset)?;
+        let mut window = Window::new(memory, offset, integer(stride, "a row stride")?);
+        if let Some(rows) = given(rows) {
+            window = window.rows(integer(rows, "`rows`")?);
+        }
+        if let Some(columns) = given(columns) {
+            window = window.columns(integer(columns, "`cols`")?);
+        }
+        Ok((first, (window, memory)))
+    }
+
+    pub(super) fn mma(&mut self, syntax: &ast::Arguments, arguments: Arguments) -> Result<()> {
+        let ([sum, left, right], flags) =
+            arguments.take(["acc", "a", "b"], ["trans_a", "trans_b", "tf32"])?;
+        let [transpose_left, transpose_right, tf32] = flags.map(|flag| {
+            flag.map_or(Ok(false), |flag| {
+                flag.apply(|flag| match self.truth(flag)? {
+                    Truth::Known(truth) => Ok(truth),
+                    Truth::Runtime(_) => refuse!("this must be known at compile time"),
+                })
+            })
+        });
+        let options = Product {
+            transpose_left: transpose_left?,
+            transpose_right: transpose_right?,
+            tf32: tf32?,
+        };
+        let right = right.apply(Object::memory)?;
+        let left = match left.apply(tile) {
+            Ok((_, shape)) => self.stored(&left, Type::Tile(right.dtype(), shape))?,
+            Err(_) => left.apply(Object::memory)?,
+        };
+        let changed = self.b.mma(sum.apply(tile)?.0, left, right, options)?;
+        if !self.change_argument(syntax, sum.span, changed.into())? {
+            let fault = Fault::new(
+                "`mma` adds to its first argument, which must be a variable or an item of one",
+            );
+            return Err(fault.at(sum.span));
+        }
+        Ok(())
+    }
+
+    pub(super) fn holds_tile(&self, name: &Name) -> bool {
+        matches!(self.bindings.get(name), Some(Ok(object)) if object.holds_tile())
+    }
+
+    /// Rebinds what a call was given at this place. Returns whether that was a variable or its item.
+    pub(super) fn change_argument(
+        &mut self,
+        syntax: &ast::Arguments,
+        place: Span,
+        new: Object,
+    ) -> Result<bool> {
+        let mut all =
+            syntax.args.iter().chain(syntax.keywords.iter().map(|keyword| &keyword.value));
+        match all.find(|&argument| self.span(argument) == place) {
+            Some(argument) => self.change(argument, new).map_err(|fault| fault.at(place)),
+            None => Ok(false),
+        }
+    }
+
+    fn change(&mut self, target: &Expr, new: Object) -> Result<bool> {
+        match target {
+            Expr::Name(name) => self.bind(&name.id, new),
+            Expr::Subscript(item) => {
+                let (whole, index) = (self.expression(&item.value)?, self.expression(&item.slice)?);
+                let Some(items) = whole.as_sequence() else { return Ok(false) };
+                let index = index.fixed::<isize>("the index of a tile that changes")?;
+                let mut changed = items.to_vec();
+                changed[index.rem_euclid(items.len() as isize) as usize] = new;
+                return self.change(&item.value, Sequence::new(items.kind(), changed).into());
+            }
+            Expr::Starred(_) | Expr::Tuple(_) | Expr::List(_) | Expr::If(_) => {
+                refuse!("this call changes a tile, so it must be given the variable that holds it")
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}
