@@ -1,8 +1,8 @@
 """Causal flash attention, forward: out = softmax(q @ k.T / sqrt(D)) @ v, where a query sees only
 the keys up to its own position. Each array is [heads, n, D].
 
-A block takes M queries through the keys, N at a time. The scores never leave its registers: it keeps
-each row's highest score and the sum of its weights, and rescales the output when the highest rises.
+A block takes M queries through the keys, N at a time. The scores never leave its registers. It
+keeps each row's highest score and the sum of its weights, and rescales when the highest rises.
 
 Launch ceil(n / M) x heads blocks.
 """
@@ -26,13 +26,14 @@ def fetch(tile, rows, first, n):
 
 @ol.kernel(block=128, restrict=True)
 def attention(
-    q: "ol.ptr[T]",
-    k: "ol.ptr[T]",
-    v: "ol.ptr[T]",
-    out: "ol.ptr[T]",
-    n: int,
     T: ol.constexpr = ol.bf16,
     D: ol.constexpr = 64,
+    *,
+    q: ol.ptr[T],
+    k: ol.ptr[T],
+    v: ol.ptr[T],
+    out: ol.ptr[T],
+    n: int,
 ):
     keys, values = ol.smem((N, D), dtype=T), ol.smem((N, D), dtype=T)
     head = ol.i64(ol.get_bid_y()) * n * D

@@ -32,15 +32,16 @@ def fetch(tile, matrix, row, column, rows, columns):
 
 @ol.kernel(block=128, restrict=True)
 def matmul(
-    a: "ol.ptr[T]",
-    b: "ol.ptr[T]",
-    c: "ol.ptr[T]",
+    T: ol.constexpr = ol.bf16,
+    STAGES: ol.constexpr = 2,
+    *,
+    a: ol.ptr[T],
+    b: ol.ptr[T],
+    c: ol.ptr[T],
     m: int,
     n: int,
     k: int,
     slope: float,
-    T: ol.constexpr = ol.bf16,
-    STAGES: ol.constexpr = 2,
 ):
     left, right = ol.smem((STAGES, M, K), dtype=T), ol.smem((STAGES, K, N), dtype=T)
     row, column = ol.get_bid_y() * M, ol.get_bid_x() * N

@@ -195,9 +195,21 @@ pub trait Stock<'a>: Copy {
         state: &[Value<'a>],
         body: impl FnOnce(Builder<'a>, Value<'a>, &[Value<'a>]) -> Vec<Value<'a>>,
     ) -> Vec<Value<'a>> {
+        self.unrolled_loop(None, [start, end, step], state, body)
+    }
+
+    /// The same, which LLVM unrolls so many times, if that is given.
+    fn unrolled_loop(
+        self,
+        times: Option<u32>,
+        [start, end, step]: [Value<'a>; 3],
+        state: &[Value<'a>],
+        body: impl FnOnce(Builder<'a>, Value<'a>, &[Value<'a>]) -> Vec<Value<'a>>,
+    ) -> Vec<Value<'a>> {
         let (b, types) = (self.builder(), state.iter().map(|value| value.ty()));
         let op = b.op("scf.for").operands([start, end, step]).operands(state.to_vec());
         let op = op.results(types.clone()).regions(1).build();
+        hint_unrolling(op, times);
         let block = op.regions()[0].add_block();
         let index = block.add_argument(start.ty(), b.location());
         let state: Vec<_> = types.map(|ty| block.add_argument(ty, b.location())).collect();
@@ -329,4 +341,14 @@ fn compare<'a>(
 ) -> Value<'a> {
     let op = b.op(name).attribute("predicate", b.context().integer(64, predicate));
     op.operands([x, y]).value(x.ty().with_scalar(b.context().integer_type(1)))
+}
+
+pub(crate) fn hint_unrolling(repeated: Op<'_>, times: Option<u32>) {
+    let hint = match times {
+        None => return,
+        Some(1) => "disable = true".into(),
+        Some(times) => format!("count = {times} : i64"),
+    };
+    let hint = format!("#llvm.loop_annotation<unroll = <{hint}>>");
+    repeated.set_attribute("loop_annotation", repeated.context().parse_attribute(&hint));
 }

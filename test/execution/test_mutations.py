@@ -1,6 +1,7 @@
 """`oven check` passes each example and benchmark kernel, and fails it if one guard is removed.
 
-A guard is a barrier, a commit of copies or a wait for them, a `limit=` or a comparison that bounds an index.
+A guard is a barrier, a commit of copies or a wait for them, a `limit=`, or a comparison that bounds
+an index.
 """
 
 import ast

@@ -51,7 +51,7 @@ def product(a: ol.ptr[T], b: ol.ptr[T], c: ol.ptr[S], out: ol.ptr[S], narrow: ol
     ol.mma(total, left, right[1], trans_a=$trans_a, trans_b=$trans_b, tf32=$tf32)
     total += 100 * ol.row_index(total) - ol.col_index(total)
     ol.store_tile(total, out, skip, stride, rows, cols)
-    ol.store_tile(T(total % 64), narrow, skip, stride, rows, cols)
+    ol.store_tile(T(int(total) & 63), narrow, skip, stride, rows, cols)
     if $reduces:
         ol.store_tile(ol.row_sum(total - ol.row_min(total)) + ol.row_max(total), by_row, 0, 1)
 """)

@@ -105,7 +105,7 @@ func.func @lanes_are_elements(%p: !llvm.ptr, %i: i32) {
 // -----
 
 func.func @float_is_no_integer(%x: i32) {
-  // expected-error @below {{operand 'input' must be a float of 16 bits or more, or a vector of them, not i32}}
+  // expected-error @below {{operand 'input' must be a float of 16 bits or more, or a vector or a tile of them, not i32}}
   %y = oven.sigmoid %x : i32
   return
 }
@@ -113,7 +113,7 @@ func.func @float_is_no_integer(%x: i32) {
 // -----
 
 func.func @float_is_wider_than_a_byte(%x: f8E5M2) {
-  // expected-error @below {{or a vector of them, not f8E5M2}}
+  // expected-error @below {{or a vector or a tile of them, not f8E5M2}}
   %y = oven.sigmoid %x : f8E5M2
   return
 }
@@ -121,7 +121,7 @@ func.func @float_is_wider_than_a_byte(%x: f8E5M2) {
 // -----
 
 func.func @floats_are_no_tensor(%x: tensor<4xf32>) {
-  // expected-error @below {{or a vector of them, not tensor<4xf32>}}
+  // expected-error @below {{or a vector or a tile of them, not tensor<4xf32>}}
   %y = oven.sigmoid %x : tensor<4xf32>
   return
 }

@@ -49,7 +49,7 @@ func.func @float_remainder_is_signed(%v: vector<2xf32>) {
 // -----
 
 func.func @bool_is_not_divided(%b: i1) {
-  // expected-error @below {{must be an integer of 8 to 64 bits, a float of 16 bits or more, or a vector of them, not i1}}
+  // expected-error @below {{must be an integer of 8 to 64 bits, a float of 16 bits or more, or a vector or a tile of them, not i1}}
   %0 = oven.modulo %b, %b : i1
   return
 }
@@ -57,7 +57,7 @@ func.func @bool_is_not_divided(%b: i1) {
 // -----
 
 func.func @power_is_for_integers(%x: f32) {
-  // expected-error @below {{must be an integer of 8, 16, 32 or 64 bits, or a vector of them, not f32}}
+  // expected-error @below {{must be an integer of 8, 16, 32 or 64 bits, or a vector or a tile of them, not f32}}
   %0 = oven.power %x, %x : f32
   return
 }
@@ -89,7 +89,7 @@ func.func @saturation_keeps_the_lanes(%v: vector<2xf32>) {
 // -----
 
 func.func @saturation_gives_8_bits(%x: f32) {
-  // expected-error @below {{an 8-bit float, or a vector of them}}
+  // expected-error @below {{an 8-bit float, or a vector or a tile of them}}
   %0 = oven.saturate %x : (f32) -> f16
   return
 }

@@ -3,7 +3,7 @@
 // CHECK: unknown CPU 'sse'; the known ones are avx512, avx2, portable
 
 func.func @branch() {
-  // expected-error @below {{cannot be lowered for the CPU, which needs scf ops}}
+  // expected-error @below {{cannot be lowered for the CPU or beside tiles, which need scf ops}}
   cf.br ^end
 ^end:
   return

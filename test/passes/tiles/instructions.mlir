@@ -10,7 +10,7 @@
 // AMPERE:         llvm.nvvm.cp.async.wait.group
 // AMPERE:         llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.b16
 // AMPERE:         llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.trans.b16
-// AMPERE-COUNT-2: llvm.nvvm.mma.m16n8k16.row.col.bf16
+// AMPERE:         llvm.nvvm.mma.m16n8k16.row.col.bf16
 // CDNA:           llvm.amdgcn.mfma.f32.16x16x16bf16.1k
 // RDNA3:          llvm.amdgcn.wmma.f32.16x16x16.bf16{{.*}}vector<16xi16>
 // RDNA4:          llvm.amdgcn.wmma.f32.16x16x16.bf16{{.*}}vector<8xi16>

@@ -33,12 +33,7 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
             _ => self.while_loop(b, looped, carried)?,
         };
         self.bind(carried, &op.results());
-        if let Some(times) = looped.unroll {
-            let hint =
-                if times == 1 { "disable = true".into() } else { format!("count = {times} : i64") };
-            let hint = format!("#llvm.loop_annotation<unroll = <{hint}>>");
-            op.set_attribute("loop_annotation", b.context().parse_attribute(&hint));
-        }
+        crate::stock::hint_unrolling(op, looped.unroll);
         Ok(())
     }
 

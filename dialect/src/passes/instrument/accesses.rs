@@ -3,7 +3,7 @@
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_check::plan::{Access, Action, Event, NOWHERE};
 
-use super::marks::{DEFERRED, UNMEASURED};
+use super::marks::{DEFERRED, SMALL, UNMEASURED};
 use super::{Instrumenter, long, nothing};
 use crate::ArrayType;
 use crate::analysis::Poll;
@@ -115,7 +115,9 @@ impl<'a> Instrumenter<'a> {
         for (dimension, &unit) in accessor.units.iter().enumerate() {
             let offset = op.operand(accessor.base + 1 + dimension);
             let wide = offset_as(b, offset, 64);
-            if let Some(overflow) = self.overflow(offset) {
+            if op.attribute(SMALL).is_none()
+                && let Some(overflow) = self.overflow(offset)
+            {
                 let bits = offset.ty().integer_bits().unwrap_or(64);
                 self.check(b, overflow, base, [(Event::Overflow { bits }, nothing(b))]);
                 overflows = either(overflows, overflow);

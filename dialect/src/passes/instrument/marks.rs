@@ -6,3 +6,5 @@ pub(in crate::passes) const SWIZZLED: &str = "check.swizzled";
 pub(in crate::passes) const DEFERRED: &str = "check.deferred";
 /// On a load that tensor cores would not make.
 pub(in crate::passes) const UNMEASURED: &str = "check.unmeasured";
+/// On an `oven.advance` whose offset is a place in a tile, and so cannot have overflowed.
+pub(in crate::passes) const SMALL: &str = "check.small";

@@ -72,7 +72,10 @@ impl Engine {
             b.compare_integers(IntPredicate::Eq, copy.window.size[axis], b.i32(shape[axis]))
         });
         let is_whole = b.apply("arith.andi", &[has_rows, has_columns]);
-        let aligned = |b: Builder<'a>| match copy.rows_per_round(width) {
+        let aligned = |b: Builder<'a>| match copy
+            .rows_per_round(width)
+            .filter(|_| self != Self::Checked)
+        {
             Some(rows) => {
                 either(b, is_whole, |b| copy.unrolled(b, width, rows), |b| copy.in_loop(b, width));
             }
@@ -207,23 +210,31 @@ impl<'a> TileCopy<'a> {
         );
         let runs = b.i32(self.shape[0] * (self.shape[1] / width));
         let (thread, [rows, columns]) = (thread_number(b), self.window.size);
-        b.for_loop([b.i32(0), runs, threads], &[], |b, first, _| {
-            let run = b.apply("arith.addi", &[first, thread]);
-            b.if_then(Index::from(run).is_below(b, runs), |b| {
-                let [row, column] = self.place_of(b, run, width);
-                let left = b.apply("arith.subi", &[columns, column.value(b)]);
-                let left = b.apply(
-                    "arith.minsi",
-                    &[b.apply("arith.maxsi", &[left, b.i32(0)]), b.i32(width)],
-                );
-                self.start(
-                    b,
-                    [row, column],
-                    width,
-                    Some(b.select(row.is_below(b, rows), left, b.i32(0))),
-                );
-            });
-            Vec::new()
-        });
+        // Written out, these rare copies would each keep an address in registers. But a plain one
+        // waits for memory, so a few should overlap.
+        let is_waiting = self.engine == Engine::Plain || self.engine == Engine::Async && width == 1;
+        b.unrolled_loop(
+            Some(if is_waiting { 4 } else { 1 }),
+            [b.i32(0), runs, threads],
+            &[],
+            |b, first, _| {
+                let run = b.apply("arith.addi", &[first, thread]);
+                b.if_then(Index::from(run).is_below(b, runs), |b| {
+                    let [row, column] = self.place_of(b, run, width);
+                    let left = b.apply("arith.subi", &[columns, column.value(b)]);
+                    let left = b.apply(
+                        "arith.minsi",
+                        &[b.apply("arith.maxsi", &[left, b.i32(0)]), b.i32(width)],
+                    );
+                    self.start(
+                        b,
+                        [row, column],
+                        width,
+                        Some(b.select(row.is_below(b, rows), left, b.i32(0))),
+                    );
+                });
+                Vec::new()
+            },
+        );
     }
 }

@@ -1,7 +1,9 @@
 //! Positions in a matrix.
 
-use oven_bridge::ir::{Builder, Value};
+use oven_bridge::ir::{Builder, Type, Value};
 
+use crate::ops::Advance;
+use crate::passes::instrument::marks::SMALL;
 use crate::stock::{IntPredicate, Stock};
 
 /// An `i32` that is not negative. Its parts stay apart, so that a thread's many positions share one
@@ -58,4 +60,16 @@ pub(super) fn divided<'a>(b: Builder<'a>, x: Value<'a>, divisor: i32) -> [Value<
 
 pub(super) fn is_nonzero<'a>(b: Builder<'a>, x: Value<'a>) -> Value<'a> {
     b.compare_integers(IntPredicate::Ne, x, b.zero(x.ty()))
+}
+
+/// Moves a pointer by an offset within a tile.
+pub(super) fn advanced<'a>(
+    b: Builder<'a>,
+    pointer: Value<'a>,
+    offset: Value<'a>,
+    element: Type<'a>,
+) -> Value<'a> {
+    let advance = Advance::build(b, pointer, offset, element, pointer.ty());
+    advance.set_attribute(SMALL, b.context().unit());
+    advance.pointer()
 }

@@ -9,6 +9,8 @@ use std::collections::HashMap;
 use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Builder, Op, Value};
 
+use super::Machine;
+use super::copies::Engine;
 use super::index::{Index, by, divided, sum, times};
 use crate::ops::kinds::{Route, Tile};
 use crate::ops::{LaneId, Mma, ReduceRows, Shuffle, StoreTile, WARP_LANES, WarpId, matrix_of};
@@ -70,6 +72,8 @@ pub(super) fn thread_number(b: Builder<'_>) -> Value<'_> {
 /// A thread among the waves of its block.
 pub(super) struct Team<'a> {
     pub(super) pattern: Pattern,
+    /// Whether the code is for the checker, where each access is costly to compile.
+    pub(super) is_checked: bool,
     pub(super) lane: Value<'a>,
     pub(super) row_lane: Value<'a>,
     pub(super) column_lane: Value<'a>,
@@ -79,8 +83,10 @@ pub(super) struct Team<'a> {
 }
 
 impl<'a> Team<'a> {
-    /// `ops` are all that handle the kernel's tiles. The threads must fill whole waves.
-    pub(super) fn new(b: Builder<'a>, pattern: Pattern, threads: i32, ops: &[Op<'a>]) -> Self {
+    /// `ops` are all that handle the kernel's tiles.
+    pub(super) fn new(b: Builder<'a>, machine: &Machine, threads: i32, ops: &[Op<'a>]) -> Self {
+        let (pattern, is_checked) =
+            (machine.pattern_for(threads), machine.engine == Engine::Checked);
         let word = b.context().integer_type(32);
         let [wave, lane] = match pattern.lanes() {
             WARP => [WarpId::build(b, word).value(), LaneId::build(b, word).value()],
@@ -92,7 +98,7 @@ impl<'a> Team<'a> {
             _ => ["arith.remui", "arith.divui"].map(|name| by(b, name, lane, pattern.row_lanes)),
         };
         let divisions = divisions(pattern, threads / pattern.lanes(), ops);
-        Self { pattern, lane, row_lane, column_lane, wave, divisions }
+        Self { pattern, is_checked, lane, row_lane, column_lane, wave, divisions }
     }
 
     /// How many rows and columns of a tile the thread holds.

@@ -165,12 +165,8 @@ fn expand<'a>(ir: &'a Ir, function: Function<'a>, machine: &Machine) -> Result<(
              and cannot be its argument",
         ));
     };
-    let team = Team::new(
-        Builder::at_start(entry, function.location()),
-        machine.pattern_for(threads),
-        threads,
-        &on_tiles,
-    );
+    let team =
+        Team::new(Builder::at_start(entry, function.location()), machine, threads, &on_tiles);
     let (elements, replaced) = Default::default();
     let mut splitter =
         Splitter { team, unit: machine.unit, swizzles: &swizzles, elements, replaced };

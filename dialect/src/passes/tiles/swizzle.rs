@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_check::Swizzle;
 
-use super::index::{Index, by, sum, times};
+use super::index::{Index, advanced, by, sum, times};
 use crate::analysis::{SharedArray, influenced};
-use crate::ops::{Address, Advance, CopyTile, Load, Mma, Slice, Smem, Store, VLoad, array_type};
+use crate::ops::{Address, CopyTile, Load, Mma, Slice, Smem, Store, VLoad, array_type};
 use crate::passes::access::{offset_as, scalar_bytes};
 use crate::passes::instrument::marks::SWIZZLED;
 use crate::stock::Stock;
@@ -132,8 +132,7 @@ impl<'a> Matrix<'a> {
     pub(super) fn pointer(self, b: Builder<'a>, row: Index<'a>, column: Index<'a>) -> Value<'a> {
         let (column, ty) = (self.column(b, row, column), array_type(self.array).pointer_type());
         let varying = sum(b, times(b, row.varying, self.columns), column.varying);
-        let advance =
-            |pointer, offset| Advance::build(b, pointer, offset, self.element, ty).pointer();
+        let advance = |pointer, offset| advanced(b, pointer, offset, self.element);
         let start = Address::build(b, self.array, ty).pointer();
         advance(advance(start, varying), b.i32(row.fixed * self.columns + column.fixed))
     }

@@ -18,6 +18,8 @@ struct Cut<'a> {
     width: usize,
     /// Each trade with a neighbouring lane doubles the length of a thread's runs.
     trades: u32,
+    /// Whether the rows are a loop, which is less code for what is rare or only checked.
+    is_rolled: bool,
 }
 
 struct Transfer<'t, 'a> {
@@ -41,14 +43,13 @@ pub(super) fn load<'a>(b: Builder<'a>, team: &Team<'a>, op: LoadTile<'a>) -> Vec
                 })
             })
         };
-        let load_row = |row| {
+        this.each_row(b, cut, &all, |b, row, _| {
             let mut elements = this.if_inside(b, 0, row, &all[..columns.count()], |b| {
                 cut.columns.iter().flat_map(|&column| load_run(b, row, column)).collect()
             });
             (0..cut.trades).rev().for_each(|trade| this.trade(b, &mut elements, trade));
             elements
-        };
-        rows.indices().flat_map(load_row).collect()
+        })
     })
 }
 
@@ -59,9 +60,9 @@ pub(super) fn store<'a>(
     elements: &[Value<'a>],
 ) {
     let this = Transfer::new(b, team, &op.operands()[1..], op.tile());
-    let [rows, columns] = &this.layout;
+    let columns = &this.layout[1];
     let store_all = |b: Builder<'a>, cut: &Cut<'a>| {
-        for (row, elements) in rows.indices().zip(elements.chunks(columns.count())) {
+        this.each_row(b, cut, elements, |b, row, elements| {
             let mut elements = elements.to_vec();
             (0..cut.trades).for_each(|trade| this.trade(b, &mut elements, trade));
             this.if_inside(b, 0, row, &[], |b| {
@@ -78,7 +79,8 @@ pub(super) fn store<'a>(
                 }
                 Vec::new()
             });
-        }
+            elements
+        });
         Vec::new()
     };
     if columns.length > 1 || team.pattern.column_lanes == 1 {
@@ -103,10 +105,33 @@ impl<'t, 'a> Transfer<'t, 'a> {
         results: &[Type<'a>],
         transfer: impl Fn(Builder<'a>, &Cut<'a>) -> Vec<Value<'a>>,
     ) -> Vec<Value<'a>> {
-        let single = Cut { columns: self.layout[1].indices().collect(), width: 1, trades: 0 };
-        let Some(wide) = self.wide_cut(b) else { return transfer(b, &single) };
+        let (columns, wide) = (self.layout[1].indices().collect(), self.wide_cut(b));
+        let single =
+            Cut { columns, width: 1, trades: 0, is_rolled: wide.is_some() || self.team.is_checked };
+        let Some(wide) = wide else { return transfer(b, &single) };
         let fits = self.window.has_whole_runs(b, wide.width as i32);
         b.if_else(fits, results, |b| transfer(b, &wide), |b| transfer(b, &single))
+    }
+
+    /// Replaces the thread's elements of each row by what `visit` gives for them.
+    fn each_row(
+        &self,
+        b: Builder<'a>,
+        cut: &Cut<'a>,
+        elements: &[Value<'a>],
+        visit: impl Fn(Builder<'a>, Index<'a>, &[Value<'a>]) -> Vec<Value<'a>>,
+    ) -> Vec<Value<'a>> {
+        let ([rows, columns], step) = (&self.layout, self.team.pattern.row_lanes);
+        if !cut.is_rolled {
+            let visited = rows.indices().zip(elements.chunks(columns.count()));
+            return visited.flat_map(|(row, elements)| visit(b, row, elements)).collect();
+        }
+        // Registers have no index, so the rows take turns in the first ones.
+        let bounds = [0, rows.count() as i32 * step, step].map(|bound| b.i32(bound));
+        b.unrolled_loop(Some(1), bounds, elements, |b, offset, elements| {
+            let (first, rest) = elements.split_at(columns.count());
+            [rest, &visit(b, sum(b, rows.own, offset).into(), first)].concat()
+        })
     }
 
     /// Runs of 16 bytes, or as near as neighbouring lanes can come by trading words.
@@ -132,6 +157,7 @@ impl<'t, 'a> Transfer<'t, 'a> {
             columns: columns.collect(),
             width: (lanes * pattern.run) as usize,
             trades: lanes.ilog2(),
+            is_rolled: self.team.is_checked,
         })
     }
 

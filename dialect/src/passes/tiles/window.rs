@@ -2,7 +2,7 @@
 
 use oven_bridge::ir::{Builder, Type, Value};
 
-use super::index::{Index, by, is_nonzero, times};
+use super::index::{Index, advanced, by, is_nonzero, times};
 use crate::ops::Advance;
 use crate::passes::access::{offset_as, scalar_bytes};
 use crate::stock::{IntPredicate, Stock, constant_integer};
@@ -39,20 +39,15 @@ impl<'a> Window<'a> {
         Self { first, element, row_stride: offset_as(b, operands[2], 64), size }
     }
 
-    pub(super) fn advance(
-        &self,
-        b: Builder<'a>,
-        pointer: Value<'a>,
-        offset: Value<'a>,
-    ) -> Value<'a> {
-        Advance::build(b, pointer, offset, self.element, pointer.ty()).pointer()
-    }
-
     pub(super) fn pointer(&self, b: Builder<'a>, row: Index<'a>, column: Index<'a>) -> Value<'a> {
         let down = |rows| b.apply("arith.muli", &[offset_as(b, rows, 64), self.row_stride]);
+        let further = [
+            (row.fixed != 0).then(|| down(b.i32(row.fixed))),
+            (column.fixed != 0).then(|| b.i32(column.fixed)),
+        ];
         let steps =
-            [down(row.varying), column.varying, down(b.i32(row.fixed)), b.i32(column.fixed)];
-        steps.into_iter().fold(self.first, |pointer, offset| self.advance(b, pointer, offset))
+            [down(row.varying), column.varying].into_iter().chain(further.into_iter().flatten());
+        steps.fold(self.first, |pointer, offset| advanced(b, pointer, offset, self.element))
     }
 
     /// Whether each row starts at a multiple of `count` elements, or of 16 bytes.

@@ -21,47 +21,50 @@ pub(super) fn multiply<'a>(b: Builder<'a>, product: &Product<'_, 'a>) -> Vec<Val
             add_term(b, product, product.addend, column.to_vec(), b.i32(0).into())
         }
         Left::Tile(tile) => {
-            let (width, depth) = (product.team.pattern.columns(), product.depth());
-            let starts = (0..depth).step_by(width as usize);
-            starts.fold(product.addend.to_vec(), |sums, start| {
-                add_from_lanes(b, product, &sums, tile, start)
-            })
+            let (pattern, count) = (product.team.pattern, product.addend.len());
+            let rest = product.depth() % pattern.columns();
+            let bounds = [0, product.depth() - rest, pattern.columns()].map(|n| b.i32(n));
+            // Registers have no index, so each row's runs take turns in its first ones.
+            let state = b.for_loop(bounds, &[product.addend, tile].concat(), |b, start, state| {
+                let (sums, mut tile) = (&state[..count], state[count..].to_vec());
+                let sums = add_from_lanes(b, product, sums, &tile, start, pattern.columns());
+                let columns = tile.len() / rows.count();
+                tile.chunks_mut(columns).for_each(|row| row.rotate_left(pattern.run as usize));
+                [sums, tile].concat()
+            });
+            add_from_lanes(b, product, &state[..count], &state[count..], bounds[1], rest)
         }
     }
 }
 
-/// Adds the terms of one repetition of the pattern, from each lane of a row in turn.
+/// Adds the terms from `start` on, which the lanes of a row hold in turn as their first runs.
 fn add_from_lanes<'a>(
     b: Builder<'a>,
     product: &Product<'_, 'a>,
     sums: &[Value<'a>],
     tile: &[Value<'a>],
-    start: i32,
+    start: Value<'a>,
+    terms: i32,
 ) -> Vec<Value<'a>> {
     let (team, pattern) = (product.team, product.team.pattern);
-    let terms = pattern.columns().min(product.depth() - start);
     let first_lane =
         times(b, team.row_lane, if pattern.is_row_major { pattern.column_lanes } else { 1 });
     let add_run = |b, lane, sums: &[Value<'a>], count: i32| {
         let source = sum(b, first_lane, times(b, lane, pattern.column_step()));
+        let k = Index::from(sum(b, start, times(b, lane, pattern.run)));
         (0..count).fold(sums.to_vec(), |sums, nth| {
-            let held = (start / pattern.column_lanes + nth) as usize;
-            let fetch =
-                |row| team.exchange(b, product.row_of(tile, row)[held], Route::Lane, source);
+            let fetch = |row| {
+                team.exchange(b, product.row_of(tile, row)[nth as usize], Route::Lane, source)
+            };
             let column = (0..product.layout[0].count()).map(fetch).collect();
-            add_term(
-                b,
-                product,
-                &sums,
-                column,
-                Index::from(times(b, lane, pattern.run)).plus(start + nth),
-            )
+            add_term(b, product, &sums, column, k.plus(nth))
         })
     };
-    let lanes = terms / pattern.run;
-    let sums = b.for_loop([0, lanes, 1].map(|n| b.i32(n)), sums, |b, lane, sums| {
-        add_run(b, lane, sums, pattern.run)
-    });
+    let (lanes, mut sums) = (terms / pattern.run, sums.to_vec());
+    if lanes > 0 {
+        let bounds = [0, lanes, 1].map(|n| b.i32(n));
+        sums = b.for_loop(bounds, &sums, |b, lane, sums| add_run(b, lane, sums, pattern.run));
+    }
     add_run(b, b.i32(lanes), &sums, terms % pattern.run)
 }
 
