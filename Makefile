@@ -4,7 +4,7 @@
 #   make wheel            the Python package, in target/wheels
 #   make test             every test of the compiler
 #   make lint             formatters in check mode, clippy, ruff and mypy
-#   make bench            time oven run, oven check and launches beside their peers; needs micromamba
+#   make bench            the figures of docs/performance.md; needs micromamba
 #   make accuracy         the worst error of each math function, over every f32
 #   make docs             rewrite the generated pages of docs/
 #   make test-torch       the wheel and the launcher on PyTorch tensors; needs micromamba
@@ -54,6 +54,7 @@ test-torch: wheel
 	cargo build --release --workspace --example launcher_alone
 	PYTHONPATH=python:test .venv/bin/python -m package.bundle $(RELEASE)/python-bundle
 	.venv/torch/bin/python $(RELEASE)/python-bundle/on_tensors.py cpu
+	.venv/torch/bin/python $(RELEASE)/python-bundle/on_gpu.py cpu
 
 lint: setup
 	cargo fmt --all --check
@@ -69,6 +70,7 @@ bench: build
 	.venv/pocl/bin/python bench/cpu.py
 	oclgrind --data-races .venv/pocl/bin/python bench/check.py
 	PYTHONPATH=python:tools .venv/bin/python bench/launch.py
+	.venv/bin/python bench/tensor_code.py
 
 accuracy:
 	RUSTFLAGS="-C target-cpu=native" cargo run --release -p oven-math --example accuracy \

@@ -94,6 +94,13 @@ def test_the_kernel_itself_draws_no_report(name):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_tensor_cores_meet_no_bank_conflict():
+    name = "examples/matmul_tensor.py"
+    launch = "--grid 1 a=rand:8192 b=rand:8192 c=zeros:16384 m=128 n=128 k=64 slope=1"
+    done = attempt("oven", "check", ROOT / name, "--perf", *launch.split())
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.parametrize(("name", "file", "text"), list(mutants()))
 def test_the_mutant_is_caught(name, file, text, tmp_path):
     shutil.copytree((ROOT / name).parent, tmp_path, dirs_exist_ok=True)

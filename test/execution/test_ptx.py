@@ -7,6 +7,7 @@ from .catalog import CASES, SOURCES, kernels_in
 from .check import check
 from .routes import PTX_ROUTES, accepting, oven
 from .simulator import simulate
+from .toolchain import ROOT
 
 CHIP = "sm_90"
 WITH_NARROW_FLOATS = [
@@ -44,3 +45,11 @@ def test_simulator_computes_the_expected_result(case, route):
 @pytest.mark.parametrize("case", WITH_NARROW_FLOATS, ids=lambda case: case.name)
 def test_chip_with_fewer_narrow_floats_computes_the_same(case, chip):
     check(case, simulate(oven(case.source, chip)))
+
+
+@pytest.mark.parametrize("name", ["matmul_tensor", "attention"])
+def test_tensor_examples_use_the_hardware_and_do_not_spill(name):
+    ptx = oven(ROOT / f"examples/{name}.py", CHIP)
+    for instruction in "mma.sync", "ldmatrix", "cp.async.cg", "st.global.v4.b32":
+        assert instruction in ptx
+    assert assemble_ptx(ptx, CHIP, "--warn-on-spills", "--warning-as-error")

@@ -1,6 +1,7 @@
 """Adds the Python launcher to the GPU bundle, with kernels that are compiled beforehand."""
 
 import pickle
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -13,18 +14,24 @@ from execution.toolchain import RELEASE, ROOT, run
 
 from .kernels import copy, reverse, saxpy
 
-BLOCK = 256, 1, 1
+matmul = runpy.run_path(ROOT / "examples/matmul_tensor.py")["matmul"]
+attention = runpy.run_path(ROOT / "examples/attention.py")["attention"]
+
+# Each has a kernel, its constexpr arguments, its threads and its NVIDIA chips.
 INSTANCES = {
-    "saxpy": (saxpy, {}),
-    "reverse": (reverse, {}),
-    "copy_bf16": (copy, {"T": oven.language.bf16}),
+    "saxpy": (saxpy, {}, 256, ["sm_75"]),
+    "reverse": (reverse, {}, 256, ["sm_75"]),
+    "copy_bf16": (copy, {"T": oven.language.bf16}, 256, ["sm_75"]),
+    **{f"matmul_{n}": (matmul, {"STAGES": n}, 128, ["sm_75", "sm_80"]) for n in (2, 3)},
+    "attention": (attention, {}, 128, ["sm_75", "sm_80"]),
 }
+SCRIPTS = "test/package/prebuilt.py test/package/on_tensors.py bench/on_gpu.py bench/in_triton.py"
 
 
-def export(kernel, constexprs):
+def export(kernel, constexprs, threads, nvidia_chips):
     instance = kernel._instantiate(kernel._capture()[0], constexprs)
-    chips = "sm_75", *AMD_CHIPS, "cpu-portable"
-    return instance.signature, {chip: instance.build(chip, BLOCK, False, []) for chip in chips}
+    chips, block = (*nvidia_chips, *AMD_CHIPS, "cpu-portable"), (threads, 1, 1)
+    return instance.signature, {chip: instance.build(chip, block, False, []) for chip in chips}
 
 
 def write(folder):
@@ -39,7 +46,8 @@ def write(folder):
         kernels = {name: export(*instance) for name, instance in INSTANCES.items()}
         Path(staged, "kernels.pickle").write_bytes(pickle.dumps(kernels))
         shutil.make_archive(folder / "data/python", "gztar", staged)
-    shutil.copy(Path(__file__).with_name("on_tensors.py"), folder)
+    for script in SCRIPTS.split():
+        shutil.copy(ROOT / script, folder)
 
 
 if __name__ == "__main__":

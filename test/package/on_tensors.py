@@ -3,49 +3,15 @@
 python3 on_tensors.py [DEVICE]      # "cuda" by default; "cpu" needs no GPU
 """
 
-import pickle
-import shutil
 import sys
-import tempfile
 import traceback
 import unittest
-from pathlib import Path
 from types import SimpleNamespace
 
 import torch
+from prebuilt import Prebuilt
 
 DEVICE = torch.device(sys.argv[1] if sys.argv[1:] else "cuda")
-FOLDER = tempfile.TemporaryDirectory()
-shutil.unpack_archive(Path(__file__).parent / "data/python.tar.gz", FOLDER.name)
-sys.path.insert(0, FOLDER.name)
-
-from oven import _native  # noqa: E402
-
-KERNELS = pickle.loads(Path(FOLDER.name, "kernels.pickle").read_bytes())
-
-
-class Prebuilt(_native.Dispatcher):
-    """Stands where `oven.Kernel` would compile. Blocks have 256 threads."""
-
-    def __new__(cls, name):
-        signature, code = KERNELS[name]
-        plain = dict(by_position=True, by_name=True, is_constexpr=False, is_specialised=False)
-        slots = [
-            SimpleNamespace(name=parameter["name"], has_default=False, default=None, **plain)
-            for parameter in signature["parameters"]
-        ]
-        self = super().__new__(cls, name, slots)
-        self.signature, self.code = signature, code
-        return self
-
-    def _capture(self):
-        return None, []
-
-    def _instantiate(self, source, constexprs):
-        return self
-
-    def build(self, chip, *_):
-        return self.code["sm_75" if "sm_" in chip else "cpu-portable" if chip == "cpu" else chip]
 
 
 def ramp(n=1000):

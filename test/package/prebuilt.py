@@ -1,0 +1,42 @@
+"""The GPU bundle's launcher, and the kernels that `bundle.py` compiled for it."""
+
+import pickle
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+FOLDER = tempfile.TemporaryDirectory()
+shutil.unpack_archive(Path(__file__).parent / "data/python.tar.gz", FOLDER.name)
+sys.path.insert(0, FOLDER.name)
+
+from oven import _native  # noqa: E402
+
+KERNELS = pickle.loads(Path(FOLDER.name, "kernels.pickle").read_bytes())
+
+
+class Prebuilt(_native.Dispatcher):
+    """Stands where `oven.Kernel` would compile. A kernel has one block size."""
+
+    def __new__(cls, name):
+        signature, code = KERNELS[name]
+        plain = dict(by_position=True, by_name=True, is_constexpr=False, is_specialised=False)
+        slots = [
+            SimpleNamespace(name=parameter["name"], has_default=False, default=None, **plain)
+            for parameter in signature["parameters"]
+        ]
+        self = super().__new__(cls, name, slots)
+        self.signature, self.code = signature, code
+        return self
+
+    def _capture(self):
+        return None, []
+
+    def _instantiate(self, source, constexprs):
+        return self
+
+    def build(self, chip, *_):
+        if chip.startswith("sm_"):
+            chip = "sm_80" if "sm_80" in self.code and chip != "sm_75" else "sm_75"
+        return self.code["cpu-portable" if chip == "cpu" else chip]
