@@ -16,6 +16,8 @@ pub(crate) enum Object {
     Constant(Constant),
     /// Known only when the kernel runs.
     Value(Value),
+    /// A tile that more than one variable or item may hold, so that `ol.mma` cannot change it.
+    Aliased(Value),
     /// A tuple or a list.
     Tuple(Sequence),
     /// A scalar, vector or pointer type.
@@ -127,7 +129,9 @@ impl Object {
     /// The scalar, the vector or the literal, if it is one.
     pub(crate) fn as_number(&self) -> Option<Operand> {
         Some(match self {
-            Self::Value(value) if value.ty().is_numeric() => Operand::Value(*value),
+            Self::Value(value) | Self::Aliased(value) if value.ty().is_numeric() => {
+                Operand::Value(*value)
+            }
             Self::Constant(Constant::Bool(value)) => Number::Bool(*value).into(),
             Self::Constant(Constant::Float(bits)) => f64::from_bits(*bits).into(),
             // Only a float type has room for a larger one.
@@ -179,11 +183,18 @@ impl Object {
     /// Whether each run-time value in it satisfies the test.
     pub(crate) fn all_values(&self, test: &impl Fn(Value) -> bool) -> bool {
         match self {
-            Self::Value(value) => test(*value),
+            Self::Value(value) | Self::Aliased(value) => test(*value),
             Self::Tuple(items) => {
                 items.is_compile_time() || items.iter().all(|item| item.all_values(test))
             }
             _ => true,
+        }
+    }
+
+    pub(crate) fn as_tile(&self) -> Option<Value> {
+        match *self {
+            Self::Value(value) | Self::Aliased(value) => value.ty().tile_shape().map(|_| value),
+            _ => None,
         }
     }
 
@@ -221,7 +232,9 @@ impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Constant(constant) => write!(f, "`{constant}`"),
-            Self::Value(value) => write!(f, "a value of type {}", value.ty()),
+            Self::Value(value) | Self::Aliased(value) => {
+                write!(f, "a value of type {}", value.ty())
+            }
             Self::Tuple(items) => write!(f, "a tuple of {}", items.len()),
             Self::Type(ty) => write!(f, "the type {ty}"),
             Self::Function(_) | Self::Builtin(_) | Self::KernelMark(_) => f.write_str("a function"),

@@ -47,7 +47,10 @@ impl Sequence {
         let (items, mut hasher): (Vec<_>, _) = (items.into_iter().collect(), DefaultHasher::new());
         items.hash(&mut hasher);
         let nested = || items.iter().filter_map(Object::as_sequence).map(|inner| &inner.0);
-        let own_values = items.iter().filter(|item| matches!(item, Object::Value(_))).count();
+        let own_values = items
+            .iter()
+            .filter(|item| matches!(item, Object::Value(_) | Object::Aliased(_)))
+            .count();
         let nested_list = nested().filter_map(|inner| Some(inner.deepest_list? + 1)).max();
         Self(Rc::new(Contents {
             hash: hasher.finish(),

@@ -77,6 +77,9 @@ pub(crate) fn common_form(operands: &[Operand]) -> Result<Type> {
             Ok(a)
         }
         (Type::Tile(_, first), Type::Tile(_, other)) if first == [other[0], 1] => Ok(b),
+        (Type::Tile(_, [1, _]), Type::Tile(..)) | (Type::Tile(..), Type::Tile(_, [1, _])) => {
+            refuse!("a {a} cannot be combined with a {b}"; "to repeat a row, load it with a row stride of 0")
+        }
         _ => refuse!("a {a} cannot be combined with a {b}"),
     };
     operands.iter().map(|&operand| own_type(operand)).try_fold(DType::I32.into(), both)
@@ -103,6 +106,7 @@ pub(crate) enum Pattern {
     /// It is this very object.
     Fixed(Object),
     Varying(Type),
+    Aliased(Type),
     Tuple(Kind, Vec<Pattern>),
 }
 
@@ -111,6 +115,7 @@ impl Pattern {
     pub(crate) fn of(object: &Object) -> Self {
         match object {
             Object::Value(value) => Self::Varying(value.ty()),
+            Object::Aliased(tile) => Self::Aliased(tile.ty()),
             Object::Tuple(items) if !object.is_compile_time() => {
                 Self::Tuple(items.kind(), items.iter().map(Self::of).collect())
             }
@@ -122,7 +127,7 @@ impl Pattern {
     pub(crate) fn types(&self) -> Vec<Type> {
         match self {
             Self::Fixed(_) => Vec::new(),
-            Self::Varying(ty) => vec![*ty],
+            Self::Varying(ty) | Self::Aliased(ty) => vec![*ty],
             Self::Tuple(_, items) => items.iter().flat_map(Self::types).collect(),
         }
     }
@@ -131,6 +136,9 @@ impl Pattern {
     pub(crate) fn fill(&self, values: &mut impl Iterator<Item = Value>) -> Object {
         match self {
             Self::Fixed(object) => object.clone(),
+            Self::Aliased(_) => {
+                Object::Aliased(values.next().expect("there is a value for each type"))
+            }
             Self::Varying(_) => values.next().expect("there is a value for each type").into(),
             Self::Tuple(kind, items) => {
                 Sequence::new(*kind, items.iter().map(|item| item.fill(values))).into()
@@ -142,7 +150,7 @@ impl Pattern {
     pub(crate) fn is_portable(&self) -> bool {
         match self {
             Self::Fixed(object) => object.is_compile_time(),
-            Self::Varying(_) => true,
+            Self::Varying(_) | Self::Aliased(_) => true,
             Self::Tuple(_, items) => items.iter().all(Self::is_portable),
         }
     }
@@ -153,10 +161,11 @@ impl Pattern {
             Self::Fixed(Object::Tuple(items)) => {
                 Self::Tuple(items.kind(), items.iter().map(Self::of).collect()).widened()
             }
+            Self::Fixed(tile @ Object::Aliased(_)) => Self::of(tile),
             Self::Fixed(object) => {
                 object.as_number().map_or(self.clone(), |n| Self::Varying(own_type(n)))
             }
-            Self::Varying(_) => self.clone(),
+            Self::Varying(_) | Self::Aliased(_) => self.clone(),
             Self::Tuple(kind, items) => {
                 Self::Tuple(*kind, items.iter().map(Self::widened).collect())
             }
@@ -183,7 +192,12 @@ pub(crate) fn join(objects: &[&Object], survives: &impl Fn(Value) -> bool) -> Re
     if let Some(numbers) =
         objects.iter().map(|object| object.as_number()).collect::<Option<Vec<_>>>()
     {
-        return join_numbers(&numbers).map(Pattern::Varying);
+        let is_aliased = objects.iter().any(|object| matches!(object, Object::Aliased(_)));
+        return join_numbers(&numbers).map(if is_aliased {
+            Pattern::Aliased
+        } else {
+            Pattern::Varying
+        });
     }
     let memory: Option<Vec<_>> =
         objects.iter().map(|object| object.as_memory().map(Value::ty)).collect();

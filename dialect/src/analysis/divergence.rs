@@ -13,6 +13,20 @@ use crate::ops::{
 };
 use crate::stock::{IntPredicate, constant_integer};
 
+/// Ops of other dialects whose results depend only on their operands and the block.
+const ALIKE_IN_ALL_THREADS: &[&str] = &[
+    "affine.apply",
+    "gpu.block_dim",
+    "gpu.block_id",
+    "gpu.func",
+    "gpu.grid_dim",
+    "llvm.addrspacecast",
+    "llvm.bitcast",
+    "llvm.getelementptr",
+    "llvm.mlir.addressof",
+    "llvm.mlir.constant",
+];
+
 /// The smallest units between which something may differ.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Spread {
@@ -130,7 +144,7 @@ impl<'a> Divergence<'a> {
             }
             _ if op.name() == "func.call" => references.callee(op).and_then(Op::body).is_some(),
             "arith" | "math" | "vector" | "index" | "scf" | "ub" | "func" => true,
-            _ => matches!(op.name(), "llvm.bitcast" | "llvm.addrspacecast" | "gpu.func"),
+            _ => ALIKE_IN_ALL_THREADS.contains(&op.name()),
         };
         let is_per_warp = op.is::<WarpId>()
             || op.is::<Ballot>()

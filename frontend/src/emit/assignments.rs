@@ -1,13 +1,31 @@
-use ruff_python_ast::{Expr, StmtAnnAssign, StmtAugAssign};
+use ruff_python_ast::{Expr, Stmt, StmtAnnAssign, StmtAugAssign};
 
 use super::Frame;
+use super::aliases::mark_aliased;
 use super::arguments::Argument;
 use super::operators::Term;
 use crate::fault::{Result, refuse};
+use crate::names::locals::Uses;
 use crate::object::Object;
 use crate::sequence::Kind;
 
 impl Frame<'_, '_> {
+    /// What a statement gives to its targets.
+    pub(super) fn assigned_value(
+        &mut self,
+        statement: &Stmt,
+        value: &Expr,
+        targets: usize,
+    ) -> Result<Argument> {
+        let mut object = self.whole_value(value)?;
+        if object.holds_tile() {
+            let replaced = Uses::of([statement]).bound;
+            self.keep(&mut object, |name| replaced.contains(name));
+            mark_aliased(&mut object, |_| targets > 1);
+        }
+        Ok(Argument { object, span: self.span(value) })
+    }
+
     pub(super) fn assign(&mut self, target: &Expr, value: &Argument) -> Result<()> {
         self.located(target, |frame| match target {
             Expr::Name(name) => {
@@ -59,7 +77,10 @@ impl Frame<'_, '_> {
         };
         let Expr::Subscript(subscript) = target else {
             let old = self.expression(target)?;
-            let new = updated(self, old)?;
+            let mut new = updated(self, old)?;
+            self.keep(&mut new.object, |name| {
+                target.as_name_expr().is_some_and(|it| it.id == *name)
+            });
             return self.assign(target, &new);
         };
         let item = self.item(subscript)?;
@@ -69,10 +90,15 @@ impl Frame<'_, '_> {
         self.set_item(subscript, &item, &new)
     }
 
-    pub(super) fn annotated_assignment(&mut self, statement: &StmtAnnAssign) -> Result<()> {
-        let Some(value) = &statement.value else { return Ok(()) };
-        let (value, kind) = (self.argument(value)?, self.annotation(&statement.annotation)?);
+    pub(super) fn annotated_assignment(
+        &mut self,
+        statement: &Stmt,
+        syntax: &StmtAnnAssign,
+    ) -> Result<()> {
+        let Some(value) = &syntax.value else { return Ok(()) };
+        let (value, kind) =
+            (self.assigned_value(statement, value, 1)?, self.annotation(&syntax.annotation)?);
         let object = value.apply(|object| self.annotated(object.clone(), &kind))?;
-        self.assign(&statement.target, &Argument { object, ..value })
+        self.assign(&syntax.target, &Argument { object, ..value })
     }
 }

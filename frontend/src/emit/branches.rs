@@ -138,7 +138,10 @@ impl Frame<'_, '_> {
         };
         let (start, mut paths) = (self.b.place(), Vec::new());
         self.fork(condition, |frame, taken| {
-            arm(frame, taken).map(|result| paths.push(frame.path_giving(result)))
+            let mut result = arm(frame, taken)?;
+            frame.keep(&mut result, |_| false);
+            paths.push(frame.path_giving(result));
+            Ok(())
         })?;
         self.merge_results(start, &paths)
     }
@@ -194,7 +197,8 @@ impl Frame<'_, '_> {
         paths: &mut Vec<Path>,
     ) -> Result<()> {
         while let Some(index) = indices.next() {
-            let object = operand(self, index)?;
+            let mut object = operand(self, index)?;
+            self.keep(&mut object, |_| false);
             match if indices.is_empty() { Truth::Known(deciding) } else { self.truth(&object)? } {
                 Truth::Known(truth) if truth != deciding => continue,
                 Truth::Known(_) => paths.push(self.path_giving(object)),

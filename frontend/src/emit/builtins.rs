@@ -159,7 +159,11 @@ impl Frame<'_, '_> {
         let all = numbers([&condition, &a, &b])?;
         let ty = common_form(&all)?.with_dtype(common_type(&all[1..])?.dtype());
         let (a, b) = (a.apply(|_| self.coerce(all[1], ty))?, b.apply(|_| self.coerce(all[2], ty))?);
-        Ok(self.b.select(self.b.convert(all[0], DType::Bool)?, a, b)?)
+        let mut condition = self.b.convert(all[0], DType::Bool)?;
+        if condition.ty().tile_shape().is_some() {
+            condition = self.coerce(condition.into(), ty.with_dtype(DType::Bool))?;
+        }
+        Ok(self.b.select(condition, a, b)?)
     }
 
     fn bitcast(&self, arguments: Arguments) -> Result<Value> {

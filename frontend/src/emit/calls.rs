@@ -6,8 +6,9 @@ use oven_bridge::Report;
 use oven_dialect::builder::{Builder, Function};
 use ruff_python_ast::{Expr, ExprCall, StmtFunctionDef};
 
+use super::aliases::{aliased_in, mark_aliased, rename_tile, repeated, tile_objects, tiles_in};
 use super::annotations::Constexprs;
-use super::arguments::{Argument, Arguments, missing};
+use super::arguments::{Arguments, missing};
 use super::decorators::misplaced_mark;
 use super::paths::Path;
 use super::top_level::Moment;
@@ -24,10 +25,12 @@ const MAX_CALL_DEPTH: usize = 1000;
 #[derive(Clone)]
 struct Specialisation {
     function: Function,
-    /// Its result, and then what has become of each parameter in `changed`.
+    /// Its result, and then what has become of each tile in `changed`.
     results: Pattern,
-    /// The positions of the parameters whose tiles it changes.
+    /// The positions of the arguments' tiles that it changes, among all their tiles.
     changed: Vec<usize>,
+    /// For each tile of the results, the first that is the same among the arguments' and those.
+    firsts: Vec<usize>,
     launch_regions: Vec<Span>,
 }
 
@@ -52,10 +55,8 @@ impl Frame<'_, '_> {
         }
         let arguments = self.arguments(&call.arguments)?;
         match callee.object {
-            Object::Function(id) => self.call_function(id, call, arguments),
-            Object::Builtin(Builtin::Mma) => {
-                self.mma(&call.arguments, arguments).map(|()| Object::NONE)
-            }
+            Object::Function(id) => self.call_function(id, arguments),
+            Object::Builtin(Builtin::Mma) => self.mma(arguments).map(|()| Object::NONE),
             Object::Type(ty) => {
                 arguments.exactly(["x"])?[0].apply(|object| self.convert(object, ty))
             }
@@ -64,12 +65,7 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn call_function(
-        &mut self,
-        id: FunctionId,
-        call: &ExprCall,
-        arguments: Arguments,
-    ) -> Result<Object> {
+    fn call_function(&mut self, id: FunctionId, arguments: Arguments) -> Result<Object> {
         let name = &self.session.files.function(id).name;
         if self.session.stack.iter().any(|&(caller, _)| caller == id) {
             refuse!("`{name}` is recursive, which device code cannot be"; "use a loop");
@@ -79,23 +75,53 @@ impl Frame<'_, '_> {
         }
         self.session.check_plain(id)?;
         let defined = Span { file: id.file, range: name.range };
-        let (given, constexprs) = self
+        let (mut given, constexprs) = self
             .parameters(id, arguments)
             .map_err(|fault| fault.note(defined, format!("`{name}` is defined here")))?;
 
-        let patterns: Vec<_> = given.iter().map(|it| Pattern::of(&it.object)).collect();
+        let mut twice = repeated(&given);
+        if given.iter().any(Object::holds_tile) {
+            twice.extend(self.aliased());
+        }
+        given.iter_mut().for_each(|object| mark_aliased(object, |tile| twice.contains(&tile)));
+        let patterns: Vec<_> = given.iter().map(Pattern::of).collect();
         self.session.stack.push((id, Some(self.span(self.current))));
         let specialisation = self.session.specialisation(id, &patterns, &constexprs);
         self.session.stack.pop();
-        let Specialisation { function, results, changed, launch_regions } = specialisation?;
-        launch_regions.into_iter().for_each(|span| self.note_launch_region(span));
-        let values =
-            given.iter().zip(&patterns).map(|(it, pattern)| self.flatten(&it.object, pattern));
+        let specialisation = specialisation?;
+        specialisation.launch_regions.iter().for_each(|&span| self.note_launch_region(span));
+        let values = given.iter().zip(&patterns).map(|(it, pattern)| self.flatten(it, pattern));
         let values = values.collect::<Result<Vec<_>>>()?.concat();
-        let results = results.fill(&mut self.b.call(&function, &values)?.into_iter());
-        for (position, tile) in changed.into_iter().zip(&results.items()[1..]) {
-            self.change_argument(&call.arguments, given[position].span, tile.clone())?;
+        let results = self.b.call(&specialisation.function, &values)?;
+        self.take_back(
+            &specialisation,
+            &given,
+            specialisation.results.fill(&mut results.into_iter()),
+        )
+    }
+
+    /// Gives the call's result, once the variables here know what it has done with their tiles.
+    fn take_back(
+        &mut self,
+        callee: &Specialisation,
+        given: &[Object],
+        mut results: Object,
+    ) -> Result<Object> {
+        let (lent, returned) =
+            (given.iter().flat_map(tiles_in).collect::<Vec<_>>(), tiles_in(&results));
+        let all = [&lent[..], &returned[..]].concat();
+        for (&tile, &first) in returned.iter().zip(&callee.firsts) {
+            rename_tile(&mut results, tile, all[first]);
         }
+        let mut reachable = lent.clone();
+        for (&position, new) in callee.changed.iter().zip(&results.items()[1..]) {
+            self.change_tile(lent[position], new)?;
+            reachable.extend(new.as_tile());
+        }
+        let aliased = aliased_in(&results);
+        self.alias(|tile| {
+            reachable.contains(&tile) && aliased.iter().any(|it| it.ty() == tile.ty())
+        });
         Ok(results.items()[0].clone())
     }
 
@@ -104,7 +130,7 @@ impl Frame<'_, '_> {
         &mut self,
         id: FunctionId,
         arguments: Arguments,
-    ) -> Result<(Vec<Argument>, Constexprs)> {
+    ) -> Result<(Vec<Object>, Constexprs)> {
         let syntax = &self.session.files.function(id).parameters;
         let names: Vec<_> = syntax.iter().map(|parameter| parameter.name().as_str()).collect();
         let unnamed = syntax.posonlyargs.len();
@@ -126,7 +152,7 @@ impl Frame<'_, '_> {
                     constexprs.push((parameter.name().id.clone(), Ok(object.clone())));
                 }
             }
-            objects.push(Argument { object, span });
+            objects.push(object);
         }
         Ok((objects, constexprs))
     }
@@ -177,7 +203,17 @@ impl Frame<'_, '_> {
         if self.session.failed_since(mark) {
             return Err(Fault::REPORTED);
         }
-        let returns = std::mem::take(&mut self.returns);
+        let mut returns = std::mem::take(&mut self.returns);
+        if returns.len() > 1 {
+            // The join will hide which of them are the same.
+            for path in &mut returns {
+                let twice = repeated(path.bindings.iter().flatten());
+                path.bindings
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|it| mark_aliased(it, |tile| twice.contains(&tile)));
+            }
+        }
         if !returns.is_empty() {
             for (index, name) in self.lent.clone().into_iter().enumerate() {
                 let binding = self.merge_one(start, 1 + index, &returns)?;
@@ -233,31 +269,43 @@ impl Session<'_> {
         let b = self.positioned(Builder::function(&definition.name), id);
         let horizon = self.top_level.horizon_in(id.file);
         let mut frame = self.frame(&b, id.file, horizon);
+        let (assigned, mut before) = (Uses::of(&definition.body).bound, Vec::new());
         for (parameter, pattern) in definition.parameters.iter().zip(patterns) {
             let name = &parameter.name().id;
             let parts = pattern.types().into_iter().enumerate();
             let values = parts.map(|(part, ty)| Ok(b.parameter(&format!("{name}.{part}"), ty)?));
-            frame.bind(name, pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()));
+            let mut object = pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter());
+            // Once the parameter has been assigned, nothing here would hold the caller's tile.
+            mark_aliased(&mut object, |_| assigned.contains(name));
+            frame
+                .lent
+                .extend((object.holds_tile() && !assigned.contains(name)).then(|| name.clone()));
+            before.extend(tiles_in(&object).into_iter().map(|tile| (name, tile)));
+            frame.bind(name, object);
         }
-        // Once a parameter has been assigned, it is no longer the caller's tile.
-        let assigned = Uses::of(&definition.body).bound;
-        let names = definition.parameters.iter().map(|parameter| &parameter.name().id).enumerate();
-        let lent: Vec<_> =
-            names.filter(|(_, name)| frame.holds_tile(name) && !assigned.contains(*name)).collect();
-        frame.lent = lent.iter().map(|&(_, name)| name.clone()).collect();
-        let before = frame.snapshot(&frame.lent);
 
         let (mut objects, mut changed) = (vec![frame.function_body(id, constexprs)?], Vec::new());
-        for ((position, name), before) in lent.into_iter().zip(before) {
-            let after = frame.variable(name)?;
-            if before.as_ref().ok() != Some(&after) {
-                objects.push(after);
-                changed.push(position);
+        for name in frame.lent.clone() {
+            let places = before.iter().enumerate().filter(|(_, (holder, _))| **holder == name);
+            for ((position, &(_, old)), new) in places.zip(tile_objects(&frame.variable(&name)?)) {
+                if new.as_tile() != Some(old) {
+                    objects.push(new);
+                    changed.push(position);
+                }
             }
         }
         let object = Sequence::new(Kind::Tuple, objects).into();
+        let all: Vec<_> = before.iter().map(|&(_, tile)| tile).chain(tiles_in(&object)).collect();
+        let first = |tile| all.iter().take_while(|&other| other != tile).count();
+        let firsts = all[before.len()..].iter().map(first).collect();
         let results = Pattern::of(&object);
         let (values, launch_regions) = (frame.flatten(&object, &results)?, frame.launch_regions);
-        Ok(Specialisation { function: b.finish(&values)?, results, changed, launch_regions })
+        Ok(Specialisation {
+            function: b.finish(&values)?,
+            results,
+            changed,
+            firsts,
+            launch_regions,
+        })
     }
 }

@@ -246,8 +246,13 @@ impl Frame<'_, '_> {
     }
 }
 
-/// A number that the loop assigns almost always varies, and a pointer that it stores through never.
+/// A number that the loop assigns almost always varies, a pointer that it stores through never, and
+/// a tile that it uses may not.
 fn first_guess(binding: &Binding) -> std::result::Result<Pattern, Unreadable> {
     let object = binding.clone()?;
-    Ok(if object.as_memory().is_some() { Pattern::Fixed(object) } else { Pattern::of(&object) })
+    Ok(if object.as_memory().is_some() || object.holds_tile() {
+        Pattern::Fixed(object)
+    } else {
+        Pattern::of(&object)
+    })
 }

@@ -56,7 +56,8 @@ impl Frame<'_, '_> {
                 frame.range(arguments)
             });
         }
-        let sequence = self.argument(expression)?;
+        let mut sequence = self.argument(expression)?;
+        self.keep(&mut sequence.object, |_| false);
         let items = sequence.apply(|sequence| self.iterate(sequence))?.into_iter();
         Ok(Iterable::Items(items.map(|object| Argument { object, span: sequence.span }).collect()))
     }
@@ -181,6 +182,12 @@ impl Frame<'_, '_> {
                 paths
             }))
         })?;
+        if paths.is_err() {
+            // They may hold values of a draft that is gone.
+            let tiles =
+                names.iter().filter(|name| self.holds_tile(name)).cloned().collect::<Vec<_>>();
+            self.restore(&tiles, std::iter::repeat(Err(Unreadable::Poisoned)));
+        }
         self.merge(start, &names, &paths?)
     }
 

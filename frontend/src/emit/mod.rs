@@ -3,6 +3,7 @@
 //! An error ends its statement only, and marks the names that the statement binds, so one run
 //! reports each independent error once.
 
+mod aliases;
 mod annotations;
 mod arguments;
 mod assignments;
@@ -89,6 +90,8 @@ struct Frame<'s, 'p> {
     returns: Vec<Path>,
     /// The parameters whose tiles go back to the caller, as `ol.mma` may have changed them.
     lent: Vec<Name>,
+    /// The expression that is all of the current statement's value. Only that call may change a tile.
+    outermost: TextRange,
     /// The calls of `ol.smem()` that it or its helpers make for the launch-sized region.
     launch_regions: Vec<Span>,
     /// The expression or statement being compiled.
@@ -210,6 +213,7 @@ impl<'p> Session<'p> {
             return_label: None,
             returns: Vec::new(),
             lent: Vec::new(),
+            outermost: TextRange::default(),
             launch_regions: Vec::new(),
             current: TextRange::default(),
         }

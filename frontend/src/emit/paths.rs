@@ -175,7 +175,9 @@ impl Frame<'_, '_> {
                     object.items().iter().zip(parts).map(|(item, part)| self.flatten(item, part));
                 parts.collect::<Result<Vec<_>>>()?.concat()
             }
-            (&Pattern::Varying(ty), None) => vec![self.coerce(object.number()?, ty)?],
+            (&Pattern::Varying(ty), None) | (&Pattern::Aliased(ty), _) => {
+                vec![self.coerce(object.number()?, ty)?]
+            }
             (&Pattern::Varying(ty), Some(memory)) if memory.ty() == ty => vec![memory],
             (&Pattern::Varying(ty), Some(memory)) if ty == Type::pointer(ty.dtype()) => {
                 vec![self.b.generic_pointer(memory)?]

@@ -51,11 +51,11 @@ impl Frame<'_, '_> {
             Stmt::Pass(_) => {}
             Stmt::Expr(statement) => self.expression_statement(&statement.value)?,
             Stmt::Assign(assign) => {
-                let value = self.argument(&assign.value)?;
+                let value = self.assigned_value(statement, &assign.value, assign.targets.len())?;
                 assign.targets.iter().try_for_each(|target| self.assign(target, &value))?;
             }
             Stmt::AugAssign(assign) => self.augmented_assignment(assign)?,
-            Stmt::AnnAssign(assign) => self.annotated_assignment(assign)?,
+            Stmt::AnnAssign(assign) => self.annotated_assignment(statement, assign)?,
             Stmt::Assert(assert) => self.assertion(assert)?,
             Stmt::FunctionDef(_) => {
                 refuse!("a kernel cannot define a function"; "move it to the top level")
@@ -72,7 +72,7 @@ impl Frame<'_, '_> {
         if expression.is_ellipsis_literal_expr() {
             return Ok(());
         }
-        match self.expression(expression)? {
+        match self.whole_value(expression)? {
             Object::Builtin(_) | Object::Function(_) => {
                 refuse!("this function is never called"; "add `()`")
             }
@@ -82,7 +82,7 @@ impl Frame<'_, '_> {
 
     fn return_statement(&mut self, statement: &StmtReturn) -> Result<()> {
         let result =
-            statement.value.as_deref().map_or(Ok(Object::NONE), |value| self.expression(value))?;
+            statement.value.as_deref().map_or(Ok(Object::NONE), |value| self.whole_value(value))?;
         let Some(label) = self.return_label else {
             if result != Object::NONE {
                 refuse!("a kernel cannot return a value"; "store it through a pointer");

@@ -1,24 +1,19 @@
 //! The vocabulary of tiles and asynchronous copies.
 
 use oven_dialect::builder::{Product, Reduction, Type, Value, Window};
-use ruff_python_ast::name::Name;
-use ruff_python_ast::{self as ast, Expr};
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
 use super::memory::{element_type, given};
 use super::operators::Truth;
-use crate::fault::{Fault, Result, Span, refuse};
+use crate::fault::{Fault, Result, refuse};
 use crate::names::vocabulary::Tiled;
 use crate::object::Object;
-use crate::sequence::Sequence;
 use crate::typing::in_arithmetic;
 
 fn tile(object: &Object) -> Result<(Value, [u32; 2])> {
-    match *object {
-        Object::Value(value) if let Some(shape) = value.ty().tile_shape() => Ok((value, shape)),
-        _ => Err(object.is_not("a tile")),
-    }
+    let shaped = object.as_tile().and_then(|tile| Some((tile, tile.ty().tile_shape()?)));
+    shaped.ok_or_else(|| object.is_not("a tile"))
 }
 
 fn shape(object: &Object) -> Result<[u32; 2]> {
@@ -58,9 +53,9 @@ impl Frame<'_, '_> {
             }
             Tiled::Accumulator => {
                 let ([size], [dtype]) = arguments.take(["shape"], ["dtype"])?;
-                return Ok(b
-                    .constant(Type::Tile(element_type(dtype)?, size.apply(shape)?), 0)?
-                    .into());
+                let zeros = b.constant(Type::Tile(element_type(dtype)?, size.apply(shape)?), 0)?;
+                // Equal constants are one value, but each accumulator is a tile of its own.
+                return Ok(b.get(b.variable(zeros)?)?.into());
             }
             Tiled::Index(coordinate) => {
                 let (_, shape) = arguments.exactly(["acc"])?[0].apply(tile)?;
@@ -93,7 +88,7 @@ impl Frame<'_, '_> {
         Ok((first, (window, memory)))
     }
 
-    pub(super) fn mma(&mut self, syntax: &ast::Arguments, arguments: Arguments) -> Result<()> {
+    pub(super) fn mma(&mut self, arguments: Arguments) -> Result<()> {
         let ([sum, left, right], flags) =
             arguments.take(["acc", "a", "b"], ["trans_a", "trans_b", "tf32"])?;
         let [transpose_left, transpose_right, tf32] = flags.map(|flag| {
@@ -114,51 +109,19 @@ impl Frame<'_, '_> {
             Ok((_, shape)) => self.stored(&left, Type::Tile(right.dtype(), shape))?,
             Err(_) => left.apply(Object::memory)?,
         };
-        let changed = self.b.mma(sum.apply(tile)?.0, left, right, options)?;
-        if !self.change_argument(syntax, sum.span, changed.into())? {
+        let (addend, _) = sum.apply(tile)?;
+        if let Object::Aliased(_) = sum.object {
+            let fault = Fault::new("`mma` cannot change a tile that may also have another name");
+            let help = "reach it by one name only, as in `ol.mma(tiles[i], ...)`, or copy it with `t * 1`; \
+                        a helper that assigns to its parameter cannot also change the caller's tile";
+            return Err(fault.help(help).at(sum.span));
+        }
+        if !self.change_tile(addend, &self.b.mma(addend, left, right, options)?.into())? {
             let fault = Fault::new(
                 "`mma` adds to its first argument, which must be a variable or an item of one",
             );
             return Err(fault.at(sum.span));
         }
         Ok(())
-    }
-
-    pub(super) fn holds_tile(&self, name: &Name) -> bool {
-        matches!(self.bindings.get(name), Some(Ok(object)) if object.holds_tile())
-    }
-
-    /// Rebinds what a call was given at this place. Returns whether that was a variable or its item.
-    pub(super) fn change_argument(
-        &mut self,
-        syntax: &ast::Arguments,
-        place: Span,
-        new: Object,
-    ) -> Result<bool> {
-        let mut all =
-            syntax.args.iter().chain(syntax.keywords.iter().map(|keyword| &keyword.value));
-        match all.find(|&argument| self.span(argument) == place) {
-            Some(argument) => self.change(argument, new).map_err(|fault| fault.at(place)),
-            None => Ok(false),
-        }
-    }
-
-    fn change(&mut self, target: &Expr, new: Object) -> Result<bool> {
-        match target {
-            Expr::Name(name) => self.bind(&name.id, new),
-            Expr::Subscript(item) => {
-                let (whole, index) = (self.expression(&item.value)?, self.expression(&item.slice)?);
-                let Some(items) = whole.as_sequence() else { return Ok(false) };
-                let index = index.fixed::<isize>("the index of a tile that changes")?;
-                let mut changed = items.to_vec();
-                changed[index.rem_euclid(items.len() as isize) as usize] = new;
-                return self.change(&item.value, Sequence::new(items.kind(), changed).into());
-            }
-            Expr::Starred(_) | Expr::Tuple(_) | Expr::List(_) | Expr::If(_) => {
-                refuse!("this call changes a tile, so it must be given the variable that holds it")
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
     }
 }

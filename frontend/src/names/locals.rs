@@ -18,8 +18,6 @@ pub(crate) struct Uses {
     pub(crate) declared_outer: BTreeSet<Name>,
     /// Those with an item assigned, as in `v[0] = x`.
     pub(crate) item_assigned: BTreeSet<Name>,
-    /// Those that a call is given, or an item of them. A call may change a tile.
-    pub(crate) passed: BTreeSet<Name>,
     pub(crate) returns_value: bool,
     /// The first `yield`, which makes a function a generator even if it is never reached.
     pub(crate) yields: Option<TextRange>,
@@ -39,9 +37,10 @@ impl Uses {
         uses
     }
 
-    /// The names that may stand for something else afterwards. Assigning a lane rebinds a vector.
+    /// The names that may stand for something else afterwards. Assigning a lane rebinds a vector,
+    /// and any use of a tile may change it.
     pub(crate) fn changed(mut self, holds_tile: impl Fn(&Name) -> bool) -> Vec<Name> {
-        self.bound.extend(self.passed.into_iter().filter(holds_tile));
+        self.bound.extend(self.read.into_iter().filter(holds_tile));
         self.bound.append(&mut self.item_assigned);
         self.bound.into_iter().collect()
     }
@@ -124,11 +123,6 @@ impl Visitor<'_> for Uses {
             Expr::Name(name) => _ = self.bound.insert(name.id.clone()),
             Expr::Subscript(subscript) if subscript.ctx != ExprContext::Load => {
                 self.item_assigned.extend(root_name(&subscript.value).cloned());
-            }
-            Expr::Call(call) => {
-                let named = call.arguments.keywords.iter().map(|keyword| &keyword.value);
-                self.passed
-                    .extend(call.arguments.args.iter().chain(named).filter_map(root_name).cloned());
             }
             Expr::Yield(_) | Expr::YieldFrom(_) => {
                 _ = self.yields.get_or_insert(expression.range())

@@ -14,7 +14,8 @@ def case(kernel, *arguments):
 
 
 def through_helpers(a):
-    expected = np.float32(5 * a @ a - 4 * 2 * a.T @ a)
+    second = (2 * a.T @ a + a @ a) * (np.arange(32) > 0)[:, None]
+    expected = np.float32(6 * a @ a - 4 * second)
     return case("through_helpers", np.float16(a), Output(expected), np.int32(5))
 
 

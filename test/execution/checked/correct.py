@@ -206,3 +206,10 @@ def long_chain_from_one_source(flags: ol.ptr[int], p: ol.ptr):
         pass
     p[block] = p[0] + p[block // 2]
     ol.atomic_store(flags, block, 1, order="release")
+
+
+@ol.kernel(block=32)
+def tile_is_stored_where_it_was_loaded(p: ol.ptr, n: int):
+    """--grid 1 p=zeros:256 n=15"""
+    for _ in range(2):
+        ol.store_tile(ol.load_tile((16, 16), p, 0, 16) + 1, p, 0, 16, cols=n)

@@ -13,6 +13,11 @@ def add_square(total, factor):
     ol.mma(total, factor, factor)
 
 
+def with_square(total, factor):
+    add_square(total, factor)
+    return total
+
+
 @ol.kernel(block=64)
 def through_helpers(a: ol.ptr[ol.f16], out: ol.ptr, rounds: int):
     """Tiles in a tuple, a helper, both kinds of loop and a branch."""
@@ -24,7 +29,11 @@ def through_helpers(a: ol.ptr[ol.f16], out: ol.ptr, rounds: int):
         add_square(sums[0], factor)
         if i % 2:
             ol.mma(sums[1], factor, factor, trans_a=True)
-    first, second = sums
+    first, second = sums[0] * 1, sums[1] * 1
+    for _ in range(2):
+        second, first = first, second
+        first = with_square(first, factor)
+    second = ol.where(ol.row_index(ol.row_sum(second)) > 0, second, 0)
     while rounds > 1:
         second, rounds = second * 2, rounds // 2
     ol.store_tile(first - second, out, 0, M)

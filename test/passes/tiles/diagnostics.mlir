@@ -43,7 +43,32 @@ func.func @share_is_limited() attributes {oven.kernel, oven.block = array<i32: 3
 func.func @fallback_is_noted() attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {
   %a = oven.smem "a" : !factor
   %zero = arith.constant dense<0.0> : tensor<8x8xf32>
+  // expected-warning @below {{this product is never used}}
   // expected-remark @below {{need an inner size that is a multiple of 16, not 8}}
   %0 = oven.mma %zero, %a, %a : (tensor<8x8xf32>, !factor, !factor) -> tensor<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @operands_differ_through_memory(%p: !llvm.ptr)
+    attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {
+  %lane = oven.lane_id : i32
+  %own = oven.load %p, %lane : (!llvm.ptr, i32) -> f32
+  // expected-error @below {{needs the same operands in every thread}}
+  %0 = oven.broadcast %own : (f32) -> tensor<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @threads_choose_alike(%x: f32, %i: i32)
+    attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {
+  %lane = oven.lane_id : i32
+  %is_chosen = arith.cmpi eq, %lane, %i : i32
+  scf.if %is_chosen {
+    // expected-error @below {{a tile cannot be set here}}
+    %0 = oven.broadcast %x : (f32) -> tensor<8x8xf32>
+  }
   return
 }

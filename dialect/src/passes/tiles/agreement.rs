@@ -1,43 +1,45 @@
 //! All threads must handle a tile alike, or the result would depend on which holds what.
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Builder, Op};
+use oven_bridge::ir::Op;
 
 use crate::analysis::{Divergence, References, Spread, absences};
-use crate::ops::kinds::{Reduction, Scope};
-use crate::ops::{Reduce, has_tile, needs_whole_block};
-use crate::stock::{IntPredicate, Stock};
+use crate::ops::{has_tile, needs_whole_block};
 
-const ABSENT: &str = "every thread of the block must reach this operation on a tile";
-
-/// Refuses what plainly depends on a thread's position.
-pub(super) fn check(module: Op<'_>) -> Result<(), Failed> {
+/// Refuses whatever may differ between the threads of a block.
+pub(super) fn check<'a>(module: Op<'a>) -> Result<(), Failed> {
     let references = References::of(module);
-    let divergence = Divergence::by_position(module, &references);
+    let divergence = Divergence::of(module, &references);
     let absences = absences(module, &references, &divergence);
-    for op in module.descendants().into_iter().filter(|&op| has_tile(op) || needs_whole_block(op)) {
-        let absence =
-            absences.get(&op).copied().filter(|_| needs_whole_block(op)).unwrap_or_default();
-        let differs = |operand| divergence.spread(operand) > Spread::Blocks;
-        if absence.max(divergence.control(op)).max(divergence.decision(op)) > Spread::Blocks {
-            return Err(op
-                .location()
-                .error(format!("{ABSENT}, but some may return or pass it by")));
-        }
-        if op.dialect() != "scf" && op.operands().into_iter().any(differs) {
-            return Err(op.location().error(
-                "an operation on a tile needs the same operands in every thread, \
-                 but one of these depends on the thread's position",
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// Lets the checker find the threads that are missing for any other reason.
-pub(super) fn count_threads(op: Op<'_>, threads: i32) {
-    let (b, one) = (Builder::before(op), Builder::before(op).i32(1));
-    let present = Reduce::build(b, one, Scope::Block, Reduction::Sum, false, one.ty()).combined();
-    let are_all = b.compare_integers(IntPredicate::Eq, present, b.i32(threads));
-    b.op("cf.assert").operands([are_all]).attribute("msg", b.context().string(ABSENT)).build();
+    let ops = module.descendants().into_iter();
+    let ops: Vec<_> = ops.filter(|&op| has_tile(op) || needs_whole_block(op)).collect();
+    let refuse = |is_faulty: &dyn Fn(Op<'a>) -> bool, message: &str, help: &str| match ops
+        .iter()
+        .find(|&&op| is_faulty(op))
+    {
+        Some(op) => Err(op.location().error(format!("{message}; {help}"))),
+        None => Ok(()),
+    };
+    // Each kind of fault would bring on the later ones, at places that are not to blame.
+    refuse(
+        &|op| {
+            let absence = absences.get(&op).copied().unwrap_or_default();
+            needs_whole_block(op) && absence.max(divergence.control(op)) > Spread::Blocks
+        },
+        "every thread of the block must reach this operation on a tile, but some may return or pass it by",
+        "if the threads do agree on a value, show that with `ol.block_max`",
+    )?;
+    refuse(
+        &|op| divergence.control(op).max(divergence.decision(op)) > Spread::Blocks,
+        "a tile cannot be set here, where the threads of a block may go different ways",
+        "`break`, `continue` and a helper's `return` set the tiles that outlive them, so guard one thread's work with a plain `if`",
+    )?;
+    refuse(
+        &|op| {
+            op.dialect() != "scf"
+                && op.operands().into_iter().any(|x| divergence.spread(x) > Spread::Blocks)
+        },
+        "an operation on a tile needs the same operands in every thread, but one of these may differ",
+        "values for each row or column come from `ol.load_tile`, where a row stride of 0 repeats one row",
+    )
 }

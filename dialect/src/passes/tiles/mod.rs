@@ -135,10 +135,6 @@ fn expand<'a>(ir: &'a Ir, function: Function<'a>, machine: &Machine) -> Result<(
     };
     if machine.engine == Engine::Checked {
         swizzles = swizzles.only_marked(*function);
-        let meetings = ops.iter().filter(|&&op| needs_whole_block(op));
-        threads.into_iter().for_each(|threads| {
-            meetings.clone().for_each(|&op| agreement::count_threads(op, threads))
-        });
     }
     swizzles.redirect_accesses(*function);
 

@@ -110,7 +110,15 @@ impl<'t, 'a> Transfer<'t, 'a> {
             Cut { columns, width: 1, trades: 0, is_rolled: wide.is_some() || self.team.is_checked };
         let Some(wide) = wide else { return transfer(b, &single) };
         let fits = self.window.has_whole_runs(b, wide.width as i32);
-        b.if_else(fits, results, |b| transfer(b, &wide), |b| transfer(b, &single))
+        // After trades a lane accesses its neighbours' elements, which must not show as a race.
+        let traded = |b| {
+            let order = || (wide.trades > 0).then(|| WarpBarrier::build(b));
+            order();
+            let elements = transfer(b, &wide);
+            order();
+            elements
+        };
+        b.if_else(fits, results, traded, |b| transfer(b, &single))
     }
 
     /// Replaces the thread's elements of each row by what `visit` gives for them.
