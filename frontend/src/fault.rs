@@ -43,10 +43,6 @@ impl Fault {
         self.edit(|details| _ = details.span.get_or_insert(span))
     }
 
-    pub(crate) fn moved_to(self, span: Span) -> Self {
-        self.edit(|details| details.span = Some(span))
-    }
-
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         self.edit(|details| details.help = Some(help.into()))
     }

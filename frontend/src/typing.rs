@@ -180,6 +180,11 @@ pub(crate) fn join(objects: &[&Object], survives: &impl Fn(Value) -> bool) -> Re
     if objects.iter().all(|&object| object == first) && first.all_values(survives) {
         return Ok(Pattern::Fixed(first.clone()));
     }
+    if let Some(tile) = first.as_tile().filter(|&tile| survives(tile))
+        && objects.iter().all(|object| object.as_tile() == Some(tile))
+    {
+        return Ok(Pattern::Fixed(Object::Aliased(tile)));
+    }
     let is_alike = |object: &&Object| matches!(object, Object::Tuple(items) if items.len() == first.items().len());
     if objects.iter().all(is_alike) {
         let column = |i| {

@@ -41,10 +41,13 @@ impl Frame<'_, '_> {
         let kind = match annotation {
             Expr::StringLiteral(quoted) => {
                 let span = self.span(quoted);
-                ruff_python_parser::parse_expression(quoted.value.to_str().trim())
-                    .map_err(|error| Fault::new(format!("invalid syntax: {}", error.error)))
-                    .and_then(|parsed| self.annotation(parsed.expr()))
-                    .map_err(|fault| fault.moved_to(span))
+                let parsed = ruff_python_parser::parse_expression(quoted.value.to_str().trim());
+                let invalid = |error| Fault::new(format!("invalid syntax: {error}")).at(span);
+                parsed.map_err(|error| invalid(error.error)).and_then(|parsed| {
+                    let mut inner = parsed.into_expr();
+                    ruff_python_ast::relocate::relocate_expr(&mut inner, span.range);
+                    self.annotation(&inner)
+                })
             }
             Expr::BinOp(_) => Ok(Object::Foreign("a union of types".into())),
             _ => self.expression(annotation),
