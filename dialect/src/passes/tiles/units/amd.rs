@@ -21,7 +21,7 @@ pub(super) enum MatrixCores {
     Mfma,
     /// RDNA 3's. Both halves of a wave give all the terms, and their results alternate.
     Wmma11,
-    /// RDNA 4's.
+    /// RDNA 4's. The manual numbers a lane's terms otherwise, but any order does that both factors share.
     Wmma12,
 }
 
