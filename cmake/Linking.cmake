@@ -3,8 +3,7 @@
 #
 # The bridge links `-loven-mlir` ahead of the libraries that mlir-sys names. That script asks for
 # `-loven-mlir-libraries`, which is found in `static/` unless the program puts `-L shared/` on its
-# link line: a SEARCH_DIR ranks below every -L. With all symbols resolved by then, `--as-needed`
-# drops the shared libraries that mlir-sys names.
+# link line: a SEARCH_DIR ranks below every -L.
 
 function(install_script path text)
   file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/${path}" CONTENT "${text}\n" @ONLY)
@@ -52,5 +51,9 @@ install_script(static/liboven-mlir-libraries.so
   "GROUP(-loven_stand_ins\n${linker}\n${static}\nAS_NEEDED(${system}))")
 install_script(shared/liboven-mlir-libraries.so "GROUP(${c_api}\n${linker}\n${shared})")
 
-# mlir-sys asks for this library, which Debian does not build. The archives above stand in for it.
-install_script(lib/libMLIR-C.so "/* See liboven-mlir.so. */")
+# Empty scripts take the place of the shared libraries that mlir-sys names. Were the linker to see
+# those, a static program would export every symbol that they have too, and another LLVM in the
+# process, such as a GPU driver's, would call ours.
+foreach(library MLIR MLIR-C LLVM-${LLVM_VERSION_MAJOR} LLVM)
+  install_script(lib/lib${library}.so "/* See liboven-mlir.so. */")
+endforeach()
