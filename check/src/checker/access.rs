@@ -11,7 +11,7 @@ use crate::memory::Extent;
 use crate::order::Distance;
 use crate::plan::{self, Access, Action, Event, Home};
 use crate::polls::Read;
-use crate::shadow::Conflict;
+use crate::shadow::{Conflict, Pattern};
 use crate::tally::Fault;
 use crate::{Kind, LANES, lanes_of, traffic};
 
@@ -24,6 +24,33 @@ struct Span {
 }
 
 impl Span {
+    /// The bits that any lane's offset has.
+    fn offset_bits(&self) -> usize {
+        match self.lanes {
+            u32::MAX => self.offsets.iter().fold(0, |bits, offset| bits | offset),
+            lanes => lanes_of(lanes).fold(0, |bits, lane| bits | self.offsets[lane]),
+        }
+    }
+
+    /// # Safety
+    /// Every lane must be within memory that the threads share, and have `bytes` of `data`.
+    #[inline(always)]
+    unsafe fn read_all(&self, pattern: Pattern, bytes: usize, data: *mut u8) {
+        let (start, first) = (self.extent.start, self.offsets[0]);
+        // SAFETY: the caller vouches for both sides, and a kernel's data is never in its memory.
+        unsafe {
+            let data = std::slice::from_raw_parts_mut(data, LANES * bytes);
+            let memory = |offset, bytes| std::slice::from_raw_parts(start.add(offset), bytes);
+            match pattern {
+                Pattern::Consecutive => data.copy_from_slice(memory(first, LANES * bytes)),
+                _ => data
+                    .chunks_exact_mut(bytes)
+                    .zip(&self.offsets)
+                    .for_each(|(lane, &offset)| lane.copy_from_slice(memory(offset, bytes))),
+            }
+        }
+    }
+
     fn pointer(&self, warp: Warp<'_>, lane: usize) -> *mut u8 {
         self.extent
             .start
@@ -41,9 +68,16 @@ impl Checker<'_> {
             Extent { start: std::ptr::null_mut(), bytes: 0, thread_stride: 0, shadow: None };
         let extent = self.memory.extents.get(region).copied().unwrap_or(nothing);
         let (start, room) = (plan::start_of(region), (extent.bytes + 1).saturating_sub(bytes));
-        let offsets = warp.numbers.map(|address| address.wrapping_sub(start) as usize);
-        let inside =
-            (0..LANES).fold(0, |mask, lane| mask | u32::from(offsets[lane] < room) << lane);
+        let offsets: [usize; LANES] =
+            std::array::from_fn(|lane| warp.numbers[lane].wrapping_sub(start) as usize);
+        // Signs tell of the usual case without a comparison, which SSE2 lacks for 64 bits.
+        let last = room.wrapping_sub(1);
+        let signs =
+            offsets.iter().fold(0, |signs, &offset| signs | offset | last.wrapping_sub(offset));
+        let inside = match signs.cast_signed() {
+            0.. => u32::MAX,
+            _ => (0..LANES).fold(0, |mask, lane| mask | u32::from(offsets[lane] < room) << lane),
+        };
         let is_own = |&lane: &usize| plan::split(warp.numbers[lane]).0 == region;
         let outside =
             lanes_of(*left & !inside).filter(is_own).fold(0, |mask, lane| mask | 1 << lane);
@@ -77,7 +111,7 @@ impl Checker<'_> {
             if span.lanes == 0 {
                 continue;
             }
-            let bits = lanes_of(span.lanes).fold(0, |bits, lane| bits | span.offsets[lane]);
+            let bits = span.offset_bits();
             let is_misaligned = |address: usize| address & (access.alignment as usize - 1) != 0;
             if is_misaligned(bits | span.extent.start.addr()) {
                 for lane in lanes_of(span.lanes)
@@ -208,6 +242,18 @@ impl Checker<'_> {
         };
         let (shadow, time) = (&mut self.memory.shadows[shadow], self.order.now);
         let stamp = self.order.history.stamp(time, site, warp.number);
+        if (action, span.lanes) == (Action::Read, u32::MAX) {
+            let (reader, pattern) = ((stamp, warp.thread(0)), Pattern::of(&span.offsets, bytes));
+            if shadow.read_settled(
+                &self.order,
+                reader,
+                (pattern, &span.offsets),
+                start..start + bytes,
+            ) {
+                // SAFETY: as for `sides`. Memory with a shadow is the same for every thread.
+                return unsafe { span.read_all(pattern, bytes, warp.data) };
+            }
+        }
         for lane in lanes_of(span.lanes) {
             let (thread, offset, mut noted) = (warp.thread(lane), start + span.offsets[lane], None);
             let access = (action, stamp + lane as u32, thread);

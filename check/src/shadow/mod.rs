@@ -4,6 +4,10 @@
 //! farthest from it. Whatever barriers fail to order after any of them, they fail to order after one
 //! of those two. A plain write takes the place of all, but for unordered writes of the same value.
 
+mod settled;
+
+pub(crate) use settled::Pattern;
+
 use crate::history::Stamp;
 use crate::order::{Distance, Order};
 use crate::plan::Action;
