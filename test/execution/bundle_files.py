@@ -39,8 +39,6 @@ def buffer_entry(
 ) -> Entry:
     """Without `ulps`, even a NaN must keep its bits."""
     is_tolerant = ulps is not None and after.dtype.kind not in "biu"
-    if absolute and after.dtype not in (np.float32, np.float64):
-        raise ValueError(f"the bundle has no absolute tolerance for {after.dtype}")
     return {
         "buffer": {
             "before": _store(data, before.tobytes(), ".bin"),
@@ -53,11 +51,13 @@ def buffer_entry(
 
 
 def _tolerance(dtype: np.dtype, ulps: int, absolute: float) -> Entry:
-    infinity = dtype.type(np.inf)
+    infinity, facts = dtype.type(np.inf), ml_dtypes.finfo(dtype)
     return {
         "ulps": ulps,
         "absolute": absolute,
-        "largest_finite": _bits(dtype.type(ml_dtypes.finfo(dtype).max)),
+        "fraction_bits": facts.nmant,
+        "least_exponent": facts.minexp - facts.nmant,
+        "largest_finite": _bits(dtype.type(facts.max)),
         "infinity": _bits(infinity) if np.isinf(infinity) else None,
     }
 

@@ -222,6 +222,23 @@ def test_results_that_may_differ_between_targets(
     assert (start(folder, driver)[0] == {}) == is_right
 
 
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])
+@pytest.mark.parametrize(("ulps", "is_right"), [(1, False), (2, True)])
+def test_ulps_add_to_an_absolute_tolerance(folder, driver, dtype, ulps, is_right):
+    facts = ml_dtypes.finfo(dtype)
+    expected = np.array([1, -1, 0, 0], dtype)
+    actual = np.array([1.25 + 2 * float(facts.eps), -0.75, -0.25, facts.smallest_subnormal], dtype)
+    bundle.write(
+        folder, [copying("", actual.view(np.float32), expected.view(np.float32))], copy_code
+    )
+
+    def allow(cases):
+        cases[0]["arguments"][1] = buffer_entry(folder / "data", actual, expected, ulps, 0.25)
+
+    edit_cases(folder, allow)
+    assert (start(folder, driver)[0] == {}) == is_right
+
+
 @pytest.mark.skipif(not SUITE.is_dir(), reason="the conformance suite is not beside the checkout")
 def test_conformance_cases_must_print_and_fail_as_they_say(folder, driver):
     bundle.write(folder, [], suite=SUITE, groups=["parallel/reporting"])

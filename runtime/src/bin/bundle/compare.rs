@@ -9,8 +9,7 @@ pub fn mismatch(buffer: &Buffer, actual: &[u8], expected: &[u8]) -> Option<Strin
     let size = buffer.element_bytes;
     let sign = 1 << (8 * size - 1);
     let tolerated = |a, e| {
-        let allows =
-            |t: &Tolerance| floats_match(t, sign, a, e) || distance(size, a, e) < t.absolute;
+        let allows = |t: &Tolerance| floats_match(t, sign, a, e) || are_near(t, sign, a, e);
         buffer.tolerance.as_ref().is_some_and(allows)
     };
     let elements = |bytes: &[u8]| {
@@ -34,13 +33,20 @@ fn bits(element: &[u8]) -> u64 {
     element.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
-/// Between two floats of this many bytes. It is infinite or NaN unless both are finite.
-fn distance(size: usize, a: u64, b: u64) -> f64 {
-    match size {
-        4 => (f64::from(f32::from_bits(a as u32)) - f64::from(f32::from_bits(b as u32))).abs(),
-        8 => (f64::from_bits(a) - f64::from_bits(b)).abs(),
-        _ => f64::INFINITY,
-    }
+/// Whether two finite floats are within an absolute tolerance, to which the ulps add.
+fn are_near(tolerance: &Tolerance, sign: u64, actual: u64, expected: u64) -> bool {
+    let &Tolerance { ulps, absolute, fraction_bits, least_exponent, .. } = tolerance;
+    let value_and_ulp = |bits: u64| {
+        let magnitude = bits & !sign;
+        let doublings = (magnitude >> fraction_bits).saturating_sub(1);
+        let ulp = f64::from(least_exponent + doublings as i32).exp2();
+        let size = (magnitude - (doublings << fraction_bits)) as f64 * ulp;
+        (if bits & sign == 0 { size } else { -size }, ulp)
+    };
+    let ((a, _), (e, ulp)) = (value_and_ulp(actual), value_and_ulp(expected));
+    absolute > 0.0
+        && (actual & !sign).max(expected & !sign) <= tolerance.largest_finite
+        && (a - e).abs() <= absolute + ulps as f64 * ulp
 }
 
 /// Any NaN matches any other. No count of ulps excuses a wrong sign or a wrong infinity.

@@ -56,12 +56,15 @@ pub struct Buffer {
     pub any_order: bool,
 }
 
-/// Describes a float type by the bits of two magnitudes. Those above both are NaN.
+/// What a float may differ by, and its type.
 #[derive(Deserialize)]
 pub struct Tolerance {
     pub ulps: u64,
-    /// A difference that is also allowed, in `f32` and `f64` only.
     pub absolute: f64,
+    pub fraction_bits: u32,
+    /// That of the smallest subnormal.
+    pub least_exponent: i32,
+    /// The bits of two magnitudes. Those above both are NaN.
     pub largest_finite: u64,
     pub infinity: Option<u64>,
 }
