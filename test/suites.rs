@@ -46,8 +46,8 @@ fn ir() {
     run(llvm_tools().join("lit"), &["--succinct", "--verbose", "test"]);
 }
 
-/// The execution tests that only compile and assemble. They run beside the rest.
-const ASSEMBLY_TESTS: &str = "test_chips or test_amdgcn";
+/// About half of the execution tests' time. They run beside the rest.
+const GPU_CODE_TESTS: &str = "test_chips or test_amdgcn or test_ptx or test_differential";
 
 fn pytest(selection: &str) {
     let arguments = ["-m", "pytest", "--quiet", "test/execution", "-k", selection];
@@ -55,13 +55,13 @@ fn pytest(selection: &str) {
 }
 
 #[test]
-fn assembly() {
-    pytest(ASSEMBLY_TESTS);
+fn execution_of_gpu_code() {
+    pytest(GPU_CODE_TESTS);
 }
 
 #[test]
-fn execution() {
-    pytest(&format!("not ({ASSEMBLY_TESTS})"));
+fn execution_of_the_rest() {
+    pytest(&format!("not ({GPU_CODE_TESTS})"));
 }
 
 #[test]
