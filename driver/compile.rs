@@ -160,12 +160,9 @@ fn lower_to_stock_ops(
     module.run(&pipelines::separation(unmarked))?;
     kernel::specialise(module, options)?;
     // The expansion adds shared arrays, and accesses that are made only where they are aligned.
-    let declared = kernel::describe(module, chip)?;
+    let signatures = kernel::signatures(module);
     module.run(&pipelines::expansion(chip))?;
-    let mut kernels = kernel::describe(module, chip)?;
-    for (kernel, declared) in kernels.iter_mut().zip(declared) {
-        kernel.parameters = declared.parameters;
-    }
+    let mut kernels = kernel::describe(module, chip, signatures)?;
     // Only our own code generator adds what printing on AMD needs.
     module.run(&pipelines::to_stock_ops(chip, options.emit != Emit::Gpu))?;
     for (kernel, function) in kernels.iter_mut().zip(kernel::outlined(module)) {
@@ -178,7 +175,8 @@ fn lower_to_stock_ops(
 fn separate(module: &mut Module<'_>, options: &Options) -> Result<Vec<Kernel>, Failed> {
     module.run(&pipelines::separation(Unmarked::Exported))?;
     kernel::specialise(module, options)?;
-    let mut kernels = kernel::describe(module, Some(Chip::MOST_SHARED_MEMORY))?;
+    let mut kernels =
+        kernel::describe(module, Some(Chip::MOST_SHARED_MEMORY), kernel::signatures(module))?;
     let symbols = cpu::symbols_of(kernels.iter().map(|kernel| kernel.name.as_str()));
     for (kernel, symbol) in kernels.iter_mut().zip(symbols) {
         kernel.symbol = symbol;

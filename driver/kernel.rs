@@ -141,17 +141,33 @@ pub(crate) fn outlined(ir: &Ir) -> impl Iterator<Item = Function<'_>> {
     device_modules(ir).into_iter().flat_map(Function::all_in).filter(|f| f.is_marked_kernel())
 }
 
-/// Describes the outlined kernels. Their symbols are settled only by lowering.
-pub(crate) fn describe(ir: &Ir, chip: Option<Chip>) -> Result<Vec<Kernel>, Failed> {
-    let mut kernels = Vec::new();
+/// The parameters of each outlined kernel.
+pub(crate) fn signatures(ir: &Ir) -> Vec<Vec<Parameter>> {
+    let mut signatures = Vec::new();
     for module in device_modules(ir) {
         let references = References::of(module);
-        for function in Function::all_in(module).filter(|f| f.is_marked_kernel()) {
+        let kernels = Function::all_in(module).filter(|f| f.is_marked_kernel());
+        signatures.extend(kernels.map(|kernel| parameters(kernel, &references)));
+    }
+    signatures
+}
+
+/// Describes the outlined kernels. Their symbols are settled only by lowering.
+pub(crate) fn describe(
+    ir: &Ir,
+    chip: Option<Chip>,
+    signatures: Vec<Vec<Parameter>>,
+) -> Result<Vec<Kernel>, Failed> {
+    let (mut kernels, mut signatures) = (Vec::new(), signatures.into_iter());
+    for module in device_modules(ir) {
+        let references = References::of(module);
+        let functions = Function::all_in(module).filter(|f| f.is_marked_kernel());
+        for (function, parameters) in functions.zip(&mut signatures) {
             let shared = SharedLayout::of(function, &references, chip)?;
             kernels.push(Kernel {
                 name: function.symbol().into(),
                 symbol: function.symbol().into(),
-                parameters: parameters(function, &references),
+                parameters,
                 block: function.block_shape().map(|shape| shape.map(i32::unsigned_abs)),
                 static_shared_bytes: shared.static_bytes,
                 extra_shared_bytes: shared.extra_bytes,
