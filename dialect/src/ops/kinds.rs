@@ -41,7 +41,7 @@ constraints! {
     Printed, "an integer of 1, 8, 16, 32 or 64 bits, an f32 or an f64",
         |ty| matches!(ty.integer_bits(), Some(1 | 8 | 16 | 32 | 64))
             || ty.float_format().is_some_and(|format| format.bits() >= 32);
-Element, "an integer of 1, 8, 16, 32 or 64 bits, an index or a float",
+    Element, "an integer of 1, 8, 16, 32 or 64 bits, an index or a float",
         |ty| element_bytes(ty).is_some();
     Elements, "a vector of 2 to 16 integers or floats",
         |ty| ty.lanes().is_some_and(|lanes| (2..=16).contains(&lanes))

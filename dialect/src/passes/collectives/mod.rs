@@ -114,14 +114,7 @@ impl<'a> Seat<'a> {
             (Builder::at_start(entry, function.location()), function.context().integer_type(32));
         let (lane, warp) = (LaneId::build(b, word).value(), WarpId::build(b, word).value());
         let threads = shape.map(|shape| shape.iter().product());
-        let count = threads.map_or_else(
-            || {
-                let [x, y, z] =
-                    Dimension::ALL.map(|along| BlockSize::build(b, along, word).value());
-                b.apply("arith.muli", &[b.apply("arith.muli", &[x, y]), z])
-            },
-            |threads| b.i32(threads),
-        );
+        let count = thread_count(b, threads);
         let rounded_up = b.apply("arith.addi", &[count, b.i32(LANES - 1)]);
         let warps = b.apply("arith.divui", &[rounded_up, b.i32(LANES)]);
         Self { lane, warp, warps, threads, count }
@@ -155,4 +148,14 @@ fn highest<'a>(b: Builder<'a>, mask: Value<'a>) -> Value<'a> {
 
 fn has_bit<'a>(b: Builder<'a>, mask: Value<'a>, position: Value<'a>) -> Value<'a> {
     b.cast("arith.trunci", b.apply("arith.shrui", &[mask, position]), b.context().integer_type(1))
+}
+
+/// The threads in the block, as an `i32`. `fixed` is their number if the kernel states it.
+pub(super) fn thread_count(b: Builder<'_>, fixed: Option<i32>) -> Value<'_> {
+    if let Some(threads) = fixed {
+        return b.i32(threads);
+    }
+    let word = b.context().integer_type(32);
+    let [x, y, z] = Dimension::ALL.map(|along| BlockSize::build(b, along, word).value());
+    b.apply("arith.muli", &[b.apply("arith.muli", &[x, y]), z])
 }

@@ -3,8 +3,9 @@
 use oven_bridge::Failed;
 use oven_bridge::ir::Op;
 
+use super::is_cooperative;
 use crate::analysis::{Divergence, References, Spread, absences};
-use crate::ops::{has_tile, needs_whole_block};
+use crate::ops::needs_whole_block;
 
 /// Refuses whatever may differ between the threads of a block.
 pub(super) fn check<'a>(module: Op<'a>) -> Result<(), Failed> {
@@ -12,7 +13,7 @@ pub(super) fn check<'a>(module: Op<'a>) -> Result<(), Failed> {
     let divergence = Divergence::of(module, &references);
     let absences = absences(module, &references, &divergence);
     let ops = module.descendants().into_iter();
-    let ops: Vec<_> = ops.filter(|&op| has_tile(op) || needs_whole_block(op)).collect();
+    let ops: Vec<_> = ops.filter(|&op| is_cooperative(op)).collect();
     let refuse = |is_faulty: &dyn Fn(Op<'a>) -> bool, message: &str, help: &str| match ops
         .iter()
         .find(|&&op| is_faulty(op))

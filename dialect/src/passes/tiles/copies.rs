@@ -6,11 +6,9 @@ use super::index::{Index, divided, times};
 use super::layout::thread_number;
 use super::swizzle::Matrix;
 use super::window::Window;
-use crate::ops::kinds::Dimension;
-use crate::ops::{
-    Advance, BlockSize, CopyAsync, CopyTile, Load, Store, VLoad, VStore, WaitCopies, matrix_of,
-};
+use crate::ops::{Advance, CopyAsync, CopyTile, Load, Store, VLoad, VStore, WaitCopies, matrix_of};
 use crate::passes::access::scalar_bytes;
+use crate::passes::collectives::thread_count;
 use crate::passes::globals::GLOBAL_ADDRESS_SPACE;
 use crate::passes::instrument::marks::DEFERRED;
 use crate::stock::{IntPredicate, Stock};
@@ -202,12 +200,7 @@ impl<'a> TileCopy<'a> {
     }
 
     fn in_loop(&self, b: Builder<'a>, width: i32) {
-        let word = b.context().integer_type(32);
-        let [x, y, z] = Dimension::ALL.map(|along| BlockSize::build(b, along, word).value());
-        let threads = self.threads.map_or_else(
-            || b.apply("arith.muli", &[b.apply("arith.muli", &[x, y]), z]),
-            |threads| b.i32(threads),
-        );
+        let threads = thread_count(b, self.threads);
         let runs = b.i32(self.shape[0] * (self.shape[1] / width));
         let (thread, [rows, columns]) = (thread_number(b), self.window.size);
         // Written out, these rare copies would each keep an address in registers. But a plain one

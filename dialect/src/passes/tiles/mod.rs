@@ -14,7 +14,7 @@ mod words;
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
-use oven_bridge::ir::{Builder, Ir, Op};
+use oven_bridge::ir::{Builder, Ir, Op, Value};
 
 use super::cpu::flatten::inline_calls;
 use super::inline::erase_unused;
@@ -85,6 +85,15 @@ fn is_copy(op: Op<'_>) -> bool {
     COPY_OPS.iter().any(|copy| copy.defines(op))
 }
 
+/// Whether the whole block must do the op alike.
+fn is_cooperative(op: Op<'_>) -> bool {
+    has_tile(op) || needs_whole_block(op)
+}
+
+fn is_shared_array(value: Value<'_>) -> bool {
+    ArrayType::of(value.ty()).is_some_and(|array| array.space == Space::Shared)
+}
+
 fn needs_expansion(op: Op<'_>) -> bool {
     is_copy(op) || has_tile(op)
 }
@@ -105,19 +114,15 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
 
 /// A layout depends on the kernel's block and on all its uses of a tile or an array.
 fn gather_in_kernels<'a>(ir: &'a Ir, module: Op<'a>) -> Result<(), Failed> {
-    let is_shared = |ty| ArrayType::of(ty).is_some_and(|array| array.space == Space::Shared);
-    let is_cooperative = |op| has_tile(op) || needs_whole_block(op);
     let references = References::of(module);
     let mut helpers = references.reaching(|op| {
-        is_cooperative(op)
-            || op.is::<Exit>()
-            || op.operands().into_iter().any(|x| is_shared(x.ty()))
+        is_cooperative(op) || op.is::<Exit>() || op.operands().into_iter().any(is_shared_array)
     });
     helpers.extend(module.children().into_iter().filter(|&function| has_tile(function)));
     let users = references.reaching(is_cooperative);
     for kernel in Function::all_in(module).filter(|f| f.is_marked_kernel() && users.contains(f)) {
         inline_calls(ir, kernel, &references, |call, callee| {
-            !helpers.contains(&callee) && !call.operands().into_iter().any(|x| is_shared(x.ty()))
+            !helpers.contains(&callee) && !call.operands().into_iter().any(is_shared_array)
         })?;
     }
     erase_unused(ir, module, &helpers);

@@ -6,12 +6,12 @@ use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_check::Swizzle;
 
 use super::index::{Index, advanced, by, sum, times};
+use super::is_shared_array;
 use crate::analysis::{SharedArray, influenced};
 use crate::ops::{Address, CopyTile, Load, Mma, Slice, Smem, Store, VLoad, array_type};
 use crate::passes::access::{offset_as, scalar_bytes};
 use crate::passes::instrument::marks::SWIZZLED;
 use crate::stock::Stock;
-use crate::{ArrayType, Space};
 
 /// The uses of the arrays that are swizzled, each as an op and an operand's position.
 #[derive(Default)]
@@ -74,8 +74,7 @@ impl<'a> Swizzles<'a> {
 
 /// The shared arrays of a kernel, in groups whose members may stand for parts of one another.
 fn alias_classes(kernel: Op<'_>) -> Vec<Vec<Value<'_>>> {
-    let is_shared =
-        |value: &Value<'_>| ArrayType::of(value.ty()).is_some_and(|it| it.space == Space::Shared);
+    let is_shared = |&value: &Value<'_>| is_shared_array(value);
     let arrays: Vec<_> =
         kernel.descendants().into_iter().flat_map(Op::defined_values).filter(is_shared).collect();
     let (mut neighbours, mut firsts) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
