@@ -279,9 +279,7 @@ fn length(object: &Object) -> Result<Object> {
 
 fn static_range(frame: &Frame<'_, '_>, bounds: &[Argument]) -> Result<Object> {
     let fixed = |bound: &Argument| {
-        bound.apply(|bound| {
-            frame.untyped(bound).fixed::<i64>("a bound of `static_range`").map(i128::from)
-        })
+        bound.apply(|bound| frame.fixed::<i64>(bound, "a bound of `static_range`").map(i128::from))
     };
     let (start, end, step) = match bounds.iter().map(fixed).collect::<Result<Vec<_>>>()?[..] {
         [end] => (0, end, 1),

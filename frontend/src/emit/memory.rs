@@ -21,7 +21,7 @@ fn shape_and_dtype(
     dtype: Option<Argument>,
 ) -> Result<(Vec<u32>, DType)> {
     let lengths = shape.apply(|shape| {
-        shape.items().iter().map(|length| frame.untyped(length).fixed("an array's size")).collect()
+        shape.items().iter().map(|length| frame.fixed(length, "an array's size")).collect()
     })?;
     Ok((lengths, element_type(dtype)?))
 }
@@ -57,9 +57,8 @@ impl Frame<'_, '_> {
     pub(super) fn load_vector(&self, arguments: Arguments) -> Result<Value> {
         let ([pointer, offset], [width, limit]) = arguments.take(["p", "i"], ["width", "limit"])?;
         let (pointer, offset) = self.address(&pointer, &offset)?;
-        let width = width.map_or(Ok(DEFAULT_WIDTH), |width| {
-            width.apply(|width| self.untyped(width).fixed("a width"))
-        })?;
+        let width = width
+            .map_or(Ok(DEFAULT_WIDTH), |width| width.apply(|width| self.fixed(width, "a width")))?;
         Ok(self.b.load_vector(pointer, offset, width, self.limit(limit)?)?)
     }
 

@@ -58,7 +58,7 @@ impl Frame<'_, '_> {
             Object::Builtin(Builtin::VectorType) => index.apply(|index| match index.items() {
                 [dtype, lanes] => Ok(Object::Type(Type::Vector(
                     dtype.dtype_argument()?,
-                    self.untyped(lanes).fixed("a width")?,
+                    self.fixed(lanes, "a width")?,
                 ))),
                 _ => refuse!("`ol.vec` takes a type and a width, as in `ol.vec[ol.f32, 4]`"),
             }),

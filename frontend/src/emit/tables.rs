@@ -19,6 +19,14 @@ impl Frame<'_, '_> {
         }
     }
 
+    /// As [`Object::fixed`], but the integer may have a type, as from `ol.i64(4)`.
+    pub(super) fn fixed<T: TryFrom<i128>>(&self, object: &Object, role: &str) -> Result<T> {
+        match object.as_number().and_then(|operand| self.known(operand)) {
+            Some(Number::Integer(number)) => Object::integer(number).fixed(role),
+            _ => object.fixed(role),
+        }
+    }
+
     /// The index as counted from the start. `missing` gives the error for a constant out of range.
     fn position(
         &self,

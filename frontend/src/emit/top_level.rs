@@ -99,19 +99,6 @@ impl Session<'_> {
 }
 
 impl Frame<'_, '_> {
-    /// An integer constant that has a type, as from `ol.i64(4)`, as a literal.
-    pub(super) fn untyped(&self, object: &Object) -> Object {
-        match *object {
-            Object::Value(value)
-                if value.ty().lanes().is_none()
-                    && let Some(Number::Integer(number)) = self.b.as_constant(value) =>
-            {
-                Object::integer(number)
-            }
-            _ => object.clone(),
-        }
-    }
-
     pub(super) fn adopt(&self, Portable(pattern, numbers): Portable) -> Result<Object> {
         let values = numbers.into_iter().map(|(ty, number)| Ok(self.b.constant(ty, number)?));
         Ok(pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()))
