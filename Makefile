@@ -23,6 +23,7 @@ export MLIR_SYS_220_PREFIX := $(MLIR_PREFIX)
 LLVM_BIN := $(MLIR_PREFIX)/bin
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 WHEELS := $(or $(CARGO_TARGET_DIR),target)/wheels
+BUNDLE_PATH := python:test:bench:bench/oven
 CONFORMANCE ?= $(wildcard ../shared/conformance)
 
 .PHONY: build demo wheel test test-torch lint bench accuracy docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
@@ -52,7 +53,7 @@ test-torch: wheel
 	@scripts/setup torch
 	scripts/try-wheel $(WHEELS)/*.whl $(CURDIR)/.venv/torch/bin/python
 	cargo build --release --workspace --example launcher_alone
-	PYTHONPATH=python:test .venv/bin/python -m package.bundle $(RELEASE)/python-bundle
+	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m package.bundle $(RELEASE)/python-bundle
 	.venv/torch/bin/python $(RELEASE)/python-bundle/on_tensors.py cpu
 	.venv/torch/bin/python $(RELEASE)/python-bundle/on_gpu.py cpu
 
@@ -82,7 +83,7 @@ docs: setup-build
 gpu-bundle: setup build
 	rm -rf gpu-bundle
 	cargo build --release --workspace --example launcher_alone
-	PYTHONPATH=python:test .venv/bin/python -m execution.bundle gpu-bundle \
+	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m execution.bundle gpu-bundle \
 	  $(if $(CONFORMANCE),--conformance $(CONFORMANCE))
 
 test-gpu-bundle: gpu-bundle

@@ -14,6 +14,14 @@ HERE = Path(__file__).resolve().parent
 RELEASE = HERE.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
 
 
+def output(*command: str | Path) -> str:
+    return subprocess.check_output(command, text=True)
+
+
+def compiled(source: Path, target: str, *flags: str) -> str:
+    return output(RELEASE / "oven", source, "--target", target, *flags, "-o", "-")
+
+
 @contextmanager
 def oven(action: str, name: str, workload: Workload) -> Iterator[tuple[list[str], Path]]:
     """The command line, and the scratch folder that holds its inputs."""

@@ -64,8 +64,9 @@ def ptx_instructions(name: str) -> list[float]:
     work, counts = WORKLOADS[name](SIMULATED), []
     for kernel in versions(name, work):
         fixed = [(name, int(work.arguments[name])) for name in kernel._promises.specialize]
+        arrays = [name for name, value in work.arguments.items() if value.ndim]
         instance = kernel._instantiate(kernel._capture()[0], {})
-        ptx, symbol = instance.build("sm_90", (*work.block, 1, 1)[:3], True, fixed)
+        ptx, symbol = instance.build("sm_90", (*work.block, 1, 1)[:3], True, fixed, arrays)
         arguments = list(work.arguments.values())
         counts.append(float(ptxsim.launch(ptx.decode(), symbol, work.grid, work.block, arguments)))
         work.check(np.asarray(work.arguments[work.output]))

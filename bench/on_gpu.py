@@ -1,86 +1,76 @@
-"""Times the tensor-core examples beside PyTorch and Triton. It runs from the GPU bundle.
+"""Times the benchmark's kernels beside nvcc's and Triton's. It runs from the GPU bundle.
 
-python3 on_gpu.py [DEVICE]      # "cuda" by default; "cpu" runs small sizes, without Triton
+python3 on_gpu.py [DEVICE]      # "cuda" by default; "cpu" runs small sizes, without those peers
 """
 
-import sys
-import time
-from collections.abc import Callable
 from functools import partial
-from statistics import median
+from statistics import geometric_mean
+from typing import Any
 
+import on_tensor_cores
 import torch
 from prebuilt import Prebuilt
+from stopwatch import DEVICE, ON_GPU, Launch, milliseconds
+from workloads import WORKLOADS, Sizes, Workload
 
-DEVICE = torch.device(sys.argv[1] if sys.argv[1:] else "cuda")
-ON_GPU = DEVICE.type == "cuda"
-SIZE, HEADS, FEATURES = (4096, 32, 64) if ON_GPU else (256, 2, 64)
-LAUNCHES, TURNS = 20, 5
-
-Contenders = dict[str, Callable[[], object]]
+# On a GPU, each workload is larger than an H100's cache.
+SIZES = Sizes(2**26, 8192, 3072) if ON_GPU else Sizes(2**16, 256, 64)
+BUILDS = {"Oven": "", "Oven, specialised": "_specialised"}
+BUILDS |= {"nvcc": "_nvcc"} if ON_GPU and torch.version.cuda else {}
+# The arrays that each of these reads or writes, once and in order.
+STREAMS = {"vector_add": 3, "saxpy": 3}
 
 if ON_GPU:
-    import in_triton
+    import triton_twins
 
 
-def milliseconds(launch: Callable[[], object]) -> float:
-    finish = torch.cuda.synchronize if ON_GPU else torch.cpu.synchronize
-    finish()
-    start = time.perf_counter()
-    for _ in range(LAUNCHES):
-        launch()
-    finish()
-    return (time.perf_counter() - start) * 1000 / LAUNCHES
-
-
-def compare(
-    title: str, operations: int, contenders: Contenders, out: torch.Tensor, expected: torch.Tensor
-) -> None:
-    """Each contender writes or returns `out`. The first is the yardstick."""
-    for name, launch in contenders.items():
-        out.fill_(torch.nan)
-        returned = launch()
-        result = returned if isinstance(returned, torch.Tensor) else out
-        error = float((result - expected).norm() / expected.norm())
-        if not error < 0.01:
-            sys.exit(f"{title}: {name} has a relative error of {error}")
-    turns = [list(map(milliseconds, contenders.values())) for _ in range(TURNS)]
-    times = list(map(median, zip(*turns, strict=True)))
-    print(f"\n| {title} | ms | TFLOP/s | Of PyTorch's speed |\n|---|--:|--:|--:|")
-    for name, own in zip(contenders, times, strict=True):
-        print(f"| {name} | {own:.3f} | {operations / own / 1e9:.3g} | {times[0] / own:.0%} |")
-
-
-def matmul() -> None:
-    a, b, c = torch.randn(3, SIZE, SIZE, dtype=torch.bfloat16, device=DEVICE)
-    contenders: Contenders = {"PyTorch": partial(torch.matmul, a, b, out=c)}
-    for stages in 2, 3:
-        launch = Prebuilt(f"matmul_{stages}")[(SIZE // 128,) * 2, 128]
-        contenders[f"Oven, {stages} stages"] = partial(launch, a, b, c, SIZE, SIZE, SIZE, 1.0)
-    if ON_GPU:
-        launch = in_triton.matmul[lambda tile: (SIZE // tile["N"], SIZE // tile["M"])]
-        contenders["Triton"] = partial(launch, a, b, c, SIZE)
-    compare(f"matmul, {SIZE}³", 2 * SIZE**3, contenders, c, a.double() @ b.double())
-
-
-def attention() -> None:
-    q, k, v, out = torch.randn(4, 1, HEADS, SIZE, FEATURES, dtype=torch.bfloat16, device=DEVICE)
-    fused = partial(torch.nn.functional.scaled_dot_product_attention, is_causal=True)
-    contenders: Contenders = {
-        "PyTorch": partial(fused, q, k, v),
-        "Oven": partial(Prebuilt("attention")[(SIZE // 64, HEADS), 128], q, k, v, out, SIZE),
+def contenders(name: str, work: Workload, arguments: dict[str, Any]) -> dict[str, Launch]:
+    launches: dict[str, Launch] = {
+        title: partial(Prebuilt(name + suffix)[work.grid, work.block], **arguments)
+        for title, suffix in BUILDS.items()
     }
     if ON_GPU:
-        launch = in_triton.attention[lambda tile: (SIZE // tile["M"], HEADS)]
-        contenders["Triton"] = partial(launch, q, k, v, out, SIZE, FEATURES)
-    title, expected = (
-        f"attention, {HEADS}×{SIZE}×{FEATURES}",
-        fused(q.float(), k.float(), v.float()),
-    )
-    compare(title, 2 * HEADS * SIZE**2 * FEATURES, contenders, out, expected)
+        kernel, grid, tile = triton_twins.plan(name, arguments)
+        launches["Triton"] = partial(kernel[grid], **arguments, TILE=tile)
+    return launches
+
+
+def times(name: str) -> dict[str, float]:
+    work = WORKLOADS[name](SIZES)
+    arguments: dict[str, Any] = {
+        parameter: torch.tensor(value, device=DEVICE) if value.ndim else value.item()
+        for parameter, value in work.arguments.items()
+    }
+    out, launches = arguments[work.output], contenders(name, work, arguments)
+    before, expected = out.clone(), torch.tensor(work.expected, device=DEVICE).double()
+    limits = dict(rtol=work.tolerance, atol=work.tolerance)
+    for title, launch in launches.items():
+        out.copy_(before)
+        launch()
+        torch.testing.assert_close(out.double(), expected, **limits, msg=f"{title} fails {name}")
+    return dict(zip(launches, milliseconds(launches.values()), strict=True))
+
+
+def kernels() -> None:
+    table = {name: times(name) for name in WORKLOADS}
+    peers = [title for title in table["saxpy"] if title not in ("Oven", "Oven, specialised")]
+    heads = [*table["saxpy"], *(f"{peer} / Oven" for peer in peers)]
+    print(f"\n{SIZES}, in ms\n\n| Kernel | {' | '.join(heads)} |\n|---|{'--:|' * len(heads)}")
+    for name, row in table.items():
+        ratios = (f"{row[peer] / row['Oven']:.2f} |" for peer in peers)
+        print(f"| {name} |", *(f"{time:.4f} |" for time in row.values()), *ratios)
+    means = (geometric_mean(row[peer] / row["Oven"] for row in table.values()) for peer in peers)
+    print("| geometric mean |", *"|" * len(table["saxpy"]), *(f"{mean:.2f} |" for mean in means))
+
+    source, copy = torch.randn(2, SIZES.elements, device=DEVICE)
+    [copying] = milliseconds([partial(copy.copy_, source)])
+    print(f"\nA copy moves {2 * source.nbytes / copying / 1e6:.0f} GB/s.")
+    for name, arrays in STREAMS.items():
+        print(f"{name} has {arrays / table[name]['Oven'] / (2 / copying):.0%} of that.")
 
 
 if __name__ == "__main__":
     print(torch.cuda.get_device_name() if ON_GPU else "CPU", "with PyTorch", torch.__version__)
-    matmul()
-    attention()
+    kernels()
+    on_tensor_cores.matmul()
+    on_tensor_cores.attention()

@@ -14,6 +14,8 @@ class Sizes:
     elements: int
     side: int
     matmul_side: int
+    blocks: int | None = None
+    """For the kernels that loop over their elements or columns, if not the usual number."""
 
     def __str__(self) -> str:
         return f"{self.elements:,} elements, {self.side}^2 and {self.matmul_side}^3"
@@ -31,8 +33,9 @@ class Workload:
     expected: np.ndarray
     tolerance: float = 1e-5
 
-    def check(self, found: np.ndarray) -> None:
-        np.testing.assert_allclose(found, self.expected, self.tolerance, self.tolerance)
+    def check(self, found: np.ndarray, slack: float = 1) -> None:
+        tolerance = slack * self.tolerance
+        np.testing.assert_allclose(found, self.expected, tolerance, tolerance)
 
 
 def _normal(count: int, *shape: int) -> Iterator[np.ndarray]:
@@ -49,7 +52,7 @@ def vector_add(sizes: Sizes) -> Workload:
 def saxpy(sizes: Sizes) -> Workload:
     x, y = _normal(2, sizes.elements)
     arguments: dict[str, Argument] = dict(alpha=np.float32(2.5), x=x, y=y, n=np.int32(x.size))
-    return Workload((4096,), (256,), arguments, "y", 2.5 * x + y)
+    return Workload((sizes.blocks or 4096,), (256,), arguments, "y", 2.5 * x + y)
 
 
 def _activation(sizes: Sizes, function: Callable[[np.ndarray], np.ndarray]) -> Workload:
@@ -105,21 +108,21 @@ def reduce_sum(sizes: Sizes) -> Workload:
     # Small whole numbers, so that every order gives the same sum.
     x = np.random.default_rng(1).integers(-9, 10, sizes.elements).astype(np.float32)
     arguments: dict[str, Argument] = dict(x=x, total=np.zeros(1, np.float32), n=np.int32(x.size))
-    return Workload((1024,), (256,), arguments, "total", x.sum(keepdims=True), 0)
+    return Workload((sizes.blocks or 1024,), (256,), arguments, "total", x.sum(keepdims=True), 0)
 
 
 def softmax(sizes: Sizes) -> Workload:
-    [x] = _normal(1, sizes.side, sizes.side)
-    side, weights = np.int32(len(x)), np.exp(x)
-    arguments: dict[str, Argument] = dict(x=x, y=np.zeros_like(x), rows=side, cols=side)
+    [x] = _normal(1, sizes.blocks or sizes.side, sizes.side)
+    (rows, cols), weights = map(np.int32, x.shape), np.exp(x)
+    arguments: dict[str, Argument] = dict(x=x, y=np.zeros_like(x), rows=rows, cols=cols)
     return Workload((len(x),), (256,), arguments, "y", weights / weights.sum(1)[:, None], 2e-6)
 
 
 def layernorm(sizes: Sizes) -> Workload:
-    [x], [gamma, beta] = _normal(1, sizes.side, sizes.side), _normal(2, sizes.side)
-    side, eps = np.int32(len(x)), np.float32(1e-5)
+    [x], [gamma, beta] = _normal(1, sizes.blocks or sizes.side, sizes.side), _normal(2, sizes.side)
+    (rows, cols), eps = map(np.int32, x.shape), np.float32(1e-5)
     arguments: dict[str, Argument] = dict(
-        x=x, gamma=gamma, beta=beta, y=np.zeros_like(x), rows=side, cols=side, eps=eps
+        x=x, gamma=gamma, beta=beta, y=np.zeros_like(x), rows=rows, cols=cols, eps=eps
     )
     normalised = (x - x.mean(1)[:, None]) / np.sqrt(x.var(1)[:, None] + eps)
     return Workload((len(x),), (256,), arguments, "y", normalised * gamma + beta, 1e-4)
@@ -130,7 +133,7 @@ def histogram(sizes: Sizes) -> Workload:
     arguments: dict[str, Argument] = dict(
         data=data, bins=np.zeros(256, np.uint32), n=np.int32(data.size)
     )
-    return Workload((1024,), (256,), arguments, "bins", np.bincount(data), 0)
+    return Workload((sizes.blocks or 1024,), (256,), arguments, "bins", np.bincount(data), 0)
 
 
 WORKLOADS: dict[str, Callable[[Sizes], Workload]] = {

@@ -11,7 +11,7 @@ use crate::check::Instrumented;
 use crate::source::Kind;
 use crate::{
     Diagnostics, Emit, Error, InstructionSet, Kernel, LlvmModule, Options, Source, Target, codegen,
-    kernel,
+    contexts, kernel,
 };
 
 /// The result of compiling.
@@ -86,8 +86,7 @@ fn with_module<T>(
 ) -> Result<(T, Diagnostics), Error> {
     // The parsers, MLIR and LLVM all recurse on nested code. Only the pages used cost memory.
     const STACK_BYTES: usize = 512 << 20;
-    stacker::grow(STACK_BYTES, || {
-        let context = Context::new(&EXTENSION);
+    let work = |context: &Context| {
         let (mut reports, mut files) = (Vec::new(), Vec::new());
         let module = match &source.0 {
             Kind::Python(file, imports) => {
@@ -98,7 +97,7 @@ fn with_module<T>(
                 );
                 (reports, files) = (outcome.reports, imports.shown(outcome.files));
                 match outcome.program {
-                    Ok(program) => program.to_module(&context),
+                    Ok(program) => program.to_module(context),
                     Err(Refusal::Source) => Err(Failed),
                     Err(Refusal::Options(message)) => return Err(Error::Options(message)),
                 }
@@ -110,9 +109,9 @@ fn with_module<T>(
             }
             Kind::Mlir(file) => {
                 files.push(file.clone());
-                Module::parse(&context, &file.bytes, &file.name)
+                Module::parse(context, &file.bytes, &file.name)
             }
-            Kind::Built(program) => program.to_module(&context),
+            Kind::Built(program) => program.to_module(context),
         };
         if let (Ok(module), Some(name)) = (&module, &options.frontend.kernel) {
             kernel::keep_only(module, name).map_err(Error::Options)?;
@@ -127,6 +126,11 @@ fn with_module<T>(
             Ok(result) => Ok((result, diagnostics)),
             Err(Failed) => Err(Error::Source(diagnostics)),
         }
+    };
+    stacker::grow(STACK_BYTES, || match source.0 {
+        // It may hold resources, whose names a context keeps.
+        Kind::Mlir(_) => work(&Context::new(&EXTENSION)),
+        _ => contexts::with_used(work),
     })
 }
 

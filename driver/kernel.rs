@@ -112,14 +112,29 @@ pub(crate) fn specialise(ir: &Ir, options: &Options) -> Result<(), Failed> {
             None => {}
         }
         let Some(entry) = kernel.body() else { continue };
-        for (name, bits) in &options.arguments {
-            let is_named = |&position: &usize| {
+        let parameters = entry.arguments();
+        let position_of = |name: &str| {
+            (0..parameters.len()).find(|&position| {
                 kernel.argument_attribute(position, NAME.name).and_then(Attribute::as_str)
                     == Some(name)
-            };
-            let scalar = (0..entry.arguments().len())
-                .find(is_named)
-                .map(|position| entry.arguments()[position]);
+            })
+        };
+        for name in &options.aligned {
+            let is_pointer =
+                |&position: &usize| parameters[position].ty().address_space().is_some();
+            let pointer = position_of(name).filter(is_pointer).ok_or_else(|| {
+                kernel.location().error(format!("the kernel has no pointer parameter '{name}'"))
+            })?;
+            kernel.edit_argument_attributes(|position, attributes| {
+                if position == pointer && options.chip().is_some() {
+                    attributes.retain(|&(name, _)| name != "llvm.align");
+                    attributes
+                        .push(("llvm.align", context.integer(64, Options::WIDEST_ACCESS.into())));
+                }
+            });
+        }
+        for (name, bits) in &options.arguments {
+            let scalar = position_of(name).map(|position| parameters[position]);
             let Some((value, dtype)) =
                 scalar.and_then(|value| Some((value, DType::of(value.ty(), false)?)))
             else {

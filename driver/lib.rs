@@ -22,6 +22,7 @@ pub mod check;
 pub mod cli;
 mod codegen;
 mod compile;
+mod contexts;
 mod diagnostics;
 mod kernel;
 mod library;

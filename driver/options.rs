@@ -159,6 +159,7 @@ pub struct Options {
     pub(crate) target: Option<Target>,
     pub(crate) block: Option<[u32; 3]>,
     pub(crate) restrict: Option<bool>,
+    pub(crate) aligned: Vec<String>,
     pub(crate) arguments: Vec<(String, u64)>,
     pub(crate) cache: Option<Cache>,
     pub(crate) fast_math: bool,
@@ -166,6 +167,9 @@ pub struct Options {
 }
 
 impl Options {
+    /// The bytes that one access on a GPU can move.
+    pub const WIDEST_ACCESS: u32 = 16;
+
     /// Options for this output. Every output but MLIR needs a [`target`](Self::target) too.
     pub fn new(emit: Emit) -> Self {
         Self {
@@ -173,6 +177,7 @@ impl Options {
             target: None,
             block: None,
             restrict: None,
+            aligned: Vec::new(),
             arguments: Vec::new(),
             cache: None,
             fast_math: false,
@@ -209,6 +214,13 @@ impl Options {
     /// Says whether the pointer arguments are known not to overlap, whatever the kernels promise.
     pub fn restrict(self, restrict: bool) -> Self {
         Self { restrict: Some(restrict), ..self }
+    }
+
+    /// Promises that a pointer parameter is a multiple of [`WIDEST_ACCESS`](Self::WIDEST_ACCESS).
+    /// On a GPU, neighbouring accesses through it can then merge.
+    pub fn aligned(mut self, name: impl Into<String>) -> Self {
+        self.aligned.push(name.into());
+        self
     }
 
     /// Folds in the value of a scalar parameter, given as its [bits](crate::builder::Number::to_bits).

@@ -10,6 +10,8 @@ struct PassDefinition;
 struct RawPass;
 
 void register_pass(const PassDefinition &definition);
+// Registers convert-scf-to-cf-backwards.
+void register_branch_pass();
 bool run_nested_pipeline(RawPass &pass, rust::Str pipeline, MlirOperation op);
 
 void register_kernel_dialects(MlirDialectRegistry registry);

@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, c_void};
 use std::os::unix::ffi::OsStrExt;
+use std::pin::Pin;
 use std::ptr::NonNull;
 
 use crate::Failed;
@@ -21,6 +22,47 @@ pub unsafe fn translate(
     // SAFETY: the module is verified, and the caller vouches for the context.
     NonNull::new(unsafe { mlir_sys::mlirTranslateModuleToLLVMIR(root, context) }.cast())
         .ok_or(Failed)
+}
+
+/// Runs passes given in the syntax of `opt --passes`. Returns whether LLVM knows them.
+///
+/// Those of `cpp/llvm_passes.h` may be among them. A loop pass visits at most `max_loops` loops of a
+/// function.
+///
+/// # Safety
+/// `module` must be a verified `LLVMModuleRef` for `machine`, an `LLVMTargetMachineRef`. Nothing else
+/// may use them meanwhile.
+pub unsafe fn optimise(
+    module: *mut c_void,
+    machine: *mut c_void,
+    passes: &str,
+    max_loops: u32,
+) -> bool {
+    // SAFETY: the caller vouches for both.
+    unsafe { ffi::optimise_module(pinned(module), pinned(machine), passes, max_loops) }
+}
+
+/// Generates an object or assembly into `code`, without the `skipped` passes, which are named as in
+/// `llc -debug-pass=Arguments`. Returns whether the target has such an output.
+///
+/// # Safety
+/// As for [`optimise`]. A skipped pass must be one that only optimises.
+pub unsafe fn emit(
+    module: *mut c_void,
+    machine: *mut c_void,
+    as_object: bool,
+    skipped: &[&str],
+    code: &mut Vec<u8>,
+) -> bool {
+    // SAFETY: the caller vouches for both.
+    unsafe { ffi::emit_module(pinned(module), pinned(machine), as_object, skipped, code) }
+}
+
+/// # Safety
+/// The C handle must be that of a live `T`, which nothing else uses.
+unsafe fn pinned<'a, T>(handle: *mut c_void) -> Pin<&'a mut T> {
+    // SAFETY: a handle is its object's address, and C++ objects are never moved from Rust.
+    unsafe { Pin::new_unchecked(&mut *handle.cast()) }
 }
 
 pub(crate) struct Job<'a>(&'a mut dyn FnMut());

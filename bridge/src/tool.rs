@@ -28,6 +28,7 @@ impl Extension {
         // MLIR's pass registry is global, has no lock, and aborts on a second pipeline of one name.
         static REGISTERED: Mutex<Vec<&str>> = Mutex::new(Vec::new());
         let mut registered = REGISTERED.lock().unwrap_or_else(|error| error.into_inner());
+        ffi::pass::register_branch_pass();
         for pass in self.passes {
             if !registered.contains(&pass.name) {
                 registered.push(pass.name);

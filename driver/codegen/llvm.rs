@@ -3,25 +3,22 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::{self, NonNull};
-use std::{fmt, mem, slice};
+use std::{fmt, mem};
 
 use llvm_sys::LLVMDiagnosticSeverity;
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
-use llvm_sys::error::{LLVMConsumeError, LLVMErrorRef};
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
-use llvm_sys::transforms::pass_builder::*;
 use oven_bridge::ir::Module;
 use oven_bridge::{Failed, backend};
 use oven_dialect::passes::PRINTF_BUFFER_USER;
 
 use super::machine::{Machine, register_targets};
+use super::passes::Passes;
 use crate::{InstructionSet, Target};
-
-const PASSES: &CStr = c"default<O3>";
 
 pub(crate) enum Failure {
     /// MLIR has reported it.
@@ -47,6 +44,7 @@ pub struct LlvmModule {
     context: LLVMContextRef,
     module: LLVMModuleRef,
     machine: LLVMTargetMachineRef,
+    passes: Passes,
     errors: Box<RefCell<Vec<String>>>,
 }
 
@@ -61,20 +59,17 @@ impl LlvmModule {
         this.ask_for_printf_buffer();
         this.verify()?;
 
-        let (module, machine) = (this.module, this.machine);
-        let mut error: LLVMErrorRef = ptr::null_mut();
-        // SAFETY: the module is verified, the machine is live, and the options are ours.
-        let this = this.guarded(|| unsafe {
-            let options = LLVMCreatePassBuilderOptions();
-            error = LLVMRunPasses(module, PASSES.as_ptr(), machine, options);
-            LLVMDisposePassBuilderOptions(options);
+        let (module, raw_machine) = (this.module.cast(), this.machine.cast());
+        let (Passes { optimiser: passes, max_loops, .. }, mut is_known) = (this.passes, false);
+        // SAFETY: the module is verified, and the machine is live.
+        let this = this.guarded(|| {
+            is_known = unsafe { backend::optimise(module, raw_machine, passes, max_loops) }
         })?;
-        if !error.is_null() {
-            // SAFETY: the error is ours.
-            unsafe { LLVMConsumeError(error) };
-            return Err(format!("LLVM does not know the passes {PASSES:?}").into());
+        if is_known {
+            Ok(this)
+        } else {
+            Err(format!("LLVM does not know the passes {passes}").into())
         }
-        Ok(this)
     }
 
     /// Compiles LLVM's text as it stands, to an object for any processor of this architecture.
@@ -111,7 +106,7 @@ impl LlvmModule {
         let [triple, cpu, features] = [&machine.triple, &machine.cpu, &machine.features]
             .map(String::as_str)
             .map(|text| CString::new(text).unwrap_or_default());
-        let errors = Box::<RefCell<Vec<String>>>::default();
+        let (passes, errors) = (machine.passes, Box::<RefCell<Vec<String>>>::default());
         let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the strings outlive the calls. The handler gets the list that it expects, which
         // outlives the context.
@@ -124,14 +119,14 @@ impl LlvmModule {
                 triple.as_ptr(),
                 cpu.as_ptr(),
                 features.as_ptr(),
-                LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+                passes.level,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelDefault,
             );
             let context = LLVMContextCreate();
             let sink = (&raw const *errors).cast_mut().cast();
             LLVMContextSetDiagnosticHandler(context, Some(collect_error), sink);
-            Ok(Self { context, module: ptr::null_mut(), machine, errors })
+            Ok(Self { context, module: ptr::null_mut(), machine, passes, errors })
         }
     }
 
@@ -180,28 +175,14 @@ impl LlvmModule {
     }
 
     pub(crate) fn emit(self, kind: FileKind) -> Result<Vec<u8>, Failure> {
-        let kind = match kind {
-            FileKind::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
-            FileKind::Object => LLVMCodeGenFileType::LLVMObjectFile,
-        };
-        let (module, machine) = (self.module, self.machine);
-        let (mut message, mut buffer) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the module and the machine are live.
-        let outcome = self.guarded(|| unsafe {
-            LLVMTargetMachineEmitToMemoryBuffer(machine, module, kind, &mut message, &mut buffer);
-        });
-        // SAFETY: each of the two is null or ours, and the buffer holds as many bytes as it says.
-        let (message, bytes) = unsafe {
-            let bytes = (!buffer.is_null()).then(|| {
-                let start = LLVMGetBufferStart(buffer).cast::<u8>();
-                let bytes = slice::from_raw_parts(start, LLVMGetBufferSize(buffer)).to_vec();
-                LLVMDisposeMemoryBuffer(buffer);
-                bytes
-            });
-            (take_message(message), bytes)
-        };
-        outcome?;
-        bytes.ok_or(Failure::Message(message))
+        let (module, machine) = (self.module.cast(), self.machine.cast());
+        let (as_object, skipped) = (matches!(kind, FileKind::Object), self.passes.skipped);
+        let (mut code, mut is_possible) = (Vec::new(), false);
+        // SAFETY: the module and the machine are live, and no skipped pass is needed.
+        self.guarded(|| unsafe {
+            is_possible = backend::emit(module, machine, as_object, skipped, &mut code);
+        })?;
+        if is_possible { Ok(code) } else { Err(String::from("LLVM has no such output").into()) }
     }
 
     /// Runs plain calls into LLVM, and fails on any error that it reports meanwhile.

@@ -7,12 +7,14 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::{LLVMGetHostCPUFeatures, LLVMGetHostCPUName};
 
 use super::llvm::take_message;
+use super::passes::Passes;
 use crate::{InstructionSet, Target};
 
 pub(crate) struct Machine {
     pub(super) triple: String,
     pub(super) cpu: String,
     pub(super) features: String,
+    pub(super) passes: Passes,
 }
 
 impl Machine {
@@ -24,6 +26,7 @@ impl Machine {
                     triple: chip.triple().into(),
                     cpu: chip.name().into(),
                     features: chip.features(),
+                    passes: if chip.is_nvidia() { Passes::PTX } else { Passes::STOCK },
                 };
             }
         };
@@ -36,7 +39,12 @@ impl Machine {
             InstructionSet::Avx2 => ("x86_64", "x86-64-v3".into(), String::new()),
             InstructionSet::Portable => (ARCH, "generic".into(), String::new()),
         };
-        Self { triple: format!("{architecture}-unknown-linux-gnu"), cpu, features }
+        Self {
+            triple: format!("{architecture}-unknown-linux-gnu"),
+            cpu,
+            features,
+            passes: Passes::STOCK,
+        }
     }
 }
 

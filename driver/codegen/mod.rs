@@ -2,6 +2,7 @@
 
 mod llvm;
 mod machine;
+mod passes;
 mod tools;
 
 use oven_bridge::Failed;
@@ -29,8 +30,9 @@ pub(crate) fn generate_or_recall(
     let Some(cache) = cache.filter(|_| emit != Emit::Cubin) else {
         return generate(module, target, emit);
     };
-    let (Machine { triple, cpu, features }, llvm) = (Machine::of(target), machine::llvm_version());
-    let key = format!("{llvm:?} {triple} {cpu} {features} {emit}\n{}", module.root());
+    let (Machine { triple, cpu, features, passes }, llvm) =
+        (Machine::of(target), machine::llvm_version());
+    let key = format!("{llvm:?} {triple} {cpu} {features} {passes:?} {emit}\n{}", module.root());
     if let Some(code) = cache.get(key.as_bytes()) {
         return Ok(code);
     }

@@ -31,6 +31,7 @@ class Instance:
         block: Sequence[int],
         is_apart: bool,
         specialised: Sequence[tuple[str, int]],
+        aligned: Sequence[str],
     ) -> tuple[bytes, str]: ...
 
 class Launcher:

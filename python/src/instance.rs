@@ -68,9 +68,11 @@ impl Instance {
         block: [u32; 3],
         is_apart: bool,
         specialised: Vec<(String, u64)>,
+        aligned: Vec<String>,
     ) -> PyResult<(Vec<u8>, String)> {
         let target: Target = chip.parse().map_err(PyValueError::new_err)?;
         let options = self.options.clone().target(target).emit(target.loadable());
+        let options = aligned.into_iter().fold(options, Options::aligned);
         let options = specialised
             .iter()
             .fold(options.block(block).restrict(is_apart), |options, (name, bits)| {

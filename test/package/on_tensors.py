@@ -20,7 +20,7 @@ def ramp(n=1000):
 
 def in_place():
     x, y = ramp().requires_grad_(), ramp()
-    Prebuilt("saxpy")[4, 256](2.0, x, y[100:], 900)
+    Prebuilt("axpy")[4, 256](2.0, x, y[100:], 900)
     assert torch.equal(y[:100], ramp(100)) and torch.equal(y[100:], 3 * ramp(900) + 100)
 
 
@@ -43,7 +43,7 @@ def protocols():
     if DEVICE.type == "cuda":
         others.append(SimpleNamespace(__cuda_array_interface__=y.__cuda_array_interface__))
     for other in others:
-        Prebuilt("saxpy")[4, 256](1.0, x, other, 1000)
+        Prebuilt("axpy")[4, 256](1.0, x, other, 1000)
     assert torch.equal(y, (1 + len(others)) * x)
 
 
@@ -52,11 +52,11 @@ def refusals():
     wrong += [(ramp().cpu(), "on the CPU")] if DEVICE.type == "cuda" else []
     for y, cause in wrong:
         with unittest.TestCase().assertRaisesRegex((TypeError, ValueError), f"`y`.*{cause}"):
-            Prebuilt("saxpy")[4, 256](1.0, ramp(), y, 1000)
+            Prebuilt("axpy")[4, 256](1.0, ramp(), y, 1000)
 
 
 def current_stream():
-    saxpy, x, y = Prebuilt("saxpy"), ramp(), ramp()
+    saxpy, x, y = Prebuilt("axpy"), ramp(), ramp()
     saxpy[4, 256](0.0, x, y, 1000)
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
@@ -70,7 +70,7 @@ def current_stream():
 def graph_capture():
     x, y, graph = ramp(), ramp(), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        Prebuilt("saxpy")[4, 256](1.0, x, y, 1000)
+        Prebuilt("axpy")[4, 256](1.0, x, y, 1000)
     for _ in range(3):
         graph.replay()
     assert torch.equal(y, 4 * x)

@@ -38,5 +38,6 @@ class Prebuilt(_native.Dispatcher):
 
     def build(self, chip, *_):
         if chip.startswith("sm_"):
-            chip = "sm_80" if "sm_80" in self.code and chip != "sm_75" else "sm_75"
+            older = [f"sm_{number}" for number in range(int(chip[3:]), 74, -1)]
+            chip = next(filter(self.code.__contains__, older))
         return self.code["cpu-portable" if chip == "cpu" else chip]

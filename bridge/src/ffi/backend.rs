@@ -13,6 +13,29 @@ pub(crate) mod bridge {
         fn exit_on_crash(message: &'static str);
     }
 
+    unsafe extern "C++" {
+        include!("llvm_pipeline.h");
+
+        #[namespace = "llvm"]
+        type Module;
+        #[namespace = "llvm"]
+        type TargetMachine;
+
+        fn optimise_module(
+            module: Pin<&mut Module>,
+            machine: Pin<&mut TargetMachine>,
+            passes: &str,
+            max_loops: u32,
+        ) -> bool;
+        fn emit_module(
+            module: Pin<&mut Module>,
+            machine: Pin<&mut TargetMachine>,
+            as_object: bool,
+            skipped: &[&str],
+            code: &mut Vec<u8>,
+        ) -> bool;
+    }
+
     extern "Rust" {
         type Job<'a>;
         fn run(self: &mut Job);

@@ -17,6 +17,7 @@ pub(crate) mod bridge {
     unsafe extern "C++" {
         type RawPass;
         fn register_pass(definition: &'static PassDefinition);
+        fn register_branch_pass();
         /// The op must be the pass's or lie inside it. Handles into the op do not survive.
         unsafe fn run_nested_pipeline(pass: Pin<&mut RawPass>, pipeline: &str, op: Op) -> bool;
 

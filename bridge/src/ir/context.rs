@@ -38,11 +38,14 @@ impl ContextRef<'_> {
     }
 }
 
-/// Owns types, attributes and loaded dialects, and collects diagnostics. It stays on one thread.
+/// Owns types, attributes and loaded dialects, and collects diagnostics. One thread uses it at a time.
 pub struct Context {
     raw: mlir_sys::MlirContext,
     reports: Box<RefCell<Vec<Report>>>,
 }
+
+// SAFETY: MLIR ties a context to no thread, and all that can reach this one borrows it.
+unsafe impl Send for Context {}
 
 impl Context {
     /// A context with the extension's dialects and passes, and the stock ones that kernels need.

@@ -1,3 +1,4 @@
+use std::ffi::c_void;
 use std::iter;
 
 use super::attribute::identifier_text;
@@ -159,12 +160,18 @@ impl<'a> Op<'a> {
 
     /// All ops inside it as they are now, in the order of the text.
     pub fn descendants(self) -> Vec<Self> {
-        let (mut found, mut pending) = (Vec::new(), vec![self]);
-        while let Some(op) = pending.pop() {
-            pending.extend(op.children().into_iter().rev());
-            found.push(op);
+        use mlir_sys::*;
+        unsafe extern "C" fn add(op: MlirOperation, found: *mut c_void) -> MlirWalkResult {
+            // SAFETY: the walk below passes its list.
+            unsafe { &mut *found.cast::<Vec<Op<'_>>>() }.push(Op::new(op));
+            MlirWalkResult_MlirWalkResultAdvance
         }
-        found.split_off(1)
+        let mut found = Vec::<Self>::new();
+        let (list, order) = ((&raw mut found).cast(), MlirWalkOrder_MlirWalkPreOrder);
+        // SAFETY: the op is live, and the list outlives the walk.
+        unsafe { mlirOperationWalk(self.0, Some(add), list, order) };
+        found.remove(0);
+        found
     }
 
     /// The block that holds it.

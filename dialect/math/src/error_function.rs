@@ -9,7 +9,7 @@ use crate::{Expr, Float, Machine};
 #[inline(always)]
 pub fn erf<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
     let one = x.lift(F::from(1.0));
-    let magnitude = x.abs().at_most(F::ERF_LIMIT);
+    let magnitude = x.abs().lowered_to(F::ERF_LIMIT);
     let slope = magnitude.polynomial(F::ERF);
     let (k, rounded) = nearest_exponent(magnitude.fma(slope, -magnitude));
 

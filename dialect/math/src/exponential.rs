@@ -11,7 +11,7 @@ use crate::{Expr, Float, Machine};
 #[inline(always)]
 pub fn exp<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
     let limit = exp_limit::<F>();
-    let (value, rounded) = unscaled_exp(x.at_least(-limit).at_most(limit));
+    let (value, rounded) = unscaled_exp(x.raised_to(-limit).lowered_to(limit));
     scale(value, rounded, headroom_for(x))
 }
 
@@ -19,7 +19,7 @@ pub fn exp<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
 #[inline(always)]
 pub fn exp2<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
     let limit = exp2_limit::<F>();
-    let bounded = x.at_least(-limit).at_most(limit);
+    let bounded = x.raised_to(-limit).lowered_to(limit);
     let rounded = bounded + rounder::<F>();
     let r = bounded - (rounded - rounder::<F>());
     scale(r.polynomial(F::EXP2), rounded, headroom_for(x))
@@ -30,7 +30,7 @@ pub fn exp2<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
 pub fn expm1<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
     let saturates = F::from(-(F::FRACTION_BITS + 3) as f32 * LN_2);
     let overflows = F::from((F::BIAS as f32 + 1.25) * LN_2);
-    let bounded = x.at_least(saturates).at_most(overflows);
+    let bounded = x.raised_to(saturates).lowered_to(overflows);
     let (k, rounded) = nearest_exponent(bounded);
     let [high, low] = F::LN_2_PARTS;
     let r = k.fma(-high, bounded);
@@ -49,7 +49,7 @@ pub fn expm1<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
 pub fn sigmoid<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
     let [zero, one] = [0.0, 1.0].map(F::from);
     // Below zero it is eˣ / (1 + eˣ), which goes on into subnormals after e⁻ˣ has overflowed.
-    let (value, rounded) = unscaled_exp((-x.abs()).at_least(-exp_limit::<F>()));
+    let (value, rounded) = unscaled_exp((-x.abs()).raised_to(-exp_limit::<F>()));
     let decay = scale(value, rounded, x.lift(headroom_below::<F>()));
     x.less_than(zero).select(decay, one) / (decay + one)
 }

@@ -193,6 +193,18 @@ impl<'m, M: Machine, F: Float> Expr<'m, M, F> {
         self.sibling(self.machine.fma(self.value, factor, addend))
     }
 
+    /// [`at_least`](Self::at_least), for a `floor` that is not zero. NaN may become another NaN.
+    #[inline(always)]
+    pub fn raised_to(self, floor: F) -> Self {
+        self.sibling(self.machine.raise(self.value, floor.on(self.machine)))
+    }
+
+    /// Likewise [`at_most`](Self::at_most).
+    #[inline(always)]
+    pub fn lowered_to(self, ceiling: F) -> Self {
+        self.sibling(self.machine.lower(self.value, ceiling.on(self.machine)))
+    }
+
     /// The polynomial in `self` with these coefficients, lowest power first, by Horner's rule.
     #[inline(always)]
     pub fn polynomial(self, coefficients: impl AsRef<[F]>) -> Self {

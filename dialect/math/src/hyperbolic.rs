@@ -12,7 +12,7 @@ const SATURATES: f32 = 20.0;
 pub fn tanh<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
     let (one, two) = (x.lift(F::from(1.0)), F::from(2.0));
     let magnitude = x.abs();
-    let (value, rounded) = unscaled_exp(magnitude.at_most(F::from(SATURATES)) * two);
+    let (value, rounded) = unscaled_exp(magnitude.lowered_to(F::from(SATURATES)) * two);
     let far = (one / value.fma(power_over(rounded, one), one)).fma(-two, one);
     let near = x.odd_polynomial(x * x, F::TANH);
     magnitude.less_than(F::TANH_POLYNOMIAL_LIMIT).select(near, far.copysign(x))

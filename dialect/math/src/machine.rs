@@ -131,6 +131,18 @@ pub trait Machine {
     /// `a` if `condition` holds, else `b`.
     fn select(&self, condition: Self::Value, a: Self::Value, b: Self::Value) -> Self::Value;
 
+    /// The greater of two floats, or some NaN if `a` is one. `floor` is neither zero nor NaN.
+    #[inline(always)]
+    fn raise(&self, a: Self::Value, floor: Self::Value) -> Self::Value {
+        self.select(self.compare(Comparison::LessF, a, floor), floor, a)
+    }
+
+    /// Likewise the lesser.
+    #[inline(always)]
+    fn lower(&self, a: Self::Value, ceiling: Self::Value) -> Self::Value {
+        self.select(self.compare(Comparison::LessF, ceiling, a), ceiling, a)
+    }
+
     /// Converts `a` to the type `to`.
     fn convert(&self, op: Conversion, a: Self::Value, to: Type) -> Self::Value;
 

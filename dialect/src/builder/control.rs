@@ -207,10 +207,12 @@ impl Builder {
     fn trip_count(&self, start: Value, end: Value, step: Value) -> Result<Value> {
         let unsigned =
             DType::integer(start.dtype().bits(), false).expect("the bounds are integers");
+        // The stride is never 0.
         let between = |low: Value, high: Value, stride: Value| {
             let distance = self.convert(self.sub(self.sub(high, low)?, 1)?, unsigned)?;
-            let trips = self.add(self.floor_div(distance, self.convert(stride, unsigned)?)?, 1)?;
-            self.select(self.less(low, high)?, trips, 0)
+            let stride = self.convert(stride, unsigned)?;
+            let later = self.integer_arithmetic("arith.divui", Role::Pure, distance, stride)?;
+            self.select(self.less(low, high)?, self.add(later, 1)?, 0)
         };
         match self.as_constant(step) {
             Some(Number::Integer(1..)) => between(start, end, step),
@@ -219,7 +221,7 @@ impl Builder {
                 let (rises, stands) = (self.greater(step, 0)?, self.equal(step, 0)?);
                 let (low, high) =
                     (self.select(rises, start, end)?, self.select(rises, end, start)?);
-                let stride = self.select(stands, 1, self.abs(step)?)?;
+                let stride = self.max(self.convert(self.abs(step)?, unsigned)?, 1)?;
                 self.select(stands, 0, between(low, high, stride)?)
             }
         }

@@ -90,7 +90,9 @@ impl<'a> Expander<'a> {
             function.make_private();
             let entry = function.body().expect("the function was built with a block");
             let b = Builder::at_end(entry, location);
-            b.op("func.return").operands([expansion.emit(b, &entry.arguments())]).build();
+            b.op("func.return")
+                .operands([expansion.emit(b, self.hardware, &entry.arguments())])
+                .build();
             name
         })
     }

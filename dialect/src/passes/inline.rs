@@ -4,6 +4,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op};
 
+use super::pipelines::TO_BRANCHES;
 use super::{CHIP, device_modules};
 use crate::analysis::{References, SharedLayout};
 use crate::ops::{Exit, Smem};
@@ -26,7 +27,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let needs = modules.map(|module| Ok(!helpers_to_inline(module, chip)?.is_empty()));
     let needs: Vec<_> = needs.collect::<Result<_, _>>()?;
     // A helper's blocks can go only where the caller has branches too.
-    pass.run_nested("lower-affine,convert-scf-to-cf", |ir| needy_modules(ir, &needs))?;
+    pass.run_nested(TO_BRANCHES, |ir| needy_modules(ir, &needs))?;
 
     let ir = pass.ir();
     for module in needy_modules(ir, &needs) {

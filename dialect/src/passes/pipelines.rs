@@ -90,6 +90,9 @@ fn chip_option(chip: Option<Chip>) -> String {
     chip.map_or_else(String::new, |chip| format!("{{chip={chip}}}"))
 }
 
+/// From structured control flow to blocks.
+pub(super) const TO_BRANCHES: &str = "lower-affine,convert-scf-to-cf-backwards";
+
 /// What only warns.
 pub const WARNINGS: &str = "oven-warn-divergent-barriers";
 
@@ -106,8 +109,6 @@ pub fn separation(unmarked: Unmarked) -> String {
 }
 
 /// From there to a module of the llvm dialect for the CPU.
-///
-/// To be able to roll back, each branch would record the move of all ops that follow it.
 pub fn to_cpu(simd: Simd) -> String {
     format!(
         "oven-expand-tiles{{cpu={simd}}},\
@@ -122,8 +123,7 @@ pub fn to_cpu(simd: Simd) -> String {
          oven-lower-memory{{cpu={simd}}},\
          oven-lower-primitives{{cpu={simd}}},\
          oven-retype-halves,\
-         gpu.module(convert-scf-to-cf{{allow-pattern-rollback=false}}),\
-         gpu.module(convert-to-llvm,reconcile-unrealized-casts),\
+         gpu.module({TO_BRANCHES},convert-to-llvm,reconcile-unrealized-casts),\
          oven-extract-device-code{{cpu={simd}}}"
     )
 }
@@ -164,8 +164,7 @@ pub fn to_vendor_ops(chip: Chip) -> String {
     // `func` goes first because the NVVM conversion would give each function a C wrapper.
     format!(
         "gpu.module(\
-           lower-affine,\
-           convert-scf-to-cf,\
+           {TO_BRANCHES},\
            convert-to-llvm{{filter-dialects=func}},\
            {conversion},\
            reconcile-unrealized-casts),\

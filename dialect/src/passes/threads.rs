@@ -2,6 +2,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Attribute, Builder, Ir, Op, Value};
 
+use super::pipelines::TO_BRANCHES;
 use super::{CHIP, device_modules, warps};
 use crate::analysis::{Divergence, References, Spread, absences};
 use crate::ops::kinds::Dimension;
@@ -30,7 +31,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         device_modules(pass.ir()).into_iter().for_each(mark_short_handed);
     }
     // A return cannot stand inside an `scf` op.
-    pass.run_nested("lower-affine,convert-scf-to-cf", |ir| {
+    pass.run_nested(TO_BRANCHES, |ir| {
         let functions = device_modules(ir).into_iter().flat_map(Op::children);
         functions
             .filter(|function| function.descendants().iter().any(|op| op.is::<Exit>()))

@@ -10,11 +10,13 @@ pub(super) struct Emitter<'a> {
     place: Cell<Builder<'a>>,
     /// Its values have as many lanes as this type. With vectors, it cannot branch or repeat.
     model: ir::Type<'a>,
+    /// Whether `arith.maximumf` and `arith.minimumf` are one instruction on `f32`.
+    pub(super) has_maximum: bool,
 }
 
 impl<'a> Emitter<'a> {
     pub(super) fn new(builder: Builder<'a>, model: Value<'a>) -> Self {
-        Self { place: Cell::new(builder), model: model.ty() }
+        Self { place: Cell::new(builder), model: model.ty(), has_maximum: false }
     }
 
     fn ty(&self, ty: Type) -> ir::Type<'a> {
@@ -24,6 +26,20 @@ impl<'a> Emitter<'a> {
             Type::F64 => context.float_type(FloatFormat::F64),
             Type::Bool | Type::I32 | Type::I64 => context.integer_type(ty.width()),
         })
+    }
+
+    fn bound(
+        &self,
+        name: &str,
+        beyond: FloatPredicate,
+        a: Value<'a>,
+        bound: Value<'a>,
+    ) -> Value<'a> {
+        let b = self.place.get();
+        if self.has_maximum && a.ty() == self.ty(Type::F32) {
+            return b.apply(name, &[a, bound]);
+        }
+        b.select(b.compare_floats(beyond, a, bound), bound, a)
     }
 
     /// Runs `emit` with the ops going to another place.
@@ -100,6 +116,14 @@ impl<'a> Machine for Emitter<'a> {
 
     fn select(&self, condition: Value<'a>, a: Value<'a>, b: Value<'a>) -> Value<'a> {
         self.place.get().select(condition, a, b)
+    }
+
+    fn raise(&self, a: Value<'a>, floor: Value<'a>) -> Value<'a> {
+        self.bound("arith.maximumf", FloatPredicate::Olt, a, floor)
+    }
+
+    fn lower(&self, a: Value<'a>, ceiling: Value<'a>) -> Value<'a> {
+        self.bound("arith.minimumf", FloatPredicate::Ogt, a, ceiling)
     }
 
     fn convert(&self, op: Conversion, a: Value<'a>, to: Type) -> Value<'a> {

@@ -14,6 +14,8 @@ pub(crate) struct Hardware {
     pub(super) converts: &'static [FloatFormat],
     /// The intrinsic for `oven.dot4`, by whether the left and the right vector are unsigned.
     pub(super) dot4: [[Option<&'static str>; 2]; 2],
+    /// Whether the maximum and minimum of `f32` that keep NaN are instructions.
+    pub(super) has_maximum: bool,
     pub(super) approximations: Option<&'static Approximations>,
 }
 
@@ -39,6 +41,7 @@ const NVIDIA: Hardware = Hardware {
         [Some("llvm.nvvm.idp4a.s.s"), Some("llvm.nvvm.idp4a.s.u")],
         [Some("llvm.nvvm.idp4a.u.s"), Some("llvm.nvvm.idp4a.u.u")],
     ],
+    has_maximum: false,
     approximations: Some(&Approximations {
         exp2: "llvm.nvvm.ex2.approx.ftz",
         log2: "llvm.nvvm.lg2.approx.ftz.f",
@@ -52,11 +55,15 @@ const NVIDIA: Hardware = Hardware {
     }),
 };
 
+const AMPERE: Hardware =
+    Hardware { computes: &[F16, BF16], converts: &[F16, BF16], has_maximum: true, ..NVIDIA };
+
 /// gfx942's own 8-bit floats are other formats, and gfx1201's conversions do not saturate.
 const AMD: Hardware = Hardware {
     computes: &[F16],
     converts: &[F16],
     dot4: [[Some("llvm.amdgcn.sdot4"), None], [None, Some("llvm.amdgcn.udot4")]],
+    has_maximum: false,
     approximations: Some(&Approximations {
         exp2: "llvm.amdgcn.exp2",
         log2: "llvm.amdgcn.log",
@@ -72,8 +79,13 @@ const AMD: Hardware = Hardware {
 
 impl Hardware {
     /// What every processor has.
-    pub(crate) const BASIC: Self =
-        Self { computes: &[], converts: &[], dot4: [[None; 2]; 2], approximations: None };
+    pub(crate) const BASIC: Self = Self {
+        computes: &[],
+        converts: &[],
+        dot4: [[None; 2]; 2],
+        has_maximum: false,
+        approximations: None,
+    };
 
     /// Whether it has arithmetic on the scalar type.
     pub(crate) fn computes_in(self, ty: Type<'_>) -> bool {
@@ -84,12 +96,8 @@ impl Hardware {
     pub(crate) fn of(processor: Processor) -> Self {
         match processor {
             Processor::Gpu(chip) => match chip.capability() {
-                Some(89..) => Self {
-                    computes: &[F16, BF16],
-                    converts: &[F16, BF16, F8E4M3, F8E5M2],
-                    ..NVIDIA
-                },
-                Some(80..) => Self { computes: &[F16, BF16], converts: &[F16, BF16], ..NVIDIA },
+                Some(89..) => Self { converts: &[F16, BF16, F8E4M3, F8E5M2], ..AMPERE },
+                Some(80..) => AMPERE,
                 Some(_) => NVIDIA,
                 None => AMD,
             },

@@ -131,15 +131,21 @@ impl Expansion {
     }
 
     /// Computes it on scalars of `f32` or `f64`.
-    pub(crate) fn emit<'a>(self, b: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
+    pub(crate) fn emit<'a>(
+        self,
+        b: Builder<'a>,
+        hardware: Hardware,
+        operands: &[Value<'a>],
+    ) -> Value<'a> {
+        let mut machine = Emitter::new(b, operands[0]);
+        machine.has_maximum = hardware.has_maximum;
         match format_of(operands[0]) {
-            Some(FloatFormat::F64) => self.emit_in::<f64>(b, operands),
-            _ => self.emit_in::<f32>(b, operands),
+            Some(FloatFormat::F64) => self.emit_in::<f64>(&machine, operands),
+            _ => self.emit_in::<f32>(&machine, operands),
         }
     }
 
-    fn emit_in<'a, F: Float>(self, b: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
-        let machine = &Emitter::new(b, operands[0]);
+    fn emit_in<'a, F: Float>(self, machine: &Emitter<'a>, operands: &[Value<'a>]) -> Value<'a> {
         let [x, y] = [0, operands.len() - 1].map(|i| Expr::<_, F>::new(machine, operands[i]));
         let result = match self {
             Self::Function(function) => function.expand(x),

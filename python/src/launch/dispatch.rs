@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use oven::Options;
 use oven::builder::Number;
 use oven_runtime::Device;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
@@ -265,18 +266,24 @@ impl Instance {
         &self.signature.parameters
     }
 
-    /// The version for a launch: for its device, block shape, specialised values, and overlap.
+    /// The version for a launch: for its device, block shape, specialised values, overlap, and
+    /// on a GPU the alignment of each array.
     pub(crate) fn variant(&self, py: Python<'_>, call: &Call<'_>) -> PyResult<Arc<Variant>> {
         let (Place(backend, index), [x, y, z]) = (call.place, call.launch.block.map(u64::from));
         let mut key =
             Few::from_slice(&[backend as u64, index.into(), x, y, z, call.is_apart.into()]);
         key.extend(call.specialised.iter().map(|&(_, bits)| bits));
+        let aligned = call.arrays.iter().filter(|(_, array)| {
+            call.place != Place::CPU && array.address.is_multiple_of(Options::WIDEST_ACCESS.into())
+        });
+        key.extend(aligned.clone().map(|&(position, _)| position as u64));
         self.variants.get(&key, || {
             let device = open(call.place)?;
             let named =
                 |&(position, bits): &(usize, u64)| (&self.parameters()[position].name, bits);
             let specialised: Vec<_> = call.specialised.iter().map(named).collect();
-            let request = (device.chip(), call.launch.block, call.is_apart, specialised);
+            let aligned: Vec<_> = aligned.map(|&(at, _)| &self.parameters()[at].name).collect();
+            let request = (device.chip(), call.launch.block, call.is_apart, specialised, aligned);
             let (code, symbol): (PyBackedBytes, String) =
                 self.compiler.bind(py).call_method1("build", request)?.extract()?;
             let load = || {

@@ -13,7 +13,7 @@ use oven_bridge::ir::{Builder, Op, Value};
 use super::{CHIP, device_modules};
 use crate::analysis::{Divergence, References, Spread, absences};
 use crate::ops::kinds::{Dimension, Reduction, Scope};
-use crate::ops::{Ballot, BlockSize, LaneId, Reduce, Scan, Shuffle, WARP_LANES, WarpId};
+use crate::ops::{Ballot, BlockSize, Exit, LaneId, Reduce, Scan, Shuffle, WARP_LANES, WarpId};
 use crate::stock::Stock;
 use crate::{Chip, DIALECT, Function};
 use block::Block;
@@ -37,28 +37,35 @@ fn needs_expansion(op: Op<'_>) -> bool {
         || op.cast::<Shuffle>().is_some_and(|op| op.lanes().is_none())
 }
 
+fn may_lose_lanes(op: Op<'_>) -> bool {
+    op.is::<Exit>() || !matches!(op.dialect(), "oven" | "arith" | "math" | "vector")
+}
+
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, chip) = (pass.ir(), pass.option::<Chip>(CHIP)?);
     let has_redux = chip.and_then(Chip::capability).is_some_and(|capability| capability >= 80);
     for module in device_modules(ir) {
-        let ops: Vec<_> =
-            module.descendants().into_iter().filter(|&op| needs_expansion(op)).collect();
-        if ops.is_empty() {
+        let ops = module.descendants();
+        if !ops.iter().any(|&op| needs_expansion(op)) {
             continue;
         }
         let references = References::of(module);
         let divergence = Divergence::of(module, &references);
         let absences = absences(module, &references, &divergence);
         let (mut seats, mut counts) = (HashMap::new(), HashMap::new());
+        let mut last_vote = None;
         for op in ops {
-            let Some(function) = Function::around(op) else { continue };
+            last_vote = last_vote.filter(|&(block, _)| block == op.block() && !may_lose_lanes(op));
+            let Some(function) = needs_expansion(op).then(|| Function::around(op)).flatten() else {
+                continue;
+            };
             let seat = *seats
                 .entry(function)
                 .or_insert_with(|| Seat::new(function, divergence.block_shape(op)));
             let (b, absence) = (Builder::before(op), absences.get(&op).copied());
             let absence = absence.unwrap_or(Spread::Threads);
             let live = if absence == Spread::Threads {
-                Live::Any(live_lanes(b))
+                Live::Any(last_vote.get_or_insert_with(|| (op.block(), live_lanes(b))).1)
             } else if seat.threads.is_some_and(|threads| threads % LANES == 0) {
                 Live::All
             } else {
