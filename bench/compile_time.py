@@ -79,7 +79,9 @@ def start_of_opt() -> None:
     programs = {"oven-opt": RELEASE / "oven-opt", "mlir-opt": Path(stock)}
     jobs = {name: partial(run, program, given=b"module {}") for name, program in programs.items()}
     ours, theirs = milliseconds(jobs, turns=31).values()
-    print(f"\noven-opt takes {ours:.1f} ms on an empty module, {ours / theirs:.2f} times mlir-opt's")
+    print(
+        f"\noven-opt takes {ours:.1f} ms on an empty module, {ours / theirs:.2f} times mlir-opt's"
+    )
 
 
 def main(folder: Path) -> None:

@@ -56,11 +56,19 @@ def nvidia() -> None:
         exact = compiled(source, "sm_90"), twin_ptx(name, "sm_90")
         fast = compiled(source, "sm_90", "--fast-math"), twin_ptx(name, "sm_90", "--use_fast_math")
         sides = [
-            (it.registers, resident_warps(it.registers, threads), it.spilled_bytes, accesses(it.sass))
+            (
+                it.registers,
+                resident_warps(it.registers, threads),
+                it.spilled_bytes,
+                accesses(it.sass),
+            )
             for it in map(assemble, exact)
         ]
         ratios.append(
-            [issued(name, a, is_exact) / issued(name, b, is_exact) for (a, b), is_exact in [(exact, True), (fast, False)]]
+            [
+                issued(name, a, is_exact) / issued(name, b, is_exact)
+                for (a, b), is_exact in [(exact, True), (fast, False)]
+            ]
         )
         pairs = (f"{ours} / {theirs} |" for ours, theirs in zip(*sides, strict=True))
         print(f"| {name} |", *pairs, *(f"{ratio:.2f} |" for ratio in ratios[-1]), flush=True)

@@ -31,3 +31,9 @@ def reverse(x: ol.ptr, SYNC: ol.constexpr = True):
     if SYNC:
         ol.barrier()
     x[thread] = staged[ol.get_bdim_x() - 1 - thread]
+
+
+@ol.kernel
+def double_by_fours(x: ol.ptr, y: ol.ptr):
+    for k in range(4):
+        y[4 * position() + k] = 2 * x[4 * position() + k]

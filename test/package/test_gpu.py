@@ -1,5 +1,6 @@
 """Launches on the stand-in driver, with arrays that behave like CuPy's and PyTorch's."""
 
+import re
 import sys
 import types
 
@@ -11,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 from execution.toolchain import ROOT, run
 
-from .kernels import reverse, saxpy
+from .kernels import double_by_fours, reverse, saxpy
 
 X = np.arange(64, dtype=np.float32)
 
@@ -130,3 +131,30 @@ def test_wrong_device_arrays_are_refused(gpu):
     ]:
         with pytest.raises(ValueError, match=message):
             saxpy[1, 32](1, CudaArray(gpu), y, 32)
+
+
+def test_neighbouring_accesses_merge_only_for_aligned_arrays(gpu):
+    accesses = []
+
+    class Watched(oven.Kernel):
+        def _instantiate(self, source, values):
+            instance = super()._instantiate(source, values)
+
+            def build(*request):
+                code, symbol = instance.build(*request)
+                accesses.append(re.findall(r"(ld|st)\.global\S*\.v\d", code.decode()))
+                return code, symbol
+
+            return types.SimpleNamespace(signature=instance.signature, build=build)
+
+    kernel = Watched(
+        double_by_fours.__wrapped__, double_by_fours._promises, double_by_fours._options
+    )
+    for x_shift, y_shift in (0, 0), (1, 0), (0, 3), (4, 4):
+        x, y = CudaArray(gpu, shape=(32,)), CudaArray(gpu, shape=(32,))
+        for array, shift in (x, x_shift), (y, y_shift):
+            array.__cuda_array_interface__["data"] = array.address + 4 * shift, False
+        kernel[1, 8](x, y)
+        gpu.finish()
+        assert_array_equal(gpu.peek(y.address, X)[y_shift:][:32], 2 * X[x_shift:][:32])
+    assert accesses == [["ld", "st"], ["st"], ["ld"]]

@@ -42,3 +42,24 @@ func.func @warp_with_gaps_votes(%x: f32, %n: i32)
   %y = oven.reduce warp sum %x : f32
   return
 }
+
+// CHECK-LABEL: func @one_vote_serves_until_a_lane_may_exit
+// CHECK: oven.ballot
+// CHECK-COUNT-2: oven.shuffle lane
+// CHECK: oven.exit
+// CHECK: oven.ballot
+func.func @one_vote_serves_until_a_lane_may_exit(%x: f32, %n: i32) attributes {oven.kernel} {
+  %id = oven.thread_id x : i32
+  %done = arith.cmpi sge, %id, %n : i32
+  scf.if %done {
+    oven.exit
+  }
+  %y = oven.shuffle xor %x, %n : (f32, i32) -> f32
+  %z = oven.shuffle xor %y, %n : (f32, i32) -> f32
+  %negative = arith.cmpf olt, %z, %x : f32
+  scf.if %negative {
+    oven.exit
+  }
+  %w = oven.shuffle xor %z, %n : (f32, i32) -> f32
+  return
+}
