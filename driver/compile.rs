@@ -63,11 +63,7 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
         module.run(pipelines::BEFORE_INSTRUMENTING)?;
         let plan = passes::instrument(module)?.remove(0);
         module.run(&pipelines::to_cpu(simd))?;
-        Ok((
-            kernel,
-            plan,
-            codegen::generate_or_recall(module, target, Emit::So, options.cache.as_ref())?,
-        ))
+        Ok((kernel, plan, codegen::generate_or_recall(module, target, Emit::So, options)?))
     };
     let ((kernel, plan, code), warnings) = with_module(source, options, generate)?;
     Ok(Instrumented { kernel, warnings, code, plan })
@@ -147,10 +143,7 @@ fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kern
         }
         (emit, Some(target)) => {
             let kernels = lower_to_llvm_dialect(module, options)?;
-            Ok((
-                codegen::generate_or_recall(module, target, emit, options.cache.as_ref())?,
-                kernels,
-            ))
+            Ok((codegen::generate_or_recall(module, target, emit, options)?, kernels))
         }
     }
 }
@@ -204,5 +197,9 @@ fn lower_to_llvm_dialect(
     if device_modules(module).is_empty() {
         return Err(module.root().location().error("there is no kernel to compile"));
     }
-    module.run(&rest).map(|()| kernels)
+    module.run(&rest)?;
+    if options.line_info {
+        passes::add_line_info(module, options.processor())?;
+    }
+    Ok(kernels)
 }

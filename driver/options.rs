@@ -163,6 +163,7 @@ pub struct Options {
     pub(crate) arguments: Vec<(String, u64)>,
     pub(crate) cache: Option<Cache>,
     pub(crate) fast_math: bool,
+    pub(crate) line_info: bool,
     pub(crate) frontend: oven_frontend::Options,
 }
 
@@ -181,6 +182,7 @@ impl Options {
             arguments: Vec::new(),
             cache: None,
             fast_math: false,
+            line_info: false,
             frontend: oven_frontend::Options::default(),
         }
     }
@@ -250,6 +252,11 @@ impl Options {
     /// Whether every function and division that a GPU can approximate is approximated.
     pub fn fast_math(self, fast_math: bool) -> Self {
         Self { fast_math, ..self }
+    }
+
+    /// Whether the code records each instruction's source line, for a profiler.
+    pub fn line_info(self, line_info: bool) -> Self {
+        Self { line_info, ..self }
     }
 
     pub(crate) fn processor(&self) -> Processor {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use crate::{Define, Emit, Options, Source, Target};
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -63,6 +63,10 @@ pub struct Input {
     /// Use a GPU's approximations of f32 division, square roots and other functions
     #[arg(long)]
     fast_math: bool,
+
+    /// Record each instruction's source line, for a profiler
+    #[arg(long)]
+    line_info: bool,
 }
 
 /// What to make of it.
@@ -83,6 +87,10 @@ pub struct Output {
     /// Also print the kernels' MLIR to standard error
     #[arg(long)]
     pub debug: bool,
+
+    /// Keep every stage, in a folder named like the output and ending in .temps
+    #[arg(long)]
+    pub save_temps: bool,
 
     /// Optimise, as the compiler always does
     #[arg(long)]
@@ -114,6 +122,8 @@ impl fmt::Display for Stream {
 impl Input {
     pub fn read(&self) -> Result<Source, Failure> {
         let source = match &self.file {
+            // A profiler runs in another folder.
+            Stream::File(path) if self.line_info => path::absolute(path).and_then(Source::read),
             Stream::File(path) => Source::read(path),
             Stream::Standard => {
                 let mut bytes = Vec::new();
@@ -127,6 +137,7 @@ impl Input {
 
     pub fn options(&self, emit: Emit, target: Option<Target>) -> Options {
         let options = Options::new(emit).fma(!self.no_fma).fast_math(self.fast_math);
+        let options = options.line_info(self.line_info);
         let options = self.defines.iter().cloned().fold(options, Options::define);
         let options = target.into_iter().fold(options, Options::target);
         self.kernel.iter().fold(options, Options::kernel)

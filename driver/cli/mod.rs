@@ -4,6 +4,7 @@ mod arguments;
 mod build;
 mod launch;
 mod output;
+mod stages;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -85,7 +86,11 @@ fn execute(arguments: &CommandLine) -> Result<(), Failure> {
 fn compile(input: &Input, output: &Output) -> Result<(), Failure> {
     let source = input.read()?;
     let destination = output.destination(&input.file).map_err(Failure::CommandLine)?;
-    let compiled = crate::compile(&source, &input.options(output.emit(), output.target))?;
+    let options = input.options(output.emit(), output.target);
+    if output.save_temps {
+        stages::save(&source, &options, &destination)?;
+    }
+    let compiled = crate::compile(&source, &options)?;
     tell(&format!("{:#}", compiled.warnings));
     if output.debug {
         let mlir = crate::compile(&source, &input.options(Emit::Mlir, output.target))?;

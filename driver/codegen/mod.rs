@@ -9,7 +9,7 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Module, Op};
 use oven_dialect::{Chip, Vendor};
 
-use crate::{Cache, Emit, Target};
+use crate::{Emit, Options, Target};
 pub use llvm::LlvmModule;
 use llvm::{Failure, FileKind};
 use machine::Machine;
@@ -24,15 +24,17 @@ pub(crate) fn generate_or_recall(
     module: &Module<'_>,
     target: Target,
     emit: Emit,
-    cache: Option<&Cache>,
+    options: &Options,
 ) -> Result<Vec<u8>, Failed> {
     // A cubin depends on a program that is not ours.
-    let Some(cache) = cache.filter(|_| emit != Emit::Cubin) else {
+    let Some(cache) = options.cache.as_ref().filter(|_| emit != Emit::Cubin) else {
         return generate(module, target, emit);
     };
     let (Machine { triple, cpu, features, passes }, llvm) =
         (Machine::of(target), machine::llvm_version());
-    let key = format!("{llvm:?} {triple} {cpu} {features} {passes:?} {emit}\n{}", module.root());
+    let ir =
+        if options.line_info { module.to_text_with_locations() } else { module.root().to_string() };
+    let key = format!("{llvm:?} {triple} {cpu} {features} {passes:?} {emit}\n{ir}");
     if let Some(code) = cache.get(key.as_bytes()) {
         return Ok(code);
     }
@@ -76,7 +78,7 @@ fn ptx(module: &Module<'_>, chip: Chip) -> Result<Vec<u8>, Failure> {
     let at = |version: u32| {
         let machine =
             Machine { features: format!("+ptx{version}"), ..Machine::of(Target::Gpu(chip)) };
-        machine_code(module, &machine, FileKind::Assembly)
+        machine_code(module, &machine, FileKind::Assembly).map(with_safe_file_names)
     };
     let Vendor::Nvidia { ptx_version: oldest } = chip.vendor() else {
         return Err(format!("{chip} has no PTX").into());
@@ -88,6 +90,15 @@ fn ptx(module: &Module<'_>, chip: Chip) -> Result<Vec<u8>, Failure> {
     let later = &PTX_VERSIONS[PTX_VERSIONS.partition_point(|&version| version <= oldest)..];
     let too_old = later.partition_point(|&version| at(version).is_err());
     later.get(too_old).map_or(Err(failure), |&version| at(version))
+}
+
+/// `ptxas` ends a string at a quotation mark, even an escaped one.
+fn with_safe_file_names(ptx: Vec<u8>) -> Vec<u8> {
+    let respell = |line: &str| match line.starts_with("\t.file\t") {
+        true => line.replace(r"\\", r"\134").replace(r#"\""#, r"\042"),
+        false => line.to_owned(),
+    };
+    String::from_utf8_lossy(&ptx).split_inclusive('\n').map(respell).collect::<String>().into()
 }
 
 /// LLVM and the tools know no places, but their messages name intrinsics and symbols.

@@ -67,6 +67,7 @@ def compile(
     fma: bool = True,
     fast_math: bool = False,
     cache: bool = True,
+    line_info: bool = False,
 ) -> Compiled:
     """Compiles a kernel, the text of Python or MLIR, or the file at a `Path`.
 
@@ -77,6 +78,7 @@ def compile(
     if isinstance(source, Kernel):
         native = source._captured().source()
         fma, fast_math = fma and source._options.fma, fast_math or source._options.fast_math
+        line_info = line_info or source._options.line_info
     elif isinstance(source, str):
         native = _native.Source.of_text("<string>", source, "")
     else:
@@ -86,5 +88,7 @@ def compile(
     )
     spelt = [define(name, value) for name, value in (defines or {}).items()]
     return Compiled(
-        native, target, Settings(kernel, spelt, shape and shape[:3], fma, fast_math, cache)
+        native,
+        target,
+        Settings(kernel, spelt, shape and shape[:3], fma, fast_math, cache, line_info),
     )

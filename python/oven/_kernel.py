@@ -38,6 +38,7 @@ class Settings(NamedTuple):
     fma: bool = True
     fast_math: bool = False
     cache: bool = True
+    line_info: bool = False
 
 
 def define(name: str, value: Any) -> str:
@@ -119,10 +120,15 @@ class Kernel(_native.Dispatcher, Decorated):
         return Checks(self)
 
     def with_options(
-        self, *, fma: bool | None = None, fast_math: bool | None = None, cache: bool | None = None
+        self,
+        *,
+        fma: bool | None = None,
+        fast_math: bool | None = None,
+        cache: bool | None = None,
+        line_info: bool | None = None,
     ) -> "Kernel":
-        """The same kernel, as with `--no-fma` or `--fast-math`, or without the disk cache."""
-        given: dict[str, Any] = {"fma": fma, "fast_math": fast_math, "cache": cache}
+        """The same kernel, as with `--no-fma`, `--fast-math` or `--line-info`, or not cached."""
+        given: dict[str, Any] = dict(fma=fma, fast_math=fast_math, cache=cache, line_info=line_info)
         settings = self._options._replace(**{k: v for k, v in given.items() if v is not None})
         kernel = Kernel(self._definition.function, self._promises, settings)
         kernel._definition = self._definition

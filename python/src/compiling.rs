@@ -22,12 +22,13 @@ pub(crate) struct Settings {
     fma: bool,
     fast_math: bool,
     cache: bool,
+    line_info: bool,
 }
 
 impl Settings {
     pub(crate) fn options(&self, emit: Emit, target: Option<Target>) -> PyResult<Options> {
         let mut options = Options::new(emit).fma(self.fma).fast_math(self.fast_math);
-        options = options.cache(Cache::of_user().filter(|_| self.cache));
+        options = options.line_info(self.line_info).cache(Cache::of_user().filter(|_| self.cache));
         options = self.kernel.iter().fold(options, Options::kernel);
         options = self.block.into_iter().fold(options, Options::block);
         options = target.into_iter().fold(options, Options::target);

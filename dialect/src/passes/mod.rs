@@ -15,6 +15,7 @@ mod inline;
 mod instrument;
 mod legality;
 mod limits;
+mod line_info;
 mod outline;
 mod output;
 pub mod pipelines;
@@ -32,6 +33,7 @@ use oven_bridge::ir::{Ir, Op};
 use crate::{Chip, Processor};
 pub(crate) use access::alignment;
 pub use instrument::instrument;
+pub use line_info::add_line_info;
 pub use output::PRINTF_BUFFER_USER;
 
 /// Every pipeline, then every pass in the order in which the pipelines run them.
