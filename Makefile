@@ -68,6 +68,9 @@ lint: setup
 bench: build
 	@scripts/setup bench
 	cargo build --release --workspace --example plain_loop
+	PYTHONPATH=python .venv/peers/bin/python bench/compile_time.py
+	.venv/bin/python bench/growth.py
+	PYTHONPATH=tools .venv/bin/python bench/gpu_code.py
 	.venv/pocl/bin/python bench/cpu.py
 	oclgrind --data-races .venv/pocl/bin/python bench/check.py
 	PYTHONPATH=python:tools .venv/bin/python bench/launch.py

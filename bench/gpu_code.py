@@ -22,15 +22,19 @@ def workload(name: str) -> Workload:
     return WORKLOADS[name](LOOPING if name in HAVE_LOOPS else SIMULATED)
 
 
-def issued(name: str, ptx: str, is_exact: bool) -> int:
-    work = workload(name)
-    count = ptxsim.launch(ptx, name, work.grid, work.block, list(work.arguments.values()))
-    work.check(np.asarray(work.arguments[work.output]), 1 if is_exact else 100)
-    return int(count)
+def issued(name: str, builds: tuple[str, str], slack: float) -> float:
+    """The instructions that the first PTX issues, as a multiple of the second's."""
+    counts = []
+    for ptx in builds:
+        work = workload(name)
+        arguments = list(work.arguments.values())
+        counts.append(ptxsim.launch(ptx, name, work.grid, work.block, arguments))
+        work.check(np.asarray(work.arguments[work.output]), slack)
+    return counts[0] / counts[1]
 
 
 def resident_warps(registers: int, threads: int) -> int:
-    """On sm_90, a quarter of a multiprocessor has 16,384 registers, given to warps 256 at a time."""
+    """On sm_90, each quarter of a multiprocessor gives warps its 16,384 registers by 256."""
     warps = min(64, 16384 // (ceil(registers / 8) * 256) * 4)
     return warps - warps % ceil(threads / 32)
 
@@ -64,12 +68,7 @@ def nvidia() -> None:
             )
             for it in map(assemble, exact)
         ]
-        ratios.append(
-            [
-                issued(name, a, is_exact) / issued(name, b, is_exact)
-                for (a, b), is_exact in [(exact, True), (fast, False)]
-            ]
-        )
+        ratios.append([issued(name, exact, slack=1), issued(name, fast, slack=100)])
         pairs = (f"{ours} / {theirs} |" for ours, theirs in zip(*sides, strict=True))
         print(f"| {name} |", *pairs, *(f"{ratio:.2f} |" for ratio in ratios[-1]), flush=True)
     means = map(geometric_mean, zip(*ratios, strict=True))

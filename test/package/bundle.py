@@ -44,7 +44,7 @@ def export(kernel, constexprs, block, nvidia_chips, as_launched=False):
 
 
 def benchmark_kernels():
-    """Each as `oven` compiles its file, as a launch specialises it, and as nvcc compiles its twin."""
+    """Each as a launch specialises it, as `oven` compiles it, and as nvcc compiles its twin."""
     for name, make in WORKLOADS.items():
         kernel, block = getattr(importlib.import_module(name), name), make(Sizes(32, 32, 32)).block
         signature, code = export(kernel, {}, block, NVIDIA_CHIPS, as_launched=True)
