@@ -37,7 +37,8 @@ foreach(target IN LISTS unused_targets)
   endforeach()
 endforeach()
 file(CONFIGURE OUTPUT stand_ins.cpp CONTENT "${stand_ins}" @ONLY)
-add_library(oven_stand_ins STATIC "${CMAKE_BINARY_DIR}/stand_ins.cpp")
+add_library(oven_stand_ins STATIC "${CMAKE_BINARY_DIR}/stand_ins.cpp" arc4random.c)
+set_target_properties(oven_stand_ins PROPERTIES POSITION_INDEPENDENT_CODE ON)
 install(TARGETS oven_stand_ins ARCHIVE DESTINATION lib)
 
 execute_process(
