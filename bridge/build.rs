@@ -6,10 +6,21 @@ use std::path::PathBuf;
 use std::{env, process};
 
 const PREFIX_VARIABLE: &str = "MLIR_SYS_220_PREFIX";
+const SHARED_VARIABLE: &str = "MLIR_SYS_LINK_SHARED";
 const BRIDGES: [&str; 4] =
     ["src/ffi/ir.rs", "src/ffi/dialect.rs", "src/ffi/pass.rs", "src/ffi/backend.rs"];
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // Without this, mlir-sys puts a copy of MLIR ahead of the one that cmake/Linking.cmake chooses.
+    // Only a build inside the checkout gets it from .cargo/config.toml.
+    println!("cargo::rerun-if-env-changed={SHARED_VARIABLE}");
+    if env::var_os(SHARED_VARIABLE).is_none_or(|value| value != "1") {
+        println!("cargo::error=set {SHARED_VARIABLE}=1 to build Oven; see its docs/install.md");
+        // Its build script does not watch the variable.
+        println!("cargo::error=in a project of your own, then run `cargo clean -p mlir-sys`");
+        return Ok(());
+    }
+
     let prefix = mlir_prefix()?;
     let here = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let out = PathBuf::from(env::var("OUT_DIR")?);
