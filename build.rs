@@ -1,5 +1,5 @@
-//! Builds the launcher that `oven build` writes out, and links `oven-opt` against the shared MLIR,
-//! which the plugins that it loads also use.
+//! Builds the launcher that `oven build` writes out, and links the tools that hold every dialect
+//! against the shared MLIR, which the plugins that `oven-opt` loads also use.
 
 use std::env;
 use std::error::Error;
@@ -7,8 +7,10 @@ use std::path::PathBuf;
 use std::process::Command;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for argument in ["DEP_OVEN_BRIDGE_SHARED_MLIR", "DEP_OVEN_BRIDGE_RPATH"] {
-        println!("cargo::rustc-link-arg-bin=oven-opt={}", env::var(argument)?);
+    for program in ["oven-opt", "oven-lsp-server"] {
+        for argument in ["DEP_OVEN_BRIDGE_SHARED_MLIR", "DEP_OVEN_BRIDGE_RPATH"] {
+            println!("cargo::rustc-link-arg-bin={program}={}", env::var(argument)?);
+        }
     }
     println!("cargo::rustc-env=OVEN_LAUNCHER={}", build_launcher()?.display());
     for input in [

@@ -65,16 +65,24 @@ const CPUS: [(&str, InstructionSet); 4] = [
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Gpu(chip) => chip.fmt(f),
-            Self::Cpu(set) => {
-                f.write_str(CPUS.iter().find(|cpu| cpu.1 == set).ok_or(fmt::Error)?.0)
-            }
-        }
+        f.write_str(self.name())
     }
 }
 
 impl Target {
+    /// Every target.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Chip::ALL.iter().copied().map(Self::Gpu).chain(CPUS.map(|cpu| Self::Cpu(cpu.1)))
+    }
+
+    /// The name that it is parsed from.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gpu(chip) => chip.name(),
+            Self::Cpu(set) => CPUS.iter().find(|cpu| cpu.1 == set).map_or("cpu", |cpu| cpu.0),
+        }
+    }
+
     /// The output that a loader for this target takes.
     pub fn loadable(self) -> Emit {
         match self {

@@ -3,7 +3,7 @@
 //! - [`ir`] holds safe handles to IR, and the means to build and rewrite it.
 //! - [`define`] declares dialects, ops, types and passes.
 //! - [`backend`] takes the result on to LLVM and its linker.
-//! - [`export_plugin!`] and [`opt_main`] offer those to `mlir-opt` and to a tool like it.
+//! - [`export_plugin!`] offers those to `mlir-opt`. [`opt_main`] and [`lsp_main`] make tools of them.
 
 #[macro_use]
 mod handle;
@@ -18,4 +18,4 @@ mod tool;
 pub use diagnostic::{Diagnostic, Failed, Report, Severity, SourcePosition};
 #[doc(hidden)]
 pub use tool::plugin;
-pub use tool::{Extension, opt_main};
+pub use tool::{Extension, lsp_main, opt_main};

@@ -55,6 +55,36 @@ pub fn opt_main(
         ) -> c_int;
     }
 
+    extension.register_passes();
+    run_tool(extension, arguments, |count, arguments, registry| {
+        // SAFETY: `run_tool` gives the arguments as `main` would receive them.
+        unsafe { bridge_opt_main(count, arguments, overview.as_ptr(), registry) }
+    })
+}
+
+/// Likewise runs `mlir-lsp-server`, which serves an editor on standard input and output.
+#[inline]
+pub fn lsp_main(extension: &Extension, arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    unsafe extern "C" {
+        fn bridge_lsp_main(
+            count: c_int,
+            arguments: *mut *mut c_char,
+            registry: Registry<'_>,
+        ) -> c_int;
+    }
+
+    run_tool(extension, arguments, |count, arguments, registry| {
+        // SAFETY: `run_tool` gives the arguments as `main` would receive them.
+        unsafe { bridge_lsp_main(count, arguments, registry) }
+    })
+}
+
+/// Calls `main` with `argc`, `argv` and the extension's dialects.
+fn run_tool(
+    extension: &Extension,
+    arguments: impl IntoIterator<Item = OsString>,
+    main: impl FnOnce(c_int, *mut *mut c_char, Registry<'_>) -> c_int,
+) -> u8 {
     // MLIR keeps pointers to the arguments until the process ends.
     let mut arguments: Vec<_> = arguments
         .into_iter()
@@ -63,15 +93,11 @@ pub fn opt_main(
         .collect();
     let count = arguments.len() as c_int;
     arguments.push(ptr::null_mut());
-    let arguments = arguments.leak().as_mut_ptr();
 
-    extension.register_passes();
-    let status = Registry::with_new(|registry| {
+    Registry::with_new(|registry| {
         extension.register_dialects(registry);
-        // SAFETY: `arguments` holds `count` C strings and a null, as `main` would receive them.
-        unsafe { bridge_opt_main(count, arguments, overview.as_ptr(), registry) }
-    });
-    status as u8
+        main(count, arguments.leak().as_mut_ptr(), registry) as u8
+    })
 }
 
 /// Makes a `cdylib` a dialect plugin and a pass plugin for `mlir-opt`.

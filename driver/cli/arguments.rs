@@ -8,15 +8,17 @@ use std::path::{self, Path, PathBuf};
 use crate::{Define, Emit, Options, Source, Target};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::cli::Failure;
 use crate::cli::build::Build;
+use crate::cli::completions::Completions;
 use crate::cli::launch::{Check, Run};
+use crate::cli::{Failure, examples};
 
 /// Compiles GPU kernels to PTX and to AMD code objects, and runs and checks them on the CPU
 #[derive(Parser)]
 #[command(
     name = "oven",
     version,
+    after_help = examples::COMPILE,
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true
 )]
@@ -29,16 +31,28 @@ pub struct CommandLine {
 
     #[command(flatten)]
     pub output: Output,
+
+    /// Print where the plugin for mlir-opt is
+    #[arg(long, exclusive = true)]
+    pub print_plugin_path: bool,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Compile a kernel and launch it
+    #[command(after_help = examples::RUN)]
     Run(Run),
     /// Launch a kernel on the CPU, and find its races and bad accesses
+    #[command(after_help = examples::CHECK)]
     Check(Check),
     /// Write a library of kernels and its C header, which need no compiler to run
+    #[command(after_help = examples::BUILD)]
     Build(Build),
+    /// List the targets, and the devices and tools on this machine
+    Info,
+    /// Print a script that completes this program's arguments in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(Completions),
 }
 
 /// What to compile.

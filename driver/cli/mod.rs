@@ -2,6 +2,9 @@
 
 mod arguments;
 mod build;
+mod completions;
+mod examples;
+mod info;
 mod launch;
 mod output;
 mod stages;
@@ -63,6 +66,12 @@ pub fn opt_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     )
 }
 
+/// Likewise for `oven-lsp-server`, which is `mlir-lsp-server` with the `oven` dialect.
+#[inline]
+pub fn lsp_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    oven_bridge::lsp_main(&oven_dialect::EXTENSION, arguments)
+}
+
 /// Writes a file as the command does: whole or not at all.
 pub fn write_file(path: std::path::PathBuf, bytes: &[u8]) -> std::io::Result<()> {
     output::write(&arguments::Stream::File(path), bytes)
@@ -78,6 +87,9 @@ fn execute(arguments: &CommandLine) -> Result<(), Failure> {
         (Some(Command::Build(build)), _) => build.execute(),
         (Some(Command::Run(run)), _) => run.execute(),
         (Some(Command::Check(check)), _) => check.execute(),
+        (Some(Command::Info), _) => info::print_info(),
+        (Some(Command::Completions(completions)), _) => completions.execute(),
+        (None, _) if arguments.print_plugin_path => info::print_plugin_path(),
         (None, Some(input)) => compile(input, &arguments.output),
         (None, None) => Err(Failure::CommandLine("name a file to compile".into())),
     }

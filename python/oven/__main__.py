@@ -1,4 +1,4 @@
-"""The `oven` and `oven-opt` commands, and `python -m oven`."""
+"""The `oven`, `oven-opt` and `oven-lsp-server` commands, and `python -m oven`."""
 
 import signal
 import sys
@@ -20,6 +20,10 @@ def main() -> NoReturn:
 
 def opt_main() -> NoReturn:
     _hand_over(_native.opt_main, "oven-opt")
+
+
+def lsp_main() -> NoReturn:
+    _hand_over(_native.lsp_main, "oven-lsp-server")
 
 
 if __name__ == "__main__":

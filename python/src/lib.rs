@@ -44,4 +44,9 @@ mod _native {
     fn opt_main(arguments: Vec<OsString>) -> u8 {
         oven::cli::opt_main(arguments)
     }
+
+    #[pyfunction]
+    fn lsp_main(arguments: Vec<OsString>) -> u8 {
+        oven::cli::lsp_main(arguments)
+    }
 }

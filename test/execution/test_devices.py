@@ -1,5 +1,6 @@
-"""`oven run --device cuda|hip`, on the stand-in drivers and without any."""
+"""`oven run --device cuda|hip` and `oven info`, on the stand-in drivers and without any."""
 
+import re
 import sys
 from ctypes.util import find_library
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from .toolchain import ROOT, attempt, run
+from .toolchain import ROOT, attempt, find, run
 
 SOURCE = """\
 import oven.language as ol
@@ -107,3 +108,28 @@ def test_a_missing_driver_is_named(launch, device, library):
     assert result.returncode == 1
     assert "no usable GPU driver" in result.stderr
     assert f"lib{library}.so" in result.stderr
+
+
+def info(drivers, **environment):
+    return run("oven", "info", env={"LD_LIBRARY_PATH": str(drivers)} | environment)
+
+
+def test_info_lists_targets_devices_and_tools(drivers):
+    text = info(drivers, PATH=str(Path(find("ptxas")).parent))
+    for row in [
+        r"NVIDIA +sm_75 sm_80 .*",
+        r"AMD +gfx90a gfx942 .*",
+        r"cpu +runs cpu .*cpu-portable",
+        r"cuda 0 +.+, sm_90",
+        r"cuda 3 +.+, sm_70, which is no target",
+        r"hip 1 +.+, gfx1100",
+        r"LLVM +22\..*",
+        r"ptxas +[\d.]+, /.*ptxas",
+    ]:
+        assert re.search(f"^  {row}$", text, re.MULTILINE), text
+
+
+def test_info_says_what_is_missing(drivers):
+    text = info(drivers, STAND_IN_NO_DEVICE="all", PATH="/nowhere")
+    assert text.count("none: the driver has no GPU") == 2
+    assert "ptxas   none: it is not on PATH" in text
