@@ -1,6 +1,7 @@
 # Each target first installs what it needs; see scripts/setup.
-#   make                  oven, oven-opt and liboven_plugin.so, in target/release
+#   make                  oven, oven-opt, oven-lsp-server and liboven_plugin.so, in target/release
 #   make demo             compile the first example to PTX, and run it on the CPU
+#   make install          those and shell completions, under PREFIX, which is ~/.local unless given
 #   make wheel            the Python package, in target/wheels
 #   make test             every test of the compiler
 #   make lint             formatters in check mode, clippy, ruff and mypy
@@ -8,6 +9,7 @@
 #   make accuracy         the worst error of each math function, over every f32
 #   make docs             rewrite the generated pages of docs/
 #   make test-torch       the wheel and the launcher on PyTorch tensors; needs micromamba
+#   make test-installs    build and try each way to install; see scripts/try-install
 #   make gpu-bundle       gpu-bundle/, which runs the execution and conformance tests on a GPU
 #   make test-gpu-bundle  run all of that bundle on the stand-in driver
 #   make test-simulator   the PTX simulator's own tests
@@ -24,9 +26,10 @@ LLVM_BIN := $(MLIR_PREFIX)/bin
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 WHEELS := $(or $(CARGO_TARGET_DIR),target)/wheels
 BUNDLE_PATH := python:test:bench:bench/oven
+PREFIX ?= $(HOME)/.local
 CONFORMANCE ?= $(wildcard ../shared/conformance)
 
-.PHONY: build demo wheel test test-torch lint bench accuracy docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
+.PHONY: build demo install wheel test test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
 
 build: setup-build
 	cargo build --release --workspace
@@ -36,6 +39,9 @@ demo: setup build
 	$(RELEASE)/oven examples/01_vector_add.py --target sm_90 -o -
 	$(RELEASE)/oven run examples/01_vector_add.py --grid 4 --block 256 \
 	  a=arange:1000 b=ones:1000 c=zeros:1000 n=1000
+
+install: build
+	scripts/install $(RELEASE) "$(PREFIX)"
 
 # maturin takes the module out of target/release, so `build` comes after it.
 wheel: setup
@@ -47,15 +53,18 @@ wheel: setup
 test: wheel
 	cargo test --release --workspace
 	cargo test -p oven-math --tests # its checks for poison are debug assertions
-	scripts/try-wheel $(WHEELS)/*.whl
+	scripts/try-install $(WHEELS)/*.whl
 
 test-torch: wheel
 	@scripts/setup torch
-	scripts/try-wheel $(WHEELS)/*.whl $(CURDIR)/.venv/torch/bin/python
+	scripts/try-install $(WHEELS)/*.whl $(CURDIR)/.venv/torch/bin/python
 	cargo build --release --workspace --example launcher_alone
 	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m package.bundle $(RELEASE)/python-bundle
 	.venv/torch/bin/python $(RELEASE)/python-bundle/on_tensors.py cpu
 	.venv/torch/bin/python $(RELEASE)/python-bundle/on_gpu.py cpu
+
+test-installs: setup-build
+	scripts/try-install
 
 lint: setup
 	cargo fmt --all --check
