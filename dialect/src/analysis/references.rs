@@ -62,6 +62,30 @@ impl<'a> References<'a> {
         self.reachable([function]).into_iter().flat_map(Op::descendants)
     }
 
+    /// The sum of `weight` over each copy of a function that inlining these ops would make, without
+    /// making any. A call that has no weight stays.
+    pub fn inlined_weight(
+        &self,
+        ops: impl IntoIterator<Item = Op<'a>>,
+        weight: &impl Fn(Op<'a>, Op<'a>) -> Option<usize>,
+        totals: &mut HashMap<Op<'a>, usize>,
+    ) -> usize {
+        let calls = ops.into_iter().filter(|op| op.name() == "func.call");
+        let total_of = |call| {
+            let callee = self.callee(call)?;
+            let own = weight(call, callee)?;
+            if !totals.contains_key(&callee) {
+                // A recursive call finds this.
+                totals.insert(callee, usize::MAX);
+                let users: Vec<_> = self.uses_in(callee).iter().map(|&(user, _)| user).collect();
+                let inner = self.inlined_weight(users, weight, totals);
+                totals.insert(callee, inner);
+            }
+            Some(own.saturating_add(totals[&callee]))
+        };
+        calls.filter_map(total_of).fold(0, usize::saturating_add)
+    }
+
     /// The members that hold an op which satisfies `test`, or that refer to such a member.
     pub fn reaching(&self, test: impl Fn(Op<'a>) -> bool) -> HashSet<Op<'a>> {
         let mut users: HashMap<_, Vec<_>> = HashMap::new();

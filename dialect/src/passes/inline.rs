@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
@@ -65,15 +65,14 @@ fn inline_all<'a>(
     helpers: &HashSet<Op<'a>>,
     references: &References<'a>,
 ) -> Result<(), Failed> {
-    let (mut pending, mut inlined) = (kernel.children(), 0);
+    let (mut pending, one) = (kernel.children(), |_, callee| helpers.get(&callee).map(|_| 1));
+    if references.inlined_weight(pending.clone(), &one, &mut HashMap::new()) > MAX_INLINED_CALLS {
+        let message = format!("the kernel needs over {MAX_INLINED_CALLS} calls inlined");
+        return Err(kernel.location().error(message));
+    }
     while let Some(op) = pending.pop() {
         let callee = references.callee(op).filter(|callee| helpers.contains(callee));
         let Some(callee) = callee.filter(|_| op.name() == "func.call") else { continue };
-        inlined += 1;
-        if inlined > MAX_INLINED_CALLS {
-            let message = format!("the kernel needs over {MAX_INLINED_CALLS} calls inlined");
-            return Err(kernel.location().error(message));
-        }
         pending.extend(inline(ir, kernel, op, callee));
     }
     Ok(())

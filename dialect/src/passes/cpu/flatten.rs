@@ -1,5 +1,8 @@
 //! Inlines helpers into a kernel, so that each call gets the shapes of its own arguments.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op};
 
@@ -16,7 +19,15 @@ pub(in crate::passes) fn inline_calls<'a>(
     stays: impl Fn(Op<'a>, Op<'a>) -> bool,
 ) -> Result<(), Failed> {
     require_one_block(*kernel)?;
-    let (mut pending, mut ops) = (kernel.descendants(), 0);
+    let (mut pending, sizes) = (kernel.descendants(), RefCell::new(HashMap::new()));
+    let size = |call, callee: Op<'a>| {
+        let count = || callee.descendants().len();
+        (!stays(call, callee)).then(|| *sizes.borrow_mut().entry(callee).or_insert_with(count))
+    };
+    if references.inlined_weight(pending.clone(), &size, &mut HashMap::new()) > MAX_OPS {
+        let message = format!("inlining gives over the limit of {MAX_OPS} ops");
+        return Err(kernel.location().error(message));
+    }
     while let Some(call) = pending.pop() {
         let callee = (call.name() == "func.call").then(|| references.callee(call)).flatten();
         let Some(callee) = callee.filter(|callee| callee.body().is_some()) else { continue };
@@ -27,12 +38,6 @@ pub(in crate::passes) fn inline_calls<'a>(
         let copy = Builder::before(callee).clone_op(callee);
         let (body, inner) = (copy.body().expect("the callee has a body"), copy.descendants());
         inner.iter().for_each(|op| op.set_location(op.location().called_from(call.location())));
-        ops += inner.len();
-        if ops > MAX_OPS {
-            return Err(kernel
-                .location()
-                .error(format!("inlining gives over the limit of {MAX_OPS} ops")));
-        }
         for (parameter, argument) in body.arguments().into_iter().zip(call.operands()) {
             parameter.replace_uses(argument);
         }

@@ -4,24 +4,32 @@
 use std::collections::HashMap;
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Builder, Op};
+use oven_bridge::ir::{Builder, Ir, Op};
 
 use super::control::{Ending, ops_of};
+use super::flatten::inline_calls;
 use super::gang::{Gang, Site};
 use super::shapes::{Shape, Shapes, is_free, passed_on};
+use crate::analysis::References;
 use crate::symbols::Symbols;
 use crate::{Function, Simd};
 
 /// Marks a call of such a function.
 pub(super) const LANEWISE: &str = "lanewise";
 
-/// Marks the call if it is of such a function, and says whether it is.
-pub(super) fn keep_if_lanewise<'a>(call: Op<'a>, callee: Op<'a>) -> bool {
-    let stays = is_lanewise(callee);
-    if stays {
-        call.set_attribute(LANEWISE, call.context().unit());
+/// Inlines every helper that is no such function, and marks the calls that are left.
+pub(super) fn inline_the_others<'a>(
+    ir: &'a Ir,
+    kernel: Function<'a>,
+    references: &References<'a>,
+) -> Result<(), Failed> {
+    inline_calls(ir, kernel, references, |_, callee| is_lanewise(callee))?;
+    for call in kernel.descendants().into_iter().filter(|op| op.name() == "func.call") {
+        if references.callee(call).is_some_and(|callee| callee.body().is_some()) {
+            call.set_attribute(LANEWISE, call.context().unit());
+        }
     }
-    stays
+    Ok(())
 }
 
 fn is_lanewise(callee: Op<'_>) -> bool {

@@ -83,7 +83,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         let (references, mut tables) = (References::of(module), Tables::new(module));
         let mut copies = functions::Copies::new(module);
         for (kernel, symbol) in kernels_in(module).zip(&mut symbols) {
-            flatten::inline_calls(ir, kernel, &references, functions::keep_if_lanewise)?;
+            functions::inline_the_others(ir, kernel, &references)?;
             entry::build(kernel, &symbol, simd, &references, &mut tables, &mut copies)?;
             ir.erase(*kernel);
         }
