@@ -89,6 +89,8 @@ void exit_on_crash(rust::Str message) {
   action.sa_flags = SA_ONSTACK;
   for (int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP})
     sigaction(signal, &action, nullptr);
+  // A write past the limit on a file's size then fails as on a full disk, and can be tidied up.
+  ::signal(SIGXFSZ, SIG_IGN);
 }
 
 } // namespace bridge
