@@ -14,6 +14,9 @@ use crate::{
     contexts, kernel,
 };
 
+/// The parsers, MLIR and LLVM all recurse on nested code. Only the pages used cost memory.
+pub(crate) const STACK_BYTES: usize = 512 << 20;
+
 /// The result of compiling.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -80,8 +83,6 @@ fn with_module<T>(
     options: &Options,
     finish: impl FnOnce(&mut Module<'_>) -> Result<T, Failed>,
 ) -> Result<(T, Diagnostics), Error> {
-    // The parsers, MLIR and LLVM all recurse on nested code. Only the pages used cost memory.
-    const STACK_BYTES: usize = 512 << 20;
     let work = |context: &Context| {
         let (mut reports, mut files) = (Vec::new(), Vec::new());
         let module = match &source.0 {

@@ -1,7 +1,8 @@
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
 use oven_dialect::builder::Program;
 use oven_frontend::SourceFile;
@@ -76,7 +77,14 @@ fn file(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> SourceFile {
 }
 
 pub(crate) fn read_file(path: &Path) -> io::Result<SourceFile> {
-    Ok(file(path.display().to_string(), fs::read(path)?))
+    Ok(file(path.display().to_string(), read_bounded(File::open(path)?)?))
+}
+
+/// Stops a little past the largest limit, so that an endless input gets to its refusal.
+pub(crate) fn read_bounded(input: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.take(oven_bridge::MAX_SOURCE_BYTES as u64 + 16).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 impl Source {

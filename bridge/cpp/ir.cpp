@@ -29,7 +29,8 @@ MlirOperation parse_module(MlirContext context, rust::Slice<const uint8_t> sourc
   StringRef bytes(reinterpret_cast<const char *>(source.data()), source.size());
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(bytes, ref(name)), SMLoc());
-  return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release().getOperation());
+  ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
+  return wrap(parseSourceFile<ModuleOp>(sources, config).release().getOperation());
 }
 
 MlirAttribute attribute_dictionary(MlirOperation op) {

@@ -4,11 +4,53 @@
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/ToolOutputFile.h"
 
-static mlir::DialectRegistry &withAllDialects(MlirDialectRegistry raw) {
+namespace {
+
+using Accepts = bool (*)(const char *name, const char *text, size_t length);
+
+int refuse(const llvm::Twine &message) {
+  llvm::errs() << message << "\n";
+  return 1;
+}
+
+// As MLIR's own, but it drops a byte order mark, asks `accepts`, and reports a failed write.
+int optimise(llvm::StringRef from, llvm::StringRef to, mlir::DialectRegistry &registry,
+             const mlir::MlirOptMainConfig &config, Accepts accepts) {
+  std::string fault;
+  auto input = mlir::openInputFile(from, &fault);
+  if (!input)
+    return refuse(fault);
+  llvm::StringRef text = input->getBuffer();
+  std::string name = input->getBufferIdentifier().str();
+  text.consume_front("\xEF\xBB\xBF");
+  if (!accepts(name.c_str(), text.data(), text.size()))
+    return 1;
+  input = llvm::MemoryBuffer::getMemBufferCopy(text, name);
+
+  auto output = mlir::openOutputFile(to, &fault);
+  if (!output)
+    return refuse(fault);
+  bool succeeded = mlir::MlirOptMain(output->os(), std::move(input), registry, config).succeeded();
+  output->os().flush();
+  std::error_code error = output->os().error();
+  output->os().clear_error();
+  // A reader such as `head` has all that it wants.
+  if (error && error != std::errc::broken_pipe)
+    return refuse("error: cannot write " + to + ": " + error.message());
+  if (succeeded)
+    output->keep();
+  return succeeded ? 0 : 1;
+}
+
+mlir::DialectRegistry &withAllDialects(MlirDialectRegistry raw) {
   mlir::DialectRegistry &registry = *unwrap(raw);
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
@@ -16,10 +58,18 @@ static mlir::DialectRegistry &withAllDialects(MlirDialectRegistry raw) {
   return registry;
 }
 
+} // namespace
+
 extern "C" int bridge_opt_main(int argc, char **argv, const char *overview,
-                               MlirDialectRegistry raw) {
+                               MlirDialectRegistry raw, Accepts accepts) {
   mlir::registerAllPasses();
-  return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, overview, withAllDialects(raw)));
+  mlir::DialectRegistry &registry = withAllDialects(raw);
+  auto [from, to] = mlir::registerAndParseCLIOptions(argc, argv, overview, registry);
+  auto config = mlir::MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, from, to, registry));
+  llvm::InitLLVM handlers(argc, argv, /*InstallPipeSignalExitHandler=*/false);
+  return optimise(from, to, registry, config, accepts);
 }
 
 extern "C" int bridge_lsp_main(int argc, char **argv, MlirDialectRegistry raw) {

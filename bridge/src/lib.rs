@@ -11,11 +11,13 @@ mod handle;
 pub mod backend;
 pub mod define;
 mod diagnostic;
+mod extent;
 mod ffi;
 pub mod ir;
 mod tool;
 
 pub use diagnostic::{Diagnostic, Failed, Report, Severity, SourcePosition};
+pub use extent::MAX_SOURCE_BYTES;
 #[doc(hidden)]
 pub use tool::plugin;
 pub use tool::{Extension, lsp_main, opt_main};

@@ -1,11 +1,13 @@
 //! Offers dialects and passes to a host: `mlir-opt`, a tool like it, or a `Context`.
 
 use std::ffi::{CStr, CString, OsString, c_char, c_int};
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
-use std::ptr;
 use std::sync::Mutex;
+use std::{ptr, slice};
 
 use crate::define::{DialectDefinition, PassDefinition};
+use crate::extent::{self, Excess};
 use crate::ffi;
 use crate::ir::Registry;
 
@@ -52,13 +54,14 @@ pub fn opt_main(
             arguments: *mut *mut c_char,
             overview: *const c_char,
             registry: Registry<'_>,
+            accepts: unsafe extern "C" fn(*const c_char, *const u8, usize) -> bool,
         ) -> c_int;
     }
 
     extension.register_passes();
     run_tool(extension, arguments, |count, arguments, registry| {
         // SAFETY: `run_tool` gives the arguments as `main` would receive them.
-        unsafe { bridge_opt_main(count, arguments, overview.as_ptr(), registry) }
+        unsafe { bridge_opt_main(count, arguments, overview.as_ptr(), registry, accepts) }
     })
 }
 
@@ -98,6 +101,19 @@ fn run_tool(
         extension.register_dialects(registry);
         main(count, arguments.leak().as_mut_ptr(), registry) as u8
     })
+}
+
+/// Whether the input of `opt_main` is within the limits on text. If not, it says why.
+///
+/// # Safety
+/// `name` must be a C string, and `text` must be `length` bytes.
+unsafe extern "C" fn accepts(name: *const c_char, text: *const u8, length: usize) -> bool {
+    // SAFETY: the caller vouches for both.
+    let (name, text) = unsafe { (CStr::from_ptr(name), slice::from_raw_parts(text, length)) };
+    let tell = |Excess { message, line, column }| {
+        writeln!(io::stderr(), "{}:{line}:{column}: error: {message}", name.to_string_lossy())
+    };
+    extent::check_text(text).map_err(tell).is_ok()
 }
 
 /// Makes a `cdylib` a dialect plugin and a pass plugin for `mlir-opt`.

@@ -13,6 +13,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::panic;
 
+use crate::compile::STACK_BYTES;
 use crate::{Diagnostics, Emit, Error};
 use clap::Parser;
 
@@ -59,11 +60,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 // Inlined so that only the program that calls it refers to all of MLIR.
 #[inline]
 pub fn opt_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    oven_bridge::opt_main(
-        c"MLIR's optimizer driver, with Oven\n",
-        &oven_dialect::EXTENSION,
-        arguments,
-    )
+    let overview = c"MLIR's optimizer driver, with Oven\n";
+    stacker::grow(STACK_BYTES, || {
+        oven_bridge::opt_main(overview, &oven_dialect::EXTENSION, arguments)
+    })
 }
 
 /// Likewise for `oven-lsp-server`, which is `mlir-lsp-server` with the `oven` dialect.

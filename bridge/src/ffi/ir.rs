@@ -13,6 +13,13 @@ pub(crate) mod bridge {
         Remark,
     }
 
+    /// How deep something is nested, and how many parts it has when it is written out in full.
+    #[derive(Clone, Copy, Default)]
+    struct Extent {
+        depth: usize,
+        parts: usize,
+    }
+
     struct Note<'a> {
         location: Location<'a>,
         message: String,
@@ -38,6 +45,7 @@ pub(crate) mod bridge {
         fn emit_diagnostic(severity: Severity, location: Location, message: &str, notes: &[Note]);
         fn omit_op_notes(context: ContextRef);
         fn parse_module<'a>(context: ContextRef<'a>, source: &[u8], name: &str) -> Op<'a>;
+        fn first_op_past<'a>(root: Op<'a>, most: Extent, reached: &mut Extent) -> Op<'a>;
         fn attribute_dictionary<'a>(op: Op<'a>) -> Attribute<'a>;
         fn set_properties(op: Op, dictionary: Attribute) -> bool;
         fn referenced_symbols(op: Op) -> Vec<String>;

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use mlir_sys::MlirOperation;
 
 use super::{Block, Context, ContextRef, Location, Op};
+use crate::extent::{self, Excess};
 use crate::handle::{collect_text, string_ref};
 use crate::{Failed, ffi};
 
@@ -74,9 +75,16 @@ impl<'c> Module<'c> {
     }
 
     /// Reads and verifies a module in text or bytecode. `name` is the file name in its locations.
+    ///
+    /// It refuses what is too long or too deep for MLIR's own recursion.
     pub fn parse(context: &'c Context, source: &[u8], name: &str) -> Result<Self, Failed> {
+        if let Err(Excess { message, line, column }) = extent::check_text(source) {
+            return Err(context.as_ref().location(name, line, column).error(message));
+        }
         let root = ffi::ir::parse_module(context.as_ref(), source, name);
-        root.non_null().map(Self::own).ok_or(Failed)
+        let module = root.non_null().map(Self::own).ok_or(Failed)?;
+        extent::check_module(module.root(), name)?;
+        module.verify().map(|()| module)
     }
 
     fn own(root: Op<'c>) -> Self {
