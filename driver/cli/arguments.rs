@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt;
-use std::io::{self, Read};
+use std::io;
 use std::path::{self, Path, PathBuf};
 
 use crate::{Define, Emit, Options, Source, Target};
@@ -139,12 +139,8 @@ impl Input {
             // A profiler runs in another folder.
             Stream::File(path) if self.line_info => path::absolute(path).and_then(Source::read),
             Stream::File(path) => Source::read(path),
-            Stream::Standard => {
-                let mut bytes = Vec::new();
-                io::stdin()
-                    .read_to_end(&mut bytes)
-                    .map(|_| Source::detect("<stdin>", bytes, Path::new("")))
-            }
+            Stream::Standard => crate::source::read_bounded(io::stdin())
+                .map(|bytes| Source::detect("<stdin>", bytes, Path::new(""))),
         };
         source.map_err(|error| Failure::CommandLine(format!("cannot read {}: {error}", self.file)))
     }
