@@ -13,7 +13,7 @@ use oven_dialect::builder::{BinaryOp, Comparison};
 use crate::fault::{Fault, Result, refuse};
 
 /// Far more than any type holds, and little enough to compute at once.
-const MAX_BITS: u64 = 4096;
+pub(crate) const MAX_BITS: u64 = 4096;
 
 /// Equal only if identical: 1, 1.0 and True differ, and so do 0.0 and -0.0.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -51,6 +51,11 @@ impl Constant {
 
     pub(crate) fn integer_literal(text: &str) -> Result<Self> {
         Self::parse_integer(text).ok_or_else(too_large)
+    }
+
+    /// The words that an integer has beyond its first.
+    pub(crate) fn words(&self) -> usize {
+        if let Self::Int(value) = self { value.bits() as usize / 64 } else { 0 }
     }
 
     pub(crate) fn as_integer(&self) -> Option<BigInt> {

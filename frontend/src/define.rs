@@ -2,7 +2,7 @@ use std::str::FromStr;
 
 use oven_dialect::builder::DType;
 
-use crate::constant::Constant;
+use crate::constant::{Constant, MAX_BITS};
 use crate::names::vocabulary;
 use crate::object::Object;
 
@@ -38,6 +38,12 @@ impl FromStr for Define {
         let typed =
             typed.and_then(|(ty, number)| Some((vocabulary::language(ty)?.as_dtype()?, number)));
         let (dtype, bare) = typed.map_or((None, value), |(dtype, number)| (Some(dtype), number));
+        // It would pass for a float.
+        let digits = bare.strip_prefix('-').unwrap_or(bare);
+        if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            Constant::parse_integer(bare)
+                .ok_or(format!("{name} is over the limit of {MAX_BITS} bits"))?;
+        }
         let define = Self { name: name.into(), value: bare.into(), dtype };
         match define.object() {
             Some(_) => Ok(define),

@@ -58,8 +58,12 @@ impl Fault {
         name: &str,
         known: impl IntoIterator<Item = &'n str>,
     ) -> Self {
-        let distances =
-            known.into_iter().map(|known| (strsim::damerau_levenshtein(name, known), known));
+        // A distance takes time in the product of the lengths.
+        let is_short = |known: &&str| known.len().max(name.len()) <= 100;
+        let distances = known
+            .into_iter()
+            .filter(is_short)
+            .map(|known| (strsim::damerau_levenshtein(name, known), known));
         match distances
             .filter(|&(distance, _)| distance <= name.len().div_ceil(3).min(name.len() - 1))
             .min()

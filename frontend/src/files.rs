@@ -10,6 +10,7 @@ use ruff_python_ast::StmtFunctionDef;
 use ruff_source_file::LineIndex;
 use ruff_text_size::{TextRange, TextSize};
 
+use crate::extent;
 use crate::fault::{Fault, Span};
 use crate::names::changes::Changes;
 use crate::names::globals::Globals;
@@ -114,7 +115,10 @@ impl File {
             _ if source.bytes.len() > MAX_BYTES => {
                 ("", Some(Fault::new("the file is over the limit of 16 MiB").at(at(0))))
             }
-            Ok(text) => (text, None),
+            Ok(text) => {
+                let fault = |(message, offset)| Fault::new(message).at(at(offset));
+                (text, extent::check(text).err().map(fault))
+            }
             Err(error) => {
                 let valid = source.bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
                 let fault = Fault::new("this is not UTF-8").help("save the file as UTF-8");

@@ -8,6 +8,7 @@
 mod constant;
 mod define;
 mod emit;
+mod extent;
 mod fault;
 mod files;
 mod format_spec;

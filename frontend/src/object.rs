@@ -7,7 +7,7 @@ use num_traits::ToPrimitive;
 use oven_dialect::builder::{DType, Number, Operand, Space, Type, Value};
 
 use crate::constant::Constant;
-use crate::fault::{Fault, Result, refuse};
+use crate::fault::{Fault, Result};
 use crate::names::vocabulary::{Builtin, is_built_in};
 use crate::sequence::Sequence;
 
@@ -151,20 +151,6 @@ impl Object {
             Some(_) => self.is_not("a number").help("read an element, as in `p[i]`"),
             None => self.is_not("a number"),
         })
-    }
-
-    /// A compile-time integer that fits `T`. `role` names it in the error.
-    pub(crate) fn fixed<T: TryFrom<i128>>(&self, role: &str) -> Result<T> {
-        match self.as_number() {
-            Some(Operand::Literal(Number::Integer(value))) => {
-                T::try_from(value).map_err(|_| Fault::new(format!("{role} cannot be {value}")))
-            }
-            Some(Operand::Value(_)) => refuse!(
-                "{role} must be known at compile time";
-                "use a literal, a module-level constant or an `ol.constexpr` parameter"
-            ),
-            _ => refuse!("{role} must be an integer, not {self}"),
-        }
     }
 
     /// A string. `role` says in the error what it should be.

@@ -73,7 +73,7 @@ impl Sequence {
             refuse!("this tuple is over the limit of {MAX_VALUES} run-time values"; "use an `ol.local` array");
         }
         if sequence.0.depth > MAX_DEPTH {
-            refuse!("tuples are nested more than {MAX_DEPTH} deep");
+            refuse!("tuples are nested over the limit of {MAX_DEPTH} deep");
         }
         Ok(sequence)
     }

@@ -174,6 +174,12 @@ impl Builder {
         self.state.borrow().slots[self.slot(value).ok()?].constant
     }
 
+    /// How many values and bodies have been recorded, with those that were cleared.
+    pub fn size(&self) -> usize {
+        let state = self.state.borrow();
+        state.slots.len() + state.blocks.len()
+    }
+
     /// Whether the value can be used here.
     pub fn is_visible(&self, value: Value) -> bool {
         self.slot(value).is_ok()

@@ -1,11 +1,12 @@
 //! What annotations name, and what they do to a value.
 
 use oven_dialect::builder::Type;
-use ruff_python_ast::Expr;
 use ruff_python_ast::name::Name;
+use ruff_python_ast::{Expr, ExprStringLiteral};
 
 use super::paths::Binding;
 use super::{Frame, Session};
+use crate::extent;
 use crate::fault::{Fault, Result, refuse};
 use crate::names::globals::END_OF_FILE;
 use crate::names::vocabulary::{Builtin, conversion_to};
@@ -14,6 +15,16 @@ use crate::typing::own_type;
 
 /// The `constexpr` parameters so far, which are the only ones that an annotation can name.
 pub(super) type Constexprs = Vec<(Name, Binding)>;
+
+fn unquoted(quoted: &ExprStringLiteral) -> Result<Expr> {
+    let text = quoted.value.to_str().trim();
+    extent::check(text).map_err(|(message, _)| Fault::new(message))?;
+    let parsed = ruff_python_parser::parse_expression(text);
+    let parsed = parsed.map_err(|error| Fault::new(format!("invalid syntax: {}", error.error)))?;
+    let mut inner = parsed.into_expr();
+    ruff_python_ast::relocate::relocate_expr(&mut inner, quoted.range);
+    Ok(inner)
+}
 
 impl Session<'_> {
     /// The annotation of a parameter or a result, which Python evaluates at the `def`.
@@ -40,14 +51,9 @@ impl Frame<'_, '_> {
         }
         let kind = match annotation {
             Expr::StringLiteral(quoted) => {
-                let span = self.span(quoted);
-                let parsed = ruff_python_parser::parse_expression(quoted.value.to_str().trim());
-                let invalid = |error| Fault::new(format!("invalid syntax: {error}")).at(span);
-                parsed.map_err(|error| invalid(error.error)).and_then(|parsed| {
-                    let mut inner = parsed.into_expr();
-                    ruff_python_ast::relocate::relocate_expr(&mut inner, span.range);
-                    self.annotation(&inner)
-                })
+                self.charge_items(quoted.value.len());
+                let inner = unquoted(quoted).map_err(|fault| fault.at(self.span(quoted)));
+                inner.and_then(|inner| self.annotation(&inner))
             }
             Expr::BinOp(_) => Ok(Object::Foreign("a union of types".into())),
             _ => self.expression(annotation),

@@ -49,6 +49,7 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn if_statement(&mut self, syntax: &StmtIf) -> Result<bool> {
+        self.charge_search(syntax);
         let later = syntax.elif_else_clauses.iter().map(|it| (it.test.as_ref(), &it.body[..]));
         let clauses: Vec<Clause<'_>> =
             [(Some(&*syntax.test), &syntax.body[..])].into_iter().chain(later).collect();

@@ -105,7 +105,7 @@ impl Frame<'_, '_> {
             Builtin::VectorType => {
                 refuse!("`ol.vec` needs a type and a width, as in `ol.vec[ol.f32, 4]`")
             }
-            Builtin::Kernel => Object::KernelMark(kernel_options(arguments)?),
+            Builtin::Kernel => Object::KernelMark(kernel_options(self, arguments)?),
             Builtin::Device => arguments.exactly([]).map(|[]| Object::Builtin(builtin))?,
             Builtin::Unusable => {
                 Object::Foreign(arguments.exactly(["text"])?[0].object.text("a text")?)
@@ -291,6 +291,7 @@ fn static_range(frame: &Frame<'_, '_>, bounds: &[Argument]) -> Result<Object> {
     if count > MAX_ITEMS as i128 {
         refuse!("unrolling {count} iterations is over the limit of {MAX_ITEMS}"; "use `range`");
     }
+    frame.charge_items(count.max(0) as usize);
     let items = (0..count).map(|turn| Object::integer(start + turn * step));
     Ok(Sequence::new(Kind::Other, items).into())
 }

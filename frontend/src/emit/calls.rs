@@ -71,7 +71,7 @@ impl Frame<'_, '_> {
             refuse!("`{name}` is recursive, which device code cannot be"; "use a loop");
         }
         if self.session.stack.len() > MAX_CALL_DEPTH {
-            refuse!("calls are nested more than {MAX_CALL_DEPTH} deep");
+            refuse!("calls are nested over the limit of {MAX_CALL_DEPTH} deep");
         }
         self.session.check_plain(id)?;
         let defined = Span { file: id.file, range: name.range };
@@ -165,6 +165,8 @@ impl Frame<'_, '_> {
 
     /// Finds the function's variables, unless it is a generator.
     pub(super) fn find_locals(&mut self, definition: &StmtFunctionDef) -> Result<()> {
+        self.session.budget.charge_function();
+        self.charge_search(definition);
         let uses = Uses::of_function(definition);
         if let Some(range) = uses.yields {
             return Err(Fault::new("device code cannot use `yield`").at(self.span(range)));

@@ -90,6 +90,7 @@ impl Frame<'_, '_> {
         if a.kind() != b.kind() || a.len() != b.len() {
             return Ok(Truth::Known(false));
         }
+        self.charge_items(a.len());
         self.decided_by(false, a.iter().zip(b.iter()).map(|(a, b)| self.same_item([a, b], sides)))
     }
 

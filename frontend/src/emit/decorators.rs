@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 
 use ruff_python_ast::Decorator;
 
-use super::Session;
 use super::arguments::Arguments;
+use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, KernelOptions, Object};
+
+/// Any so many fit the 4 KiB that every NVIDIA driver can pass to a kernel.
+const MAX_PARAMETERS: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mark {
@@ -21,7 +24,7 @@ pub(super) fn misplaced_mark() -> Fault {
 }
 
 /// Calling `ol.kernel`.
-pub(super) fn kernel_options(arguments: Arguments) -> Result<KernelOptions> {
+pub(super) fn kernel_options(frame: &Frame<'_, '_>, arguments: Arguments) -> Result<KernelOptions> {
     if !arguments.positional.is_empty() {
         return Err(misplaced_mark());
     }
@@ -32,18 +35,18 @@ pub(super) fn kernel_options(arguments: Arguments) -> Result<KernelOptions> {
         flag.as_constant().map(|c| c.is_true()).ok_or_else(|| flag.is_not("a bool"))
     };
     Ok(KernelOptions {
-        block: block.map(|block| block.apply(block_shape)).transpose()?,
+        block: block.map(|block| block.apply(|it| block_shape(frame, it))).transpose()?,
         restrict: restrict.map_or(Ok(false), |restrict| restrict.apply(is_true))?,
     })
 }
 
-fn block_shape(block: &Object) -> Result<[u32; 3]> {
+fn block_shape(frame: &Frame<'_, '_>, block: &Object) -> Result<[u32; 3]> {
     let mut shape = [1; 3];
     if !(1..=3).contains(&block.items().len()) {
         refuse!("a block has 1 to 3 dimensions");
     }
     for (length, item) in shape.iter_mut().zip(block.items()) {
-        *length = item.fixed("a block's size")?;
+        *length = frame.fixed(item, "a block's size")?;
     }
     Ok(shape)
 }
@@ -85,6 +88,10 @@ impl Session<'_> {
             }
         }
         let (parameters, mut seen) = (&definition.parameters, BTreeSet::new());
+        if parameters.len() > MAX_PARAMETERS {
+            let message = format!("this function is over the limit of {MAX_PARAMETERS} parameters");
+            return refusal(definition.name.range, &message);
+        }
         if let Some(name) = parameters.iter().map(|p| p.name()).find(|name| !seen.insert(&name.id))
         {
             return refusal(name.range, &format!("two parameters are named `{name}`"));

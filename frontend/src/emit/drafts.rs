@@ -121,7 +121,10 @@ impl Frame<'_, '_> {
                 (None, None) => {
                     let widened: Head =
                         head.iter().map(|pattern| pattern.clone().map(|p| p.widened())).collect();
-                    if first_errors.is_some() || widened == head || self.session.gave_up.is_some() {
+                    if first_errors.is_some()
+                        || widened == head
+                        || self.session.budget.overrun.is_some()
+                    {
                         self.keep_persistent_errors(marks.0, &first_errors.unwrap_or_default());
                         let errors = distinct(self.session.reports[marks.0..].to_vec());
                         self.earlier_drafts.0.insert(key, Precedent::Failed(errors));

@@ -108,6 +108,7 @@ impl Session<'_> {
         }
         let promises = self.check_plain(id)?;
         let (definition, mark) = (self.files.function(id), self.reports.len());
+        self.budget.allow_for(definition);
         let start = if role == Role::Kernel { Builder::kernel } else { Builder::function };
         let b = self.positioned(start(&definition.name), id);
         for (options, span) in promises {

@@ -35,7 +35,10 @@ impl Frame<'_, '_> {
             },
             Expr::BooleanLiteral(literal) => Object::bool(literal.value),
             Expr::NoneLiteral(_) => Object::NONE,
-            Expr::StringLiteral(literal) => Constant::Str(literal.value.to_str().into()).into(),
+            Expr::StringLiteral(literal) => {
+                self.charge_bytes(literal.value.len());
+                Constant::Str(literal.value.to_str().into()).into()
+            }
             Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
                 let parts = elts.iter().map(|item| self.spread(item));
                 let kind = if expression.is_list_expr() { Kind::List } else { Kind::Tuple };
@@ -92,7 +95,10 @@ impl Frame<'_, '_> {
     /// The items of a tuple or a table's row, or the lanes of a vector.
     pub(super) fn iterate(&self, object: &Object) -> Result<Vec<Object>> {
         match object {
-            Object::Tuple(items) => Ok(items.to_vec()),
+            Object::Tuple(items) => {
+                self.charge_items(items.len());
+                Ok(items.to_vec())
+            }
             &Object::Value(vector) if let Some(lanes) = vector.ty().lanes() => {
                 (0..lanes as u32).map(|lane| Ok(self.b.lane(vector, lane)?.into())).collect()
             }

@@ -154,7 +154,7 @@ impl Frame<'_, '_> {
         let Some(unroll) = unroll.filter(|unroll| unroll.object != Object::NONE) else {
             return Ok(Iterable::Range(range, 1));
         };
-        unroll.apply(|times| match times.fixed::<u32>("`unroll`")? {
+        unroll.apply(|times| match self.fixed::<u32>(times, "`unroll`")? {
             0 => refuse!("a loop cannot be unrolled 0 times"),
             times if times > MAX_HINTED_COPIES / self.hinted_copies => refuse!(
                 "`unroll` asks for over the limit of {MAX_HINTED_COPIES} copies";
@@ -172,6 +172,7 @@ impl Frame<'_, '_> {
         orelse: &[Stmt],
         iterations: impl FnOnce(&mut Self, &[Name], Label) -> Result<(Vec<Path>, bool)>,
     ) -> Result<bool> {
+        self.charge_search(statement);
         let (b, names) = (self.b, Uses::of([statement]).changed(|name| self.holds_tile(name)));
         let start = b.place();
         let paths: Result<_> = b.labelled(|exit| {

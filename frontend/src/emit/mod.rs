@@ -10,6 +10,7 @@ mod assignments;
 mod atomics;
 mod bits;
 mod branches;
+mod budget;
 mod builtins;
 mod calls;
 mod collectives;
@@ -58,10 +59,7 @@ struct Session<'p> {
     specialisations: calls::Cache,
     globals: globals::Cache,
     top_level: top_level::State,
-    /// The statements compiled so far, counting each repetition.
-    work: usize,
-    /// Set when a limit is reached, after which nothing more is compiled.
-    gave_up: Option<Report>,
+    budget: budget::Budget,
 }
 
 /// The state of one function, or of one statement at the top level of a file.
@@ -81,6 +79,8 @@ struct Frame<'s, 'p> {
     turns: Vec<usize>,
     /// The product of the `unroll` hints around the current statement.
     hinted_copies: u32,
+    /// How much of what the builder has recorded is in the budget.
+    charged_size: usize,
     earlier_drafts: drafts::Memory,
     /// The function's start, where each of its tables is made once.
     prologue: Place,
@@ -115,8 +115,7 @@ impl<'p> Session<'p> {
             specialisations: calls::Cache::default(),
             globals: globals::Cache::default(),
             top_level: top_level::State::default(),
-            work: 0,
-            gave_up: None,
+            budget: budget::Budget::default(),
         }
     }
 }
@@ -132,7 +131,7 @@ pub(crate) fn program(
     let mut session = Session::new(files, options);
     let program = session.entries();
     let mut reports = distinct(session.reports);
-    reports.extend(session.gave_up);
+    reports.extend(session.budget.overrun);
     (program, reports)
 }
 
@@ -159,6 +158,7 @@ impl<'p> Session<'p> {
 
     fn describe(&self, severity: Severity, fault: Fault) -> Option<Report> {
         let details = fault.0?;
+        self.budget.charge_report();
         let at = |span, message| Report {
             positions: vec![self.files.position(span)],
             ..Report::error(message)
@@ -191,7 +191,7 @@ impl<'p> Session<'p> {
 
     /// Whether there has been an error since there were this many reports.
     fn failed_since(&self, mark: usize) -> bool {
-        self.gave_up.is_some()
+        self.budget.overrun.is_some()
             || self.reports[mark..].iter().any(|report| report.severity == Severity::Error)
     }
 
@@ -207,6 +207,7 @@ impl<'p> Session<'p> {
             loops: Vec::new(),
             turns: Vec::new(),
             hinted_copies: 1,
+            charged_size: 0,
             earlier_drafts: drafts::Memory::default(),
             prologue: b.place(),
             tables: HashMap::new(),
@@ -233,7 +234,7 @@ impl Frame<'_, '_> {
     ) -> Result<T> {
         let outer = self.current;
         self.move_to(node.range());
-        let outcome = compile(self).map_err(|fault| fault.at(self.span(node)));
+        let outcome = self.within_budget(compile).map_err(|fault| fault.at(self.span(node)));
         self.move_to(outer);
         outcome
     }

@@ -5,9 +5,10 @@ use ruff_python_ast::{Expr, Operator, UnaryOp};
 
 use super::Frame;
 use super::arguments::Argument;
+use crate::constant::Constant;
 use crate::fault::{Result, Span, refuse};
 use crate::object::Object;
-use crate::sequence::Sequence;
+use crate::sequence::{MAX_ITEMS, Sequence};
 use crate::typing::{common_form, common_type, in_arithmetic, literal, own_type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -153,9 +154,12 @@ impl Frame<'_, '_> {
     pub(super) fn binary(&self, op: BinaryOp, left: &Argument, right: &Argument) -> Result<Object> {
         match (op, &left.object, &right.object) {
             (_, Object::Constant(a), Object::Constant(b)) => {
-                return a.binary(op, b).map(Object::from);
+                let result = a.binary(op, b)?;
+                self.charge_items([a, b, &result].map(Constant::words).iter().sum());
+                return Ok(result.into());
             }
             (BinaryOp::Add, Object::Tuple(a), Object::Tuple(b)) => {
+                self.charge_items(a.len() + b.len());
                 return Sequence::limited(
                     a.kind().with(b.kind()),
                     a.iter().chain(b.iter()).cloned(),
@@ -164,8 +168,9 @@ impl Frame<'_, '_> {
             }
             (BinaryOp::Mul, Object::Tuple(items), count)
             | (BinaryOp::Mul, count, Object::Tuple(items)) => {
-                let count = count.fixed::<i64>("the count")?.max(0) as usize;
+                let count = self.fixed::<i64>(count, "the count")?.max(0) as usize;
                 let length = items.len().saturating_mul(count);
+                self.charge_items(length.min(MAX_ITEMS));
                 return Sequence::limited(items.kind(), items.iter().cycle().take(length).cloned())
                     .map(Object::from);
             }

@@ -76,6 +76,7 @@ impl Frame<'_, '_> {
             line.append(item);
         }
         line.append(&end);
+        self.charge_bytes(line.format.len());
         Ok(self.b.print(&line.format, &line.values)?)
     }
 
@@ -163,6 +164,7 @@ impl Frame<'_, '_> {
 
     fn shown(&self, object: &Object, spec: &str) -> Result<Text> {
         let mut text = Text::default();
+        self.charge_items(object.items().len());
         match object {
             Object::Constant(constant) if spec.is_empty() => {
                 text.push(&constant.as_python_shows_it())

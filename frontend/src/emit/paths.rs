@@ -61,6 +61,7 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn snapshot(&self, names: &[Name]) -> Vec<Binding> {
+        self.charge_items(names.len());
         names
             .iter()
             .map(|name| self.bindings.get(name).cloned().unwrap_or(Err(Unreadable::Unset)))

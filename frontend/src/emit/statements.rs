@@ -1,13 +1,9 @@
-use oven_bridge::Severity;
 use ruff_python_ast::{Expr, Stmt, StmtReturn};
 
 use super::Frame;
-use crate::fault::{Fault, Result, refuse};
+use crate::fault::{Result, refuse};
 use crate::names::locals::Uses;
 use crate::object::Object;
-
-/// Unrolling and specialising multiply the statements of a file.
-const MAX_WORK: usize = 500_000;
 
 /// Where a loop's jump goes: an index into the arrays of `LoopTargets`.
 pub(super) const BREAK: usize = 0;
@@ -17,26 +13,13 @@ impl Frame<'_, '_> {
     /// Returns whether control may reach the end. What follows a jump is not compiled.
     pub(super) fn block(&mut self, statements: &[Stmt]) -> bool {
         statements.iter().all(|statement| {
-            self.located(statement, |frame| {
-                frame.charge().and_then(|()| frame.statement(statement))
-            })
-            .unwrap_or_else(|fault| {
+            self.located(statement, |frame| frame.statement(statement)).unwrap_or_else(|fault| {
+                self.charge_search(statement);
                 let (poisoned, names) = (self.poison(fault), Uses::of([statement]).bound);
                 self.bindings.extend(names.into_iter().map(|name| (name, Err(poisoned.clone()))));
-                self.session.gave_up.is_none()
+                self.session.budget.overrun.is_none()
             })
         })
-    }
-
-    fn charge(&mut self) -> Result<()> {
-        self.session.work += 1;
-        if self.session.work > MAX_WORK && self.session.gave_up.is_none() {
-            let message =
-                format!("unrolling and specialising give over the limit of {MAX_WORK} statements");
-            let fault = Fault::new(message).at(self.span(self.current));
-            self.session.gave_up = self.session.describe(Severity::Error, fault);
-        }
-        if self.session.gave_up.is_some() { Err(Fault::REPORTED) } else { Ok(()) }
     }
 
     /// Returns whether control may go on after it.

@@ -19,11 +19,17 @@ impl Frame<'_, '_> {
         }
     }
 
-    /// As [`Object::fixed`], but the integer may have a type, as from `ol.i64(4)`.
+    /// A compile-time integer that fits `T`, with or without a type. `role` names it in the error.
     pub(super) fn fixed<T: TryFrom<i128>>(&self, object: &Object, role: &str) -> Result<T> {
         match object.as_number().and_then(|operand| self.known(operand)) {
-            Some(Number::Integer(number)) => Object::integer(number).fixed(role),
-            _ => object.fixed(role),
+            Some(Number::Integer(number)) => {
+                T::try_from(number).map_err(|_| Fault::new(format!("{role} cannot be {number}")))
+            }
+            _ if let Some(Operand::Value(_)) = object.as_number() => refuse!(
+                "{role} must be known at compile time";
+                "use a literal, a module-level constant or an `ol.constexpr` parameter"
+            ),
+            _ => refuse!("{role} must be an integer, not {object}"),
         }
     }
 
@@ -83,6 +89,7 @@ impl Frame<'_, '_> {
             return self.table_item(table, index);
         }
         let (shape, numbers) = leaves(items)?;
+        self.charge_items(numbers.len());
         let ty = join_numbers(&numbers)?;
         match numbers.iter().map(|&number| self.known(number)).collect::<Option<Vec<_>>>() {
             Some(table) => {

@@ -16,21 +16,23 @@ fn tile(object: &Object) -> Result<(Value, [u32; 2])> {
     shaped.ok_or_else(|| object.is_not("a tile"))
 }
 
-fn shape(object: &Object) -> Result<[u32; 2]> {
-    let [rows, columns] = object.items() else {
-        return Err(object.is_not("a shape of rows and columns"));
-    };
-    Ok([rows.fixed("a tile's size")?, columns.fixed("a tile's size")?])
-}
-
 impl Frame<'_, '_> {
+    fn tile_shape(&self, shape: &Argument) -> Result<[u32; 2]> {
+        shape.apply(|shape| {
+            let [rows, columns] = shape.items() else {
+                return Err(shape.is_not("a shape of rows and columns"));
+            };
+            Ok([self.fixed(rows, "a tile's size")?, self.fixed(columns, "a tile's size")?])
+        })
+    }
+
     pub(super) fn tiled(&self, tiled: Tiled, arguments: Arguments) -> Result<Object> {
         let b = self.b;
         match tiled {
             Tiled::CopyAsync => {
                 let [target, i, source, j, count] =
                     arguments.exactly(["dst", "i", "src", "j", "count"])?;
-                let count = count.apply(|count| count.fixed("a count"))?;
+                let count = count.apply(|count| self.fixed(count, "a count"))?;
                 b.copy_async(self.address(&target, &i)?, self.address(&source, &j)?, count)?;
             }
             Tiled::CopyTile => {
@@ -40,7 +42,9 @@ impl Frame<'_, '_> {
             Tiled::Commit => arguments.exactly([]).map(|[]| b.commit_copies())?,
             Tiled::Wait => {
                 let [pending] = arguments.optional(["pending"])?;
-                b.wait_copies(pending.map_or(Ok(0), |it| it.apply(|it| it.fixed("`pending`")))?);
+                b.wait_copies(
+                    pending.map_or(Ok(0), |it| it.apply(|it| self.fixed(it, "`pending`")))?,
+                );
             }
             Tiled::Store => {
                 let (value, (window, memory)) = self.window("acc", arguments)?;
@@ -49,11 +53,12 @@ impl Frame<'_, '_> {
             }
             Tiled::Load => {
                 let (size, (window, _)) = self.window("shape", arguments)?;
-                return Ok(b.load_tile(size.apply(shape)?, window)?.into());
+                return Ok(b.load_tile(self.tile_shape(&size)?, window)?.into());
             }
             Tiled::Accumulator => {
                 let ([size], [dtype]) = arguments.take(["shape"], ["dtype"])?;
-                let zeros = b.constant(Type::Tile(element_type(dtype)?, size.apply(shape)?), 0)?;
+                let zeros =
+                    b.constant(Type::Tile(element_type(dtype)?, self.tile_shape(&size)?), 0)?;
                 // Equal constants are one value, but each accumulator is a tile of its own.
                 return Ok(b.get(b.variable(zeros)?)?.into());
             }

@@ -2,7 +2,7 @@
 # RUN: %{python} %s 1000 | oven - -o %t.mlir
 # RUN: %{python} %s 1001 | not oven - 2>&1 | FileCheck %s
 
-# CHECK: error: calls are nested more than 1000 deep
+# CHECK: error: calls are nested over the limit of 1000 deep
 
 import sys
 

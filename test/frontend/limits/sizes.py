@@ -32,7 +32,7 @@ def tuple_contents(n: int):
     _ = (n,) * 4097
     nested = ()
     for _ in ol.static_range(64):
-        # CHECK: error: tuples are nested more than 64 deep
+        # CHECK: error: tuples are nested over the limit of 64 deep
         nested = (nested,)
 
 

@@ -1,0 +1,101 @@
+//! Unrolling and specialising multiply a file, so all that grows with them is counted in steps.
+
+use std::cell::Cell;
+
+use oven_bridge::{Report, Severity};
+use ruff_text_size::Ranged;
+
+use super::Frame;
+use crate::fault::{Fault, Result};
+
+/// What a short source may take, which is under a second's work. A long one gets more as it is reached.
+const FIRST_STEPS: usize = 1_000_000;
+const STEPS_FOR_A_BYTE: usize = 4;
+const MAX_STEPS: usize = 4_000_000;
+/// Of expressions and statements, through the calls and the constants that they need.
+const MAX_DEPTH: usize = 30_000;
+
+/// So many of each take about as long as a step.
+const ITEMS_IN_A_STEP: usize = 2;
+const BYTES_IN_A_STEP: usize = 64;
+const STEPS_IN_A_REPORT: usize = 200;
+const STEPS_IN_A_FUNCTION: usize = 20;
+
+#[derive(Default)]
+pub(super) struct Budget {
+    steps: Cell<usize>,
+    /// The length of the kernels that have been started.
+    bytes: usize,
+    depth: usize,
+    /// Set when a limit is reached, after which nothing more is compiled.
+    pub(super) overrun: Option<Report>,
+}
+
+impl Budget {
+    fn charge(&self, steps: usize) {
+        self.steps.set(self.steps.get().saturating_add(steps));
+    }
+
+    pub(super) fn allow_for(&mut self, kernel: impl Ranged) {
+        self.bytes += usize::from(kernel.range().len());
+    }
+
+    pub(super) fn charge_function(&self) {
+        self.charge(STEPS_IN_A_FUNCTION);
+    }
+
+    pub(super) fn charge_report(&self) {
+        self.charge(STEPS_IN_A_REPORT);
+    }
+}
+
+impl Frame<'_, '_> {
+    /// For making or walking a tuple.
+    pub(super) fn charge_items(&self, count: usize) {
+        self.session.budget.charge(count / ITEMS_IN_A_STEP);
+    }
+
+    /// For making or walking a text or a long integer.
+    pub(super) fn charge_bytes(&self, count: usize) {
+        self.session.budget.charge(count / BYTES_IN_A_STEP);
+    }
+
+    /// For searching a statement for its names, which takes in the parts that are not compiled.
+    pub(super) fn charge_search(&self, statement: impl Ranged) {
+        self.charge_bytes(statement.range().len().into());
+    }
+
+    /// Compiles the current node, unless that or what the builder has recorded passes a limit.
+    pub(super) fn within_budget<T>(
+        &mut self,
+        compile: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.check_budget(1)?;
+        self.session.budget.depth += 1;
+        let outcome = compile(self);
+        self.session.budget.depth -= 1;
+        self.check_budget(0).and(outcome)
+    }
+
+    fn check_budget(&mut self, steps: usize) -> Result<()> {
+        let (budget, size) = (&self.session.budget, self.b.size());
+        let recorded = size - std::mem::replace(&mut self.charged_size, size);
+        budget.charge((steps + recorded) * self.hinted_copies as usize);
+        let allowed = MAX_STEPS.min(FIRST_STEPS + STEPS_FOR_A_BYTE * budget.bytes);
+        let message = match budget.overrun {
+            Some(_) => return Err(Fault::REPORTED),
+            None if budget.steps.get() > allowed => {
+                format!("unrolling and specialising take over the limit of {allowed} steps")
+            }
+            None if budget.depth > MAX_DEPTH => {
+                format!(
+                    "this is nested over the limit of {MAX_DEPTH} deep in expressions, calls and constants"
+                )
+            }
+            None => return Ok(()),
+        };
+        let fault = Fault::new(message).at(self.span(self.current));
+        self.session.budget.overrun = self.session.describe(Severity::Error, fault);
+        Err(Fault::REPORTED)
+    }
+}
