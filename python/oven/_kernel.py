@@ -15,6 +15,7 @@ from ._capture import Capture
 from ._identity import Decorated, Definition, Promises, language_name
 from ._scopes import remembered_locals
 from ._spelling import Guard
+from ._unusable import excess
 
 
 class Slot(NamedTuple):
@@ -46,6 +47,8 @@ def define(name: str, value: Any) -> str:
     if isinstance(value, type | np.dtype):
         return f"{name}={language_name(value) or getattr(value, '__name__', value)}"
     number = value.item() if hasattr(value, "item") else value
+    if limit := excess(number):
+        raise OverflowError(f"`{name}` is {limit}")
     kind = next((kind for kind in (bool, int) if isinstance(number, kind)), float)
     dtype = language_name(type(value)) if isinstance(value, np.generic) else None
     text = repr(kind(number))

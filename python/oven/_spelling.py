@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ._identity import Decorated, is_library, language_name
-from ._unusable import unusable
+from ._unusable import excess, unusable
 
 Guard = tuple[Any, ...]
 """What must stay true for a text to be current. `guards.rs` lists the forms."""
@@ -49,6 +49,9 @@ class Speller:
 
     def spell(self, value: Any, lines: list[str]) -> str | None:
         """An expression for the value, if it has one. It may need `lines` ahead of it."""
+        return None if excess(value) else self._spell(value, lines)
+
+    def _spell(self, value: Any, lines: list[str]) -> str | None:
         if isinstance(value, np.generic) and (name := language_name(type(value))):
             number = self.spell(value.item(), lines)
             return number if name == "bool" else f"_oven_ol.{name}({number})"
@@ -62,7 +65,7 @@ class Speller:
         if isinstance(value, str):
             return str.__repr__(value)
         if isinstance(value, tuple | list):
-            items = [self.spell(item, lines) for item in value]
+            items = [self._spell(item, lines) for item in value]
             if isinstance(value, list):
                 self.guards.append((value, list(value)))
             text = "".join(f"{item}, " for item in items)

@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import types
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 
 from ._errors import CompilationError
 from ._scopes import own_names
@@ -70,7 +70,7 @@ def replace(lines: list[str], node: ast.expr, stem: str) -> str:
 Attributes = dict[str, "Attributes"]
 
 
-class Uses(ast.NodeVisitor):
+class Uses:
     """The names that a function reads, each with the attributes that it takes of them."""
 
     def __init__(self, function: ast.FunctionDef, skipped: Container[ast.AST]) -> None:
@@ -79,36 +79,35 @@ class Uses(ast.NodeVisitor):
         """Each whole expression of the form `a.b.c`, with its names."""
         self.own = own_names(function)
         self._skipped = skipped
-        self.visit(function.args)
-        self._visit_annotation(function.returns)
+        self._read([function.args], function.returns)
         self.in_signature = set(self.names)
-        for statement in function.body:
-            self.visit(statement)
+        self._read(function.body)
 
-    def visit(self, node: ast.AST) -> None:
-        path, base = [], node
-        while isinstance(base, ast.Attribute):
-            path.append(base.attr)
-            base = base.value
-        if node in self._skipped:
-            return
-        if isinstance(base, ast.Name) and isinstance(node, ast.expr):
-            self.chains[node] = [base.id, *reversed(path)]
-            known = self.names.setdefault(base.id, {})
-            for attribute in reversed(path):
-                known = known.setdefault(attribute, {})
-            return
-        self._visit_annotation(getattr(node, "annotation", None))
-        self.generic_visit(node)
+    def _read(self, nodes: Sequence[ast.AST], annotation: ast.expr | None = None) -> None:
+        """Without recursion, since a long sum or chain of `elif` is deeper than Python allows."""
+        pending = [*((node, True) for node in nodes), *_annotation_parts(annotation)][::-1]
+        while pending:
+            node, has_place = pending.pop()
+            if node in self._skipped:
+                continue
+            path, base = [], node
+            while isinstance(base, ast.Attribute):
+                path.append(base.attr)
+                base = base.value
+            if isinstance(base, ast.Name) and isinstance(node, ast.expr):
+                if has_place:
+                    self.chains[node] = [base.id, *reversed(path)]
+                known = self.names.setdefault(base.id, {})
+                for attribute in reversed(path):
+                    known = known.setdefault(attribute, {})
+                continue
+            pending += [(inner, has_place) for inner in ast.iter_child_nodes(node)][::-1]
+            pending += _annotation_parts(getattr(node, "annotation", None))
 
-    def _visit_annotation(self, node: ast.expr | None) -> None:
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            with contextlib.suppress(SyntaxError):
-                # Its parts have no places in the function's text.
-                chains, self.chains = self.chains, {}
-                try:
-                    self.visit(ast.parse(node.value.strip(), mode="eval"))
-                finally:
-                    self.chains = chains
-        elif node:
-            self.visit(node)
+
+def _annotation_parts(node: ast.expr | None) -> list[tuple[ast.AST, bool]]:
+    """Its syntax, and whether that has places in the function's text, which a quoted one lacks."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        with contextlib.suppress(SyntaxError):
+            return [(ast.parse(node.value.strip(), mode="eval"), False)]
+    return [(node, True)] if node else []

@@ -9,6 +9,7 @@ import numpy as np
 from ._identity import is_library
 
 _USABLE = "a kernel can use numbers, types, tuples, lists, and functions that `def` has made"
+_MAX_BITS, _MAX_ITEMS, _MAX_DEPTH = 4096, 100_000, 64
 
 
 MISSING = object()
@@ -22,7 +23,25 @@ def unusable(name: str, value: object) -> str:
     return f"_oven_unusable({text!r})"
 
 
+def excess(value: object) -> str | None:
+    """The compiler's limit that the value is over. Writing such a value out could take for ever."""
+    level, items = [value], 0
+    for _ in range(_MAX_DEPTH + 1):
+        if any(isinstance(it, int) and it.bit_length() > _MAX_BITS for it in level):
+            return f"over the limit of {_MAX_BITS} bits for an integer"
+        sequences = [it for it in level if isinstance(it, tuple | list)]
+        items += sum(map(len, sequences))
+        if items > _MAX_ITEMS:
+            return f"over the limit of {_MAX_ITEMS} items"
+        if not sequences:
+            return None
+        level = [item for sequence in sequences for item in sequence]
+    return f"nested over the limit of {_MAX_DEPTH} deep"
+
+
 def _describe(value: object) -> tuple[str, str]:
+    if limit := excess(value):
+        return limit, "pass large data to the kernel in an array"
     if value is MISSING:
         return "not defined", "check its spelling"
     if isinstance(value, np.dtype | np.generic):

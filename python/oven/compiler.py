@@ -1,6 +1,7 @@
 """The interface of `oven-language`, which this package replaces. See also `oven.compile`."""
 
 import ast
+import contextlib
 import os
 import sys
 from pathlib import Path
@@ -19,6 +20,11 @@ __all__ = [
 _Path = str | os.PathLike[str]
 
 
+def _require_python(text: str, filename: str) -> None:
+    with contextlib.suppress(RecursionError):
+        ast.parse(text.removeprefix("\ufeff"), filename)
+
+
 class PythonToMLIRCompiler:
     """Compiles Python to the `oven` dialect. `debug` also prints that; `optimize` does nothing."""
 
@@ -28,13 +34,16 @@ class PythonToMLIRCompiler:
 
     def compile_source(self, source_code: str, filename: str = "<string>") -> str:
         """Raises `SyntaxError` for text that is not Python, and else `CompilationError`."""
-        ast.parse(source_code.removeprefix("\ufeff"), filename)
         source = _native.Source.of_text(filename, source_code, os.path.dirname(filename))
         try:
             mlir = source.compile(None, "mlir", Settings())[1].decode()
         except CompilationError as error:
+            # Python's own parser could run out of memory or stack on such a text.
+            if "over the limit of" not in str(error):
+                _require_python(source_code, filename)
             self.compilation_errors.append(str(error))
             raise
+        _require_python(source_code, filename)
         if self.debug:
             print(mlir, file=sys.stderr)
         return mlir
