@@ -27,7 +27,7 @@ def kernel(data: ol.ptr[int], reals: ol.ptr, out: ol.ptr[int], real_out: ol.ptr,
     mine = (block * size + t) * {SLOTS}
     tile, own = ol.smem({INPUTS}, dtype=int), ol.local(4, dtype=int)
     tile[t] = t
-    a, b, c, x, y = tx, data[t], n, reals[t], 1.5
+    a, b, c, x, y = tx, data[t], n, reals[t], ol.f32(1.5)
 """
 _FOOTER = """\
     out[mine] += a ^ b * 3 ^ c * 5 ^ own[0] ^ own[3]
@@ -41,6 +41,19 @@ _NARROW = (
     "float(max(ol.bf16($R), ol.bf16(ol.f64($R) / 3)))",
     "ol.f8e4m3($R)",
     "ol.f8e5m2($R)",
+)
+_OTHER_WIDTHS = (
+    "int(ol.u8($I) * ol.u8($I) - ol.u8($I))",
+    "int(ol.i8($I) // ol.i8($I))",
+    "int(ol.i16($I) % ol.u8($I))",
+    "int(ol.u32($I) // ol.u32($I))",
+    "int(ol.u16($I) >> ol.u16($I))",
+    "int(ol.i64($I) * ol.i64($I) >> ol.i64($I))",
+    "int(ol.u64($I) % ol.u64($I))",
+    "int(ol.u32($I) < $I)",
+    "int(ol.u8($R))",
+    "($I << $I)",
+    "abs($I)",
 )
 _COLLECTIVES = (
     *(f"a = ol.shuffle{route}($I, $I)" for route in ("", "_xor", "_up", "_down")),
@@ -63,8 +76,8 @@ _COLLECTIVES = (
 
 
 class _Writer:
-    def __init__(self, seed: int) -> None:
-        self.random = Random(seed)
+    def __init__(self, seed: int, statements: int) -> None:
+        self.random, self.statements = Random(seed), statements
         self.counters: list[str] = []
 
     def pick(self, *forms: str, depth: int = 0) -> str:
@@ -80,7 +93,8 @@ class _Writer:
         operators = (f"($I {op} $I)" for op in "+ - * // % & ^ >> + -".split())
         loads = f"data[$I % {INPUTS}]", "data[t]", "data[tx + 3]", "TABLE[$I & 7]", "own[$I & 3]"
         others = "($I if $C else $I)", "min($I, $I)", "int($R)", "search(data, $I & 63, $I & 1)"
-        return self.pick(*operators, *loads, *others, depth=depth)
+        widths = self.random.sample(_OTHER_WIDTHS, 2)
+        return self.pick(*operators, *loads, *others, *widths, depth=depth)
 
     def real(self, depth: int = 0) -> str:
         if depth > 2 or self.random.random() < 0.3:
@@ -96,17 +110,17 @@ class _Writer:
 
     def body(self, depth: int, in_loop: bool, together: bool) -> list[str]:
         """`together` says that every live thread of the block gets here."""
-        count = self.random.randint(1, 3) if depth else 7
+        count = self.random.randint(1, min(3, self.statements)) if depth else self.statements
         lines = [line for _ in range(count) for line in self.statement(depth, in_loop, together)]
         return ["    " + line for line in lines]
 
     def statement(self, depth: int, in_loop: bool, together: bool) -> list[str]:
         roll = self.random.random()
-        if roll < 0.25 and depth < 4:
+        if roll < 0.25 and depth < min(4, self.statements):
             lines = [self.pick("if $C:"), *self.body(depth + 1, in_loop, False)]
             otherwise = ["else:", *self.body(depth + 1, in_loop, False)]
             return lines + (otherwise if self.random.random() < 0.5 else [])
-        if roll < 0.45 and depth < 3:
+        if roll < 0.45 and depth < min(3, self.statements):
             return self.loop(depth, together)
         if roll < 0.53 and in_loop:
             return [self.pick("if $C:"), self.pick("    break", "    continue")]
@@ -135,5 +149,6 @@ class _Writer:
         return [*header, *([f"    {k} += 1"] if len(header) > 1 else []), *body]
 
 
-def kernel_source(seed: int) -> str:
-    return _HEADER + "\n".join(_Writer(seed).body(0, False, True)) + "\n" + _FOOTER
+def kernel_source(seed: int, statements: int) -> str:
+    """`statements` are the outermost ones. With few, those inside them are few too."""
+    return _HEADER + "\n".join(_Writer(seed, statements).body(0, False, True)) + "\n" + _FOOTER
