@@ -17,9 +17,21 @@ pub struct Text(*const c_char);
 
 impl Text {
     pub fn get(&self) -> Cow<'_, str> {
+        if self.0.is_null() {
+            return "".into();
+        }
         // SAFETY: a `Text` exists only in a table, where it ends in a zero.
         unsafe { CStr::from_ptr(self.0) }.to_string_lossy()
     }
+}
+
+/// C writes an empty list as null.
+///
+/// # Safety
+/// `items` must be null, or a list in a table with `count` as its length.
+unsafe fn list<T>(items: *const T, count: u64) -> &'static [T] {
+    // SAFETY: the caller vouches for the list, and a table is static.
+    if items.is_null() { &[] } else { unsafe { slice::from_raw_parts(items, count as usize) } }
 }
 
 #[repr(C)]
@@ -52,8 +64,8 @@ pub struct Code {
 
 impl Code {
     pub fn image(&self) -> &[u8] {
-        // SAFETY: a table gives each list with its length, and has no null pointer.
-        unsafe { slice::from_raw_parts(self.image, self.image_bytes as usize) }
+        // SAFETY: a table gives each list with its length.
+        unsafe { list(self.image, self.image_bytes) }
     }
 }
 
@@ -75,12 +87,12 @@ pub struct Kernel {
 impl Kernel {
     pub fn parameters(&self) -> &[&Parameter] {
         // SAFETY: as for `image`.
-        unsafe { slice::from_raw_parts(self.parameters, self.parameter_count as usize) }
+        unsafe { list(self.parameters, self.parameter_count.into()) }
     }
 
     pub fn codes(&self) -> &[&Code] {
         // SAFETY: as for `image`.
-        unsafe { slice::from_raw_parts(self.codes, self.code_count as usize) }
+        unsafe { list(self.codes, self.code_count.into()) }
     }
 }
 
@@ -123,7 +135,7 @@ unsafe extern "C" fn oven_find(table: *const Table, name: *const c_char) -> *con
         // SAFETY: the caller vouches for both.
         let (table, name) = unsafe { (checked(table, "table")?, CStr::from_ptr(name)) };
         // SAFETY: as for `image`.
-        let kernels = unsafe { slice::from_raw_parts(table.kernels, table.kernel_count as usize) };
+        let kernels = unsafe { list(table.kernels, table.kernel_count) };
         let missing = || {
             let (library, name) = (table.name.get(), name.to_string_lossy());
             Status::Argument.because(format!("the library {library} has no kernel '{name}'"))
