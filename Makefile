@@ -12,6 +12,7 @@
 #   make test-installs    build and try each way to install; see scripts/try-install
 #   make gpu-bundle       gpu-bundle/, which runs the execution and conformance tests on a GPU
 #   make test-gpu-bundle  run all of that bundle on the stand-in driver
+#   make test-memory      the tests that call the bridge from Rust, under Valgrind
 #   make test-simulator   the PTX simulator's own tests
 # To use an MLIR 22 that is installed elsewhere: make MLIR_PREFIX=DIR
 
@@ -29,7 +30,7 @@ BUNDLE_PATH := python:test:bench:bench/oven
 PREFIX ?= $(HOME)/.local
 CONFORMANCE ?= $(wildcard ../shared/conformance)
 
-.PHONY: build demo install wheel test test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-simulator setup setup-build
+.PHONY: build demo install wheel test test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-memory test-simulator setup setup-build
 
 build: setup-build
 	cargo build --release --workspace
@@ -101,6 +102,10 @@ gpu-bundle: setup build
 test-gpu-bundle: gpu-bundle
 	.venv/bin/python runtime/tests/stand_in/build.py $(RELEASE)/stand-in
 	LD_LIBRARY_PATH=$(RELEASE)/stand-in gpu-bundle/run
+
+test-memory: setup-build
+	cargo test --release --workspace --test builder --test library --test reference \
+	  --config "target.'cfg(unix)'.runner='valgrind --quiet --error-exitcode=1'"
 
 test-simulator: setup
 	@scripts/setup simulator

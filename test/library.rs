@@ -1,8 +1,9 @@
 //! The compiler as a library.
 
+use std::sync::Barrier;
 use std::thread;
 
-use oven::{Chip, Compiled, Emit, Error, Options, Source, Target};
+use oven::{Cache, Chip, Compiled, Emit, Error, Options, Source, Target};
 
 const TWO_KERNELS: &str = r#"
 func.func @"größe"(%out: !llvm.ptr) attributes {oven.kernel, oven.block = array<i32: 8, 4, 1>} {
@@ -98,4 +99,37 @@ fn threads_compile_at_once_to_the_same_bytes() {
             scope.spawn(|| assert!(for_every_chip() == alone));
         }
     });
+}
+
+#[test]
+fn many_threads_link_fail_and_share_a_cache_at_once() {
+    const THREADS: usize = 16;
+    let python = Source::python("add.py", include_str!("../examples/01_vector_add.py"));
+    let jobs = [
+        (python.clone(), "gfx942"),
+        (python.clone(), "cpu"),
+        (python, "sm_90"),
+        (Source::python("wrong.py", "def k(): missing"), "sm_90"),
+        (Source::mlir("fatal.mlir", calling("llvm.nvvm.cp.async.bulk.commit.group")), "sm_75"),
+    ];
+    let outcome = |job: usize, cache: Option<Cache>| {
+        let (source, target) = &jobs[job % jobs.len()];
+        let compiled = oven::compile(source, &options(target).cache(cache));
+        compiled.map(|it| it.bytes).map_err(|error| error.to_string())
+    };
+    let (folder, start) = (tempfile::tempdir().unwrap(), Barrier::new(THREADS));
+    let all_jobs = |first: usize| {
+        let cache = first.is_multiple_of(2).then(|| Cache::new(folder.path(), 1 << 20));
+        start.wait();
+        (first..first + jobs.len())
+            .map(|job| (job, outcome(job, cache.clone())))
+            .collect::<Vec<_>>()
+    };
+    let outcomes: Vec<_> = thread::scope(|scope| {
+        let threads: Vec<_> = (0..THREADS).map(|it| scope.spawn(move || all_jobs(it))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    let alone: Vec<_> = (0..jobs.len()).map(|job| outcome(job, None)).collect();
+    assert_eq!(alone.iter().filter(|it| it.is_ok()).count(), 3);
+    assert!(outcomes.iter().all(|(job, outcome)| *outcome == alone[job % jobs.len()]));
 }
