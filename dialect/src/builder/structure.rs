@@ -4,6 +4,7 @@
 //! `if` where it can, and otherwise under a test of the flag.
 
 use std::collections::{BTreeSet, HashMap};
+use std::mem::take;
 
 use super::statement::{Body, Kind, LabelId, Position, Slot, SlotInfo, Statement};
 use super::{DType, Number, Type};
@@ -52,14 +53,16 @@ impl Structurer<'_> {
         let (mut done, mut rest) = (Body::new(), body.into_iter());
         while let Some(mut statement) = rest.next() {
             let (labels, position) = (escapes(&statement), statement.position.clone());
-            let mut skipped = if labels.is_empty() { Body::new() } else { rest.by_ref().collect() };
+            // Each buffer is given up, or every level of the recursion would keep a copy of the rest.
+            let mut skipped =
+                if labels.is_empty() { Body::new() } else { take(&mut rest).collect() };
             match &mut statement.kind {
                 Kind::Leave(_) => skipped.clear(),
                 Kind::If { then, otherwise, .. } if never_ends(then) => {
-                    otherwise.append(&mut skipped)
+                    otherwise.extend(take(&mut skipped))
                 }
                 Kind::If { then, otherwise, .. } if never_ends(otherwise) => {
-                    then.append(&mut skipped)
+                    then.extend(take(&mut skipped))
                 }
                 Kind::Loop(looped) => looped.stops = labels.iter().map(|&l| self.flag(l)).collect(),
                 _ => {}
@@ -76,7 +79,7 @@ impl Structurer<'_> {
 
     fn statement(&mut self, mut statement: Statement, done: &mut Body) {
         for body in statement.bodies_mut() {
-            *body = self.body(std::mem::take(body));
+            *body = self.body(take(body));
         }
         let Statement { position, kind } = statement;
         match kind {
