@@ -86,9 +86,12 @@ impl Diagnostics {
     fn with_place<'a>(&'a self, group: Group<'a>, position: &'a SourcePosition) -> Group<'a> {
         let file = position.file.as_str();
         let text = self.texts.get(file);
-        match text.and_then(|text| Some((text, span(text, position)?))) {
-            Some((text, span)) => group.element(
-                Snippet::source(text).path(file).annotation(AnnotationKind::Primary.span(span)),
+        match text.and_then(|text| line_and_span(text, position)) {
+            Some((line, span)) => group.element(
+                Snippet::source(line)
+                    .line_start(position.line as usize)
+                    .path(file)
+                    .annotation(AnnotationKind::Primary.span(span)),
             ),
             None if position.line == 0 => group.element(Origin::path(file)),
             None => group.element(
@@ -104,15 +107,15 @@ fn text_of(source: SourceFile) -> Option<(String, String)> {
     Some((source.name, String::from_utf8(source.bytes).ok()?))
 }
 
-/// The bytes that a position stands for, within its line.
-fn span(text: &str, position: &SourcePosition) -> Option<Range<usize>> {
-    let mut lines = text.split('\n');
-    let earlier = lines.by_ref().take((position.line as usize).checked_sub(1)?);
-    let line_start: usize = earlier.map(|line| line.len() + 1).sum();
-    let line = lines.next()?.trim_end_matches('\r');
+/// A position's line, and the bytes of that which it stands for.
+fn line_and_span<'t>(text: &'t str, position: &SourcePosition) -> Option<(&'t str, Range<usize>)> {
+    // No person has written a longer one, and laying it out could take seconds.
+    const MAX_LINE_BYTES: usize = 100_000;
+    let line = text.split('\n').nth((position.line as usize).checked_sub(1)?)?;
+    let line = line.trim_end_matches('\r');
     let start = line.floor_char_boundary((position.column as usize).saturating_sub(1));
     let end = line.ceil_char_boundary(start + position.length.max(1) as usize);
-    Some(line_start + start..line_start + end)
+    (line.len() <= MAX_LINE_BYTES).then_some((line, start..end))
 }
 
 impl fmt::Display for Diagnostics {

@@ -11,8 +11,9 @@ const MAX_DEPTH: usize = 20_000;
 const MAX_PARTS: usize = 100_000;
 /// The parser takes time in the square of a number's digits.
 const MAX_DIGITS: usize = 2000;
-/// The parsers of some `vector` ops make room for each lane. A constant table is a vector too.
-const MAX_LANES: u64 = 4_000_000;
+/// Of a constant, and of any vector: the parsers of some `vector` ops make room for each lane.
+const MAX_ELEMENTS: usize = 4_000_000;
+const MAX_COPIES: usize = 1024;
 
 /// A limit that a text is over, and where.
 pub(crate) struct Excess {
@@ -55,10 +56,10 @@ fn first_excess(text: &[u8]) -> Option<(String, usize)> {
             (b'-', Some(b'>')) | (b'<' | b'>', Some(b'=')) => length = 2,
             (b'<', _)
                 if text[..offset].ends_with(b"vector")
-                    && lanes(&text[offset + 1..]) > MAX_LANES =>
+                    && lanes(&text[offset + 1..]) > MAX_ELEMENTS =>
             {
                 return Some((
-                    format!("this vector is over the limit of {MAX_LANES} lanes"),
+                    format!("this vector is over the limit of {MAX_ELEMENTS} elements"),
                     offset,
                 ));
             }
@@ -90,11 +91,11 @@ fn first_excess(text: &[u8]) -> Option<(String, usize)> {
 }
 
 /// Of the shape at the start of the text.
-fn lanes(text: &[u8]) -> u64 {
+fn lanes(text: &[u8]) -> usize {
     let length = text.iter().take_while(|byte| b"0123456789x[] ".contains(byte)).count();
     let numbers = text[..length].split(|byte| !byte.is_ascii_digit());
     let lengths = numbers.filter_map(|digits| str::from_utf8(digits).ok()?.parse().ok());
-    lengths.fold(1, u64::saturating_mul)
+    lengths.fold(1, usize::saturating_mul)
 }
 
 /// With its quotes. One that is not closed ends with its line.
@@ -111,12 +112,18 @@ fn string_length(text: &[u8]) -> usize {
 
 /// What must hold before the verifiers run. `name` is the file's.
 pub(crate) fn check_module(root: Op<'_>, name: &str) -> Result<(), Failed> {
-    let (most, mut reached) = (Extent { depth: MAX_DEPTH, parts: MAX_PARTS }, Extent::default());
+    let most =
+        Extent { depth: MAX_DEPTH, parts: MAX_PARTS, elements: MAX_ELEMENTS, copies: MAX_COPIES };
+    let mut reached = Extent::default();
     let Some(op) = first_op_past(root, most, &mut reached).non_null() else { return Ok(()) };
     let has_place = !op.location().positions().is_empty();
     let location = if has_place { op.location() } else { op.context().location(name, 0, 0) };
     Err(location.error(if reached.parts > MAX_PARTS {
         format!("a type, an attribute or a location is over the limit of {MAX_PARTS} parts")
+    } else if reached.elements > MAX_ELEMENTS {
+        format!("this constant is over the limit of {MAX_ELEMENTS} elements")
+    } else if reached.copies > MAX_COPIES {
+        format!("this loop's hint asks for over the limit of {MAX_COPIES} copies")
     } else {
         too_deep()
     }))

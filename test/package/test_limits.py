@@ -51,6 +51,14 @@ TOO_MUCH = {
         lambda: "c0 = 1\n" + numbered("c{next} = c{i} + 1", 20_000) + KERNEL + " p[0] = c20000",
         "30000 deep",
     ),
+    "conditions.py": (
+        lambda: (
+            KERNEL
+            + " f0(n)\n"
+            + numbered("def f{i}(n): return " + "n and " * 999 + "f{next}(n)", 40)
+        ),
+        "30000 deep",
+    ),
     "parameters.py": (lambda: f"def k({numbered('a{i},', 513)}): pass", "512 parameters"),
     "power.py": (lambda: KERNEL + " p[0] = 2**10**9", "4096 bits"),
     "long_statement.py": (lambda: repeated("p[0] = n" + " * n" * 100), STEPS),
@@ -96,7 +104,22 @@ TOO_MUCH = {
     ),
     "elements.mlir": (
         lambda: function("%v = vector.from_elements %n : vector<2147483647xi32>"),
-        "4000000 lanes",
+        "4000000 elements",
+    ),
+    "array.mlir": (
+        lambda: function("%a = llvm.mlir.zero : !llvm.array<1000000000 x f32>"),
+        "100000 parts",
+    ),
+    "global.mlir": (
+        lambda: "//\nmemref.global constant @g : memref<1000000000xi32> = dense<1>",
+        "4000000 elements",
+    ),
+    "hint.mlir": (
+        lambda: function(
+            "scf.for %i = %n to %n step %n : i32 {} "
+            "{loop_annotation = #llvm.loop_annotation<unroll = <count = 1025 : i32>>}"
+        ),
+        "1024 copies",
     ),
 }
 
@@ -193,6 +216,14 @@ STATEMENT = "   p[i * n + j] += p[j * n + {i}] * 0.5 - n"
 )
 def test_real_use_is_within_the_limits(source):
     assert oven.compile(oven.compile(source).mlir).mlir.count("oven.store") == 10_000
+
+
+def test_many_jumps_do_not_multiply_the_memory(tmp_path):
+    body = " for i in range(n):\n" + "  if p[i] > 0: continue\n" * 4000
+    (tmp_path / "k.py").write_text(
+        f"{KERNEL}{body}def wrong(): missing\n".replace("@ol.kernel", "")
+    )
+    assert "`missing` is not defined" in refusal(tmp_path / "k.py")
 
 
 def test_a_live_kernel_may_be_deeper_than_python_recurses(tmp_path):

@@ -13,11 +13,15 @@ pub(crate) mod bridge {
         Remark,
     }
 
-    /// How deep something is nested, and how many parts it has when it is written out in full.
+    /// How large something is when it is written out in full.
     #[derive(Clone, Copy, Default)]
     struct Extent {
         depth: usize,
         parts: usize,
+        /// Of its longest constant, unless that is all zeros.
+        elements: usize,
+        /// That its largest hint for unrolling asks for.
+        copies: usize,
     }
 
     struct Note<'a> {

@@ -38,11 +38,11 @@ impl Frame<'_, '_> {
     ) -> Result<()> {
         let (b, mut outcome) = (self.b, Ok(()));
         let branch = b.if_then(condition, || {
-            outcome = arm(self, true);
+            outcome = self.within_budget(|frame| arm(frame, true));
             Ok(())
         })?;
         branch.otherwise(|| {
-            outcome = outcome.clone().and_then(|()| arm(self, false));
+            outcome = outcome.clone().and_then(|()| self.within_budget(|frame| arm(frame, false)));
             Ok(())
         })?;
         outcome
