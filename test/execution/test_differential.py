@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 
 import numpy as np
+import oven
 import pytest
 
 from .case import Case, Output
@@ -11,7 +12,6 @@ from .check import at_launch, check
 from .cpu import TARGETS, can_run, on_cpu
 from .cpython import in_cpython
 from .random_kernels import INPUTS, SLOTS, kernel_source
-from .routes import oven
 from .simulator import simulate
 
 SEEDS = range(*map(int, os.environ.get("OVEN_SEEDS", "0:42").split(":")))
@@ -19,6 +19,7 @@ STATEMENTS = int(os.environ.get("OVEN_STATEMENTS", "7"))
 BLOCKS = (64, 1, 1), (45, 1, 1), (16, 3, 1), (5, 3, 4), (32, 2, 2), (1, 1, 1), (9, 7, 1)
 
 
+@pytest.mark.filterwarnings("ignore::oven.KernelWarning")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_cpu_and_simulator_agree_with_cpython(seed, tmp_path):
     source, block = tmp_path / "random.py", BLOCKS[seed % len(BLOCKS)]
@@ -32,6 +33,6 @@ def test_cpu_and_simulator_agree_with_cpython(seed, tmp_path):
     expected = [at_launch(argument) for argument in arguments]
     in_cpython(case, expected)
     case = replace(case, arguments=(*inputs, *map(Output, expected[2:4]), np.int32(3)))
-    check(case, simulate(oven(source, "sm_90")))
+    check(case, simulate(oven.compile(source, "sm_90", cache=False).ptx))
     targets = list(filter(can_run, TARGETS))
     check(case, on_cpu(targets[seed % len(targets)]))
