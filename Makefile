@@ -7,7 +7,7 @@
 #   make lint             formatters in check mode, clippy, ruff and mypy
 #   make bench            the figures of docs/performance.md; needs micromamba
 #   make accuracy         the worst error of each math function, over every f32
-#   make docs             rewrite the generated pages of docs/
+#   make docs             rewrite the generated pages of docs/, and rustdoc in target/doc
 #   make test-torch       the wheel and the launcher on PyTorch tensors; needs micromamba
 #   make test-installs    build and try each way to install; see scripts/try-install
 #   make gpu-bundle       gpu-bundle/, which runs the execution and conformance tests on a GPU
@@ -92,6 +92,7 @@ accuracy:
 
 docs: setup-build
 	OVEN_REWRITE_DOCS=1 cargo test --release --workspace --test reference
+	RUSTDOCFLAGS=-Dwarnings cargo doc --release --workspace --no-deps --lib
 
 gpu-bundle: setup build
 	rm -rf gpu-bundle

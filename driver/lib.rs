@@ -39,3 +39,10 @@ pub use oven_bridge::{Report, Severity, SourcePosition};
 pub use oven_dialect::{Chip, builder};
 pub use oven_frontend::{Define, language_names};
 pub use source::{Excerpt, Source};
+
+/// The manual's Rust, as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/builder.md")]
+#[doc = include_str!("../docs/command.md")]
+#[doc = include_str!("../docs/runtime.md")]
+struct Manual;

@@ -3,6 +3,7 @@
 import ctypes
 import platform
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -54,13 +55,29 @@ def kernels(tmp_path_factory):
     return build_and_move(folder, EXAMPLE / "kernels.py", *targets, *INSTANCES)
 
 
+def caller(folder, driver, **libraries):
+    program = link(["cc"], HERE / "calls.c", folder / "calls", **libraries)
+    return lambda test, kind=CPU, index=0: run(program, test, str(kind), str(index), env=driver)
+
+
 @pytest.fixture(scope="module")
 def calls(tmp_path_factory, kernels, driver):
     folder = tmp_path_factory.mktemp("probes")
     targets = [f"--target={target}" for target in ("sm_80", "cpu-portable", "gfx942")]
     probes = build_and_move(folder, HERE / "probes.py", *targets)
-    program = link(["cc"], HERE / "calls.c", folder / "calls", kernels=kernels, probes=probes)
-    return lambda test, kind=CPU, index=0: run(program, test, str(kind), str(index), env=driver)
+    return caller(folder, driver, kernels=kernels, probes=probes)
+
+
+@pytest.fixture(scope="module", params=[None, "v1"])
+def any_calls(request, tmp_path_factory, calls, kernels, driver):
+    """Calls this build's libraries, or those of an earlier release through this build's launcher."""
+    if request.param is None:
+        return calls
+    if platform.machine() != "x86_64":
+        pytest.skip("the stored libraries are for x86-64")
+    folder = shutil.copytree(HERE / "stored" / request.param, tmp_path_factory.mktemp("old") / "lib")
+    shutil.copy(kernels / "liboven_launcher.so", folder)
+    return caller(folder, driver, kernels=folder, probes=folder)
 
 
 @pytest.mark.parametrize(("compiler", "device"), [(C99, "cpu"), (C99, "cuda"), (CXX, "cpu")])
@@ -91,8 +108,8 @@ def test_a_library_finds_the_launcher_and_needs_only_the_system(kernels):
     assert needed <= {"oven_launcher", "c", "m", "dl", "pthread", "rt", "gcc_s", "ld"}
 
 
-def test_the_table_describes_the_kernels(calls):
-    assert calls("table").splitlines() == [
+def test_the_table_describes_the_kernels(any_calls):
+    assert any_calls("table").splitlines() == [
         "probes 4 probes_launch_reverse 1 32,1,1",
         "sm_80 2 0 52000",
         "cpu-portable 1 52000 0",
@@ -101,16 +118,16 @@ def test_the_table_describes_the_kernels(calls):
 
 
 @pytest.mark.parametrize("kind", [CPU, CUDA])
-def test_every_scalar_type_arrives(calls, kind):
+def test_every_scalar_type_arrives(any_calls, kind):
     integers = [1, -100, -30000, -2e9, -(2**40), 200, 60000, 4e9, 2**63]
     expected = np.array([*integers, 1.5, -2.5, np.float32(0.1), 0.1], np.float64)
-    np.testing.assert_array_equal(numbers(calls("scalars", kind)), expected)
+    np.testing.assert_array_equal(numbers(any_calls("scalars", kind)), expected)
 
 
 @pytest.mark.parametrize("device", [(CPU, 0), (CUDA, SM_86)])
-def test_two_libraries_share_memory_and_kernels_get_their_shared_bytes(calls, device):
+def test_two_libraries_share_memory_and_kernels_get_their_shared_bytes(any_calls, device):
     expected = 101 * np.arange(32)[::-1]
-    np.testing.assert_array_equal(numbers(calls("shared", *device)), [*expected, expected.sum()])
+    np.testing.assert_array_equal(numbers(any_calls("shared", *device)), [*expected, expected.sum()])
 
 
 @pytest.mark.parametrize(
@@ -121,9 +138,9 @@ def test_code_for_another_chip_is_not_tried(calls, device, chip):
     assert calls("scalars", *device) == f"3 cannot launch 'idle': {message}\n"
 
 
-def test_hip_accepts_the_code_and_the_arguments(calls):
+def test_hip_accepts_the_code_and_the_arguments(any_calls):
     # Its stand-in runs no kernel.
-    np.testing.assert_array_equal(numbers(calls("scalars", HIP, GFX942)), np.zeros(13))
+    np.testing.assert_array_equal(numbers(any_calls("scalars", HIP, GFX942)), np.zeros(13))
 
 
 def test_a_missing_device_is_told(calls):
@@ -140,7 +157,7 @@ def test_threads_launch_at_once(calls):
     assert calls("threads") == f"{8 * 50 * 4 * 32}\n"
 
 
-def test_mistakes_give_a_status_and_a_message(calls):
+def test_mistakes_give_a_status_and_a_message(any_calls):
     expected = [
         "1 the library probes has no kernel 'absent'",
         "1 `kernel` is NULL",
@@ -162,7 +179,7 @@ def test_mistakes_give_a_status_and_a_message(calls):
         "0 $",
         "1 .*is not from oven_allocate",
     ]
-    for pattern, line in zip(expected, calls("mistakes").splitlines(), strict=True):
+    for pattern, line in zip(expected, any_calls("mistakes").splitlines(), strict=True):
         assert re.match(pattern, line)
 
 

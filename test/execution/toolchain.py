@@ -16,7 +16,7 @@ PLUGIN = Path(os.environ.get("OVEN_PLUGIN", RELEASE / "liboven_plugin.so"))
 # `cargo test` sets OVEN_PLUGIN and puts its own build first on PATH. In a run by hand,
 # PATH comes last, because it may well hold the tools of another LLVM.
 _DEFAULTS = [str(RELEASE), str(_LLVM_BIN), str(VENV / "bin")]
-_SEARCH_PATH = os.pathsep.join(
+SEARCH_PATH = os.pathsep.join(
     os.get_exec_path() + _DEFAULTS
     if "OVEN_PLUGIN" in os.environ
     else _DEFAULTS + os.get_exec_path()
@@ -28,7 +28,7 @@ class ToolError(Exception):
 
 
 def find(name: str) -> str:
-    program = shutil.which(name, path=_SEARCH_PATH)
+    program = shutil.which(name, path=SEARCH_PATH)
     if program is None:
         raise ToolError(f"{name} was not found; `make test` builds or installs it")
     return program
