@@ -73,9 +73,7 @@ fn gpu(backend: Backend, index: u32) -> Result<String, String> {
 }
 
 fn tools() -> Vec<Row> {
-    let (mut major, mut minor, mut patch) = (0, 0, 0);
-    // SAFETY: it only writes the three numbers.
-    unsafe { llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    let [major, minor, patch] = crate::codegen::llvm_version();
     vec![
         Row("LLVM".into(), Ok(format!("{major}.{minor}.{patch}, built in with MLIR and lld"))),
         Row("ptxas".into(), ptxas()),

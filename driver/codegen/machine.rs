@@ -48,7 +48,7 @@ impl Machine {
     }
 }
 
-pub(super) fn llvm_version() -> [u32; 3] {
+pub(crate) fn llvm_version() -> [u32; 3] {
     let [mut major, mut minor, mut patch] = [0; 3];
     // SAFETY: the three are writable.
     unsafe { llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };

@@ -13,6 +13,7 @@ use crate::{Emit, Options, Target};
 pub use llvm::LlvmModule;
 use llvm::{Failure, FileKind};
 use machine::Machine;
+pub(crate) use machine::llvm_version;
 
 /// The versions of PTX from sm_75's on, as ten times their number.
 const PTX_VERSIONS: &[u32] =
@@ -30,8 +31,7 @@ pub(crate) fn generate_or_recall(
     let Some(cache) = options.cache.as_ref().filter(|_| emit != Emit::Cubin) else {
         return generate(module, target, emit);
     };
-    let (Machine { triple, cpu, features, passes }, llvm) =
-        (Machine::of(target), machine::llvm_version());
+    let (Machine { triple, cpu, features, passes }, llvm) = (Machine::of(target), llvm_version());
     let ir =
         if options.line_info { module.to_text_with_locations() } else { module.root().to_string() };
     let key = format!("{llvm:?} {triple} {cpu} {features} {passes:?} {emit}\n{ir}");

@@ -1,6 +1,10 @@
 //! Follows the probes of a launch, and tallies its faults.
 
 mod access;
+mod atomic;
+mod deferred;
+mod plain;
+mod span;
 
 use std::ops::ControlFlow;
 

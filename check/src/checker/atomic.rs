@@ -1,0 +1,65 @@
+//! Records the atomic accesses that a warp has made, and finds what they conflict with.
+
+use super::{Checker, Warp};
+use crate::history::Moment;
+use crate::lanes_of;
+use crate::order::Distance;
+use crate::plan::{Action, Event};
+use crate::shadow::Conflict;
+use crate::tally::Fault;
+
+impl Checker<'_> {
+    /// # Safety
+    /// The warp's data must be 64-bit words.
+    pub(super) unsafe fn atomic_done(&mut self, site: usize, warp: Warp<'_>) {
+        let Event::Access(access) = self.plan.sites[site].event else { return };
+        let (bytes, mut left) = (access.bytes as usize, warp.lanes);
+        while let Some((span, _)) = self.next_span(warp, &mut left, bytes) {
+            let Some((shadow, start)) = span.extent.shadow else { continue };
+            let shadow = &mut self.memory.shadows[shadow];
+            for lane in lanes_of(span.lanes) {
+                let (thread, address) = (warp.thread(lane), span.pointer(warp, lane).addr());
+                let (time, offset) = (self.order.now, start + span.offsets[lane]);
+                let at = Moment { time, site, thread };
+                match access.action {
+                    Action::AtomicWrite => self.order.overwrite(address),
+                    _ => self.order.atomic_read(thread, address, access),
+                }
+                if access.is_wait && access.action == Action::AtomicRead {
+                    let writer = shadow.atomic_writer(offset);
+                    if matches!(
+                        self.order.distance(writer, thread, true),
+                        Distance::SameWarp | Distance::SameBlock
+                    ) {
+                        let other = self.order.history.moment(writer);
+                        self.tally.note(Fault::OwnBlock, at, warp.numbers[lane], Some(other));
+                    }
+                }
+                let stamp = self.order.history.stamp(time, site, warp.number) + lane as u32;
+                shadow.touch(
+                    &mut self.order,
+                    (access.action, stamp, thread),
+                    offset..offset + bytes,
+                    |order, conflict| {
+                        let number = warp.numbers[lane];
+                        match conflict {
+                            Conflict::Unset(cell) => {
+                                let within = cell - offset;
+                                self.unset.hold(number + within as i64, at, number, within == 0);
+                            }
+                            Conflict::With(other, distance) => {
+                                let other = Some(order.history.moment(other));
+                                self.tally.note(Fault::Race(distance), at, number, other);
+                            }
+                        }
+                        false
+                    },
+                );
+                // SAFETY: the caller vouches for the data.
+                if unsafe { warp.word(lane).read_unaligned() } != 0 {
+                    self.order.atomic_write(thread, address, access);
+                }
+            }
+        }
+    }
+}
