@@ -3,6 +3,10 @@
 python3 on_gpu.py [DEVICE]      # "cuda" by default; "cpu" runs small sizes, without those peers
 """
 
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from statistics import geometric_mean
 from typing import Any
@@ -19,6 +23,7 @@ BUILDS = {"Oven": "", "Oven, specialised": "_specialised"}
 BUILDS |= {"nvcc": "_nvcc"} if ON_GPU and torch.version.cuda else {}
 # The arrays that each of these reads or writes, once and in order.
 STREAMS = {"vector_add": 3, "saxpy": 3}
+FAILED: list[str] = []
 
 if ON_GPU:
     import triton_twins
@@ -47,20 +52,35 @@ def times(name: str) -> dict[str, float]:
     for title, launch in launches.items():
         out.copy_(before)
         launch()
-        torch.testing.assert_close(out.double(), expected, **limits, msg=f"{title} fails {name}")
+        report = f"{title}: {{}}".format
+        torch.testing.assert_close(out.double(), expected, **limits, msg=report)
     return dict(zip(launches, milliseconds(launches.values()), strict=True))
 
 
+@contextmanager
+def going_on(name: str) -> Iterator[None]:
+    """Time on a GPU is scarce, so one failure does not cost the other figures."""
+    try:
+        yield
+    except Exception:
+        FAILED.append(name)
+        print(f"FAIL {name}: {traceback.format_exc()}")
+
+
 def kernels() -> None:
-    table = {name: times(name) for name in WORKLOADS}
-    peers = [title for title in table["saxpy"] if title not in ("Oven", "Oven, specialised")]
-    heads = [*table["saxpy"], *(f"{peer} / Oven" for peer in peers)]
+    heads = [*BUILDS, *["Triton"] * ON_GPU]
+    peers = heads[2:]
+    heads += [f"{peer} / Oven" for peer in peers]
     print(f"\n{SIZES}, in ms\n\n| Kernel | {' | '.join(heads)} |\n|---|{'--:|' * len(heads)}")
-    for name, row in table.items():
-        ratios = (f"{row[peer] / row['Oven']:.2f} |" for peer in peers)
-        print(f"| {name} |", *(f"{time:.4f} |" for time in row.values()), *ratios)
+    table = {}
+    for name in WORKLOADS:
+        with going_on(name):
+            row = table[name] = times(name)
+            ratios = (f"{row[peer] / row['Oven']:.2f} |" for peer in peers)
+            print(f"| {name} |", *(f"{time:.4f} |" for time in row.values()), *ratios, flush=True)
     means = (geometric_mean(row[peer] / row["Oven"] for row in table.values()) for peer in peers)
-    print("| geometric mean |", *"|" * len(table["saxpy"]), *(f"{mean:.2f} |" for mean in means))
+    blanks = "|" * (len(heads) - len(peers))
+    print("| geometric mean |", *blanks, *(f"{mean:.2f} |" for mean in means))
 
     source, copy = torch.randn(2, SIZES.elements, device=DEVICE)
     [copying] = milliseconds([partial(copy.copy_, source)])
@@ -71,6 +91,7 @@ def kernels() -> None:
 
 if __name__ == "__main__":
     print(torch.cuda.get_device_name() if ON_GPU else "CPU", "with PyTorch", torch.__version__)
-    kernels()
-    on_tensor_cores.matmul()
-    on_tensor_cores.attention()
+    for part in kernels, on_tensor_cores.matmul, on_tensor_cores.attention:
+        with going_on(part.__name__):
+            part()
+    sys.exit(f"failed: {' '.join(FAILED)}" if FAILED else 0)

@@ -1,6 +1,5 @@
 """Times the tensor-core examples beside PyTorch and Triton, for on_gpu.py."""
 
-import sys
 from functools import partial
 
 import torch
@@ -24,8 +23,7 @@ def compare(
         returned = launch()
         result = returned if isinstance(returned, torch.Tensor) else out
         error = float((result - expected).norm() / expected.norm())
-        if not error < 0.01:
-            sys.exit(f"{title}: {name} has a relative error of {error}")
+        assert error < 0.01, f"{title}: {name} has a relative error of {error}"
     times = milliseconds(contenders.values())
     print(f"\n| {title} | ms | TFLOP/s | Of PyTorch's speed |\n|---|--:|--:|--:|")
     for name, own in zip(contenders, times, strict=True):

@@ -10,6 +10,7 @@ import torch
 DEVICE = torch.device(sys.argv[1] if sys.argv[1:] else "cuda")
 ON_GPU = DEVICE.type == "cuda"
 TURNS, TURN_MILLISECONDS = 7, 5
+BUSY_CYCLES = 10_000_000
 
 Launch = Callable[[], object]
 
@@ -21,7 +22,8 @@ def _batch(launch: Launch, count: int) -> float:
             launch()
         return (time.perf_counter() - began) * 1000 / count
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    # The queue is then never empty, so the host's time to launch stays out.
+    # The host fills the queue meanwhile, so its time to launch stays out.
+    torch.cuda._sleep(BUSY_CYCLES)
     launch()
     start.record()
     for _ in range(count):

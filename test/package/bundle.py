@@ -26,8 +26,8 @@ INSTANCES = {
     "axpy": (saxpy, {}, 256, ["sm_75"]),
     "reverse": (reverse, {}, 256, ["sm_75"]),
     "copy_bf16": (copy, {"T": oven.language.bf16}, 256, ["sm_75"]),
-    **{f"matmul_{n}": (matmul, {"STAGES": n}, 128, ["sm_75", "sm_80"]) for n in (2, 3)},
-    "attention": (attention, {}, 128, ["sm_75", "sm_80"]),
+    **{f"matmul_{n}": (matmul, {"STAGES": n}, 128, NVIDIA_CHIPS) for n in (2, 3)},
+    "attention": (attention, {}, 128, NVIDIA_CHIPS),
 }
 SCRIPTS = {
     "test/package": "prebuilt on_tensors",
