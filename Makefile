@@ -36,7 +36,7 @@ build: setup-build
 	cargo build --release --workspace
 	ln -sfr $(RELEASE)/liboven_native.so python/oven/_native.abi3.so
 
-demo: setup build
+demo: build
 	$(RELEASE)/oven examples/01_vector_add.py --target sm_90 -o -
 	$(RELEASE)/oven run examples/01_vector_add.py --grid 4 --block 256 \
 	  a=arange:1000 b=ones:1000 c=zeros:1000 n=1000
@@ -105,6 +105,7 @@ test-gpu-bundle: gpu-bundle
 	LD_LIBRARY_PATH=$(RELEASE)/stand-in gpu-bundle/run
 
 test-memory: setup-build
+	@scripts/setup memory
 	cargo test --release --workspace --test builder --test library --test reference \
 	  --config "target.'cfg(unix)'.runner='valgrind --quiet --error-exitcode=1'"
 

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 import numpy as np
 from workloads import Workload
@@ -37,7 +37,13 @@ def oven(action: str, name: str, workload: Workload) -> Iterator[tuple[list[str]
         yield [str(word) for word in command], Path(folder)
 
 
+def seconds_and_bytes(command: list[str]) -> tuple[float, int]:
+    """How long the command takes and the most memory that it holds, by GNU time."""
+    with NamedTemporaryFile() as report:
+        output("time", "-f%e %M", "-o", report.name, *command)
+        seconds, kilobytes = report.read().split()
+    return float(seconds), 1024 * int(kilobytes)
+
+
 def peak_bytes(command: list[str]) -> int:
-    """The most memory that the command holds, by GNU time."""
-    done = subprocess.run(["time", "-f%M", *command], check=True, capture_output=True)
-    return 1024 * int(done.stderr.split()[-1])
+    return seconds_and_bytes(command)[1]

@@ -95,7 +95,7 @@ def main(folder: Path) -> None:
     }
     show("Warm, to cubin, ms", {name: to_cubin(name, folder) for name in WORKLOADS})
     start_of_opt()
-    draw(means, RELEASE / "compile-time.svg")
+    draw(means, HERE.parent / "docs/compile-time.svg")
 
 
 if __name__ == "__main__":

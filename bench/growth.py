@@ -1,11 +1,10 @@
 """How the time and the memory of `oven` grow with its input, for docs/performance.md."""
 
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from command import RELEASE
+from command import RELEASE, seconds_and_bytes
 
 HEAD = "import oven.language as ol\n"
 STATEMENTS = (
@@ -40,14 +39,13 @@ SOURCES: dict[str, tuple[int, Callable[[int], str]]] = {
 
 
 def cost(text: str) -> tuple[float, float]:
-    """The seconds and the megabytes that it takes to PTX, by GNU time: the least of three runs."""
+    """The seconds and the megabytes that it takes to PTX, in the quickest of three runs."""
     with TemporaryDirectory() as folder:
         source = Path(folder, "source.py")
         source.write_text(HEAD + text)
-        command = ["time", "-f%e %M", str(RELEASE / "oven"), str(source), "--target=sm_90"]
-        runs = [subprocess.run(command, check=True, capture_output=True) for _ in range(3)]
-    seconds, kilobytes = min(tuple(map(float, run.stderr.split()[-2:])) for run in runs)
-    return seconds, kilobytes / 1024
+        command = [str(RELEASE / "oven"), str(source), "--target=sm_90"]
+        seconds, size = min(seconds_and_bytes(command) for _ in range(3))
+    return seconds, size / 2**20
 
 
 if __name__ == "__main__":

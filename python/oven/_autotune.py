@@ -11,7 +11,7 @@ from . import _native
 from ._arrays import layout_of
 from ._errors import CompilationError, KernelError
 from ._identity import Decorated, Shape
-from ._kernel import Kernel, define, slots_of
+from ._kernel import Checks, Kernel, define, slots_of
 
 _REFUSALS = CompilationError, ValueError
 """A configuration may well be too large for the device, or its vectors for an array."""
@@ -44,16 +44,6 @@ class Config:
 Key = tuple[Any, ...]
 Launch = tuple[Any, ...]
 Arguments = dict[str, Any]
-
-
-class _Subscript:
-    """Gives an action the subscript and then the arguments of `it[grid, block](...)`."""
-
-    def __init__(self, action: Callable[..., None]) -> None:
-        self._action = action
-
-    def __getitem__(self, launch: Any) -> Callable[..., None]:
-        return functools.partial(self._action, launch)
 
 
 class Autotuned(Decorated):
@@ -106,9 +96,9 @@ class Autotuned(Decorated):
         self.kernel()
 
     @property
-    def check(self) -> _Subscript:
+    def check(self) -> Checks:
         """As a kernel's `check`, for every configuration that fits, since any may win."""
-        return _Subscript(self._check)
+        return Checks(lambda launch: functools.partial(self._check, launch))
 
     def _check(self, launch: Any, /, *positional: Any, **named: Any) -> None:
         launch, given = self._accept(launch, positional, named)
@@ -204,7 +194,8 @@ class Autotuned(Decorated):
         key = self._key(given)
         texts = [text for text, _, _ in self.kernel._captured().excerpts.values()]
         record = repr(("autotune", texts, self.kernel._options, fitting, device, key[1:])).encode()
-        if remembered := _native.cache_get(record):
+        is_cached = self.kernel._options.cache
+        if remembered := is_cached and _native.cache_get(record):
             winner = fitting[int(remembered)]
         else:
             times = self._for_usable(fitting, functools.partial(ask, _native.Launcher._time))
@@ -212,7 +203,8 @@ class Autotuned(Decorated):
             if not timed:  # The grid is empty, or a graph is being captured.
                 return next(iter(times))
             winner = min(timed, key=timed.__getitem__)
-            _native.cache_put(record, str(fitting.index(winner)).encode())
+            if is_cached:
+                _native.cache_put(record, str(fitting.index(winner)).encode())
         (self.best if candidates is self.configs else self._stand_ins)[key] = winner
         return winner
 

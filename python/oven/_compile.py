@@ -78,17 +78,20 @@ def compile(
     if isinstance(source, Kernel):
         native = source._captured().source()
         fma, fast_math = fma and source._options.fma, fast_math or source._options.fast_math
-        line_info = line_info or source._options.line_info
+        cache, line_info = cache and source._options.cache, line_info or source._options.line_info
     elif isinstance(source, str):
         native = _native.Source.of_text("<string>", source, "")
     else:
         native = _native.Source.of_file(source)
-    shape = (
-        None if block is None else [*block, 1, 1] if isinstance(block, Sequence) else [block, 1, 1]
-    )
     spelt = [define(name, value) for name, value in (defines or {}).items()]
+    shape = None if block is None else _in_three_dimensions(block)
     return Compiled(
-        native,
-        target,
-        Settings(kernel, spelt, shape and shape[:3], fma, fast_math, cache, line_info),
+        native, target, Settings(kernel, spelt, shape, fma, fast_math, cache, line_info)
     )
+
+
+def _in_three_dimensions(block: Shape) -> list[int]:
+    sizes = [*block] if isinstance(block, Sequence) else [block]
+    if not 1 <= len(sizes) <= 3:
+        raise ValueError(f"a block has one to three dimensions, not {len(sizes)}")
+    return [*sizes, 1, 1][:3]

@@ -5,7 +5,7 @@ import functools
 import inspect
 import operator
 import types
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
@@ -86,11 +86,11 @@ def slots_of(function: types.FunctionType, promises: Promises) -> list[Slot]:
 class Checks:
     """`kernel.check`, whose subscript is that of a launch."""
 
-    def __init__(self, kernel: "Kernel") -> None:
-        self._kernel = kernel
+    def __init__(self, checker: Callable[[Any], Callable[..., None]]) -> None:
+        self._checker = checker
 
-    def __getitem__(self, launch: Any) -> _native.Launcher:
-        return _native.checker(self._kernel, launch)
+    def __getitem__(self, launch: Any) -> Callable[..., None]:
+        return self._checker(launch)
 
 
 class Kernel(_native.Dispatcher, Decorated):
@@ -120,7 +120,7 @@ class Kernel(_native.Dispatcher, Decorated):
 
         It runs on the CPU, on copies of the arrays, and raises `oven.KernelError` if it finds any.
         """
-        return Checks(self)
+        return Checks(functools.partial(_native.checker, self))
 
     def with_options(
         self,

@@ -38,10 +38,10 @@ class PythonToMLIRCompiler:
         try:
             mlir = source.compile(None, "mlir", Settings())[1].decode()
         except CompilationError as error:
+            self.compilation_errors.append(str(error))
             # Python's own parser could run out of memory or stack on such a text.
             if "over the limit of" not in str(error):
                 _require_python(source_code, filename)
-            self.compilation_errors.append(str(error))
             raise
         _require_python(source_code, filename)
         if self.debug:

@@ -4,13 +4,12 @@ import ctypes
 import platform
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from .toolchain import ROOT, attempt, run
+from .toolchain import ROOT, attempt, build_stand_ins, run
 
 HERE = Path(__file__).with_name("ahead_of_time")
 EXAMPLE = ROOT / "examples/c"
@@ -43,9 +42,7 @@ def numbers(text):
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("driver")
-    run(sys.executable, ROOT / "runtime/tests/stand_in/build.py", folder)
-    return {"LD_LIBRARY_PATH": str(folder)}
+    return {"LD_LIBRARY_PATH": str(build_stand_ins(tmp_path_factory.mktemp("driver")))}
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +72,9 @@ def any_calls(request, tmp_path_factory, calls, kernels, driver):
         return calls
     if platform.machine() != "x86_64":
         pytest.skip("the stored libraries are for x86-64")
-    folder = shutil.copytree(HERE / "stored" / request.param, tmp_path_factory.mktemp("old") / "lib")
+    folder = shutil.copytree(
+        HERE / "stored" / request.param, tmp_path_factory.mktemp("old") / "lib"
+    )
     shutil.copy(kernels / "liboven_launcher.so", folder)
     return caller(folder, driver, kernels=folder, probes=folder)
 
@@ -127,7 +126,9 @@ def test_every_scalar_type_arrives(any_calls, kind):
 @pytest.mark.parametrize("device", [(CPU, 0), (CUDA, SM_86)])
 def test_two_libraries_share_memory_and_kernels_get_their_shared_bytes(any_calls, device):
     expected = 101 * np.arange(32)[::-1]
-    np.testing.assert_array_equal(numbers(any_calls("shared", *device)), [*expected, expected.sum()])
+    np.testing.assert_array_equal(
+        numbers(any_calls("shared", *device)), [*expected, expected.sum()]
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from .catalog import CASES
 from .check import check
 from .routes import oven, oven_binary
 from .simulator import simulate
-from .toolchain import ROOT, run
+from .toolchain import ROOT, build_stand_ins
 
 SM_90, SM_75, SM_86, SM_70 = (f"--device={index}" for index in range(4))
 SUITE = ROOT.parent / "shared" / "conformance"
@@ -68,14 +67,9 @@ ONE, TWO = np.array([1], np.int32), np.array([2], np.int32)
 RIGHT = copying("right", ONE, ONE)
 
 
-def build_driver(folder, *flags):
-    run(sys.executable, ROOT / "runtime/tests/stand_in/build.py", folder, *flags)
-    return folder
-
-
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
-    return build_driver(tmp_path_factory.mktemp("driver"))
+    return build_stand_ins(tmp_path_factory.mktemp("driver"))
 
 
 @pytest.fixture
@@ -171,7 +165,7 @@ def test_the_newest_code_that_the_device_runs_is_chosen(folder, driver, options,
 
 def test_a_driver_that_cannot_tell_parameters_still_launches(folder, tmp_path):
     bundle.write(folder, [RIGHT], copy_code)
-    assert start(folder, build_driver(tmp_path, "-DOLD_DRIVER")) == ({}, "1 passed, 0 failed")
+    assert start(folder, build_stand_ins(tmp_path, "-DOLD_DRIVER")) == ({}, "1 passed, 0 failed")
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,13 @@
 """`oven run --device cuda|hip` and `oven info`, on the stand-in drivers and without any."""
 
 import re
-import sys
 from ctypes.util import find_library
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from .toolchain import ROOT, attempt, find, run
+from .toolchain import attempt, build_stand_ins, find, run
 
 SOURCE = """\
 import oven.language as ol
@@ -34,9 +33,7 @@ SCALE = ("--kernel=scale", "a=2", "x=arange:4", "y=zeros:4")
 
 @pytest.fixture(scope="module")
 def drivers(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("drivers")
-    run(sys.executable, ROOT / "runtime/tests/stand_in/build.py", folder)
-    return folder
+    return build_stand_ins(tmp_path_factory.mktemp("drivers"))
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -56,3 +57,9 @@ def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None
         line = shlex.join(map(str, command))
         raise ToolError(f"{line}\nexited with {result.returncode}:\n{result.stderr}{result.stdout}")
     return result.stdout
+
+
+def build_stand_ins(folder: Path, *flags: str) -> Path:
+    """Fills the folder with the stand-in drivers, and returns it."""
+    run(sys.executable, ROOT / "runtime/tests/stand_in/build.py", folder, *flags)
+    return folder

@@ -106,7 +106,15 @@ def test_a_wrong_launch_is_refused(launch, message):
 
 def test_a_grid_function_sees_the_default_of_a_tuned_parameter():
     tuned, x = make([{"WASTE": 0}, {"WASTE": 0, "SHARED": 2}]), np.zeros(8, np.float32)
-    tuned[lambda given: (given["SHARED"], 2), 8](x, 0)
+    seen = set()
+    tuned[lambda given: seen.add(given["SHARED"]) or 1, 8](x, 0)
+    assert seen == {1, 2}
+
+
+def test_a_kernel_that_is_not_cached_leaves_no_winner_on_disk(cache):
+    tuned = oven.autotune(CONFIGS)(make(CONFIGS).kernel.with_options(cache=False))
+    tuned[1](np.zeros(8, np.float32), 8)
+    assert tuned.best and not cache.exists()
 
 
 def test_a_changed_constant_starts_the_trials_again():

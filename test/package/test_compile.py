@@ -63,3 +63,26 @@ def test_the_module_is_the_command(python, start):
     assert python("-m", "oven", *arguments) == run("oven", *arguments)
     wrong = start("-m", "oven", "--no-such-flag")
     assert "--no-such-flag" in wrong.communicate()[0] and wrong.returncode == 2
+
+
+def test_a_kernel_that_is_not_cached_is_not_cached_by_compile(cache):
+    oven.compile(saxpy.with_options(cache=False), "sm_80")
+    assert not cache.exists()
+
+
+@pytest.mark.parametrize("block", [(), (2, 2, 2, 2)])
+def test_a_block_has_one_to_three_dimensions(block):
+    with pytest.raises(ValueError, match="one to three dimensions"):
+        oven.compile(EXAMPLE, "sm_80", block=block)
+
+
+def test_the_old_compiler_lists_its_errors_until_they_are_cleared():
+    compiler = oven.PythonToMLIRCompiler()
+    with pytest.raises(SyntaxError):
+        compiler.compile_source("def k(:")
+    with pytest.raises(oven.CompilationError):
+        compiler.compile_source("def k(n: int):\n    n = unknown\n")
+    _, second = compiler.get_compilation_errors()
+    assert "unknown" in second
+    compiler.clear_errors()
+    assert compiler.get_compilation_errors() == []

@@ -10,7 +10,7 @@ import pytest
 from control import StandIn
 from numpy.testing import assert_array_equal
 
-from execution.toolchain import ROOT, run
+from execution.toolchain import build_stand_ins
 
 from .kernels import double_by_fours, reverse, saxpy
 
@@ -19,9 +19,7 @@ X = np.arange(64, dtype=np.float32)
 
 @pytest.fixture(scope="module")
 def gpu(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("driver")
-    run(sys.executable, ROOT / "runtime/tests/stand_in/build.py", folder)
-    return StandIn(folder)
+    return StandIn(build_stand_ins(tmp_path_factory.mktemp("driver")))
 
 
 class CudaArray:
