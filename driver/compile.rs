@@ -9,6 +9,7 @@ use oven_frontend::Refusal;
 
 use crate::check::Instrumented;
 use crate::source::Kind;
+use crate::specialise::{keep_only, specialise};
 use crate::{
     Diagnostics, Emit, Error, InstructionSet, Kernel, LlvmModule, Options, Source, Target, codegen,
     contexts, kernel,
@@ -111,7 +112,7 @@ fn with_module<T>(
             Kind::Built(program) => program.to_module(context),
         };
         if let (Ok(module), Some(name)) = (&module, &options.frontend.kernel) {
-            kernel::keep_only(module, name).map_err(Error::Options)?;
+            keep_only(module, name).map_err(Error::Options)?;
         }
         if let (Ok(module), true) = (&module, options.fast_math) {
             allow_approximations(module.root());
@@ -156,7 +157,7 @@ fn lower_to_stock_ops(
 ) -> Result<Vec<Kernel>, Failed> {
     let chip = options.chip();
     module.run(&pipelines::separation(unmarked))?;
-    kernel::specialise(module, options)?;
+    specialise(module, options)?;
     // The expansion adds shared arrays, and accesses that are made only where they are aligned.
     let signatures = kernel::signatures(module);
     module.run(&pipelines::expansion(chip))?;
@@ -172,7 +173,7 @@ fn lower_to_stock_ops(
 /// Outlines the kernels and describes them as the CPU runs them, with every array static.
 fn separate(module: &mut Module<'_>, options: &Options) -> Result<Vec<Kernel>, Failed> {
     module.run(&pipelines::separation(Unmarked::Exported))?;
-    kernel::specialise(module, options)?;
+    specialise(module, options)?;
     let mut kernels =
         kernel::describe(module, Some(Chip::MOST_SHARED_MEMORY), kernel::signatures(module))?;
     let symbols = cpu::symbols_of(kernels.iter().map(|kernel| kernel.name.as_str()));

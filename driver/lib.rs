@@ -24,21 +24,26 @@ mod codegen;
 mod compile;
 mod contexts;
 mod diagnostics;
+mod emit;
 mod kernel;
 mod library;
 mod options;
 mod source;
+mod specialise;
+mod target;
 
 pub use cache::Cache;
 pub use codegen::LlvmModule;
 pub use compile::{Compiled, compile, compile_to_llvm, instrument, kernels};
 pub use diagnostics::{Diagnostics, Error};
+pub use emit::Emit;
 pub use kernel::{Kernel, Parameter};
-pub use options::{Emit, InstructionSet, Options, Target};
+pub use options::Options;
 pub use oven_bridge::{Report, Severity, SourcePosition};
 pub use oven_dialect::{Chip, builder};
 pub use oven_frontend::{Define, language_names};
 pub use source::{Excerpt, Source};
+pub use target::{InstructionSet, Target};
 
 /// The manual's Rust, as doctests.
 #[cfg(doctest)]

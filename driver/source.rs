@@ -51,6 +51,11 @@ impl Imports {
     pub(crate) fn find(&self, module: &str) -> Option<SourceFile> {
         match self {
             Self::None => None,
+            // `from . import` and `from .. import` in the main file.
+            Self::Folder(folder) if module.is_empty() => {
+                read_file(&folder.join("__init__.py")).ok()
+            }
+            Self::Folder(_) if module.split('.').any(str::is_empty) => None,
             Self::Folder(folder) => {
                 let stem = module.split('.').fold(folder.to_owned(), |path, part| path.join(part));
                 read_file(&stem.join("__init__.py"))

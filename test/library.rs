@@ -133,3 +133,41 @@ fn many_threads_link_fail_and_share_a_cache_at_once() {
     assert_eq!(alone.iter().filter(|it| it.is_ok()).count(), 3);
     assert!(outcomes.iter().all(|(job, outcome)| *outcome == alone[job % jobs.len()]));
 }
+
+#[test]
+fn a_parameter_without_a_name_goes_by_the_one_that_is_reported() {
+    let options = options("sm_90").kernel("plain");
+    let name = compile(TWO_KERNELS, &options).unwrap().kernels[0].parameters[1].name.clone();
+    let ptx = compile(TWO_KERNELS, &options.argument(name, 0)).unwrap().bytes;
+    assert!(!String::from_utf8(ptx).unwrap().contains("[plain_param_1]"));
+}
+
+#[test]
+fn a_relative_import_never_reads_a_file_beside_the_folder() {
+    let outer = tempfile::tempdir().unwrap();
+    let folder = outer.path().join("kernels");
+    std::fs::create_dir(&folder).unwrap();
+    std::fs::write(outer.path().join("kernels.py"), "N = 3").unwrap();
+    for dots in [".", ".."] {
+        let text = format!(
+            "import oven.language as ol\nfrom {dots} import N\ndef k(p: ol.ptr):\n    p[0] = N\n"
+        );
+        let outcome = oven::compile(&Source::detect("k.py", text, &folder), &options("sm_90"));
+        assert!(matches!(outcome, Err(Error::Source(_))), "{dots}");
+    }
+}
+
+#[test]
+fn a_panic_in_an_observer_ends_the_launch_with_an_error() {
+    use oven_runtime::{Backend, Device, Launch};
+    let text = "func.func @k() attributes {oven.kernel} {
+      %zero = arith.constant 0 : i64
+      %0 = oven.probe %zero, %zero {site = 0 : i32} : (i64, i64) -> i64
+      return
+    }";
+    let code = compile(text, &options("cpu")).unwrap().bytes;
+    let kernel = Device::open(Backend::Cpu, 0).unwrap().load(&code).unwrap().kernel("k").unwrap();
+    // SAFETY: the kernel has no parameters.
+    let outcome = unsafe { kernel.observe(&Launch::new([1; 3], [1; 3]), &[], &mut |_| panic!()) };
+    assert_eq!(outcome, Err(oven_runtime::Error::System("the observer panicked".into())));
+}

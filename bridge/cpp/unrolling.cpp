@@ -1,4 +1,4 @@
-// What is to be unrolled, and where the long blocks that result are cut.
+// What is to be unrolled.
 #include "llvm_passes.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -93,25 +93,6 @@ PreservedAnalyses PlanUnrolling::run(Function &function, FunctionAnalysisManager
     addFlag(*loop, "llvm.loop.unroll.followup_unrolled");
   }
   return PreservedAnalyses::all();
-}
-
-PreservedAnalyses SplitBlocks::run(Function &function, FunctionAnalysisManager &) {
-  SmallVector<Instruction *> cuts;
-  for (BasicBlock &block : function) {
-    unsigned count = 0;
-    for (Instruction &instruction : make_range(block.getFirstNonPHIIt(), block.end())) {
-      // An allocation is static only in the first block.
-      if (isa<AllocaInst>(instruction) && block.isEntryBlock())
-        cuts.clear();
-      else if (++count > length && !instruction.mayReadOrWriteMemory()) {
-        cuts.push_back(&instruction);
-        count = 0;
-      }
-    }
-  }
-  for (Instruction *cut : reverse(cuts))
-    cut->getParent()->splitBasicBlock(cut);
-  return cuts.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
 }
 
 } // namespace bridge

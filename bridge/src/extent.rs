@@ -13,7 +13,9 @@ const MAX_PARTS: usize = 100_000;
 const MAX_DIGITS: usize = 2000;
 /// Of a constant, and of any vector: the parsers of some `vector` ops make room for each lane.
 const MAX_ELEMENTS: usize = 4_000_000;
-const MAX_COPIES: usize = 1024;
+/// The most copies that the unroll hints of nested loops may ask for. The optimiser makes them all,
+/// however long that takes.
+pub const MAX_HINTED_COPIES: u32 = 1024;
 
 /// A limit that a text is over, and where.
 pub(crate) struct Excess {
@@ -112,8 +114,12 @@ fn string_length(text: &[u8]) -> usize {
 
 /// What must hold before the verifiers run. `name` is the file's.
 pub(crate) fn check_module(root: Op<'_>, name: &str) -> Result<(), Failed> {
-    let most =
-        Extent { depth: MAX_DEPTH, parts: MAX_PARTS, elements: MAX_ELEMENTS, copies: MAX_COPIES };
+    let most = Extent {
+        depth: MAX_DEPTH,
+        parts: MAX_PARTS,
+        elements: MAX_ELEMENTS,
+        copies: MAX_HINTED_COPIES as usize,
+    };
     let mut reached = Extent::default();
     let Some(op) = first_op_past(root, most, &mut reached).non_null() else { return Ok(()) };
     let has_place = !op.location().positions().is_empty();
@@ -122,8 +128,8 @@ pub(crate) fn check_module(root: Op<'_>, name: &str) -> Result<(), Failed> {
         format!("a type, an attribute or a location is over the limit of {MAX_PARTS} parts")
     } else if reached.elements > MAX_ELEMENTS {
         format!("this constant is over the limit of {MAX_ELEMENTS} elements")
-    } else if reached.copies > MAX_COPIES {
-        format!("this loop's hint asks for over the limit of {MAX_COPIES} copies")
+    } else if reached.copies > MAX_HINTED_COPIES as usize {
+        format!("this loop's hint asks for over the limit of {MAX_HINTED_COPIES} copies")
     } else {
         too_deep()
     }))

@@ -11,13 +11,15 @@ mod handle;
 pub mod backend;
 pub mod define;
 mod diagnostic;
+mod extension;
 mod extent;
 mod ffi;
 pub mod ir;
+#[doc(hidden)]
+pub mod plugin;
 mod tool;
 
 pub use diagnostic::{Diagnostic, Failed, Report, Severity, SourcePosition};
-pub use extent::MAX_SOURCE_BYTES;
-#[doc(hidden)]
-pub use tool::plugin;
-pub use tool::{Extension, lsp_main, opt_main};
+pub use extension::Extension;
+pub use extent::{MAX_HINTED_COPIES, MAX_SOURCE_BYTES};
+pub use tool::{lsp_main, opt_main};

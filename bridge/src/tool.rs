@@ -1,44 +1,13 @@
-//! Offers dialects and passes to a host: `mlir-opt`, a tool like it, or a `Context`.
+//! MLIR's own tools, with an extension.
 
 use std::ffi::{CStr, CString, OsString, c_char, c_int};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
-use std::sync::Mutex;
 use std::{ptr, slice};
 
-use crate::define::{DialectDefinition, PassDefinition};
+use crate::Extension;
 use crate::extent::{self, Excess};
-use crate::ffi;
 use crate::ir::Registry;
-
-/// The dialects and passes that a project adds to MLIR.
-pub struct Extension {
-    /// Its dialects.
-    pub dialects: &'static [&'static DialectDefinition],
-    /// Its passes and pipelines.
-    pub passes: &'static [&'static PassDefinition],
-}
-
-impl Extension {
-    pub(crate) fn register_dialects(&self, registry: Registry<'_>) {
-        for dialect in self.dialects {
-            ffi::dialect::register_dialect(registry, dialect);
-        }
-    }
-
-    pub(crate) fn register_passes(&self) {
-        // MLIR's pass registry is global, has no lock, and aborts on a second pipeline of one name.
-        static REGISTERED: Mutex<Vec<&str>> = Mutex::new(Vec::new());
-        let mut registered = REGISTERED.lock().unwrap_or_else(|error| error.into_inner());
-        ffi::pass::register_branch_pass();
-        for pass in self.passes {
-            if !registered.contains(&pass.name) {
-                registered.push(pass.name);
-                ffi::pass::register_pass(pass);
-            }
-        }
-    }
-}
 
 /// Runs `mlir-opt`, with all of MLIR and the extension, on a command line whose first word is its name.
 // Inlined so that only the program that calls it refers to all of MLIR.
@@ -114,75 +83,4 @@ unsafe extern "C" fn accepts(name: *const c_char, text: *const u8, length: usize
         writeln!(io::stderr(), "{}:{line}:{column}: error: {message}", name.to_string_lossy())
     };
     extent::check_text(text).map_err(tell).is_ok()
-}
-
-/// Makes a `cdylib` a dialect plugin and a pass plugin for `mlir-opt`.
-///
-/// The arguments are the plugin's name and the path of a static [`Extension`]. The library must be
-/// linked against the shared MLIR: see `dialect/plugin/build.rs`.
-#[macro_export]
-macro_rules! export_plugin {
-    ($name:literal, $extension:path) => {
-        const _: () = {
-            use $crate::plugin::{self, Info, RegisterDialects, RegisterPasses};
-
-            const NAME: &str = concat!($name, "\0");
-            const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "\0");
-
-            // SAFETY: this is the name and the signature that MLIR's plugin loader looks up.
-            #[unsafe(no_mangle)]
-            extern "C" fn mlirGetDialectPluginInfo() -> Info<RegisterDialects> {
-                extern "C" fn register(registry: plugin::Registry<'_>) {
-                    plugin::register_dialects(&$extension, registry);
-                }
-                Info::new(NAME, VERSION, register)
-            }
-
-            // SAFETY: as above.
-            #[unsafe(no_mangle)]
-            extern "C" fn mlirGetPassPluginInfo() -> Info<RegisterPasses> {
-                extern "C" fn register() {
-                    plugin::register_passes(&$extension);
-                }
-                Info::new(NAME, VERSION, register)
-            }
-        };
-    };
-}
-
-/// What [`export_plugin!`] expands to.
-#[doc(hidden)]
-pub mod plugin {
-    use super::Extension;
-
-    /// A `DialectRegistry *`.
-    #[repr(transparent)]
-    pub struct Registry<'a>(crate::ir::Registry<'a>);
-
-    pub type RegisterDialects = extern "C" fn(Registry<'_>);
-    pub type RegisterPasses = extern "C" fn();
-
-    /// MLIR's `DialectPluginLibraryInfo` or `PassPluginLibraryInfo`.
-    #[repr(C)]
-    pub struct Info<Register> {
-        api_version: u32,
-        name: *const u8,
-        version: *const u8,
-        register: Register,
-    }
-
-    impl<Register> Info<Register> {
-        pub fn new(name: &'static str, version: &'static str, register: Register) -> Self {
-            let (name, version) = (name.as_ptr(), version.as_ptr());
-            Self { api_version: 1, name, version, register }
-        }
-    }
-
-    pub fn register_dialects(extension: &Extension, registry: Registry<'_>) {
-        extension.register_dialects(registry.0);
-    }
-
-    pub fn register_passes(extension: &Extension) {
-        extension.register_passes();
-    }
 }

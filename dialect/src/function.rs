@@ -2,7 +2,7 @@ use std::ops::Deref;
 
 use oven_bridge::ir::{Attribute, Builder, Op, Type};
 
-use crate::attributes::{BLOCK, KERNEL};
+use crate::attributes::{BLOCK, KERNEL, NAME};
 
 /// A `func.func` or a `gpu.func`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,6 +22,11 @@ impl<'a> Function<'a> {
     /// The functions directly inside a module or a `gpu.module`.
     pub fn all_in(scope: Op<'a>) -> impl Iterator<Item = Self> {
         scope.children().into_iter().filter_map(Self::of)
+    }
+
+    /// Those of them that are marked as kernels.
+    pub fn kernels_in(scope: Op<'a>) -> impl Iterator<Item = Self> {
+        Self::all_in(scope).filter(|function| function.is_marked_kernel())
     }
 
     /// Inserts a public `func.func` whose entry block is empty.
@@ -95,6 +100,12 @@ impl<'a> Function<'a> {
     pub fn argument_attribute(self, index: usize, name: &str) -> Option<Attribute<'a>> {
         let entries = self.argument_dictionaries().get(index)?.as_dictionary()?;
         entries.into_iter().find(|&(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    /// A parameter's name in the source, or else `arg0`, `arg1` and so on.
+    pub fn parameter_name(self, index: usize) -> String {
+        let name = self.argument_attribute(index, NAME.name).and_then(Attribute::as_str);
+        name.map_or_else(|| format!("arg{index}"), str::to_owned)
     }
 
     /// Lets `edit` change the attributes of each parameter, given its position.

@@ -3,7 +3,7 @@
 mod llvm;
 mod machine;
 mod passes;
-mod tools;
+pub(crate) mod tools;
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Module, Op};

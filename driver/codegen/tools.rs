@@ -9,17 +9,20 @@ use oven_dialect::Chip;
 
 use crate::Target;
 
+pub(crate) fn no_temporary_file(error: io::Error) -> String {
+    format!("cannot use a temporary file: {error}")
+}
+
 /// Lets `tool` turn an input file into an output file, in a folder that is removed afterwards.
-fn through_files(
+pub(crate) fn through_files(
     input: &[u8],
     tool: impl FnOnce(&Path, &Path) -> Result<(), String>,
 ) -> Result<Vec<u8>, String> {
-    let describe = |error: io::Error| format!("cannot use a temporary file: {error}");
-    let folder = tempfile::tempdir().map_err(describe)?;
+    let folder = tempfile::tempdir().map_err(no_temporary_file)?;
     let (from, to) = (folder.path().join("input"), folder.path().join("output"));
-    fs::write(&from, input).map_err(describe)?;
+    fs::write(&from, input).map_err(no_temporary_file)?;
     tool(&from, &to).map_err(|message| message.replace(&*from.to_string_lossy(), "the code"))?;
-    fs::read(to).map_err(describe)
+    fs::read(to).map_err(no_temporary_file)
 }
 
 /// Links an object into a shared one. Only on the CPU is there a loader that finds other symbols.

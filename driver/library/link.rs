@@ -1,11 +1,13 @@
 //! From a library's LLVM text to its file, with the LLVM and lld in this process.
 
-use std::{fs, io};
+use std::fs;
+use std::path::Path;
 
 use oven_bridge::backend::link_elf;
 
 use super::{LAUNCHER, LAUNCHER_FILE};
 use crate::LlvmModule;
+use crate::codegen::tools::{no_temporary_file, through_files};
 
 const OPTIONS: [&str; 8] = [
     "-shared",
@@ -21,14 +23,11 @@ const OPTIONS: [&str; 8] = [
 ];
 
 pub(super) fn link(text: &str, soname: &str) -> Result<Vec<u8>, String> {
-    let describe = |error: io::Error| format!("cannot use a temporary file: {error}");
-    let folder = tempfile::tempdir().map_err(describe)?;
-    let [output, object, launcher] =
-        ["output", "table.o", LAUNCHER_FILE].map(|name| folder.path().join(name));
-    fs::write(&object, LlvmModule::portable_object(text)?).map_err(describe)?;
-    fs::write(&launcher, LAUNCHER).map_err(describe)?;
-    let options = OPTIONS.into_iter().chain(["-soname", soname, "-o"]).map(AsRef::as_ref);
-    let files = [&output, &object, &launcher].map(|path| path.as_os_str());
-    link_elf(&options.chain(files).collect::<Vec<_>>())?;
-    fs::read(output).map_err(describe)
+    through_files(&LlvmModule::portable_object(text)?, |object, output| {
+        let launcher = object.with_file_name(LAUNCHER_FILE);
+        fs::write(&launcher, LAUNCHER).map_err(no_temporary_file)?;
+        let options = OPTIONS.into_iter().chain(["-soname", soname, "-o"]).map(AsRef::as_ref);
+        let files = [output, object, &launcher].map(Path::as_os_str);
+        link_elf(&options.chain(files).collect::<Vec<_>>())
+    })
 }

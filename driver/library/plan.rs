@@ -2,10 +2,11 @@
 
 use std::str::FromStr;
 
-use oven_frontend::Declaration;
+use oven_frontend::{Declaration, no_such_kernel};
 
 use super::names::is_word;
 use super::refusal;
+use crate::compile::STACK_BYTES;
 use crate::source::Kind;
 use crate::{Define, Error, Options, Source};
 
@@ -70,11 +71,7 @@ pub(super) fn requests(
     let (declared, only) = (declarations(source, options)?, options.frontend.kernel.as_ref());
     let find = |name: &str| {
         declared.iter().find(|kernel| kernel.name == name).ok_or_else(|| {
-            let names: Vec<_> = declared.iter().map(|kernel| kernel.name.as_str()).collect();
-            Error::Options(format!(
-                "there is no kernel '{name}'; the file has {}",
-                names.join(", ")
-            ))
+            Error::Options(no_such_kernel(name, declared.iter().map(|kernel| &*kernel.name)))
         })
     };
     if declared.is_empty() {
@@ -120,8 +117,6 @@ fn check(instance: &Request, declared: &Declaration, only: Option<&String>) -> R
 
 /// A Python kernel may not compile until an instance gives it values, so it is only listed.
 fn declarations(source: &Source, options: &Options) -> Result<Vec<Declaration>, Error> {
-    // As for compiling: the parser recurses on nested code.
-    const STACK_BYTES: usize = 512 << 20;
     if let Kind::Python(file, imports) = &source.0 {
         let import = |module: &str| imports.find(module);
         let list = || oven_frontend::declarations(file.clone(), &import);

@@ -84,3 +84,10 @@ pub fn declarations(
 ) -> Option<Vec<Declaration>> {
     emit::declarations(&files::Files::load(source, import))
 }
+
+/// The refusal of a name that none of a file's kernels has.
+pub fn no_such_kernel<'n>(wanted: &str, names: impl IntoIterator<Item = &'n str>) -> String {
+    let names = Vec::from_iter(names).join(", ");
+    let names = if names.is_empty() { "none" } else { &names };
+    format!("there is no kernel '{wanted}'; the file has {names}")
+}

@@ -1,5 +1,7 @@
 //! Which targets' code a device can run, and which it runs best.
 
+use oven_runtime::cpu_level;
+
 /// How well code for `target` suits a chip: the higher the better, and `None` if it cannot run.
 /// That is also the answer for a target that only a later compiler knows.
 pub fn rank(target: &str, chip: &str) -> Option<u32> {
@@ -28,24 +30,6 @@ fn rank_on_cpu(target: &str) -> Option<u32> {
     let needed =
         ["cpu-portable", "cpu-avx2", "cpu-avx512"].iter().position(|&set| set == target)?;
     (needed <= cpu_level()).then_some(needed as u32)
-}
-
-/// 2 with all of x86-64-v4, 1 with all of x86-64-v3, and else 0. LLVM may use any part of a level.
-fn cpu_level() -> usize {
-    #[cfg(target_arch = "x86_64")]
-    {
-        macro_rules! has {
-            ($($feature:tt),*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
-        }
-        if has!("cmpxchg16b", "popcnt", "sse3", "ssse3", "sse4.1", "sse4.2")
-            && has!("avx", "avx2", "bmi1", "bmi2", "f16c", "fma", "lzcnt", "movbe", "xsave")
-        {
-            return 1 + usize::from(has!(
-                "avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"
-            ));
-        }
-    }
-    0
 }
 
 #[cfg(test)]

@@ -9,8 +9,9 @@ use pyo3::prelude::*;
 use crate::diagnostics;
 use crate::instance::Instance;
 use crate::launch::call::{Call, Launcher};
-use crate::launch::dispatch::{Dispatcher, open};
+use crate::launch::dispatch::Dispatcher;
 use crate::launch::errors::{self, KernelError};
+use crate::launch::variants::open;
 
 /// The checker's findings depend on an address up to this multiple.
 const ALIGNMENT: u64 = 16;

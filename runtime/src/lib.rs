@@ -24,6 +24,7 @@ mod launch;
 mod observer;
 mod stream;
 
+pub use cpu::level::cpu_level;
 pub use device::{Backend, Buffer, Device, Kernel, Module};
 pub use error::{Error, Result};
 pub use launch::{Argument, Launch};

@@ -20,5 +20,5 @@ pub struct Probe<'p> {
     pub data: *mut u8,
 }
 
-/// Takes each probe, and breaks to end the launch. It must not panic.
+/// Takes each probe, and breaks to end the launch. A panic ends it with an error.
 pub type Observer<'o> = dyn FnMut(Probe<'_>) -> ControlFlow<()> + 'o;

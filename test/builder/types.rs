@@ -46,6 +46,7 @@ fn range_needs_integers_and_a_positive_hint() {
     let (k, _, n) = start();
     assert_refused(k.for_each(Range::new(0.0, 1.0), |_| Ok(())), "needs integers");
     assert_refused(k.for_each(Range::new(0, n).unroll(0), |_| Ok(())), "0 times");
+    assert_refused(k.for_each(Range::new(0, n).unroll(1025), |_| Ok(())), "limit of 1024 copies");
 }
 
 #[test]

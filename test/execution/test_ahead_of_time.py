@@ -67,7 +67,7 @@ def calls(tmp_path_factory, kernels, driver):
 
 @pytest.fixture(scope="module", params=[None, "v1"])
 def any_calls(request, tmp_path_factory, calls, kernels, driver):
-    """Calls this build's libraries, or those of an earlier release through this build's launcher."""
+    """Calls this build's libraries, or an earlier release's through this build's launcher."""
     if request.param is None:
         return calls
     if platform.machine() != "x86_64":

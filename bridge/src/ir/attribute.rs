@@ -33,26 +33,32 @@ impl<'a> ContextRef<'a> {
     /// An `array<i32: ...>` attribute.
     pub fn i32_array(self, values: &[i32]) -> Attribute<'a> {
         let count = values.len() as isize;
-        Attribute::new(live!(mlirDenseI32ArrayGet(self.0, count, values.as_ptr())))
+        // SAFETY: the count is the length of the list.
+        Attribute::new(unsafe { mlir_sys::mlirDenseI32ArrayGet(self.0, count, values.as_ptr()) })
     }
 
     /// An `array<i64: ...>` attribute.
     pub fn i64_array(self, values: &[i64]) -> Attribute<'a> {
         let count = values.len() as isize;
-        Attribute::new(live!(mlirDenseI64ArrayGet(self.0, count, values.as_ptr())))
+        // SAFETY: the count is the length of the list.
+        Attribute::new(unsafe { mlir_sys::mlirDenseI64ArrayGet(self.0, count, values.as_ptr()) })
     }
 
     /// A list of attributes.
     pub fn list_of(self, items: &[Attribute<'a>]) -> Attribute<'a> {
+        self.assert_owns(items.iter().map(|item| item.context()));
         let (count, items) = Attribute::list(items);
-        Attribute::new(live!(mlirArrayAttrGet(self.0, count, items)))
+        // SAFETY: the count is the length of the list.
+        Attribute::new(unsafe { mlir_sys::mlirArrayAttrGet(self.0, count, items) })
     }
 
     /// A dictionary of attributes, whose names must differ.
     pub fn dictionary(self, entries: &[(&str, Attribute<'a>)]) -> Attribute<'a> {
+        self.assert_owns(entries.iter().map(|(_, value)| value.context()));
         let entries: Vec<_> = entries.iter().map(|&(name, value)| value.named(name)).collect();
         let count = entries.len() as isize;
-        Attribute::new(live!(mlirDictionaryAttrGet(self.0, count, entries.as_ptr())))
+        // SAFETY: the count is the length of the list.
+        Attribute::new(unsafe { mlir_sys::mlirDictionaryAttrGet(self.0, count, entries.as_ptr()) })
     }
 
     /// An attribute given in MLIR's syntax. Panics if it is malformed, so it is not for users' text.
@@ -175,13 +181,6 @@ impl<'a> Attribute<'a> {
         (ty.is_index() || ty.integer_bits().is_some_and(|bits| (1..=64).contains(&bits)))
             // SAFETY: it is a signless integer attribute that fits.
             .then(|| unsafe { mlir_sys::mlirIntegerAttrGetValueInt(self.0) })
-    }
-
-    /// The value of a float attribute.
-    pub fn as_float(self) -> Option<f64> {
-        live!(mlirAttributeIsAFloat(self.0))
-            // SAFETY: it is a float attribute.
-            .then(|| unsafe { mlir_sys::mlirFloatAttrGetValueDouble(self.0) })
     }
 
     /// The text of a string attribute, if it is UTF-8.

@@ -35,6 +35,7 @@ impl<'a> Op<'a> {
 
     /// Changes where it is said to come from.
     pub fn set_location(self, location: Location<'a>) {
+        self.context().assert_owns([location.context()]);
         live!(mlirOperationSetLocation(self.0, location.0));
     }
 

@@ -76,8 +76,10 @@ impl<'a> ContextRef<'a> {
 
     /// A function type.
     pub fn function_type(self, inputs: &[Type<'a>], results: &[Type<'a>]) -> Type<'a> {
-        let (inputs, results) = (Type::list(inputs), Type::list(results));
-        Type::new(live!(mlirFunctionTypeGet(self.0, inputs.0, inputs.1, results.0, results.1)))
+        self.assert_owns(inputs.iter().chain(results).map(|ty| ty.context()));
+        let (from, to) = (Type::list(inputs), Type::list(results));
+        // SAFETY: each count is the length of its list.
+        Type::new(unsafe { mlir_sys::mlirFunctionTypeGet(self.0, from.0, from.1, to.0, to.1) })
     }
 
     /// A type given in MLIR's syntax. Panics if it is malformed, so it is not for users' text.
@@ -172,13 +174,15 @@ impl<'a> Type<'a> {
     pub fn matrix(self, shape: [i64; 2]) -> Self {
         assert!(shape.iter().all(|&length| length >= 0), "a length cannot be negative");
         let encoding = live!(mlirAttributeGetNull());
-        Self::new(live!(mlirRankedTensorTypeGet(2, shape.as_ptr(), self.0, encoding)))
+        // SAFETY: the shape has two lengths.
+        Self::new(unsafe { mlir_sys::mlirRankedTensorTypeGet(2, shape.as_ptr(), self.0, encoding) })
     }
 
     /// A vector of this type.
     pub fn vector(self, lanes: usize) -> Self {
         assert!(lanes > 0, "a vector needs a lane");
-        Self::new(live!(mlirVectorTypeGet(1, &(lanes as i64), self.0)))
+        // SAFETY: the shape has one length.
+        Self::new(unsafe { mlir_sys::mlirVectorTypeGet(1, &(lanes as i64), self.0) })
     }
 
     /// An `!llvm.array` of this type.

@@ -107,15 +107,11 @@ impl<'a> Divergence<'a> {
 
     /// Which threads may go different ways at an op that has regions.
     pub(crate) fn decision(&self, op: Op<'a>) -> Spread {
-        let test = || op.body().and_then(|test| test.terminator());
-        let conditions = match op.name() {
-            "scf.if" => op.operands(),
-            "scf.for" => op.operands()[..3].to_vec(),
-            "scf.while" => test().map(|end| end.operand(0)).into_iter().collect(),
-            _ if self.is_wary && is_opaque(op) => return Spread::Threads,
-            _ => Vec::new(),
-        };
-        conditions.into_iter().map(|value| self.spread(value)).max().unwrap_or_default()
+        let is_structured = matches!(op.name(), "scf.if" | "scf.for" | "scf.while");
+        if !is_structured {
+            return if self.is_wary && is_opaque(op) { Spread::Threads } else { Spread::default() };
+        }
+        conditions(op).into_iter().map(|value| self.spread(value)).max().unwrap_or_default()
     }
 
     fn spread_out(
@@ -237,5 +233,16 @@ pub(crate) fn influenced(user: Op<'_>, position: usize) -> Vec<Value<'_>> {
         ("scf.while", "scf.while" | "scf.yield", _) => vec![argument(0, position)],
         ("scf.while", _, 1..) => vec![owner.result(position - 1), argument(1, position - 1)],
         _ => owner.results(),
+    }
+}
+
+/// The values that decide which of an op's regions run, and how often.
+pub(crate) fn conditions(op: Op<'_>) -> Vec<Value<'_>> {
+    match op.name() {
+        "scf.for" => op.operands()[..3].to_vec(),
+        "scf.while" => {
+            op.body().and_then(|test| test.terminator()).iter().map(|end| end.operand(0)).collect()
+        }
+        _ => op.operands(),
     }
 }

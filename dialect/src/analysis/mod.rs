@@ -10,7 +10,7 @@ mod unanimity;
 mod waits;
 
 pub(crate) use attendance::absences;
-pub(crate) use divergence::{Divergence, Spread, influenced};
+pub(crate) use divergence::{Divergence, Spread, conditions, influenced};
 pub use pointers::{accessed_element, has_narrow_offsets, is_only_read, needed_alignment};
 pub(crate) use pointers::{atomic_on, escape_of_local, is_alignment_test, is_loop};
 pub use references::References;

@@ -11,7 +11,7 @@ use crate::ops::needs_device;
 
 /// The kernels among a module's own functions.
 pub fn kernels<'a>(module: Op<'a>, references: &References<'a>) -> Vec<Function<'a>> {
-    let marked: Vec<_> = Function::all_in(module).filter(|f| f.is_marked_kernel()).collect();
+    let marked: Vec<_> = Function::kernels_in(module).collect();
     if !marked.is_empty() {
         return marked;
     }

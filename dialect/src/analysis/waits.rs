@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use oven_bridge::ir::{Op, Type, Value};
 
 use super::SharedArray;
-use super::divergence::influenced;
+use super::divergence::{conditions, influenced};
 use crate::ops::{
     Address, Advance, AtomicLoad, Exit, Load, Local, Slice, Smem, Store, Table, VLoad, VStore,
     atomic_element,
@@ -116,17 +116,6 @@ impl<'a> Causes<'a> {
             pending.extend(sources.map(|&source| (source, is_computed)));
         }
         seen.contains(&(carried, true))
-    }
-}
-
-/// What decides whether the regions of an op run, and how often.
-fn conditions(op: Op<'_>) -> Vec<Value<'_>> {
-    match op.name() {
-        "scf.for" => op.operands()[..3].to_vec(),
-        "scf.while" => {
-            op.body().and_then(|test| test.terminator()).iter().map(|end| end.operand(0)).collect()
-        }
-        _ => op.operands(),
     }
 }
 

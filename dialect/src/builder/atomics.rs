@@ -103,8 +103,7 @@ impl Builder {
 
     /// Orders the thread's accesses for the whole device.
     pub fn fence(&self) {
-        let recorded = self.effect([&[], &[]], |b, _| _ = ops::Fence::build(b));
-        recorded.expect("an instruction without operands is always valid");
+        self.signal(|b| _ = ops::Fence::build(b));
     }
 
     fn atomic_address(&self, memory: Value, name: &str) -> Result<Value> {

@@ -5,28 +5,20 @@ use super::statement::Role;
 use super::{Builder, DType, Operand, Reduction, Result, Route, Scope, Type, Value};
 use crate::ops::{self, WARP_LANES};
 
-const ALWAYS_VALID: &str = "an instruction without operands is always valid";
-
 impl Builder {
     /// The thread's position in its warp of 32, as an `i32`.
     pub fn lane_id(&self) -> Value {
-        self.compute(Role::Pure, [&[], &[]], DType::I32.into(), |b, _, ty| {
-            ops::LaneId::build(b, ty).value()
-        })
-        .expect(ALWAYS_VALID)
+        self.position(|b, ty| ops::LaneId::build(b, ty).value())
     }
 
     /// The warp's position in its block, as an `i32`.
     pub fn warp_id(&self) -> Value {
-        self.compute(Role::Pure, [&[], &[]], DType::I32.into(), |b, _, ty| {
-            ops::WarpId::build(b, ty).value()
-        })
-        .expect(ALWAYS_VALID)
+        self.position(|b, ty| ops::WarpId::build(b, ty).value())
     }
 
     /// What [`barrier`](Self::barrier) is to a block, for a warp.
     pub fn warp_barrier(&self) {
-        self.effect([&[], &[]], |b, _| _ = ops::WarpBarrier::build(b)).expect(ALWAYS_VALID);
+        self.signal(|b| _ = ops::WarpBarrier::build(b));
     }
 
     /// Another lane's value, or the thread's own if that lane is outside the warp or not live.

@@ -1,7 +1,9 @@
 //! Variables, branches and loops.
 
+use oven_bridge::MAX_HINTED_COPIES;
+
 use super::error::{refuse, require};
-use super::recorder::Purpose;
+use super::scopes::Purpose;
 use super::statement::{Body, Control, Kind, Loop, Role};
 use super::{Builder, DType, Number, Operand, Result, Type, Value, Variable};
 use crate::ops;
@@ -120,7 +122,7 @@ impl Builder {
         let Ok(label) = self.slot(label.0) else {
             refuse!("a label can be left only from its body")
         };
-        let is_leavable = !self.state.borrow().leaves_condition(label);
+        let is_leavable = !self.state.borrow().scopes.leaves_condition(label);
         require!(is_leavable, "a loop's condition cannot jump out of the loop");
         self.push(Kind::Leave(label));
         Ok(())
@@ -137,7 +139,7 @@ impl Builder {
     }
 
     fn innermost_loop(&self) -> Result<[Label; 2]> {
-        let Some(labels) = self.state.borrow().innermost_loop() else {
+        let Some(labels) = self.state.borrow().scopes.innermost_loop() else {
             refuse!("this is not in a loop")
         };
         Ok(labels)
@@ -150,8 +152,7 @@ impl Builder {
 
     /// Waits for the threads of the block that have not exited, and sees what they have written.
     pub fn barrier(&self) {
-        let recorded = self.effect([&[], &[]], |b, _| _ = ops::Barrier::build(b));
-        recorded.expect("an instruction without operands is always valid");
+        self.signal(|b| _ = ops::Barrier::build(b));
     }
 
     /// Repeats `body` while `condition` gives true.
@@ -163,7 +164,7 @@ impl Builder {
         self.labelled(|exit| {
             let (head, block) = (self.new_block(), self.new_block());
             let condition = self.within(head, || {
-                self.state.borrow_mut().set_purpose(Purpose::Condition);
+                self.state.borrow_mut().scopes.set_purpose(Purpose::Condition);
                 self.slot(self.typed(condition()?, BOOL, "a condition")?)
             });
             let control = Control::Tested { head: Body::new(), condition: condition? };
@@ -178,6 +179,10 @@ impl Builder {
         let is_integer = start.ty == Type::Scalar(start.dtype()) && start.dtype().is_integer();
         require!(is_integer, "a range needs integers, not {}", start.ty);
         require!(range.unroll != Some(0), "a loop cannot be unrolled 0 times");
+        require!(
+            range.unroll <= Some(MAX_HINTED_COPIES),
+            "`unroll` asks for over the limit of {MAX_HINTED_COPIES} copies"
+        );
         if self.stays_in_range(end, step) {
             return self.counted([start, end, step], range.unroll, body);
         }
@@ -250,7 +255,7 @@ impl Builder {
 
     fn iteration(&self, exit: Label, body: impl FnOnce() -> Result<()>) -> Result<()> {
         self.labelled(|next| {
-            self.state.borrow_mut().set_purpose(Purpose::Iteration([exit, next]));
+            self.state.borrow_mut().scopes.set_purpose(Purpose::Iteration([exit, next]));
             body()
         })
     }

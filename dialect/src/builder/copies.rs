@@ -42,15 +42,12 @@ impl Builder {
 
     /// Makes a group of the copies that this thread has started since its last.
     pub fn commit_copies(&self) {
-        let recorded = self.effect([&[], &[]], |b, _| _ = ops::CommitCopies::build(b));
-        recorded.expect("an instruction without operands is always valid");
+        self.signal(|b| _ = ops::CommitCopies::build(b));
     }
 
     /// Waits for this thread's groups of copies, except the latest `pending`.
     pub fn wait_copies(&self, pending: u16) {
-        let recorded =
-            self.effect([&[], &[]], move |b, _| _ = ops::WaitCopies::build(b, pending.into()));
-        recorded.expect("an instruction without operands is always valid");
+        self.signal(move |b| _ = ops::WaitCopies::build(b, pending.into()));
     }
 }
 

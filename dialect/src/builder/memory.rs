@@ -13,10 +13,7 @@ macro_rules! positions {
     ($($(#[$doc:meta])+ $name:ident = $op:ident;)+) => {$(
         $(#[$doc])+
         pub fn $name(&self, dimension: Dimension) -> Value {
-            let position = self.compute(Role::Pure, [&[], &[]], DType::I32.into(), move |b, _, ty| {
-                ops::$op::build(b, dimension, ty).value()
-            });
-            position.expect("an instruction without operands is always valid")
+            self.position(move |b, ty| ops::$op::build(b, dimension, ty).value())
         }
     )+};
 }

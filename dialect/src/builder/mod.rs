@@ -37,6 +37,7 @@ mod program;
 mod prune;
 mod random;
 mod recorder;
+mod scopes;
 mod statement;
 mod structure;
 mod tiles;

@@ -65,7 +65,7 @@ impl Builder {
             results.is_empty() || state.linkage == Linkage::Device,
             "a kernel returns nothing"
         );
-        let body = state.take_body(0);
+        let body = state.scopes.take_body(0);
         let mut body = structure::remove_jumps(body, &mut state.slots);
         prune::prune(&mut body, &results, state.slots.len());
         Ok(Function(Arc::new(Definition {

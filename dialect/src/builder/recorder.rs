@@ -1,4 +1,4 @@
-//! The state of a function under construction, and the rules of scope.
+//! The state of a function under construction.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -10,9 +10,10 @@ use oven_bridge::ir;
 
 use super::error::{refuse, require};
 use super::program::{Linkage, Parameter};
-use super::statement::{Body, Instruction, Kind, Position, Role, Slot, SlotInfo, Statement};
+use super::scopes::{Purpose, Scopes};
+use super::statement::{Instruction, Kind, Position, Role, Slot, SlotInfo, Statement};
 use super::value::Id;
-use super::{AddressSpace, Label, Number, Operand, Result, Type, Value};
+use super::{AddressSpace, DType, Number, Operand, Result, Type, Value};
 use crate::attributes::check_block_shape;
 
 /// Records one kernel or device function.
@@ -32,46 +33,7 @@ pub(super) struct State {
     pub(super) names: HashMap<Slot, String>,
     position: Position,
     constants: HashMap<(Type, u64), Slot>,
-    /// Where each slot is defined; parameters and constants are visible everywhere.
-    sites: Vec<Option<Site>>,
-    blocks: Vec<Block>,
-    current: usize,
-}
-
-/// A point in a block: before the entry with this number.
-#[derive(Clone, Copy)]
-struct Site {
-    block: usize,
-    entry: usize,
-    /// The block's generation when the point was made.
-    generation: u32,
-}
-
-#[derive(Default)]
-struct Block {
-    entries: Vec<Entry>,
-    parent: Option<Site>,
-    purpose: Purpose,
-    /// How often it has been cleared, alone or with a place around it.
-    generation: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) enum Purpose {
-    #[default]
-    Body,
-    /// Its definitions count as its parent's.
-    Place,
-    /// A loop's condition, which no jump can leave.
-    Condition,
-    /// A loop's body, with where `break` and `continue` go.
-    Iteration([Label; 2]),
-}
-
-enum Entry {
-    /// A statement whose bodies are still these blocks.
-    Statement(Statement, Vec<usize>),
-    Place(usize),
+    pub(super) scopes: Scopes,
 }
 
 /// A point in a body at which more can be recorded later. See [`Builder::place`].
@@ -106,9 +68,7 @@ impl Builder {
             names: HashMap::new(),
             position,
             constants: HashMap::new(),
-            sites: Vec::new(),
-            blocks: vec![Block::default()],
-            current: 0,
+            scopes: Scopes::new(),
         };
         Self { owner: OWNERS.fetch_add(1, Ordering::Relaxed), state: RefCell::new(state) }
     }
@@ -152,7 +112,7 @@ impl Builder {
         require!(is_passable || state.linkage == Linkage::Device, "a launch cannot pass a {ty}");
         let is_new = !name.is_empty() && state.parameters.iter().all(|other| other.name != name);
         require!(is_new, "each parameter needs a name of its own, and '{name}' is not one");
-        let slot = state.add_slot(ty, None, None);
+        let slot = state.add_slot(ty, None, false);
         state.parameters.push(Parameter { name: name.into(), slot });
         Ok(self.value(slot, ty))
     }
@@ -164,7 +124,7 @@ impl Builder {
         let number = number.into().fitted(ty.dtype())?;
         let mut state = self.state.borrow_mut();
         let slot = state.constants.get(&(ty, number.key())).copied();
-        let slot = slot.unwrap_or_else(|| state.add_slot(ty, Some(number), None));
+        let slot = slot.unwrap_or_else(|| state.add_slot(ty, Some(number), false));
         state.constants.insert((ty, number.key()), slot);
         Ok(self.value(slot, ty))
     }
@@ -177,7 +137,7 @@ impl Builder {
     /// How many values and bodies have been recorded, with those that were cleared.
     pub fn size(&self) -> usize {
         let state = self.state.borrow();
-        state.slots.len() + state.blocks.len()
+        state.slots.len() + state.scopes.block_count()
     }
 
     /// Whether the value can be used here.
@@ -187,19 +147,13 @@ impl Builder {
 
     /// Marks this point, for a front end that learns only later what must happen here.
     pub fn place(&self) -> Place {
-        let mut state = self.state.borrow_mut();
-        let (block, current) = (state.add_block(Purpose::Place), state.current);
-        state.blocks[current].entries.push(Entry::Place(block));
-        Place(Id { owner: self.owner, index: block })
+        Place(Id { owner: self.owner, index: self.state.borrow_mut().scopes.add_place() })
     }
 
     /// Records at a place, after what has been recorded there before.
     pub fn at<T>(&self, place: Place, record: impl FnOnce() -> Result<T>) -> Result<T> {
         require!(place.0.owner == self.owner, "the place belongs to another function");
-        let is_live = {
-            let state = self.state.borrow();
-            state.blocks[place.0.index].parent.is_some_and(|site| state.is_live(site))
-        };
+        let is_live = self.state.borrow().scopes.has_place(place.0.index);
         require!(is_live, "the place was inside one that has been cleared");
         self.within(place.0.index, record)
     }
@@ -207,10 +161,9 @@ impl Builder {
     /// Drops what has been recorded at a place, with the values and the places that were made there.
     pub fn clear(&self, place: Place) -> Result<()> {
         self.at(place, || Ok(()))?;
-        let mut state = self.state.borrow_mut();
-        let is_open = state.outwards(state.here()).any(|at| at.block == place.0.index);
-        require!(!is_open, "a place cannot be cleared from inside");
-        state.clear(place.0.index);
+        let scopes = &mut self.state.borrow_mut().scopes;
+        require!(!scopes.is_inside(place.0.index), "a place cannot be cleared from inside");
+        scopes.clear(place.0.index);
         Ok(())
     }
 }
@@ -224,10 +177,7 @@ impl Builder {
     /// The slot of a value or a variable that may be used here.
     pub(super) fn slot(&self, value: Value) -> Result<Slot> {
         require!(value.id.owner == self.owner, "the value belongs to another function");
-        let state = self.state.borrow();
-        let Some(site) = state.sites[value.id.index] else { return Ok(value.id.index) };
-        require!(state.is_live(site), "the value was made at a place that has been cleared");
-        state.check_reaches_here(site)?;
+        self.state.borrow().scopes.check_visible(value.id.index)?;
         Ok(value.id.index)
     }
 
@@ -237,9 +187,7 @@ impl Builder {
 
     /// A value or a variable that the next statement defines.
     pub(super) fn define(&self, ty: Type) -> Value {
-        let mut state = self.state.borrow_mut();
-        let site = state.here();
-        self.value(state.add_slot(ty, None, Some(site)), ty)
+        self.value(self.state.borrow_mut().add_slot(ty, None, true), ty)
     }
 
     /// The operand as a value of exactly this type. `role` names it in the error.
@@ -276,22 +224,23 @@ impl Builder {
     pub(super) fn push_with(&self, kind: Kind, blocks: Vec<usize>) {
         let state = &mut *self.state.borrow_mut();
         let statement = Statement { position: state.position.clone(), kind };
-        state.blocks[state.current].entries.push(Entry::Statement(statement, blocks));
+        state.scopes.push(statement, blocks);
     }
 
     /// A block for a body of the next statement.
     pub(super) fn new_block(&self) -> usize {
-        self.state.borrow_mut().add_block(Purpose::Body)
+        self.state.borrow_mut().scopes.add_block(Purpose::Body)
     }
 
     pub(super) fn within<T>(&self, block: usize, record: impl FnOnce() -> T) -> T {
         let (outer, position) = {
             let state = &mut *self.state.borrow_mut();
-            (std::mem::replace(&mut state.current, block), state.position.clone())
+            (state.scopes.enter(block), state.position.clone())
         };
         let result = record();
         let mut state = self.state.borrow_mut();
-        (state.current, state.position) = (outer, position);
+        state.scopes.enter(outer);
+        state.position = position;
         result
     }
 
@@ -346,6 +295,20 @@ impl Builder {
         recorded.map(drop)
     }
 
+    /// Adds an effect without operands, which cannot be misused.
+    pub(super) fn signal(&self, recipe: impl Fn(ir::Builder<'_>) + Send + Sync + 'static) {
+        self.effect([&[], &[]], move |b, _| recipe(b)).expect("there is no operand to refuse");
+    }
+
+    /// Likewise adds an `i32` that says where the thread is.
+    pub(super) fn position(
+        &self,
+        recipe: impl for<'a> Fn(ir::Builder<'a>, ir::Type<'a>) -> ir::Value<'a> + Send + Sync + 'static,
+    ) -> Value {
+        self.compute(Role::Pure, [&[], &[]], DType::I32.into(), move |b, _, ty| recipe(b, ty))
+            .expect("there is no operand to refuse")
+    }
+
     /// Adds a pure op of a stock dialect that has no attributes.
     pub(super) fn stock(&self, name: &'static str, operands: &[Value], ty: Type) -> Result<Value> {
         self.compute(Role::Pure, [operands, &[]], ty, move |b, x, ty| {
@@ -355,91 +318,9 @@ impl Builder {
 }
 
 impl State {
-    /// Says what the current block is for.
-    pub(super) fn set_purpose(&mut self, purpose: Purpose) {
-        self.blocks[self.current].purpose = purpose;
-    }
-
-    /// Where `break` and `continue` go from here.
-    pub(super) fn innermost_loop(&self) -> Option<[Label; 2]> {
-        self.outwards(self.here()).find_map(|at| match self.blocks[at.block].purpose {
-            Purpose::Iteration(labels) => Some(labels),
-            _ => None,
-        })
-    }
-
-    /// Whether a jump from here to a visible label would leave a loop's condition.
-    pub(super) fn leaves_condition(&self, label: Slot) -> bool {
-        let home = self.sites[label].map(|site| site.block);
-        let mut left = self.outwards(self.here()).take_while(|at| Some(at.block) != home);
-        left.any(|at| matches!(self.blocks[at.block].purpose, Purpose::Condition))
-    }
-
-    fn here(&self) -> Site {
-        let Block { entries, generation, .. } = &self.blocks[self.current];
-        Site { block: self.current, entry: entries.len(), generation: *generation }
-    }
-
-    /// A point, and then that of each block around it.
-    fn outwards(&self, from: Site) -> impl Iterator<Item = Site> {
-        std::iter::successors(Some(from), |at| self.blocks[at.block].parent)
-    }
-
-    fn is_live(&self, site: Site) -> bool {
-        self.blocks[site.block].generation == site.generation
-    }
-
-    /// What is defined at the site must come earlier, in a body that has not ended.
-    fn check_reaches_here(&self, site: Site) -> Result<()> {
-        for site in self.outwards(site) {
-            if let Some(at) = self.outwards(self.here()).find(|at| at.block == site.block) {
-                require!(site.entry <= at.entry, "the value is made only after this place");
-                return Ok(());
-            }
-            if !matches!(self.blocks[site.block].purpose, Purpose::Place) {
-                break;
-            }
-        }
-        refuse!(
-            "the value was made inside a branch or a loop that has ended; carry it out in a variable"
-        )
-    }
-
-    fn clear(&mut self, block: usize) {
-        self.blocks[block].generation += 1;
-        for entry in std::mem::take(&mut self.blocks[block].entries) {
-            match entry {
-                Entry::Place(place) => self.clear(place),
-                Entry::Statement(_, bodies) => bodies.into_iter().for_each(|body| self.clear(body)),
-            }
-        }
-    }
-
-    fn add_slot(&mut self, ty: Type, constant: Option<Number>, site: Option<Site>) -> Slot {
+    fn add_slot(&mut self, ty: Type, constant: Option<Number>, is_local: bool) -> Slot {
         self.slots.push(SlotInfo { ty, constant });
-        self.sites.push(site);
+        self.scopes.add_slot(is_local);
         self.slots.len() - 1
-    }
-
-    fn add_block(&mut self, purpose: Purpose) -> usize {
-        self.blocks.push(Block { parent: Some(self.here()), purpose, ..Block::default() });
-        self.blocks.len() - 1
-    }
-
-    /// Turns a block, with the blocks and places inside it, into a tree.
-    pub(super) fn take_body(&mut self, block: usize) -> Body {
-        let mut body = Body::new();
-        for entry in std::mem::take(&mut self.blocks[block].entries) {
-            match entry {
-                Entry::Place(place) => body.extend(self.take_body(place)),
-                Entry::Statement(mut statement, blocks) => {
-                    for (inner, block) in statement.bodies_mut().into_iter().zip(blocks) {
-                        *inner = self.take_body(block);
-                    }
-                    body.push(statement);
-                }
-            }
-        }
-        body
     }
 }

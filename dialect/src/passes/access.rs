@@ -2,10 +2,12 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 
+use super::limits::without_limit;
+use super::storage::{alignment, from_stored, offset_as, stored_type, to_stored};
 use super::{CHIP, CPU, arrays, atomics, device_modules, processor, shared};
 use crate::ops::{Address, Advance, Fence, Load, Slice, Store, VLoad, VStore, atomic_element};
-use crate::stock::{IntPredicate, Stock};
-use crate::{ArrayType, DIALECT, Function, Processor, Simd, element_bytes};
+use crate::stock::Stock;
+use crate::{ArrayType, DIALECT, Function, Processor, Simd};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-memory",
@@ -14,8 +16,6 @@ pub(super) static PASS: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pass(run),
 };
-
-const MAX_ALIGNMENT: u32 = 16;
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, processor) = (pass.ir(), processor(pass)?);
@@ -97,21 +97,6 @@ fn lower<'a>(
     Ok(())
 }
 
-pub(super) fn without_limit(op: Op<'_>, limit: Option<Value<'_>>) -> Result<(), Failed> {
-    limit.map_or(Ok(()), |_| Err(op.error("has a limit; run oven-expand-limits first")))
-}
-
-/// An offset of any type as an integer of this width.
-pub(super) fn offset_as<'a>(b: Builder<'a>, offset: Value<'a>, bits: u32) -> Value<'a> {
-    let cast = match offset.ty().scalar().integer_bits() {
-        None => "arith.index_cast",
-        Some(1) => "arith.extui",
-        Some(own) if own > bits => "arith.trunci",
-        Some(_) => "arith.extsi",
-    };
-    b.cast(cast, offset, offset.ty().with_scalar(b.context().integer_type(bits)))
-}
-
 fn advance<'a>(
     b: Builder<'a>,
     pointer: Value<'a>,
@@ -136,42 +121,6 @@ fn index_array<'a>(
         };
         advance(b, pointer, stride, index)
     })
-}
-
-/// The LLVM type that holds a scalar or a vector in memory.
-pub(super) fn stored_type(ty: Type<'_>) -> Type<'_> {
-    let bits = 8 * scalar_bytes(ty);
-    let is_llvm_float = ty.scalar().float_format().is_some() && bits > 8;
-    if is_llvm_float { ty } else { ty.with_scalar(ty.context().integer_type(bits)) }
-}
-
-pub(super) fn scalar_bytes(ty: Type<'_>) -> u32 {
-    element_bytes(ty.scalar()).expect("the verifier admits only what memory can hold")
-}
-
-pub(crate) fn alignment(ty: Type<'_>) -> u32 {
-    let bytes = scalar_bytes(ty) * ty.lanes().unwrap_or(1) as u32;
-    (1 << bytes.trailing_zeros()).min(MAX_ALIGNMENT)
-}
-
-/// The op that takes a value to its stored type. It also takes it back, unless that is a bool.
-fn storage_cast(ty: Type<'_>) -> &'static str {
-    match ty.scalar() {
-        scalar if scalar.is_index() => "arith.index_cast",
-        scalar if scalar.integer_bits() == Some(1) => "arith.extui",
-        _ => "arith.bitcast",
-    }
-}
-
-pub(super) fn from_stored<'a>(b: Builder<'a>, stored: Value<'a>, ty: Type<'a>) -> Value<'a> {
-    if ty.scalar().integer_bits() == Some(1) {
-        return b.compare_integers(IntPredicate::Ne, stored, b.zero(stored.ty()));
-    }
-    b.cast(storage_cast(ty), stored, ty)
-}
-
-pub(super) fn to_stored<'a>(b: Builder<'a>, value: Value<'a>) -> Value<'a> {
-    b.cast(storage_cast(value.ty()), value, stored_type(value.ty()))
 }
 
 fn load<'a>(b: Builder<'a>, pointer: Value<'a>, ty: Type<'a>) -> Value<'a> {

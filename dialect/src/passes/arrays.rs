@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Attribute, Builder, Ir, Op, Type, Value};
 
-use super::access::stored_type;
 use super::globals::{ALIGNMENT, GLOBAL_ADDRESS_SPACE, Global, Globals};
+use super::storage::stored_type;
 use crate::analysis::References;
 use crate::ops::{Local, Table, array_type};
 use crate::stock::Stock;

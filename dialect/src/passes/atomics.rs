@@ -3,11 +3,12 @@
 
 use oven_bridge::ir::{Builder, Op, Type, Value};
 
+use super::storage::scalar_bytes;
 use crate::ops::kinds::Update;
 use crate::ops::{AtomicCas, AtomicLoad, AtomicUpdate, atomic_order};
 use crate::scalar::{Hardware, narrow};
 use crate::stock::{IntPredicate, Stock};
-use crate::{Chip, Processor, Space, element_bytes};
+use crate::{Chip, Processor, Space};
 
 /// LLVM's orderings, with its numbers.
 #[derive(Clone, Copy)]
@@ -98,11 +99,7 @@ pub(super) struct Cell<'a> {
 }
 
 fn bits_of<'a>(b: Builder<'a>, value: Value<'a>) -> Value<'a> {
-    b.cast("arith.bitcast", value, b.context().integer_type(8 * size(value.ty())))
-}
-
-fn size(ty: Type<'_>) -> u32 {
-    element_bytes(ty).expect("the verifier admits only what memory can hold")
+    b.cast("arith.bitcast", value, b.context().integer_type(8 * scalar_bytes(value.ty())))
 }
 
 impl<'a> Cell<'a> {
@@ -122,13 +119,13 @@ impl<'a> Cell<'a> {
     }
 
     pub(super) fn load(self, b: Builder<'a>, ty: Type<'a>) -> Value<'a> {
-        let value = b.llvm_load(self.pointer, ty, size(ty));
+        let value = b.llvm_load(self.pointer, ty, scalar_bytes(ty));
         value.defining_op().into_iter().for_each(|load| self.make_atomic(load, &["ordering"]));
         value
     }
 
     fn store(self, b: Builder<'a>, value: Value<'a>) {
-        let alignment = b.context().integer(64, size(value.ty()).into());
+        let alignment = b.context().integer(64, scalar_bytes(value.ty()).into());
         let store = b.op("llvm.store").attribute("alignment", alignment);
         self.make_atomic(store.operands([value, self.pointer]).build(), &["ordering"]);
     }
@@ -162,7 +159,7 @@ impl<'a> Cell<'a> {
         ty: Type<'a>,
         change: impl FnOnce(Builder<'a>, Value<'a>) -> Value<'a>,
     ) -> Value<'a> {
-        let first = self.load(b, b.context().integer_type(8 * size(ty)));
+        let first = self.load(b, b.context().integer_type(8 * scalar_bytes(ty)));
         if self.is_private {
             let old = b.cast("arith.bitcast", first, ty);
             self.store(b, change(b, old));

@@ -32,7 +32,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let ir = pass.ir();
     for module in needy_modules(ir, &needs) {
         let (helpers, references) = (helpers_to_inline(module, chip)?, References::of(module));
-        for kernel in Function::all_in(module).filter(|function| function.is_marked_kernel()) {
+        for kernel in Function::kernels_in(module) {
             inline_all(ir, kernel, &helpers, &references)?;
         }
         erase_unused(ir, module, &helpers);

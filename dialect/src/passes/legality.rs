@@ -42,7 +42,7 @@ fn check_device_code(module: Op<'_>) -> Result<(), Failed> {
     if let Some(call) = references.recursive_use(&module.children()) {
         return Err(call.location().error("device code cannot be recursive"));
     }
-    for kernel in Function::all_in(module).filter(|function| function.is_marked_kernel()) {
+    for kernel in Function::kernels_in(module) {
         for (position, ty) in kernel.argument_types().into_iter().enumerate() {
             if ArrayType::of(ty).is_some() || matches!(ty.address_space(), Some(2 | 3 | 5..)) {
                 let message = format!("a launch cannot pass parameter {position}, of type {ty}");

@@ -2,7 +2,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Type, Value};
 
-use super::access::offset_as;
+use super::storage::offset_as;
 use crate::DIALECT;
 use crate::ops::{Load, Store, VLoad, VStore};
 use crate::stock::{IntPredicate, Stock};
@@ -82,4 +82,9 @@ fn expand_store(op: VStore<'_>) -> Option<()> {
     };
     b.if_else(span.lane(b, last).1, &[], whole, by_lane);
     Some(())
+}
+
+/// For the passes that must come after this one.
+pub(super) fn without_limit(op: Op<'_>, limit: Option<Value<'_>>) -> Result<(), Failed> {
+    limit.map_or(Ok(()), |_| Err(op.error("has a limit; run oven-expand-limits first")))
 }

@@ -1,15 +1,18 @@
 //! The passes, and the pipelines that chain them. `docs/passes.md` lists them.
 
 mod access;
+mod addressing;
 mod arrays;
 mod atomics;
+mod attach_target;
 mod attributes;
 mod collectives;
 pub mod cpu;
 mod divergent_barriers;
 mod exits;
 mod expand_math;
-mod finish;
+mod extract;
+mod flatten;
 mod globals;
 mod inline;
 mod instrument;
@@ -21,6 +24,7 @@ mod output;
 pub mod pipelines;
 mod primitives;
 mod shared;
+mod storage;
 mod threads;
 mod tiles;
 mod upgrade;
@@ -31,10 +35,10 @@ use oven_bridge::define::{OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
 
 use crate::{Chip, Processor};
-pub(crate) use access::alignment;
 pub use instrument::instrument;
 pub use line_info::add_line_info;
 pub use output::PRINTF_BUFFER_USER;
+pub(crate) use storage::alignment;
 
 /// Every pipeline, then every pass in the order in which the pipelines run them.
 pub static ALL: &[&PassDefinition] = &[
@@ -60,8 +64,8 @@ pub static ALL: &[&PassDefinition] = &[
     &threads::PASS,
     &primitives::PASS,
     &cpu::RETYPE_HALVES,
-    &finish::ATTACH_TARGET,
-    &finish::EXTRACT_DEVICE_CODE,
+    &attach_target::PASS,
+    &extract::PASS,
 ];
 
 const CHIP: OptionDefinition =
@@ -73,6 +77,10 @@ const CPU: OptionDefinition =
 /// What the options `chip` and `cpu` name.
 fn processor(pass: &PassRun<'_>) -> Result<Processor, Failed> {
     Ok(pass.option(CPU)?.map_or(pass.option::<Chip>(CHIP)?.into(), Processor::Cpu))
+}
+
+fn required_chip(pass: &PassRun<'_>) -> Result<Chip, Failed> {
+    pass.option(CHIP)?.ok_or_else(|| pass.ir().root().location().error("this pass needs chip="))
 }
 
 /// The `gpu.module`s, which hold the device code once it has been outlined.

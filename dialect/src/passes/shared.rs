@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use oven_bridge::ir::{Builder, Ir, Op};
 use oven_bridge::{Diagnostic, Failed};
 
-use super::access::stored_type;
 use super::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
+use super::storage::stored_type;
 use crate::analysis::{References, SharedArray, SharedLayout};
 use crate::ops::{Smem, array_type};
 use crate::stock::Stock;
@@ -22,7 +22,7 @@ pub(super) fn place<'a>(ir: &'a Ir, module: Op<'a>, chip: Option<Chip>) -> Resul
         let layout = SharedLayout::of(function, &references, chip)?;
         if !layout.moved.is_empty() {
             offsets.extend(launch_region_offsets(function, &references, &layout)?);
-            record_extra_bytes(&mut globals, function, layout.extra_bytes);
+            record_extra_bytes(&mut globals, function, layout.extra_bytes)?;
         }
     }
 
@@ -78,15 +78,24 @@ fn launch_region_offsets<'a>(
     Ok(offsets)
 }
 
-fn record_extra_bytes<'a>(globals: &mut Globals<'a>, kernel: Function<'a>, bytes: u64) {
+fn record_extra_bytes<'a>(
+    globals: &mut Globals<'a>,
+    kernel: Function<'a>,
+    bytes: u64,
+) -> Result<(), Failed> {
     let (context, name) = (kernel.context(), format!("{}_extra_shared_bytes", kernel.symbol()));
     let record = globals.add(&name, context.integer_type(32), GLOBAL_ADDRESS_SPACE, "external");
+    if record.op.symbol_name() != Some(&name) {
+        let message =
+            format!("the kernel needs the name '{name}' for the size of its shared arrays");
+        return Err(kernel.location().error(message));
+    }
     record.initialise(context.integer(32, bytes as i64));
     let message = format!(
         "the static shared arrays exceed {} bytes, so a launch must add {bytes} bytes of dynamic \
-         shared memory; the constant '{}' records that",
-        Chip::PORTABLE_STATIC_SHARED_BYTES,
-        record.op.symbol_name().unwrap_or_default()
+         shared memory; the constant '{name}' records that",
+        Chip::PORTABLE_STATIC_SHARED_BYTES
     );
     Diagnostic::new(kernel.location(), message).warning();
+    Ok(())
 }

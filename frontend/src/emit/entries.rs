@@ -93,8 +93,7 @@ impl Session<'_> {
         let kernels = entries.iter().filter(|(_, role)| *role == Role::Kernel);
         let names: Vec<_> = kernels.map(|&(id, _)| files.function(id).name.as_str()).collect();
         if !names.contains(&wanted.as_str()) {
-            let names = if names.is_empty() { "none".into() } else { names.join(", ") };
-            return Err(format!("there is no kernel '{wanted}'; the file has {names}"));
+            return Err(crate::no_such_kernel(wanted, names));
         }
         entries.retain(|&(id, _)| files.function(id).name.as_str() == wanted);
         Ok(())

@@ -1,5 +1,6 @@
 //! `while` and `for`.
 
+use oven_bridge::MAX_HINTED_COPIES;
 use oven_dialect::builder::{Label, Range};
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, Stmt, StmtFor, StmtWhile};
@@ -14,9 +15,6 @@ use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
 use crate::object::Object;
 use crate::typing::common_type;
-
-/// The optimiser makes as many copies as the hints ask for, however long that takes.
-const MAX_HINTED_COPIES: u32 = 1024;
 
 /// What a `for` goes over.
 enum Iterable {

@@ -26,6 +26,7 @@ mod memory;
 mod operators;
 mod output;
 mod paths;
+mod specialisations;
 mod statements;
 mod subscripts;
 mod tables;
@@ -56,7 +57,7 @@ struct Session<'p> {
     reports: Vec<Report>,
     /// The functions being compiled, outermost first, each with the call that led to it.
     stack: Vec<(FunctionId, Option<Span>)>,
-    specialisations: calls::Cache,
+    specialisations: specialisations::Cache,
     globals: globals::Cache,
     top_level: top_level::State,
     budget: budget::Budget,
@@ -112,7 +113,7 @@ impl<'p> Session<'p> {
             options,
             reports: Vec::new(),
             stack: Vec::new(),
-            specialisations: calls::Cache::default(),
+            specialisations: specialisations::Cache::default(),
             globals: globals::Cache::default(),
             top_level: top_level::State::default(),
             budget: budget::Budget::default(),

@@ -9,8 +9,9 @@ use pyo3::types::{PyDict, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::arrays::{Array, Place};
-use super::dispatch::{Dispatcher, Few, Instance, Variant};
+use super::dispatch::{Dispatcher, Few};
 use super::signature::Signature;
+use super::variants::{Instance, Variant, open};
 use super::{errors, scalars, trial};
 
 /// What becomes of a call.
@@ -204,7 +205,7 @@ impl Launcher {
         named: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<(String, Option<String>)> {
         let call = self.call(positional, named)?;
-        let device = super::dispatch::open(call.place)?;
+        let device = open(call.place)?;
         let first = call.arrays.first().map(|&(position, _)| &call.instance.parameters()[position]);
         Ok((format!("{} {}", device.name(), device.chip()), first.map(|it| it.name.clone())))
     }

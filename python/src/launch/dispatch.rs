@@ -1,59 +1,24 @@
-//! From a call's arguments to the compiled version of a kernel that suits them.
+//! From a call's arguments to the instance of a kernel that suits them.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use oven::Options;
 use oven::builder::Number;
-use oven_runtime::Device;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 use pyo3::{PyTraverseError, PyVisit};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::arrays::Place;
-use super::call::{Call, Launcher, run};
+use super::call::{Launcher, run};
 use super::guards::Guard;
-use super::signature::{Parameter, Signature};
-use super::{errors, scalars};
-
-/// The most versions that one table keeps. The cache on disk has the rest.
-const MAX_VERSIONS: usize = 256;
+use super::scalars;
+use super::variants::Instance;
+use super::versions::{Versions, lock};
 
 pub(crate) type Few<T> = SmallVec<[T; 8]>;
 
-/// A table of what has been compiled. It drops its oldest entry when it is full.
-pub(crate) struct Versions<T>(Mutex<(Numbered<T>, u64)>);
-
-type Numbered<T> = FxHashMap<Box<[u64]>, (u64, Arc<T>)>;
-
 /// Arguments, each with whether it is specialised.
 type Arguments<'py> = Few<(Bound<'py, PyAny>, bool)>;
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl<T> Versions<T> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    /// No lock is held during `make`, which releases the GIL.
-    pub(crate) fn get(&self, key: &[u64], make: impl FnOnce() -> PyResult<T>) -> PyResult<Arc<T>> {
-        if let Some((_, known)) = lock(&self.0).0.get(key) {
-            return Ok(known.clone());
-        }
-        let made = Arc::new(make()?);
-        let (table, count) = &mut *lock(&self.0);
-        *count += 1;
-        table.retain(|_, (number, _)| *number + MAX_VERSIONS as u64 > *count);
-        table.insert(key.into(), (*count, made.clone()));
-        Ok(made)
-    }
-}
 
 /// A parameter of the Python function, as `oven._kernel.Slot` describes it.
 #[derive(FromPyObject)]
@@ -78,28 +43,8 @@ impl Capture {
     fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
         visit.call(&self.source)?;
         self.guards.iter().try_for_each(|guard| guard.traverse(visit))?;
-        let Ok(instances) = self.instances.0.try_lock() else { return Ok(()) };
-        instances.0.values().try_for_each(|(_, instance)| {
-            visit.call(&instance.compiler)?;
-            instance.constexprs.iter().try_for_each(|value| visit.call(value))
-        })
+        self.instances.try_each(|instance| instance.traverse(visit))
     }
-}
-
-/// The kernel with its `constexpr` parameters settled.
-pub(crate) struct Instance {
-    /// What has its `signature`, and can `build` it.
-    pub(crate) compiler: Py<PyAny>,
-    pub(crate) signature: Signature,
-    variants: Versions<Variant>,
-    /// They keep alive the types in its key, which are there by address.
-    constexprs: Vec<Py<PyAny>>,
-}
-
-/// An instance that is compiled for one kind of launch, and loaded.
-pub(crate) struct Variant {
-    pub(crate) device: Device,
-    pub(crate) kernel: oven_runtime::Kernel,
 }
 
 /// The base class of `oven.Kernel`, which supplies `_capture` and `_instantiate`.
@@ -224,14 +169,10 @@ impl Dispatcher {
         let values = PyDict::new(this.py());
         constexprs.iter().try_for_each(|(slot, value)| values.set_item(&slot.name, value))?;
         let compiler = this.call_method1("_instantiate", (&capture.source, values))?;
-        let signature = compiler.getattr("signature")?.extract()?;
-        let constexprs = constexprs.iter().map(|(_, value)| value.clone().unbind()).collect();
-        Ok(Instance {
-            compiler: compiler.unbind(),
-            signature,
-            variants: Versions::new(),
-            constexprs,
-        })
+        Instance::new(
+            compiler,
+            constexprs.iter().map(|(_, value)| value.clone().unbind()).collect(),
+        )
     }
 }
 
@@ -259,55 +200,4 @@ fn constexpr_key(value: &Bound<'_, PyAny>, name: &str) -> PyResult<[u64; 4]> {
             )));
         }
     })
-}
-
-impl Instance {
-    pub(crate) fn parameters(&self) -> &[Parameter] {
-        &self.signature.parameters
-    }
-
-    /// The version for a launch: for its device, block shape, specialised values, overlap, and
-    /// on a GPU the alignment of each array.
-    pub(crate) fn variant(&self, py: Python<'_>, call: &Call<'_>) -> PyResult<Arc<Variant>> {
-        let (Place(backend, index), [x, y, z]) = (call.place, call.launch.block.map(u64::from));
-        let mut key =
-            Few::from_slice(&[backend as u64, index.into(), x, y, z, call.is_apart.into()]);
-        key.extend(call.specialised.iter().map(|&(_, bits)| bits));
-        let aligned = call.arrays.iter().filter(|(_, array)| {
-            call.place != Place::CPU && array.address.is_multiple_of(Options::WIDEST_ACCESS.into())
-        });
-        key.extend(aligned.clone().map(|&(position, _)| position as u64));
-        self.variants.get(&key, || {
-            let device = open(call.place)?;
-            let named =
-                |&(position, bits): &(usize, u64)| (&self.parameters()[position].name, bits);
-            let specialised: Vec<_> = call.specialised.iter().map(named).collect();
-            let aligned: Vec<_> = aligned.map(|&(at, _)| &self.parameters()[at].name).collect();
-            let request = (device.chip(), call.launch.block, call.is_apart, specialised, aligned);
-            let (code, symbol): (PyBackedBytes, String) =
-                self.compiler.bind(py).call_method1("build", request)?.extract()?;
-            let load = || {
-                let module = device.load(&code)?;
-                let kernel = module.kernel(&symbol)?;
-                // A launch in flight or a captured graph may need a GPU's code at any later time.
-                if call.place != Place::CPU {
-                    std::mem::forget(module);
-                }
-                Ok(kernel)
-            };
-            let kernel = load().map_err(errors::of_runtime)?;
-            Ok(Variant { device, kernel })
-        })
-    }
-}
-
-pub(crate) fn open(place: Place) -> PyResult<Device> {
-    static DEVICES: Mutex<Vec<(Place, Device)>> = Mutex::new(Vec::new());
-    let mut devices = lock(&DEVICES);
-    if let Some((_, device)) = devices.iter().find(|(known, _)| *known == place) {
-        return Ok(device.clone());
-    }
-    let device = Device::open(place.0, place.1).map_err(errors::of_runtime)?;
-    devices.push((place, device.clone()));
-    Ok(device)
 }

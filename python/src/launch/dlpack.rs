@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -39,16 +40,20 @@ type Description = (u64, Vec<i64>, Option<Vec<i64>>, (u8, u8, u16), bool);
 #[pyfunction]
 pub(crate) fn read_dlpack(capsule: &Bound<'_, PyCapsule>) -> PyResult<Description> {
     // SAFETY: a capsule with one of these names points at that structure, whose arrays have a number
-    // for each dimension. The caller has asked for major version 1 at most.
+    // for each dimension.
     unsafe {
         let (tensor, flags) = match capsule.pointer_checked(Some(c"dltensor_versioned")) {
             Ok(pointer) => {
+                // Only the version is at the same place in every major version.
+                if *pointer.cast::<u32>().as_ref() != 1 {
+                    return Err(PyValueError::new_err("the array is not in version 1 of DLPack"));
+                }
                 let managed = pointer.cast::<Versioned>().as_ref();
                 (&managed.tensor, managed.flags)
             }
             Err(_) => (capsule.pointer_checked(Some(c"dltensor"))?.cast::<Tensor>().as_ref(), 0),
         };
-        let list = |start: *const i64| (0..tensor.rank as usize).map(|i| *start.add(i)).collect();
+        let list = |start: *const i64| (0..tensor.rank).map(|i| *start.add(i as usize)).collect();
         let strides = (!tensor.strides.is_null()).then(|| list(tensor.strides));
         let (address, dtype) = (
             tensor.data.addr() as u64 + tensor.byte_offset,

@@ -10,3 +10,5 @@ mod guards;
 mod scalars;
 mod signature;
 mod trial;
+pub(crate) mod variants;
+mod versions;

@@ -6,7 +6,7 @@ use oven_runtime::Result;
 use pyo3::prelude::*;
 
 use super::call::Call;
-use super::dispatch::Variant;
+use super::variants::Variant;
 
 const BUDGET: Duration = Duration::from_millis(50);
 const ROUNDS: std::ops::Range<usize> = 3..50;

@@ -1,7 +1,8 @@
 //! Runs one block on one thread. Each gang has a stack of its own, so that it can wait at a barrier.
 
 use std::ffi::{CStr, c_char};
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
 
 use corosensei::stack::DefaultStack;
@@ -91,10 +92,15 @@ unsafe extern "C" fn probe(
     // observer is the one that `run` borrows, which only the one running gang uses.
     unsafe {
         let observer = &mut *(*context).observer.cast::<&mut Observer<'_>>();
-        let block = (*context).block_id;
-        if observer(Probe { site, block, warp, lanes, numbers: &*numbers, data }).is_break() {
-            pause(context, Pause::Failure(None));
-        }
+        let seen =
+            Probe { site, block: (*context).block_id, warp, lanes, numbers: &*numbers, data };
+        // The kernel's frames cannot be unwound.
+        let error = match catch_unwind(AssertUnwindSafe(|| observer(seen))).map_err(drop) {
+            Ok(ControlFlow::Continue(())) => return,
+            Ok(ControlFlow::Break(())) => None,
+            Err(()) => Some(Box::new(Error::System("the observer panicked".into()))),
+        };
+        pause(context, Pause::Failure(error));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod abi;
 mod block;
+pub(crate) mod level;
 mod memory;
 mod workers;
 

@@ -27,3 +27,14 @@ func.func @too_much_private_memory() {
   %b = oven.local : !oven.array<1xi8, private>
   return
 }
+
+// -----
+
+// expected-error @below {{the kernel needs the name 'k_extra_shared_bytes' for the size of its shared arrays}}
+func.func @k() attributes {oven.kernel} {
+  %a = oven.smem "a" : !oven.array<49153xi8, shared>
+  return
+}
+func.func @k_extra_shared_bytes() attributes {oven.kernel} {
+  return
+}

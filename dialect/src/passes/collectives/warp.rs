@@ -6,7 +6,7 @@ use super::combiner::Combiner;
 use super::{LANES, has_bit, highest, lowest};
 use crate::ops::Shuffle;
 use crate::ops::kinds::Route;
-use crate::passes::access::{from_stored, to_stored};
+use crate::passes::storage::{from_stored, to_stored};
 use crate::stock::IntPredicate::{Eq, Ne, Ult};
 use crate::stock::{Stock, constant_integer};
 

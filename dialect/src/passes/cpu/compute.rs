@@ -3,11 +3,11 @@
 use oven_bridge::Failed;
 use oven_bridge::ir::{Attribute, Builder, FloatFormat, Op, Type, Value};
 
-use super::addressing::Addressing;
 use super::functions::LANEWISE;
 use super::gang::{Gang, Lanes, Parts, Site, frozen, part_type};
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
 use crate::ops::{Barrier, Fence, Probe, atomic_element, meeting_scope};
+use crate::passes::addressing::Addressing;
 use crate::stock::{IntPredicate, Stock, constant_integer};
 
 const DIVISIONS: [&str; 7] =

@@ -7,7 +7,6 @@ use std::collections::HashMap;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Attribute, Builder, Op, Value};
 
-use super::addressing::{lane_distance, lay_out, local_stride};
 use super::control::{Ending, ops_of};
 use super::functions::{Copies, LANEWISE};
 use super::gang::{Gang, Lanes, Site};
@@ -16,9 +15,10 @@ use super::shapes::{Shape, Shapes, UNIFORM};
 use super::warps::needs_warp;
 use crate::analysis::{References, SharedArray, SharedLayout};
 use crate::ops::{Barrier, Local, Smem, Table, WARP_LANES, array_type};
-use crate::passes::access::{from_stored, stored_type};
+use crate::passes::addressing::{lane_distance, lay_out, local_stride};
 use crate::passes::arrays::{Tables, alloca};
 use crate::passes::output::assertion_texts;
+use crate::passes::storage::{from_stored, stored_type};
 use crate::stock::{IntPredicate, Stock};
 use crate::{Chip, Function, Simd, Space, element_bytes};
 

@@ -7,10 +7,10 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op};
 
 use super::control::{Ending, ops_of};
-use super::flatten::inline_calls;
 use super::gang::{Gang, Site};
 use super::shapes::{Shape, Shapes, is_free, passed_on};
 use crate::analysis::References;
+use crate::passes::flatten::inline_calls;
 use crate::symbols::Symbols;
 use crate::{Function, Simd};
 

@@ -9,8 +9,8 @@ use oven_bridge::ir::{Builder, Op, Value};
 use super::gang::{Gang, Lanes, Parts, Site, frozen, without};
 use super::shapes::Shape;
 use crate::ops::{BlockId, BlockSize, GridSize, LaneId, Probe, ThreadId, WarpId};
-use crate::passes::access::{from_stored, to_stored};
 use crate::passes::atomics::Cell;
+use crate::passes::storage::{from_stored, to_stored};
 use crate::stock::{IntPredicate, Stock};
 
 /// The fields of the runtime's `Context`, by offset.

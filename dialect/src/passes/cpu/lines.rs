@@ -6,8 +6,8 @@ use std::ops::Range;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 
 use super::gang::{concatenate, shuffle};
-use super::memory::size_of;
 use crate::Space;
+use crate::passes::storage::scalar_bytes;
 use crate::stock::Stock;
 
 const LINE_BYTES: usize = 64;
@@ -15,7 +15,7 @@ const PREFETCH_DISTANCE: usize = 2048;
 
 /// The elements in each line's worth of a vector, if their order matters.
 fn lines(start: Value<'_>, ty: Type<'_>) -> Option<Vec<Range<usize>>> {
-    let (count, each) = (ty.lanes()?, LINE_BYTES / size_of(ty) as usize);
+    let (count, each) = (ty.lanes()?, LINE_BYTES / scalar_bytes(ty) as usize);
     let is_cached = start.ty().address_space() == Some(Space::Shared.address_space());
     let firsts =
         (count > each && count % each == 0 && !is_cached).then(|| (0..count).step_by(each))?;
@@ -30,7 +30,7 @@ fn in_order<'a>(
     line: &Range<usize>,
     stored: Option<Value<'a>>,
 ) -> Op<'a> {
-    let (context, size) = (b.context(), size_of(ty));
+    let (context, size) = (b.context(), scalar_bytes(ty));
     let pointer = b.byte_offset(start, b.i32(line.start as i32 * size as i32));
     let op = b.op(name).operands(stored).operands([pointer]).attribute("volatile_", context.unit());
     let op = op.attribute("alignment", context.integer(64, size.into()));
@@ -38,14 +38,16 @@ fn in_order<'a>(
 }
 
 pub(super) fn load_in_order<'a>(b: Builder<'a>, start: Value<'a>, ty: Type<'a>) -> Value<'a> {
-    let Some(lines) = lines(start, ty) else { return b.llvm_load(start, ty, size_of(ty)) };
+    let Some(lines) = lines(start, ty) else { return b.llvm_load(start, ty, scalar_bytes(ty)) };
     let load = |line| in_order(b, "llvm.load", start, ty, line, None).result(0);
     concatenate(b, lines.iter().map(load).collect())
 }
 
 pub(super) fn store_in_order<'a>(b: Builder<'a>, vector: Value<'a>, start: Value<'a>) {
     let ty = vector.ty();
-    let Some(lines) = lines(start, ty) else { return b.llvm_store(vector, start, size_of(ty)) };
+    let Some(lines) = lines(start, ty) else {
+        return b.llvm_store(vector, start, scalar_bytes(ty));
+    };
     for line in lines {
         in_order(b, "llvm.store", start, ty, &line, Some(shuffle(b, [vector; 2], line.clone())));
     }

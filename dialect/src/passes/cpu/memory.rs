@@ -5,15 +5,16 @@
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 
-use super::addressing::{Addressing, local_stride};
 use super::gang::{Gang, Lanes, Parts, Site, frozen, shuffle};
 use super::lines::{load_in_order, prefetch_ahead, store_in_order};
 use super::shapes::{Shape, UNIFORM};
+use crate::Simd;
 use crate::analysis::is_loop;
 use crate::ops::{Load, Local, Store, VLoad, VStore};
-use crate::passes::access::{from_stored, offset_as, stored_type, to_stored, without_limit};
+use crate::passes::addressing::{Addressing, local_stride};
+use crate::passes::limits::without_limit;
+use crate::passes::storage::{from_stored, offset_as, scalar_bytes, stored_type, to_stored};
 use crate::stock::{IntPredicate, Stock};
-use crate::{Simd, element_bytes};
 
 /// Each lane's address: `start`, and then a number of units that differs from lane to lane.
 #[derive(Clone, Copy)]
@@ -35,10 +36,6 @@ enum Layout<'a> {
     OneByOne(Lanes<'a>),
 }
 
-pub(super) fn size_of(ty: Type<'_>) -> u32 {
-    element_bytes(ty.scalar()).expect("the verifier admits only what memory can hold")
-}
-
 fn components(ty: Type<'_>) -> usize {
     ty.lanes().unwrap_or(1)
 }
@@ -51,7 +48,7 @@ fn masked<'a>(
     element: Type<'a>,
     result: Option<Type<'a>>,
 ) -> Op<'a> {
-    let alignment = b.context().integer(32, size_of(element).into());
+    let alignment = b.context().integer(32, scalar_bytes(element).into());
     b.op(name).operands(operands).attribute("alignment", alignment).results(result).build()
 }
 
@@ -124,7 +121,7 @@ impl<'a> Gang<'a> {
 
     /// A contiguous access that a thread makes once is likely to go on in the next gangs and blocks.
     fn prefetch(&self, site: Site<'a>, op: Op<'a>, address: Address<'a>, accessed: Type<'a>) {
-        let stride = size_of(accessed) as usize * components(accessed);
+        let stride = scalar_bytes(accessed) as usize * components(accessed);
         let is_contiguous =
             address.index.is_none() && address.start.shape == Shape::Affine(stride as i64);
         if is_contiguous
@@ -143,7 +140,7 @@ impl<'a> Gang<'a> {
         result: Value<'a>,
     ) -> Result<Parts<'a>, Failed> {
         let (b, ty) = (site.b, result.ty());
-        let (stored, size) = (stored_type(ty), size_of(ty));
+        let (stored, size) = (stored_type(ty), scalar_bytes(ty));
         if address.start.shape == UNIFORM && address.index.is_none() {
             let value = from_stored(b, b.llvm_load(address.start.value, stored, size), ty);
             return Ok(Lanes::of_uniform(b, value));
@@ -180,7 +177,7 @@ impl<'a> Gang<'a> {
         address: Address<'a>,
         value: Value<'a>,
     ) -> Result<(), Failed> {
-        let (b, ty, size) = (site.b, value.ty(), size_of(value.ty()));
+        let (b, ty, size) = (site.b, value.ty(), scalar_bytes(value.ty()));
         let is_uniform = self.parts(value).iter().all(|part| part.shape == UNIFORM);
         if address.start.shape == UNIFORM && address.index.is_none() && is_uniform {
             b.llvm_store(to_stored(b, self.of_uniform(b, value)), address.start.value, size);
@@ -228,7 +225,7 @@ impl<'a> Gang<'a> {
         results: &[Type<'a>],
         access: impl Fn(&Self, Site<'a>, Layout<'a>) -> Vec<Value<'a>>,
     ) -> Result<Vec<Value<'a>>, Failed> {
-        let (b, size, count) = (site.b, size_of(accessed), components(accessed));
+        let (b, size, count) = (site.b, scalar_bytes(accessed), components(accessed));
         let (pointers, stride) = (self.pointers(b, address), i64::from(size) * count as i64);
         let (has_masks, has_gathers) = match self.simd {
             Simd::Avx512 => (true, size >= 4 && count == 1),

@@ -2,11 +2,9 @@
 //!
 //! `docs/cpu.md` describes the method, and the interface between that function and the runtime.
 
-pub(super) mod addressing;
 mod compute;
 mod control;
 mod entry;
-pub(super) mod flatten;
 mod functions;
 mod gang;
 mod halves;
@@ -19,13 +17,12 @@ mod serial;
 mod shapes;
 mod warps;
 
-use std::collections::HashSet;
-
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
 
 use super::arrays::Tables;
+use super::inline::erase_unused;
 use super::{CPU, device_modules};
 use crate::analysis::References;
 use crate::ops::{Local, Print, Table, needs_device};
@@ -76,13 +73,12 @@ pub fn symbols_of<'n>(kernels: impl IntoIterator<Item = &'n str>) -> Vec<String>
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, simd) = (pass.ir(), pass.option(CPU)?.unwrap_or(Simd::Portable));
-    let kernels_in = |module| Function::all_in(module).filter(|f| f.is_marked_kernel());
-    let all_kernels = device_modules(ir).into_iter().flat_map(kernels_in);
+    let all_kernels = device_modules(ir).into_iter().flat_map(Function::kernels_in);
     let mut symbols = symbols_of(all_kernels.map(Function::symbol)).into_iter();
     for module in device_modules(ir) {
         let (references, mut tables) = (References::of(module), Tables::new(module));
         let mut copies = functions::Copies::new(module);
-        for (kernel, symbol) in kernels_in(module).zip(&mut symbols) {
+        for (kernel, symbol) in Function::kernels_in(module).zip(&mut symbols) {
             functions::inline_the_others(ir, kernel, &references)?;
             entry::build(kernel, &symbol, simd, &references, &mut tables, &mut copies)?;
             ir.erase(*kernel);
@@ -94,10 +90,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
 
 /// What is left of the device functions is what the module exports, as plain functions.
 fn keep_host_functions<'a>(ir: &'a Ir, module: Op<'a>) -> Result<(), Failed> {
-    let is_private = |op: &Op<'a>| Function::of(*op).is_some_and(|function| !function.is_public());
-    let (private, public): (Vec<_>, Vec<_>) = module.children().into_iter().partition(is_private);
-    let used: HashSet<_> = References::of(module).reachable(public).into_iter().collect();
-    private.into_iter().filter(|op| !used.contains(op)).for_each(|op| ir.erase(op));
+    erase_unused(ir, module, &module.children().into_iter().collect());
 
     let mut symbols = Symbols::of(module);
     for function in Function::all_in(module) {

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use oven_bridge::ir::{Op, Type, Value};
 
-use super::addressing::{Addressing, lane_distance};
 use super::functions::LANEWISE;
+use crate::analysis::conditions;
 use crate::ops::kinds::Dimension;
 use crate::ops::{Ballot, LaneId, Load, Local, Probe, Shuffle, ThreadId, VLoad, atomic_element};
+use crate::passes::addressing::{Addressing, lane_distance};
 use crate::stock::constant_integer;
 
 /// Beyond this, 32-bit offsets could wrap within a gang far from the end of their range.
@@ -118,11 +119,7 @@ impl<'a> Shapes<'a> {
 
     /// Whether lanes may go different ways at an `scf` op.
     pub(super) fn diverges(&self, op: Op<'a>) -> bool {
-        !match op.name() {
-            "scf.for" => self.all_uniform(&op.operands()[..3]),
-            "scf.while" => self.all_uniform(&passed_on(op, 0)[..1]),
-            _ => self.all_uniform(&op.operands()),
-        }
+        !self.all_uniform(&conditions(op))
     }
 
     fn widen(&mut self, value: Value<'a>, shape: Shape) {

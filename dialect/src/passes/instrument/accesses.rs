@@ -12,8 +12,8 @@ use crate::ops::{
     AtomicCas, AtomicLoad, AtomicStore, AtomicUpdate, Load, Store, VLoad, VStore, atomic_element,
     atomic_order,
 };
-use crate::passes::access::{alignment, offset_as, scalar_bytes};
-use crate::passes::cpu::addressing::Addressing;
+use crate::passes::addressing::Addressing;
+use crate::passes::storage::{alignment, offset_as, scalar_bytes};
 use crate::stock::{IntPredicate, Stock, constant_integer};
 
 /// In bytes. It is well within a region's window, and well beyond any buffer.

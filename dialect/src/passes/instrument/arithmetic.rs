@@ -4,7 +4,7 @@ use oven_bridge::ir::{Builder, Op, Value};
 use oven_check::plan::{Event, NOWHERE};
 
 use super::{Instrumenter, long, nothing};
-use crate::passes::access::offset_as;
+use crate::passes::storage::offset_as;
 use crate::stock::IntPredicate::{Eq, Ne, Slt, Uge};
 use crate::stock::{Stock, constant_integer};
 

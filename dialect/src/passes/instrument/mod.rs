@@ -14,9 +14,9 @@ use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Location, Op, Value};
 use oven_check::plan::{Event, NO_FAULT, NOWHERE, Place, Plan, Site};
 
-use super::access::without_limit;
-use super::cpu::flatten::inline_calls;
 use super::device_modules;
+use super::flatten::inline_calls;
+use super::limits::without_limit;
 use super::output::assertion_texts;
 use crate::analysis::{References, Waits, is_alignment_test};
 use crate::attributes::RESTRICT;
@@ -44,7 +44,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
 pub fn instrument(ir: &Ir) -> Result<Vec<Plan>, Failed> {
     let mut plans = Vec::new();
     for module in device_modules(ir) {
-        for kernel in Function::all_in(module).filter(|function| function.is_marked_kernel()) {
+        for kernel in Function::kernels_in(module) {
             inline_calls(ir, kernel, &References::of(module), |_, _| false)?;
             let restrict = kernel.attribute(RESTRICT.name).map(|_| places(kernel.location()));
             let plan = Plan { restrict, ..Plan::default() };

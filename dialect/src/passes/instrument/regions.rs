@@ -3,16 +3,15 @@
 use std::collections::HashMap;
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Attribute, Builder, Op, Type, Value};
+use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_check::plan::{Event, Home, MAX_REGIONS, Region, start_of};
 
 use super::accesses::Accessor;
 use super::marks::SWIZZLED;
 use super::{Instrumenter, long};
 use crate::analysis::{References, SharedArray, is_alignment_test, is_only_read};
-use crate::attributes::NAME;
 use crate::ops::{Address, Local, Smem, Table};
-use crate::passes::access::scalar_bytes;
+use crate::passes::storage::scalar_bytes;
 use crate::stock::Stock;
 use crate::{ArrayType, Function};
 
@@ -52,9 +51,8 @@ impl<'a> Instrumenter<'a> {
         for (position, parameter) in
             entry.arguments().into_iter().enumerate().filter(|(_, x)| is_address(x.ty()))
         {
-            let name = kernel.argument_attribute(position, NAME.name).and_then(Attribute::as_str);
             let region = Region {
-                name: name.map_or(format!("arg{position}"), str::to_owned),
+                name: kernel.parameter_name(position),
                 home: Home::Argument { position, is_written: !is_only_read(parameter, references) },
                 shape: Vec::new(),
                 element_bytes: 1,

@@ -7,10 +7,10 @@ use super::layout::thread_number;
 use super::swizzle::Matrix;
 use super::window::Window;
 use crate::ops::{Advance, CopyAsync, CopyTile, Load, Store, VLoad, VStore, WaitCopies, matrix_of};
-use crate::passes::access::scalar_bytes;
 use crate::passes::collectives::thread_count;
 use crate::passes::globals::GLOBAL_ADDRESS_SPACE;
 use crate::passes::instrument::marks::DEFERRED;
+use crate::passes::storage::scalar_bytes;
 use crate::stock::{IntPredicate, Stock};
 
 /// The most copies of one thread that are written out.

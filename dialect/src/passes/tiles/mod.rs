@@ -16,7 +16,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 
-use super::cpu::flatten::inline_calls;
+use super::flatten::inline_calls;
 use super::inline::erase_unused;
 use super::{CHIP, CPU, device_modules, processor};
 use crate::analysis::References;

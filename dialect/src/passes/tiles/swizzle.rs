@@ -9,8 +9,8 @@ use super::index::{Index, advanced, by, sum, times};
 use super::is_shared_array;
 use crate::analysis::{SharedArray, influenced};
 use crate::ops::{Address, CopyTile, Load, Mma, Slice, Smem, Store, VLoad, array_type};
-use crate::passes::access::{offset_as, scalar_bytes};
 use crate::passes::instrument::marks::SWIZZLED;
+use crate::passes::storage::{offset_as, scalar_bytes};
 use crate::stock::Stock;
 
 /// The uses of the arrays that are swizzled, each as an op and an operand's position.

@@ -8,7 +8,7 @@ use super::window::Window;
 use super::words::{pack, unpack};
 use crate::ops::kinds::Route;
 use crate::ops::{Load, LoadTile, Store, StoreTile, VLoad, VStore, WarpBarrier, matrix_of};
-use crate::passes::access::scalar_bytes;
+use crate::passes::storage::scalar_bytes;
 use crate::stock::{IntPredicate, Stock, constant_integer};
 
 /// One way to cut a thread's share of a row into accesses.

@@ -4,7 +4,7 @@ use oven_bridge::ir::{Builder, Type, Value};
 
 use super::index::{Index, advanced, by, is_nonzero, times};
 use crate::ops::Advance;
-use crate::passes::access::{offset_as, scalar_bytes};
+use crate::passes::storage::{offset_as, scalar_bytes};
 use crate::stock::{IntPredicate, Stock, constant_integer};
 
 pub(super) struct Window<'a> {

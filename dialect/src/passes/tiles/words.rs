@@ -2,7 +2,7 @@
 
 use oven_bridge::ir::{Builder, Type, Value};
 
-use crate::passes::access::scalar_bytes;
+use crate::passes::storage::scalar_bytes;
 use crate::stock::Stock;
 
 pub(super) fn pack<'a>(b: Builder<'a>, elements: &[Value<'a>]) -> Vec<Value<'a>> {

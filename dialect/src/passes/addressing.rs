@@ -10,15 +10,15 @@ use crate::{ArrayType, element_bytes};
 const INTERLEAVED: &str = "interleaved";
 
 /// The address that an op computes or accesses.
-pub(in crate::passes) struct Addressing<'a> {
-    pub(in crate::passes) base: Value<'a>,
+pub(super) struct Addressing<'a> {
+    pub(super) base: Value<'a>,
     /// Each with its unit in bytes.
-    pub(in crate::passes) offsets: Vec<(Value<'a>, u64)>,
+    pub(super) offsets: Vec<(Value<'a>, u64)>,
     pub(super) is_interleaved: bool,
 }
 
 impl<'a> Addressing<'a> {
-    pub(in crate::passes) fn of(op: Op<'a>) -> Option<Self> {
+    pub(super) fn of(op: Op<'a>) -> Option<Self> {
         let (base, indices, element) = if let Some(op) = op.cast::<Load>() {
             (op.base(), op.indices(), op.value().ty())
         } else if let Some(op) = op.cast::<Store>() {

@@ -12,7 +12,7 @@ use crate::analysis::References;
 const MAX_OPS: usize = 1_000_000;
 
 /// It leaves the calls that `stays` accepts, given each with its callee.
-pub(in crate::passes) fn inline_calls<'a>(
+pub(super) fn inline_calls<'a>(
     ir: &'a Ir,
     kernel: Function<'a>,
     references: &References<'a>,

@@ -1,33 +1,19 @@
-//! The last steps, on device code that the stock conversions have lowered.
-
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
-use oven_bridge::ir::{Attribute, Builder, Op};
+use oven_bridge::ir::{Attribute, Op};
 
-use super::{CHIP, CPU, device_modules, processor};
+use super::{CHIP, device_modules, required_chip};
 use crate::{Chip, DIALECT, Vendor};
 
-pub(super) static ATTACH_TARGET: PassDefinition = PassDefinition {
+pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-attach-target",
     summary: "Refuse device code that is not llvm or the chip's dialect, and attach the chip to it",
     options: &[CHIP],
     dialect: &DIALECT,
-    action: Action::Pass(attach_target),
+    action: Action::Pass(run),
 };
 
-pub(super) static EXTRACT_DEVICE_CODE: PassDefinition = PassDefinition {
-    name: "oven-extract-device-code",
-    summary: "Replace the module's contents by those of its gpu.modules, dropping host code",
-    options: &[CHIP, CPU],
-    dialect: &DIALECT,
-    action: Action::Pass(extract_device_code),
-};
-
-fn required_chip(pass: &PassRun<'_>) -> Result<Chip, Failed> {
-    pass.option(CHIP)?.ok_or_else(|| pass.ir().root().location().error("this pass needs chip="))
-}
-
-fn attach_target(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, chip) = (pass.ir(), required_chip(pass)?);
     for module in device_modules(ir) {
         check_lowered(module, Some(chip))?;
@@ -61,7 +47,7 @@ fn needed_ptx(module: Op<'_>) -> u32 {
 }
 
 /// Without a chip, the code is for the CPU.
-fn check_lowered(module: Op<'_>, chip: Option<Chip>) -> Result<(), Failed> {
+pub(super) fn check_lowered(module: Op<'_>, chip: Option<Chip>) -> Result<(), Failed> {
     let (dialect, foreign_intrinsics) = match chip.map(Chip::is_nvidia) {
         Some(true) => ("nvvm", &["llvm.amdgcn."][..]),
         Some(false) => ("rocdl", &["llvm.nvvm."][..]),
@@ -85,29 +71,4 @@ fn check_lowered(module: Op<'_>, chip: Option<Chip>) -> Result<(), Failed> {
         }
         None => Ok(()),
     }
-}
-
-fn extract_device_code(pass: &mut PassRun<'_>) -> Result<(), Failed> {
-    let chip = if processor(pass)?.is_cpu() { None } else { Some(required_chip(pass)?) };
-    let ir = pass.ir();
-    let (root, members) = (ir.root(), ir.body().ops());
-    for module in device_modules(ir) {
-        if chip.is_none() {
-            check_lowered(module, None)?;
-        }
-        if let Some(layout) = module.attribute("llvm.data_layout") {
-            root.set_attribute("llvm.data_layout", layout);
-        }
-        for op in module.children() {
-            Builder::at_end(ir.body(), op.location()).move_op(op);
-        }
-    }
-    for member in members.into_iter().rev() {
-        ir.erase(member);
-    }
-    root.remove_attribute("gpu.container_module");
-    if let Some(chip) = chip {
-        root.set_attribute("llvm.target_triple", ir.context().string(chip.triple()));
-    }
-    Ok(())
 }

@@ -1,0 +1,102 @@
+use std::fmt;
+use std::str::FromStr;
+
+use oven_dialect::{Chip, Simd};
+use oven_runtime::cpu_level;
+
+use crate::Emit;
+
+/// What to compile for, parsed from a name such as `sm_90` or `gfx942`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// An NVIDIA or AMD GPU.
+    Gpu(Chip),
+    /// A processor of the kind that the compiler runs on.
+    Cpu(InstructionSet),
+}
+
+/// What the CPU target may use. All give the same bits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum InstructionSet {
+    /// `cpu`: all that this machine has.
+    Host,
+    /// `cpu-avx512`: x86-64-v4.
+    Avx512,
+    /// `cpu-avx2`: x86-64-v3.
+    Avx2,
+    /// `cpu-portable`: what every processor of the architecture has.
+    Portable,
+}
+
+impl InstructionSet {
+    /// Whether this machine can run its code.
+    pub fn is_available(self) -> bool {
+        match self {
+            Self::Avx512 => cpu_level() >= 2,
+            Self::Avx2 => cpu_level() >= 1,
+            Self::Host | Self::Portable => true,
+        }
+    }
+
+    pub(crate) fn simd(self) -> Simd {
+        let offers = |set: Self| self == set || (self == Self::Host && set.is_available());
+        match (offers(Self::Avx512), offers(Self::Avx2)) {
+            (true, _) => Simd::Avx512,
+            (false, true) => Simd::Avx2,
+            (false, false) => Simd::Portable,
+        }
+    }
+}
+
+const CPUS: [(&str, InstructionSet); 4] = [
+    ("cpu", InstructionSet::Host),
+    ("cpu-avx512", InstructionSet::Avx512),
+    ("cpu-avx2", InstructionSet::Avx2),
+    ("cpu-portable", InstructionSet::Portable),
+];
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Target {
+    /// Every target.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Chip::ALL.iter().copied().map(Self::Gpu).chain(CPUS.map(|cpu| Self::Cpu(cpu.1)))
+    }
+
+    /// The name that it is parsed from.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gpu(chip) => chip.name(),
+            Self::Cpu(set) => CPUS.iter().find(|cpu| cpu.1 == set).map_or("cpu", |cpu| cpu.0),
+        }
+    }
+
+    /// The output that a loader for this target takes.
+    pub fn loadable(self) -> Emit {
+        match self {
+            Self::Gpu(chip) if chip.is_nvidia() => Emit::Ptx,
+            Self::Gpu(_) => Emit::Hsaco,
+            Self::Cpu(_) => Emit::So,
+        }
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match CPUS.iter().find(|cpu| cpu.0 == name) {
+            Some(&(_, set)) => Ok(Self::Cpu(set)),
+            None => name
+                .parse()
+                .map(Self::Gpu)
+                .map_err(|known| format!("{known}, {}", CPUS.map(|cpu| cpu.0).join(", "))),
+        }
+    }
+}

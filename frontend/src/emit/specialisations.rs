@@ -1,0 +1,113 @@
+//! Compiles each of the user's functions once for each set of argument types.
+
+use std::collections::HashMap;
+
+use oven_bridge::Report;
+use oven_dialect::builder::{Builder, Function};
+
+use super::aliases::{mark_aliased, tile_objects, tiles_in};
+use super::annotations::Constexprs;
+use super::top_level::Moment;
+use super::{Session, distinct};
+use crate::fault::{Fault, Result, Span};
+use crate::names::locals::Uses;
+use crate::object::FunctionId;
+use crate::sequence::{Kind, Sequence};
+use crate::typing::Pattern;
+
+#[derive(Clone)]
+pub(super) struct Specialisation {
+    pub(super) function: Function,
+    /// Its result, and then what has become of each tile in `changed`.
+    pub(super) results: Pattern,
+    /// The positions of the arguments' tiles that it changes, among all their tiles.
+    pub(super) changed: Vec<usize>,
+    /// For each tile of the results, the first that is the same among the arguments' and those.
+    pub(super) firsts: Vec<usize>,
+    pub(super) launch_regions: Vec<Span>,
+}
+
+/// Each attempt, with its reports as seen from inside the function. They are given again at every
+/// call, since those of the first may be withdrawn with a loop's draft.
+#[derive(Default)]
+pub(super) struct Cache(HashMap<Key, (Option<Specialisation>, Vec<Report>)>);
+
+type Key = (FunctionId, Vec<Pattern>, Option<Moment>);
+
+impl Session<'_> {
+    pub(super) fn specialisation(
+        &mut self,
+        id: FunctionId,
+        patterns: &[Pattern],
+        constexprs: &Constexprs,
+    ) -> Result<Specialisation> {
+        let key = (id, patterns.to_vec(), self.top_level.moment);
+        if !self.specialisations.0.contains_key(&key) {
+            let (mark, range) = (self.reports.len(), self.files.function(id).name.range);
+            let outcome = self.specialise(id, patterns, constexprs);
+            let outcome =
+                outcome.map_err(|fault| self.report(fault.at(Span { file: id.file, range })));
+            let mut reports = distinct(self.reports.split_off(mark));
+            for report in &mut reports {
+                report.positions.truncate(report.positions.len() - self.callers().count());
+            }
+            self.specialisations.0.insert(key.clone(), (outcome.ok(), reports));
+        }
+        let (specialisation, reports) = self.specialisations.0[&key].clone();
+        for mut report in reports {
+            report.positions.extend(self.callers());
+            self.reports.push(report);
+        }
+        specialisation.ok_or(Fault::REPORTED)
+    }
+
+    fn specialise(
+        &mut self,
+        id: FunctionId,
+        patterns: &[Pattern],
+        constexprs: &Constexprs,
+    ) -> Result<Specialisation> {
+        let definition = self.files.function(id);
+        let b = self.positioned(Builder::function(&definition.name), id);
+        let horizon = self.top_level.horizon_in(id.file);
+        let mut frame = self.frame(&b, id.file, horizon);
+        let (assigned, mut before) = (Uses::of(&definition.body).bound, Vec::new());
+        for (parameter, pattern) in definition.parameters.iter().zip(patterns) {
+            let name = &parameter.name().id;
+            let parts = pattern.types().into_iter().enumerate();
+            let values = parts.map(|(part, ty)| Ok(b.parameter(&format!("{name}.{part}"), ty)?));
+            let mut object = pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter());
+            // Once the parameter has been assigned, nothing here would hold the caller's tile.
+            mark_aliased(&mut object, |_| assigned.contains(name));
+            frame
+                .lent
+                .extend((object.holds_tile() && !assigned.contains(name)).then(|| name.clone()));
+            before.extend(tiles_in(&object).into_iter().map(|tile| (name, tile)));
+            frame.bind(name, object);
+        }
+
+        let (mut objects, mut changed) = (vec![frame.function_body(id, constexprs)?], Vec::new());
+        for name in frame.lent.clone() {
+            let places = before.iter().enumerate().filter(|(_, (holder, _))| **holder == name);
+            for ((position, &(_, old)), new) in places.zip(tile_objects(&frame.variable(&name)?)) {
+                if new.as_tile() != Some(old) {
+                    objects.push(new);
+                    changed.push(position);
+                }
+            }
+        }
+        let object = Sequence::new(Kind::Tuple, objects).into();
+        let all: Vec<_> = before.iter().map(|&(_, tile)| tile).chain(tiles_in(&object)).collect();
+        let first = |tile| all.iter().take_while(|&other| other != tile).count();
+        let firsts = all[before.len()..].iter().map(first).collect();
+        let results = Pattern::of(&object);
+        let (values, launch_regions) = (frame.flatten(&object, &results)?, frame.launch_regions);
+        Ok(Specialisation {
+            function: b.finish(&values)?,
+            results,
+            changed,
+            firsts,
+            launch_regions,
+        })
+    }
+}
