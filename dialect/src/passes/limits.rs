@@ -1,6 +1,6 @@
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
-use oven_bridge::ir::{Builder, Type, Value};
+use oven_bridge::ir::{Builder, Op, Type, Value};
 
 use super::storage::offset_as;
 use crate::DIALECT;
