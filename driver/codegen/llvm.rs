@@ -61,8 +61,8 @@ impl LlvmModule {
 
         let (module, raw_machine) = (this.module.cast(), this.machine.cast());
         let (Passes { optimiser: passes, max_loops, .. }, mut is_known) = (this.passes, false);
-        // SAFETY: the module is verified, and the machine is live.
         let this = this.guarded(|| {
+            // SAFETY: the module is verified, and the machine is live.
             is_known = unsafe { backend::optimise(module, raw_machine, passes, max_loops) }
         })?;
         if is_known {
