@@ -13,7 +13,7 @@ struct SplitBlocks : llvm::PassInfoMixin<SplitBlocks> {
 };
 
 // Asks for loops to be unrolled fully where that makes the indices of a local array constant, if the
-// array has at most this many bytes. It can then live in registers.
+// array has at most this many bytes and the code stays small. It can then live in registers.
 struct PlanLocalArrays : llvm::PassInfoMixin<PlanLocalArrays> {
   unsigned maxBytes;
   llvm::PreservedAnalyses run(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);

@@ -1,6 +1,7 @@
 // What is to be unrolled.
 #include "llvm_passes.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -12,6 +13,8 @@ using namespace llvm;
 namespace bridge {
 namespace {
 
+using Loops = SmallSetVector<Loop *, 8>;
+
 void addFlag(Loop &loop, StringRef name) {
   LLVMContext &context = loop.getHeader()->getContext();
   MDNode *flag = MDNode::get(context, MDString::get(context, name));
@@ -22,8 +25,7 @@ bool hasHint(const Loop *loop) { return hasUnrollTransformation(loop) != TM_Unsp
 
 // Adds the loops whose counters the expression depends on. False if it depends on anything else but
 // the array, or on a loop whose count is not settled by those around it.
-bool addCounters(const SCEV *expression, const Value *array, ScalarEvolution &evolution,
-                 SmallSetVector<Loop *, 8> &loops) {
+bool addCounters(const SCEV *expression, const Value *array, ScalarEvolution &evolution, Loops &loops) {
   constexpr unsigned maxTrips = 256;
   return !SCEVExprContains(expression, [&](const SCEV *part) {
     if (auto *unknown = dyn_cast<SCEVUnknown>(part))
@@ -33,20 +35,40 @@ bool addCounters(const SCEV *expression, const Value *array, ScalarEvolution &ev
       return false;
     const Loop *loop = counter->getLoop();
     const SCEV *count = evolution.getBackedgeTakenCount(loop);
-    return hasHint(loop) || isa<SCEVCouldNotCompute>(count) ||
-           evolution.getSmallConstantTripCount(loop) > maxTrips ||
+    unsigned mostTrips = evolution.getSmallConstantMaxTripCount(loop);
+    return hasHint(loop) || isa<SCEVCouldNotCompute>(count) || !mostTrips || mostTrips > maxTrips ||
            !addCounters(count, array, evolution, loops);
   });
+}
+
+// The instructions in these loops, once they and the loops with hints are unrolled.
+uint64_t unrolledSize(const Loops &loops, const LoopInfo &nests, ScalarEvolution &evolution) {
+  SmallPtrSet<const BasicBlock *, 32> blocks;
+  for (Loop *loop : loops)
+    blocks.insert_range(loop->blocks());
+  uint64_t total = 0;
+  for (const BasicBlock *block : blocks) {
+    uint64_t size = block->size();
+    for (Loop *loop = nests.getLoopFor(block); loop; loop = loop->getParentLoop()) {
+      uint64_t copies = loops.contains(loop) ? evolution.getSmallConstantMaxTripCount(loop)
+                                             : getIntLoopAttribute(loop, "llvm.loop.unroll.count", 1);
+      size = SaturatingMultiply(size, copies);
+    }
+    total = SaturatingAdd(total, size);
+  }
+  return total;
 }
 
 } // namespace
 
 PreservedAnalyses PlanLocalArrays::run(Function &function, FunctionAnalysisManager &analyses) {
+  // LLVM does what the flag asks however large the result is.
+  constexpr uint64_t maxInstructions = 20'000;
   struct Plan {
-    SmallSetVector<Loop *, 8> loops;
+    Loops loops;
     bool isPossible = true;
   };
-  SmallDenseMap<const Value *, Plan> plans;
+  MapVector<const Value *, Plan> plans;
   for (Instruction &instruction : function.getEntryBlock())
     if (auto *array = dyn_cast<AllocaInst>(&instruction))
       if (auto bytes = array->getAllocationSize(function.getDataLayout()); bytes && *bytes <= maxBytes)
@@ -62,10 +84,15 @@ PreservedAnalyses PlanLocalArrays::run(Function &function, FunctionAnalysisManag
           auto &[array, plan] = *found;
           plan.isPossible &= addCounters(evolution.getSCEV(pointer), array, evolution, plan.loops);
         }
-  for (auto &[array, plan] : plans)
-    for (Loop *loop : plan.loops)
-      if (plan.isPossible && !hasHint(loop))
-        addFlag(*loop, "llvm.loop.unroll.full");
+  Loops chosen;
+  for (auto &[array, plan] : plans) {
+    Loops more = chosen;
+    if (plan.isPossible && more.set_union(plan.loops) &&
+        unrolledSize(more, analyses.getResult<LoopAnalysis>(function), evolution) <= maxInstructions)
+      chosen = std::move(more);
+  }
+  for (Loop *loop : chosen)
+    addFlag(*loop, "llvm.loop.unroll.full");
   return PreservedAnalyses::all();
 }
 

@@ -31,7 +31,7 @@ impl Passes {
               function(sroa,early-cse<memssa>,simplifycfg,\
                 split-blocks<1000>,instcombine<no-verify-fixpoint>,correlated-propagation,\
                 loop(loop-rotate),loop-mssa(licm,simple-loop-unswitch),loop(indvars,loop-deletion),\
-                plan-local-arrays<1024>,unroll-fully<3>,sroa,gvn,\
+                plan-local-arrays<768>,unroll-fully<3>,sroa,gvn,\
                 split-blocks<1000>,instcombine<no-verify-fixpoint>,dse,simplifycfg),\
               function-attrs),\
             globaldce,\

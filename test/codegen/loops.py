@@ -46,3 +46,36 @@ def an_array_that_stays_in_memory_unrolls_nothing(a: ol.ptr, n: int):
     for i in range(64):
         table[i] = ol.tanh(a[i])
     a[0] = table[n]
+
+
+# CHECK-LABEL: .entry a_nest_that_would_be_huge_is_not_unrolled(
+# CHECK: .local
+@ol.kernel
+def a_nest_that_would_be_huge_is_not_unrolled(a: ol.ptr):
+    sums = ol.local(4)
+    for i in range(256):
+        for j in range(256):
+            sums[(i + j) & 3] += a[i * 256 + j]
+    a[0] = sums[0] * sums[3]
+
+
+# CHECK-LABEL: .entry nor_is_a_long_loop_whose_count_varies(
+# CHECK: .local
+@ol.kernel
+def nor_is_a_long_loop_whose_count_varies(a: ol.ptr):
+    sums = ol.local(8)
+    for i in range(4):
+        for j in range(i * 20000):
+            sums[j % 8] += a[j]
+    a[0] = sums[0] * sums[7]
+
+
+# CHECK-LABEL: .entry nor_is_a_large_body(
+# CHECK: .local
+@ol.kernel
+def nor_is_a_large_body(a: ol.ptr, out: ol.ptr):
+    table = ol.local(192)
+    for i in range(192):
+        table[i] = ol.sin(a[i]) * ol.exp(a[i + 192])
+    for i in range(192):
+        out[i] = table[191 - i]
