@@ -4,7 +4,7 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Context, Module};
 use oven_dialect::passes::pipelines::{self, Unmarked};
 use oven_dialect::passes::{self, cpu, device_modules};
-use oven_dialect::{Chip, EXTENSION, Processor, allow_approximations};
+use oven_dialect::{EXTENSION, Processor, allow_approximations};
 use oven_frontend::Refusal;
 
 use crate::check::Instrumented;
@@ -161,7 +161,7 @@ fn lower_to_stock_ops(
     // The expansion adds shared arrays, and accesses that are made only where they are aligned.
     let signatures = kernel::signatures(module);
     module.run(&pipelines::expansion(chip))?;
-    let mut kernels = kernel::describe(module, chip, signatures)?;
+    let mut kernels = kernel::describe(module, chip.into(), signatures)?;
     // Only our own code generator adds what printing on AMD needs.
     module.run(&pipelines::to_stock_ops(chip, options.emit != Emit::Gpu))?;
     for (kernel, function) in kernels.iter_mut().zip(kernel::outlined(module)) {
@@ -174,8 +174,8 @@ fn lower_to_stock_ops(
 fn separate(module: &mut Module<'_>, options: &Options) -> Result<Vec<Kernel>, Failed> {
     module.run(&pipelines::separation(Unmarked::Exported))?;
     specialise(module, options)?;
-    let mut kernels =
-        kernel::describe(module, Some(Chip::MOST_SHARED_MEMORY), kernel::signatures(module))?;
+    let any_cpu = Processor::Cpu(InstructionSet::Host.simd());
+    let mut kernels = kernel::describe(module, any_cpu, kernel::signatures(module))?;
     let symbols = cpu::symbols_of(kernels.iter().map(|kernel| kernel.name.as_str()));
     for (kernel, symbol) in kernels.iter_mut().zip(symbols) {
         kernel.symbol = symbol;

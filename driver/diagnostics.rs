@@ -69,8 +69,17 @@ impl Diagnostics {
 
     /// The message and its place, then the calls that led there.
     fn groups<'a>(&'a self, report: &'a Report, title: Group<'a>) -> Vec<Group<'a>> {
+        const CALLS_AT_EACH_END: usize = 5;
+        let hidden =
+            1 + CALLS_AT_EACH_END..report.positions.len().saturating_sub(CALLS_AT_EACH_END);
         let mut groups = vec![title];
         for (depth, position) in report.positions.iter().enumerate() {
+            if hidden.len() > 1 && hidden.contains(&depth) {
+                let title =
+                    || Level::NOTE.secondary_title(format!("through {} more calls", hidden.len()));
+                groups.extend((depth == hidden.start).then(|| Group::with_title(title())));
+                continue;
+            }
             let group = match groups.pop_if(|_| depth == 0) {
                 Some(title) => title,
                 None => Group::with_title(Level::NOTE.secondary_title("called from here")),

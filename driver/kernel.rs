@@ -10,7 +10,7 @@ use oven_dialect::analysis::{
 use oven_dialect::attributes::{ELEMENT, UNSIGNED};
 use oven_dialect::builder::{DType, Type};
 use oven_dialect::passes::device_modules;
-use oven_dialect::{Chip, Function};
+use oven_dialect::{Function, Processor};
 
 /// What a loader needs to know about a compiled kernel.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -111,7 +111,7 @@ pub(crate) fn signatures(ir: &Ir) -> Vec<Vec<Parameter>> {
 /// Describes the outlined kernels. Their symbols are settled only by lowering.
 pub(crate) fn describe(
     ir: &Ir,
-    chip: Option<Chip>,
+    processor: Processor,
     signatures: Vec<Vec<Parameter>>,
 ) -> Result<Vec<Kernel>, Failed> {
     let (mut kernels, mut signatures) = (Vec::new(), signatures.into_iter());
@@ -119,7 +119,7 @@ pub(crate) fn describe(
         let references = References::of(module);
         let functions = Function::kernels_in(module);
         for (function, parameters) in functions.zip(&mut signatures) {
-            let shared = SharedLayout::of(function, &references, chip)?;
+            let shared = SharedLayout::of(function, &references, processor)?;
             kernels.push(Kernel {
                 name: function.symbol().into(),
                 symbol: function.symbol().into(),

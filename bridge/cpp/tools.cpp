@@ -8,11 +8,17 @@
 #include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/ToolOutputFile.h"
 
+#include <csignal>
+#include <unistd.h>
+
 namespace {
+
+namespace fs = llvm::sys::fs;
 
 using Accepts = bool (*)(const char *name, const char *text, size_t length);
 
@@ -21,7 +27,7 @@ int refuse(const llvm::Twine &message) {
   return 1;
 }
 
-// As MLIR's own, but it drops a byte order mark, asks `accepts`, and reports a failed write.
+// As MLIR's own, but it drops a byte order mark, asks `accepts`, and loses nothing by failing.
 int optimise(llvm::StringRef from, llvm::StringRef to, mlir::DialectRegistry &registry,
              const mlir::MlirOptMainConfig &config, Accepts accepts) {
   std::string fault;
@@ -35,16 +41,25 @@ int optimise(llvm::StringRef from, llvm::StringRef to, mlir::DialectRegistry &re
     return 1;
   input = llvm::MemoryBuffer::getMemBufferCopy(text, name);
 
-  auto output = mlir::openOutputFile(to, &fault);
+  // A file that exists is replaced only by a whole output.
+  llvm::SmallString<128> old;
+  bool replaces = to != "-" && fs::is_regular_file(to) && !fs::real_path(to, old);
+  std::string draft = replaces ? (old + "." + llvm::Twine(getpid())).str() : to.str();
+  auto output = mlir::openOutputFile(draft, &fault);
   if (!output)
     return refuse(fault);
   bool succeeded = mlir::MlirOptMain(output->os(), std::move(input), registry, config).succeeded();
   output->os().flush();
   std::error_code error = output->os().error();
   output->os().clear_error();
+  if (succeeded && replaces && !error) {
+    if (auto permissions = fs::getPermissions(old))
+      fs::setPermissions(draft, *permissions);
+    error = fs::rename(draft, old);
+  }
   // A reader such as `head` has all that it wants.
   if (error && error != std::errc::broken_pipe)
-    return refuse("error: cannot write " + to + ": " + error.message());
+    return refuse("error: cannot write " + (to == "-" ? "standard output" : to) + ": " + error.message());
   if (succeeded)
     output->keep();
   return succeeded ? 0 : 1;
@@ -69,6 +84,7 @@ extern "C" int bridge_opt_main(int argc, char **argv, const char *overview,
   if (config.shouldShowDialects() || config.shouldListPasses())
     return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, from, to, registry));
   llvm::InitLLVM handlers(argc, argv, /*InstallPipeSignalExitHandler=*/false);
+  std::signal(SIGXFSZ, SIG_IGN); // LLVM would report a crash, where the write has only failed.
   return optimise(from, to, registry, config, accepts);
 }
 

@@ -19,6 +19,7 @@ use crate::cli::{Failure, examples};
     name = "oven",
     version,
     after_help = examples::COMPILE,
+    arg_required_else_help = true,
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true
 )]

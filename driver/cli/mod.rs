@@ -10,6 +10,7 @@ mod output;
 mod stages;
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::Write;
 use std::panic;
 
@@ -69,7 +70,7 @@ pub fn opt_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 /// Likewise for `oven-lsp-server`, which is `mlir-lsp-server` with the `oven` dialect.
 #[inline]
 pub fn lsp_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    oven_bridge::lsp_main(&oven_dialect::EXTENSION, arguments)
+    stacker::grow(STACK_BYTES, || oven_bridge::lsp_main(&oven_dialect::EXTENSION, arguments))
 }
 
 /// Writes a file as the command does: whole or not at all.
@@ -112,6 +113,11 @@ fn compile(input: &Input, output: &Output) -> Result<(), Failure> {
 }
 
 fn write(destination: &arguments::Stream, bytes: &[u8]) -> Result<(), Failure> {
+    let name: &dyn Display = if let arguments::Stream::Standard = destination {
+        &"standard output"
+    } else {
+        destination
+    };
     output::write(destination, bytes)
-        .map_err(|error| Failure::System(format!("cannot write {destination}: {error}")))
+        .map_err(|error| Failure::System(format!("cannot write {name}: {error}")))
 }

@@ -1,5 +1,6 @@
 //! `--save-temps`.
 
+use std::fs;
 use std::path::Path;
 
 use clap::ValueEnum;
@@ -13,14 +14,18 @@ use crate::{Emit, Options, Source};
 pub fn save(source: &Source, options: &Options, output: &Stream) -> Result<(), Failure> {
     let output = if let Stream::File(path) = output { path } else { Path::new("oven") };
     let folder = output.with_extension("temps");
-    let last = Emit::value_variants().iter().position(|&emit| emit == options.emit);
-    for &emit in &Emit::value_variants()[..=last.unwrap_or_default()] {
-        let options = options.clone().emit(emit);
-        if options.check().is_ok() {
-            let Ok(compiled) = crate::compile(source, &options) else { break };
-            let file = folder.join(format!("kernel.{}", emit.extensions()[0]));
+    let mut is_past_output = false;
+    for &emit in Emit::value_variants() {
+        let stage = options.clone().emit(emit);
+        let file = folder.join(format!("kernel.{}", emit.extensions()[0]));
+        if is_past_output || stage.check().is_err() {
+            // An earlier run's would pass for this one's. Mostly there is none.
+            let _ = fs::remove_file(file);
+        } else {
+            let Ok(compiled) = crate::compile(source, &stage) else { break };
             write(&Stream::File(file), &compiled.bytes)?;
         }
+        is_past_output |= emit == options.emit;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::{fs, io};
+use std::{env, fs, io};
 
 use oven_bridge::backend::link_elf;
 use oven_dialect::Chip;
@@ -10,7 +10,7 @@ use oven_dialect::Chip;
 use crate::Target;
 
 pub(crate) fn no_temporary_file(error: io::Error) -> String {
-    format!("cannot use a temporary file: {error}")
+    format!("cannot use a temporary file in {}: {error}", env::temp_dir().display())
 }
 
 /// Lets `tool` turn an input file into an output file, in a folder that is removed afterwards.

@@ -1,4 +1,5 @@
-# RUN: rm -rf %t && oven %s --target gfx942 --save-temps -o %t/amd.hsaco
+# RUN: rm -rf %t && oven %s --target sm_90 --save-temps -o %t/amd.ptx
+# RUN: oven %s --target gfx942 --save-temps -o %t/amd.hsaco
 # RUN: ls %t/amd.temps | FileCheck %s --check-prefixes=CHECK,AMD --implicit-check-not=kernel
 # RUN: cmp %t/amd.hsaco %t/amd.temps/kernel.hsaco
 

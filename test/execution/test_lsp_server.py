@@ -56,6 +56,11 @@ def test_a_verifiers_error_is_shown_until_it_is_mended():
     assert after["params"]["diagnostics"] == []
 
 
+def test_deep_nesting_is_read():
+    (message,) = session(f"#a = {'[' * 19_000}{']' * 19_000}")
+    assert message["params"]["diagnostics"] == []
+
+
 def test_hovering_shows_an_ops_generic_form():
     assert '"oven.thread_id"()' in ask("hover", 1, 10)["contents"]["value"]
 

@@ -74,6 +74,19 @@ def test_a_full_disk_keeps_the_earlier_output(arguments, tmp_path):
         assert contents(tmp_path) == earlier
 
 
+def test_oven_opt_replaces_a_file_only_when_it_succeeds(tmp_path):
+    file = tmp_path / "k.mlir"
+    file.write_bytes(MLIR.read_bytes())
+    file.chmod(0o640)
+    for flag, room in ("--lower-oven-to-rocdl", None), ("--lower-oven", 200):
+        ended = attempt("oven-opt", file, flag, "-o", file, room=room)
+        assert ended.returncode == 1, ended.stderr
+        assert contents(tmp_path) == {file: MLIR.read_bytes()}
+    assert attempt("oven-opt", file, "--lower-oven", "-o", file).returncode == 0
+    assert list(contents(tmp_path)) == [file] and "gpu.func" in file.read_text()
+    assert file.stat().st_mode & 0o777 == 0o640
+
+
 IN_TROUBLE = f"""
 import os, pathlib, resource, sys
 import oven

@@ -68,6 +68,19 @@ TOO_MUCH = {
         STEPS,
     ),
     "inlining.py": (lambda: doubling_calls("p[0] += 1; ol.barrier()"), "1000000 ops"),
+    "padded.py": (
+        lambda: KERNEL + f" '{'-' * 10**6}'\n for i in ol.static_range(100_000): p[i] += n * n + i",
+        "1000000 steps",
+    ),
+    "tiles.py": (
+        lambda: (
+            HEAD + "@ol.kernel(block=32)\ndef k(p: ol.ptr):\n"
+            " t = ol.load_tile((128, 128), p, 0, 128)\n"
+            " for i in ol.static_range(2000): t = t * t + 1\n"
+            " ol.store_tile(t, p, 0, 128)\n"
+        ),
+        "1000000 ops",
+    ),
     "bytes.mlir": (lambda: "//" * 2**25 + "\n", "64 MiB"),
     "regions.mlir": (lambda: function("scf.if %c {" * 10**6), DEEP),
     "attributes.mlir": (lambda: "module attributes {a.b = " + "[" * 10**6, DEEP),
@@ -142,6 +155,23 @@ def test_the_refusal_names_the_limit(name, tmp_path):
     assert re.match(f"error: .* over the limit of {limit}", refusal(tmp_path / name))
     with pytest.raises(oven.CompilationError, match=f"over the limit of {limit}"):
         oven.compile(tmp_path / name, "cpu")
+
+
+def test_a_long_chain_of_calls_is_shown_by_its_ends():
+    with pytest.raises(oven.CompilationError, match="through 21 more calls") as caught:
+        oven.compile(f"{KERNEL} f0(p)\n{numbered('def f{i}(p): f{next}(p)', 31)}")
+    assert str(caught.value).count("called from here") == 10
+
+
+def test_the_last_error_says_that_there_may_be_more():
+    with pytest.raises(oven.CompilationError, match="no more than 20 errors") as caught:
+        oven.compile(KERNEL + numbered(" p[0] = missing{i}", 30))
+    assert str(caught.value).count("error: ") == 20
+
+
+def test_too_much_shared_memory_names_the_target():
+    with pytest.raises(oven.CompilationError, match="the CPU has 232448"):
+        oven.compile(KERNEL + " p[0] = ol.smem(65536)[n]", "cpu")
 
 
 def test_an_endless_input_is_refused():

@@ -71,7 +71,8 @@ def run_command(command, folder):
 def replay(session, folder):
     for exchange in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]:
         command, _, shown = exchange.partition("\n")
-        assert shell(command, folder) == (int(shown.startswith("error")), shown)
+        status, output = shell(command, folder)
+        assert (status, output.rstrip()) == (int(shown.startswith("error")), shown.rstrip())
 
 
 @pytest.fixture
@@ -98,7 +99,9 @@ def test_the_page_runs(page, folder):
             program += text
     if program:
         (folder / "page.py").write_text(program)
-        run_command(f"'{sys.executable}' page.py && oven page.py --target sm_90", folder)
+        run_command(f"'{sys.executable}' page.py", folder)
+        defines = [f"-D {name}=2" for name in re.findall(r"(\w+): ol.constexpr[,)]", program)]
+        run_command(f"oven page.py --target sm_90 {' '.join(defines)}", folder)
 
     for kind, text in snippets(page, "sh", "console"):
         if kind == "console":
@@ -126,7 +129,8 @@ def quoted(text, source):
 
 def test_every_link_leads_to_a_file_and_a_heading():
     for page in PAGES:
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        prose = re.sub(r"`.*?`", "", FENCE.sub("", page.read_text()))
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name}: {file}"
             if anchor:

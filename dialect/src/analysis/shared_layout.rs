@@ -5,7 +5,7 @@ use oven_bridge::{Diagnostic, Failed};
 
 use super::References;
 use crate::ops::{Smem, array_type};
-use crate::{Chip, Function};
+use crate::{Chip, Function, Processor};
 
 /// What makes two `oven.smem` ops the same static array.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -45,13 +45,14 @@ impl<'a> SharedLayout<'a> {
         self.static_bytes + self.extra_bytes
     }
 
-    /// Lays out the arrays of a function and its callees. Reports an array that the chip, or
-    /// without one some chip, cannot hold.
+    /// Lays out the arrays of a function and its callees. Reports an array that the processor
+    /// may not hold.
     pub fn of(
         function: Function<'a>,
         references: &References<'a>,
-        chip: Option<Chip>,
+        processor: Processor,
     ) -> Result<Self, Failed> {
+        let chip = processor.chip().or(processor.is_cpu().then_some(Chip::MOST_SHARED_MEMORY));
         let portable = Chip::PORTABLE_STATIC_SHARED_BYTES;
         let (mut layout, mut seen) = (Self::default(), HashSet::new());
         for op in references.executed_by(*function).filter_map(Op::cast::<Smem>) {
@@ -65,7 +66,7 @@ impl<'a> SharedLayout<'a> {
             let bytes = array_type(op.memory()).bytes().next_multiple_of(Self::ALIGNMENT);
             let total = layout.total_bytes() + bytes;
             if total > chip.map_or(portable, Chip::shared_bytes) {
-                return Err(too_large(op, function, total, chip));
+                return Err(too_large(op, function, total, processor));
             }
             if layout.static_bytes + bytes <= chip.map_or(portable, Chip::static_shared_bytes) {
                 layout.static_bytes += bytes;
@@ -78,10 +79,13 @@ impl<'a> SharedLayout<'a> {
     }
 }
 
-fn too_large<'a>(op: Smem<'a>, function: Function<'a>, total: u64, chip: Option<Chip>) -> Failed {
-    let limit = match chip {
-        Some(chip) => format!("{chip} has {}", chip.shared_bytes()),
-        None => format!("above {}, name the chip with chip=", Chip::PORTABLE_STATIC_SHARED_BYTES),
+fn too_large<'a>(op: Smem<'a>, function: Function<'a>, total: u64, on: Processor) -> Failed {
+    let limit = match on {
+        Processor::Gpu(chip) => format!("{chip} has {}", chip.shared_bytes()),
+        Processor::Cpu(_) => format!("the CPU has {}", Chip::MOST_SHARED_MEMORY.shared_bytes()),
+        Processor::AnyGpu => {
+            format!("above {}, name the chip with chip=", Chip::PORTABLE_STATIC_SHARED_BYTES)
+        }
     };
     let name = function.symbol();
     let message = format!("this array brings the shared memory of '{name}' to {total} bytes");

@@ -9,7 +9,7 @@ use oven_bridge::ir::{Builder, Ir, Op};
 use crate::Function;
 use crate::analysis::References;
 
-const MAX_OPS: usize = 1_000_000;
+pub(super) const MAX_OPS: usize = 1_000_000;
 
 /// It leaves the calls that `stays` accepts, given each with its callee.
 pub(super) fn inline_calls<'a>(

@@ -50,7 +50,7 @@ fn helpers_to_inline(module: Op<'_>, chip: Option<Chip>) -> Result<HashSet<Op<'_
     let references = References::of(module);
     let mut moves_arrays = false;
     for function in Function::all_in(module).filter(|function| function.is_public()) {
-        moves_arrays |= !SharedLayout::of(function, &references, chip)?.moved.is_empty();
+        moves_arrays |= !SharedLayout::of(function, &references, chip.into())?.moved.is_empty();
     }
     let mut helpers =
         references.reaching(|op| op.is::<Exit>() || (moves_arrays && op.is::<Smem>()));

@@ -19,7 +19,7 @@ pub(super) fn place<'a>(ir: &'a Ir, module: Op<'a>, chip: Option<Chip>) -> Resul
     let mut globals = Globals::new(module);
     let mut offsets = HashMap::new();
     for function in Function::all_in(module).filter(|function| function.is_public()) {
-        let layout = SharedLayout::of(function, &references, chip)?;
+        let layout = SharedLayout::of(function, &references, chip.into())?;
         if !layout.moved.is_empty() {
             offsets.extend(launch_region_offsets(function, &references, &layout)?);
             record_extra_bytes(&mut globals, function, layout.extra_bytes)?;

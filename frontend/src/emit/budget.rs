@@ -8,7 +8,7 @@ use ruff_text_size::Ranged;
 use super::Frame;
 use crate::fault::{Fault, Result};
 
-/// What a short source may take, which is under a second's work. A long one gets more as it is reached.
+/// What a kernel may take, which is under a second's work. A long file gets more as it is reached.
 const FIRST_STEPS: usize = 1_000_000;
 const STEPS_FOR_A_BYTE: usize = 4;
 const MAX_STEPS: usize = 4_000_000;
@@ -26,6 +26,8 @@ pub(super) struct Budget {
     steps: Cell<usize>,
     /// The length of the kernels that have been started.
     bytes: usize,
+    /// The steps before the current kernel.
+    earlier_steps: usize,
     depth: usize,
     /// Set when a limit is reached, after which nothing more is compiled.
     pub(super) overrun: Option<Report>,
@@ -38,6 +40,7 @@ impl Budget {
 
     pub(super) fn allow_for(&mut self, kernel: impl Ranged) {
         self.bytes += usize::from(kernel.range().len());
+        self.earlier_steps = self.steps.get();
     }
 
     pub(super) fn charge_function(&self) {
@@ -82,11 +85,12 @@ impl Frame<'_, '_> {
         let recorded = size - std::mem::replace(&mut self.charged_size, size);
         budget.charge((steps + recorded) * self.hinted_copies as usize);
         let allowed = MAX_STEPS.min(FIRST_STEPS + STEPS_FOR_A_BYTE * budget.bytes);
+        let over =
+            |limit| format!("unrolling and specialising take over the limit of {limit} steps");
         let message = match budget.overrun {
             Some(_) => return Err(Fault::REPORTED),
-            None if budget.steps.get() > allowed => {
-                format!("unrolling and specialising take over the limit of {allowed} steps")
-            }
+            None if budget.steps.get() - budget.earlier_steps > FIRST_STEPS => over(FIRST_STEPS),
+            None if budget.steps.get() > allowed => over(allowed),
             None if budget.depth > MAX_DEPTH => {
                 format!(
                     "this is nested over the limit of {MAX_DEPTH} deep in expressions, calls and constants"

@@ -139,7 +139,7 @@ impl Frame<'_, '_> {
             self.returns.truncate(marks.1);
             self.launch_regions.truncate(marks.2);
         }
-        refuse!("the types of this loop's variables do not settle"; "annotate or convert their first values")
+        refuse!("the types of this loop's variables do not settle within the limit of {MAX_DRAFTS} passes"; "annotate or convert their first values")
     }
 
     /// What each variable has in common on entry and on the paths that go round.

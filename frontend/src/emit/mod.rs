@@ -132,6 +132,10 @@ pub(crate) fn program(
     let mut session = Session::new(files, options);
     let program = session.entries();
     let mut reports = distinct(session.reports);
+    let mut errors = reports.iter_mut().filter(|report| report.severity == Severity::Error);
+    if let Some(last) = errors.nth(MAX_REPORTS - 1) {
+        last.notes.push(Report::error(format!("a run shows no more than {MAX_REPORTS} errors")));
+    }
     reports.extend(session.budget.overrun);
     (program, reports)
 }

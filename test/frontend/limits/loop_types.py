@@ -2,7 +2,7 @@
 # RUN: %{python} %s 8 | oven - -o %t.mlir
 # RUN: %{python} %s 40 | not oven - 2>&1 | FileCheck %s
 
-# CHECK: error: the types of this loop's variables do not settle
+# CHECK: error: the types of this loop's variables do not settle within the limit of 32 passes
 
 import sys
 

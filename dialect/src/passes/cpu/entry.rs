@@ -20,7 +20,7 @@ use crate::passes::arrays::{Tables, alloca};
 use crate::passes::output::assertion_texts;
 use crate::passes::storage::{from_stored, stored_type};
 use crate::stock::{IntPredicate, Stock};
-use crate::{Chip, Function, Simd, Space, element_bytes};
+use crate::{Chip, Function, Processor, Simd, Space, element_bytes};
 
 const FORMAT_VERSION: u64 = 1;
 /// The lanes of the narrowest vector of floats that a gang should fill.
@@ -80,8 +80,7 @@ pub(super) fn build<'a>(
     let entry = function.body().expect("the function was built with a block");
     let (b, inputs) = (Builder::at_end(entry, kernel.location()), entry.arguments());
 
-    let shared_bytes =
-        SharedLayout::of(kernel, references, Some(Chip::MOST_SHARED_MEMORY))?.total_bytes();
+    let shared_bytes = SharedLayout::of(kernel, references, Processor::Cpu(simd))?.total_bytes();
     let (storage, private_bytes) =
         set_aside(b, &ops, inputs[1], division.lanes, shared_bytes, tables)?;
     let barriers: HashMap<_, _> =

@@ -171,6 +171,7 @@ fn expand<'a>(ir: &'a Ir, function: Function<'a>, machine: &Machine) -> Result<(
     let (elements, replaced) = Default::default();
     let mut splitter =
         Splitter { team, unit: machine.unit, swizzles: &swizzles, elements, replaced };
+    splitter.check_size(&on_tiles)?;
     splitter.block(entry)?;
     splitter.replaced.into_iter().rev().for_each(|op| ir.erase(op));
     Ok(())

@@ -14,6 +14,7 @@ use crate::ops::kinds::{Coordinate, Tile};
 use crate::ops::{
     Broadcast, Coordinates, LoadTile, MATH_OPS, Mma, ReduceRows, StoreTile, has_tile,
 };
+use crate::passes::flatten::MAX_OPS;
 use crate::stock::Stock;
 
 /// A GPU has a quarter as many registers, and the time to compile grows quickly.
@@ -29,6 +30,21 @@ pub(super) struct Splitter<'s, 'a> {
 }
 
 impl<'a> Splitter<'_, 'a> {
+    /// Refuses ops that would become too many scalars, before any is made.
+    pub(super) fn check_size(&self, ops: &[Op<'a>]) -> Result<(), Failed> {
+        let mut total = 0;
+        for op in ops {
+            op.results().into_iter().try_for_each(|result| self.check_share(result))?;
+            let values = op.results().into_iter().chain(op.operands());
+            total += values.map(|value| self.count(value)).max().unwrap_or(1);
+            if total > MAX_OPS {
+                let message = format!("the tiles give each thread over the limit of {MAX_OPS} ops");
+                return Err(op.location().error(message));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn block(&mut self, block: Block<'a>) -> Result<(), Failed> {
         for op in block.ops() {
             if !has_tile(op) {
@@ -38,7 +54,6 @@ impl<'a> Splitter<'_, 'a> {
                     .try_for_each(|inner| self.block(inner))?;
                 continue;
             }
-            op.results().into_iter().try_for_each(|result| self.check_share(result))?;
             self.replaced.push(op);
             let b = Builder::before(op);
             if matches!(
