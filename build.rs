@@ -12,6 +12,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             println!("cargo::rustc-link-arg-bin={program}={}", env::var(argument)?);
         }
     }
+    // A movable program would spend a tenth of a short run on relocating LLVM's tables.
+    println!("cargo::rustc-link-arg-bin=oven=-no-pie");
     println!("cargo::rustc-env=OVEN_LAUNCHER={}", build_launcher()?.display());
     for input in [
         "build.rs",
