@@ -57,6 +57,7 @@ def process(name: str, folder: Path) -> dict[str, float]:
     commands: dict[str, tuple[str | Path, ...]] = {
         "Oven": (RELEASE / "oven", HERE / f"oven/{name}.py", "--target=sm_90", "-o", "-"),
         "NVRTC": (folder / "nvrtc_main", twin),
+        "NVRTC --minimal": (folder / "nvrtc_main", twin, "--minimal"),
         "nvcc": (CUDA / "bin/nvcc", "-O3", "-arch=sm_90", "-ptx", twin, "-o", "-"),
         **{title: (*script, title, name) for title in ("Triton", "numba-cuda")},
     }

@@ -25,10 +25,10 @@ def oven(name: str) -> bytes:
     return oven.compile(HERE / f"oven/{name}.py", "sm_90", cache=False).code
 
 
-def nvrtc(name: str) -> bytes:
+def nvrtc(name: str, *more: bytes) -> bytes:
     from cuda.bindings import nvrtc
 
-    options = [b"--gpu-architecture=compute_90", b"--no-cache"]
+    options = [b"--gpu-architecture=compute_90", b"--no-cache", *more]
     source = (HERE / f"cuda/{name}.cu").read_bytes()
     _, program = nvrtc.nvrtcCreateProgram(source, name.encode(), 0, [], [])
     nvrtc.nvrtcCompileProgram(program, len(options), options)
@@ -72,6 +72,7 @@ def numba(name: str) -> bytes:
 COMPILERS: dict[str, Callable[[str], bytes]] = {
     "Oven": oven,
     "NVRTC": nvrtc,
+    "NVRTC --minimal": lambda name: nvrtc(name, b"--minimal"),
     "Triton": triton,
     "numba-cuda": numba,
 }
