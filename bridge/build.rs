@@ -2,7 +2,7 @@
 //! the files that need MLIR's C++ headers.
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, process};
 
 const PREFIX_VARIABLE: &str = "MLIR_SYS_220_PREFIX";
@@ -22,22 +22,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let prefix = mlir_prefix()?;
-    let here = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
-    let out = PathBuf::from(env::var("OUT_DIR")?);
-
-    let mut glue: cc::Build = cxx_build::bridges(BRIDGES);
-    glue.std("c++17")
-        .include(here.join("cpp"))
-        .include(prefix.join("include"))
-        .compile("oven_glue");
-
-    let built = cmake::Config::new(here.join("../cmake"))
-        .generator("Ninja")
-        .profile("Release")
-        .define("OVEN_MLIR_PREFIX", &prefix)
-        .define("OVEN_BRIDGE_DIR", &here)
-        .define("OVEN_CXX_INCLUDE_DIR", out.join("cxxbridge/include"))
-        .build();
+    let built = PathBuf::from(env::var("OUT_DIR")?);
+    // Clippy links nothing, and has a folder of its own in which all the C++ would be built again.
+    if !cfg!(clippy) {
+        compile(&prefix, &built)?;
+    }
 
     let (built, prefix) = (built.display(), prefix.display());
     println!("cargo::rustc-link-search=native={built}/lib");
@@ -51,6 +40,27 @@ fn main() -> Result<(), Box<dyn Error>> {
     for input in ["cpp", "../cmake", "src/ffi"] {
         println!("cargo::rerun-if-changed={input}");
     }
+    Ok(())
+}
+
+/// Leaves the libraries under `out`.
+fn compile(prefix: &Path, out: &Path) -> Result<(), Box<dyn Error>> {
+    let here = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+
+    let mut glue: cc::Build = cxx_build::bridges(BRIDGES);
+    glue.std("c++17")
+        .include(here.join("cpp"))
+        .include(prefix.join("include"))
+        .compile("oven_glue");
+
+    cmake::Config::new(here.join("../cmake"))
+        .generator("Ninja")
+        .profile("Release")
+        .out_dir(out)
+        .define("OVEN_MLIR_PREFIX", prefix)
+        .define("OVEN_BRIDGE_DIR", &here)
+        .define("OVEN_CXX_INCLUDE_DIR", out.join("cxxbridge/include"))
+        .build();
     Ok(())
 }
 
