@@ -1,8 +1,11 @@
 //! The limits on MLIR input. MLIR has none, and recurses on whatever is nested.
 
+use std::collections::HashSet;
+
 use crate::Failed;
 use crate::ffi::ir::{Extent, first_op_past};
 use crate::ir::Op;
+use crate::tokens::tokens;
 
 /// The most bytes of text or bytecode that a module is read from.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
@@ -45,51 +48,53 @@ pub(crate) fn check_text(source: &[u8]) -> Result<(), Excess> {
 }
 
 fn first_excess(text: &[u8]) -> Option<(String, usize)> {
-    let length_while = |start: usize, goes_on: fn(&u8) -> bool| {
-        text[start..].iter().take_while(|byte| goes_on(byte)).count()
-    };
     // The open brackets, and the operators of an affine expression, which nest as they do.
-    let (mut open, mut offset) = (Vec::new(), 0);
-    while let Some(&byte) = text.get(offset) {
-        let mut length = 1;
-        match (byte, text.get(offset + 1)) {
-            (b'/', Some(b'/')) => length = length_while(offset, |&byte| byte != b'\n'),
-            (b'"', _) => length = string_length(&text[offset..]),
-            (b'-', Some(b'>')) | (b'<' | b'>', Some(b'=')) => length = 2,
-            (b'<', _)
-                if text[..offset].ends_with(b"vector")
-                    && lanes(&text[offset + 1..]) > MAX_ELEMENTS =>
-            {
-                return Some((
-                    format!("this vector is over the limit of {MAX_ELEMENTS} elements"),
-                    offset,
-                ));
+    let mut open = Vec::new();
+    let mut index_names = HashSet::from([&b"index"[..]]);
+    let mut before: [&[u8]; 2] = [b"", b""];
+    for (offset, token) in tokens(text) {
+        let refuse = |message: String| Some((message, offset));
+        match (before, token) {
+            ([_, b"vector"], b"<") if lanes(&text[offset + 1..]) > MAX_ELEMENTS => {
+                return refuse(format!("this vector is over the limit of {MAX_ELEMENTS} elements"));
             }
-            (b'(' | b'[' | b'{' | b'<', _) => open.push(byte),
-            (b'-' | b'+' | b'*', _) => open.push(b'-'),
-            (b')' | b']' | b'}' | b'>' | b',' | b'=' | b':', _) => {
+            (_, &[bracket @ (b'(' | b'[' | b'{' | b'<')]) => open.push(bracket),
+            (_, b"-" | b"+" | b"*") => open.push(b'-'),
+            (_, [mark @ (b')' | b']' | b'}' | b'>' | b',' | b'=' | b':')]) => {
                 while open.pop_if(|last| *last == b'-').is_some() {}
-                open.pop_if(|_| b")]}>".contains(&byte));
+                open.pop_if(|_| b")]}>".contains(mark));
             }
-            (b'0'..=b'9', _) => {
-                length = length_while(offset, u8::is_ascii_alphanumeric);
-                if length > MAX_DIGITS {
-                    let message = format!("this number is over the limit of {MAX_DIGITS} digits");
-                    return Some((message, offset));
-                }
+            _ if digits(token) > MAX_DIGITS => {
+                return refuse(format!("this number is over the limit of {MAX_DIGITS} digits"));
             }
             // The parser makes room for so many results as `%x#N` names.
-            (b'#', Some(b'0'..=b'9')) if length_while(offset + 1, u8::is_ascii_digit) > 5 => {
-                return Some(("this result's number is over the limit of 99999".into(), offset));
+            ([_, b"#"], [b'0'..=b'9', ..]) if token.len() > 5 => {
+                return refuse("this result's number is over the limit of 99999".into());
+            }
+            // MLIR 22's parser crashes on asking for the width of `index`.
+            ([b"array", b"<"], _) if index_names.contains(token) => {
+                return refuse("a dense array cannot hold 'index'; use i32 or i64".into());
+            }
+            ([alias @ [b'!', ..], b"="], _) if index_names.contains(token) => {
+                index_names.insert(alias);
             }
             _ => {}
         }
         if open.len() > MAX_DEPTH {
-            return Some((too_deep(), offset));
+            return refuse(too_deep());
         }
-        offset += length;
+        before = [before[1], token];
     }
     None
+}
+
+/// Of the longest number in the token, which may be the end of a shape or of a type.
+fn digits(token: &[u8]) -> usize {
+    match token {
+        [b'"', ..] => 0,
+        [b'0'..=b'9', ..] => token.len(),
+        _ => token.split(|byte| !byte.is_ascii_digit()).map(<[u8]>::len).max().unwrap_or(0),
+    }
 }
 
 /// Of the shape at the start of the text.
@@ -98,18 +103,6 @@ fn lanes(text: &[u8]) -> usize {
     let numbers = text[..length].split(|byte| !byte.is_ascii_digit());
     let lengths = numbers.filter_map(|digits| str::from_utf8(digits).ok()?.parse().ok());
     lengths.fold(1, usize::saturating_mul)
-}
-
-/// With its quotes. One that is not closed ends with its line.
-fn string_length(text: &[u8]) -> usize {
-    let mut length = 1;
-    while let Some(&byte) = text.get(length) {
-        length += if byte == b'\\' { 2 } else { 1 };
-        if byte == b'"' || byte == b'\n' {
-            break;
-        }
-    }
-    length
 }
 
 /// What must hold before the verifiers run. `name` is the file's.

@@ -17,6 +17,7 @@ mod ffi;
 pub mod ir;
 #[doc(hidden)]
 pub mod plugin;
+mod tokens;
 mod tool;
 
 pub use diagnostic::{Diagnostic, Failed, Report, Severity, SourcePosition};

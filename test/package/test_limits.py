@@ -119,6 +119,10 @@ TOO_MUCH = {
         lambda: function("%v = vector.from_elements %n : vector<2147483647xi32>"),
         "4000000 elements",
     ),
+    "spaced.mlir": (
+        lambda: function("%v = vector.from_elements %n : vector <2147483647 x i32>"),
+        "4000000 elements",
+    ),
     "array.mlir": (
         lambda: function("%a = llvm.mlir.zero : !llvm.array<1000000000 x f32>"),
         "100000 parts",
@@ -187,6 +191,18 @@ def test_bytecode_has_the_limits_of_text(tmp_path):
 def test_oven_opt_has_the_limits_on_text():
     with pytest.raises(ToolError, match=f"<stdin>:2:220000: error: .* over the limit of {DEEP}"):
         run("oven-opt", stdin=TOO_MUCH["regions.mlir"][0]())
+
+
+@pytest.mark.parametrize(
+    "array", ["array<index: 64>", "array < // Empty.\n index>", "array<!b: 1>"]
+)
+def test_a_dense_array_of_indices_does_not_reach_the_parser_that_it_crashes(array, tmp_path):
+    text = f"!a-1 = index\n!b = !a-1\nmodule attributes {{a.b = {array}}} {{}}"
+    (tmp_path / "k.mlir").write_text(text)
+    assert "a dense array cannot hold 'index'" in refusal(tmp_path / "k.mlir")
+    with pytest.raises(ToolError, match="a dense array cannot hold 'index'"):
+        run("oven-opt", stdin=text)
+    run("oven-opt", stdin=text.replace("index", "i32"))
 
 
 def test_a_deep_expression_is_refused_at_its_line():
