@@ -1,4 +1,4 @@
-//! [`export_plugin!`], and what it expands to.
+//! [`export_plugin!`](crate::export_plugin), and what it expands to.
 
 use crate::Extension;
 
