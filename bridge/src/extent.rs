@@ -55,7 +55,10 @@ fn first_excess(text: &[u8]) -> Option<(String, usize)> {
     for (offset, token) in tokens(text) {
         let refuse = |message: String| Some((message, offset));
         match (before, token) {
-            ([_, b"vector"], b"<") if lanes(&text[offset + 1..]) > MAX_ELEMENTS => {
+            // As an element type, the name ends a longer token: `4xvector`.
+            ([_, name], b"<")
+                if name.ends_with(b"vector") && lanes(&text[offset + 1..]) > MAX_ELEMENTS =>
+            {
                 return refuse(format!("this vector is over the limit of {MAX_ELEMENTS} elements"));
             }
             (_, &[bracket @ (b'(' | b'[' | b'{' | b'<')]) => open.push(bracket),
@@ -88,19 +91,21 @@ fn first_excess(text: &[u8]) -> Option<(String, usize)> {
     None
 }
 
-/// Of the longest number in the token, which may be the end of a shape or of a type.
+/// Of the longest number in the token. A shape counts as one, since the parser is as slow on it.
 fn digits(token: &[u8]) -> usize {
-    match token {
-        [b'"', ..] => 0,
-        [b'0'..=b'9', ..] => token.len(),
-        _ => token.split(|byte| !byte.is_ascii_digit()).map(<[u8]>::len).max().unwrap_or(0),
+    if token.starts_with(b"\"") {
+        return 0;
     }
+    let from_first_digit =
+        |run: &[u8]| run.iter().skip_while(|byte| !byte.is_ascii_digit()).count();
+    token.split(|byte| !byte.is_ascii_alphanumeric()).map(from_first_digit).max().unwrap_or(0)
 }
 
 /// Of the shape at the start of the text.
 fn lanes(text: &[u8]) -> usize {
-    let length = text.iter().take_while(|byte| b"0123456789x[] ".contains(byte)).count();
-    let numbers = text[..length].split(|byte| !byte.is_ascii_digit());
+    let bytes = tokens(text).flat_map(|(_, token)| token).copied();
+    let shape: Vec<u8> = bytes.take_while(|byte| b"0123456789x[]".contains(byte)).collect();
+    let numbers = shape.split(|byte| !byte.is_ascii_digit());
     let lengths = numbers.filter_map(|digits| str::from_utf8(digits).ok()?.parse().ok());
     lengths.fold(1, usize::saturating_mul)
 }

@@ -120,8 +120,16 @@ TOO_MUCH = {
         "4000000 elements",
     ),
     "spaced.mlir": (
-        lambda: function("%v = vector.from_elements %n : vector <2147483647 x i32>"),
+        lambda: function("%v = vector.from_elements %n : vector <\n\t2147483647 x i32>"),
         "4000000 elements",
+    ),
+    "element_type.mlir": (
+        lambda: "//\nfunc.func private @f(memref<4xvector<2147483647xi32>>)",
+        "4000000 elements",
+    ),
+    "shape.mlir": (
+        lambda: f"//\nfunc.func private @f(tensor<?{'x1' * 10**6}xf32>)",
+        "2000 digits",
     ),
     "array.mlir": (
         lambda: function("%a = llvm.mlir.zero : !llvm.array<1000000000 x f32>"),
