@@ -7,7 +7,8 @@ use std::{ptr, slice};
 
 use crate::Extension;
 use crate::extent::{self, Excess};
-use crate::ir::Registry;
+use crate::ffi::contain_panic;
+use crate::ir::{Op, Registry};
 
 /// Runs `mlir-opt`, with all of MLIR and the extension, on a command line whose first word is its name.
 // Inlined so that only the program that calls it refers to all of MLIR.
@@ -23,14 +24,15 @@ pub fn opt_main(
             arguments: *mut *mut c_char,
             overview: *const c_char,
             registry: Registry<'_>,
-            accepts: unsafe extern "C" fn(*const c_char, *const u8, usize) -> bool,
+            limits: Limits,
         ) -> c_int;
     }
 
     extension.register_passes();
+    let limits = Limits { accepts_text, accepts_module };
     run_tool(extension, arguments, |count, arguments, registry| {
         // SAFETY: `run_tool` gives the arguments as `main` would receive them.
-        unsafe { bridge_opt_main(count, arguments, overview.as_ptr(), registry, accepts) }
+        unsafe { bridge_opt_main(count, arguments, overview.as_ptr(), registry, limits) }
     })
 }
 
@@ -72,15 +74,28 @@ fn run_tool(
     })
 }
 
-/// Whether the input of `opt_main` is within the limits on text. If not, it says why.
-///
+/// Whether the input of `opt_main` is within the limits. If not, each says why.
+#[repr(C)]
+struct Limits {
+    accepts_text: unsafe extern "C" fn(*const c_char, *const u8, usize) -> bool,
+    accepts_module: unsafe extern "C" fn(*const c_char, Op<'_>) -> bool,
+}
+
 /// # Safety
 /// `name` must be a C string, and `text` must be `length` bytes.
-unsafe extern "C" fn accepts(name: *const c_char, text: *const u8, length: usize) -> bool {
+unsafe extern "C" fn accepts_text(name: *const c_char, text: *const u8, length: usize) -> bool {
     // SAFETY: the caller vouches for both.
     let (name, text) = unsafe { (CStr::from_ptr(name), slice::from_raw_parts(text, length)) };
     let tell = |Excess { message, line, column }| {
         writeln!(io::stderr(), "{}:{line}:{column}: error: {message}", name.to_string_lossy())
     };
     extent::check_text(text).map_err(tell).is_ok()
+}
+
+/// # Safety
+/// `name` must be a C string.
+unsafe extern "C" fn accepts_module(name: *const c_char, root: Op<'_>) -> bool {
+    // SAFETY: the caller vouches for it.
+    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+    contain_panic(|| extent::check_module(root, &name).is_ok()).unwrap_or(false)
 }

@@ -192,13 +192,23 @@ def test_an_endless_input_is_refused():
 
 
 def test_bytecode_has_the_limits_of_text(tmp_path):
-    run("oven-opt", "--emit-bytecode", "-o", tmp_path / "k", stdin=TOO_MUCH["lanes.mlir"][0]())
+    run("mlir-opt", "--emit-bytecode", "-o", tmp_path / "k", stdin=TOO_MUCH["lanes.mlir"][0]())
     assert "over the limit of 100000 parts" in refusal(tmp_path / "k")
+    with pytest.raises(ToolError, match="over the limit of 100000 parts"):
+        run("oven-opt", tmp_path / "k")
 
 
-def test_oven_opt_has_the_limits_on_text():
-    with pytest.raises(ToolError, match=f"<stdin>:2:220000: error: .* over the limit of {DEEP}"):
-        run("oven-opt", stdin=TOO_MUCH["regions.mlir"][0]())
+@pytest.mark.parametrize("name", [name for name in TOO_MUCH if name.endswith(".mlir")])
+def test_oven_opt_has_the_limits(name):
+    source, limit = TOO_MUCH[name]
+    with pytest.raises(ToolError, match=rf"<stdin>:\d+:\d+: error: .* over the limit of {limit}"):
+        run("oven-opt", stdin=source())
+
+
+def test_oven_opt_measures_each_part_of_a_split_file():
+    parts = [function(""), "not MLIR\n", TOO_MUCH["hint.mlir"][0]()]
+    with pytest.raises(ToolError, match="over the limit of 1024 copies"):
+        run("oven-opt", "--split-input-file", stdin="// -----\n".join(parts))
 
 
 @pytest.mark.parametrize(
