@@ -29,7 +29,8 @@ def evaluated_parts(
         return
     for name, node in annotations_of(syntax).items():
         value = annotations.get(name)
-        if not isinstance(value, str | None) and not _names_a_parameter(node, _named(syntax)):
+        is_whole = not any(isinstance(it, str) for it in getattr(value, "_oven_arguments", [value]))
+        if is_whole and value is not None and not _names_a_parameter(node, _named(syntax)):
             yield node, value
 
 
@@ -109,5 +110,10 @@ def _annotation_parts(node: ast.expr | None) -> list[tuple[ast.AST, bool]]:
     """Its syntax, and whether that has places in the function's text, which a quoted one lacks."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         with contextlib.suppress(SyntaxError):
-            return [(ast.parse(node.value.strip(), mode="eval"), False)]
+            inner = ast.parse(node.value.strip(), mode="eval").body
+            return [(part, False) for part, _ in _annotation_parts(inner)]
+    if isinstance(node, ast.Subscript):
+        items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        quoted = (item for item in items if isinstance(item, ast.Constant))
+        return [(node, True), *(part for item in quoted for part in _annotation_parts(item))]
     return [(node, True)] if node else []

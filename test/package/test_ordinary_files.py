@@ -4,6 +4,7 @@ import importlib.util
 import re
 import subprocess
 
+import numpy as np
 import oven
 import pytest
 
@@ -88,15 +89,49 @@ def check_every_way_in(path, text):
         assert instructions(ptx) == instructions(oven.compile(PYTHON, "sm_90").ptx)
 
 
+def imported(path):
+    spec = importlib.util.spec_from_file_location("kernels", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 @pytest.mark.parametrize("variant", FOR_PYTHON)
 def test_python(variant, tmp_path):
     path = tmp_path / "a földer" / "my kernels.py"
     check_every_way_in(path, FOR_PYTHON[variant](PYTHON))
-    spec = importlib.util.spec_from_file_location("kernels", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    live = oven.compile(module.kernel, "sm_90", cache=False).ptx
+    live = oven.compile(imported(path).kernel, "sm_90", cache=False).ptx
     assert instructions(live) == instructions(oven.compile(PYTHON, "sm_90").ptx)
+
+
+QUOTED_INSIDE = """\
+import typing
+import oven.language as ol
+
+Element = ol.f32
+
+def doubled(v: ol.vec["Element", 2]) -> "ol.vec['Element', 2]":
+    note: typing.Literal["any text"] = 0
+    return v + v
+
+@ol.kernel
+def kernel(p: ol.ptr["Element"], T: ol.constexpr = ol.i64, *, out: ol.ptr["T"]):
+    pair: ol.vec["Wide", 2] = doubled(p[0])
+    out[0] = T(pair[1] + 1)
+
+Element, Wide = ol.i32, ol.i64
+"""
+
+
+@pytest.mark.parametrize("head", ["", FUTURE])
+def test_quotes_inside_an_annotations_brackets(head, tmp_path):
+    path = tmp_path / "kernels.py"
+    path.write_text(head + QUOTED_INSIDE)
+    kernel, out = imported(path).kernel, np.zeros(1, np.int64)
+    kernel[1, 1](np.array([2**29 + 1], np.int32), out=out)
+    assert out[0] == 2**30 + 3
+    from_file, live = (oven.compile(source, "sm_90").ptx for source in (path, kernel))
+    assert instructions(from_file) == instructions(live)
 
 
 @pytest.mark.parametrize("variant", FOR_MLIR)

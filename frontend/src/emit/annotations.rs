@@ -1,8 +1,10 @@
 //! What annotations name, and what they do to a value.
 
+use std::slice;
+
 use oven_dialect::builder::Type;
 use ruff_python_ast::name::Name;
-use ruff_python_ast::{Expr, ExprStringLiteral};
+use ruff_python_ast::{Expr, ExprStringLiteral, ExprSubscript};
 
 use super::paths::Binding;
 use super::{Frame, Session};
@@ -56,10 +58,33 @@ impl Frame<'_, '_> {
                 inner.and_then(|inner| self.annotation(&inner))
             }
             Expr::BinOp(_) => Ok(Object::Foreign("a union of types".into())),
+            Expr::Subscript(generic) => {
+                let generic = self.without_inner_quotes(generic.clone());
+                self.expression(&generic.into())
+            }
             _ => self.expression(annotation),
         };
         self.horizon = horizon;
         kind
+    }
+
+    /// Makes `ol.ptr["T"]` the same as `"ol.ptr[T]"`. Text that is no expression stays, since a
+    /// host's type may hold any.
+    fn without_inner_quotes(&mut self, mut generic: ExprSubscript) -> ExprSubscript {
+        let items = match &mut *generic.slice {
+            Expr::Tuple(tuple) => &mut tuple.elts[..],
+            item => slice::from_mut(item),
+        };
+        for item in items {
+            if let Expr::StringLiteral(quoted) = item {
+                self.charge_items(quoted.value.len());
+                self.horizon = END_OF_FILE;
+                if let Ok(inner) = unquoted(quoted) {
+                    *item = inner;
+                }
+            }
+        }
+        generic
     }
 
     /// The object as a name with this annotation holds it.
