@@ -6,6 +6,7 @@ use std::io;
 use std::path::{self, Path, PathBuf};
 
 use crate::{Define, Emit, Options, Source, Target};
+use clap::error::ContextKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::cli::build::Build;
@@ -36,6 +37,21 @@ pub struct CommandLine {
     /// Print where the plugin for mlir-opt is
     #[arg(long, exclusive = true)]
     pub print_plugin_path: bool,
+}
+
+impl CommandLine {
+    /// Exits if it is wrong. A mistyped command reads as a file, with the blame on the next word.
+    pub fn read(words: &[OsString]) -> Self {
+        Self::try_parse_from(words).unwrap_or_else(|error| {
+            let is_file = |word| Path::new(word).exists() || Path::new(word).extension().is_some();
+            let commands = Command::augment_subcommands(clap::Command::new("oven"));
+            let mistyped = commands.try_get_matches_from(words).err().filter(|error| {
+                error.get(ContextKind::SuggestedSubcommand).is_some()
+                    && !words.get(1).is_some_and(is_file)
+            });
+            mistyped.unwrap_or(error).exit()
+        })
+    }
 }
 
 #[derive(Subcommand)]

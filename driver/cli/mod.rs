@@ -16,7 +16,6 @@ use std::panic;
 
 use crate::compile::STACK_BYTES;
 use crate::{Diagnostics, Emit, Error};
-use clap::Parser;
 
 use arguments::{Command, CommandLine, Input, Output};
 
@@ -40,7 +39,7 @@ impl From<Error> for Failure {
 /// Runs the command, whose name comes first, and gives its exit status. It takes over the process: it
 /// handles signals, and exits if the command line is wrong.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = CommandLine::parse_from(arguments);
+    let arguments = CommandLine::read(&Vec::from_iter(arguments));
     oven_bridge::backend::exit_on_crash(
         "error: internal compiler error: MLIR or LLVM crashed on this input\n",
     );
