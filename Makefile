@@ -3,7 +3,8 @@
 #   make demo             compile the first example to PTX, and run it on the CPU
 #   make install          those and shell completions, under PREFIX, which is ~/.local unless given
 #   make wheel            the Python package, in target/wheels
-#   make test             every test of the compiler
+#   make test             the tests of the compiler
+#   make test-slow        the slowest execution cases, and more random kernels
 #   make lint             formatters in check mode, clippy, ruff and mypy
 #   make bench            the figures of docs/performance.md; needs micromamba
 #   make accuracy         the worst error of each math function, over every f32
@@ -30,7 +31,7 @@ BUNDLE_PATH := python:test:bench:bench/oven
 PREFIX ?= $(HOME)/.local
 CONFORMANCE ?= $(wildcard ../shared/conformance)
 
-.PHONY: build demo install wheel test test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-memory test-simulator setup setup-build
+.PHONY: build demo install wheel test test-slow test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-memory test-simulator setup setup-build
 
 build: setup-build
 	cargo build --release --workspace
@@ -52,9 +53,13 @@ wheel: setup
 
 # `cargo test` alone does not leave the plugin in target/release.
 test: wheel
-	cargo test --release --workspace
-	cargo test -p oven-math --tests # its checks for poison are debug assertions
+	cargo test --release --workspace --exclude oven-math
+	cargo test -p oven-math # its checks for poison are debug assertions
 	scripts/try-install $(WHEELS)/*.whl
+
+test-slow: setup build
+	.venv/bin/python -m pytest test/execution -m slow
+	OVEN_SEEDS=100:200 .venv/bin/python -m pytest test/execution/test_{differential,tiles}.py
 
 test-torch: wheel
 	@scripts/setup torch

@@ -14,7 +14,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     // A movable program would spend a tenth of a short run on relocating LLVM's tables.
     println!("cargo::rustc-link-arg-bin=oven=-no-pie");
-    println!("cargo::rustc-env=OVEN_LAUNCHER={}", build_launcher()?.display());
+    // Clippy runs nothing, so any file serves it.
+    let launcher = if cfg!(clippy) { "/dev/null".into() } else { build_launcher()? };
+    println!("cargo::rustc-env=OVEN_LAUNCHER={}", launcher.display());
     for input in [
         "build.rs",
         "Cargo.lock",
@@ -40,9 +42,8 @@ fn build_launcher() -> Result<PathBuf, Box<dyn Error>> {
         .args(["--target", &target])
         .env("CARGO_TARGET_DIR", &folder)
         .env("CARGO_BUILD_BUILD_DIR", &folder)
-        // It runs on other machines, so `target-cpu=native` must not reach it. Nor must Clippy.
+        // It runs on other machines, so `target-cpu=native` must not reach it.
         .env("CARGO_ENCODED_RUSTFLAGS", "")
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()?;
     if !status.success() {
         return Err(format!("building the launcher failed with {status}").into());

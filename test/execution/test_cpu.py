@@ -6,9 +6,18 @@ from .catalog import CASES
 from .check import check
 from .cpu import TARGETS, can_run, on_cpu
 
+# Without the processor's own FMA, these large tiles take long to compile.
+SLOW_WHEN_PORTABLE = {"attention.attention", "matmul_tensor.matmul.130x136x72"}
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+
+def pair(case, target):
+    is_slow = target == "cpu-portable" and case.name in SLOW_WHEN_PORTABLE
+    return pytest.param(
+        case, target, id=f"{case.name}-{target}", marks=[pytest.mark.slow] * is_slow
+    )
+
+
+@pytest.mark.parametrize(("case", "target"), [pair(case, it) for case in CASES for it in TARGETS])
 def test_cpu_computes_the_expected_result(case, target):
     if not can_run(target):
         pytest.skip(f"this machine cannot run {target}")
