@@ -58,13 +58,17 @@ impl LlvmModule {
         this.adopt_machine();
         this.ask_for_printf_buffer();
         this.verify()?;
+        if !this.passes.widens_to_i64 {
+            this.hide_native_i64();
+        }
 
         let (module, raw_machine) = (this.module.cast(), this.machine.cast());
         let (Passes { optimiser: passes, max_loops, .. }, mut is_known) = (this.passes, false);
-        let this = this.guarded(|| {
+        let mut this = this.guarded(|| {
             // SAFETY: the module is verified, and the machine is live.
             is_known = unsafe { backend::optimise(module, raw_machine, passes, max_loops) }
         })?;
+        this.adopt_machine();
         if is_known {
             Ok(this)
         } else {
@@ -139,6 +143,16 @@ impl LlvmModule {
             let triple = LLVMGetTargetMachineTriple(self.machine);
             LLVMSetTarget(self.module, triple);
             LLVMDisposeMessage(triple);
+        }
+    }
+
+    /// Until the next `adopt_machine`. The native widths guide the optimiser, and lay nothing out.
+    fn hide_native_i64(&mut self) {
+        // SAFETY: the module is live. Its string is copied before it is replaced, by a copy of ours.
+        unsafe {
+            let layout = CStr::from_ptr(LLVMGetDataLayoutStr(self.module)).to_string_lossy();
+            let layout = CString::new(layout.replace("-n16:32:64", "-n16:32")).unwrap_or_default();
+            LLVMSetDataLayout(self.module, layout.as_ptr());
         }
     }
 

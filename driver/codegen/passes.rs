@@ -8,6 +8,8 @@ pub(super) struct Passes {
     pub(super) optimiser: &'static str,
     /// The most loops of one function that a pass visits.
     pub(super) max_loops: u32,
+    /// Whether the optimiser may take `i64` to be as cheap as `i32`.
+    pub(super) widens_to_i64: bool,
     pub(super) level: LLVMCodeGenOptLevel,
     /// What the code generator leaves out.
     pub(super) skipped: &'static [&'static str],
@@ -18,6 +20,7 @@ impl Passes {
     pub(super) const STOCK: Self = Self {
         optimiser: "default<O3>",
         max_loops: u32::MAX,
+        widens_to_i64: true,
         level: LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
         skipped: &[],
     };
@@ -41,6 +44,8 @@ impl Passes {
               split-blocks<1000>,instcombine<no-verify-fixpoint>,div-rem-pairs)",
         // Changing a loop takes time in proportion to its whole function.
         max_loops: 256,
+        // Registers have 32 bits, and `instcombine`'s search for what to widen is quadratic.
+        widens_to_i64: false,
         // The next level runs `gvn` twice more, which also joins the split blocks.
         level: LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
         // `step-pointers` has done their work, and `slsr` is quadratic.
