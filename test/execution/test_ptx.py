@@ -1,8 +1,10 @@
 """Every route to PTX gives code that ptxas accepts and that computes NumPy's result."""
 
+import numpy as np
 import pytest
 
 from .assemblers import assemble_ptx
+from .case import Case, Output
 from .catalog import CASES, SOURCES, kernels_in
 from .check import check
 from .routes import PTX_ROUTES, accepting, oven
@@ -53,3 +55,23 @@ def test_tensor_examples_use_the_hardware_and_do_not_spill(name):
     for instruction in "mma.sync", "ldmatrix", "cp.async.cg", "st.global.v4.b32":
         assert instruction in ptx
     assert assemble_ptx(ptx, CHIP, "--warn-on-spills", "--warning-as-error")
+
+
+SUM_OF_THREE = """\
+import oven.language as ol
+
+def k(out: ol.ptr):
+    three = ol.smem(3)
+    three[ol.get_tid_x()] = 10 + ol.get_tid_x()
+    ol.barrier()
+    out[ol.get_tid_x()] = three[0] + three[1] + three[2]
+"""
+
+
+def test_a_merged_load_stays_inside_its_shared_array(tmp_path):
+    source, out = tmp_path / "k.py", Output(np.full(3, 33, np.float32))
+    source.write_text(SUM_OF_THREE)
+    ptx = oven(source, CHIP)
+    assert "ld.shared.v4" in ptx
+    case = Case(source=source, kernel="k", grid=(1, 1, 1), block=(3, 1, 1), arguments=(out,))
+    check(case, simulate(ptx))

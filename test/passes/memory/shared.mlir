@@ -2,7 +2,7 @@
 
 // CHECK-LABEL: gpu.module
 // CHECK-NEXT:  llvm.mlir.global internal @__oven_shared_tile()
-// CHECK-SAME:    {addr_space = 3 : i32, alignment = 16 : i64} : !llvm.array<15 x i8>
+// CHECK-SAME:    {addr_space = 3 : i32, alignment = 16 : i64} : !llvm.array<16 x i8>
 // CHECK-NEXT:  func @static_array_is_an_aligned_global
 // CHECK-NEXT:  llvm.mlir.addressof @__oven_shared_tile : !llvm.ptr<3>
 func.func @static_array_is_an_aligned_global() {
