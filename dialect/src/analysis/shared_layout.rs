@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use oven_bridge::ir::{Op, Type};
+use oven_bridge::ir::{Op, Type, Value};
 use oven_bridge::{Diagnostic, Failed};
 
 use super::References;
@@ -40,6 +40,11 @@ impl<'a> SharedLayout<'a> {
     /// The alignment of each array, which suits the widest vector access.
     pub const ALIGNMENT: u64 = 16;
 
+    /// The room that an array takes, up to where the next may start.
+    pub(crate) fn padded_bytes(array: Value<'_>) -> u64 {
+        array_type(array).bytes().next_multiple_of(Self::ALIGNMENT)
+    }
+
     /// The bytes of all static arrays, moved or not.
     pub fn total_bytes(&self) -> u64 {
         self.static_bytes + self.extra_bytes
@@ -63,7 +68,7 @@ impl<'a> SharedLayout<'a> {
             if !seen.insert(array.clone()) {
                 continue;
             }
-            let bytes = array_type(op.memory()).bytes().next_multiple_of(Self::ALIGNMENT);
+            let bytes = Self::padded_bytes(op.memory());
             let total = layout.total_bytes() + bytes;
             if total > chip.map_or(portable, Chip::shared_bytes) {
                 return Err(too_large(op, function, total, processor));

@@ -71,7 +71,7 @@ pub(super) fn lay_out(local: Local<'_>, lanes: u32) {
 
 /// The bytes that one lane's copy of a local array takes.
 pub(super) fn local_stride(local: Local<'_>) -> u64 {
-    array_type(local.array()).bytes().next_multiple_of(SharedLayout::ALIGNMENT)
+    SharedLayout::padded_bytes(local.array())
 }
 
 /// The distance between two lanes' copies of an element of a local array.

@@ -50,8 +50,7 @@ fn shared() -> u32 {
 fn static_array<'a>(globals: &mut Globals<'a>, op: Smem<'a>, label: &str) -> Global<'a> {
     let array = array_type(op.memory());
     // LLVM may round a merged load up to the alignment, and a sanitizer would report that.
-    let padded = array.bytes().next_multiple_of(SharedLayout::ALIGNMENT);
-    let count = padded / (array.bytes() / array.element_count());
+    let count = SharedLayout::padded_bytes(op.memory()) / (array.bytes() / array.element_count());
     let ty = stored_type(array.element).llvm_array(count as u32);
     globals.add(&spellable(&format!("__oven_shared_{label}"), None), ty, shared(), "internal")
 }

@@ -14,7 +14,7 @@ use super::launch::{Field, Launch};
 use super::shapes::{Shape, Shapes, UNIFORM};
 use super::warps::needs_warp;
 use crate::analysis::{References, SharedArray, SharedLayout};
-use crate::ops::{Barrier, Local, Smem, Table, WARP_LANES, array_type};
+use crate::ops::{Barrier, Local, Smem, Table, WARP_LANES};
 use crate::passes::addressing::{lane_distance, lay_out, local_stride};
 use crate::passes::arrays::{Tables, alloca};
 use crate::passes::output::assertion_texts;
@@ -206,8 +206,7 @@ fn set_aside<'a>(
         if let Some(smem) = op.cast::<Smem>() {
             let offset = SharedArray::of(smem).map_or(static_bytes, |array| {
                 *offsets.entry(array).or_insert_with(|| {
-                    let bytes =
-                        array_type(smem.memory()).bytes().next_multiple_of(SharedLayout::ALIGNMENT);
+                    let bytes = SharedLayout::padded_bytes(smem.memory());
                     next_offset += bytes;
                     next_offset - bytes
                 })
