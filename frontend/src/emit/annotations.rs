@@ -28,6 +28,28 @@ fn unquoted(quoted: &ExprStringLiteral) -> Result<Expr> {
     Ok(inner)
 }
 
+fn has_inner_quotes(generic: &ExprSubscript) -> bool {
+    match &*generic.slice {
+        Expr::Tuple(tuple) => tuple.iter().any(Expr::is_string_literal_expr),
+        item => item.is_string_literal_expr(),
+    }
+}
+
+/// Makes `ol.ptr["T"]` into `ol.ptr[T]`. Text that is no expression stays, since a host's type may
+/// hold any.
+fn without_inner_quotes(mut generic: ExprSubscript) -> ExprSubscript {
+    let items = match &mut *generic.slice {
+        Expr::Tuple(tuple) => &mut tuple.elts[..],
+        item => slice::from_mut(item),
+    };
+    for item in items {
+        if let Some(Ok(inner)) = item.as_string_literal_expr().map(unquoted) {
+            *item = inner;
+        }
+    }
+    generic
+}
+
 impl Session<'_> {
     /// The annotation of a parameter or a result, which Python evaluates at the `def`.
     pub(super) fn signature_annotation(
@@ -58,33 +80,15 @@ impl Frame<'_, '_> {
                 inner.and_then(|inner| self.annotation(&inner))
             }
             Expr::BinOp(_) => Ok(Object::Foreign("a union of types".into())),
-            Expr::Subscript(generic) => {
-                let generic = self.without_inner_quotes(generic.clone());
-                self.expression(&generic.into())
+            Expr::Subscript(generic) if has_inner_quotes(generic) => {
+                self.horizon = END_OF_FILE;
+                self.charge_items(generic.range.len().into());
+                self.expression(&without_inner_quotes(generic.clone()).into())
             }
             _ => self.expression(annotation),
         };
         self.horizon = horizon;
         kind
-    }
-
-    /// Makes `ol.ptr["T"]` the same as `"ol.ptr[T]"`. Text that is no expression stays, since a
-    /// host's type may hold any.
-    fn without_inner_quotes(&mut self, mut generic: ExprSubscript) -> ExprSubscript {
-        let items = match &mut *generic.slice {
-            Expr::Tuple(tuple) => &mut tuple.elts[..],
-            item => slice::from_mut(item),
-        };
-        for item in items {
-            if let Expr::StringLiteral(quoted) = item {
-                self.charge_items(quoted.value.len());
-                self.horizon = END_OF_FILE;
-                if let Ok(inner) = unquoted(quoted) {
-                    *item = inner;
-                }
-            }
-        }
-        generic
     }
 
     /// The object as a name with this annotation holds it.
