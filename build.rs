@@ -42,8 +42,10 @@ fn build_launcher() -> Result<PathBuf, Box<dyn Error>> {
         .args(["--target", &target])
         .env("CARGO_TARGET_DIR", &folder)
         .env("CARGO_BUILD_BUILD_DIR", &folder)
-        // It runs on other machines, so `target-cpu=native` must not reach it.
+        // It runs on other machines, so `target-cpu=native` must not reach it. Nor must a
+        // fuzzer's instruments.
         .env("CARGO_ENCODED_RUSTFLAGS", "")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()?;
     if !status.success() {
         return Err(format!("building the launcher failed with {status}").into());
