@@ -1,6 +1,5 @@
 """Past a limit, the command and the package name it, and real use stays within all of them."""
 
-import importlib.util
 import os
 import re
 import subprocess
@@ -11,6 +10,8 @@ import oven.language as ol
 import pytest
 
 from execution.toolchain import ToolError, find, run
+
+from .importing import imported
 
 HEAD = "import oven.language as ol\n"
 KERNEL = HEAD + "@ol.kernel\ndef k(p: ol.ptr, n: int):\n"
@@ -205,6 +206,11 @@ def test_oven_opt_has_the_limits(name):
         run("oven-opt", stdin=source())
 
 
+def test_oven_opt_names_the_place_of_an_excess():
+    with pytest.raises(ToolError, match=f"<stdin>:2:220000: error: .* over the limit of {DEEP}"):
+        run("oven-opt", stdin=TOO_MUCH["regions.mlir"][0]())
+
+
 def test_oven_opt_measures_each_part_of_a_split_file():
     parts = [function(""), "not MLIR\n", TOO_MUCH["hint.mlir"][0]()]
     with pytest.raises(ToolError, match="over the limit of 1024 copies"):
@@ -293,9 +299,6 @@ def test_many_jumps_do_not_multiply_the_memory(tmp_path):
 def test_a_live_kernel_may_be_deeper_than_python_recurses(tmp_path):
     path = tmp_path / "deep.py"
     path.write_text(KERNEL + " p[0] = n" + " + n" * 1499)
-    spec = importlib.util.spec_from_file_location("deep", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
     out = np.zeros(1, np.float32)
-    module.k[1, 1](out, 2)
+    imported(path).k[1, 1](out, 2)
     assert out[0] == 3000

@@ -1,6 +1,5 @@
 """However a file was saved, it gives what a clean one gives."""
 
-import importlib.util
 import re
 import subprocess
 
@@ -9,6 +8,8 @@ import oven
 import pytest
 
 from execution.toolchain import find
+
+from .importing import imported
 
 PYTHON = '''\
 import oven.language as ol
@@ -87,13 +88,6 @@ def check_every_way_in(path, text):
         oven.compile(text, "sm_90", cache=False).ptx,
     ):
         assert instructions(ptx) == instructions(oven.compile(PYTHON, "sm_90").ptx)
-
-
-def imported(path):
-    spec = importlib.util.spec_from_file_location("kernels", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 @pytest.mark.parametrize("variant", FOR_PYTHON)
