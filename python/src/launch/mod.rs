@@ -6,6 +6,7 @@ pub(crate) mod call;
 pub(crate) mod dispatch;
 pub(crate) mod dlpack;
 pub(crate) mod errors;
+mod geometry;
 mod guards;
 mod scalars;
 mod signature;
