@@ -3,7 +3,7 @@
 #   make demo             compile the first example to PTX, and run it on the CPU
 #   make install          those and shell completions, under PREFIX, which is ~/.local unless given
 #   make wheel            the Python package, in target/wheels
-#   make test             the tests of the compiler
+#   make test             the tests of the compiler, with every mode of the conformance suite
 #   make test-slow        the slowest execution cases, and more random kernels
 #   make lint             formatters in check mode, clippy, ruff and mypy
 #   make bench            the figures of docs/performance.md; needs micromamba
@@ -29,7 +29,6 @@ RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 WHEELS := $(or $(CARGO_TARGET_DIR),target)/wheels
 BUNDLE_PATH := python:test:bench:bench/oven
 PREFIX ?= $(HOME)/.local
-CONFORMANCE ?= $(wildcard ../shared/conformance)
 
 .PHONY: build demo install wheel test test-slow test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-memory test-simulator setup setup-build
 
@@ -102,8 +101,7 @@ docs: setup-build
 gpu-bundle: setup build
 	rm -rf gpu-bundle
 	cargo build --release --workspace --example launcher_alone
-	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m execution.bundle gpu-bundle \
-	  $(if $(CONFORMANCE),--conformance $(CONFORMANCE))
+	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m execution.bundle gpu-bundle
 
 test-gpu-bundle: gpu-bundle
 	.venv/bin/python runtime/tests/stand_in/build.py $(RELEASE)/stand-in

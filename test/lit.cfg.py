@@ -14,7 +14,7 @@ llvm_tools = Path(os.environ.get("MLIR_SYS_220_PREFIX", "/usr/lib/llvm-22")) / "
 config.name = "oven"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".mlir"]
-config.excludes = ["cli", "execution", "inputs", "package"]
+config.excludes = ["cli", "conformance", "execution", "inputs", "package"]
 config.test_source_root = str(root / "test")
 config.test_exec_root = os.environ.get("OVEN_TEST_OUTPUT", str(root / "target" / "tmp" / "lit"))
 

@@ -69,6 +69,30 @@ fn python_package() {
     run(python_tools().join("python"), &["-m", "pytest", "--quiet", "test/package"]);
 }
 
+/// Tests start in the order of their names. These are short, so they come last and fill the cores.
+mod the_conformance_suite {
+    macro_rules! modes {
+        ($($name:ident: $option:literal,)*) => {$(
+            #[test]
+            fn $name() {
+                let python = super::python_tools().join("python");
+                super::run(python, &["test/conformance/run.py", $option]);
+            }
+        )*};
+    }
+
+    modes! {
+        assemble: "--on=assemble",
+        check: "--on=check",
+        cli: "--on=cli",
+        // This judges both as `--on=cpu` and `--on=ptx` do, before it compares them.
+        cpu_and_ptx: "--same-bits",
+        errors: "--on=errors",
+        hazards: "--on=hazards",
+        reference: "--on=reference",
+    }
+}
+
 #[test]
 fn command_line() {
     let outcome = lit::run::tests(lit::event_handler::Default::default(), |config| {

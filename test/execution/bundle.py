@@ -26,7 +26,6 @@ from .check import at_launch
 from .routes import PTX_ROUTES, accepting, oven_binary
 from .toolchain import ROOT, find, run
 
-CONFORMANCE_GROUPS = "core", "numerics", "parallel", "tensor"
 LIMIT_BYTES = 30_000_000
 
 
@@ -44,15 +43,17 @@ def write(
     folder: Path,
     cases: Iterable[Case],
     code_of: Callable[[Case], Code] = compile_by_every_route,
-    suite: Path | None = None,
-    groups: Sequence[str] = CONFORMANCE_GROUPS,
+    conformance: Sequence[str] = (),
 ) -> int:
-    """Fills a folder that does not exist yet, and returns the number of cases in it."""
+    """Fills a folder that does not exist yet, and returns the number of cases in it.
+
+    `conformance` names folders or files in test/conformance/cases, whose cases are added.
+    """
     data = folder / "data"
     data.mkdir(parents=True)
     shutil.copy(find("oven-bundle"), folder / "run")
     entries = [_export(data, case, code_of(case)) for case in cases]
-    entries += _export_conformance(data, suite, groups) if suite else []
+    entries += _export_conformance(data, conformance) if conformance else []
     (data / "manifest.json").write_text(json.dumps({"cases": entries}))
     return len(entries)
 
@@ -78,9 +79,10 @@ def _export_argument(data: Path, argument: Argument, ulps: int) -> Entry:
     return buffer_entry(data, before, before)
 
 
-def _export_conformance(data: Path, suite: Path, groups: Sequence[str]) -> list[Entry]:
-    command = [sys.executable, "-m", "execution.bundle_conformance", str(suite), str(data), *groups]
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "test")}
+def _export_conformance(data: Path, selection: Sequence[str]) -> list[Entry]:
+    command = [sys.executable, "-m", "execution.bundle_conformance", str(data), *selection]
+    folders = "test/conformance/reference", "test/conformance", "test", "tools"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(ROOT / it) for it in folders)}
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout)
 
@@ -88,16 +90,11 @@ def _export_conformance(data: Path, suite: Path, groups: Sequence[str]) -> list[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--conformance", type=Path, metavar="DIR", help="add this suite's cases")
-    options = parser.parse_args()
-    folder, suite = options.folder, options.conformance
-    if suite and not (suite / "cases").is_dir():
-        parser.error(f"{suite} is not the conformance suite")
-    count = write(folder, CASES, suite=suite)
+    folder = parser.parse_args().folder
+    count = write(folder, CASES, conformance=["."])
     run(sys.executable, "-m", "package.bundle", folder)
     size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-    which = "" if suite else ", none of them from the conformance suite,"
-    print(f"{folder}: {count} cases{which} in {size / 1e6:.1f} MB; start it with {folder / 'run'}")
+    print(f"{folder}: {count} cases in {size / 1e6:.1f} MB; start it with {folder / 'run'}")
     if size > LIMIT_BYTES:
         sys.exit(f"the bundle must stay under {LIMIT_BYTES / 1e6:.0f} MB")
 

@@ -17,10 +17,9 @@ from .catalog import CASES
 from .check import check
 from .routes import oven, oven_binary
 from .simulator import simulate
-from .toolchain import ROOT, build_stand_ins
+from .toolchain import build_stand_ins
 
 SM_90, SM_75, SM_86, SM_70 = (f"--device={index}" for index in range(4))
-SUITE = ROOT.parent / "shared" / "conformance"
 
 # Each thread copies one byte, and puts it `offset` bytes further on.
 COPY = """
@@ -233,9 +232,8 @@ def test_ulps_add_to_an_absolute_tolerance(folder, driver, dtype, ulps, is_right
     assert (start(folder, driver)[0] == {}) == is_right
 
 
-@pytest.mark.skipif(not SUITE.is_dir(), reason="the conformance suite is not beside the checkout")
 def test_conformance_cases_must_print_and_fail_as_they_say(folder, driver):
-    bundle.write(folder, [], suite=SUITE, groups=["parallel/reporting"])
+    bundle.write(folder, [], conformance=["parallel/reporting"])
     assert start(folder, driver) == ({}, "3 passed, 0 failed")
 
     def spoil(cases):
