@@ -69,7 +69,5 @@ def bitcast(value: Any, to: Any) -> Any:
 def dot4(a: Vector, b: Vector, acc: Scalar | int) -> Scalar:
     if not all(isinstance(v, Vector) and len(v) == 4 and v.dtype.bits == 8 for v in (a, b)):
         raise Refusal("dot4 takes two vectors of four 8-bit integers")
-    return i32(
-        stored(acc, i32).value
-        + sum(x.value * y.value for x, y in zip(a.lanes, b.lanes, strict=True))
-    )
+    products = (x.value * y.value for x, y in zip(a.lanes, b.lanes, strict=True))
+    return i32(stored(acc, i32).value + sum(products))
