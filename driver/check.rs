@@ -1,7 +1,7 @@
 //! Runs a launch under the checker.
 
 use oven_check::{Checker, Plan, Warp};
-use oven_runtime::{Argument, Backend, Device, Launch};
+use oven_runtime::{Argument, Backend, Device, Interrupt, Launch};
 
 use crate::{Diagnostics, Kernel, Report, Severity, SourcePosition};
 pub use oven_check::{Buffer, Finding, Kind, Witness, plan::Place};
@@ -38,6 +38,21 @@ impl Instrumented {
         values: &[Value],
         measures_traffic: bool,
     ) -> oven_runtime::Result<Vec<Finding>> {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.check_until(launch, values, measures_traffic, &mut || false) }
+    }
+
+    /// Like [`check`](Self::check), but it gives up once `interrupt` says so.
+    ///
+    /// # Safety
+    /// As for [`check`](Self::check).
+    pub unsafe fn check_until(
+        &self,
+        launch: &Launch,
+        values: &[Value],
+        measures_traffic: bool,
+        interrupt: &mut Interrupt<'_>,
+    ) -> oven_runtime::Result<Vec<Finding>> {
         if launch.grid.into_iter().try_fold(1, u32::checked_mul).is_none() {
             return Err(oven_runtime::Error::Mismatch(
                 "a checked grid has fewer than 2^32 blocks".into(),
@@ -50,7 +65,7 @@ impl Instrumented {
             .map(|value| match *value {
                 Value::Scalar(argument) => (argument, None),
                 // The kernel never sees a real address.
-                Value::Memory(buffer) => (Argument::from(0_u64), Some(buffer)),
+                Value::Memory(buffer) => (Argument::memory(0, buffer.bytes), Some(buffer)),
             })
             .unzip();
         let (grid, block, shared_bytes) = (launch.grid, launch.block, launch.shared_bytes as usize);
@@ -60,16 +75,21 @@ impl Instrumented {
         // SAFETY: the kernel touches memory only through the checker, and the caller vouches for that
         // memory. The runtime gives the plan's own probes, block after block.
         unsafe {
-            kernel.observe(launch, &arguments, &mut |probe| {
-                // By now the runtime has accepted the launch's shape.
-                let checker =
-                    checker.get_or_insert_with(|| Checker::new(&self.plan, checked.clone()));
-                let oven_runtime::Probe { block, lanes, numbers, data, .. } = probe;
-                checker.probe(
-                    probe.site as usize,
-                    Warp { block, number: probe.warp as usize, lanes, numbers, data },
-                )
-            })?;
+            kernel.observe_until(
+                launch,
+                &arguments,
+                &mut |probe| {
+                    // By now the runtime has accepted the launch's shape.
+                    let checker =
+                        checker.get_or_insert_with(|| Checker::new(&self.plan, checked.clone()));
+                    let oven_runtime::Probe { block, lanes, numbers, data, .. } = probe;
+                    checker.probe(
+                        probe.site as usize,
+                        Warp { block, number: probe.warp as usize, lanes, numbers, data },
+                    )
+                },
+                interrupt,
+            )?;
         }
         Ok(checker.map(Checker::finish).unwrap_or_default())
     }

@@ -28,6 +28,7 @@ mod emit;
 mod kernel;
 mod library;
 mod options;
+mod signature;
 mod source;
 mod specialise;
 mod target;

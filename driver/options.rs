@@ -16,6 +16,7 @@ pub struct Options {
     pub(crate) cache: Option<Cache>,
     pub(crate) fast_math: bool,
     pub(crate) line_info: bool,
+    pub(crate) checked: bool,
     pub(crate) frontend: oven_frontend::Options,
 }
 
@@ -35,6 +36,7 @@ impl Options {
             cache: None,
             fast_math: false,
             line_info: false,
+            checked: true,
             frontend: oven_frontend::Options::default(),
         }
     }
@@ -109,6 +111,11 @@ impl Options {
     /// Whether the code records each instruction's source line, for a profiler.
     pub fn line_info(self, line_info: bool) -> Self {
         Self { line_info, ..self }
+    }
+
+    /// Whether code for the CPU tests each access against its bounds. It does unless this turns it off.
+    pub fn checked(self, checked: bool) -> Self {
+        Self { checked, ..self }
     }
 
     pub(crate) fn processor(&self) -> Processor {

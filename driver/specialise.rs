@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op};
 use oven_dialect::analysis::{self, References};
-use oven_dialect::attributes::{BLOCK, KERNEL, RESTRICT};
+use oven_dialect::attributes::{BLOCK, KERNEL, RESTRICT, UNCHECKED};
 use oven_dialect::builder::{DType, Number};
 use oven_dialect::stock::Stock;
 use oven_frontend::no_such_kernel;
@@ -24,6 +24,9 @@ pub(crate) fn specialise(ir: &Ir, options: &Options) -> Result<(), Failed> {
             Some(true) => kernel.set_attribute(RESTRICT.name, context.unit()),
             Some(false) => kernel.remove_attribute(RESTRICT.name),
             None => {}
+        }
+        if !options.checked {
+            kernel.set_attribute(UNCHECKED.name, context.unit());
         }
         let Some(entry) = kernel.body() else { continue };
         let parameters = entry.arguments();

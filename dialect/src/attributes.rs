@@ -9,7 +9,7 @@ use crate::{Function, MAX_BLOCK_THREADS, element_bytes};
 const MAX_BLOCK_DEPTH: i64 = 64;
 
 pub(crate) static ALL: &[&AttributeDefinition] =
-    &[&KERNEL, &DEVICE, &BLOCK, &RESTRICT, &NAME, &ELEMENT, &UNSIGNED];
+    &[&KERNEL, &DEVICE, &BLOCK, &RESTRICT, &UNCHECKED, &NAME, &ELEMENT, &UNSIGNED];
 
 /// `oven.kernel`
 pub static KERNEL: AttributeDefinition = AttributeDefinition {
@@ -55,6 +55,14 @@ pub static RESTRICT: AttributeDefinition = AttributeDefinition {
     name: "oven.restrict",
     doc: "The kernel's pointer arguments do not overlap. A read after a barrier still sees what \
           the block's other threads wrote before it.",
+    placement: Placement::Op,
+    verify: |owner, value| without_value(value).and(on_kernel(owner)),
+};
+
+/// `oven.unchecked`
+pub static UNCHECKED: AttributeDefinition = AttributeDefinition {
+    name: "oven.unchecked",
+    doc: "The CPU target does not test the kernel's accesses against their bounds.",
     placement: Placement::Op,
     verify: |owner, value| without_value(value).and(on_kernel(owner)),
 };

@@ -48,6 +48,16 @@ pub fn constant_integer(value: Value<'_>) -> Option<i64> {
     op.attribute("value")?.as_integer()
 }
 
+/// Among the operands of an op that reads or replaces a lane at a run-time index, the position of
+/// the vector. The index follows it.
+pub(crate) fn indexed_vector(op: Op<'_>) -> Option<usize> {
+    match (op.name(), op.operand_count()) {
+        ("vector.extract", 2) => Some(0),
+        ("vector.insert", 3) => Some(1),
+        _ => None,
+    }
+}
+
 /// Builds ops of `arith`, `math`, `scf`, `vector`, `func` and `llvm`.
 pub trait Stock<'a>: Copy {
     /// The place at which the ops go.
@@ -68,6 +78,11 @@ pub trait Stock<'a>: Copy {
     /// An `i32` constant.
     fn i32(self, value: i32) -> Value<'a> {
         self.integer(self.builder().context().integer_type(32), value.into())
+    }
+
+    /// An `i64` constant.
+    fn i64(self, value: i64) -> Value<'a> {
+        self.integer(self.builder().context().integer_type(64), value)
     }
 
     /// A float constant.

@@ -9,7 +9,7 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Module, Op};
 use oven_dialect::{Chip, Vendor};
 
-use crate::{Emit, Options, Target};
+use crate::{Emit, Options, Target, signature};
 pub use llvm::LlvmModule;
 use llvm::{Failure, FileKind};
 use machine::Machine;
@@ -78,7 +78,8 @@ fn ptx(module: &Module<'_>, chip: Chip) -> Result<Vec<u8>, Failure> {
     let at = |version: u32| {
         let machine =
             Machine { features: format!("+ptx{version}"), ..Machine::of(Target::Gpu(chip)) };
-        machine_code(module, &machine, FileKind::Assembly).map(with_safe_file_names)
+        let code = machine_code(module, &machine, FileKind::Assembly)?;
+        Ok([with_safe_file_names(code), signature::as_ptx_comment(module).into()].concat())
     };
     let Vendor::Nvidia { ptx_version: oldest } = chip.vendor() else {
         return Err(format!("{chip} has no PTX").into());

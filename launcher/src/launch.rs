@@ -9,6 +9,7 @@ use crate::cache::Cache;
 use crate::choice::rank;
 use crate::config::Config;
 use crate::device::DeviceId;
+use crate::memory;
 use crate::status::{Result, Status, is_null, report};
 use crate::table::{Code, Kernel, Parameter, checked};
 
@@ -24,15 +25,22 @@ unsafe extern "C" fn oven_launch(
     // SAFETY: the caller makes the same promises.
     report(|| unsafe {
         let kernel = checked(kernel, "kernel")?;
-        let launched =
-            || launch(kernel, &Config::read(config)?, &unpack(kernel, arguments, count)?);
+        let launched = || {
+            let config = Config::read(config)?;
+            launch(kernel, &config, &unpack(kernel, config.device, arguments, count)?)
+        };
         launched().map_err(|failure| failure.in_kernel(&kernel.name.get()))
     })
 }
 
 /// # Safety
 /// `words` must be null, or `count` of `oven_argument`.
-unsafe fn unpack(kernel: &Kernel, words: *const u64, count: usize) -> Result<Vec<Argument<'_>>> {
+unsafe fn unpack(
+    kernel: &Kernel,
+    device: DeviceId,
+    words: *const u64,
+    count: usize,
+) -> Result<Vec<Argument<'_>>> {
     let expected = kernel.parameters().len();
     if count != expected {
         return Err(Status::Argument.because(format!("expected {expected} arguments, got {count}")));
@@ -48,6 +56,7 @@ unsafe fn unpack(kernel: &Kernel, words: *const u64, count: usize) -> Result<Vec
             1 => word.cast::<u8>().read().into(),
             2 => word.cast::<u16>().read().into(),
             4 => word.cast::<u32>().read().into(),
+            _ if parameter.is_pointer() => memory::pointer(device, word.read()),
             _ => word.read().into(),
         }
     };

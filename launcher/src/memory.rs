@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{ptr, slice};
 
-use oven_runtime::Buffer;
+use oven_runtime::{Argument, Buffer};
 
 use crate::device::DeviceId;
 use crate::status::{Failure, Result, Status, is_null, report};
@@ -21,6 +21,18 @@ fn buffers() -> MutexGuard<'static, Buffers> {
 
 fn unknown(memory: *const c_void) -> Failure {
     Status::Argument.because(format!("{memory:p} is not from oven_allocate on this device"))
+}
+
+/// A pointer as an argument, with the size of its memory if that is from `oven_allocate`.
+pub fn pointer(device: DeviceId, address: u64) -> Argument<'static> {
+    let buffers = buffers();
+    let before = buffers.range((device, 0)..=(device, address as usize)).next_back();
+    let within = before.and_then(|(&(_, start), buffer)| {
+        let offset = address as usize - start;
+        (offset < buffer.size().max(1))
+            .then(|| Argument::memory(start as u64, buffer.size()).advanced(offset))
+    });
+    within.unwrap_or(address.into())
 }
 
 /// Checks a copy, and gives its buffer unless there is nothing to copy.

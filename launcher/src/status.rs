@@ -43,7 +43,9 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Mismatch(_) | Error::SharedMemory { .. } => Status::Argument,
-            Error::Assertion { .. } | Error::DivergentBarrier(_) => Status::Kernel,
+            Error::Assertion { .. } | Error::DivergentBarrier(_) | Error::OutOfBounds { .. } => {
+                Status::Kernel
+            }
             _ => Status::System,
         };
         status.because(error)

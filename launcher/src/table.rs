@@ -46,7 +46,11 @@ pub struct Parameter {
 
 impl Parameter {
     pub fn is_bool(&self) -> bool {
-        self.ty == BOOL && self.flags & POINTER == 0
+        self.ty == BOOL && !self.is_pointer()
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        self.flags & POINTER != 0
     }
 }
 

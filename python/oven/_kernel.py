@@ -40,6 +40,7 @@ class Settings(NamedTuple):
     fast_math: bool = False
     cache: bool = True
     line_info: bool = False
+    checked: bool = True
 
 
 def define(name: str, value: Any) -> str:
@@ -129,9 +130,15 @@ class Kernel(_native.Dispatcher, Decorated):
         fast_math: bool | None = None,
         cache: bool | None = None,
         line_info: bool | None = None,
+        checked: bool | None = None,
     ) -> "Kernel":
-        """The same kernel, as with `--no-fma`, `--fast-math` or `--line-info`, or not cached."""
-        given: dict[str, Any] = dict(fma=fma, fast_math=fast_math, cache=cache, line_info=line_info)
+        """The same kernel, as with `--no-fma`, `--fast-math` or `--line-info`, or not cached.
+
+        With `checked=False`, the CPU does not test its accesses, and one out of bounds can do anything.
+        """
+        given: dict[str, Any] = dict(
+            fma=fma, fast_math=fast_math, cache=cache, line_info=line_info, checked=checked
+        )
         settings = self._options._replace(**{k: v for k, v in given.items() if v is not None})
         kernel = Kernel(self._definition.function, self._promises, settings)
         kernel._definition = self._definition

@@ -6,12 +6,13 @@ use oven::check::{Buffer, Value};
 use oven_runtime::Device;
 use pyo3::prelude::*;
 
-use crate::diagnostics;
 use crate::instance::Instance;
 use crate::launch::call::{Call, Launcher};
 use crate::launch::dispatch::Dispatcher;
 use crate::launch::errors::{self, KernelError};
+use crate::launch::signals::interruptible;
 use crate::launch::variants::open;
+use crate::{background, diagnostics};
 
 /// The checker's findings depend on an address up to this multiple.
 const ALIGNMENT: u64 = 16;
@@ -80,14 +81,13 @@ fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
     let (instance, launch) =
         (call.instance.compiler.bind(py).cast::<Instance>()?.get(), &call.launch);
     let options = instance.options.clone().block(launch.block);
-    let instrumented = py
-        .detach(|| oven::instrument(&instance.source.get().0, &options))
-        .map_err(diagnostics::error)?;
+    let source = instance.source.get().0.clone();
+    let instrumented = background::compile(py, move || oven::instrument(&source, &options))?;
     diagnostics::warn(py, &instrumented.warnings)?;
     // SAFETY: the values point into the copies, which nothing else uses.
-    let findings = py
-        .detach(|| unsafe { instrumented.check(launch, &values, false) })
-        .map_err(errors::of_runtime)?;
+    let findings = interruptible(py, |interrupt| unsafe {
+        instrumented.check_until(launch, &values, false, interrupt)
+    })?;
     if findings.is_empty() {
         return Ok(());
     }

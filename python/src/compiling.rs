@@ -8,7 +8,7 @@ use oven::{Cache, Define, Emit, Excerpt, Options, Target};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::diagnostics;
+use crate::{background, diagnostics};
 
 #[pyclass(frozen, module = "oven._native")]
 pub(crate) struct Source(pub(crate) oven::Source);
@@ -23,11 +23,13 @@ pub(crate) struct Settings {
     fast_math: bool,
     cache: bool,
     line_info: bool,
+    checked: bool,
 }
 
 impl Settings {
     pub(crate) fn options(&self, emit: Emit, target: Option<Target>) -> PyResult<Options> {
-        let mut options = Options::new(emit).fma(self.fma).fast_math(self.fast_math);
+        let mut options =
+            Options::new(emit).fma(self.fma).fast_math(self.fast_math).checked(self.checked);
         options = options.line_info(self.line_info).cache(Cache::of_user().filter(|_| self.cache));
         options = self.kernel.iter().fold(options, Options::kernel);
         options = self.block.into_iter().fold(options, Options::block);
@@ -81,8 +83,8 @@ impl Source {
         let emit = emit.map(str::parse).transpose().map_err(PyValueError::new_err)?;
         let emit = emit.or(target.map(Target::loadable)).unwrap_or(Emit::Mlir);
         let options = settings.options(emit, target)?;
-        let compiled =
-            py.detach(|| oven::compile(&self.0, &options)).map_err(diagnostics::error)?;
+        let source = self.0.clone();
+        let compiled = background::compile(py, move || oven::compile(&source, &options))?;
         diagnostics::warn(py, &compiled.warnings)?;
         Ok((emit.to_string(), compiled.bytes))
     }

@@ -1,5 +1,6 @@
 //! `oven._native`: compiling, and all of a launch that must be quick. `oven/_native.pyi` describes it.
 
+mod background;
 mod checking;
 mod compiling;
 mod diagnostics;
@@ -24,6 +25,12 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        let finish = wrap_pyfunction!(super::background::finish_compilations, module)?;
+        module.py().import("atexit")?.call_method1("register", (finish,)).map(drop)
+    }
 
     #[pyfunction]
     fn language_names() -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Argument, Error, Launch, Observer, Result};
+use crate::{Argument, Error, Interrupt, Launch, Observer, Result};
 
 pub(crate) trait Device: Send + Sync {
     fn name(&self) -> &str;
@@ -33,11 +33,18 @@ pub(crate) trait Kernel: Send + Sync {
         stream: usize,
         launch: &Launch,
         arguments: &[Argument<'_>],
+        interrupt: &mut Interrupt<'_>,
     ) -> Result<()>;
 
     /// # Safety
     /// As for [`crate::Kernel::launch`].
-    unsafe fn observe(&self, _: &Launch, _: &[Argument<'_>], _: &mut Observer<'_>) -> Result<()> {
+    unsafe fn observe(
+        &self,
+        _: &Launch,
+        _: &[Argument<'_>],
+        _: &mut Observer<'_>,
+        _: &mut Interrupt<'_>,
+    ) -> Result<()> {
         Err(Error::Mismatch("only a launch on the CPU can be observed".into()))
     }
 }

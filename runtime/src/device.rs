@@ -1,9 +1,11 @@
 //! Devices and what lives on them, whichever driver is behind. Each handle keeps alive what it
 //! depends on, so they may be dropped in any order and used from any thread.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::{Argument, Error, Launch, Observer, Result, Stream, backend, cpu, gpu};
+use crate::signature::{self, Parameter};
+use crate::{Argument, Error, Interrupt, Launch, Observer, Result, Stream, backend, cpu, gpu};
 
 /// A kind of device.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -85,7 +87,8 @@ impl Device {
 
     /// Loads the compiler's output: PTX, an AMD code object, or for the CPU a shared library.
     pub fn load(&self, code: &[u8]) -> Result<Module> {
-        Ok(Module { inner: self.inner.clone().load(code)?, device: self.id })
+        let inner = self.inner.clone().load(code)?;
+        Ok(Module { inner, signatures: signature::read(code), device: self.id })
     }
 
     /// Makes a stream that does not wait for the default one, nor that one for it.
@@ -155,6 +158,7 @@ impl Buffer {
 /// Code that is loaded on a device.
 pub struct Module {
     inner: Arc<dyn backend::Module>,
+    signatures: HashMap<String, Vec<Parameter>>,
     device: (Backend, u32),
 }
 
@@ -162,7 +166,11 @@ impl Module {
     /// The kernel with this symbol.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let inner = self.inner.clone().kernel(name)?;
-        Ok(Kernel { inner, name: name.into(), device: self.device })
+        let of_sizes =
+            |sizes: &[usize]| sizes.iter().map(|&size| Parameter { size, reach: None }).collect();
+        let noted = self.signatures.get(name).cloned();
+        let parameters = noted.or_else(|| inner.parameter_sizes().map(of_sizes));
+        Ok(Kernel { inner, name: name.into(), parameters, device: self.device })
     }
 }
 
@@ -170,6 +178,8 @@ impl Module {
 pub struct Kernel {
     inner: Box<dyn backend::Kernel>,
     name: String,
+    /// By the compiler's note, or else by the driver.
+    parameters: Option<Vec<Parameter>>,
     device: (Backend, u32),
 }
 
@@ -177,9 +187,9 @@ impl Kernel {
     /// Starts the kernel on the default stream, and may return before it ends.
     ///
     /// # Safety
-    /// A kernel is foreign code. The arguments must match its parameters, it must stay inside the
-    /// buffers that it is given, and they must live until it ends. The number and sizes of the
-    /// arguments are checked only where the driver can tell them (CUDA 12.4 and later).
+    /// A kernel is foreign code. The arguments must have its parameters' types, and their memory must
+    /// live until it ends. It must stay inside that memory, which is checked only on the CPU, and
+    /// not for a raw pointer.
     pub unsafe fn launch(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()> {
         // SAFETY: the caller makes the same promises.
         unsafe { self.launch_on(&Stream { gpu: None, device: self.device }, launch, arguments) }
@@ -196,12 +206,26 @@ impl Kernel {
         launch: &Launch,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
-        if let Some(problem) = self.mismatch(stream, arguments) {
-            return Err(Error::Mismatch(format!("kernel '{}': {problem}", self.name)));
-        }
+        // SAFETY: the caller makes the same promises.
+        unsafe { self.launch_until(stream, launch, arguments, &mut || false) }
+    }
+
+    /// Like [`launch_on`](Self::launch_on), but on the CPU it ends with [`Error::Interrupted`] once
+    /// `interrupt` says so. The kernel has then done only some of its writes.
+    ///
+    /// # Safety
+    /// As for [`launch_on`](Self::launch_on).
+    pub unsafe fn launch_until(
+        &self,
+        stream: &Stream,
+        launch: &Launch,
+        arguments: &[Argument<'_>],
+        interrupt: &mut Interrupt<'_>,
+    ) -> Result<()> {
+        self.accept(stream.device, arguments)?;
         let stream = stream.gpu.as_ref().map_or(0, gpu::Stream::raw);
         // SAFETY: the caller makes the same promises, and the stream is of this device.
-        unsafe { self.inner.launch(stream, launch, arguments) }
+        unsafe { self.inner.launch(stream, launch, arguments, interrupt) }
     }
 
     /// Runs an instrumented kernel on this thread, block after block, and shows its probes to the
@@ -216,23 +240,38 @@ impl Kernel {
         observer: &mut Observer<'_>,
     ) -> Result<()> {
         // SAFETY: the caller makes the same promises.
-        unsafe { self.inner.observe(launch, arguments, observer) }
+        unsafe { self.observe_until(launch, arguments, observer, &mut || false) }
     }
 
-    fn mismatch(&self, stream: &Stream, arguments: &[Argument<'_>]) -> Option<String> {
-        if stream.device != self.device {
+    /// Like [`observe`](Self::observe), but it ends once `interrupt` says so.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn observe_until(
+        &self,
+        launch: &Launch,
+        arguments: &[Argument<'_>],
+        observer: &mut Observer<'_>,
+        interrupt: &mut Interrupt<'_>,
+    ) -> Result<()> {
+        self.accept(self.device, arguments)?;
+        // SAFETY: the caller makes the same promises.
+        unsafe { self.inner.observe(launch, arguments, observer, interrupt) }
+    }
+
+    fn accept(&self, device: (Backend, u32), arguments: &[Argument<'_>]) -> Result<()> {
+        let refusal = |problem| Err(Error::Mismatch(format!("kernel '{}': {problem}", self.name)));
+        self.mismatch(device, arguments).map_or(Ok(()), refusal)
+    }
+
+    fn mismatch(&self, device: (Backend, u32), arguments: &[Argument<'_>]) -> Option<String> {
+        if device != self.device {
             return Some("the stream is on another device".into());
         }
         let elsewhere = |a: &Argument<'_>| a.buffer.is_some_and(|b| b.device != self.device);
         if let Some(position) = arguments.iter().position(elsewhere) {
             return Some(format!("argument {position} is on another device"));
         }
-        let sizes = self.inner.parameter_sizes()?;
-        if sizes.len() != arguments.len() {
-            return Some(format!("expected {} arguments, got {}", sizes.len(), arguments.len()));
-        }
-        let position = arguments.iter().zip(sizes).position(|(given, &size)| given.size != size)?;
-        let (given, size) = (arguments[position].size, sizes[position]);
-        Some(format!("argument {position} has {given} bytes, but its parameter has {size}"))
+        signature::mismatch(self.parameters.as_ref()?, arguments)
     }
 }

@@ -63,6 +63,36 @@ pub enum Error {
         thread: [u32; 3],
     },
 
+    /// On the CPU, a thread was about to access something outside its argument or array.
+    #[error("{place}: out of bounds in block {block:?}, thread {thread:?}: {message}")]
+    OutOfBounds {
+        /// The access's file, line and column, and then those of the calls that led there.
+        place: String,
+        /// What the thread would have done, and how much there is.
+        message: String,
+        /// The name of the argument or the array.
+        array: String,
+        /// The element, or the index in one dimension.
+        index: i64,
+        /// The block's position in the grid.
+        block: [u32; 3],
+        /// The thread's position in the block.
+        thread: [u32; 3],
+    },
+
+    /// On the CPU, the line of a `print` could not be written.
+    #[error("{place}: cannot print: {cause}")]
+    Output {
+        /// The file, line and column of the `print`.
+        place: String,
+        /// The operating system's reason.
+        cause: String,
+    },
+
+    /// The caller's [`Interrupt`](crate::Interrupt) has ended the launch.
+    #[error("the launch was interrupted")]
+    Interrupted,
+
     /// The operating system refused memory, or a library.
     #[error("{0}")]
     System(String),

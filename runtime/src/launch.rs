@@ -27,6 +27,17 @@ impl Launch {
     }
 }
 
+/// Says whether to give a launch up. On the CPU, the calling thread asks it every 50 ms until the launch
+/// has ended.
+pub type Interrupt<'i> = dyn FnMut() -> bool + 'i;
+
+/// The memory that a pointer is into.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub(crate) start: u64,
+    pub(crate) bytes: u64,
+}
+
 /// A kernel's argument, made from a `&Buffer`, a `bool` or a number.
 /// A 16-bit float is passed as the `u16` of its bits, and a raw pointer as a `u64`.
 #[derive(Clone, Copy)]
@@ -35,18 +46,31 @@ pub struct Argument<'a> {
     pub(crate) bits: u64,
     pub(crate) size: usize,
     pub(crate) buffer: Option<&'a Buffer>,
+    pub(crate) extent: Option<Extent>,
 }
 
 impl<'a> From<&'a Buffer> for Argument<'a> {
     fn from(buffer: &'a Buffer) -> Self {
-        Self { buffer: Some(buffer), ..buffer.address().into() }
+        Self { buffer: Some(buffer), ..Self::memory(buffer.address(), buffer.size()) }
     }
 }
 
 impl<'a> Argument<'a> {
     /// A pointer this many bytes into a buffer.
     pub fn within(buffer: &'a Buffer, offset: usize) -> Self {
-        Self { bits: buffer.address().wrapping_add(offset as u64), ..buffer.into() }
+        Self::from(buffer).advanced(offset)
+    }
+
+    /// The pointer this many bytes further on. The kernel may still access all of the same memory.
+    #[must_use]
+    pub fn advanced(self, bytes: usize) -> Self {
+        Self { bits: self.bits.wrapping_add(bytes as u64), ..self }
+    }
+
+    /// A pointer to the start of this many bytes, which any library may have allocated. Unlike a raw
+    /// pointer, it lets a launch check the kernel against the size.
+    pub fn memory(address: u64, bytes: usize) -> Self {
+        Self { extent: Some(Extent { start: address, bytes: bytes as u64 }), ..address.into() }
     }
 }
 
@@ -62,7 +86,7 @@ macro_rules! numbers {
             fn from(value: $number) -> Self {
                 let (mut bytes, size) = ([0; 8], size_of::<$number>());
                 bytes[..size].copy_from_slice(&value.to_le_bytes());
-                Self { bits: u64::from_ne_bytes(bytes), size, buffer: None }
+                Self { bits: u64::from_ne_bytes(bytes), size, buffer: None, extent: None }
             }
         }
     )*};

@@ -22,11 +22,12 @@ mod error;
 mod gpu;
 mod launch;
 mod observer;
+mod signature;
 mod stream;
 
 pub use cpu::level::cpu_level;
 pub use device::{Backend, Buffer, Device, Kernel, Module};
 pub use error::{Error, Result};
-pub use launch::{Argument, Launch};
+pub use launch::{Argument, Interrupt, Launch};
 pub use observer::{Observer, Probe};
 pub use stream::{Event, Stream};

@@ -55,7 +55,8 @@ pub fn bind(kernel: &Kernel, arguments: &[String]) -> Result<Vec<Bound>, String>
         let bound = match parameter.ty {
             Some(Type::Scalar(dtype)) => scalar(text, dtype),
             Some(Type::Pointer(dtype, _)) => {
-                within(text, kernel).map_or_else(|| buffer(text, dtype, &mut random), Ok)
+                let most = if parameter.has_narrow_offsets { 1 << 31 } else { u64::MAX };
+                within(text, kernel).map_or_else(|| buffer(text, dtype, most, &mut random), Ok)
             }
             _ => Err("a command line cannot give a value of its type".into()),
         };
@@ -109,7 +110,12 @@ fn scalar(text: &str, dtype: DType) -> Result<Bound, String> {
     }))
 }
 
-fn buffer(text: &str, dtype: DType, random: &mut fastrand::Rng) -> Result<Bound, String> {
+fn buffer(
+    text: &str,
+    dtype: DType,
+    most: u64,
+    random: &mut fastrand::Rng,
+) -> Result<Bound, String> {
     let mut fill: Box<dyn FnMut(u64) -> Number> =
         match text.split_once(':') {
             Some(("zeros", _)) => Box::new(|_| 0.into()),
@@ -133,6 +139,12 @@ fn buffer(text: &str, dtype: DType, random: &mut fastrand::Rng) -> Result<Bound,
     let count = text.split_once(':').and_then(|(_, count)| count.parse::<u64>().ok());
     let (count, size) =
         (count.ok_or("expected a number of elements after the colon")?, element::bytes(dtype));
+    // The launch would refuse it too, but only once it has been filled.
+    if count > most {
+        return Err("the kernel indexes it with 32 bits, which reach 2^31 elements; \
+            compute the offset in `ol.i64`"
+            .into());
+    }
     let mut bytes = Vec::new();
     bytes
         .try_reserve_exact((count as usize).saturating_mul(size))

@@ -29,6 +29,10 @@ pub struct Run {
     /// Write each buffer to DIR/NAME.npy
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
+
+    /// On the CPU, do not test the accesses against their bounds
+    #[arg(long)]
+    unchecked: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -50,14 +54,24 @@ impl Run {
 
     fn launch(&self, device: &Device, mut prepared: Prepared) -> Result<(), Failure> {
         self.check_saving(&prepared.kernel, &prepared.bound).map_err(Failure::CommandLine)?;
-        let compiled = crate::compile(&prepared.source, &prepared.options)?;
+        let mut options = prepared.options.clone().checked(!self.unchecked);
+        if prepared.bound.iter().any(|bound| matches!(bound, Bound::Within { .. })) {
+            options = options.restrict(false);
+        }
+        let compiled = crate::compile(&prepared.source, &options)?;
         crate::cli::tell(&format!("{:#}", compiled.warnings));
         let loaded = device.load(&compiled.bytes)?.kernel(&compiled.kernels[0].symbol)?;
         let buffers = prepared.upload(device)?;
-        let arguments = prepared.arguments(&buffers, |scalar| scalar, Argument::within);
+        let arguments = prepared.arguments(
+            &buffers,
+            |scalar| scalar,
+            |buffer, offset| {
+                Argument::memory(buffer.address() + offset as u64, buffer.size() - offset)
+            },
+        );
         let launch = || {
-            // SAFETY: the arguments have the parameters' types. A kernel that leaves its buffers
-            // faults in the guards around them, which ends the process with a message.
+            // SAFETY: the arguments have the parameters' types. On the CPU, a kernel leaves its
+            // buffers only without the checks, and then faults in the guards around them.
             unsafe { loaded.launch(&prepared.launch, &arguments) }
                 .and_then(|()| device.synchronize())
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use oven_runtime::{Argument, Device, Launch, Stream};
+use oven_runtime::{Argument, Device, Interrupt, Launch, Stream};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -11,6 +11,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use super::arrays::{Array, Place};
 use super::dispatch::{Dispatcher, Few};
 use super::geometry::Geometry;
+use super::signals::interruptible;
 use super::variants::{Instance, Variant, open};
 use super::{errors, scalars, trial};
 
@@ -81,7 +82,7 @@ impl Launcher {
                         array.address.max(other.address) < array.range().end.min(other.range().end)
                     };
                     is_apart &= !arrays.iter().any(overlaps);
-                    arguments.push(array.address.into());
+                    arguments.push(Argument::memory(array.address, array.bytes));
                     arrays.push((position, array));
                 }
                 true => {
@@ -127,7 +128,7 @@ impl Launcher {
         if call.launch.grid.contains(&0) {
             return Ok(None);
         }
-        trial::time(py, &call, &*call.instance.variant(py, &call)?).map_err(errors::of_runtime)
+        trial::time(py, &call, &*call.instance.variant(py, &call)?)
     }
 
     /// The device that the launch would run on, by the names of its maker and of its chip, and the
@@ -148,7 +149,7 @@ impl Launcher {
 pub(super) fn run(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
     let variant = call.instance.variant(py, call)?;
     let stream = call.stream(&variant.device).map_err(errors::of_runtime)?;
-    py.detach(call.starter(&variant, &stream)).map_err(errors::of_runtime)?;
+    interruptible(py, call.starter(&variant, &stream))?;
     let follow = |other: Stream| other.wait(&stream.record()?);
     call.other_streams(&variant.device).try_for_each(follow).map_err(errors::of_runtime)
 }
@@ -179,10 +180,12 @@ impl Call<'_> {
         &'s self,
         variant: &'s Variant,
         stream: &'s Stream,
-    ) -> impl Fn() -> oven_runtime::Result<()> + Send + Sync + use<'s> {
+    ) -> impl Fn(&mut Interrupt<'_>) -> oven_runtime::Result<()> + Send + Sync + use<'s> {
         let (launch, arguments) = (&self.launch, &self.arguments[..]);
-        // SAFETY: the arguments have the parameters' types, and the arrays are on loan. As with any
-        // native code, a kernel that leaves its arrays may crash the process.
-        move || unsafe { variant.kernel.launch_on(stream, launch, arguments) }
+        // SAFETY: the arguments have the parameters' types, and the arrays are on loan. On the CPU,
+        // a kernel stays inside them unless its user has turned the checks off.
+        move |interrupt| unsafe {
+            variant.kernel.launch_until(stream, launch, arguments, interrupt)
+        }
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod errors;
 mod geometry;
 mod guards;
 mod scalars;
+pub(crate) mod signals;
 mod signature;
 mod trial;
 pub(crate) mod variants;

@@ -3,17 +3,20 @@
 use std::ffi::c_char;
 use std::sync::atomic::AtomicBool;
 
-pub(super) const FORMAT_VERSION: u64 = 1;
+pub(super) const FORMAT_VERSION: u64 = 2;
 
 /// `oven_kernel_SYMBOL`, which runs the gangs of one block from `first` up to but without `end`.
+///
+/// The words are the arguments, then for each of them the start and the bytes of the memory that it
+/// may access, then the bytes of launch-sized shared memory. Version 1 reads only the arguments.
 pub(super) type Entry =
-    unsafe extern "C" fn(arguments: *const u64, context: *const Context, first: u32, end: u32);
+    unsafe extern "C" fn(words: *const u64, context: *const Context, first: u32, end: u32);
 
 /// Returns once the block's other gangs have reached a barrier too, or have ended.
 pub(super) type Barrier = unsafe extern "C" fn(context: *const Context, barrier: u32, lanes: u32);
 
-/// Ends the block for a thread's failed assertion, and never returns. Without a place, the gang only
-/// gives up because another block has failed.
+/// Ends the block for a thread's failed assertion, and never returns. Version 1 also calls it
+/// without a place, to give up once the launch is stopped.
 pub(super) type Fail = unsafe extern "C" fn(
     context: *const Context,
     place: *const c_char,
@@ -33,7 +36,47 @@ pub(super) type Probe = unsafe extern "C" fn(
     data: *mut u8,
 );
 
+/// Ends the block before an access that one of these lanes must not make, and never returns.
+///
+/// Lane `n` indexes `element + n * stride` in a memory of `length` bytes, or in a dimension of that
+/// length. Each later round of a loop, if this stands for those too, adds `step`. `place` and `name`
+/// are the numbers of texts.
+pub(super) type OutOfBounds = unsafe extern "C" fn(
+    context: *const Context,
+    place: u32,
+    access: Access,
+    gang: u32,
+    lanes: u32,
+    name: u32,
+    length: i64,
+    element: i64,
+    stride: i64,
+    step: i64,
+);
+
+/// It is passed as one 64-bit integer.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    /// 0 reads, 1 writes and 2 updates.
+    pub(super) action: u16,
+    /// The elements that it touches, and the bytes of each. Both are 1 for a dimension.
+    pub(super) width: u16,
+    pub(super) unit: u16,
+    /// Counted from 1 in an array that has several, and else 0.
+    pub(super) dimension: u16,
+}
+
+/// Called now and then in a long loop. It does not return if the launch is stopped.
+pub(super) type Poll = unsafe extern "C" fn(context: *const Context);
+
+/// Ends the block because a print has failed and set `errno`, and never returns.
+pub(super) type LostLine = unsafe extern "C" fn(context: *const Context, place: u32);
+
 /// `oven_record_SYMBOL`. A later version keeps `version` first.
+///
+/// From version 2 on, the next word is the size of `oven_texts_SYMBOL`. That holds C strings one
+/// after another, which start with the names of the parameters.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub(super) struct Record {
@@ -55,6 +98,14 @@ impl Record {
         let lanes = self.lanes as u32;
         if self.in_rows != 0 { x.div_ceil(lanes) * y * z } else { (x * y * z).div_ceil(lanes) }
     }
+
+    /// The position of the thread that a lane of a gang runs.
+    pub(super) fn thread_in(&self, [x, y, _]: [u32; 3], gang: u32, lane: u32) -> [u32; 3] {
+        let lanes = self.lanes as u32;
+        let width = if self.in_rows != 0 { x.next_multiple_of(lanes) } else { x };
+        let number = gang * lanes + lane;
+        [number % width, number / width % y, number / width / y]
+    }
 }
 
 #[repr(C)]
@@ -67,10 +118,15 @@ pub(super) struct Context {
     pub(super) shared: *mut u8,
     pub(super) barrier: Barrier,
     pub(super) fail: Fail,
-    /// Whether any block of the launch has failed.
-    pub(super) has_failed: *const AtomicBool,
+    /// Whether the launch is being given up.
+    pub(super) is_stopped: *const AtomicBool,
     pub(super) probe: Probe,
-    /// These two are for the functions above alone.
+    /// These three came with version 2.
+    pub(super) out_of_bounds: OutOfBounds,
+    pub(super) poll: Poll,
+    pub(super) lost_line: LostLine,
+    /// The rest is for the functions above alone.
     pub(super) waiter: *const (),
     pub(super) observer: *mut (),
+    pub(super) work: *const (),
 }

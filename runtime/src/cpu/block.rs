@@ -1,43 +1,31 @@
 //! Runs one block on one thread. Each gang has a stack of its own, so that it can wait at a barrier.
 
-use std::ffi::{CStr, c_char};
-use std::ops::{ControlFlow, Range};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::AtomicBool;
+use std::ops::Range;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
-use super::abi::{Context, Entry, Record};
+use super::abi::Context;
 use super::memory::Guarded;
-use crate::{Error, Observer, Probe, Result};
+use super::work::Work;
+use crate::{Error, Observer, Result};
 
 /// For a kernel's spills and the functions that it calls. Only the pages that it touches cost memory.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Why a gang has stopped.
-enum Pause {
+pub(super) enum Pause {
     Barrier {
         barrier: u32,
         lanes: u32,
     },
-    /// For good: with an error, or because another block has one or the observer says so.
+    /// To learn whether it may go on.
+    Poll,
+    /// For good: with an error, or because the launch is stopped or the observer says so.
     Failure(Option<Box<Error>>),
 }
 
 type Gang = Coroutine<(), Pause, (), DefaultStack>;
-
-/// A kernel with its arguments.
-pub(super) struct Work {
-    pub(super) entry: Entry,
-    pub(super) record: Record,
-    pub(super) arguments: Vec<u64>,
-    pub(super) gangs: u32,
-    pub(super) block_size: [u32; 3],
-    pub(super) grid_size: [u32; 3],
-    pub(super) shared_bytes: usize,
-    pub(super) has_failed: AtomicBool,
-}
 
 /// What a thread needs to run blocks. It is kept from one launch to the next.
 #[derive(Default)]
@@ -47,99 +35,39 @@ pub(super) struct Scratch {
     stack_bytes: usize,
 }
 
-/// # Safety
-/// The context must be the one that the running gang was given.
-unsafe fn pause(context: *const Context, reason: Pause) {
-    // SAFETY: such a context's waiter is its gang's yielder.
-    unsafe { &*(*context).waiter.cast::<Yielder<(), Pause>>() }.suspend(reason);
-}
-
-unsafe extern "C" fn wait(context: *const Context, barrier: u32, lanes: u32) {
-    // SAFETY: a kernel passes the context that it was given.
-    unsafe { pause(context, Pause::Barrier { barrier, lanes }) }
-}
-
-unsafe extern "C" fn fail(
-    context: *const Context,
-    place: *const c_char,
-    message: *const c_char,
-    x: u32,
-    y: u32,
-    z: u32,
-) {
-    // SAFETY: a kernel passes the context that it was given, and two C strings or none.
-    unsafe {
-        let text = |text| CStr::from_ptr(text).to_string_lossy().into_owned();
-        let error = (!place.is_null()).then(|| Error::Assertion {
-            place: text(place),
-            message: text(message),
-            block: (*context).block_id,
-            thread: [x, y, z],
-        });
-        pause(context, Pause::Failure(error.map(Box::new)));
-    }
-}
-
-unsafe extern "C" fn probe(
-    context: *const Context,
-    site: u32,
-    warp: u32,
-    lanes: u32,
-    numbers: *const [i64; 32],
-    data: *mut u8,
-) {
-    // SAFETY: a kernel passes the context that it was given, and its lanes' numbers. The context's
-    // observer is the one that `run` borrows, which only the one running gang uses.
-    unsafe {
-        let observer = &mut *(*context).observer.cast::<&mut Observer<'_>>();
-        let seen =
-            Probe { site, block: (*context).block_id, warp, lanes, numbers: &*numbers, data };
-        // The kernel's frames cannot be unwound.
-        let error = match catch_unwind(AssertUnwindSafe(|| observer(seen))).map_err(drop) {
-            Ok(ControlFlow::Continue(())) => return,
-            Ok(ControlFlow::Break(())) => None,
-            Err(()) => Some(Box::new(Error::System("the observer panicked".into()))),
-        };
-        pause(context, Pause::Failure(error));
-    }
-}
-
 impl Scratch {
-    /// Runs the blocks at these positions, in order.
+    /// Runs the blocks at these positions, in order. `on_poll` is called between two blocks, and now
+    /// and then within one.
     ///
     /// # Safety
     /// The arguments must suit the kernel.
     pub(super) unsafe fn run(
         &mut self,
-        work: &Work,
+        work: &Work<'_>,
         blocks: impl Iterator<Item = [u32; 3]>,
         mut observer: &mut Observer<'_>,
+        mut on_poll: Option<&mut dyn FnMut()>,
     ) -> Result<()> {
-        let context = Context {
-            block_id: [0; 3],
-            block_size: work.block_size,
-            grid_size: work.grid_size,
-            shared: self.prepare(work)?,
-            barrier: wait,
-            fail,
-            has_failed: &work.has_failed,
-            probe,
-            waiter: std::ptr::null(),
-            observer: (&raw mut observer).cast(),
+        let context = Context::new(work, self.prepare(work)?, (&raw mut observer).cast());
+        let (mut gangs, is_watched) = (Vec::new(), on_poll.is_some());
+        let mut goes_on = || {
+            on_poll.iter_mut().for_each(|on_poll| on_poll());
+            !work.is_stopped()
         };
-        let mut gangs = Vec::new();
         if work.record.barriers == 0 {
             // Nothing waits, so one stack does for all gangs of all blocks.
             // SAFETY: the caller vouches for the arguments, and `finish` ends the gang.
-            gangs.push((unsafe { self.start(work, context, blocks, 0..work.gangs) }, 0));
-            return self.finish(&mut gangs, context.block_id).map(drop);
+            let gang = unsafe { self.start(work, context, blocks, 0..work.gangs, is_watched) };
+            gangs.push((gang, 0));
+            return self.finish(&mut gangs, context.block_id, &mut goes_on).map(drop);
         }
         for block in blocks {
             for gang in 0..work.gangs {
                 // SAFETY: as above.
-                gangs.push((unsafe { self.start(work, context, [block], gang..gang + 1) }, 0));
+                let gang = unsafe { self.start(work, context, [block], gang..gang + 1, false) };
+                gangs.push((gang, 0));
             }
-            if !self.finish(&mut gangs, block)? {
+            if !(self.finish(&mut gangs, block, &mut goes_on)? && goes_on()) {
                 break;
             }
         }
@@ -147,14 +75,19 @@ impl Scratch {
     }
 
     /// Runs the gangs and takes back their stacks. Returns whether to go on with other blocks.
-    fn finish(&mut self, gangs: &mut Vec<(Gang, u32)>, block: [u32; 3]) -> Result<bool> {
-        let outcome = run_together(gangs, block);
+    fn finish(
+        &mut self,
+        gangs: &mut Vec<(Gang, u32)>,
+        block: [u32; 3],
+        goes_on: &mut dyn FnMut() -> bool,
+    ) -> Result<bool> {
+        let outcome = run_together(gangs, block, goes_on);
         self.stacks.extend(gangs.drain(..).map(|(gang, _)| abandon(gang)));
         outcome
     }
 
     /// Makes sure of the stacks, and returns the shared memory.
-    fn prepare(&mut self, work: &Work) -> Result<*mut u8> {
+    fn prepare(&mut self, work: &Work<'_>) -> Result<*mut u8> {
         let stack_bytes = STACK_BYTES + work.record.private_bytes as usize;
         if self.stack_bytes < stack_bytes {
             (self.stacks, self.stack_bytes) = (Vec::new(), stack_bytes);
@@ -176,19 +109,23 @@ impl Scratch {
     /// The arguments must suit the kernel. They and `blocks` must outlive the gang.
     unsafe fn start(
         &mut self,
-        work: &Work,
+        work: &Work<'_>,
         context: Context,
         blocks: impl IntoIterator<Item = [u32; 3]>,
         gangs: Range<u32>,
+        polls_between_blocks: bool,
     ) -> Gang {
-        let (entry, arguments) = (work.entry, work.arguments.as_ptr());
+        let (entry, words) = (work.entry, work.words.as_ptr());
         let stack = self.stacks.pop().expect("there is a stack for each gang");
         let body = move |yielder: &Yielder<(), Pause>, ()| {
             let mut context = Context { waiter: std::ptr::from_ref(yielder).cast(), ..context };
-            for block in blocks {
+            for (count, block) in blocks.into_iter().enumerate() {
+                if polls_between_blocks && count > 0 {
+                    yielder.suspend(Pause::Poll);
+                }
                 context.block_id = block;
                 // SAFETY: the caller vouches for the arguments.
-                unsafe { entry(arguments, &context, gangs.start, gangs.end) }
+                unsafe { entry(words, &context, gangs.start, gangs.end) }
             }
         };
         // SAFETY: the caller vouches for what the body borrows.
@@ -198,21 +135,27 @@ impl Scratch {
 
 /// Takes the gangs from barrier to barrier. Beside each are its lanes that have missed one, which
 /// is right only for threads that return before any other. Returns whether they ran to their end.
-fn run_together(gangs: &mut [(Gang, u32)], block: [u32; 3]) -> Result<bool> {
+fn run_together(
+    gangs: &mut [(Gang, u32)],
+    block: [u32; 3],
+    goes_on: &mut dyn FnMut() -> bool,
+) -> Result<bool> {
     loop {
         let mut meeting = None;
         for (gang, absent) in gangs.iter_mut().filter(|(gang, _)| !gang.done()) {
-            match gang.resume(()) {
-                CoroutineResult::Yield(Pause::Barrier { barrier, lanes }) => {
-                    if *meeting.get_or_insert(barrier) != barrier || lanes & *absent != 0 {
-                        return Err(Error::DivergentBarrier(block));
+            while let CoroutineResult::Yield(pause) = gang.resume(()) {
+                match pause {
+                    Pause::Barrier { barrier, lanes } => {
+                        if *meeting.get_or_insert(barrier) != barrier || lanes & *absent != 0 {
+                            return Err(Error::DivergentBarrier(block));
+                        }
+                        *absent |= !lanes;
+                        break;
                     }
-                    *absent |= !lanes;
+                    Pause::Poll if goes_on() => {}
+                    Pause::Poll | Pause::Failure(None) => return Ok(false),
+                    Pause::Failure(Some(error)) => return Err(*error),
                 }
-                CoroutineResult::Yield(Pause::Failure(error)) => {
-                    return error.map_or(Ok(false), |error| Err(*error));
-                }
-                CoroutineResult::Return(()) => {}
             }
         }
         if meeting.is_none() {

@@ -2,29 +2,31 @@
 
 mod abi;
 mod block;
+mod callbacks;
+mod faults;
 pub(crate) mod level;
 mod memory;
+mod watch;
+mod work;
 mod workers;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
-use crate::{Argument, Error, Launch, Observer, Probe, Result, backend};
+use crate::{Argument, Error, Interrupt, Launch, Observer, Probe, Result, backend};
 use abi::{Entry, FORMAT_VERSION, Record};
-use block::{Scratch, Work};
+use block::Scratch;
+use watch::Watch;
+use work::Work;
 
 /// The limits of the GPU that has the most.
 const MAX_BLOCK_THREADS: u64 = 1024;
 const MAX_SHARED_BYTES: u64 = 227 << 10;
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
-
-/// A thread takes this many blocks at most at a time, so that it streams through memory.
-const MAX_BATCH: u64 = 1024;
 
 pub(crate) struct Processor {
     /// Portable code calls it for `fma` and for rounding.
@@ -81,51 +83,43 @@ struct Module {
 
 impl backend::Module for Module {
     fn kernel(self: Arc<Self>, name: &str) -> Result<Box<dyn backend::Kernel>> {
-        let missing = |_| Error::NoKernel(name.into());
-        // SAFETY: the compiler gives these symbols these types. Of a record in another version,
-        // only the first word is read.
-        let (entry, record) = unsafe {
-            let record = *self
-                .library
-                .get::<*const Record>(format!("oven_record_{name}").as_bytes())
-                .map_err(missing)?;
-            if (*record).version != FORMAT_VERSION {
-                return Err(system(format!(
-                    "it has format {}, and this runtime reads {FORMAT_VERSION}",
-                    (*record).version
-                )));
-            }
-            (
-                *self
-                    .library
-                    .get::<Entry>(format!("oven_kernel_{name}").as_bytes())
-                    .map_err(missing)?,
-                *record,
-            )
+        let symbol = |kind: &str| {
+            // SAFETY: any symbol has an address.
+            let found = unsafe { self.library.get(format!("oven_{kind}_{name}").as_bytes()) };
+            found.map(|symbol| *symbol).map_err(|_| Error::NoKernel(name.into()))
         };
-        Ok(Box::new(Kernel { entry, record, _module: self }))
+        let record: *const u8 = symbol("record")?;
+        // SAFETY: the compiler gives these symbols the types that `abi` says for their version.
+        let (entry, record, texts) = unsafe {
+            let record = record.cast::<Record>();
+            let texts = match (*record).version {
+                1 => &[][..],
+                FORMAT_VERSION => {
+                    std::slice::from_raw_parts(symbol("texts")?, *record.add(1).cast::<usize>())
+                }
+                other => {
+                    return Err(system(format!(
+                        "it has format {other}, and this runtime reads up to {FORMAT_VERSION}"
+                    )));
+                }
+            };
+            (std::mem::transmute::<*const u8, Entry>(symbol("kernel")?), *record, texts)
+        };
+        let texts = String::from_utf8_lossy(texts).split('\0').map(String::from).collect();
+        Ok(Box::new(Kernel { entry, record, texts, _module: self }))
     }
 }
 
 struct Kernel {
     entry: Entry,
     record: Record,
+    texts: Vec<String>,
     _module: Arc<Module>,
 }
 
 impl Kernel {
-    fn work(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<Work> {
-        self.check(launch, arguments.len())?;
-        Ok(Work {
-            entry: self.entry,
-            record: self.record,
-            arguments: arguments.iter().map(|argument| argument.bits).collect(),
-            gangs: self.record.gangs_in(launch.block),
-            block_size: launch.block,
-            grid_size: launch.grid,
-            shared_bytes: self.record.static_shared_bytes as usize + launch.shared_bytes as usize,
-            has_failed: AtomicBool::new(false),
-        })
+    fn work(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<Work<'_>> {
+        self.check(launch, arguments.len()).map(|()| Work::new(self, launch, arguments))
     }
 
     fn check(&self, Launch { grid, block, shared_bytes }: &Launch, arguments: usize) -> Result<()> {
@@ -159,67 +153,51 @@ impl backend::Kernel for Kernel {
         launch: &Launch,
         arguments: &[Argument<'_>],
         observer: &mut Observer<'_>,
+        interrupt: &mut Interrupt<'_>,
     ) -> Result<()> {
-        let (work, queue) = (self.work(launch, arguments)?, Queue::new(launch.grid));
+        let work = self.work(launch, arguments)?;
+        let mut watch = Watch::new(&work, interrupt);
         // SAFETY: the caller vouches for the arguments.
-        unsafe { Scratch::default().run(&work, queue.blocks(1), observer) }
+        let outcome = unsafe { run(&work, 1, observer, Some(&mut || watch.ask_if_due())) };
+        watch.finish(outcome)
     }
 
-    unsafe fn launch(&self, _: usize, launch: &Launch, arguments: &[Argument<'_>]) -> Result<()> {
-        thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
-        let (work, queue) = (self.work(launch, arguments)?, Queue::new(launch.grid));
-        let drain = |workers| {
-            let unobserved = &mut |_: Probe<'_>| ControlFlow::Continue(());
+    unsafe fn launch(
+        &self,
+        _: usize,
+        launch: &Launch,
+        arguments: &[Argument<'_>],
+        interrupt: &mut Interrupt<'_>,
+    ) -> Result<()> {
+        let unobserved = |_: Probe<'_>| ControlFlow::Continue(());
+        if launch.grid == [1; 3] {
             // SAFETY: the caller vouches for the arguments.
-            let outcome = SCRATCH.with_borrow_mut(|scratch| unsafe {
-                scratch.run(&work, queue.blocks(workers), unobserved)
-            });
-            outcome.inspect_err(|_| {
-                queue.close();
-                work.has_failed.store(true, Ordering::Relaxed);
-            })
-        };
-        if queue.count() == 1 {
-            drain(1)
-        } else {
-            workers::pool()?.broadcast(|pool| drain(pool.num_threads())).into_iter().collect()
+            return unsafe { self.observe(launch, arguments, &mut { unobserved }, interrupt) };
         }
+        let work = self.work(launch, arguments)?;
+        let mut watch = Watch::new(&work, interrupt);
+        // SAFETY: as above.
+        let task = |workers| unsafe { run(&work, workers, &mut { unobserved }, None) };
+        let outcome = workers::share(&task, watch::INTERVAL, || watch.ask());
+        watch.finish(outcome)
     }
 }
 
-/// Hands out the blocks of a grid in order, so that a block may wait for any earlier one.
-struct Queue {
-    grid: [u32; 3],
-    next: AtomicU64,
-}
-
-impl Queue {
-    fn new(grid: [u32; 3]) -> Self {
-        Self { grid, next: AtomicU64::new(0) }
-    }
-
-    fn count(&self) -> u64 {
-        self.grid.map(u64::from).iter().product()
-    }
-
-    fn close(&self) {
-        self.next.fetch_max(self.count(), Ordering::Relaxed);
-    }
-
-    /// The blocks that fall to one of these workers.
-    fn blocks(&self, workers: usize) -> impl Iterator<Item = [u32; 3]> {
-        let (count, [width, height, _]) = (self.count(), self.grid);
-        let batch = (count / (16 * workers as u64)).clamp(1, MAX_BATCH);
-        let firsts = std::iter::repeat_with(move || self.next.fetch_add(batch, Ordering::Relaxed));
-        firsts.take_while(move |&first| first < count).flat_map(move |first| {
-            let (row, x) = (first / u64::from(width), (first % u64::from(width)) as u32);
-            let following = move |&[x, y, z]: &[u32; 3]| match (x + 1 < width, y + 1 < height) {
-                (true, _) => Some([x + 1, y, z]),
-                (false, true) => Some([0, y + 1, z]),
-                (false, false) => Some([0, 0, z + 1]),
-            };
-            let start = [x, (row % u64::from(height)) as u32, (row / u64::from(height)) as u32];
-            std::iter::successors(Some(start), following).take(batch.min(count - first) as usize)
-        })
-    }
+/// Runs this thread's share of the blocks.
+///
+/// # Safety
+/// The arguments must suit the kernel.
+unsafe fn run(
+    work: &Work<'_>,
+    workers: usize,
+    observer: &mut Observer<'_>,
+    on_poll: Option<&mut dyn FnMut()>,
+) -> Result<()> {
+    thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
+    // It is taken out, since a poll may launch another kernel. A thread that is ending has none.
+    let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
+    // SAFETY: the caller makes the same promise.
+    let outcome = unsafe { scratch.run(work, work.blocks(workers), observer, on_poll) };
+    _ = SCRATCH.try_with(|kept| kept.set(scratch));
+    outcome.inspect_err(|_| work.stop())
 }

@@ -1,13 +1,18 @@
 //! The threads that run a grid's blocks.
 
-use std::sync::{Mutex, PoisonError};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Error, Result};
 
+/// Takes the number of workers, and returns once nothing is left for any other to start on.
+type Task<'t> = dyn Fn(usize) -> Result<()> + Sync + 't;
+
 /// This process's pool. A forked child inherits none of its parent's threads, so it makes its own.
-pub(super) fn pool() -> Result<&'static ThreadPool> {
+fn pool() -> Result<&'static ThreadPool> {
     static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
     let (mut known, process) =
         (POOL.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
@@ -17,4 +22,87 @@ pub(super) fn pool() -> Result<&'static ThreadPool> {
     let pool = ThreadPoolBuilder::new().thread_name(|number| format!("oven-{number}")).build();
     let pool = pool.map_err(|error| Error::System(format!("cannot start threads: {error}")))?;
     Ok(known.insert((process, Box::leak(Box::new(pool)))).1)
+}
+
+/// Offers a task to every worker, and waits for those that take it up. One that is busy with another
+/// launch is not waited for. `goes_on` is asked at each interval; when it says no, it must also have
+/// made the task end.
+pub(super) fn share(
+    task: &Task<'_>,
+    interval: Duration,
+    mut goes_on: impl FnMut() -> bool,
+) -> Result<()> {
+    let pool = pool()?;
+    // SAFETY: `Offer` withdraws the task and waits for its workers before this function ends.
+    let task = unsafe { std::mem::transmute::<&Task<'_>, &'static Task<'static>>(task) };
+    let state = State { task: Some(task), running: 0, outcome: Ok(()) };
+    let offer = Offer(Arc::new(Job { state: Mutex::new(state), ended: Condvar::new() }));
+    let job = offer.0.clone();
+    pool.spawn_broadcast(move |worker| job.join(worker.num_threads()));
+    while !offer.0.ends_within(interval) && goes_on() {}
+    offer.withdraw().outcome.clone()
+}
+
+struct Job {
+    state: Mutex<State>,
+    ended: Condvar,
+}
+
+struct State {
+    /// Gone once a worker has finished it, or the caller has withdrawn it.
+    task: Option<&'static Task<'static>>,
+    running: usize,
+    outcome: Result<()>,
+}
+
+impl State {
+    fn is_open(&mut self) -> bool {
+        self.task.is_some() || self.running > 0
+    }
+}
+
+impl Job {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn join(&self, workers: usize) {
+        let mut state = self.state();
+        let Some(task) = state.task else { return };
+        state.running += 1;
+        drop(state);
+        let outcome = catch_unwind(AssertUnwindSafe(|| task(workers)))
+            .unwrap_or_else(|_| Err(Error::System("internal error in the runtime".into())));
+        let mut state = self.state();
+        (state.task, state.running) = (None, state.running - 1);
+        if state.outcome.is_ok() {
+            state.outcome = outcome;
+        }
+        if state.running == 0 {
+            drop(state);
+            self.ended.notify_one();
+        }
+    }
+
+    fn ends_within(&self, interval: Duration) -> bool {
+        let waited = self.ended.wait_timeout_while(self.state(), interval, State::is_open);
+        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    }
+}
+
+/// The caller's hold on a job.
+struct Offer(Arc<Job>);
+
+impl Offer {
+    fn withdraw(&self) -> MutexGuard<'_, State> {
+        let mut state = self.0.state();
+        state.task = None;
+        self.0.ended.wait_while(state, State::is_open).unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Offer {
+    fn drop(&mut self) {
+        drop(self.withdraw());
+    }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Context;
 use super::driver::{self, Driver, FUNCTION_SHARED_SIZE_BYTES, Handle, call};
 use super::vendor::{Loaded, Needs};
-use crate::{Argument, Error, Launch, Result, backend};
+use crate::{Argument, Error, Interrupt, Launch, Result, backend};
 
 pub(super) struct Module {
     context: Arc<Context>,
@@ -73,6 +73,7 @@ impl backend::Kernel for Kernel {
         stream: usize,
         launch: &Launch,
         arguments: &[Argument<'_>],
+        _: &mut Interrupt<'_>,
     ) -> Result<()> {
         let context = &self.module.context;
         let dynamic = self.needs.extra_shared_bytes + u64::from(launch.shared_bytes);

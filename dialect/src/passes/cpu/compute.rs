@@ -6,7 +6,7 @@ use oven_bridge::ir::{Attribute, Builder, FloatFormat, Op, Type, Value};
 use super::functions::LANEWISE;
 use super::gang::{Gang, Lanes, Parts, Site, frozen, part_type};
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
-use crate::ops::{Barrier, Fence, Probe, atomic_element, meeting_scope};
+use crate::ops::{Barrier, Fence, Probe, meeting_scope};
 use crate::passes::addressing::Addressing;
 use crate::stock::{IntPredicate, Stock, constant_integer};
 
@@ -25,6 +25,7 @@ impl<'a> Gang<'a> {
             return Err(op.error("cannot be lowered for the CPU"));
         }
         let b = site.b;
+        self.check_bounds(site, op);
         let is_uniform = op.results().iter().all(|&result| self.shapes.get(result) == UNIFORM);
         let results = if let Some(lanes) =
             self.launch.as_ref().and_then(|launch| launch.value_of(b, op))
@@ -71,11 +72,6 @@ impl<'a> Gang<'a> {
             let ty = result.ty().scalar().vector(self.lanes * result.ty().lanes().unwrap_or(1));
             vec![self.unpack(b, result, b.cast("llvm.bitcast", packed, ty))]
         } else {
-            if atomic_element(op).is_some()
-                && op.ancestors().any(|outer| outer.name() == "scf.while")
-            {
-                self.launch().stop_after_failure(b);
-            }
             self.lane_by_lane(site, op)?
         };
         self.values.extend(op.results().into_iter().zip(results));

@@ -1,20 +1,23 @@
-//! The function that the runtime calls, and the record that tells it how.
-//!
-//! `runtime/src/cpu/abi.rs` declares the same layouts.
+//! The function that the runtime calls. `runtime/src/cpu/abi.rs` declares its type.
 
 use std::collections::HashMap;
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Attribute, Builder, Op, Value};
+use oven_bridge::ir::{Builder, Ir, Op, Value};
 
+use super::bounds;
 use super::control::{Ending, ops_of};
 use super::functions::{Copies, LANEWISE};
 use super::gang::{Gang, Lanes, Site};
-use super::launch::{Field, Launch};
+use super::hoisting::hoist;
+use super::launch::{Field, Launch, PLACE};
+use super::polls::Fuel;
+use super::record::{self, Texts};
 use super::shapes::{Shape, Shapes, UNIFORM};
 use super::warps::needs_warp;
 use crate::analysis::{References, SharedArray, SharedLayout};
-use crate::ops::{Barrier, Local, Smem, Table, WARP_LANES};
+use crate::attributes::UNCHECKED;
+use crate::ops::{Barrier, Local, Print, Smem, Table, WARP_LANES};
 use crate::passes::addressing::{lane_distance, lay_out, local_stride};
 use crate::passes::arrays::{Tables, alloca};
 use crate::passes::output::assertion_texts;
@@ -22,7 +25,6 @@ use crate::passes::storage::{from_stored, stored_type};
 use crate::stock::{IntPredicate, Stock};
 use crate::{Chip, Function, Processor, Simd, Space, element_bytes};
 
-const FORMAT_VERSION: u64 = 1;
 /// The lanes of the narrowest vector of floats that a gang should fill.
 const MIN_LANES: u32 = 8;
 /// The ops that may be spent on unmasked copies, beyond one copy of the kernel.
@@ -64,6 +66,7 @@ impl Division {
 
 /// Writes `void oven_kernel_SYMBOL(arguments, context, first_gang, end_gang)` before the kernel.
 pub(super) fn build<'a>(
+    ir: &'a Ir,
     kernel: Function<'a>,
     symbol: &str,
     simd: Simd,
@@ -71,6 +74,10 @@ pub(super) fn build<'a>(
     tables: &mut Tables<'a>,
     copies: &mut Copies<'a>,
 ) -> Result<(), Failed> {
+    let mut texts = Texts::of(kernel);
+    let is_checked = kernel.attribute(UNCHECKED.name).is_none();
+    let mut bounds =
+        if is_checked { bounds::of_kernel(ir, kernel, &mut texts) } else { HashMap::new() };
     let (context, division, ops) =
         (kernel.context(), Division::of(kernel, simd), kernel.descendants());
     let (pointer, i32) = (context.pointer_type(0), context.integer_type(32));
@@ -88,7 +95,6 @@ pub(super) fn build<'a>(
     let [x, y, z] = division.shape.unwrap_or_default();
 
     let words = [
-        ("version", FORMAT_VERSION),
         ("static_shared_bytes", shared_bytes),
         ("private_bytes", private_bytes),
         ("parameters", kernel.argument_types().len() as u64),
@@ -99,7 +105,10 @@ pub(super) fn build<'a>(
         ("barriers", barriers.len() as u64),
         ("in_rows", division.in_rows.into()),
     ];
-    record(kernel, symbol, &words.map(|(_, word)| word as i64));
+    for &print in ops.iter().filter(|op| op.is::<Print>()) {
+        print.set_attribute(PLACE, context.integer(32, texts.place_of(print).into()));
+    }
+    record::write(kernel, symbol, &words.map(|(_, word)| word), &texts);
 
     let field = |field: Field| {
         [0, 4, 8].map(|i| b.llvm_load(b.byte_offset(field.address(b, inputs[1]), b.i32(i)), i32, 4))
@@ -125,6 +134,9 @@ pub(super) fn build<'a>(
         grid_size: field(Field::GridSize),
         storage,
         barriers,
+        hoisted: hoist(&ops, &mut bounds, &shapes),
+        bounds,
+        fuel: Fuel::new(b, *kernel),
         assertions: assertions.collect(),
         copies: calls
             .map(|(call, callee)| Ok((call, copies.name(callee, shapes.lanes, simd)?)))
@@ -149,20 +161,6 @@ pub(super) fn build<'a>(
     site.b.op("scf.yield").build();
     b.op("func.return").build();
     Ok(())
-}
-
-fn record(kernel: Function<'_>, symbol: &str, words: &[i64]) {
-    let (context, word) = (kernel.context(), kernel.context().integer_type(64));
-    let values: Vec<_> = words.iter().map(|&value| Attribute::integer(word, value)).collect();
-    Builder::before(*kernel)
-        .op("llvm.mlir.global")
-        .attribute("sym_name", context.string(&format!("oven_record_{symbol}")))
-        .attribute("global_type", word.llvm_array(words.len() as u32))
-        .attribute("linkage", context.parse_attribute("#llvm.linkage<external>"))
-        .attribute("constant", context.unit())
-        .attribute("value", Attribute::dense_vector(&values).to_array_initialiser(word))
-        .regions(1)
-        .build();
 }
 
 /// Each argument is in the low bytes of a 64-bit word.

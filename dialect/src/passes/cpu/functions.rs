@@ -11,6 +11,7 @@ use super::gang::{Gang, Site};
 use super::shapes::{Shape, Shapes, is_free, passed_on};
 use crate::analysis::References;
 use crate::passes::flatten::inline_calls;
+use crate::stock::indexed_vector;
 use crate::symbols::Symbols;
 use crate::{Function, Simd};
 
@@ -35,10 +36,14 @@ pub(super) fn inline_the_others<'a>(
 fn is_lanewise(callee: Op<'_>) -> bool {
     let Some(function) = Function::of(callee) else { return false };
     let types = [function.argument_types(), function.result_types()].concat();
+    // Only in a kernel can a loop be stopped or an index checked. Oven's own functions need neither.
+    let is_own = function.symbol().starts_with("__oven_");
     types.iter().all(|ty| ty.float_format().is_some_and(|format| format.bits() >= 32))
         && function.result_types().len() == 1
-        && callee.descendants().into_iter().all(|op| {
-            is_free(op) || matches!(op.name(), "func.return" | "scf.while" | "scf.condition")
+        && callee.descendants().into_iter().all(|op| match op.name() {
+            "func.return" => true,
+            "scf.while" | "scf.condition" => is_own,
+            _ => is_free(op) && (is_own || indexed_vector(op).is_none()),
         })
 }
 

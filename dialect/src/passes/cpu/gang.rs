@@ -229,6 +229,11 @@ impl<'a> Gang<'a> {
         b.cast("llvm.bitcast", mask, b.context().integer_type(1).vector(self.lanes))
     }
 
+    /// The lowest lane of a mask that has one, as an `index`.
+    pub(super) fn first_lane(&self, b: Builder<'a>, mask: Value<'a>) -> Value<'a> {
+        b.cast("arith.index_castui", b.apply("math.cttz", &[mask]), b.context().index_type())
+    }
+
     pub(super) fn any(&self, b: Builder<'a>, mask: Value<'a>) -> Value<'a> {
         b.compare_integers(IntPredicate::Ne, mask, self.no_lanes(b))
     }

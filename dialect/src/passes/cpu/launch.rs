@@ -6,12 +6,18 @@ use std::collections::HashMap;
 
 use oven_bridge::ir::{Builder, Op, Value};
 
+use super::bounds::Bounds;
 use super::gang::{Gang, Lanes, Parts, Site, frozen, without};
+use super::hoisting::Hoisted;
+use super::polls::Fuel;
 use super::shapes::Shape;
+use crate::Function;
 use crate::ops::{BlockId, BlockSize, GridSize, LaneId, Probe, ThreadId, WarpId};
-use crate::passes::atomics::Cell;
 use crate::passes::storage::{from_stored, to_stored};
-use crate::stock::{IntPredicate, Stock};
+use crate::stock::Stock;
+
+/// On a print in a kernel: the number of the text that gives its place.
+pub(super) const PLACE: &str = "place";
 
 /// The fields of the runtime's `Context`, by offset.
 #[derive(Clone, Copy)]
@@ -22,13 +28,20 @@ pub(super) enum Field {
     Shared = 40,
     Barrier = 48,
     Fail = 56,
-    HasFailed = 64,
     Probe = 72,
+    OutOfBounds = 80,
+    Poll = 88,
+    LostLine = 96,
 }
 
 impl Field {
     pub(super) fn address<'a>(self, b: Builder<'a>, context: Value<'a>) -> Value<'a> {
         b.byte_offset(context, b.i32(self as i32))
+    }
+
+    fn call<'a>(self, b: Builder<'a>, context: Value<'a>, arguments: &[Value<'a>]) {
+        let function = b.llvm_load(self.address(b, context), context.ty(), 8);
+        b.llvm_call(&[&[function, context], arguments].concat(), None);
     }
 }
 
@@ -44,6 +57,9 @@ pub(super) struct Launch<'a> {
     pub(super) storage: HashMap<Op<'a>, Lanes<'a>>,
     /// The number of each barrier, which all copies of it share.
     pub(super) barriers: HashMap<Op<'a>, i32>,
+    pub(super) bounds: Bounds<'a>,
+    pub(super) hoisted: HashMap<Op<'a>, Hoisted<'a>>,
+    pub(super) fuel: Fuel<'a>,
     /// The place and the message of each assertion.
     pub(super) assertions: HashMap<Op<'a>, [Value<'a>; 2]>,
     /// The function that takes whole vectors, for each call that needs one.
@@ -66,12 +82,14 @@ impl<'a> Launch<'a> {
             .or_else(|| self.storage.get(&op).copied())
     }
 
-    fn pointer(&self, b: Builder<'a>, field: Field) -> Value<'a> {
-        b.llvm_load(field.address(b, self.context), b.context().pointer_type(0), 8)
+    pub(super) fn call(&self, b: Builder<'a>, function: Field, arguments: &[Value<'a>]) {
+        function.call(b, self.context, arguments);
     }
 
-    fn call(&self, b: Builder<'a>, function: Field, arguments: &[Value<'a>]) {
-        b.llvm_call(&[&[self.pointer(b, function), self.context], arguments].concat(), None);
+    /// Calls a function that never returns. LLVM then keeps nothing alive for the code after it.
+    pub(super) fn abandon(&self, b: Builder<'a>, function: Field, arguments: &[Value<'a>]) {
+        self.call(b, function, arguments);
+        b.intrinsic("llvm.assume", &[b.zero(b.context().integer_type(1))], None);
     }
 
     /// The runtime runs the block's other gangs meanwhile.
@@ -79,15 +97,13 @@ impl<'a> Launch<'a> {
         let lanes = b.cast("arith.extui", lanes, b.context().integer_type(32));
         self.call(b, Field::Barrier, &[b.i32(self.barriers[&op]), lanes]);
     }
+}
 
-    /// For a gang that may be waiting for another block, which will never answer if it has failed.
-    pub(super) fn stop_after_failure(&self, b: Builder<'a>) {
-        let flag = Cell::at(self.pointer(b, Field::HasFailed)).load(b, b.context().integer_type(8));
-        b.if_then(b.compare_integers(IntPredicate::Ne, flag, b.zero(flag.ty())), |b| {
-            let (null, zero) = (b.op("llvm.mlir.zero").value(self.context.ty()), b.i32(0));
-            self.call(b, Field::Fail, &[null, null, zero, zero, zero]);
-        });
-    }
+/// How to end the launch if this print's line cannot be written, if it is a kernel's.
+pub(in crate::passes) fn report_lost_line<'a>(print: Op<'a>) -> Option<impl Fn(Builder<'a>)> {
+    let place = print.attribute(PLACE)?.as_integer()? as i32;
+    let context = *Function::around(print)?.body()?.arguments().get(1)?;
+    Some(move |b| Field::LostLine.call(b, context, &[b.i32(place)]))
 }
 
 impl<'a> Gang<'a> {
@@ -109,13 +125,9 @@ impl<'a> Gang<'a> {
         let failing =
             without(b, self.active(site), self.where_true(site, self.scalar(op.operand(0))));
         b.if_then(self.any(b, failing), |b| {
-            let first = b.cast(
-                "arith.index_castui",
-                b.apply("math.cttz", &[failing]),
-                b.context().index_type(),
-            );
+            let first = self.first_lane(b, failing);
             let thread = launch.thread.map(|ids| b.extract_at(self.vector(b, ids), first));
-            launch.call(b, Field::Fail, &[&launch.assertions[&op][..], &thread].concat());
+            launch.abandon(b, Field::Fail, &[&launch.assertions[&op][..], &thread].concat());
         });
     }
 }

@@ -80,6 +80,15 @@ impl<'a> Gang<'a> {
         let initial = self.carry(b, &self.all_parts(&initial), &looped.tested);
         let mut state = self.test(b, &looped, &initial, site.mask, false)?;
 
+        if let Some(hoisted) = self.launch.as_ref().and_then(|it| it.hoisted.get(&op)).cloned() {
+            self.choose(b, self.any(b, state.going_on), &[], |gang, b, runs| {
+                if runs {
+                    gang.check_before_loop(Site { b, ..site }, op, &hoisted, &initial)?;
+                }
+                Ok(Vec::new())
+            })?;
+        }
+
         let diverges = self.shapes.diverges(op);
         let stays_together = !diverges && !looped.exits;
         if stays_together || self.grants_copy(site, &[op]) {
@@ -152,6 +161,7 @@ impl<'a> Gang<'a> {
         let next = |gang: &Self, site: Site<'a>| {
             gang.carry(site.b, &gang.next_state(site.b, looped), &looped.tested)
         };
+        self.burn_fuel(b, looped.op);
         self.bind(&looped.passed, &state.passed);
         let mut tested = self.run(
             site,

@@ -2,17 +2,24 @@
 //!
 //! `docs/cpu.md` describes the method, and the interface between that function and the runtime.
 
+mod bounds;
+mod checks;
 mod compute;
 mod control;
 mod entry;
 mod functions;
 mod gang;
 mod halves;
+mod hoisting;
 mod launch;
 mod lines;
 mod loops;
 mod memory;
+mod origins;
 mod packed;
+mod polls;
+mod ranges;
+mod record;
 mod serial;
 mod shapes;
 mod warps;
@@ -29,6 +36,7 @@ use crate::ops::{Local, Print, Table, needs_device};
 use crate::symbols::{Symbols, spellable};
 use crate::{DIALECT, Function, Simd};
 pub(super) use halves::RETYPE_HALVES;
+pub(super) use launch::report_lost_line;
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-vectorise",
@@ -80,7 +88,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         let mut copies = functions::Copies::new(module);
         for (kernel, symbol) in Function::kernels_in(module).zip(&mut symbols) {
             functions::inline_the_others(ir, kernel, &references)?;
-            entry::build(kernel, &symbol, simd, &references, &mut tables, &mut copies)?;
+            entry::build(ir, kernel, &symbol, simd, &references, &mut tables, &mut copies)?;
             ir.erase(*kernel);
         }
         keep_host_functions(ir, module)?;

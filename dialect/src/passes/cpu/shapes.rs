@@ -14,6 +14,9 @@ use crate::stock::constant_integer;
 /// Beyond this, 32-bit offsets could wrap within a gang far from the end of their range.
 const MAX_OFFSET_STRIDE: i64 = 1024;
 
+/// On a shift that turns a distance between two addresses into elements. No such distance wraps.
+pub(super) const WHOLE_ELEMENTS: &str = "whole_elements";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
     /// Each lane's integer exceeds the last one's by this, wrapping. For a pointer it is in bytes.
@@ -24,7 +27,7 @@ pub(super) enum Shape {
 pub(super) const UNIFORM: Shape = Shape::Affine(0);
 
 impl Shape {
-    fn stride(self) -> Option<i64> {
+    pub(super) fn stride(self) -> Option<i64> {
         if let Self::Affine(stride) = self { Some(stride) } else { None }
     }
 
@@ -223,7 +226,7 @@ impl<'a> Shapes<'a> {
             "arith.shli" => constant(1)
                 .filter(|count| (0..63).contains(count))
                 .map(|count| shape(0).times(1 << count)),
-            "arith.trunci" | "llvm.addrspacecast" => Some(shape(0)),
+            "arith.trunci" | "llvm.addrspacecast" | "llvm.ptrtoint" => Some(shape(0)),
             "arith.bitcast" if op.operand(0).ty() == op.result(0).ty() => Some(shape(0)),
             "arith.extsi" | "arith.extui" if is_thread_id() => Some(shape(0)),
             "arith.shrsi" | "arith.shrui" if is_thread_id() => {
@@ -232,6 +235,18 @@ impl<'a> Shapes<'a> {
             "arith.andi" if is_thread_id() => constant(1)
                 .filter(|mask| mask.trailing_ones() >= self.lanes.ilog2())
                 .map(|_| shape(0)),
+            "arith.shrsi" if op.attribute(WHOLE_ELEMENTS).is_some() => {
+                let (stride, unit) = (shape(0).stride(), constant(1).map(|count| 1 << count));
+                stride
+                    .zip(unit)
+                    .filter(|(x, unit)| x % unit == 0)
+                    .map(|(x, unit)| x / unit)
+                    .map(Shape::Affine)
+            }
+            // Steps that leave the low bits alone change nothing that the mask keeps.
+            "arith.andi" => (shape(0).stride().zip(constant(1)))
+                .filter(|(stride, mask)| stride.trailing_zeros() + mask.leading_zeros() >= 64)
+                .map(|_| UNIFORM),
             _ => None,
         };
         affine.unwrap_or(Shape::Varying)

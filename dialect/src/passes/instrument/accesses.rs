@@ -4,7 +4,7 @@ use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_check::plan::{Access, Action, Event, NOWHERE};
 
 use super::marks::{DEFERRED, SMALL, UNMEASURED};
-use super::{Instrumenter, long, nothing};
+use super::{Instrumenter, nothing};
 use crate::ArrayType;
 use crate::analysis::Poll;
 use crate::ops::kinds::Update;
@@ -99,7 +99,7 @@ impl<'a> Instrumenter<'a> {
                             address.ty(),
                         )
                     }
-                    None => long(b, (action != Action::AtomicRead).into()),
+                    None => b.i64((action != Action::AtomicRead).into()),
                 };
                 self.probe(b, Event::AtomicDone, address, wrote);
             }
@@ -125,14 +125,12 @@ impl<'a> Instrumenter<'a> {
             if let Some(&length) = accessor.shape.get(dimension) {
                 indices.push(wide);
                 if !constant_integer(offset).is_some_and(|index| (0..length).contains(&index)) {
-                    strays = either(
-                        strays,
-                        b.compare_integers(IntPredicate::Uge, wide, long(b, length)),
-                    );
+                    strays =
+                        either(strays, b.compare_integers(IntPredicate::Uge, wide, b.i64(length)));
                 }
             }
             // An offset far beyond any memory must not lead into another region's window.
-            let [least, most] = [-MAX_OFFSET, MAX_OFFSET].map(|bound| long(b, bound / unit as i64));
+            let [least, most] = [-MAX_OFFSET, MAX_OFFSET].map(|bound| b.i64(bound / unit as i64));
             let is_wide = offset.ty().integer_bits().is_none_or(|bits| bits > 32);
             let steps = if is_wide {
                 b.apply("arith.minsi", &[b.apply("arith.maxsi", &[wide, least]), most])
@@ -141,7 +139,7 @@ impl<'a> Instrumenter<'a> {
             };
             address = b.apply(
                 "arith.addi",
-                &[address, b.apply("arith.muli", &[steps, long(b, unit as i64)])],
+                &[address, b.apply("arith.muli", &[steps, b.i64(unit as i64)])],
             );
         }
         if let Some((strays, last)) = strays.zip(indices.pop()) {
@@ -152,6 +150,6 @@ impl<'a> Instrumenter<'a> {
             self.check(b, is_new, base, leading.chain([last]));
         }
         let faults = overflows.into_iter().chain(strays);
-        faults.fold(address, |address, fault| b.select(fault, long(b, NOWHERE), address))
+        faults.fold(address, |address, fault| b.select(fault, b.i64(NOWHERE), address))
     }
 }

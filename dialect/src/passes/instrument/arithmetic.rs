@@ -3,10 +3,10 @@
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_check::plan::{Event, NOWHERE};
 
-use super::{Instrumenter, long, nothing};
+use super::{Instrumenter, nothing};
 use crate::passes::storage::offset_as;
 use crate::stock::IntPredicate::{Eq, Ne, Slt, Uge};
-use crate::stock::{Stock, constant_integer};
+use crate::stock::{Stock, constant_integer, indexed_vector};
 
 const DIVISIONS: [&str; 9] = [
     "oven.floor_divide",
@@ -66,7 +66,7 @@ impl<'a> Instrumenter<'a> {
         let is_zero = b.compare_integers(Eq, divisor, b.zero(divisor.ty()));
         let any =
             b.lanes_of(is_zero).into_iter().reduce(|any, lane| b.apply("arith.ori", &[any, lane]));
-        self.check(b, any.unwrap_or(is_zero), long(b, NOWHERE), [(Event::Division, nothing(b))]);
+        self.check(b, any.unwrap_or(is_zero), b.i64(NOWHERE), [(Event::Division, nothing(b))]);
         // Those of `arith` would trap.
         if op.dialect() == "arith" {
             op.set_operand(1, b.select(is_zero, b.integer(divisor.ty(), 1), divisor));
@@ -74,17 +74,13 @@ impl<'a> Instrumenter<'a> {
     }
 
     pub(super) fn check_lane(&mut self, op: Op<'a>) {
-        let position = match (op.name(), op.operand_count()) {
-            ("vector.extract", 2) => 1,
-            ("vector.insert", 3) => 2,
-            _ => return,
-        };
+        let Some(position) = indexed_vector(op).map(|vector| vector + 1) else { return };
         let Some(lanes) = op.operand(position - 1).ty().lanes() else { return };
         let (b, index) = (Builder::before(op), op.operand(position));
         let wide = offset_as(b, index, 64);
-        let is_outside = b.compare_integers(Uge, wide, long(b, lanes as i64));
+        let is_outside = b.compare_integers(Uge, wide, b.i64(lanes as i64));
         let event = Event::BadIndex { shape: vec![lanes as i64] };
-        self.check(b, is_outside, long(b, NOWHERE), [(event, wide)]);
+        self.check(b, is_outside, b.i64(NOWHERE), [(event, wide)]);
         op.set_operand(position, b.select(is_outside, b.zero(index.ty()), index));
     }
 }

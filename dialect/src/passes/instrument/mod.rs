@@ -62,10 +62,6 @@ fn places(location: Location<'_>) -> Vec<Place> {
     positions.map(|at| Place { file: at.file, line: at.line, column: at.column }).collect()
 }
 
-fn long<'a>(b: Builder<'a>, value: i64) -> Value<'a> {
-    b.integer(b.context().integer_type(64), value)
-}
-
 fn nothing(b: Builder<'_>) -> Value<'_> {
     b.zero(b.context().integer_type(8))
 }
@@ -116,7 +112,7 @@ impl<'a> Instrumenter<'a> {
                 let [_, message] = assertion_texts(op);
                 let fails =
                     b.apply("arith.xori", &[op.operand(0), b.integer(op.operand(0).ty(), 1)]);
-                self.check(b, fails, long(b, NOWHERE), [(Event::Assertion(message), nothing(b))]);
+                self.check(b, fails, b.i64(NOWHERE), [(Event::Assertion(message), nothing(b))]);
                 self.ir.erase(op);
             } else if op.is::<Print>() {
                 self.ir.erase(op);
@@ -142,7 +138,7 @@ impl<'a> Instrumenter<'a> {
 
     /// A probe with nothing to hand over.
     fn signal(&mut self, b: Builder<'a>, event: Event) {
-        self.probe(b, event, long(b, NOWHERE), nothing(b));
+        self.probe(b, event, b.i64(NOWHERE), nothing(b));
     }
 
     /// Probes, each with its data, for the threads that are at fault.
@@ -162,7 +158,7 @@ impl<'a> Instrumenter<'a> {
         if branches {
             b.if_then(is_faulty, |b| report(b, number));
         } else {
-            report(b, b.select(is_faulty, number, long(b, NO_FAULT)));
+            report(b, b.select(is_faulty, number, b.i64(NO_FAULT)));
         }
     }
 }

@@ -6,9 +6,9 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_check::plan::{Event, Home, MAX_REGIONS, Region, start_of};
 
+use super::Instrumenter;
 use super::accesses::Accessor;
 use super::marks::SWIZZLED;
-use super::{Instrumenter, long};
 use crate::analysis::{References, SharedArray, is_alignment_test, is_only_read};
 use crate::ops::{Address, Local, Smem, Table};
 use crate::passes::storage::scalar_bytes;
@@ -58,7 +58,7 @@ impl<'a> Instrumenter<'a> {
                 element_bytes: 1,
                 is_swizzled: false,
             };
-            replacements.push((parameter, long(start, self.add_region(region))));
+            replacements.push((parameter, start.i64(self.add_region(region))));
         }
         replacements.into_iter().for_each(|(parameter, address)| parameter.replace_uses(address));
 
@@ -68,13 +68,13 @@ impl<'a> Instrumenter<'a> {
             if let Some(smem) = op.cast::<Smem>() {
                 let region = || self.add_region(array_region(op, Home::Shared, "shared"));
                 let address = *shared.entry(SharedArray::of(smem)).or_insert_with(region);
-                self.ir.replace(op, [long(b, address)]);
+                self.ir.replace(op, [b.i64(address)]);
             } else if op.is::<Local>() {
-                let address = long(b, self.add_region(array_region(op, Home::Local, "local")));
+                let address = b.i64(self.add_region(array_region(op, Home::Local, "local")));
                 self.probe(b, Event::Clear, address, b.zero(b.context().integer_type(8)));
                 self.ir.replace(op, [address]);
             } else if op.is::<Table>() {
-                let address = long(b, self.add_region(array_region(op, Home::Table, "table")));
+                let address = b.i64(self.add_region(array_region(op, Home::Table, "table")));
                 let real = Address::build(b, b.clone_op(op).result(0), b.context().pointer_type(0));
                 self.probe(
                     b,

@@ -7,11 +7,12 @@ use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Attribute, Builder, FloatFormat, Ir, Op, Value};
 
 use super::arrays::Tables;
+use super::cpu::report_lost_line;
 use super::{CHIP, CPU, device_modules, processor};
 use crate::ops::kinds::Dimension;
 use crate::ops::{BlockId, Print, ThreadId};
 use crate::print_format::{self, Conversion};
-use crate::stock::{FloatPredicate, Stock};
+use crate::stock::{FloatPredicate, IntPredicate, Stock};
 use crate::symbols::Symbols;
 use crate::{Chip, DIALECT, Function, Processor};
 pub use amd::PRINTF_BUFFER_USER;
@@ -54,15 +55,10 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         let mut printer = Printer::new(ir, module, processor)?;
         for op in ops {
             if let Some(print) = op.cast::<Print>() {
-                printer.print(
-                    Builder::before(op),
-                    Stream::Output,
-                    &print.format(),
-                    &print.values(),
-                )?;
+                printer.line(print)?;
                 ir.erase(op);
             } else if amd.is_some() || processor.is_cpu() {
-                printer.assertion(op)?;
+                printer.require(Builder::before(op), op.operand(0), assertion_texts(op))?;
                 ir.erase(op);
             }
         }
@@ -111,9 +107,41 @@ impl<'a> Printer<'a> {
         Builder::at_end(self.module.body().expect("a module has a block"), b.location())
     }
 
-    fn assertion(&mut self, op: Op<'a>) -> Result<(), Failed> {
-        let [place, message] = assertion_texts(op).map(|text| text.replace('%', "%%"));
-        let (mut outcome, word) = (Ok(()), op.context().integer_type(32));
+    /// On the CPU, a line that cannot be written fails as an assertion does.
+    fn line(&mut self, op: Print<'a>) -> Result<(), Failed> {
+        let b = Builder::before(*op);
+        let Some(status) = self.print(b, Stream::Output, &op.format(), &op.values())? else {
+            return Ok(());
+        };
+        let is_written = b.compare_integers(IntPredicate::Sge, status, b.i32(0));
+        let Some(report) = report_lost_line(*op) else {
+            let [place, _] = assertion_texts(*op);
+            return self.require(
+                b,
+                is_written,
+                [place, "the line of this print is written".into()],
+            );
+        };
+        b.if_else(
+            is_written,
+            &[],
+            |_| Vec::new(),
+            |b| {
+                report(b);
+                Vec::new()
+            },
+        );
+        Ok(())
+    }
+
+    fn require(
+        &mut self,
+        b: Builder<'a>,
+        condition: Value<'a>,
+        texts: [String; 2],
+    ) -> Result<(), Failed> {
+        let [place, message] = texts.map(|text| text.replace('%', "%%"));
+        let (mut outcome, word) = (Ok(None), b.context().integer_type(32));
         let report = |b: Builder<'a>| {
             // On the CPU, only functions outside any block still have assertions.
             let (who, mut ids) = match self.processor.is_cpu() {
@@ -136,19 +164,19 @@ impl<'a> Printer<'a> {
             );
             b.intrinsic("llvm.trap", &[], None).results()
         };
-        Builder::before(op).if_else(op.operand(0), &[], |_| Vec::new(), report);
-        outcome
+        b.if_else(condition, &[], |_| Vec::new(), report);
+        outcome.map(drop)
     }
 
     /// The stock conversion puts an `alloca` at each `gpu.printf`, which is static only at a
-    /// function's start.
+    /// function's start. On the CPU, this gives what `dprintf` does.
     fn print(
         &mut self,
         b: Builder<'a>,
         stream: Stream,
         format: &str,
         values: &[Value<'a>],
-    ) -> Result<(), Failed> {
+    ) -> Result<Option<Value<'a>>, Failed> {
         let (format, conversions) =
             print_format::parse(format).map_err(|fault| b.location().error(fault))?;
         let pairs = conversions.into_iter().zip(values);
@@ -156,13 +184,18 @@ impl<'a> Printer<'a> {
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
 
         let (name, types) = (self.symbols.fresh("__oven_print"), arguments.iter().map(|x| x.ty()));
-        let function = Function::build(self.at_end(b), &name, &types.collect::<Vec<_>>(), &[]);
+        let status = self.processor.is_cpu().then(|| b.context().integer_type(32));
+        let types: Vec<_> = types.collect();
+        let function = Function::build(self.at_end(b), &name, &types, status.as_slice());
         function.make_private();
-        b.call(&name, &arguments, &[]);
+        let call = b.call(&name, &arguments, status.as_slice());
         let entry = function.body().expect("the function was built with a block");
         let b = Builder::at_end(entry, b.location());
+        let mut results = Vec::new();
         match self.processor {
-            Processor::Cpu(_) => self.call_dprintf(b, stream, &format, &entry.arguments()),
+            Processor::Cpu(_) => {
+                results.push(self.call_dprintf(b, stream, &format, &entry.arguments()))
+            }
             Processor::Gpu(chip) if chip.is_amd() => {
                 self.append_to_buffer(b, stream, &format, &entry.arguments())
             }
@@ -174,8 +207,8 @@ impl<'a> Printer<'a> {
                     .build()
             }
         }
-        b.op("func.return").build();
-        Ok(())
+        b.op("func.return").operands(results).build();
+        Ok(call.results().pop())
     }
 
     fn argument(
@@ -210,7 +243,13 @@ impl<'a> Printer<'a> {
     }
 
     /// It has no buffer, so each text is written at once and whole.
-    fn call_dprintf(&mut self, b: Builder<'a>, stream: Stream, format: &str, values: &[Value<'a>]) {
+    fn call_dprintf(
+        &mut self,
+        b: Builder<'a>,
+        stream: Stream,
+        format: &str,
+        values: &[Value<'a>],
+    ) -> Value<'a> {
         let (context, name) = (b.context(), SYSTEM_FUNCTIONS[0]);
         let ty = context.parse_type("!llvm.func<i32 (i32, ptr, ...)>");
         if !std::mem::replace(&mut self.has_support, true) {
@@ -221,5 +260,6 @@ impl<'a> Printer<'a> {
         let call = b.llvm_call(&operands, Some(context.integer_type(32)));
         call.set_attribute("callee", context.symbol(name));
         call.set_attribute("var_callee_type", ty.into());
+        call.result(0)
     }
 }

@@ -1,0 +1,140 @@
+//! Tests a gang's accesses against their bounds.
+
+use oven_bridge::ir::{Builder, Op, Value};
+
+use super::bounds::Bound;
+use super::gang::{Gang, Lanes, Site};
+use super::launch::Field;
+use super::shapes::UNIFORM;
+use crate::passes::storage::offset_as;
+use crate::stock::IntPredicate::{Eq, Ne, Sgt, Slt, Uge};
+use crate::stock::Stock;
+
+/// How an index moves from the first round of a loop on. Both are `i64`.
+#[derive(Clone, Copy)]
+pub(super) struct Sweep<'a> {
+    pub(super) step: Value<'a>,
+    pub(super) later_rounds: Value<'a>,
+}
+
+impl<'a> Gang<'a> {
+    /// Ends the launch if an active lane would leave its memory at this op.
+    pub(super) fn check_bounds(&self, site: Site<'a>, op: Op<'a>) {
+        let bounds = self.launch.iter().filter_map(|launch| launch.bounds.get(&op));
+        for bound in bounds.flatten() {
+            match bound.stride(&self.shapes) {
+                Some(_) => {
+                    self.check_evenly_spaced(site, bound, self.scalar(bound.index).value, None)
+                }
+                None => self.check_lanes(site, bound),
+            }
+        }
+    }
+
+    /// The first and the last active lane stand for all. `index` is lane 0's.
+    pub(super) fn check_evenly_spaced(
+        &self,
+        site: Site<'a>,
+        bound: &Bound<'a>,
+        index: Value<'a>,
+        sweep: Option<Sweep<'a>>,
+    ) {
+        let (b, stride) = (site.b, bound.stride(&self.shapes).unwrap_or_default());
+        let (wide, count) = (offset_as(b, index, 64), self.scalar(bound.window.count).value);
+        let start = bound.element(b, wide, |first| self.scalar(first).value);
+        let last_lane = self.lanes as i64 - 1;
+        let [lowest, highest] = match site.mask {
+            _ if stride == 0 => [None; 2],
+            None => [None, Some(b.i64(stride * last_lane))],
+            Some(mask) => {
+                let [below, above] = ["math.cttz", "math.ctlz"]
+                    .map(|name| b.cast("arith.extui", b.apply(name, &[mask]), start.ty()));
+                [below, b.apply("arith.subi", &[b.i64(last_lane), above])]
+                    .map(|lane| Some(b.apply("arith.muli", &[lane, b.i64(stride)])))
+            }
+        };
+        let plus = |x, y: Option<_>| y.map_or(x, |y| b.apply("arith.addi", &[x, y]));
+        // As an unsigned number, an element before the start is further than any.
+        let furthest = |from| match highest {
+            Some(_) => b.apply("arith.maxui", &[plus(from, lowest), plus(from, highest)]),
+            None => from,
+        };
+        let mut is_outside = b.compare_integers(Uge, furthest(start), count);
+        if let Some(Sweep { step, later_rounds }) = sweep {
+            let rounds = b.apply("arith.minui", &[later_rounds, b.i64(i64::MAX)]);
+            let shift = saturating(b, "llvm.smul.fix.sat", &[step, rounds, b.i32(0)]);
+            let [end, last] = [start, wide].map(|x| saturating(b, "llvm.sadd.sat", &[x, shift]));
+            // In a huge array, a narrow index may wrap before it gets to the end.
+            let held = offset_as(b, b.cast("arith.trunci", last, index.ty()), 64);
+            let faults =
+                [b.compare_integers(Uge, furthest(end), count), b.compare_integers(Ne, held, last)];
+            is_outside = faults.into_iter().fold(is_outside, |x, y| b.apply("arith.ori", &[x, y]));
+        }
+        b.if_then(is_outside, |b| {
+            let [name, length] = [bound.name, bound.window.length].map(|x| self.scalar(x).value);
+            let step = sweep.map_or_else(|| b.i64(0), |sweep| sweep.step);
+            let lanes = self.active(Site { b, ..site });
+            self.report(b, bound, lanes, [name, length, start, b.i64(stride), step]);
+        });
+    }
+
+    fn check_lanes(&self, site: Site<'a>, bound: &Bound<'a>) {
+        let (b, window) = (site.b, bound.window);
+        let is_shared = |value| self.scalar(value).shape == UNIFORM;
+        let is_narrow = bound.index.ty().integer_bits().is_some_and(|bits| bits <= 32);
+        let is_outside =
+            if is_narrow && is_shared(window.count) && window.first.is_none_or(is_shared) {
+                self.is_narrow_index_outside(b, bound)
+            } else {
+                let all = |value| self.vector(b, self.scalar(value));
+                let elements = bound.element(b, offset_as(b, all(bound.index), 64), all);
+                b.compare_integers(Uge, elements, self.vector(b, self.scalar(window.count)))
+            };
+        let outside = self.where_true(site, Lanes::varying(is_outside));
+        b.if_then(self.any(b, outside), |b| {
+            let lane = self.first_lane(b, outside);
+            let read = |value| match self.scalar(value) {
+                Lanes { value, shape: UNIFORM } => value,
+                lanes => b.extract_at(self.vector(b, lanes), lane),
+            };
+            let element = bound.element(b, offset_as(b, read(bound.index), 64), read);
+            let found = [read(bound.name), read(window.length), element, b.i64(0), b.i64(0)];
+            self.report(b, bound, outside, found);
+        });
+    }
+
+    /// Compares in 32 bits, which takes half as many registers.
+    fn is_narrow_index_outside(&self, b: Builder<'a>, bound: &Bound<'a>) -> Value<'a> {
+        let first = bound.window.first.map_or(b.i64(0), |first| self.scalar(first).value);
+        let (count, word) = (self.scalar(bound.window.count).value, b.context().integer_type(32));
+        // A pointer may be very far from its memory, and the window may be the whole address space.
+        let [least, most] = [i32::MIN, i32::MAX].map(|limit| b.i64(limit.into()));
+        let minus = |x, y| saturating(b, "llvm.ssub.sat", &[x, y]);
+        let lowest = b.apply("arith.maxsi", &[minus(b.i64(0), first), least]);
+        let highest = minus(b.apply("arith.subi", &[count, b.i64(1)]), first);
+        let highest = b.apply("arith.minsi", &[highest, most]);
+        let is_empty = b.apply(
+            "arith.ori",
+            &[b.compare_integers(Sgt, lowest, highest), b.compare_integers(Eq, count, b.i64(0))],
+        );
+        let indices = offset_as(b, self.vector(b, self.scalar(bound.index)), 32);
+        let beyond = |predicate, end, if_empty| {
+            let end = b.select(is_empty, b.i32(if_empty), b.cast("arith.trunci", end, word));
+            b.compare_integers(predicate, indices, self.vector(b, Lanes::uniform(end)))
+        };
+        b.apply("arith.ori", &[beyond(Slt, lowest, 1), beyond(Sgt, highest, 0)])
+    }
+
+    /// `found` are the memory's name and length, lane 0's element, and the steps to the next lane's
+    /// and to the next round's.
+    fn report(&self, b: Builder<'a>, bound: &Bound<'a>, lanes: Value<'a>, found: [Value<'a>; 5]) {
+        let (launch, lanes) =
+            (self.launch(), b.cast("arith.extui", lanes, b.context().integer_type(32)));
+        let fixed = [b.i32(bound.place), b.i64(bound.access), launch.gang, lanes];
+        launch.abandon(b, Field::OutOfBounds, &[&fixed[..], &found].concat());
+    }
+}
+
+fn saturating<'a>(b: Builder<'a>, intrinsic: &str, operands: &[Value<'a>]) -> Value<'a> {
+    b.intrinsic(intrinsic, operands, Some(operands[0].ty())).result(0)
+}

@@ -1,0 +1,63 @@
+//! Words an access that would have left its memory.
+
+use super::abi::Access;
+use super::work::Work;
+use crate::Error;
+
+/// What a kernel says of it. See [`OutOfBounds`](super::abi::OutOfBounds).
+pub(super) struct Stray {
+    pub(super) place: u32,
+    pub(super) access: Access,
+    pub(super) gang: u32,
+    pub(super) lanes: u32,
+    pub(super) name: u32,
+    pub(super) length: i64,
+    pub(super) element: i64,
+    pub(super) stride: i64,
+    pub(super) step: i64,
+}
+
+impl Stray {
+    /// The lowest lane of the earliest round that starts outside `0..=last`, and its element.
+    fn first_outside(&self, last: i128) -> (u32, i64) {
+        let lanes = (0..u32::BITS).filter(|lane| self.lanes >> lane & 1 == 1).map(|lane| {
+            let first = self.element.wrapping_add(self.stride.wrapping_mul(lane.into()));
+            let (at, step) = (i128::from(first), i128::from(self.step));
+            let room = if step < 0 { at } else { last - at };
+            let round = match room.checked_div(step.abs()) {
+                _ if !(0..=last).contains(&at) => 0,
+                rounds => rounds.map_or(1, |rounds| rounds + 1),
+            };
+            (round, lane, (at + round * step) as i64)
+        });
+        lanes.min().map_or((0, self.element), |(_, lane, element)| (lane, element))
+    }
+
+    pub(super) fn error(&self, work: &Work<'_>, block: [u32; 3]) -> Error {
+        let Access { action, width, unit, dimension } = self.access;
+        let (width, unit) = (i128::from(width), i64::from(unit.max(1)));
+        let length = self.length / unit;
+        let (lane, element) = self.first_outside(i128::from(length) - width);
+
+        // The kernel counts from the start of the memory, and its author from the argument.
+        let before = work.bytes_before(self.name) as i64 / unit;
+        let (array, index) = (work.text(self.name), element.wrapping_sub(before));
+        let verb = ["reads", "writes"].get(usize::from(action)).unwrap_or(&"updates");
+        let leading = ":, ".repeat(usize::from(dimension).saturating_sub(1));
+        let end = if width > 1 { format!(":{}", i128::from(index) + width) } else { String::new() };
+        let elements = if length == 1 { "1 element".into() } else { format!("{length} elements") };
+        let limit = match (dimension, before) {
+            (0, 0) => format!("`{array}` has {elements}"),
+            (0, _) => format!("`{array}` is at element {before} of a buffer of {elements}"),
+            _ => format!("dimension {} of `{array}` has {elements}", dimension - 1),
+        };
+        Error::OutOfBounds {
+            place: work.text(self.place),
+            message: format!("it {verb} `{array}[{leading}{index}{end}]`, but {limit}"),
+            array,
+            index,
+            block,
+            thread: work.record.thread_in(work.block_size, self.gang, lane),
+        }
+    }
+}
