@@ -12,6 +12,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::cli::build::Build;
 use crate::cli::completions::Completions;
 use crate::cli::launch::{Check, Run};
+use crate::cli::output::{is_same_file, spare_python};
 use crate::cli::{Failure, examples};
 
 /// Compiles GPU kernels to PTX and to AMD code objects, and runs and checks them on the CPU
@@ -187,10 +188,8 @@ impl Output {
     }
 
     pub fn destination(&self, source: &Stream) -> Result<Stream, String> {
-        if let Some(Stream::File(output)) = &self.output
-            && is_python_file(output)
-        {
-            return Err(format!("the output would replace {}, which is Python", output.display()));
+        if let Some(Stream::File(output)) = &self.output {
+            spare_python(output)?;
         }
         let Stream::File(input) = source else {
             return Ok(self.output.clone().unwrap_or(Stream::Standard));
@@ -198,18 +197,10 @@ impl Output {
         let beside = || Stream::File(input.with_extension(self.emit().extensions()[0]));
         let destination = self.output.clone().unwrap_or_else(beside);
         if let Stream::File(output) = &destination
-            && output
-                .canonicalize()
-                .is_ok_and(|output| input.canonicalize().is_ok_and(|i| i == output))
+            && is_same_file(output, input)
         {
             return Err(format!("the output would replace {source}; give --target or another -o"));
         }
         Ok(destination)
     }
-}
-
-/// Whether a file exists that the source may import, under this name or the one that it links to.
-fn is_python_file(path: &Path) -> bool {
-    let is_python = |path: &Path| path.extension().is_some_and(|extension| extension == "py");
-    path.canonicalize().is_ok_and(|real| is_python(path) || is_python(&real))
 }

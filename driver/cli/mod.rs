@@ -72,8 +72,9 @@ pub fn lsp_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     stacker::grow(STACK_BYTES, || oven_bridge::lsp_main(&oven_dialect::EXTENSION, arguments))
 }
 
-/// Writes a file as the command does: whole or not at all.
+/// Writes a file as the command does: whole or not at all, and never over Python.
 pub fn write_file(path: std::path::PathBuf, bytes: &[u8]) -> std::io::Result<()> {
+    output::spare_python(&path).map_err(std::io::Error::other)?;
     output::write(&arguments::Stream::File(path), bytes)
 }
 
@@ -100,7 +101,7 @@ fn compile(input: &Input, output: &Output) -> Result<(), Failure> {
     let destination = output.destination(&input.file).map_err(Failure::CommandLine)?;
     let options = input.options(output.emit(), output.target);
     if output.save_temps {
-        stages::save(&source, &options, &destination)?;
+        stages::save(&source, &options, &input.file, &destination)?;
     }
     let compiled = crate::compile(&source, &options)?;
     tell(&format!("{:#}", compiled.warnings));

@@ -1,4 +1,4 @@
-//! Writes the output whole or not at all.
+//! Writes the output whole or not at all, and not over a source.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
@@ -34,5 +34,18 @@ fn replace(path: &Path, kept: Option<Permissions>, bytes: &[u8]) -> io::Result<(
     }
     file.as_file_mut().write_all(bytes)?;
     file.persist(path)?;
+    Ok(())
+}
+
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// Refuses a file that a source may import, under this name or the one that it links to.
+pub fn spare_python(path: &Path) -> Result<(), String> {
+    let is_python = |path: &Path| path.extension().is_some_and(|extension| extension == "py");
+    if path.canonicalize().is_ok_and(|real| is_python(path) || is_python(&real)) {
+        return Err(format!("the output would replace {}, which is Python", path.display()));
+    }
     Ok(())
 }
