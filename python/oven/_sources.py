@@ -1,30 +1,36 @@
 """The text of a live function, whose file may be edited while the program runs."""
 
 import ast
-import contextlib
+import functools
 import inspect
 import linecache
 import os
-import time
 import types
-from collections.abc import Iterator
+import warnings
 from importlib.machinery import SourceFileLoader
 
 from ._errors import CompilationError
 from ._syntax import annotations_of
 
-_IMPORTED_AT = time.time()
-_LINES = "_oven_lines"
+_LINES, _AT_DEF, _TEXTS = "_oven_lines", "_oven_lines_at_def", "__oven_texts__"
 
 
 def remember_file(function: types.FunctionType) -> None:
-    """Keeps the file of a function that has just been defined, for it and its module's others."""
+    """Keeps the file of a function that has just been defined, for it and its module's others.
+
+    A `def` may run long after its file was compiled, so the earlier texts are kept too.
+    """
     code = function.__code__
-    if function.__dict__.get(_LINES, [None])[0] is not code:
-        linecache.checkcache(code.co_filename)
-        lines = linecache.getlines(code.co_filename, function.__globals__)
-        function.__dict__[_LINES] = code, lines, code.co_firstlineno
-        function.__globals__.setdefault(f"__{_LINES}__", {})[code.co_filename] = lines
+    if function.__dict__.get(_AT_DEF, [None])[0] is not code:
+        lines = _current_lines(function)
+        function.__dict__[_AT_DEF] = code, lines
+        texts = function.__globals__.setdefault(_TEXTS, {}).setdefault(code.co_filename, [])
+        texts[:] = [lines, *(it for it in texts if it != lines)]
+
+
+def _current_lines(function: types.FunctionType) -> list[str]:
+    linecache.checkcache(function.__code__.co_filename)
+    return linecache.getlines(function.__code__.co_filename, function.__globals__)
 
 
 def source_of(function: types.FunctionType) -> tuple[str, list[str], int]:
@@ -51,28 +57,22 @@ def source_of(function: types.FunctionType) -> tuple[str, list[str], int]:
 def _find(function: types.FunctionType) -> tuple[list[str], int]:
     """A text of the file that defines the function, and the line where it does."""
     code, file = function.__code__, function.__code__.co_filename
-    kept = function.__globals__.get(f"__{_LINES}__", {}).get(file)
-    if kept and _may_define(kept, function):
-        return kept, code.co_firstlineno
-    linecache.checkcache(file)
-    current = linecache.getlines(file, function.__globals__)
-    if _may_define(current, function):
-        return current, code.co_firstlineno
-    if line := _moved_to("".join(current), function):
-        return current, line
+    kept_for, at_def = function.__dict__.get(_AT_DEF, (None, []))
+    texts = [at_def] if kept_for is code else []
+    texts += [*function.__globals__.get(_TEXTS, {}).get(file, []), _current_lines(function)]
+    for lines in texts:
+        if code in _functions_of("".join(lines)):
+            return lines, code.co_firstlineno
+    # Only Python's own loader is sure to compile a text as `compile` does.
+    is_plain = type(function.__globals__.get("__loader__")) is SourceFileLoader
+    if not is_plain or not os.path.exists(file):
+        return texts[0], code.co_firstlineno
+    for lines in texts:
+        if line := _moved_to("".join(lines), function):
+            return lines, line
     raise CompilationError(
         f"{file} has changed since {function.__qualname__} was defined; import it again"
     )
-
-
-def _may_define(lines: list[str], function: types.FunctionType) -> bool:
-    """Only Python's own loader is sure to compile a text as `compile` does."""
-    code = function.__code__
-    is_plain = type(function.__globals__.get("__loader__")) is SourceFileLoader
-    with contextlib.suppress(OSError):
-        if is_plain and os.path.getmtime(code.co_filename) > _IMPORTED_AT - 1:
-            return code in _functions_of("".join(lines))
-    return True
 
 
 def _moved_to(text: str, function: types.FunctionType) -> int | None:
@@ -81,7 +81,7 @@ def _moved_to(text: str, function: types.FunctionType) -> int | None:
         nodes = ast.walk(ast.parse(text))
     except SyntaxError:
         return None
-    in_file, wanted = list(_functions_of(text)), _essence(function.__code__)
+    in_file, wanted = _functions_of(text), _essence(function.__code__)
     for node in nodes:
         if isinstance(node, ast.FunctionDef) and node.name == function.__code__.co_name:
             line = min([node.lineno, *(it.lineno for it in node.decorator_list)])
@@ -116,9 +116,14 @@ def _has_annotations(function: types.FunctionType, syntax: ast.FunctionDef) -> b
     return True
 
 
-def _functions_of(text: str) -> Iterator[types.CodeType]:
-    with contextlib.suppress(SyntaxError):
-        pending = [compile(text, "", "exec", dont_inherit=True)]
-        while pending:
-            yield (code := pending.pop())
-            pending += [inner for inner in code.co_consts if isinstance(inner, types.CodeType)]
+@functools.lru_cache(maxsize=16)
+def _functions_of(text: str) -> frozenset[types.CodeType]:
+    try:
+        # The import has shown any warning already.
+        with warnings.catch_warnings(action="ignore"):
+            codes = [compile(text, "", "exec", dont_inherit=True)]
+    except SyntaxError:
+        return frozenset()
+    for code in codes:
+        codes += [inner for inner in code.co_consts if isinstance(inner, types.CodeType)]
+    return frozenset(codes)

@@ -7,6 +7,7 @@ import functools
 import importlib
 import linecache
 import math
+import os
 import statistics
 import sys
 import types
@@ -16,6 +17,8 @@ import numpy as np
 import oven
 import oven.language as ol
 import pytest
+
+from .importing import imported
 
 SCALE = 2
 TABLE = [1.0, 2.0]
@@ -133,6 +136,37 @@ def test_a_helper_whose_text_is_lost_is_refused_until_it_is_reloaded(tmp_path, m
         result(calls)
     importlib.reload(module)
     assert result(calls) == 9
+
+
+FACTORY = """\
+import oven.language as ol
+def make():
+    @ol.kernel
+    def k(out: ol.ptr):
+        out[0] = 1
+    return k
+"""
+
+
+def test_a_kernel_that_is_defined_after_an_edit_never_gets_the_new_text(tmp_path):
+    file = tmp_path / "factory.py"
+    file.write_text(FACTORY)
+    used, unused = imported(file), imported(file)
+    used.make()
+    file.write_text(FACTORY.replace("= 1", "= 22"))
+    assert result(used.make()) == 1
+    with pytest.raises(oven.CompilationError, match="factory.py has changed since"):
+        result(unused.make())
+
+
+def test_a_file_that_is_replaced_by_an_older_one_has_changed(tmp_path):
+    file = tmp_path / "helper.py"
+    file.write_text("def f(x):\n    return x + 2\n")
+    module = imported(file)
+    file.write_text("def f(x):\n    return x ** 2\n")
+    os.utime(file, (1e9, 1e9))
+    with pytest.raises(oven.CompilationError, match="helper.py has changed since f was"):
+        result(calling(module.f))
 
 
 def test_an_error_shows_the_users_own_line():
