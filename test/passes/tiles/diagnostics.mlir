@@ -43,7 +43,6 @@ func.func @share_is_limited() attributes {oven.kernel, oven.block = array<i32: 3
 func.func @fallback_is_noted() attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {
   %a = oven.smem "a" : !factor
   %zero = arith.constant dense<0.0> : tensor<8x8xf32>
-  // expected-warning @below {{this product is never used}}
   // expected-remark @below {{need an inner size that is a multiple of 16, not 8}}
   %0 = oven.mma %zero, %a, %a : (tensor<8x8xf32>, !factor, !factor) -> tensor<8x8xf32>
   return

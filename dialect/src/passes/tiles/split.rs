@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use oven_bridge::Failed;
 use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Attribute, Block, Builder, Op, Type, Value};
-use oven_bridge::{Diagnostic, Failed};
 
 use super::layout::Team;
 use super::swizzle::Swizzles;
@@ -163,11 +163,6 @@ impl<'a> Splitter<'_, 'a> {
     }
 
     fn product(&self, b: Builder<'a>, op: Mma<'a>) -> Product<'_, 'a> {
-        if op.sum().uses().is_empty() {
-            let message = "this product is never used; \
-                a helper that assigns to its parameter, even by `*=`, must return the new tile";
-            Diagnostic::new(op.location(), message).warning();
-        }
         let factor = |position, has_k_along_rows| Factor {
             matrix: self.swizzles.matrix(*op, position),
             has_k_along_rows,
