@@ -75,7 +75,11 @@ def compile(
     `defines` gives `constexpr` parameters their values, and `block` fixes the block's shape.
     """
     source = source.kernel if isinstance(source, Autotuned) else source
+    shape = None if block is None else _in_three_dimensions(block)
     if isinstance(source, Kernel):
+        own = source._promises.block
+        if shape and own is not None and _in_three_dimensions(own) != shape:
+            raise ValueError(f"{source!r} fixes blocks of {own}, not {block}")
         native = source._captured().source()
         fma, fast_math = fma and source._options.fma, fast_math or source._options.fast_math
         cache, line_info = cache and source._options.cache, line_info or source._options.line_info
@@ -84,7 +88,6 @@ def compile(
     else:
         native = _native.Source.of_file(source)
     spelt = [define(name, value) for name, value in (defines or {}).items()]
-    shape = None if block is None else _in_three_dimensions(block)
     return Compiled(
         native, target, Settings(kernel, spelt, shape, fma, fast_math, cache, line_info)
     )

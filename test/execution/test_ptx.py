@@ -3,11 +3,20 @@
 import numpy as np
 import pytest
 
+import ptxsim
+
 from .assemblers import assemble_ptx
-from .case import Case, Output
+from .case import KERNELS, Case, Output
 from .catalog import CASES, SOURCES, kernels_in
 from .check import check
-from .routes import PTX_ROUTES, accepting, oven
+from .routes import (
+    PTX_ROUTES,
+    accepting,
+    lower_oven_to_nvvm,
+    oven,
+    oven_to_llvm,
+    stock_nvvm_with_chip,
+)
 from .simulator import simulate
 from .toolchain import ROOT
 
@@ -75,3 +84,28 @@ def test_a_merged_load_stays_inside_its_shared_array(tmp_path):
     assert "ld.shared.v4" in ptx
     case = Case(source=source, kernel="k", grid=(1, 1, 1), block=(3, 1, 1), arguments=(out,))
     check(case, simulate(ptx))
+
+
+FIXED_BLOCK = """\
+import oven.language as ol
+
+@ol.kernel(block=64)
+def k(out: ol.ptr):
+    out[ol.get_bid_x() * ol.get_bdim_x() + ol.get_tid_x()] = 1
+"""
+
+
+@pytest.mark.parametrize("block", [(32, 1, 1), (32, 2, 1)])
+@pytest.mark.parametrize("route", [oven, stock_nvvm_with_chip, lower_oven_to_nvvm, oven_to_llvm])
+def test_a_fixed_block_cannot_be_launched_in_another_shape(route, block, tmp_path):
+    source = tmp_path / "k.py"
+    source.write_text(FIXED_BLOCK)
+    with pytest.raises(ptxsim.LaunchError, match="requires the block shape"):
+        ptxsim.launch(route(source, CHIP), "k", (2, 1, 1), block, [np.zeros(128, np.float32)], 0)
+
+
+@pytest.mark.parametrize("route", [oven, stock_nvvm_with_chip, lower_oven_to_nvvm])
+def test_a_loader_that_leaves_out_the_extra_shared_bytes_is_told(route):
+    ptx, out = route(KERNELS / "large_shared.mlir", CHIP), np.zeros(256, np.int32)
+    with pytest.raises(ptxsim.Trap, match="must add 28672 bytes of dynamic shared memory"):
+        ptxsim.launch(ptx, "mirror", (1, 1, 1), (256, 1, 1), [out], 1024)

@@ -3,6 +3,7 @@
 import ast
 
 import oven
+import oven.language as ol
 import pytest
 from oven.compiler import CompilationError, compile_python_file, compile_python_string
 
@@ -51,6 +52,14 @@ def test_each_way_of_oven_language_gives_the_same_kernel(tmp_path):
     assert [oven.compile(mlir, "sm_80").ptx for mlir in outputs] == [expected] * 5
 
 
+def test_the_old_compiler_does_not_write_over_python(tmp_path):
+    file = tmp_path / "kernel.py"
+    file.write_text(EXAMPLE.read_text())
+    with pytest.raises(CompilationError, match="would replace .*kernel.py, which is Python"):
+        compile_python_file(file, file)
+    assert file.read_text() == EXAMPLE.read_text()
+
+
 def test_the_errors_of_oven_language():
     with pytest.raises(SyntaxError):
         compile_python_string("def (")
@@ -74,6 +83,16 @@ def test_a_kernel_that_is_not_cached_is_not_cached_by_compile(cache):
 def test_a_block_has_one_to_three_dimensions(block):
     with pytest.raises(ValueError, match="one to three dimensions"):
         oven.compile(EXAMPLE, "sm_80", block=block)
+
+
+def test_a_block_must_be_the_one_that_the_kernel_fixes():
+    @ol.kernel(block=64)
+    def fixed(out: ol.ptr):
+        out[0] = ol.get_bdim_x()
+
+    assert ".reqntid 64" in oven.compile(fixed, "sm_80", block=(64, 1)).ptx
+    with pytest.raises(ValueError, match="fixes blocks of 64, not 32"):
+        oven.compile(fixed, "sm_80", block=32)
 
 
 def test_the_old_compiler_lists_its_errors_until_they_are_cleared():

@@ -9,7 +9,7 @@ use super::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
 use super::storage::stored_type;
 use crate::analysis::{References, SharedArray, SharedLayout};
 use crate::ops::{Smem, array_type};
-use crate::stock::Stock;
+use crate::stock::{IntPredicate, Stock};
 use crate::symbols::spellable;
 use crate::{Chip, Function, Space};
 
@@ -23,6 +23,7 @@ pub(super) fn place<'a>(ir: &'a Ir, module: Op<'a>, chip: Option<Chip>) -> Resul
         if !layout.moved.is_empty() {
             offsets.extend(launch_region_offsets(function, &references, &layout)?);
             record_extra_bytes(&mut globals, function, layout.extra_bytes)?;
+            require_extra_bytes(function, layout.extra_bytes);
         }
     }
 
@@ -100,4 +101,15 @@ fn record_extra_bytes<'a>(
     );
     Diagnostic::new(kernel.location(), message).warning();
     Ok(())
+}
+
+/// A loader that knows nothing of the constant gets a failed assertion, before any stray access.
+fn require_extra_bytes(kernel: Function<'_>, bytes: u64) {
+    let Some(entry) = kernel.body() else { return };
+    let (b, context) = (Builder::at_start(entry, kernel.location()), kernel.context());
+    let word = context.integer_type(32);
+    let given = b.intrinsic("llvm.nvvm.read.ptx.sreg.dynamic_smem_size", &[], Some(word));
+    let is_enough = b.compare_integers(IntPredicate::Uge, given.result(0), b.i32(bytes as i32));
+    let message = format!("the launch must add {bytes} bytes of dynamic shared memory");
+    b.op("cf.assert").operands([is_enough]).attribute("msg", context.string(&message)).build();
 }

@@ -58,9 +58,22 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             if is_short_handed {
                 returns(function).for_each(end_thread_at_once);
             }
+            if on_nvidia {
+                require_block_shape(function);
+            }
         }
     }
     Ok(())
+}
+
+/// The driver then refuses any other shape. The stock conversion would only bound the block's size,
+/// and PTX allows no kernel both directives.
+fn require_block_shape(kernel: Function<'_>) {
+    if let Some(shape) = kernel.attribute("known_block_size") {
+        kernel.remove_attribute("known_block_size");
+        kernel.remove_attribute("nvvm.maxntid");
+        kernel.set_attribute("nvvm.reqntid", shape);
+    }
 }
 
 fn reports(op: Op<'_>) -> bool {

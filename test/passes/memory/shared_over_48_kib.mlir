@@ -6,6 +6,8 @@
 
 // NVIDIA:      llvm.mlir.global external constant @kernel_extra_shared_bytes(4112 : i32)
 // NVIDIA:      gpu.func @kernel
+// NVIDIA-NEXT: dynamic_smem_size
+// NVIDIA:      cf.assert %{{.+}}, "the launch must add 4112 bytes of dynamic shared memory"
 // NVIDIA-NEXT: addressof @__oven_shared_fits
 // NVIDIA-NEXT: addressof @__oven_launch_region
 // NVIDIA-NEXT: arith.constant 0 : i32
