@@ -1,8 +1,11 @@
 """Every route to AMD assembly gives code that assembles and is complete."""
 
+import re
+
 import pytest
 
 from .assemblers import assemble_amdgcn
+from .case import KERNELS
 from .catalog import SOURCES, kernels_in
 from .routes import AMDGCN_ROUTES, accepting
 
@@ -20,3 +23,14 @@ def test_assembles_with_no_undefined_symbol(source, chip, route):
     assembled = assemble_amdgcn(route(source, chip), chip)
     assert assembled.kernels >= kernels_in(source)
     assert assembled.undefined_symbols == set()
+
+
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("route", accepting(KERNELS / "last_writes.py", AMDGCN_ROUTES))
+def test_no_write_of_an_exiting_thread_is_left_until_after_the_barrier(route, chip):
+    """Past its barrier, each of these kernels writes only `out`."""
+    assembly = route(KERNELS / "last_writes.py", chip)
+    for kernel in "in_the_first_arm", "in_the_second_arm", "in_a_loop_before_the_barrier":
+        code = assembly.split(f"\n{kernel}:")[1].split(".Lfunc_end")[0]
+        after = code.split("s_barrier")[1].split("s_endpgm")[0]
+        assert re.findall(r"(ds|global)_(?:write|store)", after) == ["global"], code

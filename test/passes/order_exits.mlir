@@ -2,6 +2,7 @@
 // RUN:   | FileCheck %s --check-prefixes=CHECK,SPLIT,AMD
 // RUN: oven-opt %s --oven-outline-kernels --oven-order-exits=cpu=avx2 \
 // RUN:   | FileCheck %s --check-prefixes=CHECK,SPLIT
+// RUN: oven-opt %s --oven-outline-kernels --oven-order-exits | FileCheck %s --check-prefix=ANY
 // RUN: oven-opt %s --oven-outline-kernels --oven-order-exits=chip=sm_90 \
 // RUN:   | FileCheck %s --check-prefixes=CHECK,NVIDIA
 
@@ -13,6 +14,11 @@
 // AMD:         "llvm.amdgcn.wave.barrier"
 // SPLIT:       scf.if %[[DONE]] {
 // SPLIT-NEXT:    oven.exit
+// ANY:         %[[HIDDEN:.+]] = scf.if
+// ANY-NEXT:      oven.store
+// ANY:           llvm.load volatile
+// ANY:         scf.if %[[HIDDEN]] {
+// ANY-NEXT:      oven.exit
 func.func @last_store_gets_a_branch_of_its_own(%p: !llvm.ptr, %i: i32) {
   %lane = oven.lane_id : i32
   %done = arith.trunci %lane : i32 to i1

@@ -7,12 +7,13 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Block, Builder, Ir, Op, Value};
 
+use super::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
 use super::{CHIP, CPU, device_modules, processor};
 use crate::analysis::{Divergence, References, Spread};
 use crate::ops::kinds::Scope;
 use crate::ops::{Barrier, Exit, Store, VStore, WarpBarrier, atomic_element, meeting_scope};
-use crate::stock::Stock;
-use crate::{Chip, DIALECT};
+use crate::stock::{IntPredicate, Stock};
+use crate::{DIALECT, Processor};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-order-exits",
@@ -24,17 +25,42 @@ pub(super) static PASS: PassDefinition = PassDefinition {
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, processor) = (pass.ir(), processor(pass)?);
-    let on_amd = processor.chip().is_some_and(Chip::is_amd);
-    for module in device_modules(ir).into_iter().filter(|_| on_amd || processor.is_cpu()) {
+    if processor.chip().is_some_and(|chip| chip.is_nvidia()) {
+        return Ok(());
+    }
+    for module in device_modules(ir) {
+        let mut zero = None;
         for arm in leaving_arms(module) {
-            let between = hoist(ir, arm);
-            if on_amd {
-                // LLVM cannot copy a convergent op into both arms, and so join the two branches.
-                between.intrinsic("llvm.amdgcn.wave.barrier", &[], None);
+            // LLVM must not join the two branches again.
+            match processor {
+                Processor::Cpu(_) => _ = hoist(ir, arm, None),
+                // It cannot copy a convergent op into both arms.
+                Processor::Gpu(_) => {
+                    hoist(ir, arm, None).intrinsic("llvm.amdgcn.wave.barrier", &[], None);
+                }
+                // No such op is portable, so it must not know that the conditions are the same.
+                Processor::AnyGpu => {
+                    hoist(ir, arm, Some(zero.get_or_insert_with(|| constant_zero(module))));
+                }
             }
         }
     }
     Ok(())
+}
+
+fn constant_zero(module: Op<'_>) -> Global<'_> {
+    let context = module.context();
+    let word = context.integer_type(32);
+    let zero = Globals::new(module).add("__oven_zero", word, GLOBAL_ADDRESS_SPACE, "internal");
+    zero.initialise(context.integer(32, 0));
+    zero
+}
+
+/// A truth value that no optimiser can foresee, as it comes from a volatile load.
+fn opaque<'a>(b: Builder<'a>, truth: bool, zero: &Global<'a>) -> Value<'a> {
+    let word = b.llvm_load(zero.address(b), b.context().integer_type(32), 4);
+    word.defining_op().inspect(|load| load.set_attribute("volatile_", b.context().unit()));
+    b.compare_integers(if truth { IntPredicate::Eq } else { IntPredicate::Ne }, word, b.i32(0))
 }
 
 /// The arms that write, whose threads exit or else pass by a barrier in the other arm. Inner ones come
@@ -78,8 +104,8 @@ fn leaving_arms(module: Op<'_>) -> Vec<Block<'_>> {
 }
 
 /// Moves all that an arm does before it exits or ends into a branch of its own, just ahead. Returns
-/// the place between the two.
-fn hoist<'a>(ir: &'a Ir, arm: Block<'a>) -> Builder<'a> {
+/// the place between the two. With `zero`, the arm's threads derive the second condition from that.
+fn hoist<'a>(ir: &'a Ir, arm: Block<'a>, zero: Option<&Global<'a>>) -> Builder<'a> {
     let (branch, mut ops) = (arm.parent().expect("an arm is in a branch"), arm.ops());
     let end = ops.pop().expect("an arm has a terminator");
     let poison = |b: Builder<'a>| -> Vec<Value<'a>> {
@@ -93,16 +119,20 @@ fn hoist<'a>(ir: &'a Ir, arm: Block<'a>) -> Builder<'a> {
         pass_on(poison(b));
         ops.drain(exit..).skip(1).rev().for_each(|unreached| ir.erase(unreached));
     }
-    let fill = |b: Builder<'a>, is_own: bool| {
+    let condition = branch.operand(0);
+    let fill = |b: Builder<'a>, truth: bool| {
+        let is_own = truth == is_first_arm;
         ops.iter().filter(|_| is_own).for_each(|&op| b.move_op(op));
-        if is_own { end.operands() } else { poison(b) }
+        let mut values = if is_own { end.operands() } else { poison(b) };
+        values.extend(zero.map(|zero| if is_own { opaque(b, truth, zero) } else { condition }));
+        values
     };
-    let types: Vec<_> = branch.results().into_iter().map(Value::ty).collect();
-    pass_on(b.if_else(
-        branch.operand(0),
-        &types,
-        |b| fill(b, is_first_arm),
-        |b| fill(b, !is_first_arm),
-    ));
+    let results = branch.results().into_iter().chain(zero.map(|_| condition));
+    let types: Vec<_> = results.map(Value::ty).collect();
+    let mut values = b.if_else(condition, &types, |b| fill(b, true), |b| fill(b, false));
+    if let Some(hidden) = values.pop_if(|_| zero.is_some()) {
+        branch.set_operand(0, hidden);
+    }
+    pass_on(values);
     b
 }
