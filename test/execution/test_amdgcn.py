@@ -8,6 +8,7 @@ from .assemblers import assemble_amdgcn
 from .case import KERNELS
 from .catalog import SOURCES, kernels_in
 from .routes import AMDGCN_ROUTES, accepting
+from .toolchain import ROOT, run
 
 
 @pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
@@ -34,3 +35,15 @@ def test_no_write_of_an_exiting_thread_is_left_until_after_the_barrier(route, ch
         code = assembly.split(f"\n{kernel}:")[1].split(".Lfunc_end")[0]
         after = code.split("s_barrier")[1].split("s_endpgm")[0]
         assert re.findall(r"(ds|global)_(?:write|store)", after) == ["global"], code
+
+
+def test_gfx90a_keeps_subnormal_factors_unless_told_otherwise():
+    def products(*options):
+        source = ROOT / "examples/matmul_tensor.py"
+        options += "-DT=f16", "--target=gfx90a", "--emit=amdgcn", "-o-"
+        assembly = run("oven", source, *options)
+        return re.findall(r"v_mfma_f32_(\w+)", assembly)
+
+    exact, fast = products(), products("--fast-math")
+    assert set(fast) == {"16x16x16f16"}
+    assert exact == ["16x16x4f32"] * 4 * len(fast)

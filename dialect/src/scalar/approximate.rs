@@ -6,7 +6,7 @@ use oven_bridge::ir::{Builder, FloatFormat, Op, Value};
 
 use super::hardware::Approximations;
 use super::{Hardware, Meaning, format_of};
-use crate::ops::Sigmoid;
+use crate::ops::{Mma, Sigmoid};
 use crate::stock::Stock;
 
 const APPROXIMABLE: [&str; 13] = [
@@ -37,13 +37,13 @@ pub fn allow_approximations(scope: Op<'_>) {
     for op in scope.descendants().into_iter().chain([scope]) {
         if op.is::<Sigmoid>() {
             op.set_attribute("approximate", context.unit());
-        } else if is_approximable(op.name()) && !is_allowed(op) {
+        } else if (is_approximable(op.name()) || op.is::<Mma>()) && !is_allowed(op) {
             op.set_attribute("fastmath", flags);
         }
     }
 }
 
-fn is_allowed(op: Op<'_>) -> bool {
+pub(crate) fn is_allowed(op: Op<'_>) -> bool {
     let flags = op.attribute("fastmath").map(|flags| flags.to_string()).unwrap_or_default();
     op.cast().is_some_and(Sigmoid::approximate) || flags.contains("afn") || flags.contains("<fast>")
 }

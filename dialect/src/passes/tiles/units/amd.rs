@@ -11,14 +11,15 @@ use crate::ops::kinds::Route;
 use crate::passes::tiles::index::{Index, divided, is_nonzero, sum, times};
 use crate::passes::tiles::layout::Pattern;
 use crate::passes::tiles::words::{pack, unpack};
+use crate::scalar::approximate;
 use crate::stock::Stock;
 
 const SIDE: i32 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum MatrixCores {
-    /// CDNA's, on 64 lanes.
-    Mfma,
+    /// CDNA's, on 64 lanes. CDNA 2 `flushes` subnormal factors of 16 bits to zero.
+    Mfma { flushes: bool },
     /// RDNA 3's. Both halves of a wave give all the terms, and their results alternate.
     Wmma11,
     /// RDNA 4's. The manual numbers a lane's terms otherwise, but any order does that both factors share.
@@ -27,7 +28,7 @@ pub(super) enum MatrixCores {
 
 impl Unit for MatrixCores {
     fn pattern(&self) -> Pattern {
-        let column_lanes = if *self == Self::Mfma { 4 } else { 2 };
+        let column_lanes = if matches!(self, Self::Mfma { .. }) { 4 } else { 2 };
         Pattern {
             row_lanes: SIDE,
             column_lanes,
@@ -56,6 +57,17 @@ impl Unit for MatrixCores {
             _ => (times(b, team.column_lane, run), run, team.row_lane),
         };
         let own_column = Index::from(sum(b, columns.start, own_column));
+        // An `f16` is subnormal below 0.00006, as small weights and gradients are.
+        let widens = *self == Self::Mfma { flushes: true }
+            && product.element().float_format() == Some(FloatFormat::F16)
+            && !approximate::is_allowed(*product.op);
+        let operands = |terms: &[Value<'a>]| match widens {
+            // The instruction for `f32` has the same layout, with one term from each lane.
+            true => {
+                terms.iter().map(|&it| b.cast("arith.extf", it, product.addend[0].ty())).collect()
+            }
+            false => vec![operand(b, terms)],
+        };
         let mut sums: Vec<_> =
             product.addend.chunks(run as usize).map(|run| b.vector_of(run)).collect();
         for step in 0..product.depth() / SIDE {
@@ -67,14 +79,16 @@ impl Unit for MatrixCores {
                     if terms == run { own.to_vec() } else { with_other_half(b, product, own) }
                 }
             });
-            let left: Vec<_> = left.map(|terms| operand(b, &terms)).collect();
+            let left: Vec<_> = left.map(|terms| operands(&terms)).collect();
             let groups = columns.count() / run as usize;
             for across in 0..groups {
                 let outer = columns.readable(b, own_column.plus(across as i32 * SIDE), 1);
-                let right = operand(b, &product.right.load_run(b, outer, k, terms));
-                for (down, &left) in left.iter().enumerate() {
+                let right = operands(&product.right.load_run(b, outer, k, terms));
+                for (down, left) in left.iter().enumerate() {
                     let sum = &mut sums[down * groups + across];
-                    *sum = self.instruction(b, [right, left, *sum]);
+                    for (&right, &left) in right.iter().zip(left) {
+                        *sum = self.instruction(b, [right, left, *sum]);
+                    }
                 }
             }
         }
@@ -84,11 +98,12 @@ impl Unit for MatrixCores {
 
 impl MatrixCores {
     fn instruction<'a>(self, b: Builder<'a>, operands: [Value<'a>; 3]) -> Value<'a> {
-        let (name, modifiers) = match (self, operands[0].ty().scalar().is_float()) {
-            (Self::Mfma, true) => ("mfma.f32.16x16x16f16", 3),
-            (Self::Mfma, false) => ("mfma.f32.16x16x16bf16.1k", 3),
-            (_, true) => ("wmma.f32.16x16x16.f16", 0),
-            (_, false) => ("wmma.f32.16x16x16.bf16", 0),
+        let (name, modifiers) = match (self, operands[0].ty().scalar().float_format()) {
+            (Self::Mfma { .. }, Some(FloatFormat::F32)) => ("mfma.f32.16x16x4f32", 3),
+            (Self::Mfma { .. }, Some(_)) => ("mfma.f32.16x16x16f16", 3),
+            (Self::Mfma { .. }, None) => ("mfma.f32.16x16x16bf16.1k", 3),
+            (_, Some(_)) => ("wmma.f32.16x16x16.f16", 0),
+            (_, None) => ("wmma.f32.16x16x16.bf16", 0),
         };
         let all: Vec<_> = operands.into_iter().chain((0..modifiers).map(|_| b.i32(0))).collect();
         b.intrinsic(&format!("llvm.amdgcn.{name}"), &all, Some(operands[2].ty())).result(0)

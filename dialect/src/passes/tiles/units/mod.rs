@@ -29,7 +29,8 @@ pub(super) trait Unit {
 
 pub(super) fn unit_of(chip: Chip) -> Option<&'static dyn Unit> {
     match chip.name() {
-        "gfx90a" | "gfx942" => Some(&amd::MatrixCores::Mfma),
+        "gfx90a" => Some(&amd::MatrixCores::Mfma { flushes: true }),
+        "gfx942" => Some(&amd::MatrixCores::Mfma { flushes: false }),
         "gfx1100" => Some(&amd::MatrixCores::Wmma11),
         "gfx1201" => Some(&amd::MatrixCores::Wmma12),
         _ => chip.capability().filter(|&it| it >= 80).map(|_| &TensorCores::REAL as _),
