@@ -7,11 +7,11 @@ from .check import check
 from .cpu import TARGETS, can_run, on_cpu
 
 # Without the processor's own FMA, these large tiles take long to compile.
-SLOW_WHEN_PORTABLE = {"attention.attention", "matmul_tensor.matmul.130x136x72"}
+SLOW_WHEN_PORTABLE = {"attention", "matmul_tensor"}
 
 
 def pair(case, target):
-    is_slow = target == "cpu-portable" and case.name in SLOW_WHEN_PORTABLE
+    is_slow = target == "cpu-portable" and case.source.stem in SLOW_WHEN_PORTABLE
     return pytest.param(
         case, target, id=f"{case.name}-{target}", marks=[pytest.mark.slow] * is_slow
     )

@@ -43,9 +43,9 @@ pub(super) type Probe = unsafe extern "C" fn(
 /// are the numbers of texts.
 pub(super) type OutOfBounds = unsafe extern "C" fn(
     context: *const Context,
+    gang: u32,
     place: u32,
     access: Access,
-    gang: u32,
     lanes: u32,
     name: u32,
     length: i64,

@@ -88,9 +88,9 @@ unsafe extern "C" fn fail(
 
 unsafe extern "C" fn out_of_bounds(
     context: *const Context,
+    gang: u32,
     place: u32,
     access: Access,
-    gang: u32,
     lanes: u32,
     name: u32,
     length: i64,

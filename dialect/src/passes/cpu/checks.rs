@@ -17,28 +17,75 @@ pub(super) struct Sweep<'a> {
     pub(super) later_rounds: Value<'a>,
 }
 
+/// One bound as a gang has found it.
+pub(super) struct Test<'a> {
+    bound: Bound<'a>,
+    is_outside: Value<'a>,
+    finding: Finding<'a>,
+}
+
+enum Finding<'a> {
+    /// Lane 0's element, and the steps to the next lane's and to the next round's.
+    EvenlySpaced([Value<'a>; 3]),
+    /// The lanes that are outside.
+    Lanes(Value<'a>),
+}
+
 impl<'a> Gang<'a> {
-    /// Ends the launch if an active lane would leave its memory at this op.
+    /// Ends the launch if an active lane would leave its memory in the batch that starts at this op.
     pub(super) fn check_bounds(&self, site: Site<'a>, op: Op<'a>) {
-        let bounds = self.launch.iter().filter_map(|launch| launch.bounds.get(&op));
-        for bound in bounds.flatten() {
-            match bound.stride(&self.shapes) {
-                Some(_) => {
-                    self.check_evenly_spaced(site, bound, self.scalar(bound.index).value, None)
-                }
-                None => self.check_lanes(site, bound),
+        let bounds = self.launch.iter().filter_map(|launch| launch.bounds.get(&op)).flatten();
+        let test = |bound: &Bound<'a>| match bound.stride(&self.shapes) {
+            Some(_) => self.test_ends(site, bound, self.scalar(bound.index).value, None),
+            None => self.test_lanes(site, bound),
+        };
+        self.require(site, &bounds.map(test).collect::<Vec<_>>());
+    }
+
+    /// Reports the first of the tests that has failed, if any has.
+    pub(super) fn require(&self, site: Site<'a>, tests: &[Test<'a>]) {
+        let Some((last, earlier)) = tests.split_last() else { return };
+        let either = |any, test: &Test<'a>| site.b.apply("arith.ori", &[any, test.is_outside]);
+        site.b.if_then(earlier.iter().fold(last.is_outside, either), |b| {
+            let site = Site { b, ..site };
+            let first = earlier.iter().rfold(self.report(site, last), |later, test| {
+                let own = self.report(site, test);
+                std::array::from_fn(|nth| b.select(test.is_outside, own[nth], later[nth]))
+            });
+            let launch = self.launch();
+            launch.abandon(b, Field::OutOfBounds, &[&[launch.gang][..], &first].concat());
+        });
+    }
+
+    /// The arguments of the runtime's `OutOfBounds` after the gang.
+    fn report(&self, site: Site<'a>, Test { bound, finding, .. }: &Test<'a>) -> [Value<'a>; 8] {
+        let (b, parts) = (site.b, [bound.name, bound.window.length]);
+        let (lanes, [name, length], [element, stride, step]) = match *finding {
+            Finding::EvenlySpaced(found) => {
+                (self.active(site), parts.map(|it| self.scalar(it).value), found)
             }
-        }
+            Finding::Lanes(outside) => {
+                let lane = self.first_lane(b, outside);
+                let read = |value| match self.scalar(value) {
+                    Lanes { value, shape: UNIFORM } => value,
+                    lanes => b.extract_at(self.vector(b, lanes), lane),
+                };
+                let element = bound.element(b, offset_as(b, read(bound.index), 64), read);
+                (outside, parts.map(read), [element, b.i64(0), b.i64(0)])
+            }
+        };
+        let lanes = b.cast("arith.extui", lanes, b.context().integer_type(32));
+        [b.i32(bound.place), b.i64(bound.access), lanes, name, length, element, stride, step]
     }
 
     /// The first and the last active lane stand for all. `index` is lane 0's.
-    pub(super) fn check_evenly_spaced(
+    pub(super) fn test_ends(
         &self,
         site: Site<'a>,
         bound: &Bound<'a>,
         index: Value<'a>,
         sweep: Option<Sweep<'a>>,
-    ) {
+    ) -> Test<'a> {
         let (b, stride) = (site.b, bound.stride(&self.shapes).unwrap_or_default());
         let (wide, count) = (offset_as(b, index, 64), self.scalar(bound.window.count).value);
         let start = bound.element(b, wide, |first| self.scalar(first).value);
@@ -70,15 +117,12 @@ impl<'a> Gang<'a> {
                 [b.compare_integers(Uge, furthest(end), count), b.compare_integers(Ne, held, last)];
             is_outside = faults.into_iter().fold(is_outside, |x, y| b.apply("arith.ori", &[x, y]));
         }
-        b.if_then(is_outside, |b| {
-            let [name, length] = [bound.name, bound.window.length].map(|x| self.scalar(x).value);
-            let step = sweep.map_or_else(|| b.i64(0), |sweep| sweep.step);
-            let lanes = self.active(Site { b, ..site });
-            self.report(b, bound, lanes, [name, length, start, b.i64(stride), step]);
-        });
+        let step = sweep.map_or_else(|| b.i64(0), |sweep| sweep.step);
+        let finding = Finding::EvenlySpaced([start, b.i64(stride), step]);
+        Test { bound: *bound, is_outside, finding }
     }
 
-    fn check_lanes(&self, site: Site<'a>, bound: &Bound<'a>) {
+    fn test_lanes(&self, site: Site<'a>, bound: &Bound<'a>) -> Test<'a> {
         let (b, window) = (site.b, bound.window);
         let is_shared = |value| self.scalar(value).shape == UNIFORM;
         let is_narrow = bound.index.ty().integer_bits().is_some_and(|bits| bits <= 32);
@@ -91,16 +135,7 @@ impl<'a> Gang<'a> {
                 b.compare_integers(Uge, elements, self.vector(b, self.scalar(window.count)))
             };
         let outside = self.where_true(site, Lanes::varying(is_outside));
-        b.if_then(self.any(b, outside), |b| {
-            let lane = self.first_lane(b, outside);
-            let read = |value| match self.scalar(value) {
-                Lanes { value, shape: UNIFORM } => value,
-                lanes => b.extract_at(self.vector(b, lanes), lane),
-            };
-            let element = bound.element(b, offset_as(b, read(bound.index), 64), read);
-            let found = [read(bound.name), read(window.length), element, b.i64(0), b.i64(0)];
-            self.report(b, bound, outside, found);
-        });
+        Test { bound: *bound, is_outside: self.any(b, outside), finding: Finding::Lanes(outside) }
     }
 
     /// Compares in 32 bits, which takes half as many registers.
@@ -123,15 +158,6 @@ impl<'a> Gang<'a> {
             b.compare_integers(predicate, indices, self.vector(b, Lanes::uniform(end)))
         };
         b.apply("arith.ori", &[beyond(Slt, lowest, 1), beyond(Sgt, highest, 0)])
-    }
-
-    /// `found` are the memory's name and length, lane 0's element, and the steps to the next lane's
-    /// and to the next round's.
-    fn report(&self, b: Builder<'a>, bound: &Bound<'a>, lanes: Value<'a>, found: [Value<'a>; 5]) {
-        let (launch, lanes) =
-            (self.launch(), b.cast("arith.extui", lanes, b.context().integer_type(32)));
-        let fixed = [b.i32(bound.place), b.i64(bound.access), launch.gang, lanes];
-        launch.abandon(b, Field::OutOfBounds, &[&fixed[..], &found].concat());
     }
 }
 

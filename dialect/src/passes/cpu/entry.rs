@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 
-use super::bounds;
 use super::control::{Ending, ops_of};
 use super::functions::{Copies, LANEWISE};
 use super::gang::{Gang, Lanes, Site};
@@ -15,6 +14,7 @@ use super::polls::Fuel;
 use super::record::{self, Texts};
 use super::shapes::{Shape, Shapes, UNIFORM};
 use super::warps::needs_warp;
+use super::{batches, bounds};
 use crate::analysis::{References, SharedArray, SharedLayout};
 use crate::attributes::UNCHECKED;
 use crate::ops::{Barrier, Local, Print, Smem, Table, WARP_LANES};
@@ -29,6 +29,9 @@ use crate::{Chip, Function, Processor, Simd, Space, element_bytes};
 const MIN_LANES: u32 = 8;
 /// The ops that may be spent on unmasked copies, beyond one copy of the kernel.
 const COPY_BUDGET: usize = 500;
+
+/// Each batch of bounds is an exit from the loop over the gangs, and LLVM's time grows with their square.
+const MAX_EXITS: usize = 16;
 
 /// How a block's threads are divided among gangs.
 #[derive(Clone, Copy)]
@@ -117,6 +120,9 @@ pub(super) fn build<'a>(
     let assertions =
         assertions.map(|&op| (op, assertion_texts(op).map(|text| tables.text(b, &text))));
     let shapes = Shapes::of(*kernel, UNIFORM, division.lanes as usize, division.in_rows);
+    let hoisted = hoist(&ops, &mut bounds, &shapes);
+    batches::gather(&ops, &mut bounds, &shapes);
+    let is_large = bounds.len() > MAX_EXITS;
     let is_varying_call =
         |op: &&Op<'a>| op.attribute(LANEWISE).is_some() && shapes.get(op.result(0)) != UNIFORM;
     let calls = ops
@@ -134,7 +140,7 @@ pub(super) fn build<'a>(
         grid_size: field(Field::GridSize),
         storage,
         barriers,
-        hoisted: hoist(&ops, &mut bounds, &shapes),
+        hoisted,
         bounds,
         fuel: Fuel::new(b, *kernel),
         assertions: assertions.collect(),
@@ -146,10 +152,10 @@ pub(super) fn build<'a>(
     gang.budget = ops.len() + COPY_BUDGET;
     bind_parameters(&mut gang, b, kernel, inputs[0])?;
 
-    let each = b.op("scf.for").operands([inputs[2], inputs[3], b.i32(1)]).regions(1).build();
-    let body = each.regions()[0].add_block();
-    let site = Site { b: Builder::at_end(body, b.location()), mask: None };
-    let present = place_gang(&mut gang, site, division, body.add_argument(i32, b.location()));
+    // A large kernel gets a function of its own for one gang, and the loop calls that.
+    let (inside, number) = if is_large { (b, inputs[2]) } else { each_gang(b, &inputs) };
+    let site = Site { b: inside, mask: None };
+    let present = place_gang(&mut gang, site, division, number);
     let (ops, ending) = (
         ops_of(*kernel, 0),
         Ending { types: &[], reports_exits: false, values: &|_, _| Vec::new() },
@@ -158,9 +164,33 @@ pub(super) fn build<'a>(
         Some(present) => gang.dispatch(site, present, &ops, &ending)?,
         None => gang.run(site, &ops, &ending)?,
     };
-    site.b.op("scf.yield").build();
     b.op("func.return").build();
+    if is_large {
+        call_for_each_gang(function, &format!("oven_gang_{symbol}"));
+    }
     Ok(())
+}
+
+/// A loop from the first gang to the end. Returns the place in its body, and the gang's number.
+fn each_gang<'a>(b: Builder<'a>, inputs: &[Value<'a>]) -> (Builder<'a>, Value<'a>) {
+    let each = b.op("scf.for").operands([inputs[2], inputs[3], b.i32(1)]).regions(1).build();
+    let body = each.regions()[0].add_block();
+    let end = Builder::at_end(body, b.location()).op("scf.yield").build();
+    (Builder::before(end), body.add_argument(inputs[2].ty(), b.location()))
+}
+
+/// Renames a function that runs only its first gang, and writes one under its name that runs them all.
+fn call_for_each_gang(function: Function<'_>, name: &str) {
+    let (context, types) = (function.context(), function.argument_types());
+    let all = Function::build(Builder::after(*function), function.symbol(), &types, &[]);
+    function.set_attribute("sym_name", context.string(name));
+    function.set_attribute("no_inline", context.unit());
+    function.make_private();
+    let entry = all.body().expect("the function was built with a block");
+    let (b, inputs) = (Builder::at_end(entry, function.location()), entry.arguments());
+    let (inside, number) = each_gang(b, &inputs);
+    inside.call(name, &[inputs[0], inputs[1], number, inputs[3]], &[]);
+    b.op("func.return").build();
 }
 
 /// Each argument is in the low bytes of a 64-bit word.

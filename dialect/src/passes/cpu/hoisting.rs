@@ -12,8 +12,8 @@ use super::checks::Sweep;
 use super::control::ops_of;
 use super::gang::{Gang, Lanes, Site};
 use super::ranges::increment;
-use super::shapes::{Shapes, arguments, is_elementwise, passed_on};
-use crate::ops::{BlockId, BlockSize, Exit, GridSize, LaneId, Print, ThreadId, WarpId};
+use super::shapes::{Shapes, arguments, is_elementwise, is_position, passed_on};
+use crate::ops::{Exit, Print};
 use crate::passes::storage::offset_as;
 use crate::stock::Stock;
 
@@ -115,13 +115,7 @@ impl<'a> Degrees<'a> {
     }
 
     fn computed(&self, op: Op<'a>) -> Option<u32> {
-        let is_position = op.is::<ThreadId>()
-            || op.is::<BlockId>()
-            || op.is::<BlockSize>()
-            || op.is::<GridSize>()
-            || op.is::<LaneId>()
-            || op.is::<WarpId>();
-        if !is_position && !is_elementwise(op) {
+        if !is_position(op) && !is_elementwise(op) {
             return None;
         }
         let degrees =
@@ -168,11 +162,12 @@ impl<'a> Gang<'a> {
         self.values.insert(state[0], vec![Lanes::uniform(b.apply("arith.addi", &[start, step]))]);
         slice.iter().try_for_each(|&op| self.compute(site, op))?;
 
-        for (bound, index) in bounds.iter().zip(firsts) {
-            let step =
-                offset_as(b, b.apply("arith.subi", &[self.scalar(bound.index).value, index]), 64);
-            self.check_evenly_spaced(site, bound, index, Some(Sweep { step, later_rounds }));
-        }
+        let test = |(bound, index): (&Bound<'a>, _)| {
+            let step = b.apply("arith.subi", &[self.scalar(bound.index).value, index]);
+            let sweep = Sweep { step: offset_as(b, step, 64), later_rounds };
+            self.test_ends(site, bound, index, Some(sweep))
+        };
+        self.require(site, &bounds.iter().zip(firsts).map(test).collect::<Vec<_>>());
         Ok(())
     }
 }

@@ -7,7 +7,10 @@ use oven_bridge::ir::{Op, Type, Value};
 use super::functions::LANEWISE;
 use crate::analysis::conditions;
 use crate::ops::kinds::Dimension;
-use crate::ops::{Ballot, LaneId, Load, Local, Probe, Shuffle, ThreadId, VLoad, atomic_element};
+use crate::ops::{
+    Ballot, BlockId, BlockSize, GridSize, LaneId, Load, Local, Probe, Shuffle, ThreadId, VLoad,
+    WarpId, atomic_element,
+};
 use crate::passes::addressing::{Addressing, lane_distance};
 use crate::stock::constant_integer;
 
@@ -86,6 +89,16 @@ pub(super) fn is_pure(op: Op<'_>) -> bool {
                 | "vector.from_elements"
                 | "vector.shuffle"
         )
+}
+
+/// Whether the op gives a thread's position, or a size of the launch.
+pub(super) fn is_position(op: Op<'_>) -> bool {
+    op.is::<ThreadId>()
+        || op.is::<BlockId>()
+        || op.is::<BlockSize>()
+        || op.is::<GridSize>()
+        || op.is::<LaneId>()
+        || op.is::<WarpId>()
 }
 
 /// Whether a mask makes no difference to the op itself.
