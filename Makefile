@@ -86,6 +86,7 @@ bench: build
 	.venv/bin/python bench/growth.py
 	PYTHONPATH=tools .venv/bin/python bench/gpu_code.py
 	.venv/pocl/bin/python bench/cpu.py
+	.venv/bin/python bench/bounds.py
 	oclgrind --data-races .venv/pocl/bin/python bench/check.py
 	PYTHONPATH=python:tools .venv/bin/python bench/launch.py
 	.venv/bin/python bench/tensor_code.py

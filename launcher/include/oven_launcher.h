@@ -165,7 +165,8 @@ typedef union oven_argument {
 } oven_argument;
 
 /* Launches any kernel. On a GPU it may return before the kernel ends. A pointer may be to any
- * memory that the device can reach, and nothing checks that the kernel stays inside it. */
+ * memory that the device can reach, but only of oven_allocate's is the size known. On the CPU, a
+ * kernel that would leave that ends with OVEN_ERROR_KERNEL. */
 oven_status oven_launch(const oven_kernel *kernel, const oven_config *config,
                         const oven_argument *arguments, size_t count);
 

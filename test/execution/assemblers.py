@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +15,7 @@ class AmdObject:
     undefined_symbols: set[str]
 
 
+@cache
 def assemble_ptx(ptx: str, chip: str, *flags: str) -> set[str]:
     """Returns the kernels that ptxas compiled. It refuses a call to an undefined function."""
     with TemporaryDirectory() as folder:

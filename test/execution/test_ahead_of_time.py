@@ -65,7 +65,7 @@ def calls(tmp_path_factory, kernels, driver):
     return caller(folder, driver, kernels=kernels, probes=probes)
 
 
-@pytest.fixture(scope="module", params=[None, "v1"])
+@pytest.fixture(scope="module", params=[None, "v1", "v2"])
 def any_calls(request, tmp_path_factory, calls, kernels, driver):
     """Calls this build's libraries, or an earlier release's through this build's launcher."""
     if request.param is None:
@@ -182,6 +182,13 @@ def test_mistakes_give_a_status_and_a_message(any_calls):
     ]
     for pattern, line in zip(expected, any_calls("mistakes").splitlines(), strict=True):
         assert re.match(pattern, line)
+
+
+def test_a_launch_knows_the_sizes_of_allocations(calls):
+    inside, stray, vast = calls("sizes").splitlines()
+    assert inside == "0 "
+    assert re.match(r"5 .*kernels.py:\d+:\d+: out of bounds .* it reads `x\[4\]`", stray)
+    assert re.match("1 .*argument 2 has 8589934596 bytes, but .* 32 bits", vast)
 
 
 def test_structures_may_grow(calls):

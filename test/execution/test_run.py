@@ -121,10 +121,39 @@ def test_inactive_lanes_touch_no_memory_and_never_trap():
     assert done.stdout == "y: i32[1] = [8]\n"
 
 
-@pytest.mark.parametrize("offset", [4096, -(2**20)])
-def test_fault_points_to_check(offset):
-    done = launch("strays", "y=zeros:8", f"offset={offset}")
+@pytest.mark.parametrize("offset", [8, -1, 4096, -(2**20)])
+def test_a_stray_access_stops_the_launch_and_saves_nothing(folder, offset):
+    done = launch("strays", "y=zeros:8", f"offset={offset}", "--save=out")
+    assert done.returncode == 1 and not (folder / "out").exists()
+    assert "k.py:12:5: out of bounds in block [0, 0, 0], thread [0, 0, 0]" in done.stderr
+    assert f"it writes `y[{offset}]`, but `y` has 8 elements" in done.stderr
+
+
+def test_an_argument_within_another_ends_where_that_does():
+    assert scale(x="y+2", n="4").returncode == 0
+    assert "it reads `x[4]`, but `x` has 4 elements" in scale(x="y+2", n="5").stderr
+
+
+def test_an_unchecked_fault_points_to_check():
+    done = launch("strays", "y=zeros:8", "offset=4096", "--unchecked")
     assert (done.returncode, "oven check" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_a_buffer_beyond_32_bit_offsets_is_refused(command):
+    arguments = f"k.py --kernel=strays --grid=1 --block=1 y=zeros:{2**31 + 1} offset=0".split()
+    done = attempt("oven", command, *arguments)
+    assert (done.returncode, "compute the offset in `ol.i64`" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("grid", [1, 8])
+def test_a_line_that_cannot_be_written_is_an_error(folder, grid):
+    (folder / "k.py").write_text("def k(n: int):\n    print(n)\n")
+    command = [find("oven"), "run", "k.py", f"--grid={grid}", "--block=2", "n=1"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert "k.py:2:5: cannot print: No space left on device" in done.stderr
 
 
 def test_divergent_barrier_points_to_check():

@@ -128,6 +128,16 @@ static void mistakes(void) {
   show(oven_free(device, counter));
 }
 
+/* The first launch stays inside its allocation, and the last has more than 32-bit offsets reach. */
+static void sizes(void) {
+  float host[8] = {0}, *x = upload(host, sizeof host), *vast;
+  oven_config config = oven_configure(device, 1, 32);
+  show(kernels_launch_saxpy(&config, 1, x + 4, x, 4));
+  if (device.kind == OVEN_CPU) show(kernels_launch_saxpy(&config, 1, x + 4, x, 5));
+  check(oven_allocate(device, sizeof(float) * ((1ull << 31) + 1), (void **)&vast));
+  show(kernels_launch_saxpy(&config, 1, x, vast, 1));
+}
+
 /* What a later header and a later compiler would give. */
 static void later(void) {
   struct { oven_config known; uint64_t added; } config = {oven_configure(device, 1, 1), 0};
@@ -158,6 +168,6 @@ int main(int argc, char **argv) {
   device = (oven_device){atoi(argv[2]), atoi(argv[3])};
 #define TEST(name) if (strcmp(argv[1], #name) == 0) name()
   TEST(table); TEST(scalars); TEST(shared); TEST(threads); TEST(mistakes);
-  TEST(later); TEST(stream);
+  TEST(sizes); TEST(later); TEST(stream);
   return 0;
 }

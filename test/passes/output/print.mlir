@@ -7,10 +7,10 @@
 
 // CHECK-LABEL: func @print_is_a_function_of_64_bit_values
 // CHECK:       arith.extsi %arg0 : i8 to i64
-// CHECK:       call @__oven_print{{.*}} : (i64, f64) -> ()
+// CHECK:       call @__oven_print{{.*}} : (i64, f64) ->
 // GPU:         cf.assert
 // GPU:         gpu.printf "%lld%% %.1f"
-// CPU:         "llvm.trap"
+// CPU-COUNT-2: "llvm.trap"
 // CPU:         llvm.call @dprintf
 // AMD:         "llvm.trap"
 // AMD:         call @__oven_reserve_frame

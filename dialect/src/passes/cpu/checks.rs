@@ -89,37 +89,44 @@ impl<'a> Gang<'a> {
         let (b, stride) = (site.b, bound.stride(&self.shapes).unwrap_or_default());
         let (wide, count) = (offset_as(b, index, 64), self.scalar(bound.window.count).value);
         let start = bound.element(b, wide, |first| self.scalar(first).value);
-        let last_lane = self.lanes as i64 - 1;
-        let [lowest, highest] = match site.mask {
-            _ if stride == 0 => [None; 2],
-            None => [None, Some(b.i64(stride * last_lane))],
-            Some(mask) => {
-                let [below, above] = ["math.cttz", "math.ctlz"]
-                    .map(|name| b.cast("arith.extui", b.apply(name, &[mask]), start.ty()));
-                [below, b.apply("arith.subi", &[b.i64(last_lane), above])]
-                    .map(|lane| Some(b.apply("arith.muli", &[lane, b.i64(stride)])))
-            }
-        };
-        let plus = |x, y: Option<_>| y.map_or(x, |y| b.apply("arith.addi", &[x, y]));
-        // As an unsigned number, an element before the start is further than any.
-        let furthest = |from| match highest {
-            Some(_) => b.apply("arith.maxui", &[plus(from, lowest), plus(from, highest)]),
-            None => from,
-        };
-        let mut is_outside = b.compare_integers(Uge, furthest(start), count);
+        let leaves = self.span(site, stride, count);
+        let mut is_outside = leaves(start);
         if let Some(Sweep { step, later_rounds }) = sweep {
             let rounds = b.apply("arith.minui", &[later_rounds, b.i64(i64::MAX)]);
             let shift = saturating(b, "llvm.smul.fix.sat", &[step, rounds, b.i32(0)]);
             let [end, last] = [start, wide].map(|x| saturating(b, "llvm.sadd.sat", &[x, shift]));
             // In a huge array, a narrow index may wrap before it gets to the end.
             let held = offset_as(b, b.cast("arith.trunci", last, index.ty()), 64);
-            let faults =
-                [b.compare_integers(Uge, furthest(end), count), b.compare_integers(Ne, held, last)];
+            let faults = [leaves(end), b.compare_integers(Ne, held, last)];
             is_outside = faults.into_iter().fold(is_outside, |x, y| b.apply("arith.ori", &[x, y]));
         }
         let step = sweep.map_or_else(|| b.i64(0), |sweep| sweep.step);
         let finding = Finding::EvenlySpaced([start, b.i64(stride), step]);
         Test { bound: *bound, is_outside, finding }
+    }
+
+    /// Says whether any active lane is outside `0..count`, given lane 0's element. Only an addition and
+    /// a comparison depend on that, since as an unsigned number an element below 0 is the furthest.
+    fn span(
+        &self,
+        Site { b, mask }: Site<'a>,
+        stride: i64,
+        count: Value<'a>,
+    ) -> impl Fn(Value<'a>) -> Value<'a> + use<'a> {
+        let last_lane = self.lanes as i64 - 1;
+        let [to_lowest, width] = match mask.filter(|_| stride != 0) {
+            None => [stride.min(0), stride.abs()].map(|step| b.i64(step * last_lane)),
+            Some(mask) => {
+                let [first, above] = ["math.cttz", "math.ctlz"]
+                    .map(|name| b.cast("arith.extui", b.apply(name, &[mask]), count.ty()));
+                let last = b.apply("arith.subi", &[b.i64(last_lane), above]);
+                let between = b.apply("arith.subi", &[last, first]);
+                [(if stride > 0 { first } else { last }, stride), (between, stride.abs())]
+                    .map(|(lanes, step)| b.apply("arith.muli", &[lanes, b.i64(step)]))
+            }
+        };
+        let room = saturating(b, "llvm.usub.sat", &[count, width]);
+        move |start| b.compare_integers(Uge, b.apply("arith.addi", &[start, to_lowest]), room)
     }
 
     fn test_lanes(&self, site: Site<'a>, bound: &Bound<'a>) -> Test<'a> {
