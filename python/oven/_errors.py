@@ -8,7 +8,7 @@ class CompilationError(Exception):
 
 
 class KernelError(Exception):
-    """A launch has failed an assertion, gone out of bounds or lost a line of output, or `check` has found faults in it."""
+    """A launch on the CPU has failed, or `check` has found faults in it."""
 
     def __init__(self, message: str, kinds: Sequence[str] = ()) -> None:
         super().__init__(message)

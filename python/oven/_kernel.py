@@ -134,7 +134,7 @@ class Kernel(_native.Dispatcher, Decorated):
     ) -> "Kernel":
         """The same kernel, as with `--no-fma`, `--fast-math` or `--line-info`, or not cached.
 
-        With `checked=False`, the CPU does not test its accesses, and one out of bounds can do anything.
+        With `checked=False`, an access out of bounds on the CPU is not caught.
         """
         given: dict[str, Any] = dict(
             fma=fma, fast_math=fast_math, cache=cache, line_info=line_info, checked=checked

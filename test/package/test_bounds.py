@@ -4,10 +4,9 @@ import random
 import re
 
 import numpy as np
-import pytest
-
 import oven
 import oven.language as ol
+import pytest
 
 from .importing import imported
 

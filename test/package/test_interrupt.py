@@ -5,10 +5,9 @@ import threading
 from contextlib import contextmanager
 
 import numpy as np
-import pytest
-
 import oven
 import oven.language as ol
+import pytest
 
 
 @contextmanager
