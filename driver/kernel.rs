@@ -5,7 +5,8 @@ use std::fmt;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Attribute, Ir, Value};
 use oven_dialect::analysis::{
-    References, SharedLayout, accessed_element, has_narrow_offsets, is_only_read, needed_alignment,
+    GridUsage, References, SharedLayout, accessed_element, has_narrow_offsets, is_only_read,
+    needed_alignment,
 };
 use oven_dialect::attributes::{ELEMENT, UNSIGNED};
 use oven_dialect::builder::{DType, Type};
@@ -30,6 +31,10 @@ pub struct Kernel {
     pub extra_shared_bytes: u64,
     /// Whether it uses shared memory that the launch sizes.
     pub uses_launch_shared: bool,
+    /// Whether it reads its block's position, or the grid's size, along each of x, y and z.
+    pub reads_grid: [bool; 3],
+    /// Whether it has atomics, through which blocks that read no position can still share out work.
+    pub has_atomics: bool,
 }
 
 /// A parameter of a kernel.
@@ -120,6 +125,7 @@ pub(crate) fn describe(
         let functions = Function::kernels_in(module);
         for (function, parameters) in functions.zip(&mut signatures) {
             let shared = SharedLayout::of(function, &references, processor)?;
+            let usage = GridUsage::of(function, &references);
             kernels.push(Kernel {
                 name: function.symbol().into(),
                 symbol: function.symbol().into(),
@@ -128,6 +134,8 @@ pub(crate) fn describe(
                 static_shared_bytes: shared.static_bytes,
                 extra_shared_bytes: shared.extra_bytes,
                 uses_launch_shared: shared.uses_launch_region,
+                reads_grid: usage.reads_axis,
+                has_atomics: usage.has_atomics,
             });
         }
     }

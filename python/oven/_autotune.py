@@ -42,7 +42,8 @@ class Config:
 
 
 Key = tuple[Any, ...]
-Launch = tuple[Any, ...]
+Launch = tuple[Any, Any, Any, bool]
+"""The grid, the block and the shared bytes, and whether those are really the sizes of one grid."""
 Arguments = dict[str, Any]
 
 
@@ -105,7 +106,9 @@ class Autotuned(Decorated):
 
         def check(config: Config) -> None:
             try:
-                self.kernel.check[self._shape(launch, given, config)](**given, **config.arguments)
+                self._launcher(self.kernel.check, launch, given, config)(
+                    **given, **config.arguments
+                )
             except KernelError as error:
                 error.add_note(f"with {config}")
                 raise
@@ -119,7 +122,9 @@ class Autotuned(Decorated):
         while True:
             config = config or self._choose(launch, given, candidates)
             try:
-                return self.kernel[self._shape(launch, given, config)](**given, **config.arguments)
+                return self._launcher(self.kernel, launch, given, config)(
+                    **given, **config.arguments
+                )
             except _REFUSALS:
                 if not (candidates := [it for it in candidates if it is not config]):
                     raise
@@ -128,30 +133,36 @@ class Autotuned(Decorated):
     def _accept(
         self, launch: Any, positional: tuple[Any, ...], named: Arguments
     ) -> tuple[Launch, Arguments]:
-        """The grid, the block and the shared bytes, and the arguments by name."""
+        """The launch, and the arguments by name."""
         if (source := self.kernel._source()) is not self._source:
             self._start_afresh()
             self._source = source
         if not isinstance(launch, tuple):
-            launch = launch, None, None
+            launch = launch, None, None, False
         elif 1 <= len(launch) <= 3:
-            launch = (*launch, None, None)[:3]
+            launch = self._read(*launch)
         else:
             raise TypeError("a launch is kernel[grid, block] or kernel[grid, block, shared_bytes]")
-        if self._gives_block and launch[1] is not None:
-            raise ValueError(
-                f"the configurations of {self._name} give its block, so the launch cannot; "
-                f"a grid of two dimensions alone is {self._name}[(x, y),]"
-            )
-        if self._gives_bytes and launch[2] is not None:
-            raise ValueError(
-                f"the configurations of {self._name} give its shared bytes, so the launch cannot"
-            )
         given = dict(zip(self._in_order, positional))  # noqa: B905
         if named or len(positional) != len(self._in_order) or len(given) != len(self._open):
             self._refuse_mismatch(len(positional), given, named)
             given.update(named)
         return launch, given
+
+    def _read(self, grid: Any, block: Any = None, shared_bytes: Any = None) -> Launch:
+        """Integers in the place of what the configurations give can only be sizes of the grid."""
+        if self._gives_block and block is not None:
+            given, has_block = "block", True
+        elif self._gives_bytes and shared_bytes is not None:
+            given, has_block = "shared bytes", self.kernel._promises.block is not None
+        else:
+            return grid, block, shared_bytes, False
+        sizes = grid, block, 1 if shared_bytes is None else shared_bytes
+        if has_block and all(isinstance(size, int | np.integer) for size in sizes):
+            return grid, block, shared_bytes, True
+        raise ValueError(
+            f"the configurations of {self._name} give its {given}, so the launch cannot"
+        )
 
     def _refuse_mismatch(self, count: int, given: Arguments, named: Arguments) -> None:
         if count > len(given):
@@ -174,18 +185,20 @@ class Autotuned(Decorated):
             key.append(value if type(value) is int else _summary(name, value))
         return tuple(key)
 
-    def _shape(self, launch: Launch, given: Arguments, config: Config) -> Launch:
-        grid, block, shared_bytes = launch
+    def _launcher(self, kernel: Any, launch: Launch, given: Arguments, config: Config) -> Any:
+        """`kernel` is the kernel or its `check`."""
+        grid, block, shared_bytes, is_grid = launch
         if callable(grid) or callable(block) or callable(shared_bytes):
             known = {**self._defaults, **given, **config.arguments}
-            grid, block, shared_bytes = [it(known) if callable(it) else it for it in launch]
-        block = block if config.block is None else config.block
-        shared_bytes = shared_bytes if config.shared_bytes is None else config.shared_bytes
-        return (grid, block) if shared_bytes is None else (grid, block, shared_bytes)
+            grid, block, shared_bytes = [it(known) if callable(it) else it for it in launch[:3]]
+            # A function gives a whole grid or block, never one size of a grid.
+            grid = (grid,) if isinstance(grid, int | np.integer) else grid
+        launcher = kernel[grid, block, shared_bytes]
+        return launcher._configured(config.block, config.shared_bytes, is_grid)
 
     def _choose(self, launch: Launch, given: Arguments, candidates: Sequence[Config]) -> Config:
         def ask(question: Callable[..., Any], config: Config) -> Any:
-            launcher = self.kernel[self._shape(launch, given, config)]
+            launcher = self._launcher(self.kernel, launch, given, config)
             return question(launcher, **given, **config.arguments)
 
         devices = self._for_usable(candidates, functools.partial(ask, _native.Launcher._device))

@@ -22,6 +22,8 @@ struct Signature {
     parameters: Vec<Parameter>,
     block: Option<[u32; 3]>,
     uses_launch_shared: bool,
+    reads_grid: [bool; 3],
+    has_atomics: bool,
 }
 
 #[derive(IntoPyObject)]
@@ -55,9 +57,17 @@ impl Instance {
             alignment: parameter.alignment,
             has_narrow_offsets: parameter.has_narrow_offsets,
         };
-        let oven::Kernel { name, parameters, block, uses_launch_shared, .. } = self.kernel.clone();
+        let oven::Kernel {
+            name,
+            parameters,
+            block,
+            uses_launch_shared,
+            reads_grid,
+            has_atomics,
+            ..
+        } = self.kernel.clone();
         let parameters = parameters.iter().map(describe).collect();
-        Signature { name, parameters, block, uses_launch_shared }
+        Signature { name, parameters, block, uses_launch_shared, reads_grid, has_atomics }
     }
 
     /// The code for one kind of launch, and the kernel's symbol in it.

@@ -2,6 +2,7 @@
 
 mod attendance;
 mod divergence;
+mod grid_usage;
 mod pointers;
 mod references;
 mod roles;
@@ -11,6 +12,7 @@ mod waits;
 
 pub(crate) use attendance::absences;
 pub(crate) use divergence::{Divergence, Spread, conditions, influenced};
+pub use grid_usage::GridUsage;
 pub use pointers::{accessed_element, has_narrow_offsets, is_only_read, needed_alignment};
 pub(crate) use pointers::{atomic_on, escape_of_local, is_alignment_test, is_loop};
 pub use references::References;

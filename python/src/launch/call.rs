@@ -116,6 +116,18 @@ impl Launcher {
         (self.action)(py, &call)
     }
 
+    /// The launcher for one of an autotuned kernel's configurations.
+    fn _configured(
+        &self,
+        py: Python<'_>,
+        block: Option<&Bound<'_, PyAny>>,
+        shared_bytes: Option<&Bound<'_, PyAny>>,
+        is_grid: bool,
+    ) -> PyResult<Self> {
+        let geometry = self.geometry.configured(block, shared_bytes, is_grid)?;
+        Ok(Self { kernel: self.kernel.clone_ref(py), action: self.action, geometry })
+    }
+
     /// The seconds that the launch takes, leaving its arrays as they were. `None` if the stream is
     /// being captured, where nothing can be timed.
     #[pyo3(signature = (*positional, **named))]

@@ -11,6 +11,8 @@ pub(crate) struct Signature {
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) block: Option<[u32; 3]>,
     pub(crate) uses_launch_shared: bool,
+    pub(crate) reads_grid: [bool; 3],
+    pub(crate) has_atomics: bool,
 }
 
 #[derive(FromPyObject)]
