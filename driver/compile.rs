@@ -66,7 +66,7 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
         };
         module.run(pipelines::BEFORE_INSTRUMENTING)?;
         let plan = passes::instrument(module)?.remove(0);
-        module.run(&pipelines::to_cpu(simd))?;
+        module.run(&pipelines::unguarded_to_cpu(simd))?;
         Ok((kernel, plan, codegen::generate_or_recall(module, target, Emit::So, options)?))
     };
     let ((kernel, plan, code), warnings) = with_module(source, options, generate)?;
@@ -135,7 +135,8 @@ fn with_module<T>(
 fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kernel>), Failed> {
     match (options.emit, options.target) {
         (Emit::Mlir, _) => {
-            module.run(pipelines::WARNINGS)?;
+            module.verify()?;
+            passes::verify_barriers(module, options.block)?;
             Ok(((module.to_text_with_locations() + "\n").into(), Vec::new()))
         }
         (Emit::Gpu, _) | (_, None) => {
@@ -158,6 +159,7 @@ fn lower_to_stock_ops(
     let chip = options.chip();
     module.run(&pipelines::separation(unmarked))?;
     specialise(module, options)?;
+    passes::verify_barriers(module, None)?;
     // The expansion adds shared arrays, and accesses that are made only where they are aligned.
     let signatures = kernel::signatures(module);
     module.run(&pipelines::expansion(chip))?;
@@ -193,7 +195,11 @@ fn lower_to_llvm_dialect(
             lower_to_stock_ops(module, options, Unmarked::Exported)?,
             [pipelines::to_vendor_ops(chip), pipelines::extraction(chip)].join(","),
         ),
-        Processor::Cpu(simd) => (separate(module, options)?, pipelines::to_cpu(simd)),
+        Processor::Cpu(simd) => {
+            let kernels = separate(module, options)?;
+            passes::verify_barriers(module, None)?;
+            (kernels, pipelines::to_cpu(simd))
+        }
         Processor::AnyGpu => return Err(module.root().location().error("code needs a target")),
     };
     if device_modules(module).is_empty() {

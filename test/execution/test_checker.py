@@ -112,11 +112,10 @@ def test_help_suits_the_race(kernel, advice):
     assert advice in findings(kernel)[0]["help"]
 
 
-def test_json_has_the_warnings_of_the_compiler():
+def test_a_barrier_that_would_not_compile_is_a_finding():
     done = check("whole_warp_leaves_the_loop", "--format", "json")
-    [warning] = json.loads(done.stdout)["warnings"]
-    assert "depends on its position" in warning["message"]
-    assert warning["places"][0]["line"] == warning["notes"][0]["places"][0]["line"] + 1
+    report = json.loads(done.stdout)
+    assert ([it["kind"] for it in report["findings"]], report["warnings"]) == (["divergence"], [])
 
 
 def test_a_helper_has_a_fault_for_each_call_and_array(tmp_path):

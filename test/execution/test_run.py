@@ -29,7 +29,7 @@ def guarded(y: ol.ptr[int], far: ol.i64, zero: int):
         y[t * far] = 7 // (1 - t + t * zero) + y[-t * far]
 
 def diverges(y: ol.ptr):
-    if ol.get_tid_x() % 2:
+    if ol.get_tid_x() % 2 > y[1]:
         ol.barrier()
         y[0] = 1.0
     ol.barrier()

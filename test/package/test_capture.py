@@ -191,13 +191,11 @@ def test_a_function_without_source_is_refused():
 
 def test_the_compilers_warnings_are_pythons():
     @ol.kernel
-    def diverges(out: ol.ptr):
-        if ol.get_tid_x() < 16:
-            ol.barrier()
-        out[ol.get_tid_x()] = 1
+    def large(out: ol.ptr):
+        out[0] = ol.smem(16384)[0]
 
-    with pytest.warns(oven.KernelWarning, match="barrier"):
-        oven.compile(diverges, "sm_90")
+    with pytest.warns(oven.KernelWarning, match="must add 65536 bytes"):
+        oven.compile(large, "sm_90")
 
 
 def doubled(function):

@@ -1,94 +1,94 @@
-// RUN: oven-opt %s --oven-warn-divergent-barriers --split-input-file --verify-diagnostics
+// RUN: oven-opt %s --oven-verify-barriers --split-input-file --verify-diagnostics
+// RUN: not oven-opt %s --lower-oven --split-input-file 2>&1 | FileCheck %s -DKIND=error
+// RUN: not oven-opt %s --lower-oven-to-cpu --split-input-file 2>&1 | FileCheck %s -DKIND=error
+// RUN: not oven-opt %s --oven-to-llvm --split-input-file 2>&1 | FileCheck %s -DKIND=error
+// RUN: oven-opt %s --oven-warn-divergent-barriers --split-input-file -o /dev/null 2>&1 \
+// RUN:   | FileCheck %s -DKIND=warning
 
-func.func @condition_on_the_thread(%n: i32) attributes {oven.kernel} {
-  %t = oven.thread_id x : i32
-  %some = arith.cmpi slt, %t, %n : i32
-  // expected-note @below {{threads may disagree on this condition}}
-  scf.if %some {
-    // expected-warning @below {{whether a thread reaches this barrier depends on its position}}
-    oven.barrier
-  }
-  return
-}
-
-// -----
-
-func.func private @sum(%x: i32) {
-  %total = oven.reduce block sum %x : i32
-  return
-}
-
-func.func @loop_from_the_thread(%n: i32) attributes {oven.kernel} {
-  %t = oven.thread_id x : i32
-  // expected-note @below {{threads may make different numbers of rounds here}}
-  scf.for %i = %t to %n step %n : i32 {
-    // expected-warning @below {{this call, which waits for the block,}}
-    func.call @sum(%i) : (i32) -> ()
-  }
-  return
-}
-
-// -----
-
-func.func private @wait_if(%condition: i1) {
-  // expected-note @below {{threads may disagree}}
-  scf.if %condition {
-    // expected-warning @below {{this barrier}}
-    oven.barrier
-  }
-  return
-}
-
-func.func @condition_passed_to_a_helper() attributes {oven.kernel} {
-  %lane = oven.lane_id : i32
-  %odd = arith.trunci %lane : i32 to i1
-  func.call @wait_if(%odd) : (i1) -> ()
-  return
-}
-
-// -----
-
-func.func private @odd(%x: i32) -> i1 {
-  %odd = arith.trunci %x : i32 to i1
-  return %odd : i1
-}
-
-func.func @these_draw_no_warning(%p: !llvm.ptr)
+// CHECK: [[KIND]]: thread 32 reaches this block barrier, but thread 48 does not
+func.func @condition_on_the_thread(%p: !llvm.ptr)
     attributes {oven.kernel, oven.block = array<i32: 64, 1, 1>} {
   %t = oven.thread_id x : i32
-  %b = oven.block_id x : i32
-  %y = oven.thread_id y : i32
-  %by_thread = func.call @odd(%t) : (i32) -> i1
-  %by_block = func.call @odd(%b) : (i32) -> i1
-  %by_only_row = arith.trunci %y : i32 to i1
-  %by_memory = oven.load %p, %t : (!llvm.ptr, i32) -> i1
-  %total = oven.reduce block sum %t : i32
-  %by_vote = arith.trunci %total : i32 to i1
-  scf.if %by_block { oven.barrier }
-  scf.if %by_only_row { oven.barrier }
-  scf.if %by_memory { oven.barrier }
-  scf.if %by_vote { oven.barrier }
-  scf.if %by_thread { oven.barrier } else { oven.exit }
-  scf.if %by_thread { oven.exit }
+  %n = arith.constant 48 : i32
+  %some = arith.cmpi slt, %t, %n : i32
+  // expected-note @below {{the two go different ways here}}
+  scf.if %some {
+    // expected-error @below {{thread 32 reaches this block barrier, but thread 48 does not}}
+    oven.barrier
+  }
+  // expected-note @below {{thread 48 goes on to write here}}
+  oven.store %t, %p, %t : (i32, !llvm.ptr, i32)
+  return
+}
+
+// -----
+
+func.func @unequal_rounds() attributes {oven.kernel, oven.block = array<i32: 4, 2, 2>} {
+  %z = oven.thread_id z : i32
+  %one = arith.constant 1 : i32
+  %end = arith.constant 1000000000 : i32
+  // expected-note @below {{the two leave in different rounds here}}
+  scf.for %i = %z to %end step %one : i32 {
+    // expected-error @below {{thread (0, 0, 0) reaches this block operation, but thread (0, 0, 1)}}
+    %total = oven.reduce block sum %i : i32
+  }
+  // expected-note @below {{thread (0, 0, 1) waits here instead}}
   oven.barrier
   return
 }
 
 // -----
 
-func.func @fixed_block_may_make_the_rounds_equal()
+func.func @lanes_in_different_rounds() attributes {oven.kernel, oven.block = array<i32: 2, 1, 1>} {
+  %lane = oven.lane_id : i32
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  scf.for %i = %zero to %two step %one : i32 {
+    %turn = arith.cmpi eq, %lane, %i : i32
+    // expected-note @below {{different ways}}
+    scf.if %turn {
+      // expected-error @below {{thread 0 reaches this warp barrier, but thread 1 does not}}
+      // expected-note @below {{thread 1 comes here only in a later round}}
+      oven.warp_barrier
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @one_thread_would_be_right(%p: !llvm.ptr) attributes {oven.kernel} {
+  %t = oven.thread_id x : i32
+  %odd = arith.trunci %t : i32 to i1
+  scf.if %odd { oven.barrier }
+  oven.store %t, %p, %t : (i32, !llvm.ptr, i32)
+  return
+}
+
+func.func @some_launch_would_be_right(%p: !llvm.ptr, %flag: i1)
     attributes {oven.kernel, oven.block = array<i32: 64, 1, 1>} {
   %t = oven.thread_id x : i32
-  %width = arith.constant 64 : i32
-  %even = arith.constant 256 : i32
-  %uneven = arith.constant 250 : i32
-  scf.for %i = %t to %even step %width : i32 { oven.barrier }
-  %all = arith.cmpi slt, %t, %width : i32
-  scf.if %all { oven.barrier }
-  // expected-note @below {{different numbers of rounds}}
-  scf.for %i = %t to %uneven step %width : i32 {
-    // expected-warning @below {{this barrier}}
+  %odd = arith.trunci %t : i32 to i1
+  %by_memory = oven.load %p, %t : (!llvm.ptr, i32) -> i1
+  scf.if %flag {
+    scf.if %odd { oven.barrier }
+  }
+  scf.if %by_memory { oven.barrier }
+  oven.store %t, %p, %t : (i32, !llvm.ptr, i32)
+  scf.if %odd { oven.barrier } else { oven.exit }
+  oven.barrier
+  return
+}
+
+func.func @an_endless_loop_is_given_up() attributes {oven.kernel, oven.block = array<i32: 1024, 1, 1>} {
+  %t = oven.thread_id x : i32
+  %always = arith.cmpi eq, %t, %t : i32
+  scf.while : () -> () {
+    scf.condition(%always)
+  } do {
     oven.barrier
+    scf.yield
   }
   return
 }

@@ -8,8 +8,7 @@ use super::References;
 use crate::Function;
 use crate::ops::kinds::{Dimension, Scope};
 use crate::ops::{
-    Ballot, LaneId, Load, Local, Probe, Reduce, Scan, ThreadId, VLoad, WARP_LANES, WarpId,
-    atomic_element,
+    Ballot, LaneId, Local, Probe, Reduce, Scan, ThreadId, WARP_LANES, WarpId, atomic_element,
 };
 use crate::stock::{IntPredicate, constant_integer};
 
@@ -40,23 +39,12 @@ pub(crate) struct Divergence<'a> {
     spreads: HashMap<Value<'a>, Spread>,
     /// For each function, the block shape of all the kernels that reach it, if they fix the same.
     shapes: HashMap<Op<'a>, Option<[i32; 3]>>,
-    /// Whether what may differ counts as differing. If not, only what comes from positions does.
-    is_wary: bool,
 }
 
 impl<'a> Divergence<'a> {
     /// Reads a module. Threads certainly agree as far as this says.
     pub(crate) fn of(module: Op<'a>, references: &References<'a>) -> Self {
-        Self::new(module, references, true)
-    }
-
-    /// Follows only the thread's position, and not through memory.
-    pub(crate) fn by_position(module: Op<'a>, references: &References<'a>) -> Self {
-        Self::new(module, references, false)
-    }
-
-    fn new(module: Op<'a>, references: &References<'a>, is_wary: bool) -> Self {
-        let mut this = Self { spreads: HashMap::new(), shapes: HashMap::new(), is_wary };
+        let mut this = Self { spreads: HashMap::new(), shapes: HashMap::new() };
         for root in Function::all_in(module).filter(|function| function.is_public()) {
             for function in references.reachable([*root]) {
                 let shape = this.shapes.entry(function).or_insert(root.block_shape());
@@ -79,8 +67,7 @@ impl<'a> Divergence<'a> {
             }
             _ => influenced(user, position),
         });
-        let exports =
-            Function::all_in(module).filter(|f| is_wary && f.is_public() && !f.is_marked_kernel());
+        let exports = Function::all_in(module).filter(|f| f.is_public() && !f.is_marked_kernel());
         let open = exports.flat_map(|f| f.defined_values()).map(|value| (value, Spread::Threads));
         let seeds = std::mem::take(&mut this.spreads).into_iter().chain(open).collect();
         this.spread_out(seeds, |user, position| {
@@ -109,7 +96,7 @@ impl<'a> Divergence<'a> {
     pub(crate) fn decision(&self, op: Op<'a>) -> Spread {
         let is_structured = matches!(op.name(), "scf.if" | "scf.for" | "scf.while");
         if !is_structured {
-            return if self.is_wary && is_opaque(op) { Spread::Threads } else { Spread::default() };
+            return if is_opaque(op) { Spread::Threads } else { Spread::default() };
         }
         conditions(op).into_iter().map(|value| self.spread(value)).max().unwrap_or_default()
     }
@@ -148,7 +135,6 @@ impl<'a> Divergence<'a> {
         let spread = match op.cast::<ThreadId>() {
             Some(id) => self.spread_of_position(id),
             None if op.is::<LaneId>() => Spread::Threads,
-            None if !self.is_wary && !op.is::<WarpId>() => return Vec::new(),
             None if !is_known || is_opaque(op) => Spread::Threads,
             None if is_per_warp => Spread::Warps,
             None => return Vec::new(),
@@ -172,11 +158,6 @@ impl<'a> Divergence<'a> {
         match op.cast().map(Reduce::scope) {
             Some(Scope::Block) => Spread::Blocks,
             Some(Scope::Warp) => Spread::Warps,
-            None if !self.is_wary
-                && (op.is::<Load>() || op.is::<VLoad>() || atomic_element(op).is_some()) =>
-            {
-                Spread::Blocks
-            }
             None if op.is::<Ballot>() || self.only_tells_warps_apart(op) => Spread::Warps,
             None => Spread::Threads,
         }

@@ -1,73 +1,92 @@
-use std::collections::{HashMap, HashSet};
+//! Reports a barrier that some threads skip in every launch with a kernel's block shape.
 
-use oven_bridge::define::{Action, PassDefinition, PassRun};
-use oven_bridge::ir::Op;
+use std::cell::OnceCell;
+
+use oven_bridge::define::{Action, PassDefinition};
+use oven_bridge::ir::Ir;
 use oven_bridge::{Diagnostic, Failed};
 
 use super::device_modules;
 use crate::DIALECT;
-use crate::analysis::{Divergence, References, Spread, is_unanimous};
+use crate::analysis::{
+    Divergence, KernelCode, References, SkippedBarrier, Visit, barrier_scope, kernels,
+    skipped_barrier,
+};
 use crate::ops::kinds::Scope;
-use crate::ops::{Barrier, Exit, meeting_scope};
+use crate::ops::{Barrier, WarpBarrier};
 
-pub(super) static PASS: PassDefinition = PassDefinition {
-    name: "oven-warn-divergent-barriers",
-    summary: "Warn where reaching a barrier or a block operation plainly depends on the thread's position",
+pub(super) static VERIFY: PassDefinition = PassDefinition {
+    name: "oven-verify-barriers",
+    summary: "Refuse a barrier, or a warp or block operation, that some threads of an oven.block certainly skip",
     options: &[],
     dialect: &DIALECT,
-    action: Action::Pass(run),
+    action: Action::Pass(|pass| verify_barriers(pass.ir(), None)),
 };
 
-fn waits_for_block(op: Op<'_>) -> bool {
-    meeting_scope(op) == Some(Scope::Block)
+pub(super) static WARN: PassDefinition = PassDefinition {
+    name: "oven-warn-divergent-barriers",
+    summary: "Warn of what oven-verify-barriers would refuse, and go on. No pipeline runs it",
+    options: &[],
+    dialect: &DIALECT,
+    action: Action::Pass(|pass| {
+        faults(pass.ir(), None).into_iter().for_each(Diagnostic::warning);
+        Ok(())
+    }),
+};
+
+/// Reports an error for each kernel in which a thread certainly skips a barrier, and then writes or
+/// waits at another. `block` is the shape for the kernels that fix none.
+pub fn verify_barriers(ir: &Ir, block: Option<[u32; 3]>) -> Result<(), Failed> {
+    let errors: Vec<_> = faults(ir, block).into_iter().map(Diagnostic::error).collect();
+    errors.first().copied().map_or(Ok(()), Err)
 }
 
-fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
-    for scope in device_modules(pass.ir()).into_iter().chain([pass.ir().root()]) {
-        let references = References::of(scope);
-        let waiting = references.reaching(waits_for_block);
-        if waiting.is_empty() {
-            continue;
-        }
-        let (divergence, mut warned) =
-            (Divergence::by_position(scope, &references), HashSet::new());
-        let mut unanimous = HashMap::new();
-        let functions = scope.children().into_iter().filter(|function| waiting.contains(function));
-        for op in functions.flat_map(Op::descendants) {
-            let what = match references.callee(op) {
-                Some(callee) if waiting.contains(&callee) => {
-                    "this call, which waits for the block,"
-                }
-                _ if op.is::<Barrier>() => "this barrier",
-                _ if waits_for_block(op) => "this block operation",
-                _ => continue,
-            };
-            let mut deciding =
-                op.ancestors().filter(|&outer| divergence.decision(outer) > Spread::Blocks);
-            let splitting = deciding.find(|&outer| {
-                let shape = divergence.block_shape(outer);
-                let agrees = || shape.is_some_and(|it| is_unanimous(outer, it, &references));
-                !other_arm_exits(outer, op) && !*unanimous.entry(outer).or_insert_with(agrees)
-            });
-            if let Some(outer) = splitting.filter(|&outer| warned.insert(outer.location())) {
-                let message = format!(
-                    "whether a thread reaches {what} depends on its position; all that have not returned must"
-                );
-                let note = if outer.name() == "scf.if" {
-                    "threads may disagree on this condition"
-                } else {
-                    "threads may make different numbers of rounds here"
-                };
-                Diagnostic::new(op.location(), message).note(outer.location(), note).warning();
+fn faults(ir: &Ir, block: Option<[u32; 3]>) -> Vec<Diagnostic<'_>> {
+    let mut faults = Vec::new();
+    for module in device_modules(ir).into_iter().chain([ir.root()]) {
+        let (references, divergence) = (References::of(module), OnceCell::new());
+        let divergence = || divergence.get_or_init(|| Divergence::of(module, &references));
+        for kernel in kernels(module, &references) {
+            // A block of one thread skips nothing, so without a shape no fault is certain.
+            let fixed = kernel.block_shape().map(|shape| shape.map(i32::unsigned_abs));
+            let Some(shape) = fixed.or(block) else { continue };
+            let (shape, code) = (shape.map(|it| it as usize), KernelCode::of(kernel, &references));
+            if Scope::ALL.into_iter().any(|scope| !code.splits(scope, divergence).is_empty()) {
+                faults.extend(skipped_barrier(kernel, shape, &code).map(|it| describe(&it, shape)));
             }
         }
     }
-    Ok(())
+    faults
 }
 
-fn other_arm_exits<'a>(branch: Op<'a>, op: Op<'a>) -> bool {
-    let own: Vec<_> = [op].into_iter().chain(op.ancestors()).filter_map(Op::block).collect();
-    let mut arms = branch.regions().into_iter().filter_map(|region| region.entry());
-    branch.name() == "scf.if"
-        && arms.any(|arm| !own.contains(&arm) && arm.ops().iter().any(|op| op.is::<Exit>()))
+fn describe<'a>(fault: &SkippedBarrier<'a>, shape: [usize; 3]) -> Diagnostic<'a> {
+    let SkippedBarrier { arrival, instead, split } = fault;
+    let name = |&Visit { thread, .. }: &Visit<'a>| match shape {
+        [_, 1, 1] => format!("thread {thread}"),
+        [x, _, 1] => format!("thread ({}, {})", thread % x, thread / x),
+        [x, y, _] => format!("thread ({}, {}, {})", thread % x, thread / x % y, thread / (x * y)),
+    };
+    let (present, absent, op) = (name(arrival), name(instead), arrival.site.op);
+    let group = if barrier_scope(op) == Some(Scope::Warp) { "warp" } else { "block" };
+    let kind = if op.is::<Barrier>() || op.is::<WarpBarrier>() { "barrier" } else { "operation" };
+    let message = format!(
+        "{present} reaches this {group} {kind}, but {absent} does not; every thread of a {group} \
+         that has not returned must reach the same barriers and {group} operations"
+    );
+    let mut diagnostic = Diagnostic::new(arrival.site.location(), message);
+    if let Some(split) = split {
+        let how = if split.op.name() == "scf.if" {
+            "go different ways"
+        } else {
+            "leave in different rounds"
+        };
+        diagnostic = diagnostic.note(split.location(), format!("the two {how} here"));
+    }
+    let deed = match barrier_scope(instead.site.op) {
+        Some(_) if instead.site == arrival.site => "comes here only in a later round",
+        Some(_) => "waits here instead",
+        None => "goes on to write here",
+    };
+    let advice = format!("move the {kind} to where all threads pass, or `return` before it");
+    diagnostic.note(instead.site.location(), format!("{absent} {deed}; {advice}"))
 }

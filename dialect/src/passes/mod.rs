@@ -6,6 +6,7 @@ mod arrays;
 mod atomics;
 mod attach_target;
 mod attributes;
+mod barrier_guards;
 mod collectives;
 pub mod cpu;
 mod divergent_barriers;
@@ -35,6 +36,7 @@ use oven_bridge::define::{OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
 
 use crate::{Chip, Processor};
+pub use divergent_barriers::verify_barriers;
 pub use instrument::instrument;
 pub use line_info::add_line_info;
 pub use output::PRINTF_BUFFER_USER;
@@ -49,7 +51,9 @@ pub static ALL: &[&PassDefinition] = &[
     &pipelines::OVEN_TO_LLVM,
     &upgrade::PASS,
     &outline::PASS,
-    &divergent_barriers::PASS,
+    &divergent_barriers::VERIFY,
+    &divergent_barriers::WARN,
+    &barrier_guards::PASS,
     &tiles::PASS,
     &instrument::PASS,
     &collectives::PASS,

@@ -15,7 +15,7 @@ pub(super) static LOWER_OVEN: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pipeline(|options| {
         let chip = options.get(CHIP)?;
-        Ok([separation(Unmarked::Host), expansion(chip), to_stock_ops(chip, false)].join(","))
+        Ok([opening(Unmarked::Host), expansion(chip), to_stock_ops(chip, false)].join(","))
     }),
 };
 
@@ -48,7 +48,7 @@ pub(super) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pipeline(|options| {
         let simd = options.get(CPU)?.unwrap_or(Simd::Portable);
-        Ok([separation(Unmarked::Exported), to_cpu(simd)].join(","))
+        Ok([opening(Unmarked::Exported), to_cpu(simd)].join(","))
     }),
 };
 
@@ -93,9 +93,6 @@ fn chip_option(chip: Option<Chip>) -> String {
 /// From structured control flow to blocks.
 pub(super) const TO_BRANCHES: &str = "lower-affine,convert-scf-to-cf-backwards";
 
-/// What only warns.
-pub const WARNINGS: &str = "oven-warn-divergent-barriers";
-
 /// From the separation to what [`instrument`](super::instrument) takes.
 pub const BEFORE_INSTRUMENTING: &str =
     "gpu.module(lower-affine),oven-expand-tiles{for-check=true},oven-expand-limits";
@@ -103,18 +100,27 @@ pub const BEFORE_INSTRUMENTING: &str =
 /// To a `gpu.module` whose kernels still have their oven ops and attributes.
 pub fn separation(unmarked: Unmarked) -> String {
     format!(
-        "oven-upgrade,oven-outline-kernels{{export-unmarked={}}},{WARNINGS}",
+        "oven-upgrade,oven-outline-kernels{{export-unmarked={}}}",
         unmarked == Unmarked::Exported
     )
 }
 
-/// From there to a module of the llvm dialect for the CPU.
+/// The separation, where no launch will tell more of the kernels than they say themselves.
+fn opening(unmarked: Unmarked) -> String {
+    format!("{},oven-verify-barriers", separation(unmarked))
+}
+
+/// From the separation to a module of the llvm dialect for the CPU.
 pub fn to_cpu(simd: Simd) -> String {
+    format!("gpu.module(lower-affine),oven-guard-barriers,{}", unguarded_to_cpu(simd))
+}
+
+/// The same for instrumented kernels, whose faults are the checker's to find.
+pub fn unguarded_to_cpu(simd: Simd) -> String {
     format!(
         "oven-expand-tiles{{cpu={simd}}},\
          oven-expand-collectives,\
          oven-expand-math{{cpu={simd}}},\
-         gpu.module(lower-affine),\
          oven-order-exits{{cpu={simd}}},\
          oven-expand-limits,\
          oven-vectorise{{cpu={simd}}},\
@@ -179,6 +185,6 @@ pub fn extraction(chip: Chip) -> String {
 
 fn whole(chip: Chip, unmarked: Unmarked) -> String {
     let tidy = "gpu.module(canonicalize,cse)".into();
-    let stock = [separation(unmarked), expansion(Some(chip)), to_stock_ops(Some(chip), false)];
+    let stock = [opening(unmarked), expansion(Some(chip)), to_stock_ops(Some(chip), false)];
     [stock.join(","), to_vendor_ops(chip), tidy].join(",")
 }

@@ -1,0 +1,127 @@
+//! A kernel with the functions that it calls: where its threads meet, split and write.
+
+use std::collections::{HashMap, HashSet};
+
+use oven_bridge::ir::{Op, Value};
+
+use super::{Divergence, References, Spread, influenced};
+use crate::ops::kinds::Scope;
+use crate::ops::{
+    Address, AtomicLoad, CopyAsync, Load, Store, VStore, atomic_element, meeting_scope,
+    needs_whole_block,
+};
+use crate::{ArrayType, Function, Space};
+
+/// The threads that meet at a barrier, or at a warp or block operation. Operations on tiles are left
+/// out, since `oven-expand-tiles` refuses any that a thread might skip.
+pub(crate) fn barrier_scope(op: Op<'_>) -> Option<Scope> {
+    (op.dialect() == "oven").then(|| meeting_scope(op).filter(|_| !needs_whole_block(op)))?
+}
+
+pub(crate) struct KernelCode<'r, 'a> {
+    pub(crate) references: &'r References<'a>,
+    ops: Vec<Op<'a>>,
+    /// The calls of each function.
+    calls: HashMap<Op<'a>, Vec<Op<'a>>>,
+}
+
+impl<'r, 'a> KernelCode<'r, 'a> {
+    pub(crate) fn of(kernel: Function<'a>, references: &'r References<'a>) -> Self {
+        let functions = references.reachable([*kernel]);
+        let mut calls: HashMap<_, Vec<_>> = HashMap::new();
+        for &(user, callee) in functions.iter().flat_map(|&function| references.uses_in(function)) {
+            calls.entry(callee).or_default().extend((user.name() == "func.call").then_some(user));
+        }
+        Self { references, ops: functions.into_iter().flat_map(Op::descendants).collect(), calls }
+    }
+
+    /// The ops that satisfy `test`, and the branches, loops, functions and calls that may run one.
+    pub(crate) fn holders(&self, test: impl Fn(Op<'a>) -> bool) -> HashSet<Op<'a>> {
+        let mut pending: Vec<_> = self.ops.iter().copied().filter(|&op| test(op)).collect();
+        let mut found = HashSet::new();
+        while let Some(op) = pending.pop() {
+            match Function::of(op) {
+                _ if !found.insert(op) => {}
+                Some(_) => pending.extend(self.calls.get(&op).into_iter().flatten()),
+                None => pending.extend(op.parent()),
+            }
+        }
+        found
+    }
+
+    /// The branches and loops at which threads that are to meet inside may go different ways.
+    /// `divergence` is called only if there is a branch or a loop to ask about.
+    pub(crate) fn splits<'d>(
+        &self,
+        scope: Scope,
+        divergence: impl Fn() -> &'d Divergence<'a>,
+    ) -> HashSet<Op<'a>>
+    where
+        'a: 'd,
+    {
+        let harmless = if scope == Scope::Block { Spread::Blocks } else { Spread::Warps };
+        let mut holders = self.holders(|op| barrier_scope(op) == Some(scope));
+        holders.retain(|&op| op.dialect() == "scf" && divergence().decision(op) > harmless);
+        holders
+    }
+
+    /// The ops that certainly write to shared or global memory.
+    pub(crate) fn visible_writes(&self) -> HashSet<Op<'a>> {
+        let is_local =
+            |x: Value<'a>| ArrayType::of(x.ty()).is_some_and(|it| it.space == Space::Private);
+        let addresses = self.ops.iter().filter(|op| op.is::<Address>() && is_local(op.operand(0)));
+        let may_be_local = closure(addresses.map(|op| op.result(0)).collect(), |pointer| {
+            let receivers = pointer.uses().into_iter().flat_map(|(op, at)| self.receivers(op, at));
+            receivers.filter(|x| x.ty().address_space().is_some()).collect()
+        });
+        let target = |op: Op<'a>| match op.dialect() {
+            "oven" if op.is::<Store>() || op.is::<VStore>() => Some(op.operand(1)),
+            "oven" if op.is::<AtomicLoad>() => None,
+            "oven" if op.is::<CopyAsync>() || atomic_element(op).is_some() => Some(op.operand(0)),
+            _ => None,
+        };
+        let is_visible = |x: Value<'a>| !is_local(x) && !may_be_local.contains(&x);
+        self.ops.iter().copied().filter(|&op| target(op).is_some_and(is_visible)).collect()
+    }
+
+    /// The values, and all that they are computed from other than through memory.
+    pub(crate) fn backward_slice(&self, values: Vec<Value<'a>>) -> HashSet<Value<'a>> {
+        let mut sources: HashMap<_, Vec<_>> = HashMap::new();
+        for &op in self.ops.iter().filter(|op| !op.is::<Load>()) {
+            for (position, operand) in op.operands().into_iter().enumerate() {
+                for receiver in self.receivers(op, position) {
+                    sources.entry(receiver).or_default().push(operand);
+                }
+            }
+        }
+        closure(values, |value| sources.remove(&value).unwrap_or_default())
+    }
+
+    /// The values that an operand bears on, across calls too.
+    fn receivers(&self, user: Op<'a>, position: usize) -> Vec<Value<'a>> {
+        match user.name() {
+            "func.return" => {
+                let calls = user.parent().and_then(|function| self.calls.get(&function));
+                calls.into_iter().flatten().map(|call| call.result(position)).collect()
+            }
+            "func.call" => match self.references.callee(user).and_then(Op::body) {
+                Some(body) => vec![body.arguments()[position]],
+                None => user.results(),
+            },
+            _ => influenced(user, position),
+        }
+    }
+}
+
+fn closure<'a>(
+    mut pending: Vec<Value<'a>>,
+    mut next: impl FnMut(Value<'a>) -> Vec<Value<'a>>,
+) -> HashSet<Value<'a>> {
+    let mut found = HashSet::new();
+    while let Some(value) = pending.pop() {
+        if found.insert(value) {
+            pending.extend(next(value));
+        }
+    }
+    found
+}

@@ -1,0 +1,221 @@
+//! Constant folding for each thread of a block at once.
+
+use std::rc::Rc;
+
+use oven_bridge::ir::{FloatFormat, Op, Type};
+
+use crate::ops::{BlockId, BlockSize, FloorDivide, LaneId, Modulo, ThreadId, WARP_LANES, WarpId};
+
+/// What a value is in each thread: a sign-extended integer, or the bits of a float as an `f64`.
+#[derive(Clone, Default)]
+pub(super) enum Numbers {
+    #[default]
+    Unknown,
+    Same(i64),
+    Each(Rc<[Option<i64>]>),
+}
+
+impl Numbers {
+    pub(super) fn get(&self, thread: usize) -> Option<i64> {
+        match self {
+            Self::Unknown => None,
+            Self::Same(number) => Some(*number),
+            Self::Each(numbers) => numbers[thread],
+        }
+    }
+
+    /// The result of `number` for each of so many threads, or for one if no input tells them apart.
+    pub(super) fn from(
+        inputs: &[Self],
+        threads: usize,
+        number: impl Fn(usize) -> Option<i64>,
+    ) -> Self {
+        match inputs.iter().any(|input| matches!(input, Self::Each(_))) {
+            true => Self::Each((0..threads).map(number).collect()),
+            false => number(0).map_or(Self::Unknown, Self::Same),
+        }
+    }
+
+    /// Takes the numbers of some threads, out of so many, from `other`.
+    pub(super) fn update(&mut self, other: &Self, some: &[usize], threads: usize) {
+        if some.len() == threads {
+            *self = other.clone();
+        } else if some.iter().any(|&thread| self.get(thread) != other.get(thread)) {
+            let mut all: Vec<_> = (0..threads).map(|thread| self.get(thread)).collect();
+            some.iter().for_each(|&thread| all[thread] = other.get(thread));
+            *self = Self::Each(all.into());
+        }
+    }
+}
+
+/// A number, as each kind of op reads it.
+#[derive(Clone, Copy)]
+pub(super) struct Operand {
+    pub(super) signed: i64,
+    bits: u32,
+}
+
+impl Operand {
+    pub(super) fn new(signed: i64, bits: u32) -> Self {
+        Self { signed, bits }
+    }
+
+    pub(super) fn unsigned(self) -> u64 {
+        self.signed.cast_unsigned() & (u64::MAX >> (64 - self.bits))
+    }
+
+    fn float(self) -> f64 {
+        f64::from_bits(self.signed.cast_unsigned())
+    }
+
+    fn shift(self) -> Option<u64> {
+        Some(self.unsigned()).filter(|&count| count < self.bits.into())
+    }
+}
+
+/// The bits that a value of this type has here, if the type is one that is followed.
+pub(super) fn width(ty: Type<'_>) -> Option<u32> {
+    let is_float = matches!(ty.float_format(), Some(FloatFormat::F32 | FloatFormat::F64));
+    let bits = ty.integer_bits().or((is_float || ty.is_index()).then_some(64));
+    bits.filter(|bits| (1..=64).contains(bits))
+}
+
+pub(super) fn wrapped(number: i64, bits: u32) -> i64 {
+    number << (64 - bits) >> (64 - bits)
+}
+
+fn from_float(number: f64) -> Option<i64> {
+    number.is_finite().then(|| number.to_bits().cast_signed())
+}
+
+/// The first result of an op without regions, in the first block of a grid.
+pub(super) fn fold(op: Op<'_>, operands: &[Numbers], shape: [usize; 3]) -> Option<Numbers> {
+    let (ty, threads) = (op.result(0).ty(), shape.iter().product());
+    let (bits, is_single) = (width(ty)?, ty.float_format() == Some(FloatFormat::F32));
+    let fitted = |number: i64| match is_single {
+        true => from_float(f64::from(Operand::new(number, 64).float() as f32)),
+        false => Some(wrapped(number, bits)),
+    };
+    match (op.name(), operands) {
+        ("arith.constant", _) => {
+            let value = op.attribute("value")?;
+            // MLIR prints a float in decimal only if it reads back the same.
+            let float = || from_float(value.to_string().split(' ').next()?.parse().ok()?);
+            value.as_integer().or_else(float).and_then(fitted).map(Numbers::Same)
+        }
+        (_, []) => position(op, shape),
+        ("arith.select", [condition, x, y]) => Some(Numbers::from(operands, threads, |thread| {
+            if condition.get(thread)? != 0 { x } else { y }.get(thread)
+        })),
+        (name, [x, y] | [x @ y]) => {
+            let (function, from) = (function(op)?, width(op.operand(0).ty())?);
+            let absorbing = match name {
+                "arith.andi" | "arith.muli" => Some(0),
+                "arith.ori" => Some(-1),
+                _ if operands.iter().any(|it| matches!(it, Numbers::Unknown)) => return None,
+                _ => None,
+            };
+            Some(Numbers::from(operands, threads, |thread| match (x.get(thread), y.get(thread)) {
+                (Some(x), Some(y)) => {
+                    fitted(function(Operand::new(x, from), Operand::new(y, from))?)
+                }
+                (x, y) => x.or(y).filter(|&known| Some(known) == absorbing),
+            }))
+        }
+        _ => None,
+    }
+}
+
+fn position(op: Op<'_>, shape: [usize; 3]) -> Option<Numbers> {
+    let (threads, lanes) = (shape.iter().product(), WARP_LANES as usize);
+    let digit = |unit: usize, base: usize| match base {
+        1 => Numbers::Same(0),
+        _ => Numbers::Each((0..threads).map(|it| Some((it / unit % base) as i64)).collect()),
+    };
+    let along = |axis: usize| digit(shape[..axis].iter().product(), shape[axis]);
+    let size = |axis: usize| Numbers::Same(shape[axis] as i64);
+    (op.cast::<ThreadId>().map(|id| along(id.dimension() as usize)))
+        .or_else(|| op.cast::<BlockSize>().map(|op| size(op.dimension() as usize)))
+        .or_else(|| op.is::<BlockId>().then_some(Numbers::Same(0)))
+        .or_else(|| op.is::<LaneId>().then(|| digit(1, lanes)))
+        .or_else(|| op.is::<WarpId>().then(|| digit(lanes, threads)))
+}
+
+/// An op of one operand gets it twice.
+type Function = fn(Operand, Operand) -> Option<i64>;
+
+/// In the order of `IntPredicate`.
+const INTEGER_COMPARISONS: [Function; 10] = [
+    |x, y| Some((x.signed == y.signed).into()),
+    |x, y| Some((x.signed != y.signed).into()),
+    |x, y| Some((x.signed < y.signed).into()),
+    |x, y| Some((x.signed <= y.signed).into()),
+    |x, y| Some((x.signed > y.signed).into()),
+    |x, y| Some((x.signed >= y.signed).into()),
+    |x, y| Some((x.unsigned() < y.unsigned()).into()),
+    |x, y| Some((x.unsigned() <= y.unsigned()).into()),
+    |x, y| Some((x.unsigned() > y.unsigned()).into()),
+    |x, y| Some((x.unsigned() >= y.unsigned()).into()),
+];
+
+/// In the order of `FloatPredicate`, whose unordered ones are the same, as a NaN is never known.
+const FLOAT_COMPARISONS: [Function; 6] = [
+    |x, y| Some((x.float() == y.float()).into()),
+    |x, y| Some((x.float() > y.float()).into()),
+    |x, y| Some((x.float() >= y.float()).into()),
+    |x, y| Some((x.float() < y.float()).into()),
+    |x, y| Some((x.float() <= y.float()).into()),
+    |x, y| Some((x.float() != y.float()).into()),
+];
+
+fn function(op: Op<'_>) -> Option<Function> {
+    let predicate = || usize::try_from(op.attribute("predicate")?.as_integer()?).ok();
+    let is_exact = || op.attribute("fastmath").is_none_or(|it| it.to_string().contains("none"));
+    let is_float = op.result(0).ty().is_float();
+    let is_unsigned =
+        op.cast().is_some_and(FloorDivide::unsigned) || op.cast().is_some_and(Modulo::unsigned);
+    let name = match op.name() {
+        "oven.floor_divide" | "oven.modulo" if is_float => return None,
+        "oven.floor_divide" if is_unsigned => "arith.divui",
+        "oven.modulo" if is_unsigned => "arith.remui",
+        name => name,
+    };
+    Some(match name {
+        "arith.cmpi" => *INTEGER_COMPARISONS.get(predicate()?)?,
+        "arith.cmpf" => *FLOAT_COMPARISONS
+            .get((predicate()? % 7).checked_sub(1)?)
+            .filter(|_| predicate() < Some(14))?,
+        "arith.extsi" | "arith.trunci" | "arith.index_cast" | "arith.extf" => |x, _| Some(x.signed),
+        "arith.extui" | "arith.index_castui" => |x, _| Some(x.unsigned().cast_signed()),
+        "arith.addi" => |x, y| Some(x.signed.wrapping_add(y.signed)),
+        "arith.subi" => |x, y| Some(x.signed.wrapping_sub(y.signed)),
+        "arith.muli" => |x, y| Some(x.signed.wrapping_mul(y.signed)),
+        "arith.divsi" => |x, y| x.signed.checked_div(y.signed),
+        "arith.remsi" => |x, y| x.signed.checked_rem(y.signed),
+        "arith.divui" => |x, y| x.unsigned().checked_div(y.unsigned()).map(u64::cast_signed),
+        "arith.remui" => |x, y| x.unsigned().checked_rem(y.unsigned()).map(u64::cast_signed),
+        "oven.floor_divide" => |x, y| (y.signed > 0).then(|| x.signed.div_euclid(y.signed)),
+        "oven.modulo" => |x, y| (y.signed > 0).then(|| x.signed.rem_euclid(y.signed)),
+        "oven.power" => |x, y| Some(x.signed.wrapping_pow(y.signed.try_into().ok()?)),
+        "arith.andi" => |x, y| Some(x.signed & y.signed),
+        "arith.ori" => |x, y| Some(x.signed | y.signed),
+        "arith.xori" => |x, y| Some(x.signed ^ y.signed),
+        "arith.shli" => |x, y| Some(x.signed << y.shift()?),
+        "arith.shrsi" => |x, y| Some(x.signed >> y.shift()?),
+        "arith.shrui" => |x, y| Some((x.unsigned() >> y.shift()?).cast_signed()),
+        "arith.minsi" => |x, y| Some(x.signed.min(y.signed)),
+        "arith.maxsi" => |x, y| Some(x.signed.max(y.signed)),
+        "arith.minui" => |x, y| Some(x.unsigned().min(y.unsigned()).cast_signed()),
+        "arith.maxui" => |x, y| Some(x.unsigned().max(y.unsigned()).cast_signed()),
+        "math.absi" => |x, _| Some(x.signed.wrapping_abs()),
+        "math.ctpop" => |x, _| Some(x.unsigned().count_ones().into()),
+        // These are exact in `f64`, or near enough that a second rounding to `f32` is right.
+        "arith.sitofp" => |x, _| from_float(i32::try_from(x.signed).ok()?.into()),
+        "arith.uitofp" => |x, _| from_float(u32::try_from(x.unsigned()).ok()?.into()),
+        "arith.addf" if is_exact() => |x, y| from_float(x.float() + y.float()),
+        "arith.subf" if is_exact() => |x, y| from_float(x.float() - y.float()),
+        "arith.mulf" if is_exact() => |x, y| from_float(x.float() * y.float()),
+        "arith.divf" if is_exact() => |x, y| from_float(x.float() / y.float()),
+        _ => return None,
+    })
+}
