@@ -3,6 +3,7 @@
 //! - `names` finds what each name refers to.
 //! - `constant` folds expressions as Python does.
 //! - `typing` holds the rules of promotion, and of paths that join.
+//! - `precision` tells an `f32` that the user asked for from one that nobody did.
 //! - `emit` walks each function once for each set of argument types, and calls the builder.
 
 mod constant;
@@ -14,6 +15,7 @@ mod files;
 mod format_spec;
 mod names;
 mod object;
+mod precision;
 mod sequence;
 mod typing;
 
@@ -51,7 +53,7 @@ pub enum Refusal {
 pub struct Outcome {
     /// The kernels and exported functions.
     pub program: Result<Program, Refusal>,
-    /// Errors and warnings.
+    /// The errors.
     pub reports: Vec<Report>,
     /// The file itself, and those that it imports.
     pub files: Vec<SourceFile>,

@@ -9,6 +9,7 @@ use oven_dialect::builder::{DType, Number, Operand, Space, Type, Value};
 use crate::constant::Constant;
 use crate::fault::{Fault, Result};
 use crate::names::vocabulary::{Builtin, is_built_in};
+use crate::precision::Typed;
 use crate::sequence::Sequence;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -22,6 +23,8 @@ pub(crate) enum Object {
     Tuple(Sequence),
     /// A scalar, vector or pointer type.
     Type(Type),
+    /// `ol.vec[float, N]`, with its lanes.
+    FloatVector(usize),
     Function(FunctionId),
     Builtin(Builtin),
     /// What calling `ol.kernel` with options gives.
@@ -71,6 +74,7 @@ pub(crate) fn is_table(ty: Type) -> bool {
 
 impl Object {
     pub(crate) const NONE: Self = Self::Constant(Constant::None);
+    pub(crate) const FLOAT: Self = Self::Builtin(Builtin::Convert(DType::F32));
 
     pub(crate) fn integer(value: impl Into<num_bigint::BigInt>) -> Self {
         Self::Constant(Constant::Int(value.into()))
@@ -89,12 +93,21 @@ impl Object {
     }
 
     pub(crate) fn as_dtype(&self) -> Option<DType> {
-        match self {
-            Self::Type(Type::Scalar(dtype)) | Self::Builtin(Builtin::Convert(dtype)) => {
-                Some(*dtype)
-            }
+        if let Type::Scalar(dtype) = self.as_type()? { Some(dtype) } else { None }
+    }
+
+    pub(crate) fn as_type(&self) -> Option<Type> {
+        match *self {
+            Self::Type(ty) => Some(ty),
+            Self::Builtin(Builtin::Convert(dtype)) => Some(dtype.into()),
+            Self::FloatVector(lanes) => Some(Type::Vector(DType::F32, lanes)),
             _ => None,
         }
+    }
+
+    /// Whether it is a type that says `float`, and so names no width.
+    pub(crate) fn is_plain_float(&self) -> bool {
+        matches!(*self, Self::FLOAT | Self::FloatVector(_))
     }
 
     pub(crate) fn dtype_argument(&self) -> Result<DType> {
@@ -219,10 +232,11 @@ impl fmt::Display for Object {
         match self {
             Self::Constant(constant) => write!(f, "`{constant}`"),
             Self::Value(value) | Self::Aliased(value) => {
-                write!(f, "a value of type {}", value.ty())
+                write!(f, "a value of type {}", Typed::of(*value).ty)
             }
             Self::Tuple(items) => write!(f, "a tuple of {}", items.len()),
             Self::Type(ty) => write!(f, "the type {ty}"),
+            Self::FloatVector(lanes) => write!(f, "the type {}", Type::Vector(DType::F32, *lanes)),
             Self::Function(_) | Self::Builtin(_) | Self::KernelMark(_) => f.write_str("a function"),
             Self::Module(name) => write!(f, "the module `{name}`"),
             Self::Foreign(text) => write!(f, "`{}`", text.lines().last().unwrap_or_default()),

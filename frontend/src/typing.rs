@@ -4,6 +4,7 @@ use oven_dialect::builder::{DType, Number, Operand, Type, Value};
 
 use crate::fault::{Result, refuse};
 use crate::object::{Object, is_table};
+use crate::precision::{Origin, Typed};
 use crate::sequence::{Kind, Sequence};
 
 /// NumPy's promotion, except that an integer with a float gives that float's type.
@@ -45,7 +46,7 @@ pub(crate) fn literal(operand: Operand) -> Option<Number> {
 /// The type that an operand has alone.
 pub(crate) fn own_type(operand: Operand) -> Type {
     match operand {
-        Operand::Value(value) => value.ty(),
+        Operand::Value(value) => Typed::of(value).ty,
         Operand::Literal(number) => number.default_dtype().into(),
     }
 }
@@ -105,8 +106,8 @@ pub(crate) fn common_type(operands: &[Operand]) -> Result<Type> {
 pub(crate) enum Pattern {
     /// It is this very object.
     Fixed(Object),
-    Varying(Type),
-    Aliased(Type),
+    Varying(Typed),
+    Aliased(Typed),
     Tuple(Kind, Vec<Pattern>),
 }
 
@@ -114,8 +115,8 @@ impl Pattern {
     /// Keeps the constants of an object, and the types of its run-time values.
     pub(crate) fn of(object: &Object) -> Self {
         match object {
-            Object::Value(value) => Self::Varying(value.ty()),
-            Object::Aliased(tile) => Self::Aliased(tile.ty()),
+            Object::Value(value) => Self::Varying(Typed::of(*value)),
+            Object::Aliased(tile) => Self::Aliased(Typed::of(*tile)),
             Object::Tuple(items) if !object.is_compile_time() => {
                 Self::Tuple(items.kind(), items.iter().map(Self::of).collect())
             }
@@ -123,23 +124,22 @@ impl Pattern {
         }
     }
 
-    /// The types of its varying parts.
+    /// The types that hold its varying parts.
     pub(crate) fn types(&self) -> Vec<Type> {
         match self {
             Self::Fixed(_) => Vec::new(),
-            Self::Varying(ty) | Self::Aliased(ty) => vec![*ty],
+            Self::Varying(ty) | Self::Aliased(ty) => vec![ty.held()],
             Self::Tuple(_, items) => items.iter().flat_map(Self::types).collect(),
         }
     }
 
     /// The object whose varying parts are the next values.
     pub(crate) fn fill(&self, values: &mut impl Iterator<Item = Value>) -> Object {
+        let mut next = |ty: &Typed| ty.tag(values.next().expect("there is a value for each type"));
         match self {
             Self::Fixed(object) => object.clone(),
-            Self::Aliased(_) => {
-                Object::Aliased(values.next().expect("there is a value for each type"))
-            }
-            Self::Varying(_) => values.next().expect("there is a value for each type").into(),
+            Self::Aliased(ty) => Object::Aliased(next(ty)),
+            Self::Varying(ty) => next(ty).into(),
             Self::Tuple(kind, items) => {
                 Sequence::new(*kind, items.iter().map(|item| item.fill(values))).into()
             }
@@ -156,18 +156,18 @@ impl Pattern {
     }
 
     /// The same, with each fixed number as a value of the type that it has alone.
-    pub(crate) fn widened(&self) -> Self {
+    pub(crate) fn widened(&self, float: Origin) -> Self {
         match self {
             Self::Fixed(Object::Tuple(items)) => {
-                Self::Tuple(items.kind(), items.iter().map(Self::of).collect()).widened()
+                Self::Tuple(items.kind(), items.iter().map(Self::of).collect()).widened(float)
             }
             Self::Fixed(tile @ Object::Aliased(_)) => Self::of(tile),
-            Self::Fixed(object) => {
-                object.as_number().map_or(self.clone(), |n| Self::Varying(own_type(n)))
-            }
+            Self::Fixed(object) => object
+                .as_number()
+                .map_or(self.clone(), |n| Self::Varying(float.among(&[n], own_type(n)))),
             Self::Varying(_) | Self::Aliased(_) => self.clone(),
             Self::Tuple(kind, items) => {
-                Self::Tuple(*kind, items.iter().map(Self::widened).collect())
+                Self::Tuple(*kind, items.iter().map(|item| item.widened(float)).collect())
             }
         }
     }
@@ -175,7 +175,11 @@ impl Pattern {
 
 /// What the objects of one or more paths have in common. `survives` says whether a value can still
 /// be used where they join.
-pub(crate) fn join(objects: &[&Object], survives: &impl Fn(Value) -> bool) -> Result<Pattern> {
+pub(crate) fn join(
+    objects: &[&Object],
+    float: Origin,
+    survives: &impl Fn(Value) -> bool,
+) -> Result<Pattern> {
     let first = objects[0];
     if objects.iter().all(|&object| object == first) && first.all_values(survives) {
         return Ok(Pattern::Fixed(first.clone()));
@@ -188,7 +192,11 @@ pub(crate) fn join(objects: &[&Object], survives: &impl Fn(Value) -> bool) -> Re
     let is_alike = |object: &&Object| matches!(object, Object::Tuple(items) if items.len() == first.items().len());
     if objects.iter().all(is_alike) {
         let column = |i| {
-            join(&objects.iter().map(|object| &object.items()[i]).collect::<Vec<_>>(), survives)
+            join(
+                &objects.iter().map(|object| &object.items()[i]).collect::<Vec<_>>(),
+                float,
+                survives,
+            )
         };
         let kinds = objects.iter().filter_map(|object| object.as_sequence()).map(Sequence::kind);
         let columns = (0..first.items().len()).map(column).collect::<Result<_>>()?;
@@ -198,14 +206,11 @@ pub(crate) fn join(objects: &[&Object], survives: &impl Fn(Value) -> bool) -> Re
         objects.iter().map(|object| object.as_number()).collect::<Option<Vec<_>>>()
     {
         let is_aliased = objects.iter().any(|object| matches!(object, Object::Aliased(_)));
-        return join_numbers(&numbers).map(if is_aliased {
-            Pattern::Aliased
-        } else {
-            Pattern::Varying
-        });
+        let ty = float.among(&numbers, join_numbers(&numbers)?);
+        return Ok(if is_aliased { Pattern::Aliased(ty) } else { Pattern::Varying(ty) });
     }
     let memory: Option<Vec<_>> =
-        objects.iter().map(|object| object.as_memory().map(Value::ty)).collect();
+        objects.iter().map(|object| object.as_memory().map(Typed::of)).collect();
     if let Some(ty) = memory.as_deref().and_then(join_memory) {
         return Ok(Pattern::Varying(ty));
     }
@@ -236,16 +241,17 @@ pub(crate) fn join_numbers(numbers: &[Operand]) -> Result<Type> {
 }
 
 /// Arrays of one type stay arrays. Otherwise only the element type is kept, and if it can be, the space.
-fn join_memory(types: &[Type]) -> Option<Type> {
-    let first = types[0];
-    if types.iter().copied().any(is_table) {
-        return types.iter().all(|&ty| ty == first).then_some(first);
+fn join_memory(types: &[Typed]) -> Option<Typed> {
+    if types.iter().any(|it| is_table(it.ty)) {
+        return types.iter().all(|&ty| ty == types[0]).then_some(types[0]);
     }
+    let first = types[0].ty;
     let candidates = [first, first.decayed()?, Type::pointer(first.dtype())];
     let accepts = |candidate: &Type, ty: &Type| {
         ty == candidate
             || ty.decayed() == Some(*candidate)
             || Type::pointer(ty.dtype()) == *candidate
     };
-    candidates.into_iter().find(|candidate| types.iter().all(|ty| accepts(candidate, ty)))
+    let accepts_all = |candidate: &Type| types.iter().all(|it| accepts(candidate, &it.ty));
+    candidates.into_iter().find(accepts_all).map(Typed::from)
 }

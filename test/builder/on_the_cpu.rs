@@ -64,3 +64,24 @@ fn a_device_function_is_a_c_function() {
     };
     assert_eq!(result, -40.0);
 }
+
+#[test]
+fn shared_arrays_of_one_name_stay_apart() {
+    let f = Builder::function("staged");
+    let value = f.parameter("value", DType::I32).unwrap();
+    let tile = f.shared("tile", DType::I32, &[1]).unwrap();
+    f.store(value, tile, 0).unwrap();
+    let staged = f.finish(&[tile]).unwrap();
+    let code = library(&source(|k, out, n| {
+        let own = k.shared("tile", DType::I32, &[1])?;
+        k.store(1, own, 0)?;
+        let arrays = [own, k.call(&staged, &[n])?[0], k.call(&staged, &[k.neg(n)?])?[0]];
+        (0..).zip(arrays).try_for_each(|(i, array)| k.store(k.load(array, 0)?, out, i))
+    }));
+    let device = Device::open(Backend::Cpu, 0).unwrap();
+    let (kernel, out) =
+        (device.load(&code).unwrap().kernel("k").unwrap(), device.allocate(12).unwrap());
+    // SAFETY: the buffer has room for the three elements.
+    unsafe { kernel.launch(&Launch::new([1; 3], [1; 3]), &[(&out).into(), 5.into()]) }.unwrap();
+    assert_eq!(out.read().unwrap(), [1, 5, -5].map(i32::to_le_bytes).concat());
+}

@@ -58,6 +58,8 @@ fn access_must_match_its_memory() -> Result<()> {
     assert_refused(k.load(out, 0.5), "must be an integer");
     assert_refused(k.load_element(tile, [0]), "needs 2 indices, not 1");
     assert_refused(k.slice(tile, [0, 0]), "has no slice at 2 indices");
+    assert_refused(k.load_element(tile, [0, -1]), "index -1 is outside a dimension of 2");
+    assert_refused(k.slice(tile, [2]), "index 2 is outside a dimension of 2");
     assert_refused(k.store(1, table, 0), "cannot be written");
     assert_refused(k.store_vector(n, out, 0, None), "must be a vector");
     Ok(())

@@ -33,12 +33,13 @@ _FOOTER = """\
     out[mine] += a ^ b * 3 ^ c * 5 ^ own[0] ^ own[3]
     real_out[mine] = x + y
 """
+# No float without a spelled width meets an `f64`, so each `float` is an `f32`.
 _NARROW = (
     "float(ol.f16($R) * ol.f16($R) + ol.f16(y))",
     "float(ol.bf16($R) / ol.bf16($I))",
     "float(ol.fma(ol.bf16($R), ol.bf16(x), ol.bf16($R)))",
     "float(ol.f16($R) if $C else ol.f16($I))",
-    "float(max(ol.bf16($R), ol.bf16(ol.f64($R) / 3)))",
+    "float(max(ol.bf16($R), ol.bf16(ol.f64(ol.f32($R)) / 3)))",
     "ol.f8e4m3($R)",
     "ol.f8e5m2($R)",
 )

@@ -94,3 +94,11 @@ def test_a_star_import_gives_the_vocabulary_of_oven_language():
     names = {}
     exec("from oven import *", names)
     assert (names["load"], names["exp"], names["get_tid_x"]) == (ol.load, ol.exp, ol.get_tid_x)
+
+
+def test_a_negative_offset_counts_from_the_end_of_an_array():
+    own = ol.local(8)
+    ol.vstore(ol.vector(1, 2, 3, 4), own, -4, limit=6)
+    ol.store(9, own, -1)
+    assert_array_equal(own, [0, 0, 0, 0, 1, 2, 0, 9])
+    assert_array_equal(ol.vload(own, -4, limit=5), [1, 0, 0, 0])

@@ -1,7 +1,7 @@
 //! What the threads of a warp or a block compute together. All that are live must take part.
 
 use super::error::require;
-use super::statement::Role;
+use super::statement::{Kind, Role};
 use super::{Builder, DType, Operand, Reduction, Result, Route, Scope, Type, Value};
 use crate::ops::{self, WARP_LANES};
 
@@ -18,7 +18,7 @@ impl Builder {
 
     /// What [`barrier`](Self::barrier) is to a block, for a warp.
     pub fn warp_barrier(&self) {
-        self.signal(|b| _ = ops::WarpBarrier::build(b));
+        self.push(Kind::Barrier(Scope::Warp));
     }
 
     /// Another lane's value, or the thread's own if that lane is outside the warp or not live.

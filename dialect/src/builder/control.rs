@@ -5,8 +5,7 @@ use oven_bridge::MAX_HINTED_COPIES;
 use super::error::{refuse, require};
 use super::scopes::Purpose;
 use super::statement::{Body, Control, Kind, Loop, Role};
-use super::{Builder, DType, Number, Operand, Result, Type, Value, Variable};
-use crate::ops;
+use super::{Builder, DType, Number, Operand, Result, Scope, Type, Value, Variable};
 
 const BOOL: Type = Type::Scalar(DType::Bool);
 
@@ -152,7 +151,7 @@ impl Builder {
 
     /// Waits for the threads of the block that have not exited, and sees what they have written.
     pub fn barrier(&self) {
-        self.signal(|b| _ = ops::Barrier::build(b));
+        self.push(Kind::Barrier(Scope::Block));
     }
 
     /// Repeats `body` while `condition` gives true.

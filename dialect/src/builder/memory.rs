@@ -3,7 +3,7 @@
 use oven_bridge::ir::Attribute;
 
 use super::error::{counted, refuse, require};
-use super::statement::Role;
+use super::statement::{Kind, Role};
 use super::{
     AddressSpace, Builder, DType, Dimension, Number, Operand, Result, Shape, Space, Type, Value,
 };
@@ -32,7 +32,9 @@ impl Builder {
 
     /// An array that the block's threads share. It is not initialised.
     ///
-    /// In one program, the same name, type and shape always give the same array.
+    /// Arrays that are alive together never share memory. One that is made when no other of its name
+    /// and type is alive takes over their memory and contents, after a barrier if that is needed.
+    /// Where an array cannot be kept apart, the program does not compile.
     ///
     /// ```
     /// # use oven_dialect::builder::*;
@@ -48,15 +50,19 @@ impl Builder {
         // MLIR's integers have no sign, so the name has to tell the two kinds apart.
         let label = if dtype.is_unsigned() { format!("{name} unsigned") } else { name.to_owned() };
         let ty = Type::Array(dtype, Shape::new(shape)?, Space::Shared);
-        self.compute(Role::Pure, [&[], &[]], ty, move |b, _, ty| {
-            ops::Smem::build(b, Some(label.clone()), ty).memory()
-        })
+        self.shared_memory(Some(label), ty)
     }
 
-    /// A pointer to the one shared region whose size the launch gives.
+    /// A pointer to the one shared region whose size the launch gives. A program in which the
+    /// pointers of two calls are alive together does not compile.
     pub fn launch_shared(&self, dtype: DType) -> Result<Value> {
-        let ty = Type::Pointer(dtype, AddressSpace::Shared);
-        self.compute(Role::Pure, [&[], &[]], ty, |b, _, ty| ops::Smem::build(b, None, ty).memory())
+        self.shared_memory(None, Type::Pointer(dtype, AddressSpace::Shared))
+    }
+
+    fn shared_memory(&self, label: Option<String>, ty: Type) -> Result<Value> {
+        let memory = self.define(ty.checked()?);
+        self.push(Kind::Shared { label, result: memory.id.index });
+        Ok(memory)
     }
 
     /// A new array of zeros for this thread. It must not outlive its function or loop iteration.
@@ -164,6 +170,7 @@ impl Builder {
             "a {ty} has no slice at {}",
             counted(count, "index", "indices")
         );
+        self.check_inside(ty, &indices)?;
         let ty = Type::Array(dtype, Shape::new(&shape[count..])?, space);
         self.compute(Role::Pure, [&[array], &indices], ty, |b, x, ty| {
             ops::Slice::build(b, x[0], x[1..].to_vec(), ty).part()
@@ -266,7 +273,18 @@ impl Builder {
             "an element of a {ty} needs {}, not {given}",
             counted(rank, "index", "indices")
         );
-        Ok(indices)
+        self.check_inside(ty, &indices).map(|()| indices)
+    }
+
+    fn check_inside(&self, ty: Type, indices: &[Value]) -> Result<()> {
+        let Type::Array(_, shape, _) = ty else { return Ok(()) };
+        for (&index, &length) in indices.iter().zip(shape.iter()) {
+            if let Some(Number::Integer(index)) = self.as_constant(index) {
+                let is_inside = (0..length.into()).contains(&index);
+                require!(is_inside, "index {index} is outside a dimension of {length}");
+            }
+        }
+        Ok(())
     }
 }
 

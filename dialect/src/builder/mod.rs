@@ -38,6 +38,7 @@ mod prune;
 mod random;
 mod recorder;
 mod scopes;
+mod sharing;
 mod statement;
 mod structure;
 mod tiles;

@@ -12,11 +12,13 @@ pub(super) enum Linkage {
     Device,
 }
 
+#[derive(Clone)]
 pub(super) struct Parameter {
     pub(super) name: String,
     pub(super) slot: Slot,
 }
 
+#[derive(Clone)]
 pub(super) struct Definition {
     pub(super) name: String,
     pub(super) linkage: Linkage,

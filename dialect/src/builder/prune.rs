@@ -72,6 +72,8 @@ fn sweep(body: &mut Body, uses: &[Use]) {
                 used != Use::None || instruction.role == Role::Effect
             }
             Kind::Declare(slot)
+            | Kind::Landing(slot)
+            | Kind::Shared { result: slot, .. }
             | Kind::Set { variable: slot, .. }
             | Kind::Get { result: slot, .. } => uses[*slot] != Use::None,
             Kind::If { then, otherwise, .. } => !then.is_empty() || !otherwise.is_empty(),

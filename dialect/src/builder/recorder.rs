@@ -171,7 +171,7 @@ impl Builder {
 /// For the methods in the other files.
 impl Builder {
     fn value(&self, index: Slot, ty: Type) -> Value {
-        Value { id: Id { owner: self.owner, index }, ty }
+        Value { id: Id { owner: self.owner, index }, ty, tag: 0 }
     }
 
     /// The slot of a value or a variable that may be used here.
@@ -259,9 +259,11 @@ impl Builder {
         + Sync
         + 'static,
     ) -> Result<Option<Value>> {
+        let alike = operands.iter().filter(|it| Some(it.dtype()) == ty.map(Type::dtype));
+        let tag = alike.map(|operand| operand.tag).max().unwrap_or(0);
         let (first_offset, operands) = (operands.len(), self.slots(&[operands, offsets].concat())?);
-        let value = ty.map(Type::checked).transpose()?.map(|ty| self.define(ty));
-        let (result, recipe) = (value.map(|value| value.id.index), Box::new(recipe));
+        let value = ty.map(Type::checked).transpose()?.map(|ty| self.define(ty).with_tag(tag));
+        let (result, recipe) = (value.map(|value| value.id.index), Arc::new(recipe));
         self.push(Kind::Instruction(Instruction { role, operands, first_offset, result, recipe }));
         Ok(value)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use oven_bridge::ir;
 
-use super::{Function, Number, Type};
+use super::{Function, Number, Scope, Type};
 
 pub(super) type Slot = usize;
 pub(super) type LabelId = usize;
@@ -28,6 +28,7 @@ pub(super) struct Position {
     pub(super) column: u32,
 }
 
+#[derive(Clone)]
 pub(super) struct Statement {
     pub(super) position: Position,
     pub(super) kind: Kind,
@@ -35,8 +36,15 @@ pub(super) struct Statement {
 
 pub(super) type Body = Vec<Statement>;
 
+#[derive(Clone)]
 pub(super) enum Kind {
     Instruction(Instruction),
+    /// Makes a shared array, or without a label gives the launch-sized region.
+    Shared {
+        label: Option<String>,
+        result: Slot,
+    },
+    Barrier(Scope),
     Call {
         callee: Callee,
         arguments: Vec<Slot>,
@@ -62,15 +70,18 @@ pub(super) enum Kind {
     /// A body that `Leave` jumps to the end of. Structuring removes both.
     Labelled(LabelId, Body),
     Leave(LabelId),
+    /// Where a label's body ended before structuring, by its flag. It does nothing.
+    Landing(Slot),
 }
 
+#[derive(Clone)]
 pub(super) struct Instruction {
     pub(super) role: Role,
     pub(super) operands: Vec<Slot>,
     /// The operands from this position on are offsets into memory.
     pub(super) first_offset: usize,
     pub(super) result: Option<Slot>,
-    pub(super) recipe: Box<Recipe>,
+    pub(super) recipe: Arc<Recipe>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,6 +102,7 @@ pub(super) enum Callee {
     External(String),
 }
 
+#[derive(Clone)]
 pub(super) struct Loop {
     pub(super) control: Control,
     pub(super) body: Body,
@@ -99,6 +111,7 @@ pub(super) struct Loop {
     pub(super) stops: Vec<Slot>,
 }
 
+#[derive(Clone)]
 pub(super) enum Control {
     /// `index` runs from `start` while it is below `end`. Adding `step` to it never overflows.
     Counted { start: Slot, end: Slot, step: Slot, index: Slot },

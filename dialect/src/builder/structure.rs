@@ -84,8 +84,10 @@ impl Structurer<'_> {
         let Statement { position, kind } = statement;
         match kind {
             Kind::Labelled(label, body) => {
-                done.push(Statement { position, kind: Kind::Declare(self.flag(label)) });
+                let flag = self.flag(label);
+                done.push(Statement { position: position.clone(), kind: Kind::Declare(flag) });
                 done.extend(body);
+                done.push(Statement { position, kind: Kind::Landing(flag) });
             }
             Kind::Leave(label) => {
                 let kind = Kind::Set { variable: self.flag(label), value: self.truth };

@@ -12,6 +12,7 @@ pub(super) struct Id {
 pub struct Value {
     pub(super) id: Id,
     pub(super) ty: Type,
+    pub(super) tag: u32,
 }
 
 impl Value {
@@ -23,6 +24,17 @@ impl Value {
     /// The type of the scalar, its lanes or its elements.
     pub fn dtype(self) -> DType {
         self.ty.dtype()
+    }
+
+    /// A number that means something only to a front end. An operation's result has the highest tag
+    /// among the operands of its own [`dtype`](Self::dtype), and any other new value has 0.
+    pub fn tag(self) -> u32 {
+        self.tag
+    }
+
+    /// The same value with another [`tag`](Self::tag).
+    pub fn with_tag(self, tag: u32) -> Self {
+        Self { tag, ..self }
     }
 }
 

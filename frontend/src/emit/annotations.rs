@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use oven_dialect::builder::Type;
+use oven_dialect::builder::{DType, Type};
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, ExprStringLiteral, ExprSubscript};
 
@@ -108,7 +108,12 @@ impl Frame<'_, '_> {
         match (kind, kind.as_dtype()) {
             (_, Some(dtype)) => {
                 let number = object.number()?;
-                self.unstored(self.coerce(number, own_type(number).with_dtype(dtype))?.into())
+                let ty = own_type(number).with_dtype(dtype);
+                let ty = if kind.is_plain_float() { self.typed(&[number], ty) } else { ty.into() };
+                self.unstored(self.coerce(number, ty)?.into())
+            }
+            (&Object::FloatVector(lanes), _) => {
+                self.convert_to_float(&object, Type::Vector(DType::F32, lanes))
             }
             (&Object::Type(ty @ Type::Vector(..)), _) => self.unstored(self.convert(&object, ty)?),
             (&Object::Type(ty), _)

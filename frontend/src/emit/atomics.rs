@@ -27,21 +27,20 @@ impl Frame<'_, '_> {
             }
             Atomic::Load => {
                 let ([p, i], [given]) = arguments.take(["p", "i"], ["order"])?;
-                let (memory, offset) = self.address(&p, &i)?;
+                let (memory, offset) = self.address(&p, &i, 1)?;
                 self.b.atomic_load(memory, offset, order(given)?)?.into()
             }
             Atomic::Cas => {
                 let ([p, i, expected, v], [given]) =
                     arguments.take(["p", "i", "expected", "v"], ["order"])?;
-                let (memory, offset) = self.address(&p, &i)?;
-                let [expected, value] =
-                    [expected, v].map(|it| self.stored(&it, memory.dtype().into()));
+                let (memory, offset) = self.address(&p, &i, 1)?;
+                let [expected, value] = [expected, v].map(|it| self.stored(&it, memory.dtype()));
                 self.b.atomic_cas(memory, offset, expected?, value?, order(given)?)?.into()
             }
             Atomic::Update(_) | Atomic::Store => {
                 let ([p, i, v], [given]) = arguments.take(["p", "i", "v"], ["order"])?;
-                let (memory, offset) = self.address(&p, &i)?;
-                let (value, order) = (self.stored(&v, memory.dtype().into())?, order(given)?);
+                let (memory, offset) = self.address(&p, &i, 1)?;
+                let (value, order) = (self.stored(&v, memory.dtype())?, order(given)?);
                 match atomic {
                     Atomic::Update(update) => {
                         self.b.atomic_update(update, memory, offset, value, order)?.into()

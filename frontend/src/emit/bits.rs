@@ -22,7 +22,7 @@ impl Frame<'_, '_> {
             }
             Bits::Dot4 => {
                 let [left, right, addend] = arguments.exactly(["a", "b", "acc"])?;
-                b.dot4(value(&left)?, value(&right)?, self.stored(&addend, DType::I32.into())?)?
+                b.dot4(value(&left)?, value(&right)?, self.stored(&addend, DType::I32)?)?
             }
             Bits::Threefry => {
                 let [key, counter] = arguments.exactly(["key", "counter"])?;

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use oven_bridge::{Report, Severity};
+use oven_bridge::Report;
 use ruff_text_size::Ranged;
 
 use super::Frame;
@@ -34,13 +34,18 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    fn charge(&self, steps: usize) {
+    pub(super) fn charge(&self, steps: usize) {
         self.steps.set(self.steps.get().saturating_add(steps));
     }
 
     pub(super) fn allow_for(&mut self, kernel: impl Ranged) {
         self.bytes += usize::from(kernel.range().len());
         self.earlier_steps = self.steps.get();
+    }
+
+    /// Takes back the current kernel's steps, so that it can be compiled again.
+    pub(super) fn refund(&self) -> usize {
+        self.steps.replace(self.earlier_steps) - self.earlier_steps
     }
 
     pub(super) fn charge_function(&self) {
@@ -99,7 +104,7 @@ impl Frame<'_, '_> {
             None => return Ok(()),
         };
         let fault = Fault::new(message).at(self.span(self.current));
-        self.session.budget.overrun = self.session.describe(Severity::Error, fault);
+        self.session.budget.overrun = self.session.describe(fault);
         Err(Fault::REPORTED)
     }
 }

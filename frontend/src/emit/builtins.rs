@@ -10,6 +10,7 @@ use crate::constant::{self, Constant};
 use crate::fault::{Result, refuse};
 use crate::names::vocabulary::{self, Builtin, Position};
 use crate::object::Object;
+use crate::precision::Typed;
 use crate::sequence::{Kind, MAX_ITEMS, Sequence};
 use crate::typing::{common_form, common_type, own_type};
 
@@ -81,6 +82,7 @@ impl Frame<'_, '_> {
             }
             Builtin::Convert(dtype) => arguments.exactly(["x"])?[0].apply(|x| match x {
                 Object::Constant(x) => fold_conversion(x, dtype).map(Object::from),
+                _ if dtype == DType::F32 => self.convert_to_float(x, dtype.into()),
                 _ => self.convert(x, dtype.into()),
             })?,
             Builtin::Round => arguments.exactly(["x"])?[0].apply(|x| match x {
@@ -129,8 +131,19 @@ impl Frame<'_, '_> {
                 Object::integer(value & num_bigint::BigInt::from(u64::MAX))
             })
             .number()?;
-        let converted = self.b.convert(number, ty.dtype())?;
-        Ok(if ty.lanes().is_some() { self.coerce(converted.into(), ty)? } else { converted }.into())
+        self.convert_number(number, ty.into())
+    }
+
+    /// Calling `float`, or a vector type of it.
+    pub(super) fn convert_to_float(&self, object: &Object, ty: Type) -> Result<Object> {
+        let number = object.number()?;
+        self.convert_number(number, self.typed(&[number], ty))
+    }
+
+    fn convert_number(&self, number: Operand, to: Typed) -> Result<Object> {
+        self.meet(number, to)?;
+        let value = to.tag(self.b.convert(number, to.held().dtype())?);
+        Ok(if to.ty.lanes().is_some() { self.coerce(value.into(), to)? } else { value }.into())
     }
 
     /// The arguments in their common type, as `adjust` changes it.
@@ -144,9 +157,9 @@ impl Frame<'_, '_> {
             .map(|argument| argument.apply(Object::number))
             .collect::<Result<Vec<Operand>>>()?;
         let ty = common_type(&numbers)?;
-        let coerce = |(argument, number): (&Argument, _)| {
-            argument.apply(|_| self.coerce(number, ty.with_dtype(adjust(ty.dtype()))))
-        };
+        let ty = self.typed(&numbers, ty.with_dtype(adjust(ty.dtype())));
+        let coerce =
+            |(argument, number): (&Argument, _)| argument.apply(|_| self.coerce(number, ty));
         arguments.iter().zip(numbers).map(coerce).collect()
     }
 
@@ -158,7 +171,8 @@ impl Frame<'_, '_> {
         let [condition, a, b] = arguments.exactly(["c", "a", "b"])?;
         let all = numbers([&condition, &a, &b])?;
         let ty = common_form(&all)?.with_dtype(common_type(&all[1..])?.dtype());
-        let (a, b) = (a.apply(|_| self.coerce(all[1], ty))?, b.apply(|_| self.coerce(all[2], ty))?);
+        let to = self.typed(&all[1..], ty);
+        let (a, b) = (a.apply(|_| self.coerce(all[1], to))?, b.apply(|_| self.coerce(all[2], to))?);
         let mut condition = self.b.convert(all[0], DType::Bool)?;
         if condition.ty().tile_shape().is_some() {
             condition = self.coerce(condition.into(), ty.with_dtype(DType::Bool))?;
@@ -168,9 +182,9 @@ impl Frame<'_, '_> {
 
     fn bitcast(&self, arguments: Arguments) -> Result<Value> {
         let [value, to] = arguments.exactly(["x", "T"])?;
-        let value = value.apply(|value| self.alone(value.number()?))?;
-        let ty = match to.object {
-            Object::Type(ty @ Type::Vector(..)) => ty,
+        let value = value.apply(|value| self.spelled(value.number()?))?;
+        let ty = match to.object.as_type() {
+            Some(ty @ Type::Vector(..)) => ty,
             _ => match to.apply(Object::dtype_argument)? {
                 dtype if dtype.bits() == value.dtype().bits() => value.ty().with_dtype(dtype),
                 dtype => dtype.into(),
@@ -185,13 +199,13 @@ impl Frame<'_, '_> {
         };
         let name = name.apply(|name| name.text("the name of an LLVM intrinsic"))?;
         let result = result.apply(|result| match result {
-            Object::Type(ty) => Ok(Some(*ty)),
+            _ if let Some(ty) = result.as_type() => Ok(Some(ty)),
             _ if *result == Object::NONE => Ok(None),
             _ => Ok(Some(result.dtype_argument()?.into())),
         })?;
         let operand = |object: &Object| match object.as_memory() {
             Some(_) => Ok(self.b.address(object.memory()?)?),
-            None => self.alone(object.number()?),
+            None => self.spelled(object.number()?),
         };
         let operands = operands.iter().map(|it| it.apply(operand)).collect::<Result<Vec<_>>>()?;
         Ok(self.b.call_intrinsic(&name, &operands, result)?.map_or(Object::NONE, Object::from))

@@ -1,5 +1,6 @@
 //! Calls of the user's functions: their arguments, bodies and results.
 
+use oven_dialect::builder::{DType, Type};
 use ruff_python_ast::{Expr, ExprCall, StmtFunctionDef};
 
 use super::Frame;
@@ -7,13 +8,14 @@ use super::aliases::{aliased_in, mark_aliased, rename_tile, repeated, tiles_in};
 use super::annotations::Constexprs;
 use super::arguments::{Arguments, missing};
 use super::decorators::misplaced_mark;
+use super::indices::Negatives;
 use super::paths::Path;
 use super::specialisations::Specialisation;
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, Object};
-use crate::typing::Pattern;
+use crate::typing::{Pattern, own_type};
 
 const MAX_CALL_DEPTH: usize = 1000;
 
@@ -25,7 +27,8 @@ impl Frame<'_, '_> {
             Object::Builtin(Builtin::Print) => {
                 return self.print(&call.arguments).map(|()| Object::NONE);
             }
-            Object::Function(_) | Object::Builtin(_) | Object::Type(_) => {}
+            Object::Function(_) | Object::Builtin(_) | Object::Type(_) | Object::FloatVector(_) => {
+            }
             Object::KernelMark(_) => return Err(misplaced_mark()),
             _ => return callee.apply(|other| Err(other.is_not("a function"))),
         }
@@ -36,6 +39,8 @@ impl Frame<'_, '_> {
             Object::Type(ty) => {
                 arguments.exactly(["x"])?[0].apply(|object| self.convert(object, ty))
             }
+            Object::FloatVector(lanes) => arguments.exactly(["x"])?[0]
+                .apply(|object| self.convert_to_float(object, Type::Vector(DType::F32, lanes))),
             Object::Builtin(builtin) => self.builtin(builtin, arguments),
             _ => unreachable!("the callee was checked"),
         }
@@ -61,13 +66,20 @@ impl Frame<'_, '_> {
         }
         given.iter_mut().for_each(|object| mark_aliased(object, |tile| twice.contains(&tile)));
         let patterns: Vec<_> = given.iter().map(Pattern::of).collect();
-        self.session.stack.push((id, Some(self.span(self.current))));
-        let specialisation = self.session.specialisation(id, &patterns, &constexprs);
-        self.session.stack.pop();
-        let specialisation = specialisation?;
-        specialisation.launch_regions.iter().for_each(|&span| self.note_launch_region(span));
         let values = given.iter().zip(&patterns).map(|(it, pattern)| self.flatten(it, pattern));
         let values = values.collect::<Result<Vec<_>>>()?.concat();
+        let specialise = |frame: &mut Self, negatives: &Negatives| {
+            frame.session.stack.push((id, Some(frame.span(frame.current))));
+            let outcome = frame.session.specialisation(id, &patterns, negatives, &constexprs);
+            frame.session.stack.pop();
+            outcome
+        };
+        let mut specialisation = specialise(self, &Negatives::new())?;
+        let negatives = self.negative_indices(&values, &specialisation.indices);
+        if !negatives.is_empty() {
+            specialisation = specialise(self, &negatives)?;
+        }
+        self.note_meetings(specialisation.meetings);
         let results = self.b.call(&specialisation.function, &values)?;
         self.take_back(
             &specialisation,
@@ -123,7 +135,11 @@ impl Frame<'_, '_> {
             };
             if let Some(annotation) = parameter.annotation() {
                 let kind = self.session.signature_annotation(id, annotation, &constexprs)?;
-                object = self.annotated(object, &kind).map_err(|fault| fault.at(span))?;
+                // A tile of the right type stays itself, for `ol.mma` to change.
+                let tile = object.as_tile().map(|tile| own_type(tile.into()).dtype());
+                if tile.is_none() || tile != kind.as_dtype() {
+                    object = self.annotated(object, &kind).map_err(|fault| fault.at(span))?;
+                }
                 if kind == Object::Builtin(Builtin::Constexpr) {
                     constexprs.push((parameter.name().id.clone(), Ok(object.clone())));
                 }

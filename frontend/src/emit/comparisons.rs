@@ -35,10 +35,9 @@ impl Frame<'_, '_> {
             _ if is_equality && (*a == Object::NONE || *b == Object::NONE) => {
                 return answer(a == b);
             }
-            _ if is_equality && a.as_dtype().is_some() && b.as_dtype().is_some() => {
-                return answer(a.as_dtype() == b.as_dtype());
+            _ if is_equality && a.as_type().is_some() && b.as_type().is_some() => {
+                return answer(a.as_type() == b.as_type());
             }
-            (Object::Type(_), Object::Type(_)) if is_equality => return answer(a == b),
             _ if matches!(op, CmpOp::Is | CmpOp::IsNot) => {
                 if a.is_compile_time()
                     && b.is_compile_time()
@@ -55,9 +54,8 @@ impl Frame<'_, '_> {
             (Object::Tuple(_), Object::Tuple(_)) => {
                 refuse!("tuples can be compared only with `==` and `!=`")
             }
-            (Object::Tuple(_) | Object::Type(_), Object::Constant(_))
-            | (Object::Constant(_), Object::Tuple(_) | Object::Type(_))
-                if is_equality =>
+            (other, Object::Constant(_)) | (Object::Constant(_), other)
+                if is_equality && (other.as_sequence().is_some() || other.as_type().is_some()) =>
             {
                 return answer(false);
             }
@@ -134,7 +132,7 @@ impl Frame<'_, '_> {
         });
         let signed = dtypes.iter().position(|dtype| dtype.is_some_and(DType::is_signed));
         let Some(signed) = signed.filter(|&signed| dtypes[1 - signed] == Some(DType::U64)) else {
-            let ty = common_type(&pair)?;
+            let ty = self.typed(&pair, common_type(&pair)?);
             let [a, b] = [0, 1].map(|i| arguments[i].apply(|_| self.coerce(pair[i], ty)));
             return Ok(self.b.compare(op, a?, b?)?);
         };

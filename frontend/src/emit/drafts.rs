@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use oven_bridge::{Report, Severity};
+use oven_bridge::Report;
 use oven_dialect::builder::{DType, Label, Range, Variable};
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, Stmt};
@@ -16,6 +16,7 @@ use super::statements::{BREAK, CONTINUE};
 use super::{Frame, distinct};
 use crate::fault::{Fault, Result, refuse};
 use crate::object::Object;
+use crate::precision::Origin;
 use crate::typing::Pattern;
 
 const MAX_DRAFTS: usize = 32;
@@ -57,9 +58,9 @@ impl Precedent {
         Self::Settled(entry.iter().zip(head).map(pair).collect())
     }
 
-    fn head(&self, entry: &[Binding]) -> Head {
+    fn head(&self, entry: &[Binding], float: Origin) -> Head {
         let guess = |(index, binding): (usize, &Binding)| match (self, binding) {
-            (Self::Failed(_), _) => first_guess(binding).map(|pattern| pattern.widened()),
+            (Self::Failed(_), _) => first_guess(binding).map(|pattern| pattern.widened(float)),
             (Self::Settled(pairs), Ok(object))
                 if let Some([before, settled]) = &pairs[index]
                     && *before == Pattern::of(object) =>
@@ -81,12 +82,13 @@ impl Frame<'_, '_> {
         exit: Label,
     ) -> Result<(Vec<Path>, bool)> {
         let (b, entry, place) = (self.b, self.snapshot(names), self.b.place());
-        let marks = (self.session.reports.len(), self.returns.len(), self.launch_regions.len());
-        let key = (self.current, self.turns.clone());
+        let marks = (self.session.reports.len(), self.returns.len(), self.meetings.get());
+        let (key, float) = ((self.current, self.turns.clone()), self.session.float);
         let fresh: Head = entry.iter().map(first_guess).collect();
         let mut precedent =
-            self.earlier_drafts.0.remove(&key).filter(|it| it.head(&entry) != fresh);
-        let mut head = precedent.as_ref().map_or_else(|| fresh.clone(), |it| it.head(&entry));
+            self.earlier_drafts.0.remove(&key).filter(|it| it.head(&entry, float) != fresh);
+        let mut head =
+            precedent.as_ref().map_or_else(|| fresh.clone(), |it| it.head(&entry, float));
         let mut first_errors: Option<Vec<Report>> = None;
         for _ in 0..MAX_DRAFTS {
             let draft = b.at(place, || Ok(self.draft(driver, body, names, exit, &entry, &head)))?;
@@ -119,8 +121,10 @@ impl Frame<'_, '_> {
                 (None, Some(_)) => fresh.clone(),
                 // The error may come of taking a variable's first value for a constant.
                 (None, None) => {
-                    let widened: Head =
-                        head.iter().map(|pattern| pattern.clone().map(|p| p.widened())).collect();
+                    let widened: Head = head
+                        .iter()
+                        .map(|pattern| pattern.clone().map(|p| p.widened(float)))
+                        .collect();
                     if first_errors.is_some()
                         || widened == head
                         || self.session.budget.overrun.is_some()
@@ -137,7 +141,7 @@ impl Frame<'_, '_> {
             b.clear(place)?;
             self.session.reports.truncate(marks.0);
             self.returns.truncate(marks.1);
-            self.launch_regions.truncate(marks.2);
+            self.meetings.set(marks.2);
         }
         refuse!("the types of this loop's variables do not settle within the limit of {MAX_DRAFTS} passes"; "annotate or convert their first values")
     }
@@ -156,7 +160,7 @@ impl Frame<'_, '_> {
         let mut latest = self.session.reports.split_off(mark);
         let persists =
             |report: &Report| earlier.iter().any(|other| other.positions == report.positions);
-        let is_real = latest.iter().any(|it| it.severity == Severity::Error && persists(it));
+        let is_real = latest.iter().any(persists);
         latest.retain(|report| !is_real || persists(report));
         self.session.reports.extend(latest);
         is_real

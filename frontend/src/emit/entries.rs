@@ -7,11 +7,13 @@ use ruff_text_size::Ranged;
 
 use super::annotations::Constexprs;
 use super::kernels::Role;
+use super::precision::Meetings;
 use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::names::globals::END_OF_FILE;
 use crate::names::vocabulary::Builtin;
-use crate::object::{FunctionId, Object};
+use crate::object::{FunctionId, KernelOptions, Object};
+use crate::precision::{Origin, Typed};
 use crate::typing::Pattern;
 use crate::{Declaration, Refusal};
 
@@ -106,11 +108,20 @@ impl Session<'_> {
             return Err(fault.note(test, "this condition is not a constant"));
         }
         let promises = self.check_plain(id)?;
+        self.budget.allow_for(self.files.function(id));
+        self.in_needed_width(|session| session.entry_body(id, role, &promises))
+    }
+
+    fn entry_body(
+        &mut self,
+        id: FunctionId,
+        role: Role,
+        promises: &[(KernelOptions, Span)],
+    ) -> Result<(Function, Meetings)> {
         let (definition, mark) = (self.files.function(id), self.reports.len());
-        self.budget.allow_for(definition);
         let start = if role == Role::Kernel { Builder::kernel } else { Builder::function };
         let b = self.positioned(start(&definition.name), id);
-        for (options, span) in promises {
+        for &(options, span) in promises {
             let fixed = options.block.map_or(Ok(()), |shape| b.fix_block(shape));
             let kept = fixed.and_then(|()| if options.restrict { b.restrict() } else { Ok(()) });
             kept.map_err(|error| Fault::from(error).at(span))?;
@@ -136,10 +147,11 @@ impl Session<'_> {
                 frame.function_body(id, &constexprs).and_then(|result| frame.exported(&result))
             }
         };
+        let meetings = frame.meetings.get();
         if self.failed_since(mark) && results.is_ok() {
             return Err(Fault::REPORTED);
         }
-        Ok(b.finish(&results?)?)
+        Ok((b.finish(&results?)?, meetings))
     }
 
     pub(super) fn positioned(&self, b: Builder, id: FunctionId) -> Builder {
@@ -158,9 +170,11 @@ impl Frame<'_, '_> {
     ) -> Result<Object> {
         let name = parameter.name();
         let ty = match kind {
-            None => DType::I32.into(),
-            Some(Object::Type(ty)) => ty,
-            Some(Object::Builtin(Builtin::Convert(dtype))) => dtype.into(),
+            None => Typed::from(DType::I32),
+            Some(kind) if let Some(ty) = kind.as_type() => match kind.is_plain_float() {
+                true => self.float_parameter(ty, self.span(name)),
+                false => ty.into(),
+            },
             Some(Object::Builtin(Builtin::Constexpr)) => {
                 let define = self
                     .session
@@ -181,7 +195,7 @@ impl Frame<'_, '_> {
             }
             Some(other) => return Err(other.is_not("a type such as `ol.ptr` or `int`")),
         };
-        Ok(self.b.parameter(name, ty)?.into())
+        Ok(ty.tag(self.b.parameter(name, ty.held())?).into())
     }
 
     fn kernel_body(&mut self, id: FunctionId) -> Result<()> {
@@ -193,18 +207,16 @@ impl Frame<'_, '_> {
         };
         let body = definition.body.split_last().filter(|(last, _)| is_bare_return(last));
         self.block(body.map_or(&definition.body, |(_, before)| before));
-
-        if let [first, second, ..] = self.launch_regions[..] {
-            let fault = Fault::new("this is the same memory as another `ol.smem()`").at(second);
-            let fault = fault.note(first, "a kernel has one region that the launch sizes");
-            let fault = fault.help("give each array a shape, or add offsets to one pointer");
-            self.session.warn(fault);
-        }
         Ok(())
     }
 
-    /// What an exported function returns: even its literals are values.
+    /// What an exported function returns: even its literals are values, and a `float` has 32 bits.
     fn exported(&mut self, result: &Object) -> Result<Vec<Value>> {
-        self.flatten(result, &Pattern::of(result).widened())
+        let values = self.flatten(result, &Pattern::of(result).widened(Origin::Spelled))?;
+        let narrowed = |value: Value| match value.ty().is_numeric() {
+            true => self.spelled(value.into()),
+            false => Ok(value),
+        };
+        values.into_iter().map(narrowed).collect()
     }
 }

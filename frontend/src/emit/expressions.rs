@@ -5,6 +5,7 @@ use super::Frame;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
 use crate::object::{Object, is_table};
+use crate::precision::Typed;
 use crate::sequence::{Kind, Sequence};
 use crate::typing::own_type;
 
@@ -116,11 +117,12 @@ impl Frame<'_, '_> {
 
     fn attribute(&mut self, syntax: &ExprAttribute) -> Result<Object> {
         let (owner, name) = (self.expression(&syntax.value)?, &syntax.attr.id);
-        let dtype = owner.as_memory().map(|memory| memory.ty()).or(owner.as_number().map(own_type));
+        let number = owner.as_number().map(|number| self.typed(&[number], own_type(number)));
+        let dtype = owner.as_memory().map(Typed::of).or(number);
         match (&owner, dtype) {
             (Object::Module(module), _) => self.attribute_of_module(module, name),
             (Object::Foreign(owner), _) => Ok(Object::Foreign(format!("{owner}.{name}").into())),
-            (_, Some(ty)) if name == "dtype" => Ok(Object::Type(ty.dtype().into())),
+            (_, Some(ty)) if name == "dtype" => Ok(ty.dtype_object()),
             _ => refuse!("{owner} has no attribute `{name}`"),
         }
     }

@@ -12,10 +12,11 @@ use crate::fault::{Fault, Result, Span};
 use crate::names::globals::{END_OF_FILE, Global, submodule};
 use crate::names::vocabulary::{self, FAST, LANGUAGE};
 use crate::object::{FunctionId, Object};
+use crate::precision::Origin;
 
 #[derive(Default)]
 pub(super) struct Cache {
-    assigned: HashMap<(usize, usize, Name), Result<Portable>>,
+    assigned: HashMap<(usize, usize, Name, Origin), Result<Portable>>,
     /// The lookups under way, which a circular import would repeat.
     pending: HashSet<(usize, usize, Name)>,
 }
@@ -142,8 +143,10 @@ impl Frame<'_, '_> {
     }
 
     fn assigned(&mut self, file: usize, statement: usize, name: &Name) -> Result<Object> {
-        let (key, syntax) =
-            ((file, statement, name.clone()), &self.session.files.get(file).body[statement].syntax);
+        let (key, syntax) = (
+            (file, statement, name.clone(), self.session.float),
+            &self.session.files.get(file).body[statement].syntax,
+        );
         if !self.session.globals.assigned.contains_key(&key) {
             let portable = self.session.at_top_level(file, statement, |frame| {
                 frame.located(syntax, |frame| frame.statement(syntax))?;

@@ -5,7 +5,7 @@ use ruff_text_size::TextRange;
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
-use crate::fault::{Result, Span, refuse};
+use crate::fault::{Result, refuse};
 use crate::object::Object;
 use crate::typing::own_type;
 
@@ -31,15 +31,17 @@ pub(super) fn element_type(dtype: Option<Argument>) -> Result<DType> {
 }
 
 impl Frame<'_, '_> {
+    /// Memory and a flat offset, for an access that is sure to reach `count` elements from there.
     pub(super) fn address(
         &self,
         pointer: &Argument,
         offset: &Argument,
+        count: usize,
     ) -> Result<(Value, Operand)> {
-        Ok((
-            pointer.apply(Object::memory)?,
-            offset.apply(|offset| self.integer(offset, "an offset"))?,
-        ))
+        let memory = pointer.apply(Object::memory)?;
+        let flat =
+            |offset: &Object| self.flat_offset(memory, self.integer(offset, "an offset")?, count);
+        Ok((memory, offset.apply(flat)?))
     }
 
     fn limit(&self, limit: Option<Argument>) -> Result<Option<Value>> {
@@ -50,22 +52,23 @@ impl Frame<'_, '_> {
 
     pub(super) fn load(&self, arguments: Arguments) -> Result<Value> {
         let [pointer, offset] = arguments.exactly(["p", "i"])?;
-        let (pointer, offset) = self.address(&pointer, &offset)?;
+        let (pointer, offset) = self.address(&pointer, &offset, 1)?;
         Ok(self.b.load(pointer, offset)?)
     }
 
     pub(super) fn load_vector(&self, arguments: Arguments) -> Result<Value> {
         let ([pointer, offset], [width, limit]) = arguments.take(["p", "i"], ["width", "limit"])?;
-        let (pointer, offset) = self.address(&pointer, &offset)?;
         let width = width
             .map_or(Ok(DEFAULT_WIDTH), |width| width.apply(|width| self.fixed(width, "a width")))?;
-        Ok(self.b.load_vector(pointer, offset, width, self.limit(limit)?)?)
+        let limit = self.limit(limit)?;
+        let (pointer, offset) = self.address(&pointer, &offset, limit.map_or(width, |_| 0))?;
+        Ok(self.b.load_vector(pointer, offset, width, limit)?)
     }
 
     /// Like `oven-language`, this takes a vector too.
     pub(super) fn store(&self, arguments: Arguments) -> Result<()> {
         let [value, pointer, offset] = arguments.exactly(["v", "p", "i"])?;
-        self.store_lanes(&value, self.address(&pointer, &offset)?, None)
+        self.store_lanes(&value, [&pointer, &offset], None)
     }
 
     pub(super) fn store_vector(&self, arguments: Arguments) -> Result<()> {
@@ -73,16 +76,18 @@ impl Frame<'_, '_> {
         value.apply(|value| {
             own_type(value.number()?).lanes().ok_or_else(|| value.is_not("a vector"))
         })?;
-        self.store_lanes(&value, self.address(&pointer, &offset)?, self.limit(limit)?)
+        self.store_lanes(&value, [&pointer, &offset], self.limit(limit)?)
     }
 
     fn store_lanes(
         &self,
         value: &Argument,
-        (pointer, offset): (Value, Operand),
+        [pointer, offset]: [&Argument; 2],
         limit: Option<Value>,
     ) -> Result<()> {
         let lanes = own_type(value.apply(Object::number)?).lanes();
+        let count = limit.map_or(lanes.unwrap_or(1), |_| 0);
+        let (pointer, offset) = self.address(pointer, offset, count)?;
         let ty = lanes.map_or(pointer.dtype().into(), |lanes| Type::Vector(pointer.dtype(), lanes));
         let value = self.stored(value, ty)?;
         match lanes {
@@ -91,10 +96,9 @@ impl Frame<'_, '_> {
         }
     }
 
-    pub(super) fn shared_array(&mut self, arguments: Arguments) -> Result<Value> {
+    pub(super) fn shared_array(&self, arguments: Arguments) -> Result<Value> {
         let [shape, dtype] = arguments.optional(["shape", "dtype"])?;
         let Some(shape) = given(shape) else {
-            self.note_launch_region(self.span(self.current));
             return Ok(self.b.launch_shared(element_type(dtype)?)?);
         };
         if shape.object.as_dtype().is_some() {
@@ -104,19 +108,13 @@ impl Frame<'_, '_> {
         Ok(self.b.shared(&self.name_of_place(self.current), dtype, &shape)?)
     }
 
-    /// There is one shared array for each place in the source.
+    /// Only arrays from one place in the source may take over each other's memory.
     fn name_of_place(&self, range: TextRange) -> String {
         let file = self.session.files.get(self.file);
         let (line, column) = file.line_and_column(range.start());
         let module =
             if file.module.is_empty() { String::new() } else { format!("{}_", file.module) };
         format!("{module}line{line}_{column}")
-    }
-
-    pub(super) fn note_launch_region(&mut self, call: Span) {
-        if !self.launch_regions.contains(&call) {
-            self.launch_regions.push(call);
-        }
     }
 
     pub(super) fn local_array(&self, arguments: Arguments) -> Result<Value> {

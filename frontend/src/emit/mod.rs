@@ -20,12 +20,14 @@ mod drafts;
 mod entries;
 mod expressions;
 mod globals;
+mod indices;
 mod kernels;
 mod loops;
 mod memory;
 mod operators;
 mod output;
 mod paths;
+mod precision;
 mod specialisations;
 mod statements;
 mod subscripts;
@@ -33,9 +35,10 @@ mod tables;
 mod tiles;
 mod top_level;
 
+use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 
-use oven_bridge::{Report, Severity, SourcePosition};
+use oven_bridge::{Report, SourcePosition};
 use oven_dialect::builder::{Builder, Label, Place, Program, Value};
 use ruff_python_ast::name::Name;
 use ruff_text_size::{Ranged, TextRange};
@@ -43,11 +46,11 @@ use ruff_text_size::{Ranged, TextRange};
 use crate::fault::{Fault, Result, Span};
 use crate::files::Files;
 use crate::object::{FunctionId, Object};
+use crate::precision::Origin;
 use crate::sequence::Sequence;
 use crate::{Declaration, Options, Refusal};
 use paths::{Binding, Path};
 
-/// For errors and for warnings apart, so that warnings never hide an error.
 const MAX_REPORTS: usize = 20;
 
 /// The state of one compilation.
@@ -61,6 +64,10 @@ struct Session<'p> {
     globals: globals::Cache,
     top_level: top_level::State,
     budget: budget::Budget,
+    /// The origin of a float that nobody gave a width: `Spelled` unless the kernel is being widened.
+    float: Origin,
+    /// The `float` parameters that an [`Origin::Parameter`] counts.
+    float_parameters: Vec<Span>,
 }
 
 /// The state of one function, or of one statement at the top level of a file.
@@ -93,8 +100,9 @@ struct Frame<'s, 'p> {
     lent: Vec<Name>,
     /// The expression that is all of the current statement's value. Only that call may change a tile.
     outermost: TextRange,
-    /// The calls of `ol.smem()` that it or its helpers make for the launch-sized region.
-    launch_regions: Vec<Span>,
+    meetings: Cell<precision::Meetings>,
+    /// A helper's parameters that are signed integers.
+    index_parameters: HashMap<Value, indices::Parameter>,
     /// The expression or statement being compiled.
     current: TextRange,
 }
@@ -117,6 +125,8 @@ impl<'p> Session<'p> {
             globals: globals::Cache::default(),
             top_level: top_level::State::default(),
             budget: budget::Budget::default(),
+            float: Origin::Spelled,
+            float_parameters: Vec::new(),
         }
     }
 }
@@ -132,8 +142,7 @@ pub(crate) fn program(
     let mut session = Session::new(files, options);
     let program = session.entries();
     let mut reports = distinct(session.reports);
-    let mut errors = reports.iter_mut().filter(|report| report.severity == Severity::Error);
-    if let Some(last) = errors.nth(MAX_REPORTS - 1) {
+    if let Some(last) = reports.get_mut(MAX_REPORTS - 1) {
         last.notes.push(Report::error(format!("a run shows no more than {MAX_REPORTS} errors")));
     }
     reports.extend(session.budget.overrun);
@@ -147,8 +156,7 @@ fn distinct(all: Vec<Report>) -> Vec<Report> {
         let is_same = |other: &Report| {
             other.message == report.message && other.positions.first() == report.positions.first()
         };
-        let alike = reports.iter().filter(|other| other.severity == report.severity).count();
-        if alike < MAX_REPORTS && !reports.iter().any(is_same) {
+        if reports.len() < MAX_REPORTS && !reports.iter().any(is_same) {
             reports.push(report);
         }
     }
@@ -161,7 +169,7 @@ impl<'p> Session<'p> {
         self.stack.iter().rev().filter_map(|&(_, call)| Some(self.files.position(call?)))
     }
 
-    fn describe(&self, severity: Severity, fault: Fault) -> Option<Report> {
+    fn describe(&self, fault: Fault) -> Option<Report> {
         let details = fault.0?;
         self.budget.charge_report();
         let at = |span, message| Report {
@@ -170,20 +178,15 @@ impl<'p> Session<'p> {
         };
         let own = details.span.map(|span| self.files.position(span));
         Some(Report {
-            severity,
             positions: own.into_iter().chain(self.callers()).collect(),
-            message: details.message,
             help: details.help,
             notes: details.notes.into_iter().map(|(span, note)| at(span, note)).collect(),
+            ..Report::error(details.message)
         })
     }
 
     fn report(&mut self, fault: Fault) {
-        self.reports.extend(self.describe(Severity::Error, fault));
-    }
-
-    fn warn(&mut self, fault: Fault) {
-        self.reports.extend(self.describe(Severity::Warning, fault));
+        self.reports.extend(self.describe(fault));
     }
 
     /// For what may turn out to be host code, whose errors are no concern of ours.
@@ -196,8 +199,7 @@ impl<'p> Session<'p> {
 
     /// Whether there has been an error since there were this many reports.
     fn failed_since(&self, mark: usize) -> bool {
-        self.budget.overrun.is_some()
-            || self.reports[mark..].iter().any(|report| report.severity == Severity::Error)
+        self.budget.overrun.is_some() || self.reports.len() > mark
     }
 
     fn frame<'s>(&'s mut self, b: &'s Builder, file: usize, horizon: usize) -> Frame<'s, 'p> {
@@ -220,7 +222,8 @@ impl<'p> Session<'p> {
             returns: Vec::new(),
             lent: Vec::new(),
             outermost: TextRange::default(),
-            launch_regions: Vec::new(),
+            meetings: Cell::default(),
+            index_parameters: HashMap::new(),
             current: TextRange::default(),
         }
     }

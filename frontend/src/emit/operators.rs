@@ -8,6 +8,7 @@ use super::arguments::Argument;
 use crate::constant::Constant;
 use crate::fault::{Result, Span, refuse};
 use crate::object::Object;
+use crate::precision::{Origin, Typed};
 use crate::sequence::{MAX_ITEMS, Sequence};
 use crate::typing::{common_form, common_type, in_arithmetic, literal, own_type};
 
@@ -46,26 +47,28 @@ pub(super) fn numbers<const N: usize>(arguments: [&Argument; N]) -> Result<[Oper
 
 impl Frame<'_, '_> {
     /// An implicit conversion: a literal must fit, and a scalar broadcasts.
-    pub(super) fn coerce(&self, number: Operand, ty: Type) -> Result<Value> {
-        let mut value = match number {
-            Operand::Literal(number) => return Ok(self.b.constant(ty, number)?),
-            Operand::Value(value) => value,
+    pub(super) fn coerce(&self, number: Operand, to: impl Into<Typed>) -> Result<Value> {
+        let to = to.into();
+        self.meet(number, to)?;
+        let (mut value, ty) = match number {
+            Operand::Literal(number) => return Ok(to.tag(self.b.constant(to.held(), number)?)),
+            Operand::Value(value) => (value, to.held()),
         };
         if value.dtype() != ty.dtype() {
             value = self.b.convert(value, ty.dtype())?;
         }
-        match (value.ty(), ty) {
-            (from, to) if from == to => Ok(value),
-            (Type::Scalar(_), Type::Vector(_, lanes)) => Ok(self.b.splat(value, lanes)?),
+        Ok(to.tag(match (value.ty(), ty) {
+            (from, to) if from == to => value,
+            (Type::Scalar(_), Type::Vector(_, lanes)) => self.b.splat(value, lanes)?,
             (Type::Scalar(_) | Type::Tile(..), Type::Tile(_, shape)) => {
-                Ok(self.b.broadcast(value, shape)?)
+                self.b.broadcast(value, shape)?
             }
             _ => refuse!("expected {ty}, but this is {}", value.ty()),
-        }
+        }))
     }
 
     pub(super) fn alone(&self, number: Operand) -> Result<Value> {
-        self.coerce(number, own_type(number))
+        self.coerce(number, self.typed(&[number], own_type(number)))
     }
 
     pub(super) fn truth(&self, object: &Object) -> Result<Truth> {
@@ -124,19 +127,24 @@ impl Frame<'_, '_> {
             Object::Value(sum)
                 if matches!(op, BinaryOp::Add | BinaryOp::Sub) && !self.session.options.no_fma =>
             {
-                Ok(self.fused(sum.ty(), op == BinaryOp::Sub, [left, right])?.unwrap_or(sum).into())
+                Ok(self
+                    .fused(Typed::of(sum), op == BinaryOp::Sub, [left, right])?
+                    .unwrap_or(sum)
+                    .into())
             }
             _ => Ok(unfused),
         }
     }
 
-    /// A sum or difference as one fma, if a product of its own type stands in it: the left first.
-    fn fused(&self, ty: Type, subtracts: bool, [left, right]: [Term; 2]) -> Result<Option<Value>> {
+    /// A sum or difference as one fma, if a product of its own type stands in it: the left first. A
+    /// product that nobody gave a width takes the sum's.
+    fn fused(&self, to: Typed, subtracts: bool, [left, right]: [Term; 2]) -> Result<Option<Value>> {
+        if !to.ty.is_numeric() || !matches!(to.ty.dtype(), DType::F32 | DType::F64) {
+            return Ok(None);
+        }
+        let is_alike = |it: Typed| it.ty.dtype() == to.ty.dtype() || it.origin == Origin::Python;
         let factors = |term: &Term| {
-            let is_alike = matches!(term.value.object, Object::Value(product) if product.dtype() == ty.dtype());
-            term.factors.filter(|_| {
-                is_alike && ty.is_numeric() && matches!(ty.dtype(), DType::F32 | DType::F64)
-            })
+            term.factors.filter(|_| matches!(term.value.object, Object::Value(product) if is_alike(Typed::of(product))))
         };
         let (operands, negated) = match (factors(&left), factors(&right)) {
             (Some([a, b]), _) => ([a, b, right.value.object.number()?], 2),
@@ -144,7 +152,7 @@ impl Frame<'_, '_> {
             (None, None) => return Ok(None),
         };
         let mut values =
-            operands.iter().map(|&operand| self.coerce(operand, ty)).collect::<Result<Vec<_>>>()?;
+            operands.iter().map(|&operand| self.coerce(operand, to)).collect::<Result<Vec<_>>>()?;
         if subtracts {
             values[negated] = self.b.neg(values[negated])?;
         }
@@ -194,10 +202,12 @@ impl Frame<'_, '_> {
         ) {
             ty = ty.with_dtype(in_arithmetic(ty.dtype()));
         }
+        let to = self.typed(&[a, b], ty);
         let (mut a, mut b) =
-            (left.apply(|_| self.coerce(a, ty))?, right.apply(|_| self.coerce(b, ty))?);
+            (left.apply(|_| self.coerce(a, to))?, right.apply(|_| self.coerce(b, to))?);
         if op == BinaryOp::Div && !ty.dtype().is_float() {
-            (a, b) = (self.b.convert(a, DType::F32)?, self.b.convert(b, DType::F32)?);
+            let to = self.typed(&[], ty.with_dtype(DType::F32));
+            (a, b) = (self.coerce(a.into(), to)?, self.coerce(b.into(), to)?);
         }
         Ok(self.b.binary(op, a, b)?.into())
     }
@@ -233,7 +243,8 @@ impl Frame<'_, '_> {
         }
         let [number] = numbers([operand])?;
         let ty = own_type(number);
-        let counted = || self.coerce(number, ty.with_dtype(in_arithmetic(ty.dtype())));
+        let to = self.typed(&[number], ty.with_dtype(in_arithmetic(ty.dtype())));
+        let counted = || self.coerce(number, to);
         Ok(Object::Value(match op {
             UnaryOp::USub => self.b.neg(counted()?)?,
             UnaryOp::Invert => self.b.not(self.alone(number)?)?,

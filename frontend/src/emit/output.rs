@@ -172,7 +172,9 @@ impl Frame<'_, '_> {
             Object::Constant(Constant::Str(_)) => {
                 refuse!("a kernel cannot format a string"; "pad it in the text")
             }
-            Object::Type(ty) if spec.is_empty() => text.push(&ty.to_string()),
+            _ if let Some(ty) = object.as_type().filter(|_| spec.is_empty()) => {
+                text.push(&ty.to_string())
+            }
             Object::Tuple(items) if spec.is_empty() => {
                 let close = if items.len() == 1 { ",)" } else { ")" };
                 let ends = if items.kind() == Kind::List { ["[", "]"] } else { ["(", close] };

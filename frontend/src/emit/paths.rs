@@ -10,6 +10,7 @@ use ruff_text_size::TextRange;
 use super::Frame;
 use crate::fault::{Fault, Result, Span};
 use crate::object::Object;
+use crate::precision::Typed;
 use crate::typing::{self, Pattern};
 
 /// What a variable holds, or why it cannot be read.
@@ -100,7 +101,7 @@ impl Frame<'_, '_> {
             Some(&fault) => Err(fault.clone()),
             None => {
                 let objects: Vec<_> = bindings.into_iter().flatten().collect();
-                typing::join(&objects, &|value| self.b.is_visible(value))
+                typing::join(&objects, self.session.float, &|value| self.b.is_visible(value))
                     .map_err(|fault| Unreadable::Conflict(span, fault))
             }
         }
@@ -179,8 +180,10 @@ impl Frame<'_, '_> {
             (&Pattern::Varying(ty), None) | (&Pattern::Aliased(ty), _) => {
                 vec![self.coerce(object.number()?, ty)?]
             }
-            (&Pattern::Varying(ty), Some(memory)) if memory.ty() == ty => vec![memory],
-            (&Pattern::Varying(ty), Some(memory)) if ty == Type::pointer(ty.dtype()) => {
+            (&Pattern::Varying(ty), Some(memory)) if memory.ty() == ty.held() => vec![memory],
+            (&Pattern::Varying(Typed { ty, .. }), Some(memory))
+                if ty == Type::pointer(ty.dtype()) =>
+            {
                 vec![self.b.generic_pointer(memory)?]
             }
             (Pattern::Varying(_), Some(memory)) => vec![self.b.address(memory)?],

@@ -7,11 +7,14 @@ use oven_dialect::builder::{Builder, Function};
 
 use super::aliases::{mark_aliased, tile_objects, tiles_in};
 use super::annotations::Constexprs;
+use super::indices::Negatives;
+use super::precision::Meetings;
 use super::top_level::Moment;
 use super::{Session, distinct};
 use crate::fault::{Fault, Result, Span};
 use crate::names::locals::Uses;
 use crate::object::FunctionId;
+use crate::precision::Origin;
 use crate::sequence::{Kind, Sequence};
 use crate::typing::Pattern;
 
@@ -24,7 +27,9 @@ pub(super) struct Specialisation {
     pub(super) changed: Vec<usize>,
     /// For each tile of the results, the first that is the same among the arguments' and those.
     pub(super) firsts: Vec<usize>,
-    pub(super) launch_regions: Vec<Span>,
+    pub(super) meetings: Meetings,
+    /// The positions of the run-time arguments that index an array as they are.
+    pub(super) indices: Vec<usize>,
 }
 
 /// Each attempt, with its reports as seen from inside the function. They are given again at every
@@ -32,19 +37,20 @@ pub(super) struct Specialisation {
 #[derive(Default)]
 pub(super) struct Cache(HashMap<Key, (Option<Specialisation>, Vec<Report>)>);
 
-type Key = (FunctionId, Vec<Pattern>, Option<Moment>);
+type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Moment>, Origin);
 
 impl Session<'_> {
     pub(super) fn specialisation(
         &mut self,
         id: FunctionId,
         patterns: &[Pattern],
+        negatives: &Negatives,
         constexprs: &Constexprs,
     ) -> Result<Specialisation> {
-        let key = (id, patterns.to_vec(), self.top_level.moment);
+        let key = (id, patterns.to_vec(), negatives.clone(), self.top_level.moment, self.float);
         if !self.specialisations.0.contains_key(&key) {
             let (mark, range) = (self.reports.len(), self.files.function(id).name.range);
-            let outcome = self.specialise(id, patterns, constexprs);
+            let outcome = self.specialise(id, patterns, negatives, constexprs);
             let outcome =
                 outcome.map_err(|fault| self.report(fault.at(Span { file: id.file, range })));
             let mut reports = distinct(self.reports.split_off(mark));
@@ -65,6 +71,7 @@ impl Session<'_> {
         &mut self,
         id: FunctionId,
         patterns: &[Pattern],
+        negatives: &Negatives,
         constexprs: &Constexprs,
     ) -> Result<Specialisation> {
         let definition = self.files.function(id);
@@ -72,11 +79,14 @@ impl Session<'_> {
         let horizon = self.top_level.horizon_in(id.file);
         let mut frame = self.frame(&b, id.file, horizon);
         let (assigned, mut before) = (Uses::of(&definition.body).bound, Vec::new());
+        let mut parameters = Vec::new();
         for (parameter, pattern) in definition.parameters.iter().zip(patterns) {
             let name = &parameter.name().id;
             let parts = pattern.types().into_iter().enumerate();
             let values = parts.map(|(part, ty)| Ok(b.parameter(&format!("{name}.{part}"), ty)?));
-            let mut object = pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter());
+            let values = values.collect::<Result<Vec<_>>>()?;
+            parameters.extend(&values);
+            let mut object = pattern.fill(&mut values.into_iter());
             // Once the parameter has been assigned, nothing here would hold the caller's tile.
             mark_aliased(&mut object, |_| assigned.contains(name));
             frame
@@ -85,6 +95,7 @@ impl Session<'_> {
             before.extend(tiles_in(&object).into_iter().map(|tile| (name, tile)));
             frame.bind(name, object);
         }
+        frame.watch_indices(&parameters, negatives);
 
         let (mut objects, mut changed) = (vec![frame.function_body(id, constexprs)?], Vec::new());
         for name in frame.lent.clone() {
@@ -101,13 +112,15 @@ impl Session<'_> {
         let first = |tile| all.iter().take_while(|&other| other != tile).count();
         let firsts = all[before.len()..].iter().map(first).collect();
         let results = Pattern::of(&object);
-        let (values, launch_regions) = (frame.flatten(&object, &results)?, frame.launch_regions);
+        let values = frame.flatten(&object, &results)?;
+        let (meetings, indices) = (frame.meetings.get(), frame.used_as_indices(&parameters));
         Ok(Specialisation {
             function: b.finish(&values)?,
             results,
             changed,
             firsts,
-            launch_regions,
+            meetings,
+            indices,
         })
     }
 }

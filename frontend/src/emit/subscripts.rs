@@ -1,6 +1,6 @@
 //! `a[i]`, on memory, vectors, tuples and types.
 
-use oven_dialect::builder::{DType, Number, Operand, Type, Value};
+use oven_dialect::builder::{DType, Operand, Type, Value};
 use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::Frame;
@@ -8,6 +8,7 @@ use super::arguments::Argument;
 use crate::fault::{Fault, Result, refuse};
 use crate::names::vocabulary::{Builtin, conversion_to};
 use crate::object::{Object, is_table};
+use crate::precision::Typed;
 use crate::typing::own_type;
 
 /// A subscript whose parts have been evaluated.
@@ -56,6 +57,7 @@ impl Frame<'_, '_> {
                 Ok(Object::Type(Type::pointer(index.apply(Object::dtype_argument)?)))
             }
             Object::Builtin(Builtin::VectorType) => index.apply(|index| match index.items() {
+                [Object::FLOAT, lanes] => Ok(Object::FloatVector(self.fixed(lanes, "a width")?)),
                 [dtype, lanes] => Ok(Object::Type(Type::Vector(
                     dtype.dtype_argument()?,
                     self.fixed(lanes, "a width")?,
@@ -88,8 +90,11 @@ impl Frame<'_, '_> {
         match (&base.object, &*syntax.value) {
             (&Object::Value(vector), Expr::Name(name)) if vector.ty().lanes().is_some() => {
                 let lane = index.apply(|lane| self.lane_number(vector, lane))?;
-                let changed =
-                    self.b.with_lane(vector, lane, self.stored(value, vector.dtype().into())?)?;
+                // A float that has a width gives it to a vector that has none.
+                let (own, number) = (Typed::of(vector), value.apply(Object::number)?);
+                let ty = self.typed(&[vector.into(), number], own.ty);
+                let new = self.stored(value, Typed { ty: own.ty.dtype().into(), ..ty })?;
+                let changed = self.b.with_lane(self.coerce(vector.into(), ty)?, lane, new)?;
                 self.bind(&name.id, changed.into());
                 Ok(())
             }
@@ -104,24 +109,21 @@ impl Frame<'_, '_> {
             }
             _ => {
                 let (memory, indices) = self.access(base, index)?;
-                Ok(self.b.store_element(
-                    self.stored(value, memory.dtype().into())?,
-                    memory,
-                    indices,
-                )?)
+                Ok(self.b.store_element(self.stored(value, memory.dtype())?, memory, indices)?)
             }
         }
     }
 
     /// A value as a store converts it.
-    pub(super) fn stored(&self, value: &Argument, ty: Type) -> Result<Value> {
+    pub(super) fn stored(&self, value: &Argument, to: impl Into<Typed>) -> Result<Value> {
+        let to = to.into();
         value.apply(|object| {
-            let (number, dtype) = (object.number()?, ty.dtype());
+            let (number, dtype) = (object.number()?, to.ty.dtype());
             if own_type(number).dtype().is_float() && !dtype.is_float() {
                 let conversion = conversion_to(dtype);
                 refuse!("a float cannot be stored as {dtype}"; "convert it with `{conversion}(x)`, or divide with `//`");
             }
-            self.coerce(number, ty)
+            self.coerce(number, to)
         })
     }
 
@@ -146,25 +148,9 @@ impl Frame<'_, '_> {
         })
     }
 
-    /// Arrays do not count from the end. This is no error, since the access may never run.
-    fn warn_if_outside(&mut self, memory: Value, indices: &[Operand], index: &Argument) {
-        let Type::Array(_, shape, _) = memory.ty() else { return };
-        for (&position, &length) in indices.iter().zip(shape.iter()) {
-            if let Some(Number::Integer(position)) = self.known(position)
-                && !(0..length.into()).contains(&position)
-            {
-                let fault =
-                    Fault::new(format!("index {position} is outside a dimension of {length}"));
-                let help = format!("an index there runs from 0 to {}", length - 1);
-                self.session.warn(fault.help(help).at(index.span));
-            }
-        }
-    }
-
     /// The memory and the indices of an access.
-    fn access(&mut self, base: &Argument, index: &Argument) -> Result<(Value, Vec<Operand>)> {
+    fn access(&self, base: &Argument, index: &Argument) -> Result<(Value, Vec<Operand>)> {
         let (memory, indices) = (base.apply(Object::memory)?, self.indices(index)?);
-        self.warn_if_outside(memory, &indices, index);
-        Ok((memory, indices))
+        Ok((memory, index.apply(|_| self.array_indices(memory, indices))?))
     }
 }

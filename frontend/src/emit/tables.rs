@@ -5,6 +5,7 @@ use oven_dialect::builder::{DType, Number, Operand, Type, Value};
 use super::Frame;
 use crate::fault::{Fault, Result, refuse};
 use crate::object::Object;
+use crate::precision::Typed;
 use crate::sequence::Sequence;
 use crate::typing::join_numbers;
 
@@ -90,11 +91,13 @@ impl Frame<'_, '_> {
         }
         let (shape, numbers) = leaves(items)?;
         self.charge_items(numbers.len());
-        let ty = join_numbers(&numbers)?;
+        let ty = self.typed(&numbers, join_numbers(&numbers)?);
         match numbers.iter().map(|&number| self.known(number)).collect::<Option<Vec<_>>>() {
             Some(table) => {
+                numbers.iter().try_for_each(|&number| self.meet(number, ty))?;
+                let dtype = ty.held().dtype();
                 let table =
-                    self.b.at(self.prologue, || self.b.table(ty.dtype(), &shape, &table))?;
+                    ty.tag(self.b.at(self.prologue, || self.b.table(dtype, &shape, &table))?);
                 self.tables.insert(items.clone(), table);
                 self.table_item(table, index)
             }
@@ -105,7 +108,7 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn choose(&self, index: Operand, numbers: &[Operand], ty: Type) -> Result<Object> {
+    fn choose(&self, index: Operand, numbers: &[Operand], ty: Typed) -> Result<Object> {
         let (index, mut chosen) =
             (self.b.convert(index, DType::I64)?, self.coerce(numbers[0], ty)?);
         for (position, &number) in (1_i64..).zip(&numbers[1..]) {

@@ -1,6 +1,6 @@
 //! The vocabulary of tiles and asynchronous copies.
 
-use oven_dialect::builder::{Product, Reduction, Type, Value, Window};
+use oven_dialect::builder::{DType, Product, Reduction, Type, Value, Window};
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
@@ -9,6 +9,7 @@ use super::operators::Truth;
 use crate::fault::{Fault, Result, refuse};
 use crate::names::vocabulary::Tiled;
 use crate::object::Object;
+use crate::precision::{Origin, Typed};
 use crate::typing::in_arithmetic;
 
 fn tile(object: &Object) -> Result<(Value, [u32; 2])> {
@@ -32,8 +33,12 @@ impl Frame<'_, '_> {
             Tiled::CopyAsync => {
                 let [target, i, source, j, count] =
                     arguments.exactly(["dst", "i", "src", "j", "count"])?;
-                let count = count.apply(|count| self.fixed(count, "a count"))?;
-                b.copy_async(self.address(&target, &i)?, self.address(&source, &j)?, count)?;
+                let count: u32 = count.apply(|count| self.fixed(count, "a count"))?;
+                b.copy_async(
+                    self.address(&target, &i, count as usize)?,
+                    self.address(&source, &j, count as usize)?,
+                    count,
+                )?;
             }
             Tiled::CopyTile => {
                 let (target, window) = self.window("dst", arguments)?;
@@ -57,10 +62,12 @@ impl Frame<'_, '_> {
             }
             Tiled::Accumulator => {
                 let ([size], [dtype]) = arguments.take(["shape"], ["dtype"])?;
-                let zeros =
-                    b.constant(Type::Tile(element_type(dtype)?, self.tile_shape(&size)?), 0)?;
+                let is_plain = dtype.as_ref().is_none_or(|it| it.object.is_plain_float());
+                let ty = Type::Tile(element_type(dtype)?, self.tile_shape(&size)?);
+                let ty = if is_plain { self.typed(&[], ty) } else { ty.into() };
+                let zeros = self.coerce(0.into(), ty)?;
                 // Equal constants are one value, but each accumulator is a tile of its own.
-                return Ok(b.get(b.variable(zeros)?)?.into());
+                return Ok(ty.tag(b.get(b.variable(zeros)?)?).into());
             }
             Tiled::Index(coordinate) => {
                 let (_, shape) = arguments.exactly(["acc"])?[0].apply(tile)?;
@@ -82,7 +89,7 @@ impl Frame<'_, '_> {
         let ([first, pointer, offset, stride], [rows, columns]) =
             arguments.take([first, "p", "i", "row_stride"], ["rows", "cols"])?;
         let integer = |argument: Argument, role| argument.apply(|it| self.integer(it, role));
-        let (memory, offset) = self.address(&pointer, &offset)?;
+        let (memory, offset) = self.address(&pointer, &offset, 0)?;
         let mut window = Window::new(memory, offset, integer(stride, "a row stride")?);
         if let Some(rows) = given(rows) {
             window = window.rows(integer(rows, "`rows`")?);
@@ -114,14 +121,21 @@ impl Frame<'_, '_> {
             Ok((_, shape)) => self.stored(&left, Type::Tile(right.dtype(), shape))?,
             Err(_) => left.apply(Object::memory)?,
         };
-        let (addend, _) = sum.apply(tile)?;
+        let (addend, shape) = sum.apply(tile)?;
         if let Object::Aliased(_) = sum.object {
             let fault = Fault::new("`mma` cannot change a tile that may also have another name");
             let help = "reach it by one name only, as in `ol.mma(tiles[i], ...)`, or copy it with `t * 1`; \
                         a helper that assigns to its parameter cannot also change the caller's tile";
             return Err(fault.help(help).at(sum.span));
         }
-        if !self.change_tile(addend, &self.b.mma(addend, left, right, options)?.into())? {
+        // A sum that nobody gave a width takes it from the factors.
+        let dtype = match Typed::of(addend).origin {
+            Origin::Spelled => addend.dtype(),
+            _ if right.dtype() == DType::F64 => DType::F64,
+            _ => DType::F32,
+        };
+        let start = sum.apply(|_| self.coerce(addend.into(), Type::Tile(dtype, shape)))?;
+        if !self.change_tile(addend, &self.b.mma(start, left, right, options)?.into())? {
             let fault = Fault::new(
                 "`mma` adds to its first argument, which must be a variable or an item of one",
             );

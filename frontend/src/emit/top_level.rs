@@ -6,6 +6,7 @@ use oven_dialect::builder::{Builder, Number, Type, Value};
 use ruff_text_size::Ranged;
 
 use super::operators::Truth;
+use super::precision::Meetings;
 use super::{Frame, Session};
 use crate::fault::{Result, Span, refuse};
 use crate::names::globals::END_OF_FILE;
@@ -14,7 +15,7 @@ use crate::typing::Pattern;
 
 /// An object that belongs to no function. Its values, as from `ol.f32(1)`, are typed numbers.
 #[derive(Clone)]
-pub(super) struct Portable(Pattern, Vec<(Type, Number)>);
+pub(super) struct Portable(Pattern, Vec<(Type, Number)>, Meetings);
 
 /// A file, and the number of a top-level statement in it.
 pub(super) type Moment = (usize, usize);
@@ -60,7 +61,7 @@ impl Session<'_> {
             let pattern = Pattern::of(&object);
             let constant = |value: Value| Some((value.ty(), frame.b.as_constant(value)?));
             match frame.flatten(&object, &pattern)?.into_iter().map(constant).collect() {
-                Some(numbers) => Ok(Portable(pattern, numbers)),
+                Some(numbers) => Ok(Portable(pattern, numbers, frame.meetings.get())),
                 None => refuse!("this is not a constant"; "compute it inside the kernel, or write out its value"),
             }
         })
@@ -99,7 +100,8 @@ impl Session<'_> {
 }
 
 impl Frame<'_, '_> {
-    pub(super) fn adopt(&self, Portable(pattern, numbers): Portable) -> Result<Object> {
+    pub(super) fn adopt(&self, Portable(pattern, numbers, meetings): Portable) -> Result<Object> {
+        self.note_meetings(meetings);
         let values = numbers.into_iter().map(|(ty, number)| Ok(self.b.constant(ty, number)?));
         Ok(pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()))
     }

@@ -4,7 +4,6 @@
 from typing import Any
 
 from ._marks import only_on_device
-from ._types import f32
 
 
 @only_on_device
@@ -30,7 +29,7 @@ def wait_copies(pending: int = 0) -> None:
 
 
 @only_on_device
-def accumulator(shape: tuple[int, int], dtype: Any = f32) -> Any:
+def accumulator(shape: tuple[int, int], dtype: Any = float) -> Any:
     """A tile of zeros."""
 
 

@@ -88,7 +88,7 @@ class bf16(_Scalar):
 
 
 class f32(_Scalar):
-    """A float of 32 bits, which is what `float` means in a kernel."""
+    """A float of 32 bits. Unlike `float`, it stays one where it meets an `f64`."""
 
     _on_host = np.float32
 

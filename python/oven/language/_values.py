@@ -17,17 +17,19 @@ def store(v: Any, p: Any, i: Any) -> None:
     """Writes an element, or a vector, at a flat offset."""
     # NumPy's own conversion to fp8 does not saturate.
     convert = {it._on_host: it for it in (f8e4m3, f8e5m2)}.get(p.dtype.type)
-    p.flat[i : i + np.size(v)] = convert(v) if convert else v
+    p.flat[np.arange(i, i + np.size(v))] = convert(v) if convert else v
 
 
 def vload(p: Any, i: Any, width: int = 4, limit: Any = None) -> Any:
     """Adjacent elements, aligned to their size. Lanes at offsets from `limit` on are 0."""
+    i += p.size * (i < 0)
     lanes = [p.flat[k] if limit is None or k < limit else 0 for k in builtins.range(i, i + width)]
     return unstored(np.array(lanes, p.dtype))
 
 
 def vstore(v: Any, p: Any, i: Any, limit: Any = None) -> None:
     """Writes a vector, but not its lanes at offsets from `limit` on."""
+    i += p.size * (i < 0)
     store(v if limit is None else v[: max(limit - i, 0)], p, i)
 
 

@@ -31,4 +31,4 @@ def one_ulp(h: ol.ptr[ol.f16], b: ol.ptr[ol.bf16], h_out: ol.ptr[ol.f16], b_out:
 
 def exact(x64: ol.ptr[ol.f64], out: ol.ptr[ol.f64]):
     x = x64[ol.get_tid_x()]
-    store_all((ol.sqrt(x), 1 / x, ol.floor(x), ol.ceil(x), ol.trunc(x), ol.rint(x), float(x)), out)
+    store_all((ol.sqrt(x), 1 / x, ol.floor(x), ol.ceil(x), ol.trunc(x), ol.rint(x), ol.f32(x)), out)

@@ -31,8 +31,14 @@ def named_product_does_not_fuse(a: float, b: float):
 # CHECK-NEXT: arith.mulf
 # CHECK-NEXT: arith.extf
 # CHECK-NEXT: arith.addf
-def narrower_product_does_not_fuse(a: float, wide: ol.f64):
+def narrower_product_does_not_fuse(a: ol.f32, wide: ol.f64):
     return a * a + wide
+
+
+# CHECK-LABEL: func @unspelled_product_fuses_in_f64
+# CHECK: math.fma {{.*}} : f64
+def unspelled_product_fuses_in_f64(k: int, wide: ol.f64):
+    return k * 0.1 + wide
 
 
 # APART-LABEL: func @written_fma_always_fuses

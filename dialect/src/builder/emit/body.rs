@@ -10,7 +10,8 @@ use crate::Function;
 use crate::builder::arithmetic::assume_no_overflow;
 use crate::builder::program::Definition;
 use crate::builder::statement::{Body, Kind, Role, Slot, Statement};
-use crate::ops::{Broadcast, Exit};
+use crate::ops::kinds::Scope;
+use crate::ops::{Barrier, Broadcast, Exit, Smem, WarpBarrier};
 use crate::stock::Stock;
 
 pub(super) struct BodyEmitter<'e, 'a, 'n> {
@@ -110,19 +111,29 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
         })
     }
 
+    /// Adds the value's name to the location, if it has one.
+    fn naming(&self, b: Builder<'a>, slot: Slot) -> Builder<'a> {
+        self.definition.names.get(&slot).map_or(b, |name| b.located(b.location().named(name)))
+    }
+
     fn statement(&mut self, b: Builder<'a>, statement: &Statement) -> Result<(), Failed> {
         match &statement.kind {
             Kind::Instruction(instruction) => {
                 let operands = self.values(b, &instruction.operands)?;
                 let ty = self.types(instruction.result.as_slice()).pop();
-                let name = instruction.result.and_then(|slot| self.definition.names.get(&slot));
-                let b = name.map_or(b, |name| b.located(b.location().named(name)));
+                let b = instruction.result.map_or(b, |result| self.naming(b, result));
                 let result = (instruction.recipe)(b, &operands, ty);
                 if let Some(offset) = result.filter(|_| instruction.role == Role::Offset) {
                     assume_no_overflow(offset);
                 }
                 self.bind(instruction.result.as_slice(), result.as_slice());
             }
+            Kind::Shared { label, result } => {
+                let (b, ty) = (self.naming(b, *result), self.types(&[*result])[0]);
+                self.bind(&[*result], &[Smem::build(b, label.clone(), ty).memory()]);
+            }
+            Kind::Barrier(Scope::Block) => _ = Barrier::build(b),
+            Kind::Barrier(Scope::Warp) => _ = WarpBarrier::build(b),
             Kind::Call { callee, arguments, results } => {
                 let (inputs, outputs) = (self.types(arguments), self.types(results));
                 let ty = b.context().function_type(&inputs, &outputs);
@@ -138,6 +149,7 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
                 self.branch(b, condition, [then, otherwise], &assigned(statement))?;
             }
             Kind::Loop(looped) => self.repeat(b, looped, &assigned(statement))?,
+            Kind::Landing(_) => {}
             Kind::Exit => _ = Exit::build(b),
             Kind::Labelled(..) | Kind::Leave(_) => unreachable!("structuring removes jumps"),
         }

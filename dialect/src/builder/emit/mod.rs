@@ -11,7 +11,7 @@ use oven_bridge::ir::{self, Context, ContextRef, Location, Module};
 
 use super::program::{Definition, Linkage};
 use super::statement::{Callee, Kind, Position};
-use super::{Function, Program, Type};
+use super::{Function, Program, Type, sharing};
 use crate::attributes::{BLOCK, DEVICE, ELEMENT, KERNEL, NAME, RESTRICT, UNSIGNED};
 use crate::symbols::Symbols;
 
@@ -21,7 +21,8 @@ impl Program {
         let first =
             self.exports.first().map(|function| function.0.position.location(context.as_ref()));
         let module = Module::new(first.unwrap_or(context.as_ref().unknown_location()));
-        let names = Names::of(self);
+        let exports = sharing::allocate(&self.exports, context.as_ref())?;
+        let names = Names::of(&Self { exports });
         let b = ir::Builder::at_end(module.body(), module.root().location());
         let mut emitter = ModuleEmitter { b, names: &names, externals: HashMap::new() };
         for (function, is_exported) in &names.functions {
@@ -33,7 +34,7 @@ impl Program {
 }
 
 impl Position {
-    fn location<'a>(&self, context: ContextRef<'a>) -> Location<'a> {
+    pub(super) fn location<'a>(&self, context: ContextRef<'a>) -> Location<'a> {
         context.location(&self.file, self.line, self.column)
     }
 }

@@ -23,8 +23,8 @@ def saturating(a: ol.ptr, out: ol.ptr[ol.i64]):
 def from_integers(a: ol.ptr[ol.i64], out: ol.ptr[ol.f64], low: ol.ptr[ol.i8]):
     t = ol.get_tid_x()
     x, row = a[t], out + 7 * t
-    row[0], row[1], row[2], row[3] = ol.bf16(x), ol.f16(x), float(x), ol.f64(ol.u64(x))
-    row[4], row[5], row[6], low[t] = float(ol.u8(x)), float(ol.u32(x)), ol.bf16(int(x)), x
+    row[0], row[1], row[2], row[3] = ol.bf16(x), ol.f16(x), ol.f32(x), ol.f64(ol.u64(x))
+    row[4], row[5], row[6], low[t] = ol.f32(ol.u8(x)), ol.f32(ol.u32(x)), ol.bf16(int(x)), x
 
 
 @ol.kernel

@@ -36,7 +36,7 @@ def copy_tile(dst: Pointer, p: Pointer, i: Any, row_stride: Any, rows: Any, cols
     _require_copyable(dst, p)
     if len(dst.shape) != 2:
         raise Refusal("copy_tile fills a 2-D array")
-    first, stride, height, width = p.index(i), *map(offset_of, (row_stride, rows, cols))
+    first, stride, height, width = p.index(i, 0), *map(offset_of, (row_stride, rows, cols))
     if state.thread:
         state.thread.meet("block", None)
         for element in range(state.thread.index, math.prod(dst.shape), state.thread.block.size):

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from functools import reduce
 from typing import Any
 
-from .dtypes import DType, default_type, f32, promote
+from .dtypes import DType, default_type, promote, unspelled
 from .errors import Refusal
 from .memory import Pointer
 from .values import CONSTANTS, Lanes, Scalar, adopt, common_type, convert, is_literal
@@ -31,10 +31,10 @@ def _scalar_join(values: list[Any]) -> DType:
     floating = any(common_type([v]).kind == "f" for v in values)
     other = reduce(promote, types) if types else None
     if not (other and other.bits >= 32 and (other.kind == "f") == floating):
-        types += [f32 if floating else default_type(literal) for literal in literals]
+        types += [unspelled() if floating else default_type(literal) for literal in literals]
     dtype = reduce(promote, types)
-    for literal in literals:
-        adopt(literal, dtype)
+    for value in values:
+        adopt(value, dtype)
     return dtype
 
 
@@ -47,7 +47,8 @@ def join(values: list[Any]) -> Any:
     if all(isinstance(v, tuple) and len(v) == len(first) for v in values):
         return tuple(join(list(column)) for column in zip(*values, strict=True))
     if all(isinstance(v, Lanes) and v.shape == first.shape for v in values):
-        return convert(first, reduce(promote, (v.dtype for v in values)))
+        dtype = reduce(promote, (v.dtype for v in values))
+        return [convert(v, dtype) for v in values].pop()
     if all(isinstance(v, Pointer) and v.dtype is first.dtype for v in values):
         return Pointer(first.buffer)
     raise Refusal("the paths that join here give values with no common type")

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from . import state
-from .dtypes import DType, as_dtype, f32
+from .dtypes import DType, as_dtype, f32, u8
 from .errors import Hazard, Refusal
 from .races import Cell, Cells
-from .values import Scalar, common_type, constant, stored
+from .values import Negative, Scalar, common_type, constant, stored
 from .vectors import Vector, vector
 
 
@@ -27,6 +27,8 @@ class Buffer:
     dtype: DType
     raw: np.ndarray | None = None  # its bytes; None while types are being inferred
     cells: Cells = field(default_factory=Cells)
+    earlier: Buffer | None = None  # the shared array whose contents it starts with
+    is_superseded: bool = False  # a launch-sized region, once another has been asked for
 
     @cached_property
     def data(self) -> np.ndarray:
@@ -45,8 +47,22 @@ class Buffer:
             raise Hazard(f"{kind} of element {index} of a {self.space} array of {self.data.size}")
         if self.space != "local":
             state.thread.use_memory()
+            if self.earlier and kind not in ("write", "atomic store"):
+                self._inherit(index)
             for cell in self.cells_of(index):
                 cell.touch(kind, state.thread.clock, self.space == "shared")
+
+    def _inherit(self, index: int) -> None:
+        """Gives an element that is not set what the latest array that set it has there."""
+        source: Buffer | None = self
+        while source and not all(c.is_set for c in source.cells.of(index, self.dtype.size)):
+            source = source.earlier
+        if source and source is not self:
+            source = replace(source, dtype=self.dtype)
+            source.touch(index, "read")
+            self.data[index] = source.data[index]
+            for cell in self.cells_of(index):
+                cell.is_set = True
 
     def read(self, index: int) -> Scalar:
         if state.thread is None:
@@ -71,6 +87,16 @@ def offset_of(offset: Any) -> int:
     return offset.value
 
 
+def _position(index: Any, extent: int, count: int = 1) -> int:
+    """An index into an array, for `count` elements. A negative constant counts from the end."""
+    position = offset_of(index)
+    if isinstance(index, (int, Negative)):
+        position += extent * (-extent <= position < 0)
+        if count and not 0 <= position <= extent - count and isinstance(index, int):
+            raise Refusal(f"index {index} is outside an extent of {extent}")
+    return position
+
+
 @dataclass(frozen=True, eq=False)
 class Pointer:
     buffer: Buffer
@@ -81,8 +107,13 @@ class Pointer:
     def dtype(self) -> DType:
         return self.buffer.dtype
 
+    def __len__(self) -> int:
+        if not self.shape:
+            raise Refusal("a pointer has no length")
+        return self.shape[0]
+
     def __add__(self, offset: Any) -> Pointer:
-        return Pointer(self.buffer, self.index(offset))
+        return Pointer(self.buffer, self.start + offset_of(offset))
 
     __radd__ = __add__
 
@@ -92,13 +123,17 @@ class Pointer:
             raise Hazard(f"misaligned pointer to {dtype}")
         return Pointer(replace(self.buffer, dtype=dtype), start)
 
-    def index(self, offset: Any) -> int:
-        """Where in the buffer a flat offset leads."""
+    def index(self, offset: Any, count: int = 1) -> int:
+        """Where in the buffer a flat offset leads, from which `count` elements are accessed."""
+        if self.buffer.is_superseded:
+            raise Refusal("two launch-sized regions are alive together")
+        if self.shape:
+            return self.start + _position(offset, math.prod(self.shape), count)
         return self.start + offset_of(offset)
 
-    def span(self, offset: Any, count: int) -> range:
+    def span(self, offset: Any, count: int, is_limited: bool = False) -> range:
         """The elements of a wide access, which must be aligned."""
-        first, size = self.index(offset), self.dtype.size
+        first, size = self.index(offset, 0 if is_limited else count), self.dtype.size
         if state.thread and first * size % min(count * size, 16):
             raise Hazard("misaligned vector access")
         return range(first, first + count)
@@ -111,7 +146,8 @@ class Pointer:
         if len(indices) > len(self.shape):
             raise Refusal(f"{len(indices)} indices for an array of shape {self.shape}")
         flat, rest = 0, self.shape[len(indices) :]
-        for position, extent in zip(map(offset_of, indices), self.shape, strict=False):
+        for index, extent in zip(indices, self.shape, strict=False):
+            position = _position(index, extent)
             if state.thread and not 0 <= position < extent:
                 raise Hazard(f"index {position} on an axis of {extent}")
             flat = flat * extent + position
@@ -138,19 +174,19 @@ def store(v: Any, p: Pointer, i: Any) -> None:
 
 def _end(p: Pointer, limit: Any) -> float:
     """The first element that a vector access leaves alone."""
-    end = math.inf if limit is None else p.index(limit)
+    end = math.inf if limit is None else p.start + offset_of(limit)
     return end if state.thread else math.inf
 
 
 def vload(p: Pointer, i: Any, width: int = 4, limit: Any = None) -> Vector:
     end, zero = _end(p, limit), p.buffer.loaded_type(0)
-    indices = p.span(i, constant(width, "width"))
+    indices = p.span(i, constant(width, "width"), limit is not None)
     return vector(*(p.buffer.read(index) if index < end else zero for index in indices))
 
 
 def vstore(v: Vector, p: Pointer, i: Any, limit: Any = None) -> None:
     end = _end(p, limit)
-    for index, lane in zip(p.span(i, len(v)), v.lanes, strict=True):
+    for index, lane in zip(p.span(i, len(v), limit is not None), v.lanes, strict=True):
         if index < end:
             p.buffer.write(index, lane)
 
@@ -167,16 +203,26 @@ def local(shape: Any, dtype: Any = f32) -> Pointer:
     return _array("local", shape, as_dtype(dtype))
 
 
+def _region_sample(dtype: DType) -> Pointer:
+    if state.region:
+        state.region.is_superseded = True
+    state.region = Buffer("shared", dtype)
+    return Pointer(state.region)
+
+
 def smem(shape: Any = None, dtype: Any = f32) -> Pointer:
-    dtype = as_dtype(dtype)
-    if state.thread is None:
-        return Pointer(Buffer("shared", dtype)) if shape is None else _array("shared", shape, dtype)
-    block = state.thread.block
-    if shape is None:
-        return Pointer(block.dynamic).reinterpreted(dtype)
-    caller = sys._getframe(1)
+    """Each call makes an array, which starts with what the last from its place holds."""
+    dtype, thread = as_dtype(dtype), state.thread
+    if thread is None:
+        return _region_sample(dtype) if shape is None else _array("shared", shape, dtype)
+    caller, block = sys._getframe(1), thread.block
     place = next(islice(caller.f_code.co_positions(), caller.f_lasti // 2, None))
-    key = (caller.f_code.co_filename, place, shape, dtype)
-    if key not in block.arrays:
-        block.arrays[key] = _array("shared", shape, dtype)
-    return block.arrays[key]
+    family = None if shape is None else (caller.f_code.co_filename, place, shape, dtype)
+    made = block.arrays[family]
+    if thread.arrays_made[family] == len(made):
+        size = block.launch.shared_bytes
+        made.append(_array("shared", size, u8) if shape is None else _array("shared", shape, dtype))
+        made[-1].buffer.earlier = made[-2].buffer if made[1:] else None
+    array = made[thread.arrays_made[family]]
+    thread.arrays_made[family] += 1
+    return array.reinterpreted(dtype) if shape is None else array

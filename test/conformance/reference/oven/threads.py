@@ -5,18 +5,16 @@ from __future__ import annotations
 import itertools
 import math
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
 from greenlet import greenlet
 
 from . import state
-from .dtypes import u8
 from .errors import KERNEL_MARK, Hazard
-from .memory import Buffer, Pointer
+from .memory import Pointer
 from .races import Clock
 from .regions import Path, Trail
 
@@ -48,6 +46,7 @@ class Thread:
         self.block, self.index, self.position = block, index, position
         self.clock = Clock(block.index, index)
         self.trail = Trail()
+        self.arrays_made: Counter[Hashable] = Counter()
         self.copies: list[list[tuple]] = [[]]  # committed groups, then the open one
         self.waiting: Meeting | None = None
         self.answer: Any = None
@@ -79,10 +78,9 @@ class Thread:
 class Block:
     def __init__(self, launch: Launch, index: int, position: tuple[int, ...]) -> None:
         self.launch, self.index, self.position = launch, index, position
-        self.arrays: dict[Hashable, Pointer] = {}
+        self.arrays: dict[Hashable, list[Pointer]] = defaultdict(list)
         # For each region, the warps in which a thread has left it and then used memory.
         self.passed: dict[Path, set[int]] = defaultdict(set)
-        self.dynamic = Buffer("shared", u8, np.zeros(launch.shared_bytes, np.uint8))
 
     @property
     def size(self) -> int:

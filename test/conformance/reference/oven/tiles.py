@@ -5,7 +5,7 @@ from functools import partial, reduce
 from typing import Any
 
 from . import state
-from .dtypes import DType, as_dtype, f32, i32
+from .dtypes import DType, as_dtype, f32, f64, i32, shown, unspelled
 from .errors import Refusal
 from .memory import Pointer, offset_of
 from .values import Lanes, Scalar, apply, constant, stored
@@ -39,8 +39,8 @@ def _tile(shape: Shape, dtype: DType, element: Callable[[int, int], Any]) -> Acc
     return Accumulator(lanes or [dtype(1)] * shape[1], shape)
 
 
-def accumulator(shape: Shape, dtype: Any = f32) -> Accumulator:
-    return _tile(shape, as_dtype(dtype), lambda row, col: 0)
+def accumulator(shape: Shape, dtype: Any = float) -> Accumulator:
+    return _tile(shape, unspelled() if dtype is float else as_dtype(dtype), lambda row, col: 0)
 
 
 def row_index(acc: Accumulator) -> Accumulator:
@@ -76,6 +76,9 @@ def mma(
     (rows, depth), (depth_b, cols) = a.shape[::step_a], b.shape[::step_b]
     if depth != depth_b or (rows, cols) != acc.shape:
         raise Refusal("the shapes in this mma do not agree")
+    if shown(acc.dtype) is not acc.dtype:
+        acc.dtype = f64 if b.dtype is f64 else f32
+        acc.lanes = list(map(acc.dtype, acc.lanes))
     if state.thread is None:
         return
     own = dict(zip(_share(a.shape), b.dtype(a).lanes, strict=False)) if held else {}
@@ -91,7 +94,7 @@ def _window(
     shape: Shape, p: Pointer, i: Any, row_stride: Any, rows: Any, cols: Any
 ) -> Iterator[tuple[int, int]]:
     """The running thread's lanes within `rows` and `cols`, each with its place in memory."""
-    first, stride = p.index(i), offset_of(row_stride)
+    first, stride = p.index(i, 0), offset_of(row_stride)
     height, width = (
         n if k is None else offset_of(k) for k, n in zip((rows, cols), shape, strict=True)
     )

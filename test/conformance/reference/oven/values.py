@@ -7,8 +7,22 @@ from collections.abc import Callable, Iterable
 from functools import reduce, wraps
 from typing import Any
 
+from . import state
 from .arithmetic import COMPARISONS, FLOAT, INTEGER
-from .dtypes import DType, Number, boolean, default_type, f32, i32, promote
+from .dtypes import (
+    DType,
+    Number,
+    boolean,
+    default_type,
+    f32,
+    f64,
+    i32,
+    passed_float,
+    promote,
+    python_float,
+    shown,
+    unspelled,
+)
 from .errors import Refusal
 
 CONSTANTS = (bool, int, float)
@@ -48,6 +62,20 @@ class Scalar(Operand):
         return format(self.value, spec) if spec else str(self)
 
 
+class Negative(Scalar):
+    """A negative constant with a type, which as an index counts from the end."""
+
+    __slots__ = ()
+
+
+def mark_constant(value: Any, source: Any) -> Any:
+    """`value`, which is a conversion of `source`."""
+    is_integer = isinstance(value, Scalar) and value.dtype.kind == "i"
+    if is_integer and isinstance(source, (int, Negative)) and value.value < 0:
+        return Negative(value.dtype, value.value)
+    return value
+
+
 class Lanes(Operand):
     """Several scalars of one type, on which operators and math act one by one."""
 
@@ -80,14 +108,34 @@ def per_lane(function: Callable) -> Callable:
     return lifted
 
 
+def _meet(source: DType, target: DType) -> None:
+    if (source, target) == (passed_float, f64):
+        raise Refusal("a float parameter has 32 bits, but meets an f64")
+    state.widens |= (source, target) == (python_float, f64)
+    if (source, target) == (python_float, passed_float) and state.refuses_narrowing:
+        raise Refusal("a float parameter has 32 bits, but meets a float that is computed in f64")
+
+
 @per_lane
 def convert(value: Scalar | Number, dtype: DType) -> Scalar:
     """An explicit conversion. Even to the value's own type, it makes an overflow a plain wrap."""
     if isinstance(value, Scalar):
+        if state.thread is None:
+            _meet(value.dtype, dtype)
         return Scalar(dtype, value.value if value.dtype is dtype else dtype.cast(value.value))
     if not isinstance(value, CONSTANTS):
         raise Refusal(f"cannot convert this value to {dtype}")
     return Scalar(dtype, dtype.cast(value))
+
+
+def float_type(value: Any) -> DType:
+    """What `float` means for this value: an `f32` stays as it is."""
+    own = getattr(value, "dtype", None)
+    return own if own and shown(own) is f32 else unspelled()
+
+
+def to_float(value: Any) -> Any:
+    return convert(value, float_type(value))
 
 
 def adopt(value: Scalar | Number, dtype: DType) -> Scalar:
@@ -128,7 +176,7 @@ def common_type(operands: Iterable[Any]) -> DType:
             raise Refusal("expected a number")
     dtype = reduce(promote, types or literals)
     for literal in literals:
-        if dtype is boolean or (literal is f32 and dtype.kind != "f"):
+        if dtype is boolean or (literal.kind == "f" and dtype.kind != "f"):
             dtype = promote(dtype, literal)
     return dtype
 
@@ -172,7 +220,7 @@ def apply(name: str, a: Any, b: Any) -> Any:
             raise Refusal(f"'{name}' needs integers")
         return Scalar(dtype, dtype.round(FLOAT[name](x.value, y.value, dtype)))
     if name == "truediv":
-        return apply(name, convert(x, f32), convert(y, f32))
+        return apply(name, to_float(x), to_float(y))
     exact = INTEGER[name](x.value, y.value, dtype)
     result = dtype.cast(exact)
     wrapped = result != exact or x.overflowed or y.overflowed
