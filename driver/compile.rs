@@ -12,7 +12,7 @@ use crate::source::Kind;
 use crate::specialise::{keep_only, specialise};
 use crate::{
     Diagnostics, Emit, Error, InstructionSet, Kernel, LlvmModule, Options, Source, Target, codegen,
-    contexts, kernel,
+    contexts, kernel, signature,
 };
 
 /// The parsers, MLIR and LLVM all recurse on nested code. Only the pages used cost memory.
@@ -67,6 +67,7 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
         module.run(pipelines::BEFORE_INSTRUMENTING)?;
         let plan = passes::instrument(module)?.remove(0);
         module.run(&pipelines::unguarded_to_cpu(simd))?;
+        signature::attach(module, std::slice::from_ref(&kernel));
         Ok((kernel, plan, codegen::generate_or_recall(module, target, Emit::So, options)?))
     };
     let ((kernel, plan, code), warnings) = with_module(source, options, generate)?;
@@ -206,6 +207,7 @@ fn lower_to_llvm_dialect(
         return Err(module.root().location().error("there is no kernel to compile"));
     }
     module.run(&rest)?;
+    signature::attach(module, &kernels);
     if options.line_info {
         passes::add_line_info(module, options.processor())?;
     }
