@@ -12,11 +12,8 @@ use crate::source::Kind;
 use crate::specialise::{keep_only, specialise};
 use crate::{
     Diagnostics, Emit, Error, InstructionSet, Kernel, LlvmModule, Options, Source, Target, codegen,
-    contexts, kernel, signature,
+    contexts, kernel, signature, workspace,
 };
-
-/// The parsers, MLIR and LLVM all recurse on nested code. Only the pages used cost memory.
-pub(crate) const STACK_BYTES: usize = 512 << 20;
 
 /// The result of compiling.
 #[derive(Debug, Clone)]
@@ -126,7 +123,7 @@ fn with_module<T>(
             Err(Failed) => Err(Error::Source(diagnostics)),
         }
     };
-    stacker::grow(STACK_BYTES, || match source.0 {
+    workspace::with(|| match source.0 {
         // It may hold resources, whose names a context keeps.
         Kind::Mlir(_) => work(&Context::new(&EXTENSION)),
         _ => contexts::with_used(work),

@@ -32,6 +32,7 @@ mod signature;
 mod source;
 mod specialise;
 mod target;
+mod workspace;
 
 pub use cache::Cache;
 pub use codegen::LlvmModule;

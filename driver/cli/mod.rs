@@ -14,7 +14,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::panic;
 
-use crate::compile::STACK_BYTES;
+use crate::workspace;
 use crate::{Diagnostics, Emit, Error};
 
 use arguments::{Command, CommandLine, Input, Output};
@@ -61,15 +61,13 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 #[inline]
 pub fn opt_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let overview = c"MLIR's optimizer driver, with Oven\n";
-    stacker::grow(STACK_BYTES, || {
-        oven_bridge::opt_main(overview, &oven_dialect::EXTENSION, arguments)
-    })
+    workspace::with(|| oven_bridge::opt_main(overview, &oven_dialect::EXTENSION, arguments))
 }
 
 /// Likewise for `oven-lsp-server`, which is `mlir-lsp-server` with the `oven` dialect.
 #[inline]
 pub fn lsp_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    stacker::grow(STACK_BYTES, || oven_bridge::lsp_main(&oven_dialect::EXTENSION, arguments))
+    workspace::with(|| oven_bridge::lsp_main(&oven_dialect::EXTENSION, arguments))
 }
 
 /// Writes a file as the command does: whole or not at all, and never over Python.

@@ -6,8 +6,8 @@ use oven_frontend::{Declaration, no_such_kernel};
 
 use super::names::is_word;
 use super::refusal;
-use crate::compile::STACK_BYTES;
 use crate::source::Kind;
+use crate::workspace;
 use crate::{Define, Error, Options, Source};
 
 /// A kernel with values for its `constexpr` parameters, parsed from `NAME=KERNEL:T=f16,TILE=32`.
@@ -120,7 +120,7 @@ fn declarations(source: &Source, options: &Options) -> Result<Vec<Declaration>, 
     if let Kind::Python(file, imports) = &source.0 {
         let import = |module: &str| imports.find(module);
         let list = || oven_frontend::declarations(file.clone(), &import);
-        if let Some(declared) = stacker::grow(STACK_BYTES, list) {
+        if let Some(declared) = workspace::with(list) {
             return Ok(declared);
         }
     }

@@ -7,5 +7,7 @@ mod launch;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use super::launch::{call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack};
+    use super::launch::{
+        call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack, host::in_default_mode,
+    };
 }

@@ -80,14 +80,14 @@ def compile(
         own = source._promises.block
         if shape and own is not None and _in_three_dimensions(own) != shape:
             raise ValueError(f"{source!r} fixes blocks of {own}, not {block}")
-        native = source._captured().source()
+        native = _native.in_default_mode(source._captured).source()
         fma, fast_math = fma and source._options.fma, fast_math or source._options.fast_math
         cache, line_info = cache and source._options.cache, line_info or source._options.line_info
     elif isinstance(source, str):
         native = _native.Source.of_text("<string>", source, "")
     else:
         native = _native.Source.of_file(source)
-    spelt = [define(name, value) for name, value in (defines or {}).items()]
+    spelt = _native.in_default_mode(lambda: [define(*item) for item in (defines or {}).items()])
     return Compiled(
         native, target, Settings(kernel, spelt, shape, fma, fast_math, cache, line_info)
     )

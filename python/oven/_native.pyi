@@ -1,12 +1,15 @@
 """The extension module in `python/src`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from ._kernel import Settings, Slot
 
 VERSION: str
+T = TypeVar("T")
+
+def in_default_mode(function: Callable[[], T]) -> T: ...
 
 class Source:
     @staticmethod

@@ -10,7 +10,7 @@ use crate::instance::Instance;
 use crate::launch::call::{Call, Launcher};
 use crate::launch::dispatch::Dispatcher;
 use crate::launch::errors::{self, KernelError};
-use crate::launch::signals::interruptible;
+use crate::launch::host::interruptible;
 use crate::launch::variants::open;
 use crate::{background, diagnostics};
 

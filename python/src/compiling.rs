@@ -8,6 +8,7 @@ use oven::{Cache, Define, Emit, Excerpt, Options, Target};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::launch::host::Visit;
 use crate::{background, diagnostics};
 
 #[pyclass(frozen, module = "oven._native")]
@@ -78,6 +79,7 @@ impl Source {
         emit: Option<&str>,
         settings: Settings,
     ) -> PyResult<(String, Vec<u8>)> {
+        let _visit = Visit::begin(py);
         let target: Option<Target> =
             target.map(str::parse).transpose().map_err(PyValueError::new_err)?;
         let emit = emit.map(str::parse).transpose().map_err(PyValueError::new_err)?;

@@ -6,7 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::compiling::{Settings, Source};
-use crate::diagnostics;
+use crate::{background, diagnostics};
 
 #[pyclass(frozen, module = "oven._native")]
 pub(crate) struct Instance {
@@ -41,8 +41,9 @@ impl Instance {
     #[new]
     fn new(py: Python<'_>, source: Py<Source>, settings: Settings) -> PyResult<Self> {
         let options = settings.options(Emit::So, Some(Target::Cpu(InstructionSet::Host)))?;
-        let kernels = py.detach(|| oven::kernels(&source.get().0, &options));
-        let kernel = kernels.map_err(diagnostics::error)?.into_iter().next();
+        let request = (source.get().0.clone(), options.clone());
+        let kernels = background::compile(py, move || oven::kernels(&request.0, &request.1))?;
+        let kernel = kernels.into_iter().next();
         let kernel = kernel.ok_or_else(|| PyValueError::new_err("there is no kernel"))?;
         Ok(Self { source, options, kernel })
     }
@@ -88,8 +89,8 @@ impl Instance {
             .fold(options.block(block).restrict(is_apart), |options, (name, bits)| {
                 options.argument(name, *bits)
             });
-        let compiled = py.detach(|| oven::compile(&self.source.get().0, &options));
-        let mut compiled = compiled.map_err(diagnostics::error)?;
+        let source = self.source.get().0.clone();
+        let mut compiled = background::compile(py, move || oven::compile(&source, &options))?;
         diagnostics::warn(py, &compiled.warnings)?;
         Ok((compiled.bytes, compiled.kernels.remove(0).symbol))
     }

@@ -20,7 +20,9 @@ mod _native {
         checking::checker,
         compiling::{Source, cache_get, cache_put},
         instance::Instance,
-        launch::{call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack},
+        launch::{
+            call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack, host::in_default_mode,
+        },
     };
 
     #[pymodule_export]
@@ -28,8 +30,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        let finish = wrap_pyfunction!(super::background::finish_compilations, module)?;
-        module.py().import("atexit")?.call_method1("register", (finish,)).map(drop)
+        super::launch::host::register_hooks(module)
     }
 
     #[pyfunction]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import oven.language as ol
+from oven._native import in_default_mode
 
 
 @functools.cache
@@ -66,7 +67,7 @@ def each(function: Callable[..., Any], *values: Any, result: Any = None, dtype: 
     With `dtype`, they all get that type first. The result has the first one's unless that is given.
     """
     arrays = np.broadcast_arrays(
-        *(np.asarray(value, dtype or _own_type(value)) for value in values)
+        *in_default_mode(lambda: [np.asarray(it, dtype or _own_type(it)) for it in values])
     )
     return _run(function, list(arrays), result or arrays[0].dtype, arrays[0].shape, (1,) * 4)
 

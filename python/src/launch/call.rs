@@ -11,7 +11,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use super::arrays::{Array, Place};
 use super::dispatch::{Dispatcher, Few};
 use super::geometry::Geometry;
-use super::signals::interruptible;
+use super::host::{Visit, interruptible};
 use super::variants::{Instance, Variant, open};
 use super::{errors, scalars, trial};
 
@@ -109,6 +109,7 @@ impl Launcher {
         positional: &Bound<'_, PyTuple>,
         named: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<()> {
+        let _visit = Visit::begin(positional.py());
         let (py, call) = (positional.py(), self.call(positional, named)?);
         if call.launch.grid.contains(&0) {
             return Ok(());
@@ -136,6 +137,7 @@ impl Launcher {
         positional: &Bound<'_, PyTuple>,
         named: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Option<f64>> {
+        let _visit = Visit::begin(positional.py());
         let (py, call) = (positional.py(), self.call(positional, named)?);
         if call.launch.grid.contains(&0) {
             return Ok(None);
@@ -151,6 +153,7 @@ impl Launcher {
         positional: &Bound<'_, PyTuple>,
         named: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<(String, Option<String>)> {
+        let _visit = Visit::begin(positional.py());
         let call = self.call(positional, named)?;
         let device = open(call.place)?;
         let first = call.arrays.first().map(|&(position, _)| &call.instance.parameters()[position]);

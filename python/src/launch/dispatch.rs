@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::call::{Launcher, run};
 use super::guards::Guard;
+use super::host::Visit;
 use super::scalars;
 use super::variants::Instance;
 use super::versions::{Versions, lock};
@@ -73,6 +74,7 @@ impl Dispatcher {
 
     /// The source for a launch now. It is the same object until a guard fails.
     fn _source(this: &Bound<'_, Self>) -> PyResult<Py<PyAny>> {
+        let _visit = Visit::begin(this.py());
         Ok(Self::capture(this)?.source.clone_ref(this.py()))
     }
 

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use super::call::Call;
 use super::errors::of_runtime;
-use super::signals::interruptible;
+use super::host::interruptible;
 use super::variants::Variant;
 
 const BUDGET: Duration = Duration::from_millis(50);

@@ -10,8 +10,8 @@ use super::memory::Guarded;
 use super::work::Work;
 use crate::{Error, Observer, Result};
 
-/// For a kernel's spills and the functions that it calls. Only the pages that it touches cost memory.
-const STACK_BYTES: usize = 8 << 20;
+/// The most address space that a thread keeps in stacks between launches.
+const MAX_KEPT_BYTES: usize = 64 << 20;
 
 /// Why a gang has stopped.
 pub(super) enum Pause {
@@ -86,11 +86,14 @@ impl Scratch {
         outcome
     }
 
+    pub(super) fn is_worth_keeping(&self) -> bool {
+        self.stacks.len() * self.stack_bytes <= MAX_KEPT_BYTES
+    }
+
     /// Makes sure of the stacks, and returns the shared memory.
     fn prepare(&mut self, work: &Work<'_>) -> Result<*mut u8> {
-        let stack_bytes = STACK_BYTES + work.record.private_bytes as usize;
-        if self.stack_bytes < stack_bytes {
-            (self.stacks, self.stack_bytes) = (Vec::new(), stack_bytes);
+        if self.stack_bytes < work.stack_bytes {
+            (self.stacks, self.stack_bytes) = (Vec::new(), work.stack_bytes);
         }
         while self.stacks.len() < if work.record.barriers == 0 { 1 } else { work.gangs as usize } {
             let stack = DefaultStack::new(self.stack_bytes);

@@ -4,9 +4,9 @@ use memmap2::{Advice, MmapMut, MmapOptions, MmapRaw};
 
 use crate::{Error, Result, backend};
 
-/// Address space on each side of an allocation, so that a stray access faults instead of damaging
-/// the process. It is a multiple of every page size, huge pages too.
-const GUARD_BYTES: usize = 64 << 20;
+/// Address space on each side of an allocation, so that an unchecked access nearby faults instead of
+/// damaging the process. It is a multiple of every page size, huge pages too, and over 64 pages.
+const GUARD_BYTES: usize = 4 << 20;
 const ALIGNMENT: usize = 128;
 
 /// Zeroed memory that ends just before a guard.

@@ -17,7 +17,9 @@ use std::sync::Arc;
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
-use crate::{Argument, Error, Interrupt, Launch, Observer, Probe, Result, backend};
+use crate::{
+    Argument, DefaultFloatMode, Error, Interrupt, Launch, Observer, Probe, Result, backend,
+};
 use abi::{Entry, FORMAT_VERSION, Record};
 use block::Scratch;
 use watch::Watch;
@@ -27,6 +29,12 @@ use work::Work;
 const MAX_BLOCK_THREADS: u64 = 1024;
 const MAX_SHARED_BYTES: u64 = 227 << 10;
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+
+/// The stack for the functions of the runtime and of the C library, and for an observer.
+const CALLEE_BYTES: usize = 256 << 10;
+const OBSERVER_BYTES: usize = 1 << 20;
+/// A slot in a frame has at most 64 bytes, and the code that fills it at least 6.
+const FRAME_BYTES_PER_CODE_BYTE: usize = 11;
 
 pub(crate) struct Processor {
     /// Portable code calls it for `fma` and for rounding.
@@ -68,7 +76,7 @@ impl backend::Device for Processor {
         let library = unsafe { Library::open(Some(file.path()), RTLD_NOW | RTLD_LOCAL) };
         let path = format!("{}: ", file.path().display());
         let library = library.map_err(|error| system(error.to_string().replace(&path, "")))?;
-        Ok(Arc::new(Module { library, _device: self }))
+        Ok(Arc::new(Module { library, code_bytes: code.len(), _device: self }))
     }
 
     fn synchronize(&self) -> Result<()> {
@@ -78,6 +86,7 @@ impl backend::Device for Processor {
 
 struct Module {
     library: Library,
+    code_bytes: usize,
     _device: Arc<Processor>,
 }
 
@@ -106,7 +115,9 @@ impl backend::Module for Module {
             (std::mem::transmute::<*const u8, Entry>(symbol("kernel")?), *record, texts)
         };
         let texts = String::from_utf8_lossy(texts).split('\0').map(String::from).collect();
-        Ok(Box::new(Kernel { entry, record, texts, _module: self }))
+        let frames = record.private_bytes as usize + FRAME_BYTES_PER_CODE_BYTE * self.code_bytes;
+        let stack_bytes = (frames + CALLEE_BYTES).next_multiple_of(CALLEE_BYTES);
+        Ok(Box::new(Kernel { entry, record, texts, stack_bytes, _module: self }))
     }
 }
 
@@ -114,6 +125,7 @@ struct Kernel {
     entry: Entry,
     record: Record,
     texts: Vec<String>,
+    stack_bytes: usize,
     _module: Arc<Module>,
 }
 
@@ -155,11 +167,10 @@ impl backend::Kernel for Kernel {
         observer: &mut Observer<'_>,
         interrupt: &mut Interrupt<'_>,
     ) -> Result<()> {
-        let work = self.work(launch, arguments)?;
-        let mut watch = Watch::new(&work, interrupt);
+        let mut work = self.work(launch, arguments)?;
+        work.stack_bytes += OBSERVER_BYTES;
         // SAFETY: the caller vouches for the arguments.
-        let outcome = unsafe { run(&work, 1, observer, Some(&mut || watch.ask_if_due())) };
-        watch.finish(outcome)
+        unsafe { run_here(&work, observer, interrupt) }
     }
 
     unsafe fn launch(
@@ -170,17 +181,32 @@ impl backend::Kernel for Kernel {
         interrupt: &mut Interrupt<'_>,
     ) -> Result<()> {
         let unobserved = |_: Probe<'_>| ControlFlow::Continue(());
+        let work = self.work(launch, arguments)?;
         if launch.grid == [1; 3] {
             // SAFETY: the caller vouches for the arguments.
-            return unsafe { self.observe(launch, arguments, &mut { unobserved }, interrupt) };
+            return unsafe { run_here(&work, &mut { unobserved }, interrupt) };
         }
-        let work = self.work(launch, arguments)?;
         let mut watch = Watch::new(&work, interrupt);
         // SAFETY: as above.
         let task = |workers| unsafe { run(&work, workers, &mut { unobserved }, None) };
         let outcome = workers::share(&task, watch::INTERVAL, || watch.ask());
         watch.finish(outcome)
     }
+}
+
+/// Runs all the blocks on this thread.
+///
+/// # Safety
+/// The arguments must suit the kernel.
+unsafe fn run_here(
+    work: &Work<'_>,
+    observer: &mut Observer<'_>,
+    interrupt: &mut Interrupt<'_>,
+) -> Result<()> {
+    let mut watch = Watch::new(work, interrupt);
+    // SAFETY: the caller makes the same promise.
+    let outcome = unsafe { run(work, 1, observer, Some(&mut || watch.ask_if_due())) };
+    watch.finish(outcome)
 }
 
 /// Runs this thread's share of the blocks.
@@ -196,8 +222,11 @@ unsafe fn run(
     thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
     // It is taken out, since a poll may launch another kernel. A thread that is ending has none.
     let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
+    let _mode = DefaultFloatMode::enter();
     // SAFETY: the caller makes the same promise.
     let outcome = unsafe { scratch.run(work, work.blocks(workers), observer, on_poll) };
-    _ = SCRATCH.try_with(|kept| kept.set(scratch));
+    if scratch.is_worth_keeping() {
+        _ = SCRATCH.try_with(|kept| kept.set(scratch));
+    }
     outcome.inspect_err(|_| work.stop())
 }
