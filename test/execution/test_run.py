@@ -129,6 +129,32 @@ def test_a_stray_access_stops_the_launch_and_saves_nothing(folder, offset):
     assert f"it writes `y[{offset}]`, but `y` has 8 elements" in done.stderr
 
 
+STOCK = """\
+func.func @k(%x: !llvm.ptr {oven.element = i32}, %i: i32) attributes {oven.kernel} {
+  %p = llvm.getelementptr %x[%i] : (!llvm.ptr, i32) -> !llvm.ptr, i32
+  %yes = arith.cmpi eq, %i, %i : i32
+  %q = llvm.select %yes, %p, %x : i1, !llvm.ptr
+  ACCESS
+  return
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("access", "last"),
+    [
+        ("%0 = llvm.atomicrmw add %p, %i monotonic : !llvm.ptr, i32", 7),
+        ("llvm.store %i, %q : i32, !llvm.ptr", 7),
+        ("llvm.store %x, %p {alignment = 4 : i64} : !llvm.ptr, !llvm.ptr", 6),
+    ],
+)
+def test_the_accesses_of_the_llvm_dialect_are_checked_too(folder, access, last):
+    (folder / "k.mlir").write_text(STOCK.replace("ACCESS", access))
+    command = "oven run k.mlir --grid=1 --block=1 arg0=zeros:8".split()
+    assert attempt(*command, f"arg1={last}").returncode == 0
+    assert "k.mlir:5:" in attempt(*command, f"arg1={last + 1}").stderr
+
+
 def test_an_argument_within_another_ends_where_that_does():
     assert scale(x="y+2", n="4").returncode == 0
     assert "it reads `x[4]`, but `x` has 4 elements" in scale(x="y+2", n="5").stderr

@@ -106,6 +106,8 @@ FORMS = [
     ("for k in range(99):\n        if k == i:\n            return\n        p[k] = 1", 8, "`p[8]`"),
     ("for k in range(99):\n        if k < i:\n            p[k] = 1", 8, "writes `p[8]`"),
     ("for k in range(t, i, 4):\n        p[k] = 1", 8, "writes `p[8]`"),
+    ('ol.intrinsic("llvm.memset", None, p + 1, ol.i8(0), i, False)', 28, "writes `p[33]`"),
+    ('ol.intrinsic("llvm.memcpy", None, q, p + i, ol.i64(4), False)', 7, "reads `p[36]`"),
     ("ol.store_tile(ol.accumulator((2, 4)), p, 0, i)", 4, "writes `p[8]`"),
     ("ol.copy_tile(tile, p, 2, 8, rows=1, cols=i)", 6, "reads `p[8]`"),
 ]

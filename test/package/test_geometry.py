@@ -113,6 +113,14 @@ def test_a_wrong_block_does_not_become_a_grid_that_repeats_work():
 
     assert marked(lambda out: queue[3, 8](out, np.zeros(1, np.int32))) == 24
 
+    @ol.kernel(block=256)
+    def count(total: ol.ptr[int], n: int):
+        if ol.get_bid_x() * 256 + ol.get_tid_x() < n:
+            ol.atomic_add(total, 0, 1)
+
+    with pytest.raises(ValueError, match="fixes blocks"):
+        count[4, 128](np.zeros(1, np.int32), 1000)
+
 
 @pytest.mark.parametrize("grid", [(3, 4), (3, 5), (3, 4, 2)])
 @pytest.mark.parametrize("fixed", [None, 4])

@@ -88,12 +88,12 @@ def release(flag: ol.ptr[ol.i32]):
     ol.atomic_store(flag, 0, 1)
 
 
-@pytest.mark.parametrize("grid", [1, 4])
+@pytest.mark.parametrize("grid", [1, 256])
 def test_a_handler_that_does_not_raise_may_launch_and_the_kernel_goes_on(grid):
     flag = np.ones(1, np.int32)
     wait[grid, 1](flag)
     flag[0] = 0
-    with handling(lambda *_: release[1, 1](flag)):
+    with handling(lambda *_: release[grid, 1](flag)):
         wait[grid, 1](flag)
     assert flag[0] == 1
 
@@ -117,20 +117,23 @@ def test_ctrl_c_ends_a_trial():
 
 
 SLOW = """
-import signal, oven
+import os, signal, oven
 source = '''
 import oven.language as ol
 def k(x: ol.ptr):
     for j in ol.static_range(30):
         x[ol.get_tid_x() * j] += ol.exp(x[j])
 '''
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.01)
+def interrupt_once_compiling(*_):
+    if len(os.listdir("/proc/self/task")) > 1:
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        raise KeyboardInterrupt
+signal.signal(signal.SIGALRM, interrupt_once_compiling)
+signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
 try:
-    oven.compile(source, target="cpu-avx2", cache=False).code
+    oven.compile(source, target="cpu-avx2", cache=False)
 except KeyboardInterrupt:
-    with open("/proc/self/status") as status:
-        print(any(line.split() == ["Threads:", "2"] for line in status))
+    print(len(os.listdir("/proc/self/task")) > 1)
 """
 
 

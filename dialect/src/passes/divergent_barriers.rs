@@ -25,7 +25,7 @@ pub(super) static VERIFY: PassDefinition = PassDefinition {
 
 pub(super) static WARN: PassDefinition = PassDefinition {
     name: "oven-warn-divergent-barriers",
-    summary: "Warn of what oven-verify-barriers would refuse, and go on. No pipeline runs it",
+    summary: "Warn of what oven-verify-barriers refuses, in a pipeline that should go on",
     options: &[],
     dialect: &DIALECT,
     action: Action::Pass(|pass| {

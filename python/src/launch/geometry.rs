@@ -142,7 +142,9 @@ impl Geometry {
         }
         // Blocks that nothing tells apart would repeat each other's work, and race.
         let repeats = u64::from(grid[1]) * u64::from(grid[2]) > 1 && !reads_extent;
-        if repeats && !kernel.has_atomics { Err(self.repeating(bare, kernel)) } else { Ok(true) }
+        // Unless they draw their work from a counter. With a position along x, it is a wrong block.
+        let takes_tickets = kernel.has_atomics && !kernel.reads_grid[0];
+        if repeats && !takes_tickets { Err(self.repeating(bare, kernel)) } else { Ok(true) }
     }
 
     fn repeating(&self, bare: Bare, kernel: &Signature) -> String {

@@ -189,7 +189,15 @@ impl backend::Kernel for Kernel {
         let mut watch = Watch::new(&work, interrupt);
         // SAFETY: as above.
         let task = |workers| unsafe { run(&work, workers, &mut { unobserved }, None) };
-        let outcome = workers::share(&task, watch::INTERVAL, || watch.ask());
+        let outcome = workers::share(&task, |job| {
+            while !job.ends_within(watch::INTERVAL) && watch.ask() {
+                // The workers may all be in a launch that waits for this one.
+                // SAFETY: as above.
+                job.stand_in(|workers| unsafe {
+                    run(&work, workers, &mut { unobserved }, Some(&mut || watch.ask_if_due()))
+                });
+            }
+        });
         watch.finish(outcome)
     }
 }

@@ -24,6 +24,9 @@ impl<'w, 'i> Watch<'w, 'i> {
 
     /// Asks the caller, and stops the work if it says so. Returns whether the work goes on.
     pub(super) fn ask(&mut self) -> bool {
+        if self.outcome.is_err() {
+            return false;
+        }
         // A panic must not unwind past gangs that are paused.
         self.outcome = match catch_unwind(AssertUnwindSafe(&mut *self.interrupt)) {
             Ok(false) => return true,

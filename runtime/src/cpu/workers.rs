@@ -25,13 +25,9 @@ fn pool() -> Result<&'static ThreadPool> {
 }
 
 /// Offers a task to every worker, and waits for those that take it up. One that is busy with another
-/// launch is not waited for. `goes_on` is asked at each interval; when it says no, it must also have
-/// made the task end.
-pub(super) fn share(
-    task: &Task<'_>,
-    interval: Duration,
-    mut goes_on: impl FnMut() -> bool,
-) -> Result<()> {
+/// launch is not waited for. `meanwhile` may wait too, and when it returns early it must have made the
+/// task end.
+pub(super) fn share(task: &Task<'_>, meanwhile: impl FnOnce(&Job)) -> Result<()> {
     let pool = pool()?;
     // SAFETY: `Offer` withdraws the task and waits for its workers before this function ends.
     let task = unsafe { std::mem::transmute::<&Task<'_>, &'static Task<'static>>(task) };
@@ -39,11 +35,11 @@ pub(super) fn share(
     let offer = Offer(Arc::new(Job { state: Mutex::new(state), ended: Condvar::new() }));
     let job = offer.0.clone();
     pool.spawn_broadcast(move |worker| job.join(worker.num_threads()));
-    while !offer.0.ends_within(interval) && goes_on() {}
+    meanwhile(&offer.0);
     offer.withdraw().outcome.clone()
 }
 
-struct Job {
+pub(super) struct Job {
     state: Mutex<State>,
     ended: Condvar,
 }
@@ -67,11 +63,15 @@ impl Job {
     }
 
     fn join(&self, workers: usize) {
-        let mut state = self.state();
+        let state = self.state();
         let Some(task) = state.task else { return };
+        self.run(state, || task(workers));
+    }
+
+    fn run(&self, mut state: MutexGuard<'_, State>, task: impl FnOnce() -> Result<()>) {
         state.running += 1;
         drop(state);
-        let outcome = catch_unwind(AssertUnwindSafe(|| task(workers)))
+        let outcome = catch_unwind(AssertUnwindSafe(task))
             .unwrap_or_else(|_| Err(Error::System("internal error in the runtime".into())));
         let mut state = self.state();
         (state.task, state.running) = (None, state.running - 1);
@@ -84,7 +84,15 @@ impl Job {
         }
     }
 
-    fn ends_within(&self, interval: Duration) -> bool {
+    /// If no worker has come yet, does the task in the caller's own way. Others may still join it.
+    pub(super) fn stand_in(&self, task: impl FnOnce(usize) -> Result<()>) {
+        let state = self.state();
+        if state.task.is_some() && state.running == 0 {
+            self.run(state, || task(pool()?.current_num_threads()));
+        }
+    }
+
+    pub(super) fn ends_within(&self, interval: Duration) -> bool {
         let waited = self.ended.wait_timeout_while(self.state(), interval, State::is_open);
         !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
     }

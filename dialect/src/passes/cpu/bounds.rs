@@ -2,44 +2,19 @@
 
 use std::collections::HashMap;
 
-use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
+use oven_bridge::ir::{Builder, Ir, Op, Value};
 
+use super::accesses::{self, Access, Action};
 use super::origins::{Origin, Origins, address_of, allocation, allocation_name};
 use super::ranges::Ranges;
 use super::record::Texts;
 use super::shapes::{Shapes, UNIFORM, WHOLE_ELEMENTS};
-use crate::ops::{Address, AtomicLoad, AtomicStore, Load, Slice, Store, VLoad, VStore};
-use crate::ops::{array_type, atomic_element};
+use crate::ops::{Address, Slice, array_type};
 use crate::stock::{Stock, indexed_vector};
-use crate::{ArrayType, Function, element_bytes};
+use crate::{ArrayType, Function};
 
 /// Up to this distance between two lanes' elements, those between the ends cannot have wrapped.
 const MAX_STRIDE: u64 = 1 << 32;
-
-/// The runtime's `Access`, which it needs only to word a fault.
-#[derive(Clone, Copy)]
-struct Access {
-    action: Action,
-    /// The elements that it touches, and the bytes of each.
-    width: u32,
-    unit: u32,
-    /// The dimension that the index is for, counted from 1, in an array that has several.
-    dimension: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Action {
-    Read,
-    Write,
-    Update,
-}
-
-impl Access {
-    fn packed(self) -> i64 {
-        let fields = [self.action as u32, self.width, self.unit, self.dimension as u32];
-        fields.into_iter().rev().fold(0, |word, field| word << 16 | i64::from(field & 0xffff))
-    }
-}
 
 /// Holds if `first + index` is at least 0 and less than `count`.
 #[derive(Clone, Copy)]
@@ -106,22 +81,6 @@ struct Finder<'t, 'a> {
     windows: HashMap<(Value<'a>, u32, u32), Window<'a>>,
 }
 
-/// What the op does, to what type, and the position of its pointer. Its offsets follow that.
-fn accessed(op: Op<'_>) -> Option<(Action, Type<'_>, usize)> {
-    Some(match atomic_element(op) {
-        Some(element) if op.is::<AtomicLoad>() => (Action::Read, element, 0),
-        Some(element) if op.is::<AtomicStore>() => (Action::Write, element, 0),
-        Some(element) => (Action::Update, element, 0),
-        None if op.is::<Load>() || op.is::<VLoad>() || op.name() == "llvm.load" => {
-            (Action::Read, op.result(0).ty(), 0)
-        }
-        None if op.is::<Store>() || op.is::<VStore>() || op.name() == "llvm.store" => {
-            (Action::Write, op.operand(0).ty(), 1)
-        }
-        None => return None,
-    })
-}
-
 impl<'a> Finder<'_, 'a> {
     fn bounds(&mut self, op: Op<'a>) -> Option<Vec<Bound<'a>>> {
         if let Some(vector) = indexed_vector(op) {
@@ -130,12 +89,12 @@ impl<'a> Finder<'_, 'a> {
             let indices = [(op.operand(vector + 1), op.operand(vector).ty().lanes()? as i64)];
             return Some(self.dimensions(op, action, name, &indices));
         }
-        let (action, ty, position) = accessed(op)?;
-        let (width, unit) = (ty.lanes().unwrap_or(1) as u32, element_bytes(ty.scalar())?);
-        let (base, offsets) = (op.operand(position), &op.operands()[position + 1..]);
-        let access = Access { action, width, unit, dimension: 0 };
+        if let Some((pointers, bytes)) = accesses::of_bytes(op) {
+            return Some(self.spans(op, pointers, bytes));
+        }
+        let (access @ Access { width, unit, .. }, base, offsets) = accesses::of_value(op)?;
         if ArrayType::of(base.ty()).is_some() {
-            return self.element(op, access, base, offsets.to_vec());
+            return self.element(op, access, base, offsets);
         }
         let offset = offsets.first().copied();
         let array = whole_allocation(base).and_then(|whole| ArrayType::of(whole.result(0).ty()));
@@ -146,6 +105,22 @@ impl<'a> Finder<'_, 'a> {
             }
         }
         Some(vec![self.flat(op, access, base, offset)?])
+    }
+
+    /// The start and the end of each span must be in its memory, or just after it.
+    fn spans(
+        &mut self,
+        op: Op<'a>,
+        pointers: Vec<(Action, Value<'a>)>,
+        bytes: Value<'a>,
+    ) -> Vec<Bound<'a>> {
+        let (b, long) = (Builder::before(op), op.context().integer_type(64));
+        let end = b.apply("arith.minui", &[b.cast("arith.extui", bytes, long), b.i64(i64::MAX)]);
+        let edges = pointers.into_iter().flat_map(|it| [(it, None), (it, Some(end))]);
+        let bound = |((action, pointer), offset)| {
+            self.flat(op, Access { action, width: 0, unit: 1, dimension: 0 }, pointer, offset)
+        };
+        edges.filter_map(bound).collect()
     }
 
     /// A slice's indices are tested only here, so a row that is never used may be any.

@@ -2,6 +2,7 @@
 //!
 //! `docs/cpu.md` describes the method, and the interface between that function and the runtime.
 
+mod accesses;
 mod batches;
 mod bounds;
 mod checks;

@@ -50,7 +50,10 @@ fn source(value: Value<'_>) -> Option<Value<'_>> {
     let derives = op.is::<Advance>()
         || op.is::<Slice>()
         || op.is::<Address>()
-        || matches!(op.name(), "llvm.addrspacecast" | "llvm.bitcast" | "llvm.getelementptr");
+        || matches!(
+            op.name(),
+            "llvm.addrspacecast" | "llvm.bitcast" | "llvm.freeze" | "llvm.getelementptr"
+        );
     derives.then(|| op.operand(0))
 }
 
@@ -87,7 +90,9 @@ impl<'t, 'a> Origins<'t, 'a> {
         let carries = |op: Op<'_>| matches!(op.name(), "scf.if" | "scf.for" | "scf.while");
         for op in kernel.descendants() {
             let ends = op.dialect() == "scf" && op.regions().is_empty();
-            if op.name() == "arith.select" && Memory::accepts(op.result(0).ty()) {
+            if matches!(op.name(), "arith.select" | "llvm.select")
+                && Memory::accepts(op.result(0).ty())
+            {
                 this.select(op);
             } else if (carries(op) || ends && op.parent().is_some_and(carries))
                 && !memories(&[op.operands(), op.results()].concat()).is_empty()
