@@ -18,17 +18,15 @@ use std::sync::Arc;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
 use crate::{
-    Argument, DefaultFloatMode, Error, Interrupt, Launch, Observer, Probe, Result, backend,
+    Argument, DefaultFloatMode, Error, Interrupt, Launch, Observer, Probe, Result, backend, limits,
 };
 use abi::{Entry, FORMAT_VERSION, Record};
 use block::Scratch;
 use watch::Watch;
 use work::Work;
 
-/// The limits of the GPU that has the most.
-const MAX_BLOCK_THREADS: u64 = 1024;
+/// The limit of the GPU that has the most.
 const MAX_SHARED_BYTES: u64 = 227 << 10;
-const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 
 /// The stack for the functions of the runtime and of the C library, and for an observer.
 const CALLEE_BYTES: usize = 256 << 10;
@@ -134,24 +132,18 @@ impl Kernel {
         self.check(launch, arguments.len()).map(|()| Work::new(self, launch, arguments))
     }
 
-    fn check(&self, Launch { grid, block, shared_bytes }: &Launch, arguments: usize) -> Result<()> {
-        let (record, sizes) = (self.record, block.map(u64::from));
-        let needed = record.static_shared_bytes + u64::from(*shared_bytes);
-        let threads = sizes.into_iter().fold(1, u64::saturating_mul);
-        let fault = if arguments as u64 != record.parameters {
-            format!("expected {} arguments, got {arguments}", record.parameters)
-        } else if !(1..=MAX_BLOCK_THREADS).contains(&threads) {
-            format!("a block has 1 to {MAX_BLOCK_THREADS} threads, not {threads}")
-        } else if record.block != [0; 3] && record.block != sizes {
-            format!("the kernel was compiled for blocks of {:?}, not {block:?}", record.block)
-        } else if grid.iter().zip(MAX_GRID).any(|(length, most)| !(1..=most).contains(length)) {
-            format!("a grid is from [1, 1, 1] to {MAX_GRID:?}, not {grid:?}")
-        } else if needed > MAX_SHARED_BYTES {
+    fn check(&self, launch: &Launch, arguments: usize) -> Result<()> {
+        let record = self.record;
+        if arguments as u64 != record.parameters {
+            let fault = format!("expected {} arguments, got {arguments}", record.parameters);
+            return Err(Error::Mismatch(fault));
+        }
+        limits::check(launch, Some(record.block).filter(|&block| block != [0; 3]))?;
+        let needed = record.static_shared_bytes + u64::from(launch.shared_bytes);
+        if needed > MAX_SHARED_BYTES {
             return Err(Error::SharedMemory { needed, available: MAX_SHARED_BYTES });
-        } else {
-            return Ok(());
-        };
-        Err(Error::Mismatch(fault))
+        }
+        Ok(())
     }
 }
 
