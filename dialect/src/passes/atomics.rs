@@ -1,7 +1,7 @@
 //! Atomic accesses and fences. Each access is relaxed, and fences around it give its order, because
 //! NVPTX drops the order of an `atomicrmw`.
 
-use oven_bridge::ir::{Builder, Op, Type, Value};
+use oven_bridge::ir::{Builder, FloatFormat, Op, Type, Value};
 
 use super::storage::scalar_bytes;
 use crate::ops::kinds::Update;
@@ -23,7 +23,6 @@ pub(super) enum Ordering {
 enum Rmw {
     Exchange = 0,
     Add = 1,
-    Sub = 2,
     And = 3,
     Or = 5,
     Xor = 6,
@@ -67,7 +66,9 @@ pub(super) fn lower<'a>(op: Op<'a>, pointer: Value<'a>, processor: Processor) ->
     let (b, order) = (Builder::before(op), atomic_order(op));
     let is_shared = pointer.ty().address_space() == Some(Space::Shared.address_space());
     let scope = scope(processor, is_shared);
-    let cell = Cell { pointer, scope, is_private: is_shared && processor.is_cpu() };
+    let is_private = is_shared && processor.is_cpu();
+    let cell =
+        Cell { pointer, scope, is_private, is_ptx: processor.chip().is_some_and(Chip::is_nvidia) };
     if order.releases() {
         fence(b, Ordering::Release, scope);
         if !is_shared {
@@ -96,6 +97,7 @@ pub(super) struct Cell<'a> {
     scope: Option<&'static str>,
     /// On the CPU one thread runs a whole block, so nothing can come between two plain accesses.
     is_private: bool,
+    is_ptx: bool,
 }
 
 fn bits_of<'a>(b: Builder<'a>, value: Value<'a>) -> Value<'a> {
@@ -105,7 +107,12 @@ fn bits_of<'a>(b: Builder<'a>, value: Value<'a>) -> Value<'a> {
 impl<'a> Cell<'a> {
     /// One that any thread of the system may reach.
     pub(super) fn at(pointer: Value<'a>) -> Self {
-        Self { pointer, scope: None, is_private: false }
+        Self { pointer, scope: None, is_private: false, is_ptx: false }
+    }
+
+    /// One that only the threads of an AMD GPU reach while they run.
+    pub(super) fn on_amd_device(pointer: Value<'a>) -> Self {
+        Self { scope: Some("agent"), ..Self::at(pointer) }
     }
 
     fn make_atomic(self, op: Op<'a>, orderings: &[&str]) {
@@ -124,7 +131,7 @@ impl<'a> Cell<'a> {
         value
     }
 
-    fn store(self, b: Builder<'a>, value: Value<'a>) {
+    pub(super) fn store(self, b: Builder<'a>, value: Value<'a>) {
         let alignment = b.context().integer(64, scalar_bytes(value.ty()).into());
         let store = b.op("llvm.store").attribute("alignment", alignment);
         self.make_atomic(store.operands([value, self.pointer]).build(), &["ordering"]);
@@ -144,12 +151,30 @@ impl<'a> Cell<'a> {
             self.store(b, b.select(b.compare_integers(IntPredicate::Eq, old, expected), new, old));
             return b.cast("arith.bitcast", old, ty);
         }
+        if self.is_ptx && scalar_bytes(ty) == 2 {
+            return b.cast("arith.bitcast", self.swap_half_word(b, expected, new), ty);
+        }
         let pair = context.parse_type(&format!("!llvm.struct<({}, i1)>", new.ty()));
         let swap =
             b.op("llvm.cmpxchg").operands([self.pointer, expected, new]).results([pair]).build();
         self.make_atomic(swap, &["success_ordering", "failure_ordering"]);
         let old = b.op("llvm.extractvalue").attribute("position", context.i64_array(&[0]));
         b.cast("arith.bitcast", old.operands(swap.results()).value(new.ty()), ty)
+    }
+
+    /// LLVM would swap the whole word around it, which may reach outside the array.
+    fn swap_half_word(self, b: Builder<'a>, expected: Value<'a>, new: Value<'a>) -> Value<'a> {
+        let (context, is_shared) = (b.context(), self.scope == Some("block"));
+        let reach = if is_shared { "cta.shared" } else { "gpu" };
+        let space = if is_shared { Space::Shared.address_space() } else { 0 };
+        let pointer = b.cast("llvm.addrspacecast", self.pointer, context.pointer_type(space));
+        let code = format!("atom.relaxed.{reach}.cas.b16 $0, [$1], $2, $3;");
+        b.op("llvm.inline_asm")
+            .attribute("asm_string", context.string(&code))
+            .attribute("constraints", context.string("=h,l,h,h,~{memory}"))
+            .attribute("has_side_effects", context.unit())
+            .operands([b.cast("llvm.ptrtoint", pointer, context.integer_type(64)), expected, new])
+            .value(new.ty())
     }
 
     /// Replaces the value by what `change` makes of it, and gives the old one.
@@ -180,8 +205,7 @@ impl<'a> Cell<'a> {
         let (rmw, name) = match (op.update(), ty.is_float(), op.unsigned()) {
             (Update::Exchange, ..) => (Rmw::Exchange, None),
             (Update::Add | Update::Sub, true, _) => (Rmw::FloatAdd, Some("arith.addf")),
-            (Update::Add, ..) => (Rmw::Add, Some("arith.addi")),
-            (Update::Sub, ..) => (Rmw::Sub, Some("arith.subi")),
+            (Update::Add | Update::Sub, ..) => (Rmw::Add, Some("arith.addi")),
             (Update::And, ..) => (Rmw::And, Some("arith.andi")),
             (Update::Or, ..) => (Rmw::Or, Some("arith.ori")),
             (Update::Xor, ..) => (Rmw::Xor, Some("arith.xori")),
@@ -192,11 +216,18 @@ impl<'a> Cell<'a> {
             (Update::Min, _, true) => (Rmw::UnsignedMin, Some("arith.minui")),
             (Update::Min, ..) => (Rmw::Min, Some("arith.minsi")),
         };
-        if op.update() == Update::Sub && ty.is_float() {
-            x = b.apply("arith.negf", &[x]);
+        // A sum is one instruction in more kinds of memory than a difference.
+        if op.update() == Update::Sub {
+            x = if ty.is_float() {
+                b.apply("arith.negf", &[x])
+            } else {
+                b.apply("arith.subi", &[b.zero(ty), x])
+            };
         }
         let hardware = Hardware::of(processor);
-        if self.is_private || !hardware.computes_in(ty) {
+        let lacks_instruction = ty.float_format() == Some(FloatFormat::BF16)
+            && processor.chip().and_then(Chip::capability).is_some_and(|number| number < 90);
+        if self.is_private || lacks_instruction || !hardware.computes_in(ty) {
             return self.modify(b, ty, |b, old| {
                 let wide = [old, x].map(|operand| narrow::widen(b, hardware, operand));
                 name.map_or(x, |name| narrow::round(b, hardware, b.apply(name, &wide), ty))
@@ -206,14 +237,10 @@ impl<'a> Cell<'a> {
             b.op("llvm.atomicrmw").attribute("bin_op", b.context().integer(64, rmw as i64));
         let update = update.operands([self.pointer, x]).results([ty]).build();
         self.make_atomic(update, &["ordering"]);
-        // Without these, LLVM uses a loop wherever the instruction would not reach the host's memory.
-        let promises = [
-            "rocdl.no_fine_grained_memory",
-            "rocdl.no_remote_memory",
-            "rocdl.ignore_denormal_mode",
-        ];
-        for name in promises.into_iter().filter(|_| processor.chip().is_some_and(Chip::is_amd)) {
-            update.set_attribute(name, b.context().unit());
+        // The memory may be managed, pinned or another device's, so LLVM gets no promise of it.
+        // It then uses a loop wherever the chip's instruction would lose updates there.
+        if processor.chip().is_some_and(Chip::is_amd) {
+            update.set_attribute("rocdl.ignore_denormal_mode", b.context().unit());
         }
         update.result(0)
     }
