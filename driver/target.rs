@@ -6,7 +6,8 @@ use oven_runtime::cpu_level;
 
 use crate::Emit;
 
-/// What to compile for, parsed from a name such as `sm_90` or `gfx942`.
+/// What to compile for, parsed from a name such as `sm_90` or `gfx942`. An NVIDIA chip that is no
+/// target itself, such as `sm_107`, gives the newest one whose PTX it runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Target {
@@ -91,12 +92,23 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        match CPUS.iter().find(|cpu| cpu.0 == name) {
-            Some(&(_, set)) => Ok(Self::Cpu(set)),
+        if let Some(&(_, set)) = CPUS.iter().find(|cpu| cpu.0 == name) {
+            return Ok(Self::Cpu(set));
+        }
+        let chip = match capability(name) {
+            Some(capability) => Chip::newest_for(capability).ok_or_else(|| {
+                format!("{name} is too old; NVIDIA GPUs need {} or later", Chip::OLDEST_NVIDIA)
+            }),
             None => name
                 .parse()
-                .map(Self::Gpu)
                 .map_err(|known| format!("{known}, {}", CPUS.map(|cpu| cpu.0).join(", "))),
-        }
+        };
+        chip.map(Self::Gpu)
     }
+}
+
+/// The number in a name that an NVIDIA driver could give its GPU.
+fn capability(name: &str) -> Option<u32> {
+    let number = name.strip_prefix("sm_")?.parse().ok()?;
+    ((10..1000).contains(&number) && name == format!("sm_{number}")).then_some(number)
 }

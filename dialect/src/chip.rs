@@ -47,6 +47,9 @@ impl Chip {
     /// The chip whose limits on memory the CPU has too, so that it runs whatever some GPU does.
     pub const MOST_SHARED_MEMORY: Self = nvidia("sm_90", 78, 227);
 
+    /// The version of AMD's code objects, as a hundred times its number. The next needs ROCm 6.3.
+    pub const CODE_OBJECT_VERSION: u32 = 500;
+
     /// Every chip.
     pub const ALL: &[Self] = &[
         Self::OLDEST_NVIDIA,
@@ -77,6 +80,15 @@ impl Chip {
         amd("gfx1100", 32),
         amd("gfx1201", 32),
     ];
+
+    /// The newest chip whose PTX runs on an NVIDIA GPU, given ten times its compute capability.
+    pub fn newest_for(capability: u32) -> Option<Self> {
+        let runs = |chip: &Self| {
+            !chip.name.ends_with(['a', 'f'])
+                && chip.capability().is_some_and(|own| own <= capability)
+        };
+        Self::ALL.iter().copied().filter(runs).max_by_key(|chip| chip.capability())
+    }
 
     /// Its name, which LLVM knows it by too.
     pub fn name(self) -> &'static str {

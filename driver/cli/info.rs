@@ -68,7 +68,11 @@ fn devices() -> Vec<Row> {
 
 fn gpu(backend: Backend, index: u32) -> Result<String, String> {
     let device = Device::open(backend, index).map_err(|error| error.to_string())?;
-    let remark = if device.chip().parse::<Target>().is_ok() { "" } else { ", which is no target" };
+    let remark = match device.chip().parse::<Target>() {
+        Ok(target) if target.name() == device.chip() => String::new(),
+        Ok(target) => format!(", which runs code for {target}"),
+        Err(_) => ", which is no target".into(),
+    };
     Ok(format!("{}, {}{remark}", device.name(), device.chip()))
 }
 
