@@ -14,8 +14,8 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use oven_bridge::ir::Module;
 use oven_bridge::{Failed, backend};
-use oven_dialect::passes::PRINTF_BUFFER_USER;
 
+use super::amd;
 use super::machine::{Machine, register_targets};
 use super::passes::Passes;
 use crate::{InstructionSet, Target};
@@ -56,7 +56,10 @@ impl LlvmModule {
         let module = unsafe { backend::translate(source, context) };
         this.module = module.map_err(|Failed| Failure::Reported)?.as_ptr().cast();
         this.adopt_machine();
-        this.ask_for_printf_buffer();
+        if machine.triple.starts_with("amdgcn") {
+            // SAFETY: the module is live.
+            unsafe { amd::add_metadata(this.module) };
+        }
         this.verify()?;
         if !this.passes.widens_to_i64 {
             this.hide_native_i64();
@@ -153,29 +156,6 @@ impl LlvmModule {
             let layout = CStr::from_ptr(LLVMGetDataLayoutStr(self.module)).to_string_lossy();
             let layout = CString::new(layout.replace("-n16:32:64", "-n16:32")).unwrap_or_default();
             LLVMSetDataLayout(self.module, layout.as_ptr());
-        }
-    }
-
-    /// HIP's runtime gives a buffer only to a module that lists a format, which MLIR cannot do. Our
-    /// formats travel in the buffer, so this is the placeholder that Clang lists for such a module.
-    fn ask_for_printf_buffer(&mut self) {
-        const PLACEHOLDER: &str = "0:0:ffffffff,\"Non const format string\"";
-        let user = PRINTF_BUFFER_USER;
-        // SAFETY: the module and its context are live, and each string comes with its length.
-        unsafe {
-            if LLVMGetNamedFunctionWithLength(self.module, user.as_ptr().cast(), user.len())
-                .is_null()
-            {
-                return;
-            }
-            let mut text = LLVMMDStringInContext2(
-                self.context,
-                PLACEHOLDER.as_ptr().cast(),
-                PLACEHOLDER.len(),
-            );
-            let list =
-                LLVMMetadataAsValue(self.context, LLVMMDNodeInContext2(self.context, &mut text, 1));
-            LLVMAddNamedMetadataOperand(self.module, c"llvm.printf.fmts".as_ptr(), list);
         }
     }
 

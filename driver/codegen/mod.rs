@@ -1,5 +1,6 @@
 //! From the `llvm` dialect to a target's code.
 
+mod amd;
 mod llvm;
 mod machine;
 mod passes;

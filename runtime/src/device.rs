@@ -68,7 +68,7 @@ impl Device {
         self.inner.name()
     }
 
-    /// Its architecture as the compiler spells it, such as `sm_90` or `gfx942`.
+    /// Its architecture, such as `sm_90` or `gfx942`, which parses as the best target for it.
     pub fn chip(&self) -> &str {
         self.inner.chip()
     }
@@ -195,7 +195,8 @@ impl Kernel {
         unsafe { self.launch_on(&Stream { gpu: None, device: self.device }, launch, arguments) }
     }
 
-    /// Starts the kernel after the stream's earlier work. On a GPU this does not wait for either.
+    /// Starts the kernel after the stream's earlier work. On a GPU this does not wait for either,
+    /// except on AMD for a module that prints or asserts.
     ///
     /// # Safety
     /// As for [`launch`](Self::launch). If the stream is being captured, the kernel and its buffers

@@ -50,7 +50,7 @@ pub enum Error {
     #[error("the threads of block {0:?} do not all reach the same barrier")]
     DivergentBarrier([u32; 3]),
 
-    /// On the CPU, a thread failed an assertion.
+    /// On the CPU or an AMD GPU, a thread failed an assertion.
     #[error("{place}: assertion failed in block {block:?}, thread {thread:?}: {message}")]
     Assertion {
         /// Its file, line and column.
@@ -80,12 +80,12 @@ pub enum Error {
         thread: [u32; 3],
     },
 
-    /// On the CPU, the line of a `print` could not be written.
+    /// On the CPU or an AMD GPU, the line of a `print` could not be written.
     #[error("{place}: cannot print: {cause}")]
     Output {
         /// The file, line and column of the `print`.
         place: String,
-        /// The operating system's reason.
+        /// Why not.
         cause: String,
     },
 

@@ -260,5 +260,6 @@ def test_hip_is_used_where_cuda_has_no_gpu(folder, driver, tmp_path, device, chi
     bundle.write(folder, cases, lambda _: code)
     edit_cases(folder, lambda cases: [case.update(fails_assert=True) for case in cases[1::2]])
     failures, last = start(folder, driver, f"--device={device}", STAND_IN_NO_DEVICE="cuda")
-    assert list(failures) == [f"k.{name} oven {chip}" for name in ("idle.b", "trap.a", "abort.a")]
-    assert last == "3 passed, 3 failed"
+    # Neither a fault nor an abort passes for a failed assertion.
+    assert list(failures) == [f"k.{name}.{kind} oven {chip}" for name in names for kind in "ab"][1:]
+    assert last == "1 passed, 5 failed"

@@ -99,9 +99,9 @@ def test_a_driver_without_a_gpu_is_told(launch, device, status):
 
 @pytest.mark.parametrize(("device", "library"), [("cuda", "cuda"), ("hip", "amdhip64")])
 def test_a_missing_driver_is_named(launch, device, library):
-    if find_library(library) or Path(f"/opt/rocm/lib/lib{library}.so").exists():
+    if find_library(library) or any(Path("/opt/rocm/lib").glob(f"lib{library}.so*")):
         pytest.skip("this machine has the driver")
-    result = launch(device, *SCALE, LD_LIBRARY_PATH="")
+    result = launch(device, *SCALE, LD_LIBRARY_PATH="", ROCM_PATH="")
     assert result.returncode == 1
     assert "no usable GPU driver" in result.stderr
     assert f"lib{library}.so" in result.stderr

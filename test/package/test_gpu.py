@@ -131,6 +131,12 @@ def test_wrong_device_arrays_are_refused(gpu):
             saxpy[1, 32](1, CudaArray(gpu), y, 32)
 
 
+def test_a_grid_that_no_gpu_has_is_refused_as_on_the_cpu(gpu):
+    for x in CudaArray(gpu), X.copy():
+        with pytest.raises(ValueError, match="65535"):
+            saxpy[(1, 65536), 1](1, x, x, 64)
+
+
 def test_neighbouring_accesses_merge_only_for_aligned_arrays(gpu):
     accesses = []
 

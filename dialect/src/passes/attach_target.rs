@@ -28,8 +28,12 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             }
             Vendor::Amd { .. } => chip.features(),
         };
+        let abi = match chip.is_amd() {
+            true => format!(r#", abi = "{}""#, Chip::CODE_OBJECT_VERSION),
+            false => String::new(),
+        };
         let target = format!(
-            r#"[#{dialect}.target<O = 3, chip = "{chip}", features = "{features}"{flags}>]"#
+            r#"[#{dialect}.target<O = 3, chip = "{chip}", features = "{features}"{abi}{flags}>]"#
         );
         module.set_attribute("targets", ir.context().parse_attribute(&target));
     }

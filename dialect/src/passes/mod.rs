@@ -39,7 +39,7 @@ use crate::{Chip, Processor};
 pub use divergent_barriers::verify_barriers;
 pub use instrument::instrument;
 pub use line_info::add_line_info;
-pub use output::PRINTF_BUFFER_USER;
+pub use output::PRINTF_FORMAT;
 pub(crate) use storage::alignment;
 
 /// Every pipeline, then every pass in the order in which the pipelines run them.

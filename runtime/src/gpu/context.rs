@@ -10,7 +10,7 @@ use super::vendor::Opened;
 use crate::{Backend, Result, backend};
 
 pub(crate) struct Context {
-    driver: &'static Driver,
+    pub(super) driver: &'static Driver,
     device: c_int,
     name: String,
     pub(super) opened: Opened,

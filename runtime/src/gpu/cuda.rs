@@ -6,8 +6,9 @@ use std::ptr;
 use libloading::Library;
 
 use super::driver::{self, Driver, Function, Handle, Status, call, functions, text_in};
+use super::ptx;
 use super::vendor::{Loaded, Needs, Opened, Vendor};
-use crate::{Error, Result};
+use crate::{Error, Launch, Result};
 
 const DEVICE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 const DEVICE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
@@ -16,6 +17,7 @@ const FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
 const JIT_ERROR_LOG_BUFFER: c_int = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
 
+const MAX_BLOCK_DEPTH: u32 = 64;
 const LOG_BYTES: usize = 16 << 10;
 
 functions!(Functions {
@@ -131,33 +133,19 @@ impl Vendor for Cuda {
         let (cuda, which) = (&self.functions, FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES);
         // SAFETY: the function's module is loaded.
         unsafe { call!(driver, cuda.set_attribute(function, which, dynamic_bytes)) }?;
+        let text = String::from_utf8_lossy(&module.code);
         Ok(Needs {
             parameter_sizes: self.parameter_sizes(driver, function)?,
-            extra_shared_bytes: extra_shared_bytes(&String::from_utf8_lossy(&module.code), name),
+            extra_shared_bytes: ptx::extra_shared_bytes(&text, name),
+            block: ptx::required_block(&text, name),
         })
     }
-}
 
-/// Reads the kernel's constant from the text, since a copy from the device would ruin a capture.
-fn extra_shared_bytes(ptx: &str, kernel: &str) -> u64 {
-    let name = format!("{kernel}_extra_shared_bytes");
-    let value = ptx.match_indices(&name).find_map(|(start, _)| {
-        ptx[..start].strip_suffix(char::is_whitespace)?.trim_end().strip_suffix("32")?;
-        let rest = ptx[start + name.len()..].trim_start().strip_prefix('=')?;
-        rest.split_once(';')?.0.trim().parse::<u32>().ok()
-    });
-    value.unwrap_or(0).into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_kernel_finds_only_its_own_constant() {
-        let ptx = "// .globl a_extra_shared_bytes\n\
-            .visible .global .align 16 .u32 b_a_extra_shared_bytes = 16;\n\
-            .visible .global .align 16 .u32 a_extra_shared_bytes = 32;\n";
-        assert_eq!(["a", "b_a", "b"].map(|kernel| extra_shared_bytes(ptx, kernel)), [32, 16, 0]);
+    fn refusal(&self, Launch { block, .. }: &Launch) -> Option<String> {
+        (block[2] > MAX_BLOCK_DEPTH).then(|| {
+            format!(
+                "on NVIDIA, a block has at most {MAX_BLOCK_DEPTH} threads along z, not {block:?}"
+            )
+        })
     }
 }

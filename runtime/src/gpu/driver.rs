@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
-use super::{Vendor, cuda, hip};
+use super::{Vendor, cuda, hip, hip_library};
 use crate::{Backend, Error, Result};
 
 pub(super) type Status = c_uint;
@@ -147,7 +147,8 @@ impl Driver {
         let driver = if let Some(driver) = slot.get() {
             driver
         } else {
-            let library = if backend == Backend::Hip { hip::library() } else { cuda::library() };
+            let library =
+                if backend == Backend::Hip { hip_library::open() } else { cuda::library() };
             let driver = Self::new(backend, library?)?;
             slot.get_or_init(|| driver)
         };
@@ -183,8 +184,8 @@ impl Driver {
         u32::try_from(index).map_err(|_| Error::Mismatch(format!("{address:#x} is on no device")))
     }
 
-    /// Runs `work`, which must put nothing on a stream. Otherwise a call that allocates or waits
-    /// would be refused while any thread captures a graph, and would ruin that capture.
+    /// Runs `work`, which must put nothing on a captured stream. Otherwise a call that allocates or
+    /// waits would be refused while any thread captures a graph, and would ruin that capture.
     pub(super) fn beside_captures<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let mut mode = CAPTURE_MODE_RELAXED;
         // SAFETY: `mode` is readable and writable.

@@ -1,4 +1,8 @@
-//! HIP is not told the length of a code object, and reads as far as its headers say.
+//! Reads AMD code objects.
+
+use std::slice::Chunks;
+
+use rmpv::Value;
 
 /// The magic number, 64 bits, little-endian.
 const IDENTITY: &[u8] = b"\x7fELF\x02\x01";
@@ -8,8 +12,11 @@ const SEGMENT_HEADER_BYTES: u64 = 56;
 const SECTION_HEADER_BYTES: u64 = 64;
 /// A section that takes no room in the file.
 const NO_BITS: u64 = 8;
+const NOTE_SEGMENT: u64 = 4;
+const METADATA_NOTE: u64 = 32;
 
-/// Why the bytes are not a whole ELF file for an AMD GPU, if they are not.
+/// Why the bytes are not a whole ELF file for an AMD GPU, if they are not. HIP is not told
+/// their length, and reads as far as the headers say.
 pub(super) fn flaw(file: &[u8]) -> Option<&'static str> {
     if !file.starts_with(IDENTITY) || file.len() < HEADER_BYTES {
         Some("it has no 64-bit ELF header")
@@ -23,24 +30,54 @@ pub(super) fn flaw(file: &[u8]) -> Option<&'static str> {
 }
 
 fn check_extents(file: &[u8]) -> Option<()> {
-    let part = |start: u64, bytes: u64| {
-        file.get(usize::try_from(start).ok()?..)?.get(..usize::try_from(bytes).ok()?)
-    };
-    // The header gives a table's start, and elsewhere its entries' size and then their number.
-    let table = |start_at, size_at, size: u64| {
-        let count = number(file, size_at + 2, 2);
-        (number(file, size_at, 2) == size && count > 0).then_some(())?;
-        Some(part(number(file, start_at, 8), size * count)?.chunks(size as usize))
-    };
-    for segment in table(32, 54, SEGMENT_HEADER_BYTES)? {
-        part(number(segment, 8, 8), number(segment, 32, 8))?;
-    }
-    let sections = table(40, 58, SECTION_HEADER_BYTES)?;
+    segments(file)?.try_for_each(|segment| contents(file, segment).map(drop))?;
+    let sections = table(file, 40, 58, SECTION_HEADER_BYTES)?;
     let has_names = number(file, 62, 2) < sections.len() as u64;
     for section in sections.filter(|section| number(section, 4, 4) != NO_BITS) {
-        part(number(section, 24, 8), number(section, 32, 8))?;
+        part(file, number(section, 24, 8), number(section, 32, 8))?;
     }
     has_names.then_some(())
+}
+
+/// The only block shape that the kernel takes, if its metadata names one.
+pub(super) fn required_block(file: &[u8], kernel: &str) -> Option<[u64; 3]> {
+    let mut notes = segments(file)?.filter(|segment| number(segment, 0, 4) == NOTE_SEGMENT);
+    let mut packed = notes.find_map(|segment| metadata(contents(file, segment)?))?;
+    let metadata = rmpv::decode::read_value_with_max_depth(&mut packed, 32).ok()?;
+    let kernels = metadata["amdhsa.kernels"].as_array()?;
+    let kernel = kernels.iter().find(|each| each[".name"].as_str() == Some(kernel))?;
+    let sizes = kernel[".reqd_workgroup_size"].as_array()?.iter().map(Value::as_u64);
+    sizes.collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+/// A note is the sizes of its owner's name and of its data, its type, and then those two.
+fn metadata(mut notes: &[u8]) -> Option<&[u8]> {
+    loop {
+        let (start, bytes) = (12 + number(notes, 0, 4).next_multiple_of(4), number(notes, 4, 4));
+        if number(notes, 8, 4) == METADATA_NOTE {
+            return part(notes, start, bytes);
+        }
+        notes = notes.get((start + bytes.next_multiple_of(4)) as usize..)?;
+    }
+}
+
+fn segments(file: &[u8]) -> Option<Chunks<'_, u8>> {
+    table(file, 32, 54, SEGMENT_HEADER_BYTES)
+}
+
+fn contents<'f>(file: &'f [u8], segment: &[u8]) -> Option<&'f [u8]> {
+    part(file, number(segment, 8, 8), number(segment, 32, 8))
+}
+
+/// The header gives a table's start, and elsewhere its entries' size and then their number.
+fn table(file: &[u8], start_at: usize, size_at: usize, size: u64) -> Option<Chunks<'_, u8>> {
+    let count = number(file, size_at + 2, 2);
+    (number(file, size_at, 2) == size && count > 0).then_some(())?;
+    Some(part(file, number(file, start_at, 8), size * count)?.chunks(size as usize))
+}
+
+fn part(file: &[u8], start: u64, bytes: u64) -> Option<&[u8]> {
+    file.get(usize::try_from(start).ok()?..)?.get(..usize::try_from(bytes).ok()?)
 }
 
 fn number(header: &[u8], offset: usize, bytes: usize) -> u64 {

@@ -1,4 +1,4 @@
-//! AMD's part: finding `libamdhip64`, the thread's current device, and code objects.
+//! AMD's part: the thread's current device, and code objects.
 
 use std::ffi::{c_int, c_void};
 
@@ -6,12 +6,12 @@ use libloading::Library;
 
 use super::driver::{Driver, Function, Handle, Status, call, functions, text_in};
 use super::elf;
-use super::vendor::{Loaded, Opened, Vendor};
-use crate::{Error, Result};
+use super::report::{self, Report};
+use super::vendor::{Loaded, Needs, Opened, Vendor};
+use crate::{Error, Launch, Result};
 
-/// ROCm installs itself outside the loader's path.
-const FILES: [&str; 4] =
-    ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"];
+/// As `hipRuntimeGetVersion` gives it.
+const ROCM_6_1: c_int = 60_100_000;
 
 /// `hipDeviceProp_tR0600`. The function's name carries the version of this layout.
 #[repr(C)]
@@ -24,7 +24,8 @@ pub(super) struct Properties {
     _after: [u8; 56],
 }
 
-functions!(Hip {
+functions!(Functions {
+    version = hipRuntimeGetVersion(*mut c_int);
     properties = hipGetDevicePropertiesR0600(*mut Properties, c_int);
     current_device = hipGetDevice(*mut c_int);
     set_device = hipSetDevice(c_int);
@@ -32,30 +33,9 @@ functions!(Hip {
     take_last_error = hipGetLastError();
 });
 
-/// PyTorch brings its own copy, whose streams and memory mean nothing to another. So one that the
-/// process has already loaded comes first.
-pub(super) fn library() -> Result<Library> {
-    let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
-    let maps = String::from_utf8_lossy(&maps);
-    let paths = maps.lines().filter_map(|line| Some(&line[line.find('/')?..]));
-    let is_hip =
-        |path: &&str| path.rsplit('/').next().is_some_and(|f| f.starts_with("libamdhip64"));
-    let mut refusals = Vec::new();
-    for file in paths.filter(is_hip).take(1).chain(FILES) {
-        // SAFETY: the driver's initialisers ask nothing of us.
-        match unsafe { Library::new(file) } {
-            Ok(library) => return Ok(library),
-            Err(error) => refusals.push(error.to_string()),
-        }
-    }
-    // A file that is there and does not load says more than those that are not there.
-    let telling = refusals.iter().find(|why| !FILES.iter().any(|f| is_absence(why, f)));
-    let absent = || format!("found none of {}", FILES.join(", "));
-    Err(Error::NoDriver(telling.cloned().unwrap_or_else(absent)))
-}
-
-fn is_absence(refusal: &str, file: &str) -> bool {
-    refusal.strip_prefix(file).is_some_and(|why| why.starts_with(": cannot open"))
+pub(super) struct Hip {
+    functions: Functions,
+    reports: report::Access,
 }
 
 impl Hip {
@@ -63,16 +43,35 @@ impl Hip {
     /// The library must be `libamdhip64`, and outlive the result.
     pub unsafe fn new(library: &Library) -> Result<Self> {
         // SAFETY: the caller makes the same promises.
-        unsafe { Self::find(library, 0) }
+        unsafe {
+            Ok(Self {
+                functions: Functions::find(library, 0)?,
+                reports: report::Access::new(library)?,
+            })
+        }
+    }
+
+    /// ROCm 6.0 does not know the hidden argument that LLVM lists for launch-sized shared memory.
+    fn check_version(&self, driver: &Driver, code: &[u8]) -> Result<()> {
+        let (hip, mut version) = (&self.functions, 0);
+        // SAFETY: `version` is writable.
+        unsafe { call!(driver, hip.version(&mut version)) }?;
+        if version < ROCM_6_1 && memchr::memmem::find(code, b"hidden_dynamic_lds_size").is_some() {
+            return Err(Error::NoDriver(
+                "launch-sized shared memory needs ROCm 6.1 or later".into(),
+            ));
+        }
+        Ok(())
     }
 }
 
 impl Vendor for Hip {
     fn open(&self, driver: &Driver, device: c_int) -> Result<Opened> {
+        let hip = &self.functions;
         // SAFETY: the fields are all integers, and the struct has the size that the call writes.
         let properties = unsafe {
             let mut properties: Properties = std::mem::zeroed();
-            call!(driver, self.properties(&mut properties, device))?;
+            call!(driver, hip.properties(&mut properties, device))?;
             properties
         };
         let architecture = text_in(&properties.architecture);
@@ -84,37 +83,72 @@ impl Vendor for Hip {
     }
 
     fn enter(&self, driver: &Driver, token: usize) -> Result<usize> {
-        let mut before = 0;
+        let (hip, mut before) = (&self.functions, 0);
         // SAFETY: `before` is writable.
         unsafe {
-            call!(driver, self.current_device(&mut before))?;
-            call!(driver, self.set_device(token as c_int))?;
+            call!(driver, hip.current_device(&mut before))?;
+            call!(driver, hip.set_device(token as c_int))?;
         }
         Ok(before as usize)
     }
 
     fn leave(&self, driver: &Driver, before: usize) -> Result<()> {
+        let hip = &self.functions;
         // SAFETY: the call takes no pointer.
-        unsafe { call!(driver, self.set_device(before as c_int)) }
+        unsafe { call!(driver, hip.set_device(before as c_int)) }
     }
 
     fn load(&self, driver: &Driver, code: &[u8]) -> Result<Loaded> {
         if let Some(flaw) = elf::flaw(code) {
             return Err(Error::Mismatch(format!("the code is not an AMD code object: {flaw}")));
         }
+        self.check_version(driver, code)?;
         // The driver reads the headers in place, so they must be aligned.
         let mut copy = vec![0u8; code.len() + 7];
-        let start = copy.as_ptr().addr().wrapping_neg() % 8;
+        let start = aligned_start(&copy);
         copy[start..][..code.len()].copy_from_slice(code);
-        let mut handle = Handle::NULL;
+        let (hip, mut handle) = (&self.functions, Handle::NULL);
         // SAFETY: all that the headers describe lies in the copy, which outlives the module.
-        unsafe { call!(driver, self.load(&mut handle, copy[start..].as_ptr().cast())) }?;
+        unsafe { call!(driver, hip.load(&mut handle, copy[start..].as_ptr().cast())) }?;
         Ok(Loaded { handle, code: copy })
+    }
+
+    fn report(&'static self, driver: &Driver, module: &Loaded) -> Result<Option<Report>> {
+        Report::find(driver, &self.reports, module)
+    }
+
+    /// HIP itself would run a kernel with any smaller block than the one that it was compiled for.
+    fn prepare(
+        &self,
+        _: &Driver,
+        module: &Loaded,
+        name: &str,
+        _: Handle,
+        _: c_int,
+    ) -> Result<Needs> {
+        let code = &module.code[aligned_start(&module.code)..];
+        Ok(Needs { block: elf::required_block(code, name), ..Needs::default() })
+    }
+
+    /// The hardware counts a grid in threads, with 32 bits for each axis.
+    fn refusal(&self, Launch { grid, block, .. }: &Launch) -> Option<String> {
+        let is_too_long =
+            grid.iter().zip(block).any(|(blocks, &size)| blocks.checked_mul(size).is_none());
+        is_too_long.then(|| {
+            format!(
+                "on AMD, a grid has under 2^32 threads along each axis, not {grid:?} blocks of \
+                 {block:?}"
+            )
+        })
     }
 
     /// HIP keeps a thread's last error, and PyTorch would report ours as its own.
     fn forget_error(&self) {
         // SAFETY: the call takes no argument.
-        unsafe { (self.take_last_error.pointer)() };
+        unsafe { (self.functions.take_last_error.pointer)() };
     }
+}
+
+fn aligned_start(bytes: &[u8]) -> usize {
+    bytes.as_ptr().addr().wrapping_neg() % 8
 }

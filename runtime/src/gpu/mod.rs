@@ -5,8 +5,11 @@ mod cuda;
 mod driver;
 mod elf;
 mod hip;
+mod hip_library;
 mod memory;
 mod module;
+mod ptx;
+mod report;
 mod stream;
 mod vendor;
 

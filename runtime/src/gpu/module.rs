@@ -1,4 +1,4 @@
-//! Loaded code and its kernels. Nothing here waits or copies, so all of it may happen in a capture.
+//! Loaded code and its kernels. All of this may happen in a capture.
 
 use std::ffi::{CString, c_int, c_void};
 use std::ptr;
@@ -6,18 +6,23 @@ use std::sync::Arc;
 
 use super::Context;
 use super::driver::{self, Driver, FUNCTION_SHARED_SIZE_BYTES, Handle, call};
+use super::report::Report;
 use super::vendor::{Loaded, Needs};
-use crate::{Argument, Error, Interrupt, Launch, Result, backend};
+use crate::{Argument, Error, Interrupt, Launch, Result, backend, limits};
 
 pub(super) struct Module {
     context: Arc<Context>,
     loaded: Loaded,
+    report: Option<Report>,
 }
 
 impl Module {
     pub fn load(context: Arc<Context>, code: &[u8]) -> Result<Self> {
         let loaded = context.enter_beside_captures(|driver| driver.vendor.load(driver, code))?;
-        Ok(Self { context, loaded })
+        let (vendor, mut module) = (&context.driver.vendor, Self { context, loaded, report: None });
+        let Self { context, loaded, report } = &mut module;
+        *report = context.enter_beside_captures(|driver| vendor.report(driver, loaded))?;
+        Ok(module)
     }
 
     fn function(&self, driver: &Driver, name: &str) -> Result<Handle> {
@@ -50,7 +55,7 @@ impl backend::Module for Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        let Self { context, loaded } = self;
+        let Self { context, loaded, .. } = self;
         // SAFETY: each kernel holds its module, so none is left.
         _ = context.enter_beside_captures(|driver| unsafe { call!(driver, unload(loaded.handle)) });
     }
@@ -75,7 +80,11 @@ impl backend::Kernel for Kernel {
         arguments: &[Argument<'_>],
         _: &mut Interrupt<'_>,
     ) -> Result<()> {
-        let context = &self.module.context;
+        let Module { context, report, .. } = &*self.module;
+        limits::check(launch, self.needs.block)?;
+        if let Some(refusal) = context.driver.vendor.refusal(launch) {
+            return Err(Error::Mismatch(refusal));
+        }
         let dynamic = self.needs.extra_shared_bytes + u64::from(launch.shared_bytes);
         let (needed, available) = (self.static_bytes + dynamic, context.opened.shared_bytes);
         if needed > available {
@@ -87,9 +96,15 @@ impl backend::Kernel for Kernel {
         let (function, [gx, gy, gz], [bx, by, bz]) = (self.handle, launch.grid, launch.block);
         let (shared, stream, extra) = (dynamic as u32, Handle(stream), ptr::null_mut());
         // SAFETY: the caller vouches for the kernel and its arguments, which the driver only reads,
-        // and copies before it returns.
+        // and copies before it returns. The report is of the kernel's module.
         context.enter(|driver| unsafe {
-            call!(driver, launch(function, gx, gy, gz, bx, by, bz, shared, stream, values, extra))
+            let start = || {
+                call!(
+                    driver,
+                    launch(function, gx, gy, gz, bx, by, bz, shared, stream, values, extra)
+                )
+            };
+            report.as_ref().map_or_else(start, |report| report.watch(driver, stream, start))
         })
     }
 }

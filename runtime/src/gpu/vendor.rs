@@ -3,7 +3,8 @@
 use std::ffi::c_int;
 
 use super::driver::{Driver, Handle};
-use crate::Result;
+use super::report::Report;
+use crate::{Launch, Result};
 
 /// What opening a device tells.
 pub(super) struct Opened {
@@ -26,6 +27,8 @@ pub(super) struct Needs {
     pub parameter_sizes: Option<Vec<usize>>,
     /// The bytes of static arrays that the compiler moved to the launch-sized region.
     pub extra_shared_bytes: u64,
+    /// The only block shape that it takes.
+    pub block: Option<[u64; 3]>,
 }
 
 pub(super) trait Vendor: Send + Sync {
@@ -43,17 +46,23 @@ pub(super) trait Vendor: Send + Sync {
     /// Loads code on the current device.
     fn load(&self, driver: &Driver, code: &[u8]) -> Result<Loaded>;
 
+    /// Where the module's kernels report their failures, if not to the driver.
+    fn report(&'static self, _driver: &Driver, _module: &Loaded) -> Result<Option<Report>> {
+        Ok(None)
+    }
+
     /// Readies a function of the module for launches with up to `dynamic_bytes` of shared memory.
     fn prepare(
         &self,
-        _driver: &Driver,
-        _module: &Loaded,
-        _name: &str,
-        _function: Handle,
-        _dynamic_bytes: c_int,
-    ) -> Result<Needs> {
-        Ok(Needs::default())
-    }
+        driver: &Driver,
+        module: &Loaded,
+        name: &str,
+        function: Handle,
+        dynamic_bytes: c_int,
+    ) -> Result<Needs>;
+
+    /// Why this vendor cannot take a launch that is within the common limits, if it cannot.
+    fn refusal(&self, launch: &Launch) -> Option<String>;
 
     /// Called after each failure, which the runtime reports itself.
     fn forget_error(&self) {}

@@ -15,3 +15,9 @@ define amdgpu_kernel void @touch_shared(i64 %offset) {
 define amdgpu_kernel void @trap() {
   ret void
 }
+
+define amdgpu_kernel void @fixed_block() "amdgpu-flat-work-group-size"="32,32" !reqd_work_group_size !0 {
+  ret void
+}
+
+!0 = !{i32 8, i32 4, i32 1}

@@ -4,6 +4,7 @@ mod capture;
 mod common;
 mod cuda;
 mod hip;
+mod limits;
 mod stand_in;
 mod streams;
 

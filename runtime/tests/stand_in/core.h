@@ -206,6 +206,17 @@ static int read_memory(int device, void *to, uint64_t from, size_t size) {
   return faults[device];
 }
 
+// The host's bytes are used only when the stream gets there.
+__attribute__((unused))
+static int copy_later(int device, uint64_t address, char *bytes, size_t size, void *handle,
+                      int up) {
+  STREAM(handle);
+  REQUIRE(size <= room_at(device, address), INVALID_VALUE);
+  char *to = up ? host(address) : bytes, *from = up ? bytes : host(address);
+  enqueue(stream, (struct work){COPY, .to = to, .from = from, .bytes = size});
+  return 0;
+}
+
 static int copy_memory(int device, uint64_t to, uint64_t from, size_t size, void *handle) {
   STREAM(handle);
   REQUIRE(size <= room_at(device, to) && size <= room_at(device, from), INVALID_VALUE);
@@ -321,7 +332,12 @@ struct function {
   uint64_t code;
   char *name;
   int static_bytes, max_dynamic_bytes, count, sizes[MAX_PARAMETERS];
+  // On CUDA, the only block that the driver takes, or zeros. On HIP, the most threads.
+  unsigned block[3], max_threads;
 };
+
+// The driver's own rules.
+static int check_shape(struct function *f, const unsigned *grid, const unsigned *block);
 
 // A line for each launch: the name, device, stream, grid, block, shared bytes and arguments.
 static char *launches[1 << 16];
@@ -335,6 +351,8 @@ static int launch(int device, struct function *f, const unsigned shape[6], unsig
   REQUIRE(!extra && (values || !f->count) && shared <= f->max_dynamic_bytes, INVALID_VALUE);
   for (int i = 0; i < 6; i++) REQUIRE(shape[i], INVALID_VALUE);
   REQUIRE((double)shape[3] * shape[4] * shape[5] <= 1024, INVALID_VALUE);
+  REQUIRE(shape[0] <= INT32_MAX && shape[1] <= 65535 && shape[2] <= 65535, INVALID_VALUE);
+  TRY(check_shape(f, shape, shape + 3));
 
   char *line, *request, geometry[96];
   size_t line_size, request_size;

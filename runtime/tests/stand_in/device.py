@@ -38,7 +38,7 @@ def load(ptx: str, chip: str) -> list[object]:
 
 
 def function(ptx: str, name: str) -> list[object]:
-    """The bytes of the kernel's static shared arrays, then the size of each parameter."""
+    """The bytes of the kernel's static shared arrays, its block, and its parameters' sizes."""
     kernel = parsed(ptx).find(name)
     if not isinstance(kernel, Function) or not kernel.is_kernel:
         return [NOT_FOUND]
@@ -46,7 +46,8 @@ def function(ptx: str, name: str) -> list[object]:
     bases = [operand.base if isinstance(operand, Address) else operand for operand in operands]
     named = [base.resolve() for base in bases if isinstance(base, Name)]
     arrays = {item for item in named if isinstance(item, Variable) and item.space == "shared"}
-    return [0, sum(array.size for array in arrays), *(param.size for param in kernel.params)]
+    block = [*kernel.tuning.get("reqntid", [0]), 1, 1][:3]
+    return [0, sum(array.size for array in arrays), *block, *(each.size for each in kernel.params)]
 
 
 def launch(ptx: str, name: str, grid: str, block: str, shared: str, *words: str) -> list[object]:

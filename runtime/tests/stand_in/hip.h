@@ -10,7 +10,8 @@ typedef int hipStreamCaptureMode, hipStreamCaptureStatus;
 typedef void *hipDeviceptr_t, *hipStream_t, *hipEvent_t, *hipModule_t, *hipFunction_t;
 
 enum {
-  hipErrorInvalidValue = 1, hipErrorOutOfMemory = 2, hipErrorNoDevice = 100,
+  hipErrorInvalidValue = 1, hipErrorOutOfMemory = 2, hipErrorInvalidConfiguration = 9,
+  hipErrorNoDevice = 100,
   hipErrorInvalidDevice = 101, hipErrorInvalidImage = 200, hipErrorNoBinaryForGpu = 209,
   hipErrorInvalidHandle = 400, hipErrorNotFound = 500, hipErrorNotReady = 600,
   hipErrorLaunchFailure = 719, hipErrorStreamCaptureUnsupported = 900,

@@ -1,9 +1,12 @@
-// A stand-in for HIP. It reads real code objects and checks and records each launch, but runs no
-// kernel. One named `trap...` fails, and one named `abort...` ends the process.
+// A stand-in for HIP. It reads real code objects and checks and records each launch. A kernel named
+// `trap...` fails, and one named `abort...` ends the process. Others do nothing, unless
+// STAND_IN_TWIN names a library of their twins.
 
 #include "core.h"
+#include "code_object.h"
 #include "hip.h"
-#include <elf.h>
+#include "printf_buffer.h"
+#include <dlfcn.h>
 
 #define SAME(ours, theirs) _Static_assert((int)ours == (int)theirs, #ours)
 SAME(NO_DEVICE, hipErrorNoDevice);
@@ -19,17 +22,68 @@ SAME(NOT_CAPTURING, hipStreamCaptureStatusNone);
 static const struct { const char *architecture; unsigned machine; } devices[] = {
     {"gfx942:sramecc+:xnack-", 0x4c}, {"gfx1100", 0x41}};
 
-// Like HIP, it goes on reading the caller's image.
-struct module { uint64_t code; const char *image; size_t size; };
+// Like HIP, it goes on reading the caller's image. It has room for one variable.
+static struct module {
+  uint64_t code, variable;
+  const char *image;
+  char *variable_name;
+  size_t size;
+  struct module *next;
+} *modules;
 
 static __thread int device, last_error;
 
 static int remember(int status) { return status ? last_error = status : 0; }
 
+// STAND_IN_ROCM gives another release than 7.0, times ten.
+static int rocm(void) { return getenv("STAND_IN_ROCM") ? atoi(getenv("STAND_IN_ROCM")) : 70; }
+
+// HIP does not hold a launch to the kernel's required block.
+static int check_shape(struct function *f, const unsigned *grid, const unsigned *block) {
+  REQUIRE((uint64_t)grid[0] * block[0] <= UINT32_MAX, hipErrorInvalidConfiguration);
+  REQUIRE(block[0] * block[1] * block[2] <= f->max_threads, LAUNCH_FAILED);
+  return 0;
+}
+
+// The hidden arguments go where the code object's metadata says.
+static void run_twin(void *twin, const char *request) {
+  static uint32_t buffer[PRINTF_BUFFER_BYTES / 4];
+  char name[256] = "run_", *kernel = name + strlen(name), hidden[256] = {0};
+  uint64_t code, arguments[MAX_PARAMETERS], *next = arguments;
+  unsigned grid[3], block[3];
+  int used;
+  sscanf(request, "launch %lu %250s %u,%u,%u %u,%u,%u %*u%n", &code, kernel, grid, grid + 1,
+         grid + 2, block, block + 1, block + 2, &used);
+  for (size_t room; sscanf(request += used, " %lu,%*d,%zu%n", next, &room, &used) == 2; next++)
+    if (room) *next = (uintptr_t)host(BASE + *next);
+  struct module *module = modules;
+  while (module->code != BASE + code) module = module->next;
+
+  struct description described = describe_kernel(module->image, module->size, kernel);
+  int first = offset_of_hidden(described, "hidden_block_count_x");
+#define PUT(kind, type, value) { \
+    int offset = offset_of_hidden(described, "hidden_" kind); \
+    if (offset >= 0) memcpy(hidden + offset - first, &(type){value}, sizeof(type)); }
+#define AXIS(name, i) \
+  PUT("block_count_" name, uint32_t, grid[i]) PUT("group_size_" name, uint16_t, block[i])
+  AXIS("x", 0) AXIS("y", 1) AXIS("z", 2) PUT("printf_buffer", void *, buffer)
+  buffer[0] = 0, buffer[1] = sizeof buffer - 8;
+
+  void (*run_grid)(void *, uint64_t *, char *, unsigned *, unsigned *) = dlsym(twin, "run_grid");
+  char *variable = module->variable ? dlsym(twin, module->variable_name) : NULL;
+  size_t size = room_at(device, module->variable);
+  if (variable) memcpy(variable, host(module->variable), size);
+  run_grid(dlsym(twin, name), arguments, hidden, grid, block);
+  if (variable) memcpy(host(module->variable), variable, size);
+  print_buffer(buffer, after_last(module->image, module->image + module->size, "amdhsa.printf"));
+}
+
 static int execute(const char *request) {
-  const char *name = strchr(request + strlen("launch "), ' ') + 1;
+  const char *name = strchr(request + strlen("launch "), ' ') + 1, *twin = getenv("STAND_IN_TWIN");
   if (!strncmp(name, "abort", 5)) abort();
-  return strncmp(name, "trap", 4) ? 0 : LAUNCH_FAILED;
+  if (!strncmp(name, "trap", 4)) return LAUNCH_FAILED;
+  if (twin) run_twin(dlopen(twin, RTLD_NOW), request);
+  return 0;
 }
 
 int stand_in_current_device(void) { return device; }
@@ -48,6 +102,7 @@ hipError_t hipDrvGetErrorName(hipError_t error, const char **name) {
     NAME(InvalidValue); NAME(OutOfMemory); NAME(NoDevice); NAME(InvalidDevice); NAME(InvalidImage);
     NAME(NoBinaryForGpu); NAME(InvalidHandle); NAME(NotFound); NAME(NotReady); NAME(LaunchFailure);
     NAME(StreamCaptureUnsupported); NAME(StreamCaptureInvalidated); NAME(CapturedEvent);
+    NAME(InvalidConfiguration);
     default: *name = "hipErrorUnknown"; return hipErrorInvalidValue;
   }
 }
@@ -77,51 +132,43 @@ static int load(hipModule_t *module, const char *image) {
   REQUIRE((uintptr_t)image % 8 == 0 && !memcmp(image, ELFMAG, SELFMAG), INVALID_IMAGE);
   REQUIRE((header->e_flags & 0xff) == devices[device].machine, hipErrorNoBinaryForGpu);
   size_t size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
+  // Version 5 of the code object has the number 3. Version 6 came with ROCm 6.3.
+  REQUIRE(header->e_ident[EI_ABIVERSION] <= (rocm() < 63 ? 3 : 4), INVALID_IMAGE);
+  if (after_last(image, image + size, "hidden_dynamic_lds_size"))
+    REQUIRE(rocm() > 60, INVALID_IMAGE);
   uint64_t code;
   TRY(allocate(device, &code, size));
   memcpy(host(code), image, size);
-  *module = NEW(struct module, code, image, size);
+  modules = NEW(struct module, code, .image = image, .size = size, .next = modules);
+  *module = (void *)modules;
   return 0;
 }
 
-// The metadata is MessagePack with sorted keys, so a kernel's `.args` and the size of its shared
-// arrays come before its `.symbol`. This finds the last such key and returns what follows it.
-static const char *after_last(const char *start, const char *end, const char *key) {
-  for (const char *at = end - strlen(key); at >= start; at--)
-    if (!memcmp(at, key, strlen(key))) return at + strlen(key);
-  return NULL;
-}
-
-static unsigned packed_number(const char *at) {
-  const unsigned char *bytes = (const void *)at;
-  if (bytes[0] < 0x80) return bytes[0];
-  unsigned number = 0;
-  for (int i = 1; i <= 1 << (bytes[0] - 0xcc); i++) number = number << 8 | bytes[i];
-  return number;
-}
-
-static const char *find_symbol(const char *image, const char *end, const char *name) {
-  for (const char *at = end; (at = after_last(image, at, "\xa7.symbol")); at--) {
-    int is_long = (unsigned char)*at == 0xd9;
-    size_t size = is_long ? (unsigned char)at[1] : *at & 31;
-    if (size == strlen(name) + strlen(".kd") && !memcmp(at + 1 + is_long, name, strlen(name)))
-      return at;
+static int get_variable(hipDeviceptr_t *address, size_t *size, struct module *module,
+                        const char *name) {
+  REQUIRE(room_at(device, module->code), INVALID_HANDLE);
+  const char *contents = find_variable(module->image, name, size);
+  REQUIRE(contents, NOT_FOUND);
+  if (!module->variable) {
+    module->variable = reserve(device, *size), module->variable_name = strdup(name);
+    memcpy(host(module->variable), contents, *size);
   }
-  return NULL;
+  *address = (void *)module->variable;
+  return 0;
 }
 
 static int get_function(hipFunction_t *function, struct module *module, const char *name) {
   TRY(needs_relaxed_mode());
   REQUIRE(*name, INVALID_VALUE);
   REQUIRE(room_at(device, module->code), INVALID_HANDLE);
-  const char *image = module->image;
-  REQUIRE(!memcmp(image, host(module->code), module->size), INVALID_IMAGE);
-  const char *symbol = find_symbol(image, image + module->size, name);
-  REQUIRE(symbol, NOT_FOUND);
-  const char *end = after_last(image, symbol, ".group_segment_fixed_size");
+  REQUIRE(!memcmp(module->image, host(module->code), module->size), INVALID_IMAGE);
+  struct description kernel = describe_kernel(module->image, module->size, name);
+  REQUIRE(kernel.end, NOT_FOUND);
+  const char *end = field(kernel, ".group_segment_fixed_size");
   struct function *f = NEW(struct function, module->code, strdup(name), packed_number(end));
   f->max_dynamic_bytes = SHARED_BYTES - f->static_bytes;
-  const char *at = after_last(image, end, "\xa5.args");
+  f->max_threads = packed_number(field(kernel, ".max_flat_workgroup_size"));
+  const char *at = field(kernel, "\xa5.args");
   while (at && (at = memmem(at, end - at, "\xa5.size", 6))) {
     const char *kind = (char *)memmem(at += 6, 64, ".value_kind", 11) + 12;
     if (!strncmp(kind, "hidden_", 7)) break;
@@ -134,6 +181,8 @@ static int get_function(hipFunction_t *function, struct module *module, const ch
 
 #define ANY_TIME(signature, call) hipError_t signature { LOCK; return remember(call); }
 ANY_TIME(hipInit(unsigned flags), initialize("hip", flags))
+ANY_TIME(hipRuntimeGetVersion(int *version),
+         (*version = rocm() / 10 * 10000000 + rocm() % 10 * 100000, 0))
 ANY_TIME(hipGetDeviceCount(int *count), (*count = COUNT(devices), 0))
 ANY_TIME(hipDeviceGet(hipDevice_t *chosen, int index), choose(chosen, index))
 ANY_TIME(hipGetDevice(int *index), choose(index, device))
@@ -159,6 +208,10 @@ FORWARD(hipMemcpyDtoH(void *to, hipDeviceptr_t from, size_t size),
         read_memory(device, to, (uint64_t)from, size))
 FORWARD(hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t size, hipStream_t stream),
         copy_memory(device, (uint64_t)to, (uint64_t)from, size, stream))
+FORWARD(hipMemcpyHtoDAsync(hipDeviceptr_t to, void *from, size_t size, hipStream_t stream),
+        copy_later(device, (uint64_t)to, from, size, stream, 1))
+FORWARD(hipMemcpyDtoHAsync(void *to, hipDeviceptr_t from, size_t size, hipStream_t stream),
+        copy_later(device, (uint64_t)from, to, size, stream, 0))
 FORWARD(hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags),
         create_stream(device, stream, flags == hipStreamNonBlocking))
 FORWARD(hipStreamDestroy(hipStream_t stream), destroy_stream(device, stream))
@@ -179,6 +232,9 @@ FORWARD(hipModuleLoadData(hipModule_t *module, const void *image), load(module, 
 FORWARD(hipModuleUnload(hipModule_t module), release(device, ((struct module *)module)->code))
 FORWARD(hipModuleGetFunction(hipFunction_t *function, hipModule_t module, const char *name),
         get_function(function, (void *)module, name))
+FORWARD(hipModuleGetGlobal(hipDeviceptr_t *address, size_t *size, hipModule_t module,
+                           const char *name),
+        get_variable(address, size, (void *)module, name))
 FORWARD(hipFuncGetAttribute(int *value, hipFunction_attribute which, hipFunction_t f),
         which == HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
             ? (*value = ((struct function *)f)->static_bytes, 0)

@@ -69,10 +69,18 @@ static int execute(const char *launch) {
   return 0;
 }
 
+static int check_shape(struct function *f, const unsigned *grid, const unsigned *block) {
+  REQUIRE(block[2] <= 64, INVALID_VALUE);
+  REQUIRE(!f->block[0] || !memcmp(f->block, block, sizeof f->block), INVALID_VALUE);
+  return 0;
+}
+
 int stand_in_current_device(void) { return depth ? stack[depth - 1] - devices : -1; }
 
 CUresult cuInit(unsigned flags) {
   LOCK;
+  // STAND_IN_CHIP gives the first GPU another compute capability, times ten.
+  if (getenv("STAND_IN_CHIP")) devices[0].chip = atoi(getenv("STAND_IN_CHIP"));
   return initialize("cuda", flags);
 }
 
@@ -228,6 +236,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
   int static_bytes = strtol(answer, &answer, 10);
   struct function *f = NEW(struct function, module->text, strdup(name), static_bytes);
   f->max_dynamic_bytes = (48 << 10) - f->static_bytes;
+  for (int i = 0; i < 3; i++) f->block[i] = strtol(answer, &answer, 10);
   while ((f->sizes[f->count] = strtol(answer, &answer, 10)))
     REQUIRE(++f->count < MAX_PARAMETERS, INVALID_VALUE);
   *function = (void *)f;

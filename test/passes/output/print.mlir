@@ -12,6 +12,7 @@
 // GPU:         gpu.printf "%lld%% %.1f"
 // CPU-COUNT-2: "llvm.trap"
 // CPU:         llvm.call @dprintf
+// AMD:         call @__oven_fail
 // AMD:         "llvm.trap"
 // AMD:         call @__oven_reserve_frame
 func.func @print_is_a_function_of_64_bit_values(%i: i8, %x: f32, %holds: i1) {

@@ -2,63 +2,136 @@
 //! hidden arguments, and prints it when the kernel ends.
 //!
 //! The buffer starts with the bytes used and the bytes available. Each frame in it is a control word,
-//! the format, and the values; all but the first are padded to 8 bytes, and a string is inline.
+//! and then 8 bytes for each of the format's number and the values. The formats are in the code
+//! object's metadata. A frame may hold its format instead, but HIP copies such a frame into a heap
+//! block that is 4 bytes too small.
 
-use oven_bridge::ir::{Builder, Value};
+use std::collections::HashMap;
 
-use super::{Printer, Stream};
+use oven_bridge::ir::{Builder, Op, Value};
+
+use super::report::Report;
+use super::{Stream, arms};
 use crate::Function;
 use crate::passes::atomics::Cell;
-use crate::passes::globals::GLOBAL_ADDRESS_SPACE;
+use crate::passes::globals::{GLOBAL_ADDRESS_SPACE, Globals};
 use crate::passes::threads::hidden_arguments;
+use crate::print_format::{Conversion, Piece};
 use crate::stock::{IntPredicate, Stock};
 
-/// The function by which a code generator knows that a module prints on AMD.
-pub const PRINTF_BUFFER_USER: &str = "__oven_reserve_frame";
+/// Starts the name of each constant that a code generator must list in `llvm.printf.fmts`.
+pub const PRINTF_FORMAT: &str = "oven.format";
+
+const RESERVE: &str = "__oven_reserve_frame";
 
 const BUFFER_ARGUMENT: i32 = 72;
 const HEADER_BYTES: i32 = 8;
 const CONTROL_BYTES: i32 = 4;
+/// A bit of the control word.
+const FORMAT_IS_LISTED: i32 = 2;
 
-/// The text and its NUL as 64-bit constants.
-pub(super) fn words<'a>(b: Builder<'a>, text: &str) -> Vec<Value<'a>> {
-    let mut bytes = text.as_bytes().to_vec();
-    bytes.resize((text.len() + 1).next_multiple_of(8), 0);
-    let word = |&bytes| b.integer(b.context().integer_type(64), i64::from_le_bytes(bytes));
-    bytes.as_chunks().0.iter().map(word).collect()
+/// What a module's prints and assertions share.
+pub(super) struct Amd<'a> {
+    pub(super) report: Report<'a>,
+    globals: Globals<'a>,
+    format_numbers: HashMap<String, usize>,
 }
 
-impl<'a> Printer<'a> {
-    pub(super) fn append_to_buffer(
+impl<'a> Amd<'a> {
+    /// The builder is at the module's end.
+    pub(super) fn new(module: Op<'a>, b: Builder<'a>) -> Self {
+        write_reservation(b);
+        let report = Report::new(module, b);
+        Self { report, globals: Globals::new(module), format_numbers: HashMap::new() }
+    }
+
+    /// Each value has 64 bits. If the buffer is full, the report names `place`.
+    pub(super) fn print(
         &mut self,
         b: Builder<'a>,
-        stream: Stream,
-        format: &str,
+        (stream, place): (Stream, &str),
+        pieces: &[Piece<'_>],
         values: &[Value<'a>],
     ) {
-        let pointer = b.context().pointer_type(GLOBAL_ADDRESS_SPACE);
-        if !std::mem::replace(&mut self.has_support, true) {
-            write_reservation(self.at_end(b));
+        let (format, mut words) = for_hip(b, pieces, values);
+        // HIP may clear 7 bytes past its copy of the format, where it expects values.
+        if words.is_empty() {
+            words.push(b.i64(0));
         }
-        let words = [words(b, format), values.to_vec()].concat();
-        let bytes = CONTROL_BYTES + 8 * words.len() as i32;
-        let frame =
-            b.call(PRINTF_BUFFER_USER, &[b.i32(bytes)], &[pointer, b.context().integer_type(1)]);
-        b.if_then(frame.result(1), |b| {
-            let control = bytes << 2 | i32::from(stream == Stream::Error);
-            b.llvm_store(b.i32(control), frame.result(0), 4);
-            for (offset, word) in (CONTROL_BYTES..).step_by(8).zip(words) {
-                b.llvm_store(word, b.byte_offset(frame.result(0), b.i32(offset)), 4);
-            }
-        });
+        words.insert(0, b.i64(self.list(b, format) as i64));
+
+        let (context, bytes) = (b.context(), CONTROL_BYTES + 8 * words.len() as i32);
+        let results = [context.pointer_type(GLOBAL_ADDRESS_SPACE), context.integer_type(1)];
+        let frame = b.call(RESERVE, &[b.i32(bytes)], &results);
+        let [b, full] = arms(b, frame.result(1));
+        let control = bytes << 2 | FORMAT_IS_LISTED | i32::from(stream == Stream::Error);
+        b.llvm_store(b.i32(control), frame.result(0), 4);
+        for (offset, word) in (CONTROL_BYTES..).step_by(8).zip(words) {
+            b.llvm_store(word, b.byte_offset(frame.result(0), b.i32(offset)), 4);
+        }
+        self.report.lose_line(full, place);
     }
+
+    /// Gives the format's number, which HIP takes for a hash.
+    fn list(&mut self, b: Builder<'a>, format: String) -> usize {
+        let (context, number) = (b.context(), self.format_numbers.len());
+        *self.format_numbers.entry(format).or_insert_with_key(|format| {
+            let entry = format!("0:0:{number:x},{format}");
+            let ty = context.integer_type(8).llvm_array(entry.len() as u32);
+            let global = self.globals.add(PRINTF_FORMAT, ty, GLOBAL_ADDRESS_SPACE, "internal");
+            global.initialise(context.string(&entry));
+            number
+        })
+    }
+}
+
+/// A format that HIP reads rightly, and its values.
+fn for_hip<'a>(
+    b: Builder<'a>,
+    pieces: &[Piece<'_>],
+    values: &[Value<'a>],
+) -> (String, Vec<Value<'a>>) {
+    let (mut format, mut words, mut values) = (String::new(), Vec::new(), values.iter().copied());
+    for &piece in pieces {
+        match piece {
+            // In a listed format, HIP takes a backslash for an escape, and has none for itself.
+            Piece::Text(text) => {
+                format += &text.replace('\\', "%c");
+                words.extend(text.matches('\\').map(|_| b.i64(b'\\'.into())));
+            }
+            Piece::Value(conversion) => {
+                let value = values.next().expect("each conversion has a value");
+                let (spelt, word) = match conversion.letter {
+                    'b' => truth(b, conversion, value),
+                    _ => (conversion.in_c(), value),
+                };
+                format += &spelt;
+                words.push(word);
+            }
+        }
+    }
+    (format, words)
+}
+
+/// A string is inline, and HIP looks for the next value as far on as it has printed. So the padding
+/// goes into the string and the format, and not into a width.
+fn truth<'a>(b: Builder<'a>, conversion: Conversion<'_>, x: Value<'a>) -> (String, Value<'a>) {
+    let inline = conversion.width().min("False".len());
+    let pad = |text: &str, width: usize| match conversion.is_left_aligned() {
+        true => format!("{text:<width$}"),
+        false => format!("{text:>width$}"),
+    };
+    let word = |text| b.i64(pad(text, inline).bytes().rfold(0, |bits, c| bits << 8 | i64::from(c)));
+    let is_true = b.compare_integers(IntPredicate::Ne, x, b.i64(0));
+    let format = pad("%s", "%s".len() + conversion.width() - inline);
+    (format, b.select(is_true, word("True"), word("False")))
 }
 
 /// The function takes a frame's size, and gives its address and whether there was room.
 fn write_reservation<'a>(b: Builder<'a>) {
     let (context, word) = (b.context(), b.context().integer_type(32));
     let results = [context.pointer_type(GLOBAL_ADDRESS_SPACE), context.integer_type(1)];
-    let function = Function::build(b, PRINTF_BUFFER_USER, &[word], &results);
+    let function = Function::build(b, RESERVE, &[word], &results);
     function.make_private();
     let entry = function.body().expect("the function was built with a block");
     let (b, bytes) = (Builder::at_end(entry, b.location()), entry.arguments()[0]);

@@ -1,6 +1,7 @@
 //! `oven.print` and `cf.assert`. Each print becomes a function of its own, which takes 64-bit values.
 
 mod amd;
+mod report;
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
@@ -14,8 +15,9 @@ use crate::ops::{BlockId, Print, ThreadId};
 use crate::print_format::{self, Conversion};
 use crate::stock::{FloatPredicate, IntPredicate, Stock};
 use crate::symbols::Symbols;
-use crate::{Chip, DIALECT, Function, Processor};
-pub use amd::PRINTF_BUFFER_USER;
+use crate::{DIALECT, Function, Processor};
+use amd::Amd;
+pub use amd::PRINTF_FORMAT;
 
 const PRINTF_BUFFER: OptionDefinition = OptionDefinition {
     name: "printf-buffer",
@@ -53,6 +55,11 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             );
         }
         let mut printer = Printer::new(ir, module, processor)?;
+        if amd.is_some() {
+            let amd = Amd::new(module, printer.at_end(Builder::before(*first)));
+            amd.report.stop_waiting_waves(module);
+            printer.amd = Some(amd);
+        }
         for op in ops {
             if let Some(print) = op.cast::<Print>() {
                 printer.line(print)?;
@@ -62,8 +69,27 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
                 ir.erase(op);
             }
         }
+        if let Some(amd) = printer.amd {
+            amd.report.finish();
+        }
     }
     Ok(())
+}
+
+/// Makes an `scf.if`, and gives the place in each of its arms.
+fn arms<'a>(b: Builder<'a>, condition: Value<'a>) -> [Builder<'a>; 2] {
+    let branch = b.op("scf.if").operands([condition]).regions(2).build();
+    [0, 1].map(|arm| {
+        let end = Builder::at_end(branch.regions()[arm].add_block(), b.location());
+        Builder::before(end.op("scf.yield").build())
+    })
+}
+
+/// The block's position and then the thread's, each along x, y and z.
+fn position(b: Builder<'_>) -> Vec<Value<'_>> {
+    let word = b.context().integer_type(32);
+    let block = Dimension::ALL.map(|along| BlockId::build(b, along, word).value());
+    [block, Dimension::ALL.map(|along| ThreadId::build(b, along, word).value())].concat()
 }
 
 /// Where an assertion stands, and what it says.
@@ -82,8 +108,8 @@ struct Printer<'a> {
     processor: Processor,
     symbols: Symbols,
     texts: Tables<'a>,
-    /// Whether the function that all prints call has been declared or written.
-    has_support: bool,
+    amd: Option<Amd<'a>>,
+    has_declared_dprintf: bool,
 }
 
 impl<'a> Printer<'a> {
@@ -100,7 +126,8 @@ impl<'a> Printer<'a> {
             }
             ir.rename_symbol(*function, &symbols.fresh(function.symbol()));
         }
-        Ok(Self { module, processor, symbols, texts: Tables::new(module), has_support: false })
+        let texts = Tables::new(module);
+        Ok(Self { module, processor, symbols, texts, amd: None, has_declared_dprintf: false })
     }
 
     fn at_end(&self, b: Builder<'a>) -> Builder<'a> {
@@ -109,13 +136,13 @@ impl<'a> Printer<'a> {
 
     /// On the CPU, a line that cannot be written fails as an assertion does.
     fn line(&mut self, op: Print<'a>) -> Result<(), Failed> {
-        let b = Builder::before(*op);
-        let Some(status) = self.print(b, Stream::Output, &op.format(), &op.values())? else {
+        let (b, [place, _]) = (Builder::before(*op), assertion_texts(*op));
+        let Some(status) = self.print(b, (Stream::Output, &place), &op.format(), &op.values())?
+        else {
             return Ok(());
         };
         let is_written = b.compare_integers(IntPredicate::Sge, status, b.i32(0));
         let Some(report) = report_lost_line(*op) else {
-            let [place, _] = assertion_texts(*op);
             return self.require(
                 b,
                 is_written,
@@ -140,32 +167,22 @@ impl<'a> Printer<'a> {
         condition: Value<'a>,
         texts: [String; 2],
     ) -> Result<(), Failed> {
-        let [place, message] = texts.map(|text| text.replace('%', "%%"));
-        let (mut outcome, word) = (Ok(None), b.context().integer_type(32));
-        let report = |b: Builder<'a>| {
-            // On the CPU, only functions outside any block still have assertions.
-            let (who, mut ids) = match self.processor.is_cpu() {
-                true => ("", Vec::new()),
-                false => (
-                    " in block [%d, %d, %d], thread [%d, %d, %d]",
-                    Dimension::ALL.map(|along| BlockId::build(b, along, word).value()).to_vec(),
-                ),
-            };
-            ids.extend(
-                Dimension::ALL[..ids.len()]
-                    .iter()
-                    .map(|&along| ThreadId::build(b, along, word).value()),
-            );
-            outcome = self.print(
-                b,
-                Stream::Error,
-                &format!("{place}: assertion failed{who}: {message}\n"),
-                &ids,
-            );
-            b.intrinsic("llvm.trap", &[], None).results()
+        let [_, mut b] = arms(b, condition);
+        if let Some(Amd { report, .. }) = &mut self.amd {
+            let [watched, unwatched] = arms(b, report.is_watched(b));
+            report.fail(watched, &texts);
+            b = unwatched;
+        }
+        // On the CPU, only functions outside any block still have assertions.
+        let (who, ids) = match self.processor.is_cpu() {
+            true => ("", Vec::new()),
+            false => (" in block [%d, %d, %d], thread [%d, %d, %d]", position(b)),
         };
-        b.if_else(condition, &[], |_| Vec::new(), report);
-        outcome.map(drop)
+        let [place, message] = texts.each_ref().map(|text| text.replace('%', "%%"));
+        let format = format!("{place}: assertion failed{who}: {message}\n");
+        self.print(b, (Stream::Error, &texts[0]), &format, &ids)?;
+        b.intrinsic("llvm.trap", &[], None);
+        Ok(())
     }
 
     /// The stock conversion puts an `alloca` at each `gpu.printf`, which is static only at a
@@ -173,12 +190,12 @@ impl<'a> Printer<'a> {
     fn print(
         &mut self,
         b: Builder<'a>,
-        stream: Stream,
+        (stream, place): (Stream, &str),
         format: &str,
         values: &[Value<'a>],
     ) -> Result<Option<Value<'a>>, Failed> {
-        let (format, conversions) =
-            print_format::parse(format).map_err(|fault| b.location().error(fault))?;
+        let refuse = |fault| b.location().error(fault);
+        let (in_c, conversions) = print_format::parse(format).map_err(refuse)?;
         let pairs = conversions.into_iter().zip(values);
         let arguments = pairs.map(|(conversion, &value)| self.argument(b, conversion, value));
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
@@ -192,20 +209,14 @@ impl<'a> Printer<'a> {
         let entry = function.body().expect("the function was built with a block");
         let b = Builder::at_end(entry, b.location());
         let mut results = Vec::new();
-        match self.processor {
-            Processor::Cpu(_) => {
-                results.push(self.call_dprintf(b, stream, &format, &entry.arguments()))
-            }
-            Processor::Gpu(chip) if chip.is_amd() => {
-                self.append_to_buffer(b, stream, &format, &entry.arguments())
-            }
-            _ => {
-                _ = b
-                    .op("gpu.printf")
-                    .attribute("format", b.context().string(&format))
-                    .operands(entry.arguments())
-                    .build()
-            }
+        if let Some(amd) = &mut self.amd {
+            let pieces = print_format::pieces(format).map_err(refuse)?;
+            amd.print(b, (stream, place), &pieces, &entry.arguments());
+        } else if self.processor.is_cpu() {
+            results.push(self.call_dprintf(b, stream, &in_c, &entry.arguments()));
+        } else {
+            let printf = b.op("gpu.printf").attribute("format", b.context().string(&in_c));
+            printf.operands(entry.arguments()).build();
         }
         b.op("func.return").operands(results).build();
         Ok(call.results().pop())
@@ -220,14 +231,11 @@ impl<'a> Printer<'a> {
         let (long, double) =
             (b.context().integer_type(64), b.context().float_type(FloatFormat::F64));
         Ok(match conversion.letter {
-            'b' => {
+            'b' if self.amd.is_none() => {
                 let mut word = |text: &str| match self.processor {
                     Processor::AnyGpu => Err(b
                         .location()
                         .error("printing a bool has no portable form; name the chip with chip=")),
-                    _ if self.processor.chip().is_some_and(Chip::is_amd) => {
-                        Ok(amd::words(b, text)[0])
-                    }
                     _ => Ok(b.cast("llvm.ptrtoint", self.texts.text(b, text), long)),
                 };
                 b.select(x, word("True")?, word("False")?)
@@ -252,7 +260,7 @@ impl<'a> Printer<'a> {
     ) -> Value<'a> {
         let (context, name) = (b.context(), SYSTEM_FUNCTIONS[0]);
         let ty = context.parse_type("!llvm.func<i32 (i32, ptr, ...)>");
-        if !std::mem::replace(&mut self.has_support, true) {
+        if !std::mem::replace(&mut self.has_declared_dprintf, true) {
             let declaration = self.at_end(b).op("llvm.func").attribute("function_type", ty);
             declaration.attribute("sym_name", context.string(name)).regions(1).build();
         }

@@ -89,7 +89,6 @@ fn run(options: &Options, tally: &mut supervisor::Tally) -> Result<()> {
     }
     println!("{} ({}): {} tests", device.name(), device.chip(), tests.len());
     // A GPU in exclusive mode admits one process at a time.
-    let backend = device.backend();
     drop(device);
-    supervisor::run(&tests, backend, std::time::Duration::from_secs(options.timeout), tally)
+    supervisor::run(&tests, std::time::Duration::from_secs(options.timeout), tally)
 }

@@ -3,12 +3,9 @@
 
 use std::env;
 use std::io::{BufRead, BufReader};
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
-
-use oven_runtime::Backend;
 
 use crate::Result;
 use crate::manifest::{Case, Test};
@@ -32,17 +29,12 @@ impl Tally {
     }
 }
 
-pub fn run(
-    tests: &[Test<'_>],
-    backend: Backend,
-    timeout: Duration,
-    tally: &mut Tally,
-) -> Result<()> {
+pub fn run(tests: &[Test<'_>], timeout: Duration, tally: &mut Tally) -> Result<()> {
     let mut next = 0;
     while next < tests.len() {
         let mut worker = Worker::start(next)?;
         for test in &tests[next..] {
-            let (verdict, printed) = worker.next_report(backend, timeout);
+            let (verdict, printed) = worker.next_report(timeout);
             let is_finished = matches!(verdict, Verdict::Trapped(_) | Verdict::Broken(_));
             tally.record(&test.name, judge(test.case, verdict, &printed));
             next += 1;
@@ -103,17 +95,13 @@ impl Worker {
         Ok(Self { process, reports })
     }
 
-    fn next_report(&mut self, backend: Backend, timeout: Duration) -> Report {
+    fn next_report(&mut self, timeout: Duration) -> Report {
         let verdict = match self.reports.recv_timeout(timeout) {
             Ok(report) => return report,
             Err(RecvTimeoutError::Timeout) => {
                 Verdict::Broken(format!("no result within {timeout:?}"))
             }
             Err(RecvTimeoutError::Disconnected) => match self.process.wait() {
-                // HIP may answer a kernel's trap by aborting the process.
-                Ok(status) if backend == Backend::Hip && status.signal() == Some(libc::SIGABRT) => {
-                    Verdict::Trapped(format!("the process ended: {status}"))
-                }
                 Ok(status) => Verdict::Broken(format!("the process ended: {status}")),
                 Err(error) => Verdict::Broken(format!("the process ended: {error}")),
             },

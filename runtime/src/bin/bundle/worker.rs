@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::Path;
 
-use oven_runtime::{Backend, Buffer, Device, Error, Launch, Module};
+use oven_runtime::{Buffer, Device, Error, Launch, Module};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -29,9 +29,7 @@ pub enum Verdict {
 /// Follows each buffer, because a GPU lets a small overrun pass.
 const GUARD: [u8; 256] = [0x5a; 256];
 
-/// The statuses of `CUDA_ERROR_ASSERT` or `hipErrorAssert`, and of `hipErrorLaunchFailure`.
-const ASSERT: u32 = 710;
-const LAUNCH_FAILURE: u32 = 719;
+const CUDA_ERROR_ASSERT: u32 = 710;
 
 pub fn run(device: &Device, folder: &Path, tests: &[Test<'_>]) -> Result<()> {
     let mut modules = HashMap::new();
@@ -53,12 +51,6 @@ pub fn report(verdict: &Verdict) {
     // SAFETY: a null stream stands for all of them. A driver prints through C's buffers.
     unsafe { libc::fflush(std::ptr::null_mut()) };
     println!("{VERDICT}{}", serde_json::json!(verdict));
-}
-
-/// On AMD an assertion ends in a plain trap.
-fn is_trap(device: &Device, error: &Error) -> bool {
-    let &Error::Driver { code, .. } = error else { return false };
-    code == ASSERT || (code == LAUNCH_FAILURE && device.backend() == Backend::Hip)
 }
 
 fn check(device: &Device, folder: &Path, module: &Module, test: &Test<'_>) -> Result<Verdict> {
@@ -87,7 +79,9 @@ fn check(device: &Device, folder: &Path, module: &Module, test: &Test<'_>) -> Re
     // this process exists to be lost if a kernel misbehaves all the same.
     let started = unsafe { kernel.launch_on(&stream, &launch, &arguments) };
     match started.and_then(|()| stream.synchronize()) {
-        Err(error) if is_trap(device, &error) => return Ok(Verdict::Trapped(error.to_string())),
+        Err(error @ (Error::Assertion { .. } | Error::Driver { code: CUDA_ERROR_ASSERT, .. })) => {
+            return Ok(Verdict::Trapped(error.to_string()));
+        }
         outcome => outcome?,
     }
 
