@@ -2,11 +2,13 @@
 //! read or written is computed again.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
+
+use crate::whole_files;
 
 /// Each has its share of the limit, so that a write lists only a few files.
 const SHELVES: u8 = 16;
@@ -58,11 +60,7 @@ impl Cache {
     fn write(&self, path: &Path, value: &[u8]) -> io::Result<()> {
         let shelf = path.parent().unwrap_or(&self.folder);
         fs::create_dir_all(shelf)?;
-        // What a killed process leaves behind is dropped in its turn, like any entry.
-        let mut file = tempfile::Builder::new().suffix(".oven").tempfile_in(shelf)?;
-        file.write_all(&checksum(path, value))?;
-        file.write_all(value)?;
-        file.persist(path)?;
+        whole_files::write(&[(path, &[&checksum(path, value), value].concat())])?;
         self.trim(shelf)
     }
 

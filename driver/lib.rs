@@ -32,6 +32,7 @@ mod signature;
 mod source;
 mod specialise;
 mod target;
+mod whole_files;
 mod workspace;
 
 pub use cache::Cache;

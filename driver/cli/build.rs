@@ -9,7 +9,7 @@ use clap::Args;
 use crate::cli::arguments::{Input, Stream};
 use crate::cli::{Failure, tell};
 use crate::library::{BANNER, Instance, Library, Name};
-use crate::{Emit, Target};
+use crate::{Emit, Target, whole_files};
 
 #[derive(Args)]
 pub struct Build {
@@ -74,15 +74,12 @@ fn check_replaceable(path: &Path) -> Result<(), String> {
     Err(format!("the output would replace {}; give --name or another -o", path.display()))
 }
 
-/// Moves the files into place only when all are complete. A running program keeps its old ones.
 fn write_all(folder: &Path, files: &[(String, Vec<u8>)]) -> io::Result<()> {
     fs::create_dir_all(folder).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => ErrorKind::NotADirectory.into(),
         _ => error,
     })?;
-    // `tempfile` adds its own folder's name to its errors.
-    let staging = tempfile::tempdir_in(folder).map_err(|error| error.kind())?;
-    let staged = |name| staging.path().join(name);
-    files.iter().try_for_each(|(name, bytes)| fs::write(staged(name), bytes))?;
-    files.iter().try_for_each(|(name, _)| fs::rename(staged(name), folder.join(name)))
+    let paths: Vec<_> = files.iter().map(|(name, _)| folder.join(name)).collect();
+    let files = paths.iter().zip(files).map(|(path, (_, bytes))| (path.as_path(), &bytes[..]));
+    whole_files::write(&Vec::from_iter(files))
 }

@@ -1,10 +1,11 @@
 //! Writes the output whole or not at all, and not over a source.
 
-use std::fs::{self, File, Permissions};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{self, Path};
 
 use crate::cli::arguments::Stream;
+use crate::whole_files;
 
 pub fn write(destination: &Stream, bytes: &[u8]) -> io::Result<()> {
     let Stream::File(path) = destination else {
@@ -18,23 +19,13 @@ pub fn write(destination: &Stream, bytes: &[u8]) -> io::Result<()> {
     match fs::metadata(path) {
         // A device or a pipe cannot be replaced.
         Ok(existing) if !existing.is_file() => fs::write(path, bytes),
-        Ok(existing) => replace(&path.canonicalize()?, Some(existing.permissions()), bytes),
-        Err(_) => replace(&path::absolute(path)?, None, bytes),
+        Ok(_) => whole_files::write(&[(&path.canonicalize()?, bytes)]),
+        Err(_) => {
+            let path = path::absolute(path)?;
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            whole_files::write(&[(&path, bytes)])
+        }
     }
-}
-
-fn replace(path: &Path, kept: Option<Permissions>, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    // `tempfile` would add its own file's name to the errors of its own calls.
-    let create = |path: &Path| File::create_new(path);
-    let mut file = tempfile::Builder::new().make_in(folder, create)?;
-    if let Some(permissions) = kept {
-        file.as_file().set_permissions(permissions)?;
-    }
-    file.as_file_mut().write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
 }
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {

@@ -1,49 +1,88 @@
-//! The steps after LLVM, which work on files.
+//! The steps after LLVM, which work on files. Those are in memory, so nothing can be left behind.
 
-use std::path::Path;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, PipeReader, Read, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::process::Command;
-use std::{env, fs, io};
+use std::thread;
 
 use oven_bridge::backend::link_elf;
 use oven_dialect::Chip;
+use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::io::{ioctl_fionread, retry_on_intr};
 
 use crate::Target;
 
-pub(crate) fn no_temporary_file(error: io::Error) -> String {
-    format!("cannot use a temporary file in {}: {error}", env::temp_dir().display())
+/// The tool's output or its messages, unless the system has refused something.
+type Outcome = io::Result<Result<Vec<u8>, String>>;
+
+fn flattened(outcome: Outcome) -> Result<Vec<u8>, String> {
+    outcome.map_err(|error| format!("cannot use a file in memory: {error}"))?
 }
 
-/// Lets `tool` turn an input file into an output file, in a folder that is removed afterwards.
-pub(crate) fn through_files(
-    input: &[u8],
-    tool: impl FnOnce(&Path, &Path) -> Result<(), String>,
-) -> Result<Vec<u8>, String> {
-    let folder = tempfile::tempdir().map_err(no_temporary_file)?;
-    let (from, to) = (folder.path().join("input"), folder.path().join("output"));
-    fs::write(&from, input).map_err(no_temporary_file)?;
-    tool(&from, &to).map_err(|message| message.replace(&*from.to_string_lossy(), "the code"))?;
-    fs::read(to).map_err(no_temporary_file)
+fn in_memory(bytes: &[u8]) -> io::Result<File> {
+    let mut file = File::from(memfd_create("oven", MemfdFlags::CLOEXEC)?);
+    file.write_all(bytes).map(|()| file)
+}
+
+fn path_of(file: &impl AsRawFd) -> String {
+    format!("/proc/self/fd/{}", file.as_raw_fd())
 }
 
 /// Links an object into a shared one. Only on the CPU is there a loader that finds other symbols.
 pub(super) fn link(object: &[u8], target: Target) -> Result<Vec<u8>, String> {
-    through_files(object, |from, to| {
-        let symbols =
-            if matches!(target, Target::Cpu(_)) { "-Bsymbolic" } else { "--no-undefined" };
-        let options = ["-shared", symbols, "--no-demangle", "-o"].map(AsRef::as_ref);
-        link_elf(&[&options[..], &[to.as_os_str(), from.as_os_str()]].concat())
-    })
+    let symbols = if matches!(target, Target::Cpu(_)) { "-Bsymbolic" } else { "--no-undefined" };
+    lld(&["-shared", symbols, "--no-demangle"], &[object])
+}
+
+/// The output goes through a pipe. For a regular file, lld would make a temporary one beside it, and
+/// install signal handlers in this process to remove that.
+pub(crate) fn lld(options: &[&str], inputs: &[&[u8]]) -> Result<Vec<u8>, String> {
+    flattened(thread::scope(|scope| {
+        let inputs = inputs.iter().map(|bytes| in_memory(bytes)).collect::<io::Result<Vec<_>>>()?;
+        let ((reader, writer), done) = (io::pipe()?, eventfd(0, EventfdFlags::CLOEXEC)?);
+        let (inputs, output) = (Vec::from_iter(inputs.iter().map(path_of)), path_of(&writer));
+        let arguments = options.iter().copied().chain(["-o", &output]);
+        let arguments = arguments.chain(inputs.iter().map(String::as_str)).map(OsStr::new);
+
+        let awaited = done.try_clone()?;
+        let reading = thread::Builder::new().spawn_scoped(scope, move || drain(reader, awaited))?;
+        let linked = link_elf(&Vec::from_iter(arguments));
+        File::from(done).write_all(&1u64.to_ne_bytes())?;
+        let bytes = reading.join().map_err(|_| io::ErrorKind::Other)??;
+        Ok(linked.map(|()| bytes))
+    }))
+}
+
+/// Reads until the pipe is empty and `done` is set. The pipe's end would not do: a child that another
+/// thread forks meanwhile keeps it open.
+fn drain(pipe: PipeReader, done: OwnedFd) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    loop {
+        let mut either = [PollFd::new(&pipe, PollFlags::IN), PollFd::new(&done, PollFlags::IN)];
+        retry_on_intr(|| poll(&mut either, None))?;
+        match ioctl_fionread(&pipe)? {
+            0 => return Ok(bytes),
+            count => (&pipe).take(count).read_to_end(&mut bytes)?,
+        };
+    }
 }
 
 /// Assembles PTX with NVIDIA's `ptxas`.
 pub(super) fn ptxas(ptx: &[u8], chip: Chip) -> Result<Vec<u8>, String> {
-    through_files(ptx, |from, to| {
+    let assemble = || {
+        let (from, to, cubin) = ("/proc/self/fd/0", "/proc/self/fd/1", in_memory(&[])?);
         let mut command = Command::new("ptxas");
-        let run = command.args(["--gpu-name", chip.name(), "-o"]).args([to, from]).output();
-        let run = run.map_err(|error| {
-            format!("a cubin needs ptxas on PATH, from CUDA or PyPI's nvidia-cuda-nvcc: {error}")
-        })?;
-        let messages = || String::from_utf8_lossy(&run.stderr).into_owned();
-        if run.status.success() { Ok(()) } else { Err(messages()) }
-    })
+        command.args(["--gpu-name", chip.name(), "-o", to, from]);
+        Ok(match command.stdin(in_memory(ptx)?).stdout(cubin.try_clone()?).output() {
+            Ok(run) if run.status.success() => Ok(fs::read(path_of(&cubin))?),
+            Ok(run) => Err(String::from_utf8_lossy(&run.stderr).replace(from, "the code")),
+            Err(error) => Err(format!(
+                "a cubin needs ptxas on PATH, from CUDA or PyPI's nvidia-cuda-nvcc: {error}"
+            )),
+        })
+    };
+    flattened(assemble())
 }

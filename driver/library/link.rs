@@ -1,13 +1,8 @@
 //! From a library's LLVM text to its file, with the LLVM and lld in this process.
 
-use std::fs;
-use std::path::Path;
-
-use oven_bridge::backend::link_elf;
-
-use super::{LAUNCHER, LAUNCHER_FILE};
+use super::LAUNCHER;
 use crate::LlvmModule;
-use crate::codegen::tools::{no_temporary_file, through_files};
+use crate::codegen::tools::lld;
 
 const OPTIONS: [&str; 8] = [
     "-shared",
@@ -23,11 +18,6 @@ const OPTIONS: [&str; 8] = [
 ];
 
 pub(super) fn link(text: &str, soname: &str) -> Result<Vec<u8>, String> {
-    through_files(&LlvmModule::portable_object(text)?, |object, output| {
-        let launcher = object.with_file_name(LAUNCHER_FILE);
-        fs::write(&launcher, LAUNCHER).map_err(no_temporary_file)?;
-        let options = OPTIONS.into_iter().chain(["-soname", soname, "-o"]).map(AsRef::as_ref);
-        let files = [output, object, &launcher].map(Path::as_os_str);
-        link_elf(&options.chain(files).collect::<Vec<_>>())
-    })
+    let options = [&OPTIONS[..], &["-soname", soname]].concat();
+    lld(&options, &[&LlvmModule::portable_object(text)?, LAUNCHER])
 }

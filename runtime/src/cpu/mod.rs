@@ -5,17 +5,17 @@ mod block;
 mod callbacks;
 mod faults;
 pub(crate) mod level;
+mod loader;
 mod memory;
 mod watch;
 mod work;
 mod workers;
 
 use std::cell::Cell;
-use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use crate::{
     Argument, DefaultFloatMode, Error, Interrupt, Launch, Observer, Probe, Result, backend,
@@ -70,12 +70,7 @@ impl backend::Device for Processor {
     }
 
     fn load(self: Arc<Self>, code: &[u8]) -> Result<Arc<dyn backend::Module>> {
-        let mut file = tempfile::NamedTempFile::new().map_err(system)?;
-        file.write_all(code).map_err(system)?;
-        // SAFETY: the compiler's libraries have no initialisers, so loading one runs none of it.
-        let library = unsafe { Library::open(Some(file.path()), RTLD_NOW | RTLD_LOCAL) };
-        let path = format!("{}: ", file.path().display());
-        let library = library.map_err(|error| system(error.to_string().replace(&path, "")))?;
+        let library = loader::load(code).map_err(system)?;
         Ok(Arc::new(Module { library, code_bytes: code.len(), _device: self }))
     }
 
