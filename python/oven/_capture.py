@@ -14,7 +14,7 @@ from ._errors import CompilationError
 from ._scopes import enclosing_names, remembered_locals
 from ._sources import source_of
 from ._spelling import EXPORT, HEAD, Speller, is_constant, plain_function
-from ._syntax import Attributes, Uses, evaluated_parts, is_replaceable, replace
+from ._syntax import Attributes, Uses, call_statements, evaluated_parts, is_replaceable, replace
 from ._unusable import MISSING, unusable
 
 _COMPILERS_OWN = "oven.language", "oven.language.fast", "math"
@@ -35,10 +35,21 @@ def _follow(value: object, path: Sequence[str]) -> object:
     return value
 
 
+def _is_print(callee: ast.expr, uses: Uses, values: dict[str, object]) -> bool:
+    name, *path = uses.chains.get(callee, [""])
+    if name not in values:
+        return False
+    root = getattr(builtins, name, MISSING) if values[name] is MISSING else values[name]
+    return _follow(root, path) is print
+
+
 class Capture:
-    def __init__(self, kernel: types.FunctionType, options: str) -> None:
-        """`options` are the arguments for `ol.kernel`."""
-        self._speller = Speller()
+    def __init__(self, kernel: types.FunctionType, options: str, is_silent: bool = False) -> None:
+        """`options` are the arguments for `ol.kernel`. A silent kernel lacks its prints."""
+        self._speller, self._is_silent = Speller(), is_silent
+        self.has_prints = False
+        self.globals_read: dict[types.FunctionType, dict[str, object]] = {}
+        """Each function of the kernel, with what its text takes from its module."""
         self.guards = self._speller.guards
         self.files: dict[str, str] = {}
         self.excerpts: dict[str, tuple[str, str, int]] = {}
@@ -57,8 +68,8 @@ class Capture:
         return _native.Source.of_excerpts(excerpts, self.files)
 
     def _add_function(self, function: types.FunctionType, decorators: list[str]) -> None:
-        file = function.__code__.co_filename
-        self.files[file], lines, first_line = source_of(function)
+        file, whole, lines, first_line = source_of(function)
+        self.files[file], self.globals_read[function] = whole, {}
         is_nested = lines[0][0].isspace()
         opening = ["if True:"] if is_nested else []
         parsed = ast.parse("\n".join(opening + lines)).body[0]
@@ -72,12 +83,17 @@ class Capture:
         # Python evaluated these where the function was made, among names that may be gone.
         settled = dict(evaluated_parts(syntax, function))
         text, uses = opening + lines, Uses(syntax, settled)
-        self._refuse_lost_names(function, uses, enclosing_names(self.files[file], first_line))
+        self._refuse_lost_names(function, uses, enclosing_names(whole, first_line))
         values = {
             name: self._look_up(function, name)
             for name in uses.names
             if name not in uses.own or name in uses.in_signature
         }
+        prints = [call for call in call_statements(syntax) if _is_print(call.func, uses, values)]
+        self.has_prints |= bool(prints)
+        if self._is_silent:
+            settled |= dict.fromkeys(prints)
+            uses = Uses(syntax, settled)
         settled |= self._two_faced(uses, values, text)
 
         head, tail = list(HEAD), [f"{EXPORT} = {syntax.name}"]
@@ -132,6 +148,8 @@ class Capture:
             return made_among[name]
         value = function.__globals__.get(name, MISSING)
         self.guards.append((function.__globals__, name, _expected(value)))
+        if value is not MISSING:
+            self.globals_read[function][name] = value
         return value
 
     def _two_faced(

@@ -3,13 +3,15 @@
 `functools.wraps` copies a function's attributes and a bound method shows them, so none is trusted.
 """
 
+import contextlib
+import functools
 import os
+import pkgutil
 import sys
 import sysconfig
 import types
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -29,22 +31,88 @@ class Promises(NamedTuple):
     specialize: Sequence[str] = ()
 
 
-@dataclass(slots=True)
+class _StandIn:
+    """Its `function` is pickled for a decorated one, whose name leads to the decorator's result.
+
+    Each pickler treats that as any function: `pickle` by name, and `cloudpickle` perhaps by value.
+    """
+
+    def __init__(self, decorated: types.FunctionType) -> None:
+        path = f"{decorated.__qualname__}._definition.stand_in"
+        self.function, self._name = lambda: decorated, f"{decorated.__module__}:{path}"
+        self.function.__module__ = decorated.__module__
+        self.function.__qualname__ = f"{path}.function"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Before protocol 4, a dotted name is pickled as an attribute of its owner."""
+        return pkgutil.resolve_name, (self._name,)
+
+
 class Definition:
     """A decorated function. Reloading its module under IPython changes this in place."""
 
-    function: types.FunctionType
-    promises: Promises = Promises()
+    __slots__ = "function", "promises", "stand_in"
+
+    def __init__(self, function: types.FunctionType, promises: Promises) -> None:
+        self.function, self.promises, self.stand_in = function, promises, _StandIn(function)
+
+    def __getstate__(self) -> tuple[bool, Callable[..., Any], Promises]:
+        has_name = _named(self.function.__module__, self.function.__qualname__) is self.function
+        return has_name, self.function if has_name else self.stand_in.function, self.promises
+
+    def __setstate__(self, state: tuple[bool, Any, Promises]) -> None:
+        has_name, function, promises = state
+        Definition.__init__(self, function if has_name else function(), promises)
+
+
+def _named(module: str, name: str) -> Any:
+    with contextlib.suppress(KeyError, AttributeError):
+        return functools.reduce(getattr, name.split("."), sys.modules[module])
 
 
 class Decorated:
-    """What one of Oven's decorators returns."""
+    """What one of Oven's decorators returns. It is copied and pickled as a function is."""
 
+    _LABELS: ClassVar = "__module__", "__qualname__", "__name__", "__doc__"
     _definition: Definition
 
     def _become(self, newer: "Decorated") -> None:
-        self._definition.function = newer._definition.function
-        self._definition.promises = newer._definition.promises
+        for name in Definition.__slots__:
+            setattr(self._definition, name, getattr(newer._definition, name))
+
+    def _parts(self) -> dict[str, Any]:
+        """The attributes that a pickle holds, besides the definition and the labels."""
+        return {}
+
+    @classmethod
+    def _blank(cls, name: str) -> Self:
+        return cls.__new__(cls)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        labels = {name: getattr(self, name) for name in self._LABELS}
+        is_named = _named(labels["__module__"], labels["__qualname__"]) is self
+        return _unpickle, (type(self), self._definition, labels | self._parts(), is_named)
+
+
+def _unpickle(
+    kind: type[Decorated], definition: Definition, attributes: dict[str, Any], is_named: bool
+) -> Decorated:
+    """The definition is still empty if the function leads back to this object."""
+    function = getattr(definition, "function", None)
+    named = _named(attributes["__module__"], attributes["__qualname__"]) if is_named else None
+    if isinstance(named, Decorated) and named._definition.function is function:
+        return named
+    made = kind._blank(attributes["__name__"])
+    vars(made).update(attributes, _definition=definition)
+    if function:
+        vars(made)["__wrapped__"] = function
+    return made
 
 
 def follow_autoreload() -> None:
@@ -72,6 +140,8 @@ def language_name(value: object) -> str | None:
             return None
         return name if name in _SCALAR_NAMES else None
     marks = getattr(value, "__dict__", {}) if callable(value) else {}
+    if isinstance(value, type) and "_oven_arguments" in marks:
+        return language_name(value.__base__)
     is_own = isinstance(value, type) or marks.get("_oven_named") is value
     return marks.get("_oven_name") if is_own else None
 

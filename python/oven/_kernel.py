@@ -102,6 +102,8 @@ class Kernel(_native.Dispatcher, Decorated):
     running when the call returns.
     """
 
+    _is_silent = False
+
     def __new__(cls, function: types.FunctionType, promises: Promises, settings: Settings) -> Self:
         return super().__new__(cls, function.__name__, slots_of(function, promises))
 
@@ -144,6 +146,12 @@ class Kernel(_native.Dispatcher, Decorated):
         kernel._definition = self._definition
         return kernel
 
+    def _silenced(self) -> "Kernel":
+        """The same kernel without its prints."""
+        kernel = self.with_options()
+        kernel._is_silent = True
+        return kernel
+
     def __call__(self, *arguments: Any, **named: Any) -> NoReturn:
         name = self._definition.function.__name__
         raise TypeError(f"a kernel needs a grid and a block, as in {name}[grid, block](...)")
@@ -151,13 +159,19 @@ class Kernel(_native.Dispatcher, Decorated):
     def __repr__(self) -> str:
         return f"<kernel {self._definition.function.__qualname__}>"
 
-    def __reduce__(self) -> str:
-        return self._definition.function.__qualname__
+    def _parts(self) -> dict[str, Any]:
+        return {"_options": self._options}
+
+    @classmethod
+    def _blank(cls, name: str) -> Self:
+        """`_capture` will give it its slots."""
+        return super().__new__(cls, name, [])
 
     def _captured(self) -> Capture:
         block, restrict, _ = self._promises
         shape = None if block is None else tuple(map(operator.index, np.ravel(block)))
-        return Capture(self._definition.function, f"block={shape}, restrict={bool(restrict)}")
+        options = f"block={shape}, restrict={bool(restrict)}"
+        return Capture(self._definition.function, options, self._is_silent)
 
     def _capture(self) -> tuple[_native.Source, list[Guard]]:
         capture = self._captured()

@@ -4,6 +4,7 @@ import ast
 import functools
 import inspect
 import re
+import sys
 import types
 
 _LOCALS = "_oven_locals"
@@ -16,7 +17,7 @@ def remember_locals(function: types.FunctionType) -> None:
         frame = frame.f_back
     if not frame or frame.f_locals is frame.f_globals:
         return
-    variables = dict(frame.f_locals)
+    variables = _variables_of(frame)
     beside = [
         value
         for name, value in variables.items()
@@ -26,8 +27,21 @@ def remember_locals(function: types.FunctionType) -> None:
     ]
     for made in function, *beside:
         texts = " ".join(it for it in made.__annotations__.values() if isinstance(it, str))
-        named = {name: variables[name] for name in re.findall(r"\w+", texts) if name in variables}
+        words = re.findall(r"(?<![\w.])\w+", texts)
+        named = {name: variables[name] for name in words if name in variables}
         made.__dict__[_LOCALS] = made.__code__, named | remembered_locals(made)
+
+
+def _variables_of(frame: types.FrameType) -> dict[str, object]:
+    snapshot, code = frame.f_locals, frame.f_code
+    variables = dict(snapshot)
+    # Before Python 3.13 a function's frame keeps the snapshot, and so its arrays after a `del`.
+    # A fourth reference is that of a caller of `locals()`.
+    has_snapshot = type(snapshot) is dict and code.co_flags & inspect.CO_OPTIMIZED
+    if has_snapshot and sys.getrefcount(snapshot) <= 3:
+        for name in *code.co_varnames, *code.co_cellvars, *code.co_freevars:
+            snapshot.pop(name, None)
+    return variables
 
 
 def remembered_locals(function: types.FunctionType) -> dict[str, object]:

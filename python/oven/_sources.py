@@ -8,11 +8,23 @@ import os
 import types
 import warnings
 from importlib.machinery import SourceFileLoader
+from typing import NamedTuple
 
 from ._errors import CompilationError
 from ._syntax import annotations_of
 
 _LINES, _AT_DEF, _TEXTS = "_oven_lines", "_oven_lines_at_def", "__oven_texts__"
+_CARRIED = "_oven_carried_lines"
+
+
+class Origin(NamedTuple):
+    """Where a function's code was written."""
+
+    code: types.CodeType
+    file: str
+    lines: list[str]
+    """Of the whole file."""
+    first: int
 
 
 def remember_file(function: types.FunctionType) -> None:
@@ -24,6 +36,8 @@ def remember_file(function: types.FunctionType) -> None:
     if function.__dict__.get(_AT_DEF, [None])[0] is not code:
         lines = _current_lines(function)
         function.__dict__[_AT_DEF] = code, lines
+        # This may be set while a pickler goes through the dictionary, which must not grow then.
+        function.__dict__.setdefault(_LINES, None)
         texts = function.__globals__.setdefault(_TEXTS, {}).setdefault(code.co_filename, [])
         texts[:] = [lines, *(it for it in texts if it != lines)]
 
@@ -33,14 +47,24 @@ def _current_lines(function: types.FunctionType) -> list[str]:
     return linecache.getlines(function.__code__.co_filename, function.__globals__)
 
 
-def source_of(function: types.FunctionType) -> tuple[str, list[str], int]:
-    """The text of the function's file, its own lines, and the number of the first."""
+def origin_of(function: types.FunctionType) -> Origin:
     code = function.__code__
-    kept_for, whole, first = function.__dict__.get(_LINES, (None, [], 0))
-    if kept_for is not code:
-        whole, first = _find(function)
-        function.__dict__[_LINES] = code, whole, first
-    if code.co_filename.startswith("<timed "):
+    for origin in map(function.__dict__.get, (_LINES, _CARRIED)):
+        if isinstance(origin, Origin) and origin.code is code:
+            return origin
+    found = function.__dict__[_LINES] = Origin(code, code.co_filename, *_find(function))
+    return found
+
+
+def set_origin(function: types.FunctionType, origin: Origin) -> None:
+    """For one that is being unpickled. Its attributes may yet be restored, so this has its own."""
+    function.__dict__[_CARRIED] = origin
+
+
+def source_of(function: types.FunctionType) -> tuple[str, str, list[str], int]:
+    """The name and the text of the function's file, its own lines, and the number of the first."""
+    _, file, whole, first = origin_of(function)
+    if file.startswith("<timed "):
         raise CompilationError(
             f"IPython keeps no source for {function.__qualname__}, which was defined under %time; "
             "define it in a cell of its own"
@@ -51,7 +75,7 @@ def source_of(function: types.FunctionType) -> tuple[str, list[str], int]:
             "define it in a file or a notebook"
         )
     lines = [line.rstrip("\r\n") for line in inspect.getblock(whole[first - 1 :])]
-    return "".join(whole), lines, first
+    return file, "".join(whole), lines, first
 
 
 def _find(function: types.FunctionType) -> tuple[list[str], int]:

@@ -34,6 +34,12 @@ def evaluated_parts(
             yield node, value
 
 
+def call_statements(syntax: ast.FunctionDef) -> Iterator[ast.Call]:
+    """The calls that are whole statements."""
+    values = (node.value for node in ast.walk(syntax) if isinstance(node, ast.Expr))
+    return (value for value in values if isinstance(value, ast.Call))
+
+
 def _named(syntax: ast.FunctionDef) -> list[ast.arg]:
     return [*syntax.args.posonlyargs, *syntax.args.args, *syntax.args.kwonlyargs]
 

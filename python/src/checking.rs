@@ -11,6 +11,7 @@ use crate::launch::call::{Call, Launcher};
 use crate::launch::dispatch::Dispatcher;
 use crate::launch::errors::{self, KernelError};
 use crate::launch::host::interruptible;
+use crate::launch::regions::regions;
 use crate::launch::variants::open;
 use crate::{background, diagnostics};
 
@@ -51,18 +52,8 @@ pub(crate) fn checker(
 }
 
 fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
-    // Arrays that overlap do so in one copy.
-    let mut ranges: Vec<_> = call.arrays.iter().map(|(_, array)| array.range()).collect();
-    ranges.sort_by_key(|range| range.start);
-    ranges.dedup_by(|next, kept| {
-        let overlaps = next.start < kept.end;
-        if overlaps {
-            kept.end = kept.end.max(next.end);
-        }
-        overlaps
-    });
     let device = open(call.place)?;
-    let copies = ranges.into_iter().map(|range| Copy::of(range, &device, call));
+    let copies = regions(call).into_iter().map(|region| Copy::of(region.range, &device, call));
     let mut copies = copies.collect::<Result<Vec<_>, _>>().map_err(errors::of_runtime)?;
 
     let mut values: Vec<_> =

@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeVar, cast, overload
 
 from .._identity import Decorated, Definition, Promises, Shape, follow_autoreload
 from .._kernel import Kernel, Settings
+from .._parcel import attach_parcel
 from .._scopes import remember_locals
 from .._sources import remember_file
 
@@ -16,7 +17,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 class _DeviceFunction(Decorated):
     def __init__(self, function: types.FunctionType) -> None:
         functools.update_wrapper(self, function, updated=())
-        self._definition = Definition(function)
+        self._definition = Definition(function, Promises())
 
     def __call__(self, *arguments: Any, **named: Any) -> NoReturn:
         name = self._definition.function.__name__
@@ -26,15 +27,13 @@ class _DeviceFunction(Decorated):
         """It binds as a function does, so that no kernel calls a method without its `self`."""
         return self if owner is None else types.MethodType(self, owner)
 
-    def __reduce__(self) -> str:
-        return self._definition.function.__qualname__
-
 
 def _plain_function(function: object) -> types.FunctionType:
     if not isinstance(function, types.FunctionType):
         raise TypeError(f"expected a function, not {type(function).__name__}; options go by name")
     remember_file(function)
     remember_locals(function)
+    attach_parcel(function)
     follow_autoreload()
     return function
 

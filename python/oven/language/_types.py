@@ -1,5 +1,6 @@
 """The types. A kernel's numbers mix freely, so to a type checker each is a kind of `Any`."""
 
+import copyreg
 import functools
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias
 
@@ -114,10 +115,21 @@ class f8e5m2(_Scalar):
 index = i64
 
 
+class _Subscripted(type):
+    """Such as `ptr[f32]`, which `pickle` cannot find by its name."""
+
+
 @functools.cache
 def _subscripted(generic: type, *arguments: Any) -> type:
     name = f"{generic.__name__}[{', '.join(getattr(it, '__name__', str(it)) for it in arguments)}]"
-    return type(name, (generic,), {"_oven_name": generic.__name__, "_oven_arguments": arguments})
+    return _Subscripted(name, (generic,), {"_oven_arguments": arguments})
+
+
+def _reduce_subscripted(kind: Any) -> Any:
+    return _subscripted, (kind.__base__, *kind._oven_arguments)
+
+
+copyreg.pickle(_Subscripted, _reduce_subscripted)
 
 
 if TYPE_CHECKING:

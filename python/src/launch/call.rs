@@ -145,19 +145,18 @@ impl Launcher {
         trial::time(py, &call, &*call.instance.variant(py, &call)?)
     }
 
-    /// The device that the launch would run on, by the names of its maker and of its chip, and the
-    /// parameter whose array decides that.
+    /// Where the launch would run.
     #[pyo3(signature = (*positional, **named))]
     fn _device(
         &self,
         positional: &Bound<'_, PyTuple>,
         named: Option<&Bound<'_, PyDict>>,
-    ) -> PyResult<(String, Option<String>)> {
+    ) -> PyResult<trial::Site> {
         let _visit = Visit::begin(positional.py());
         let call = self.call(positional, named)?;
         let device = open(call.place)?;
         let first = call.arrays.first().map(|&(position, _)| &call.instance.parameters()[position]);
-        Ok((format!("{} {}", device.name(), device.chip()), first.map(|it| it.name.clone())))
+        Ok(trial::site(&call, &device, first.map(|it| it.name.clone())))
     }
 }
 

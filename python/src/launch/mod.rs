@@ -9,6 +9,7 @@ pub(crate) mod errors;
 mod geometry;
 mod guards;
 pub(crate) mod host;
+pub(crate) mod regions;
 mod scalars;
 mod signature;
 mod trial;

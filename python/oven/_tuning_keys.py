@@ -1,0 +1,88 @@
+"""Which launches of a tuned kernel share a winner. A key holds only numbers and text."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._arrays import layout_of
+from ._kernel import Slot, define
+
+Key = tuple[Any, ...]
+"""The device, and then a value for each parameter that counts."""
+
+PLAIN = int, float, np.integer, np.floating, np.bool_, type, np.dtype
+"""The classes of the usual values that are not arrays."""
+
+
+class Keys:
+    def __init__(self, slots: Sequence[Slot], names: Sequence[str]) -> None:
+        """`slots` are the parameters that are not tuned."""
+        by_name = {slot.name: slot for slot in slots}
+        # A winner for `f16` says nothing about `f64`.
+        self.names = list(dict.fromkeys([*names, *(it.name for it in slots if it.is_constexpr)]))
+        self._slots = [by_name[name] for name in self.names]
+        self._arrays: Sequence[str] = ()
+        self._deciding = ""
+        """The parameter whose array told the device last time."""
+        self._devices: dict[object, str] = {}
+        """What each library's name for a device has turned out to mean."""
+
+    def at_a_glance(self, given: Mapping[str, Any]) -> Key | None:
+        """The key, if the arguments are of kinds that the launcher need not look at first."""
+        device = self._devices.get(_device_label(given.get(self._deciding)))
+        return self._key(device, given, is_accepted=False) if device else None
+
+    def of_accepted(
+        self, given: Mapping[str, Any], device: str, deciding: str | None, arrays: Sequence[str]
+    ) -> Key:
+        """The rest is what the launcher has found."""
+        self._arrays, self._deciding = arrays, deciding or self._deciding
+        device = "cpu" if device == "the CPU" else device
+        if (deciding or not arrays) and (label := _device_label(given.get(deciding or ""))):
+            self._devices[label] = device
+        return self._key(device, given, is_accepted=True) or ()
+
+    def _key(self, device: str, given: Mapping[str, Any], is_accepted: bool) -> Key | None:
+        key: list[Any] = [device]
+        for slot in self._slots:
+            value = given.get(slot.name, slot.default)
+            if type(value) is int:
+                key.append(value)
+            elif slot.name in self._arrays:
+                key.append(_shape(value, slot.name))
+            elif slot.is_constexpr and slot.name not in given and not isinstance(value, PLAIN):
+                key.append(None)  # Only a default can be a tuple or a function.
+            elif not (is_accepted or isinstance(value, PLAIN)):
+                return None
+            else:
+                key.append(define(slot.name, value) if slot.is_constexpr else _number(value))
+        return tuple(key)
+
+
+def _device_label(array: object) -> object:
+    if array is None or (isinstance(array, np.ndarray) and array.size):
+        return "cpu"
+    device = getattr(array, "device", None)
+    return None if device is None or callable(device) else (type(array), str(device))
+
+
+def _shape(array: Any, name: str) -> tuple[int, ...]:
+    if (shape := getattr(array, "shape", None)) is not None:
+        return tuple(shape)
+    if interface := getattr(array, "__cuda_array_interface__", None):
+        return tuple(interface["shape"])
+    with contextlib.suppress(TypeError, ValueError):
+        return memoryview(array).shape or ()
+    return (layout_of(array, name).length,)
+
+
+def _number(value: Any) -> object:
+    """A parameter has one type, so 1, 1.0, True and NumPy's 1 are all the same to it."""
+    if isinstance(value, type | np.dtype):
+        return None  # The launcher will refuse it.
+    number = value.item() if hasattr(value, "item") else value
+    if isinstance(number, int) or hasattr(number, "__index__"):
+        return int(number)
+    return int(number) if float(number).is_integer() else repr(float(number))
