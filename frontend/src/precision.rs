@@ -1,8 +1,9 @@
-//! Where an `f32` got its width from.
+//! Where an `f32` or an `i32` got its width from.
 //!
 //! `k / n` is an `f32` only because a kernel needs some type for it. In a kernel where such a value
 //! meets an `f64`, they all keep the rules of promotion of an `f32`, but are held and computed in 64
-//! bits, as Python's floats are beside NumPy's. A value's tag tells them apart.
+//! bits, as Python's floats are beside NumPy's. The same goes for the `i32` that `int`
+//! makes of a 64-bit number. A value's tag tells them apart.
 
 use oven_dialect::builder::{DType, Operand, Type, Value};
 
@@ -17,24 +18,29 @@ pub(crate) enum Origin {
     Parameter(u32),
     /// It has the type that it shows.
     Spelled,
+    /// An integer in 64 bits, as it came of an `f64`. As an `i32` it is clamped.
+    Rounded,
+    /// Any other integer in 64 bits. As an `i32` it wraps.
+    Integer,
 }
 
 impl Origin {
     /// A type that these operands are converted to. With no `f32` among them, it has this origin.
     pub(crate) fn among(self, operands: &[Operand], ty: Type) -> Typed {
         let origins = operands.iter().filter_map(|&operand| match operand {
-            Operand::Value(value) => Typed::of(value).f32_origin(),
+            Operand::Value(value) => Typed::of(value).origin_as(ty.dtype()),
             Operand::Literal(_) => None,
         });
-        if ty.dtype() == DType::F32 {
-            Typed { ty, origin: origins.fold(self, Self::max) }
-        } else {
-            ty.into()
-        }
+        let alone = if ty.dtype() == DType::F32 { self } else { Self::Spelled };
+        Typed { ty, origin: origins.fold(alone, Self::max) }
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        matches!(self, Self::Rounded | Self::Integer)
     }
 }
 
-/// A type as the language shows it. Only an `f32` has an origin other than `Spelled`.
+/// A type as the language shows it. Only an `f32` or an `i32` has an origin other than `Spelled`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Typed {
     pub(crate) ty: Type,
@@ -49,37 +55,50 @@ impl<T: Into<Type>> From<T> for Typed {
 
 impl Typed {
     pub(crate) fn of(value: Value) -> Self {
-        let origin = match value.tag() {
-            0 => return value.ty().into(),
-            1 => Origin::Python,
-            tag => Origin::Parameter(tag - 2),
+        let (dtype, origin) = match (value.tag(), value.dtype().is_float()) {
+            (0, _) => return value.ty().into(),
+            (1, true) => (DType::F32, Origin::Python),
+            (tag, true) => (DType::F32, Origin::Parameter(tag - 2)),
+            (1, false) => (DType::I32, Origin::Rounded),
+            (_, false) => (DType::I32, Origin::Integer),
         };
-        Self { ty: value.ty().with_dtype(DType::F32), origin }
+        Self { ty: value.ty().with_dtype(dtype), origin }
     }
 
     /// Gives its origin to a value of the type that holds it.
     pub(crate) fn tag(self, value: Value) -> Value {
         value.with_tag(match self.origin {
             Origin::Spelled => 0,
-            Origin::Python => 1,
+            Origin::Python | Origin::Rounded => 1,
+            Origin::Integer => 2,
             Origin::Parameter(number) => number + 2,
         })
     }
 
     /// The builder's type for it.
     pub(crate) fn held(self) -> Type {
-        if self.origin == Origin::Python { self.ty.with_dtype(DType::F64) } else { self.ty }
+        match self.origin {
+            Origin::Python => self.ty.with_dtype(DType::F64),
+            Origin::Rounded | Origin::Integer => self.ty.with_dtype(DType::I64),
+            Origin::Parameter(_) | Origin::Spelled => self.ty,
+        }
     }
 
-    pub(crate) fn f32_origin(self) -> Option<Origin> {
-        (self.ty.dtype() == DType::F32).then_some(self.origin)
+    /// The type in which arithmetic on it happens.
+    pub(crate) fn wrapping(self) -> Self {
+        if self.origin.is_integer() { Self { origin: Origin::Integer, ..self } } else { self }
+    }
+
+    fn origin_as(self, dtype: DType) -> Option<Origin> {
+        (self.ty.dtype() == dtype).then_some(self.origin)
     }
 
     /// What `x.dtype` gives.
     pub(crate) fn dtype_object(self) -> Object {
         match self.origin {
             Origin::Spelled => Object::Type(self.ty.dtype().into()),
-            _ => Object::FLOAT,
+            Origin::Rounded | Origin::Integer => Object::INT,
+            Origin::Python | Origin::Parameter(_) => Object::FLOAT,
         }
     }
 }

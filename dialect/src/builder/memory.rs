@@ -88,8 +88,8 @@ impl Builder {
         )
     }
 
-    /// Gives an array or the launch-sized region the name that `oven check` reports it by, unless it
-    /// has one.
+    /// Gives an array or the launch-sized region the name that a fault reports it by, unless it has
+    /// one. On the result of [`lane`](Self::lane) or [`with_lane`](Self::with_lane), it names the vector.
     pub fn name(&self, memory: Value, name: &str) -> Result<()> {
         let slot = self.slot(memory)?;
         self.state.borrow_mut().names.entry(slot).or_insert_with(|| name.into());

@@ -31,6 +31,7 @@ mod emit;
 mod error;
 mod math;
 mod memory;
+mod needs;
 mod number;
 mod output;
 mod program;

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::error::require;
 use super::statement::{Body, Position, Slot, SlotInfo};
@@ -28,6 +28,8 @@ pub(super) struct Definition {
     pub(super) slots: Vec<SlotInfo>,
     pub(super) names: HashMap<Slot, String>,
     pub(super) body: Body,
+    /// For each parameter, whether it bears on more than the results. It is found when first asked.
+    pub(super) effective: OnceLock<Vec<bool>>,
 }
 
 /// A finished kernel or device function. Only a finished one can be called, so none is recursive.
@@ -79,6 +81,7 @@ impl Builder {
             slots: state.slots,
             names: state.names,
             body,
+            effective: OnceLock::new(),
         })))
     }
 }

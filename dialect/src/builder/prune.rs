@@ -46,7 +46,7 @@ pub(super) fn prune(body: &mut Body, results: &[Slot], slot_count: usize) {
     sweep(body, &uses);
 }
 
-fn always_used(kind: &Kind) -> Vec<Slot> {
+pub(super) fn always_used(kind: &Kind) -> Vec<Slot> {
     match kind {
         Kind::Call { arguments, .. } => arguments.clone(),
         Kind::If { condition, .. } => vec![*condition],

@@ -4,7 +4,7 @@ use oven_bridge::ir;
 
 use super::error::{refuse, require};
 use super::statement::Role;
-use super::{Builder, Number, Operand, Result, Type, Value};
+use super::{Builder, DType, Number, Operand, Result, Type, Value};
 use crate::stock::{Stock, constant_integer};
 
 impl Builder {
@@ -52,6 +52,17 @@ impl Builder {
                 None => b.insert_at(x[0], x[1], as_index(b, x[2])),
             }
         })
+    }
+
+    /// Has the CPU and `oven check` report an index that is not below `length`, as they do a lane's.
+    /// A GPU does nothing. `name` is what the report says was indexed.
+    pub fn check_index(&self, index: Value, length: usize, name: &str) -> Result<()> {
+        require!(length > 0, "no index is inside a length of 0");
+        let (operands, ty) = ([self.offset(index)?], DType::I32.into());
+        let unused = self.compute(Role::Effect, [&operands, &[]], ty, move |b, x, ty| {
+            b.extract_at(b.zero(ty.vector(length)), as_index(b, x[0]))
+        })?;
+        self.name(unused, name)
     }
 
     fn lane_index(&self, vector: Value, index: impl Into<Operand>) -> Result<Value> {

@@ -108,12 +108,12 @@ impl Frame<'_, '_> {
         match (kind, kind.as_dtype()) {
             (_, Some(dtype)) => {
                 let number = object.number()?;
-                let ty = own_type(number).with_dtype(dtype);
-                let ty = if kind.is_plain_float() { self.typed(&[number], ty) } else { ty.into() };
+                let ty = self.annotated_type(number, own_type(number).with_dtype(dtype), kind);
                 self.unstored(self.coerce(number, ty)?.into())
             }
             (&Object::FloatVector(lanes), _) => {
-                self.convert_to_float(&object, Type::Vector(DType::F32, lanes))
+                let (number, ty) = (object.number()?, Type::Vector(DType::F32, lanes));
+                self.convert_number(number, self.annotated_type(number, ty, kind))
             }
             (&Object::Type(ty @ Type::Vector(..)), _) => self.unstored(self.convert(&object, ty)?),
             (&Object::Type(ty), _)

@@ -1,3 +1,4 @@
+use oven_dialect::builder::Operand;
 use ruff_python_ast::{Expr, Stmt, StmtAnnAssign, StmtAugAssign};
 
 use super::Frame;
@@ -32,6 +33,7 @@ impl Frame<'_, '_> {
                 if let Some(memory) = value.object.as_memory() {
                     frame.b.name(memory, &name.id)?;
                 }
+                frame.updates.note_assignment(&name.id, &value.object);
                 frame.bind(&name.id, value.object.clone());
                 Ok(())
             }
@@ -77,7 +79,12 @@ impl Frame<'_, '_> {
         };
         let Expr::Subscript(subscript) = target else {
             let old = self.expression(target)?;
-            let mut new = updated(self, old)?;
+            let mut new = updated(self, old.clone())?;
+            if let (Expr::Name(name), Some(Operand::Value(old)), Object::Value(new)) =
+                (target, old.as_number(), &new.object)
+            {
+                self.note_update(&name.id, old, *new);
+            }
             self.keep(&mut new.object, |name| {
                 target.as_name_expr().is_some_and(|it| it.id == *name)
             });

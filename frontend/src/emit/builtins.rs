@@ -43,15 +43,16 @@ impl Frame<'_, '_> {
             }
             Builtin::Where => self.choose_lanes(arguments)?.into(),
             Builtin::Bitcast => self.bitcast(arguments)?.into(),
+            Builtin::Math(Math::Fma) => self.fma(&arguments.unnamed()?)?.into(),
             Builtin::Math(function) => {
-                self.b.math(function, self.floats(&arguments.unnamed()?)?)?.into()
+                self.on_floats(&arguments.unnamed()?, |x| self.b.math(function, x.to_vec()))?.into()
             }
             Builtin::FastMath(function) => {
                 self.b.fast_math(function, self.floats(&arguments.unnamed()?)?)?.into()
             }
             Builtin::FastDiv => {
-                let operands = self.floats(&arguments.exactly(["a", "b"])?)?;
-                self.b.fast_div(operands[0], operands[1])?.into()
+                let operands = arguments.exactly(["a", "b"])?;
+                self.on_floats(&operands, |x| self.b.fast_div(x[0], x[1]))?.into()
             }
             Builtin::Atomic(atomic) => self.atomic(atomic, arguments)?,
             Builtin::Collective(collective) => self.collective(collective, arguments)?,
@@ -67,8 +68,7 @@ impl Frame<'_, '_> {
                 }
             }
             Builtin::RealPower => {
-                let operands = self.floats(&arguments.exactly(["x", "y"])?)?;
-                self.b.pow(operands[0], operands[1])?.into()
+                self.on_floats(&arguments.exactly(["x", "y"])?, |x| self.b.pow(x[0], x[1]))?.into()
             }
             Builtin::HostMath(name) => self.host_math(name, arguments)?,
 
@@ -83,6 +83,7 @@ impl Frame<'_, '_> {
             Builtin::Convert(dtype) => arguments.exactly(["x"])?[0].apply(|x| match x {
                 Object::Constant(x) => fold_conversion(x, dtype).map(Object::from),
                 _ if dtype == DType::F32 => self.convert_to_float(x, dtype.into()),
+                _ if dtype == DType::I32 => self.convert_to_integer(x.number()?),
                 _ => self.convert(x, dtype.into()),
             })?,
             Builtin::Round => arguments.exactly(["x"])?[0].apply(|x| match x {
@@ -140,9 +141,17 @@ impl Frame<'_, '_> {
         self.convert_number(number, self.typed(&[number], ty))
     }
 
-    fn convert_number(&self, number: Operand, to: Typed) -> Result<Object> {
+    /// Calling `int`.
+    fn convert_to_integer(&self, number: Operand) -> Result<Object> {
+        self.convert_number(number, self.plain_integer(number, DType::I32.into()))
+    }
+
+    pub(super) fn convert_number(&self, number: Operand, to: Typed) -> Result<Object> {
         self.meet(number, to)?;
-        let value = to.tag(self.b.convert(number, to.held().dtype())?);
+        let value = to.tag(match number {
+            Operand::Value(value) => self.converted(value, to)?,
+            literal => self.b.convert(literal, to.held().dtype())?,
+        });
         Ok(if to.ty.lanes().is_some() { self.coerce(value.into(), to)? } else { value }.into())
     }
 
@@ -163,7 +172,7 @@ impl Frame<'_, '_> {
         arguments.iter().zip(numbers).map(coerce).collect()
     }
 
-    fn floats(&self, arguments: &[Argument]) -> Result<Vec<Value>> {
+    pub(super) fn floats(&self, arguments: &[Argument]) -> Result<Vec<Value>> {
         self.promoted(arguments, |dtype| if dtype.is_float() { dtype } else { DType::F32 })
     }
 
@@ -217,7 +226,7 @@ impl Frame<'_, '_> {
         if !own_type(number).dtype().is_float() {
             return Ok(object.clone());
         }
-        Ok(self.b.convert(self.b.math(rounding, [number])?, DType::I32)?.into())
+        self.convert_to_integer(self.b.math(rounding, [number])?.into())
     }
 
     fn host_math(&mut self, name: &str, arguments: Arguments) -> Result<Object> {

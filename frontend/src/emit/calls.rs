@@ -103,6 +103,11 @@ impl Frame<'_, '_> {
         }
         let mut reachable = lent.clone();
         for (&position, new) in callee.changed.iter().zip(&results.items()[1..]) {
+            // The callee may have stored the sum, in which case the tile that it got is needed.
+            self.note_product(
+                lent[position],
+                &[&lent[position..=position], &tiles_in(new)].concat(),
+            );
             self.change_tile(lent[position], new)?;
             reachable.extend(new.as_tile());
         }

@@ -134,7 +134,8 @@ impl Frame<'_, '_> {
         let Some(signed) = signed.filter(|&signed| dtypes[1 - signed] == Some(DType::U64)) else {
             let ty = self.typed(&pair, common_type(&pair)?);
             let [a, b] = [0, 1].map(|i| arguments[i].apply(|_| self.coerce(pair[i], ty)));
-            return Ok(self.b.compare(op, a?, b?)?);
+            return self
+                .keeping_integers(&arguments, &[a?, b?], |x| self.b.compare(op, x[0], x[1]));
         };
         // These have no common type, but a negative number is below every u64.
         let form = common_form(&pair)?;

@@ -28,7 +28,10 @@ impl Frame<'_, '_> {
 
     fn evaluate(&mut self, expression: &Expr) -> Result<Object> {
         Ok(match expression {
-            Expr::Name(name) => self.variable(&name.id)?,
+            Expr::Name(name) => {
+                self.updates.note_read(name.range);
+                self.variable(&name.id)?
+            }
             Expr::NumberLiteral(literal) => match &literal.value {
                 ast::Number::Int(value) => Constant::integer_literal(&value.to_string())?.into(),
                 ast::Number::Float(value) => Constant::float(*value).into(),

@@ -16,7 +16,7 @@ use crate::precision::Origin;
 
 #[derive(Default)]
 pub(super) struct Cache {
-    assigned: HashMap<(usize, usize, Name, Origin), Result<Portable>>,
+    assigned: HashMap<(usize, usize, Name, Origin, bool), Result<Portable>>,
     /// The lookups under way, which a circular import would repeat.
     pending: HashSet<(usize, usize, Name)>,
 }
@@ -144,7 +144,7 @@ impl Frame<'_, '_> {
 
     fn assigned(&mut self, file: usize, statement: usize, name: &Name) -> Result<Object> {
         let (key, syntax) = (
-            (file, statement, name.clone(), self.session.float),
+            (file, statement, name.clone(), self.session.float, self.session.has_wide_integers),
             &self.session.files.get(file).body[statement].syntax,
         );
         if !self.session.globals.assigned.contains_key(&key) {

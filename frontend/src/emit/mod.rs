@@ -24,6 +24,7 @@ mod indices;
 mod kernels;
 mod loops;
 mod memory;
+mod narrow_floats;
 mod operators;
 mod output;
 mod paths;
@@ -34,6 +35,7 @@ mod subscripts;
 mod tables;
 mod tiles;
 mod top_level;
+mod updates;
 
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
@@ -66,6 +68,8 @@ struct Session<'p> {
     budget: budget::Budget,
     /// The origin of a float that nobody gave a width: `Spelled` unless the kernel is being widened.
     float: Origin,
+    /// Whether `int` leaves a 64-bit number whole.
+    has_wide_integers: bool,
     /// The `float` parameters that an [`Origin::Parameter`] counts.
     float_parameters: Vec<Span>,
 }
@@ -100,6 +104,7 @@ struct Frame<'s, 'p> {
     lent: Vec<Name>,
     /// The expression that is all of the current statement's value. Only that call may change a tile.
     outermost: TextRange,
+    updates: updates::Updates,
     meetings: Cell<precision::Meetings>,
     /// A helper's parameters that are signed integers.
     index_parameters: HashMap<Value, indices::Parameter>,
@@ -126,6 +131,7 @@ impl<'p> Session<'p> {
             top_level: top_level::State::default(),
             budget: budget::Budget::default(),
             float: Origin::Spelled,
+            has_wide_integers: false,
             float_parameters: Vec::new(),
         }
     }
@@ -222,6 +228,7 @@ impl<'p> Session<'p> {
             returns: Vec::new(),
             lent: Vec::new(),
             outermost: TextRange::default(),
+            updates: updates::Updates::default(),
             meetings: Cell::default(),
             index_parameters: HashMap::new(),
             current: TextRange::default(),

@@ -55,7 +55,7 @@ impl Frame<'_, '_> {
             Operand::Value(value) => (value, to.held()),
         };
         if value.dtype() != ty.dtype() {
-            value = self.b.convert(value, ty.dtype())?;
+            value = self.converted(value, to)?;
         }
         Ok(to.tag(match (value.ty(), ty) {
             (from, to) if from == to => value,
@@ -202,14 +202,16 @@ impl Frame<'_, '_> {
         ) {
             ty = ty.with_dtype(in_arithmetic(ty.dtype()));
         }
-        let to = self.typed(&[a, b], ty);
+        let to = self.typed(&[a, b], ty).wrapping();
         let (mut a, mut b) =
             (left.apply(|_| self.coerce(a, to))?, right.apply(|_| self.coerce(b, to))?);
         if op == BinaryOp::Div && !ty.dtype().is_float() {
             let to = self.typed(&[], ty.with_dtype(DType::F32));
             (a, b) = (self.coerce(a.into(), to)?, self.coerce(b.into(), to)?);
         }
-        Ok(self.b.binary(op, a, b)?.into())
+        Ok(self
+            .keeping_integers(&[left, right], &[a, b], |x| self.b.binary(op, x[0], x[1]))?
+            .into())
     }
 
     fn moved(&self, memory: &Argument, op: BinaryOp, offset: &Argument) -> Result<Object> {
@@ -227,9 +229,11 @@ impl Frame<'_, '_> {
         if own.is_float() || counts.is_float() {
             refuse!("a shift needs integers, not floats"; "multiply or divide by a power of two");
         }
-        let dtype = if literal(value).is_some() && counts.bits() >= 32 { counts } else { own };
-        let [value, count] = [(value, dtype), (count, counts)]
-            .map(|(operand, dtype)| self.coerce(operand, form.with_dtype(in_arithmetic(dtype))));
+        let model = if literal(value).is_some() && counts.bits() >= 32 { count } else { value };
+        let [value, count] = [(value, model), (count, count)].map(|(operand, model)| {
+            let ty = form.with_dtype(in_arithmetic(own_type(model).dtype()));
+            self.coerce(operand, self.typed(&[model], ty).wrapping())
+        });
         Ok(self.b.binary(op, value?, count?)?)
     }
 

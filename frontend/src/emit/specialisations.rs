@@ -37,7 +37,7 @@ pub(super) struct Specialisation {
 #[derive(Default)]
 pub(super) struct Cache(HashMap<Key, (Option<Specialisation>, Vec<Report>)>);
 
-type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Moment>, Origin);
+type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Moment>, (Origin, bool));
 
 impl Session<'_> {
     pub(super) fn specialisation(
@@ -47,7 +47,8 @@ impl Session<'_> {
         negatives: &Negatives,
         constexprs: &Constexprs,
     ) -> Result<Specialisation> {
-        let key = (id, patterns.to_vec(), negatives.clone(), self.top_level.moment, self.float);
+        let widths = (self.float, self.has_wide_integers);
+        let key = (id, patterns.to_vec(), negatives.clone(), self.top_level.moment, widths);
         if !self.specialisations.0.contains_key(&key) {
             let (mark, range) = (self.reports.len(), self.files.function(id).name.range);
             let outcome = self.specialise(id, patterns, negatives, constexprs);
@@ -93,6 +94,7 @@ impl Session<'_> {
                 .lent
                 .extend((object.holds_tile() && !assigned.contains(name)).then(|| name.clone()));
             before.extend(tiles_in(&object).into_iter().map(|tile| (name, tile)));
+            frame.updates.add_parameter(name, &object);
             frame.bind(name, object);
         }
         frame.watch_indices(&parameters, negatives);
@@ -114,13 +116,9 @@ impl Session<'_> {
         let results = Pattern::of(&object);
         let values = frame.flatten(&object, &results)?;
         let (meetings, indices) = (frame.meetings.get(), frame.used_as_indices(&parameters));
-        Ok(Specialisation {
-            function: b.finish(&values)?,
-            results,
-            changed,
-            firsts,
-            meetings,
-            indices,
-        })
+        let updates = frame.updates;
+        let function = b.finish(&values)?;
+        updates.check(definition, &function)?;
+        Ok(Specialisation { function, results, changed, firsts, meetings, indices })
     }
 }

@@ -39,14 +39,15 @@ impl Frame<'_, '_> {
     pub(super) fn get_item(&mut self, Item { base, index }: &Item) -> Result<Object> {
         match &base.object {
             &Object::Value(vector) if vector.ty().lanes().is_some() => {
-                index.apply(|lane| Ok(self.b.lane(vector, self.lane_number(vector, lane)?)?.into()))
+                let lane = index.apply(|lane| self.lane_number(vector, lane))?;
+                let value = index.apply(|_| Ok(self.b.lane(vector, lane)?))?;
+                self.name_vector(value, lane, base).map(|()| value.into())
             }
             Object::Tuple(items) => {
-                let item = index.apply(|index| self.tuple_item(items, index))?;
-                let text = self.session.files.get(base.span.file).text_at(base.span.range);
-                if let Some(&table) = self.tables.get(items).filter(|_| !text.contains([',', '[']))
-                {
-                    self.b.name(table, &text)?;
+                let name = self.name_of(base);
+                let item = index.apply(|index| self.tuple_item(items, index, name.as_deref()))?;
+                if let Some((&table, name)) = self.tables.get(items).zip(name) {
+                    self.b.name(table, &name)?;
                 }
                 Ok(item)
             }
@@ -72,6 +73,21 @@ impl Frame<'_, '_> {
         }
     }
 
+    /// What a fault calls the indexed object, if the source gives it a name.
+    fn name_of(&self, base: &Argument) -> Option<String> {
+        let text = self.session.files.get(base.span.file).text_at(base.span.range);
+        (!text.contains([',', '[', '\n'])).then(|| text.to_string())
+    }
+
+    fn name_vector(&self, access: Value, lane: Operand, vector: &Argument) -> Result<()> {
+        match lane {
+            Operand::Value(_) if let Some(name) = self.name_of(vector) => {
+                Ok(self.b.name(access, &name)?)
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn element_or_slice(&self, memory: Value, indices: Vec<Operand>) -> Result<Object> {
         Ok(Object::Value(match memory.ty() {
             Type::Array(_, shape, _) if indices.len() < shape.len() => {
@@ -92,9 +108,12 @@ impl Frame<'_, '_> {
                 let lane = index.apply(|lane| self.lane_number(vector, lane))?;
                 // A float that has a width gives it to a vector that has none.
                 let (own, number) = (Typed::of(vector), value.apply(Object::number)?);
-                let ty = self.typed(&[vector.into(), number], own.ty);
+                let is_float = vector.dtype().is_float();
+                let ty = if is_float { self.typed(&[vector.into(), number], own.ty) } else { own };
                 let new = self.stored(value, Typed { ty: own.ty.dtype().into(), ..ty })?;
                 let changed = self.b.with_lane(self.coerce(vector.into(), ty)?, lane, new)?;
+                self.name_vector(changed, lane, base)?;
+                self.note_update(&name.id, vector, changed);
                 self.bind(&name.id, changed.into());
                 Ok(())
             }
@@ -127,11 +146,14 @@ impl Frame<'_, '_> {
         })
     }
 
-    /// A scalar integer. `role` names it in the error.
+    /// A scalar integer, in the type that holds it. `role` names it in the error.
     pub(super) fn integer(&self, object: &Object, role: &str) -> Result<Operand> {
         let number = object.number()?;
         match own_type(number) {
-            Type::Scalar(dtype) if dtype.is_integer() => Ok(number),
+            Type::Scalar(dtype) if dtype.is_integer() => Ok(match number {
+                Operand::Value(value) => Typed::from(value.ty()).tag(value).into(),
+                literal => literal,
+            }),
             Type::Scalar(DType::Bool) => {
                 refuse!("{role} must be an integer, not a bool"; "convert it with `int(x)`")
             }

@@ -74,7 +74,13 @@ impl Frame<'_, '_> {
         self.element_or_slice(table, vec![position])
     }
 
-    pub(super) fn tuple_item(&mut self, items: &Sequence, index: &Object) -> Result<Object> {
+    /// `name` is what a fault calls the tuple, if it has one.
+    pub(super) fn tuple_item(
+        &mut self,
+        items: &Sequence,
+        index: &Object,
+        name: Option<&str>,
+    ) -> Result<Object> {
         let number = self.integer(index, "an index")?;
         if let Operand::Literal(_) = number {
             let position = self.item_position(number, items.len())?;
@@ -102,7 +108,11 @@ impl Frame<'_, '_> {
                 self.table_item(table, index)
             }
             None if shape.len() == 1 => {
-                self.choose(self.item_position(number, items.len())?, &numbers, ty)
+                let position = self.item_position(number, items.len())?;
+                if let Operand::Value(position) = position {
+                    self.b.check_index(position, items.len(), name.unwrap_or("tuple"))?;
+                }
+                self.choose(position, &numbers, ty)
             }
             None => refuse!("a run-time index into nested tuples needs constants in them"),
         }

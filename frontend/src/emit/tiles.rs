@@ -129,13 +129,16 @@ impl Frame<'_, '_> {
             return Err(fault.help(help).at(sum.span));
         }
         // A sum that nobody gave a width takes it from the factors.
-        let dtype = match Typed::of(addend).origin {
-            Origin::Spelled => addend.dtype(),
+        let own = Typed::of(addend);
+        let dtype = match own.origin {
+            Origin::Spelled | Origin::Rounded | Origin::Integer => own.ty.dtype(),
             _ if right.dtype() == DType::F64 => DType::F64,
             _ => DType::F32,
         };
         let start = sum.apply(|_| self.coerce(addend.into(), Type::Tile(dtype, shape)))?;
-        if !self.change_tile(addend, &self.b.mma(start, left, right, options)?.into())? {
+        let total = self.b.mma(start, left, right, options)?;
+        self.note_product(addend, &[total]);
+        if !self.change_tile(addend, &total.into())? {
             let fault = Fault::new(
                 "`mma` adds to its first argument, which must be a variable or an item of one",
             );

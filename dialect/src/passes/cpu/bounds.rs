@@ -85,7 +85,8 @@ impl<'a> Finder<'_, 'a> {
     fn bounds(&mut self, op: Op<'a>) -> Option<Vec<Bound<'a>>> {
         if let Some(vector) = indexed_vector(op) {
             let action = if vector == 0 { Action::Read } else { Action::Write };
-            let name = Builder::before(op).i32(self.origins.texts.number("vector"));
+            let name = op.location().name().unwrap_or_else(|| "vector".into());
+            let name = Builder::before(op).i32(self.origins.texts.number(&name));
             let indices = [(op.operand(vector + 1), op.operand(vector).ty().lanes()? as i64)];
             return Some(self.dimensions(op, action, name, &indices));
         }

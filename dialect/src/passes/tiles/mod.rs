@@ -4,7 +4,6 @@ mod agreement;
 mod copies;
 mod index;
 mod layout;
-mod lost;
 mod rows;
 mod split;
 mod swizzle;
@@ -105,7 +104,6 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         (pass.ir(), if is_checked { Machine::CHECKED } else { Machine::of(processor(pass)?) });
     for module in device_modules(ir) {
         if module.descendants().into_iter().any(needs_expansion) {
-            Function::all_in(module).try_for_each(lost::check)?;
             gather_in_kernels(ir, module)?;
             agreement::check(module)?;
             Function::all_in(module).try_for_each(|function| expand(ir, function, &machine))?;
