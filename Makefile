@@ -3,13 +3,13 @@
 #   make demo             compile the first example to PTX, and run it on the CPU
 #   make install          those and shell completions, under PREFIX, which is ~/.local unless given
 #   make wheel            the Python package, in target/wheels
-#   make test             the tests of the compiler, with every mode of the conformance suite
+#   make test             the tests of the compiler, and of the package beside PyTorch and JAX
 #   make test-slow        the slowest execution cases, and more random kernels
 #   make lint             formatters in check mode, clippy, ruff and mypy
 #   make bench            the figures of docs/performance.md; needs micromamba
 #   make accuracy         the worst error of each math function, over every f32
 #   make docs             rewrite the generated pages of docs/, and rustdoc in target/doc
-#   make test-torch       the wheel and the launcher on PyTorch tensors; needs micromamba
+#   make test-torch       the wheel and the GPU bundle's launcher on PyTorch tensors
 #   make test-installs    build and try each way to install; see scripts/try-install
 #   make gpu-bundle       gpu-bundle/, which runs the execution and conformance tests on a GPU
 #   make test-gpu-bundle  run all of that bundle on the stand-in driver
@@ -30,7 +30,7 @@ WHEELS := $(or $(CARGO_TARGET_DIR),target)/wheels
 BUNDLE_PATH := python:test:bench:bench/oven
 PREFIX ?= $(HOME)/.local
 
-.PHONY: build demo install wheel test test-slow test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-memory test-simulator setup setup-build
+.PHONY: build demo install wheel wheel-and-torch test test-slow test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-memory test-simulator setup setup-build
 
 build: setup-build
 	cargo build --release --workspace
@@ -50,8 +50,12 @@ wheel: setup
 	.venv/bin/maturin build --release --interpreter .venv/bin/python --out $(WHEELS)
 	$(MAKE) --no-print-directory build
 
+# Not with `make -j`, whose limit Cargo would take for its own.
+wheel-and-torch: setup
+	scripts/setup torch & $(MAKE) --no-print-directory wheel; built=$$?; wait $$! && exit $$built
+
 # `cargo test` alone does not leave the plugin in target/release.
-test: wheel
+test: wheel-and-torch
 	cargo test --release --workspace --exclude oven-math
 	cargo test -p oven-math # its checks for poison are debug assertions
 	scripts/try-install $(WHEELS)/*.whl
@@ -60,8 +64,7 @@ test-slow: setup build
 	.venv/bin/python -m pytest test/execution -m slow
 	OVEN_SEEDS=100:200 .venv/bin/python -m pytest test/execution/test_{differential,tiles}.py
 
-test-torch: wheel
-	@scripts/setup torch
+test-torch: wheel-and-torch
 	scripts/try-install $(WHEELS)/*.whl $(CURDIR)/.venv/torch/bin/python
 	cargo build --release --workspace --example launcher_alone
 	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m package.bundle $(RELEASE)/python-bundle

@@ -69,6 +69,12 @@ fn python_package() {
     run(python_tools().join("python"), &["-m", "pytest", "--quiet", "test/package"]);
 }
 
+#[test]
+fn frameworks() {
+    let python = Path::new(ROOT).join(".venv/torch/bin/python");
+    run(python, &["-m", "pytest", "--quiet", "test/frameworks"]);
+}
+
 /// Tests start in the order of their names. These are short, so they come last and fill the cores.
 mod the_conformance_suite {
     macro_rules! modes {

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """No test sees the user's cache, or another test's."""
+    monkeypatch.setenv("OVEN_CACHE_DIR", str(tmp_path / "cache"))
