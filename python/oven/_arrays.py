@@ -1,6 +1,6 @@
-"""Where the elements of another library's array are."""
+"""Where the elements of another library's array are. `tensors.rs` reads PyTorch's."""
 
-import contextlib
+import functools
 import math
 import sys
 from collections.abc import Sequence
@@ -11,7 +11,9 @@ import numpy as np
 from . import _native
 
 _SPECIAL_NAMES = {"bfloat16": "bf16", "float8_e4m3fn": "f8e4m3", "float8_e5m2": "f8e5m2"}
+# 3 and 11 are pinned memory of the host.
 _DLPACK_DEVICES = {1: "cpu", 2: "cuda", 3: "cpu", 10: "hip", 11: "cpu", 13: "cuda"}
+_DLPACK_MANAGED = 13
 _DLPACK_TYPES = {0: "int{}", 1: "uint{}", 2: "float{}", 4: "bfloat{}", 5: "complex{}", 6: "bool"}
 _DLPACK_TYPES |= {10: "float8_e4m3fn", 12: "float8_e5m2"}
 # What DLPack calls each driver's default stream.
@@ -28,6 +30,7 @@ class Layout(NamedTuple):
     owner: object
     """What keeps the memory alive."""
     device: int | None = None
+    """On a GPU, `None` leaves it to the driver to tell from the address."""
     stream: int | None = None
 
 
@@ -38,20 +41,35 @@ def dtype_name(name: str) -> str:
     return short + name[len(stem) :] if short else _SPECIAL_NAMES.get(name, name)
 
 
+@functools.cache
+def torch_type_name(dtype: object) -> str:
+    return dtype_name(str(dtype).removeprefix("torch."))
+
+
 def layout_of(array: Any, parameter: str) -> Layout:
-    torch = sys.modules.get("torch")
+    """It asks every protocol, since an old DLPack capsule cannot say that it is read-only."""
     if isinstance(array, np.ndarray):
         return _of_numpy(array)
-    if torch and isinstance(array, torch.Tensor):
-        return _of_torch(array, torch, parameter)
-    if interface := getattr(array, "__cuda_array_interface__", None):
-        return _of_cuda_interface(array, interface)
-    if hasattr(array, "__dlpack__"):
-        return _of_dlpack(array, parameter)
-    with contextlib.suppress(TypeError, ValueError):
-        if (view := memoryview(array)).ndim:
-            return _of_numpy(np.asarray(view))
-    raise TypeError(f"`{parameter}` must be an array, not {type(array).__name__}")
+    answers, errors = [], []
+    for protocol in _of_cuda_interface, _of_dlpack, _of_buffer, _of_array_interface:
+        try:
+            layout = protocol(array)
+        except Exception as error:
+            errors.append(error)
+            continue
+        if layout and protocol is _of_cuda_interface and layout.stream is not None:
+            return layout
+        if layout:
+            answers.append(layout)
+    if not answers and errors:
+        raise ValueError(f"`{parameter}` does not lend its memory: {errors[0]}") from errors[0]
+    if not answers or isinstance(array, np.generic):
+        raise TypeError(f"`{parameter}` must be an array, not {type(array).__name__}")
+    # No protocol says so of JAX's `bfloat16`, but all its arrays are immutable.
+    is_immutable = isinstance(array, getattr(sys.modules.get("jax"), "Array", ()))
+    # Without a stream, the CUDA interface may give an array that is still being computed.
+    best = min(answers, key=lambda it: it.backend == "gpu" and it.stream is None)
+    return best._replace(is_read_only=is_immutable or any(it.is_read_only for it in answers))
 
 
 def _numpy_name(dtype: np.dtype[Any]) -> str:
@@ -74,25 +92,30 @@ def _of_numpy(array: np.ndarray[Any, Any]) -> Layout:
     )
 
 
-def _of_torch(tensor: Any, torch: Any, parameter: str) -> Layout:
-    """The protocols name no stream, and refuse a tensor that requires a gradient."""
-    dtype = dtype_name(str(tensor.dtype).removeprefix("torch."))
-    is_plain = tensor.layout == torch.strided and tensor.is_contiguous() and not tensor.is_neg()
-    layout = Layout(
-        tensor.data_ptr() if is_plain else 0, tensor.numel(), dtype, is_plain, False, "cpu", tensor
-    )
-    device = tensor.device
-    if device.type == "cpu":
-        return layout
-    if device.type != "cuda":
-        raise ValueError(f"`{parameter}` is on {device}, where no kernel can run")
-    stream = torch.cuda.current_stream(device).cuda_stream
-    return layout._replace(
-        backend="hip" if torch.version.hip else "cuda", device=device.index, stream=stream
-    )
+def _of_buffer(array: Any) -> Layout | None:
+    try:
+        view = memoryview(array)
+    except TypeError:
+        return None
+    return _of_numpy(np.asarray(view)) if view.ndim else None
 
 
-def _of_cuda_interface(array: object, interface: dict[str, Any]) -> Layout:
+def _of_array_interface(array: Any) -> Layout | None:
+    interface = getattr(array, "__array_interface__", None)
+    # In its other forms, the data is a buffer, which may be a copy.
+    is_address = interface and isinstance(interface.get("data"), tuple)
+    return _of_interface(array, interface, "cpu") if is_address else None
+
+
+def _of_cuda_interface(array: Any) -> Layout | None:
+    if not (interface := getattr(array, "__cuda_array_interface__", None)):
+        return None
+    # 1 stands for the default stream.
+    stream = 0 if interface.get("stream") == 1 else interface.get("stream")
+    return _of_interface(array, interface, "gpu")._replace(stream=stream)
+
+
+def _of_interface(array: object, interface: Any, backend: str) -> Layout:
     (address, is_read_only), shape = interface["data"], interface["shape"]
     # The interface's own spelling has no name for `bfloat16`.
     dtype = getattr(array, "dtype", None)
@@ -101,26 +124,17 @@ def _of_cuda_interface(array: object, interface: dict[str, Any]) -> Layout:
         _is_row_major(shape, interface.get("strides"), dtype.itemsize)
         and interface.get("mask") is None
     )
-    # 1 stands for the default stream.
-    stream = 0 if interface.get("stream") == 1 else interface.get("stream")
-    return Layout(
-        address,
-        math.prod(shape),
-        _numpy_name(dtype),
-        is_plain,
-        is_read_only,
-        "gpu",
-        array,
-        stream=stream,
-    )
+    length, name, owner = math.prod(shape), _numpy_name(dtype), (array, interface)
+    return Layout(address or 0, length, name, is_plain, bool(is_read_only), backend, owner)
 
 
-def _of_dlpack(array: Any, parameter: str) -> Layout:
+def _of_dlpack(array: Any) -> Layout | None:
+    """The array's library makes the default stream wait until the array is ready."""
+    if not hasattr(array, "__dlpack__"):
+        return None
     kind, device = array.__dlpack_device__()
     if not (backend := _DLPACK_DEVICES.get(kind)):
-        raise ValueError(
-            f"`{parameter}` is on a device of DLPack's type {kind}, where no kernel can run"
-        )
+        raise ValueError(f"it is on a device of DLPack's type {kind}, where no kernel can run")
     try:
         capsule = array.__dlpack__(stream=_DLPACK_STREAMS[backend], max_version=(1, 0))
     except TypeError:  # Before version 1.
@@ -129,6 +143,8 @@ def _of_dlpack(array: Any, parameter: str) -> Layout:
     name = _DLPACK_TYPES.get(code) if lanes == 1 else None
     dtype = dtype_name(name.format(bits)) if name else f"DLPack's type {(code, bits, lanes)}"
     is_plain, stream = _is_row_major(shape, strides, 1), None if backend == "cpu" else 0
+    # DLPack gives all managed memory the number 0.
+    device = None if kind == _DLPACK_MANAGED else device
     return Layout(
         address, math.prod(shape), dtype, is_plain, is_read_only, backend, capsule, device, stream
     )

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 
-from .toolchain import attempt, find
+from .toolchain import attempt, find, run
 
 SOURCE = """\
 import oven.language as ol
@@ -99,8 +99,7 @@ def test_saved_file_keeps_the_shape_and_the_input_is_unchanged(shape, folder):
     ("array", "cause"),
     [
         (np.zeros(6), "holds float64"),
-        (np.zeros(6, ">f4"), "big-endian"),
-        (np.zeros((2, 3), "f4", order="F"), "Fortran order"),
+        (np.zeros(6, ">f8"), "holds float64"),
         (np.zeros(6, "f4,f4"), "structured"),
     ],
 )
@@ -108,6 +107,57 @@ def test_file_that_cannot_be_taken_is_refused_by_name(array, cause):
     np.save("x.npy", array)
     done = scale(x="x.npy")
     assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("shape", "order", "dtype", "version"),
+    [
+        ((2, 3), "F", "<f4", (1, 0)),
+        ((2, 3), "C", ">f4", (2, 0)),
+        ((2, 1, 3, 4), "F", ">f4", (3, 0)),
+        ((), "C", ">f4", (1, 0)),
+        ((3, 0, 2), "F", ">f4", (2, 0)),
+    ],
+)
+def test_every_layout_of_a_file_gives_the_same(shape, order, dtype, version):
+    x = np.arange(1, 1 + np.prod(shape), dtype=np.float32).reshape(shape)
+    with open("x.npy", "wb") as file:
+        np.lib.format.write_array(file, x.astype(dtype, order=order), version)
+    arguments = ["a=2", "x=x.npy", f"y=zeros:{x.size}", f"n={x.size}"]
+    assert launch("scale", *arguments, "--save=out").returncode == 0
+    np.testing.assert_array_equal(np.load("out/x.npy"), x, strict=True)
+    np.testing.assert_array_equal(np.load("out/y.npy"), 2 * x.ravel(), strict=True)
+    run("oven", "check", "k.py", "--kernel=scale", "--grid=1", "--block=64", *arguments)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("u8", "u1"), ("f16", ">f2"), ("i64", ">i8")])
+def test_elements_of_each_size_are_reordered(folder, ours, theirs):
+    (folder / "k.py").write_text(f"import oven.language as ol\ndef k(x: ol.ptr[ol.{ours}]): pass")
+    x = np.arange(24).astype(theirs).reshape(2, 3, 4).T
+    np.save("x.npy", x)
+    assert launch("k", "x=x.npy", "--save=out").returncode == 0
+    np.testing.assert_array_equal(np.load("out/x.npy"), x)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "taken", "refused"),
+    [
+        ("bool", "1", ["2", "0.5"]),
+        ("ol.u32", "7", ["-1", "4294967296", "7.0", "true", str(2**200)]),
+        ("ol.f16", "65504", ["70000", "1j", "1/2", ""]),
+        ("ol.f64", "-inf", ["1e400"]),
+        ("ol.f8e4m3", "448", ["1000", "-inf"]),
+    ],
+)
+def test_a_scalar_is_never_cast(folder, dtype, taken, refused):
+    source = f"import oven.language as ol\ndef k(out: ol.ptr[ol.f64], a: {dtype}): out[0] = a"
+    (folder / "k.py").write_text(source)
+    assert launch("k", "out=zeros:1", f"a={taken}", block="1").stdout.endswith(
+        f"[{float(taken)}]\n"
+    )
+    for text in refused:
+        done = launch("k", "out=zeros:1", f"a={text}")
+        assert (done.returncode, f"a={text}: " in done.stderr) == (2, True)
 
 
 def test_saving_never_replaces_an_input():

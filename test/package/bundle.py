@@ -58,7 +58,7 @@ def write(folder):
     with TemporaryDirectory() as staged:
         package = Path(staged, "oven")
         package.mkdir()
-        for name in "_arrays.py", "_errors.py":
+        for name in "_arrays.py", "_errors.py", "_scalars.py":
             shutil.copy(ROOT / "python/oven" / name, package)
         (package / "__init__.py").touch()
         launcher = RELEASE / "examples/liblauncher_alone.so"

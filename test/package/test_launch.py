@@ -17,7 +17,7 @@ import oven.language as ol
 import pytest
 from numpy.testing import assert_array_equal
 
-from .kernels import copy, copy_vectors, reverse, saxpy
+from .kernels import copy, reverse, saxpy
 
 
 def floats(n):
@@ -238,15 +238,6 @@ def test_a_read_only_array_can_be_read():
     y = floats(8)
     saxpy[1, 8](1, read_only(floats(8)), y, 8)
     assert_array_equal(y, 2 * floats(8))
-
-
-def test_vectors_need_an_aligned_base():
-    x = np.frombuffer(mmap.mmap(-1, 64), np.float32)
-    x[:] = floats(16)
-    copy_vectors[1, 1](x[4:], x)
-    assert_array_equal(x[:4], [4, 5, 6, 7])
-    with pytest.raises(ValueError, match="`source` must start at a multiple of 16 bytes"):
-        copy_vectors[1, 1](x[1:], x)
 
 
 def test_a_huge_array_needs_wide_offsets():

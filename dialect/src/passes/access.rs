@@ -17,6 +17,10 @@ pub(super) static PASS: PassDefinition = PassDefinition {
     action: Action::Pass(run),
 };
 
+/// What code for the CPU promises of an address. An array may start at any byte there, and the
+/// processor's unaligned instructions cost no more on aligned memory.
+pub(super) const CPU_ALIGNMENT: u32 = 1;
+
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, processor) = (pass.ir(), processor(pass)?);
     // An access needs its array's type, so all are read before the first array becomes a pointer.
@@ -65,6 +69,10 @@ fn lower<'a>(
     };
     let is_on_device = || op.ancestors().any(|outer| outer.name() == "gpu.module");
     let runs_on = || if is_on_device() { processor } else { Processor::Cpu(Simd::Portable) };
+    let promised = |ty| if processor.is_cpu() { CPU_ALIGNMENT } else { alignment(ty) };
+    let load =
+        |pointer, ty| from_stored(b, b.llvm_load(pointer, stored_type(ty), promised(ty)), ty);
+    let store = |value, pointer| b.llvm_store(to_stored(b, value), pointer, promised(value.ty()));
     let result = if let Some(element) = atomic_element(op) {
         atomics::lower(op, address(op.operand(0), &[op.operand(1)], element), runs_on())
     } else if op.is::<Fence>() {
@@ -72,17 +80,17 @@ fn lower<'a>(
         None
     } else if let Some(op) = op.cast::<Load>() {
         let ty = op.value().ty();
-        Some(load(b, address(op.base(), &op.indices(), ty), ty))
+        Some(load(address(op.base(), &op.indices(), ty), ty))
     } else if let Some(op) = op.cast::<Store>() {
-        store(b, op.value(), address(op.base(), &op.indices(), op.value().ty().scalar()));
+        store(op.value(), address(op.base(), &op.indices(), op.value().ty().scalar()));
         None
     } else if let Some(op) = op.cast::<VLoad>() {
         without_limit(*op, op.limit())?;
         let ty = op.value().ty();
-        Some(load(b, address(op.base(), &[op.offset()], ty.scalar()), ty))
+        Some(load(address(op.base(), &[op.offset()], ty.scalar()), ty))
     } else if let Some(op) = op.cast::<VStore>() {
         without_limit(*op, op.limit())?;
-        store(b, op.value(), address(op.base(), &[op.offset()], op.value().ty().scalar()));
+        store(op.value(), address(op.base(), &[op.offset()], op.value().ty().scalar()));
         None
     } else if let Some(op) = op.cast::<Advance>() {
         Some(address(op.base(), &[op.offset()], op.element()))
@@ -121,12 +129,4 @@ fn index_array<'a>(
         };
         advance(b, pointer, stride, index)
     })
-}
-
-fn load<'a>(b: Builder<'a>, pointer: Value<'a>, ty: Type<'a>) -> Value<'a> {
-    from_stored(b, b.llvm_load(pointer, stored_type(ty), alignment(ty)), ty)
-}
-
-fn store<'a>(b: Builder<'a>, value: Value<'a>, pointer: Value<'a>) {
-    b.llvm_store(to_stored(b, value), pointer, alignment(value.ty()));
 }

@@ -97,9 +97,13 @@ fn scalar(text: &str, dtype: DType) -> Result<Bound, String> {
         _ => text.parse().ok().map(Number::Integer),
     };
     let number = number.ok_or(format!("expected a value of type {dtype}"))?;
-    // A number too large even for `f64` is parsed as infinity.
-    let overflows =
-        matches!(number, Number::Float(x) if x.is_infinite()) && text.contains(char::is_numeric);
+    // A number too large even for `f64` is parsed as infinity, and an 8-bit float would saturate.
+    let overflows = match (number, Number::Float(f64::INFINITY).converted(dtype)) {
+        (Number::Float(x), Number::Float(largest)) => {
+            x.abs() > largest || x.is_infinite() && text.contains(char::is_numeric)
+        }
+        _ => false,
+    };
     let number = number.fitted(dtype).ok().filter(|_| !overflows);
     let bits = number.ok_or(format!("the value does not fit {dtype}"))?.to_bits(dtype);
     Ok(Bound::Scalar(match element::bytes(dtype) {

@@ -31,6 +31,19 @@ fn numpy_type(dtype: DType) -> (String, String) {
     (format!("{name}{}", dtype.bits()), format!("{code}{}", element::bytes(dtype)))
 }
 
+/// Reorders elements of `size` bytes whose first index runs fastest, so that the last does.
+fn row_major(column_major: &[u8], shape: &[u64], size: usize) -> Vec<u8> {
+    let lengths: Vec<_> = shape.iter().map(|&length| length as usize).filter(|&n| n > 1).collect();
+    let mut bytes = vec![0; column_major.len()];
+    for (number, element) in column_major.chunks_exact(size).enumerate() {
+        let (_, place) = lengths.iter().fold((number, 0), |(rest, place), length| {
+            (rest / length, place * length + rest % length)
+        });
+        bytes[place * size..][..size].copy_from_slice(element);
+    }
+    bytes
+}
+
 impl Array {
     pub fn read(path: &Path, dtype: DType) -> Result<Self, String> {
         let mut file = File::open(path).map_err(|error| error.to_string())?;
@@ -46,18 +59,8 @@ impl Array {
             let found = known.map_or(found, |(name, _)| name);
             return Err(format!("the file holds {found}, but a buffer of {dtype} needs {name}"));
         }
-        if found.starts_with('>') && element::bytes(dtype) > 1 {
-            return Err(format!("the file is big-endian; save it after `.astype(np.{name})`"));
-        }
-        let shape = header.shape().to_vec();
-        if header.order() == Order::Fortran
-            && shape.iter().filter(|&&length| length > 1).count() > 1
-        {
-            return Err("the file is in Fortran order; save it after `np.ascontiguousarray`".into());
-        }
-        let wanted = shape
-            .iter()
-            .fold(element::bytes(dtype) as u64, |size, &length| size.saturating_mul(length));
+        let (shape, size) = (header.shape().to_vec(), element::bytes(dtype));
+        let wanted = shape.iter().fold(size as u64, |size, &length| size.saturating_mul(length));
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
         if bytes.len() as u64 != wanted {
@@ -65,6 +68,12 @@ impl Array {
                 "the file's header promises {wanted} bytes, but {} follow",
                 bytes.len()
             ));
+        }
+        if found.starts_with('>') {
+            bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+        }
+        if header.order() == Order::Fortran {
+            bytes = row_major(&bytes, &shape, size);
         }
         Ok(Self { dtype, shape, bytes })
     }

@@ -1,4 +1,7 @@
-//! Arrays as arguments. Those with a plain buffer are read here, and all others by `oven._arrays`.
+//! Arrays as arguments. Plain buffers and tensors are read here, and all others by `oven._arrays`.
+
+mod in_flight;
+mod tensors;
 
 use std::ffi::CStr;
 use std::fmt;
@@ -14,6 +17,7 @@ use pyo3::sync::PyOnceLock;
 
 use super::errors;
 use super::signature::Parameter;
+pub(crate) use in_flight::hold_capsules;
 
 /// A device, by kind and index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,11 +39,12 @@ impl fmt::Display for Place {
 pub(crate) struct Array<'py> {
     pub(crate) address: u64,
     pub(crate) bytes: usize,
-    pub(crate) place: Place,
+    /// Unknown only for an empty array.
+    place: Option<Place>,
     /// The driver's stream on which its contents are being made, if its library names one.
     pub(crate) stream: Option<usize>,
     pub(crate) is_written: bool,
-    _loan: Loan<'py>,
+    loan: Loan<'py>,
 }
 
 /// Keeps the memory where it is.
@@ -47,6 +52,7 @@ pub(crate) struct Array<'py> {
 enum Loan<'py> {
     Buffer(View),
     Object(Bound<'py, PyAny>),
+    Tensor { tensor: Bound<'py, PyAny>, storage: Bound<'py, PyAny>, torch: Bound<'py, PyAny> },
 }
 
 struct View(Box<MaybeUninit<ffi::Py_buffer>>);
@@ -81,9 +87,10 @@ impl<'py> Array<'py> {
             None => Self::of_layout(object, parameter)?,
         };
         let (count, alignment) = (array.bytes / size, parameter.alignment);
-        let fault = if count > 0 && !array.address.is_multiple_of(alignment.into()) {
+        let needs_alignment = count > 0 && array.place != Some(Place::CPU);
+        let fault = if needs_alignment && !array.address.is_multiple_of(alignment.into()) {
             format!(
-                "`{name}` must start at a multiple of {alignment} bytes, for the kernel's accesses of that size; pass a copy"
+                "on a GPU `{name}` must start at a multiple of {alignment} bytes, for the kernel's accesses of that size; pass a copy"
             )
         } else if parameter.has_narrow_offsets && count > 1 << 31 {
             format!(
@@ -120,10 +127,10 @@ impl<'py> Array<'py> {
             is_array.then(|| Self {
                 address,
                 bytes,
-                place: Place::CPU,
+                place: Some(Place::CPU),
                 stream: None,
                 is_written,
-                _loan: Loan::Buffer(view),
+                loan: Loan::Buffer(view),
             })
         }
     }
@@ -131,10 +138,14 @@ impl<'py> Array<'py> {
     fn of_layout(object: &Bound<'py, PyAny>, parameter: &Parameter) -> PyResult<Self> {
         static LAYOUT_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let (name, is_written) = (&parameter.name, parameter.is_written);
-        let layout: Layout<'py> = LAYOUT_OF
-            .import(object.py(), "oven._arrays", "layout_of")?
-            .call1((object, name))?
-            .extract()?;
+        let torch = tensors::library_of(object);
+        let layout = match &torch {
+            Some(torch) => tensors::layout(object, torch, name)?,
+            None => LAYOUT_OF
+                .import(object.py(), "oven._arrays", "layout_of")?
+                .call1((object, name))?
+                .extract()?,
+        };
         if layout.dtype != parameter.dtype.to_string() {
             return Err(PyTypeError::new_err(format!(
                 "`{name}` must be an array of {}, not of {}",
@@ -151,30 +162,73 @@ impl<'py> Array<'py> {
                 "`{name}` is read-only, but the kernel writes to it"
             )));
         }
-        let bytes = layout.length * parameter.dtype.bits().div_ceil(8) as usize;
+        if layout.address == 0 && layout.length > 0 {
+            return Err(PyValueError::new_err(format!("`{name}` has elements, but no memory")));
+        }
+        let bytes = layout.length.saturating_mul(parameter.dtype.bits().div_ceil(8) as usize);
         let (address, place, stream) = (layout.address, layout.place()?, layout.stream);
-        Ok(Self { address, bytes, place, stream, is_written, _loan: Loan::Object(layout.owner) })
+        let loan = match torch {
+            Some(torch) => Loan::Tensor { tensor: object.clone(), storage: layout.owner, torch },
+            None => Loan::Object(layout.owner),
+        };
+        Ok(Self { address, bytes, place, stream, is_written, loan })
     }
 
     pub(crate) fn range(&self) -> Range<u64> {
-        self.address..self.address + self.bytes as u64
+        self.address..self.address.saturating_add(self.bytes as u64)
+    }
+
+    /// Tells the array's library, if the kernel may write it. That comes before the launch, since
+    /// one that fails or is interrupted has written too.
+    pub(crate) fn announce_write(&self) -> PyResult<()> {
+        match &self.loan {
+            Loan::Tensor { tensor, torch, .. } if self.is_written => {
+                tensors::increment_version(tensor, torch)
+            }
+            _ => Ok(()),
+        }
     }
 }
 
-impl Layout<'_> {
-    fn place(&self) -> PyResult<Place> {
-        // `__cuda_array_interface__` tells neither the vendor nor the device.
-        let find = |backend| match self.length {
-            0 => Device::count(backend).map(|_| Place(backend, 0)),
-            _ => Device::index_of_address(backend, self.address).map(|index| Place(backend, index)),
-        };
-        match (self.backend.as_str(), self.device) {
-            ("cpu", _) => Ok(Place::CPU),
-            ("cuda", Some(index)) => Ok(Place(Backend::Cuda, index)),
-            ("hip", Some(index)) => Ok(Place(Backend::Hip, index)),
-            _ => find(Backend::Cuda)
-                .or_else(|first| find(Backend::Hip).map_err(|_| errors::of_runtime(first))),
+/// The array that decides where a launch runs, by its parameter's position. An empty one suits any
+/// device, so it decides only if all are empty.
+pub(crate) fn deciding(arrays: &[(usize, Array<'_>)]) -> Option<(usize, Place)> {
+    let placed = arrays.iter().filter_map(|(at, array)| Some((*at, array.place?, array.bytes)));
+    placed.min_by_key(|&(.., bytes)| bytes == 0).map(|(position, place, _)| (position, place))
+}
+
+/// The device of all the arrays. Empty ones from elsewhere lose their streams, which it cannot use.
+pub(crate) fn gather(
+    arrays: &mut [(usize, Array<'_>)],
+    parameters: &[Parameter],
+) -> PyResult<Place> {
+    let (first, place) = deciding(arrays).unwrap_or((0, Place::CPU));
+    for (position, array) in arrays.iter_mut().filter(|(_, array)| array.place != Some(place)) {
+        if let Some(own) = array.place.filter(|_| array.bytes > 0) {
+            return Err(PyValueError::new_err(format!(
+                "`{}` is on {own}, but `{}` is on {place}",
+                parameters[*position].name, parameters[first].name
+            )));
         }
+        array.stream = None;
+    }
+    Ok(place)
+}
+
+impl Layout<'_> {
+    fn place(&self) -> PyResult<Option<Place>> {
+        // `__cuda_array_interface__` tells neither the vendor nor the device.
+        let find = |backend| {
+            Device::index_of_address(backend, self.address).map(|index| Place(backend, index))
+        };
+        Ok(Some(match (self.backend.as_str(), self.device) {
+            ("cpu", _) => Place::CPU,
+            ("cuda", Some(index)) => Place(Backend::Cuda, index),
+            ("hip", Some(index)) => Place(Backend::Hip, index),
+            _ if self.length == 0 => return Ok(None),
+            _ => find(Backend::Cuda)
+                .or_else(|first| find(Backend::Hip).map_err(|_| errors::of_runtime(first)))?,
+        }))
     }
 }
 

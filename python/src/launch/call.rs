@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use super::arrays::{Array, Place};
+use super::arrays::{Array, Place, deciding, gather, hold_capsules};
 use super::dispatch::{Dispatcher, Few};
 use super::geometry::Geometry;
 use super::host::{Visit, interruptible};
@@ -69,15 +69,6 @@ impl Launcher {
                 }
                 true if !is_specialised => {
                     let array = Array::of(object, parameter)?;
-                    if let Some((first, other)) =
-                        arrays.first().filter(|(_, other)| other.place != array.place)
-                    {
-                        let first = &instance.parameters()[*first].name;
-                        return Err(PyValueError::new_err(format!(
-                            "`{name}` is on {}, but `{first}` is on {}",
-                            array.place, other.place
-                        )));
-                    }
                     let overlaps = |(_, other): &(usize, Array<'py>)| {
                         array.address.max(other.address) < array.range().end.min(other.range().end)
                     };
@@ -92,7 +83,7 @@ impl Launcher {
                 }
             }
         }
-        let place = arrays.first().map_or(Place::CPU, |(_, array)| array.place);
+        let place = gather(&mut arrays, instance.parameters())?;
         Ok(Call { instance, launch, place, arguments, arrays, specialised, is_apart })
     }
 }
@@ -155,7 +146,8 @@ impl Launcher {
         let _visit = Visit::begin(positional.py());
         let call = self.call(positional, named)?;
         let device = open(call.place)?;
-        let first = call.arrays.first().map(|&(position, _)| &call.instance.parameters()[position]);
+        let first =
+            deciding(&call.arrays).map(|(position, _)| &call.instance.parameters()[position]);
         Ok(trial::site(&call, &device, first.map(|it| it.name.clone())))
     }
 }
@@ -163,7 +155,11 @@ impl Launcher {
 pub(super) fn run(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
     let variant = call.instance.variant(py, call)?;
     let stream = call.stream(&variant.device).map_err(errors::of_runtime)?;
+    call.arrays.iter().try_for_each(|(_, array)| array.announce_write())?;
     interruptible(py, call.starter(&variant, &stream))?;
+    if call.place != Place::CPU {
+        hold_capsules(&call.arrays, &stream).map_err(errors::of_runtime)?;
+    }
     let follow = |other: Stream| other.wait(&stream.record()?);
     call.other_streams(&variant.device).try_for_each(follow).map_err(errors::of_runtime)
 }

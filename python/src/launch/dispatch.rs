@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::call::{Launcher, run};
 use super::guards::Guard;
 use super::host::Visit;
-use super::scalars;
+use super::scalars::Scalar;
 use super::variants::Instance;
 use super::versions::{Versions, lock};
 
@@ -130,7 +130,7 @@ impl Dispatcher {
                 }
                 None if slot.is_constexpr => key.push(0),
                 Some(value) if slot.is_constexpr => {
-                    key.extend(constexpr_key(&value, &slot.name)?);
+                    add_constexpr(&mut key, &value, &slot.name)?;
                     constexprs.push((slot, value));
                 }
                 _ => arguments.push((
@@ -178,28 +178,37 @@ impl Dispatcher {
     }
 }
 
-/// Words that tell any two values of a `constexpr` apart, 1 from 1.0 and from NumPy's 1 too.
-fn constexpr_key(value: &Bound<'_, PyAny>, name: &str) -> PyResult<[u64; 4]> {
+/// Adds words that tell any two values of a `constexpr` apart, 1 from 1.0 and from NumPy's 1 too.
+fn add_constexpr(key: &mut Few<u64>, value: &Bound<'_, PyAny>, name: &str) -> PyResult<()> {
     let address = |object: &Bound<'_, PyAny>| object.as_ptr().addr() as u64;
     if value.is_instance_of::<PyType>() {
-        return Ok([1, address(value), 0, 0]);
+        key.extend([1, address(value)]);
+        return Ok(());
     }
     let ty = address(&value.get_type());
-    Ok(match scalars::number(value) {
-        Some(Number::Integer(integer)) => [2, ty, integer as u64, (integer >> 64) as u64],
-        Some(Number::Float(float)) => [3, ty, float.to_bits(), 0],
-        Some(Number::Bool(truth)) => [4, ty, truth.into(), 0],
+    match Scalar::of(value, name)? {
+        Some(Scalar::Number(Number::Integer(integer))) => {
+            key.extend([2, ty, integer as u64, (integer >> 64) as u64]);
+        }
+        Some(Scalar::Number(Number::Float(float))) => key.extend([3, ty, float.to_bits()]),
+        Some(Scalar::Number(Number::Bool(truth))) => key.extend([4, ty, truth.into()]),
+        Some(Scalar::Huge(integer)) => {
+            let digits: String =
+                value.py().import("builtins")?.call_method1("hex", (integer,))?.extract()?;
+            key.extend([5, ty, digits.len() as u64]);
+            key.extend(digits.bytes().map(u64::from));
+        }
         None => {
             // A NumPy dtype stands for its scalar type.
-            if let Some(scalar) =
-                value.getattr("type").ok().filter(|it| it.is_instance_of::<PyType>())
-            {
-                return Ok([1, address(&scalar), 0, 0]);
-            }
-            let found = value.get_type().name()?;
-            return Err(PyTypeError::new_err(format!(
-                "`{name}` must be a number, a bool or a type such as ol.f32, not {found}"
-            )));
+            let scalar = value.getattr("type").ok().filter(|it| it.is_instance_of::<PyType>());
+            let Some(scalar) = scalar else {
+                return Err(PyTypeError::new_err(format!(
+                    "`{name}` must be a number, a bool or a type such as ol.f32, not {}",
+                    value.get_type().name()?
+                )));
+            };
+            key.extend([1, address(&scalar)]);
         }
-    })
+    }
+    Ok(())
 }

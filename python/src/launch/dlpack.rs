@@ -55,8 +55,9 @@ pub(crate) fn read_dlpack(capsule: &Bound<'_, PyCapsule>) -> PyResult<Descriptio
         };
         let list = |start: *const i64| (0..tensor.rank).map(|i| *start.add(i as usize)).collect();
         let strides = (!tensor.strides.is_null()).then(|| list(tensor.strides));
+        let start = tensor.data.expose_provenance() as u64;
         let (address, dtype) = (
-            tensor.data.addr() as u64 + tensor.byte_offset,
+            if tensor.data.is_null() { 0 } else { start.wrapping_add(tensor.byte_offset) },
             (tensor.code, tensor.bits, tensor.lanes),
         );
         Ok((address, list(tensor.shape), strides, dtype, flags & (IS_READ_ONLY | IS_COPY) != 0))

@@ -4,41 +4,68 @@ use oven::builder::{DType, Number};
 use oven_runtime::Argument;
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyFloat, PyInt};
 
-/// The number that an object is: a bool, or whatever has `__index__` or is a real number.
-pub(crate) fn number(object: &Bound<'_, PyAny>) -> Option<Number> {
-    if let Ok(float) = object.cast_exact::<PyFloat>() {
-        return Some(float.value().into());
-    }
-    if let Ok(truth) = object.cast_exact::<PyBool>() {
-        return Some(truth.is_true().into());
-    }
-    if let Ok(integer) = object.extract::<i64>() {
-        return Some(integer.into());
-    }
-    // An array of one element can become a number too, but is surely meant for another parameter.
-    let is_scalar = object.is_instance_of::<PyInt>() || object.len().is_err();
-    let integer = || object.extract::<i128>().ok().map(Number::from);
-    let truth = || object.extract::<bool>().ok().map(Number::from);
-    is_scalar.then(|| {
-        integer().or_else(truth).or_else(|| object.extract::<f64>().ok().map(Number::from))
-    })?
+pub(crate) enum Scalar<'py> {
+    Number(Number),
+    /// An integer of over 128 bits.
+    Huge(Bound<'py, PyAny>),
 }
 
-/// The bits of an argument for a parameter of this type.
+impl<'py> Scalar<'py> {
+    /// The number that the argument of this name is, if it is one.
+    pub(crate) fn of(object: &Bound<'py, PyAny>, name: &str) -> PyResult<Option<Self>> {
+        static PLAIN_NUMBER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        if let Some(scalar) = Self::of_plain(object) {
+            return Ok(Some(scalar));
+        }
+        let plain_number = PLAIN_NUMBER.import(object.py(), "oven._scalars", "plain_number")?;
+        Ok(Self::of_plain(&plain_number.call1((object, name))?))
+    }
+
+    fn of_plain(object: &Bound<'py, PyAny>) -> Option<Self> {
+        if let Ok(truth) = object.cast_exact::<PyBool>() {
+            return Some(Self::Number(truth.is_true().into()));
+        }
+        if !object.is_instance_of::<PyInt>() {
+            return Some(Self::Number(object.cast::<PyFloat>().ok()?.value().into()));
+        }
+        let integer = object.extract::<i64>().map(i128::from).or_else(|_| object.extract());
+        Some(integer.map_or_else(|_| Self::Huge(object.clone()), |it| Self::Number(it.into())))
+    }
+}
+
+/// The bits of an argument for a parameter of this type. A float may be rounded, and nothing else
+/// may change.
 pub(crate) fn bits(object: &Bound<'_, PyAny>, name: &str, dtype: DType) -> PyResult<u64> {
-    let number =
-        number(object).filter(|number| dtype.is_float() || !matches!(number, Number::Float(_)));
-    let Some(number) = number else {
-        return Err(PyTypeError::new_err(format!(
+    let too_large =
+        |what| PyOverflowError::new_err(format!("`{name}` is {what}, which does not fit {dtype}"));
+    match Scalar::of(object, name)? {
+        Some(Scalar::Number(number)) if dtype.is_float() || !matches!(number, Number::Float(_)) => {
+            fitted_bits(number, dtype).ok_or_else(|| too_large(number.to_string()))
+        }
+        Some(Scalar::Huge(integer)) => {
+            let bits = integer.extract().ok().and_then(|it| fitted_bits(Number::Float(it), dtype));
+            let width = integer.call_method0("bit_length")?;
+            bits.ok_or_else(|| too_large(format!("an integer of {width} bits")))
+        }
+        _ => Err(PyTypeError::new_err(format!(
             "`{name}` must be a number of type {dtype}, not {}",
             object.get_type().name()?
-        )));
-    };
-    let too_large =
-        |_| PyOverflowError::new_err(format!("`{name}` is {number}, which does not fit {dtype}"));
-    Ok(number.fitted(dtype).map_err(too_large)?.to_bits(dtype))
+        ))),
+    }
+}
+
+fn fitted_bits(number: Number, dtype: DType) -> Option<u64> {
+    // An 8-bit float saturates, where any other overflows.
+    if matches!(dtype, DType::F8E4M3 | DType::F8E5M2)
+        && let Number::Float(largest) = Number::Float(f64::INFINITY).converted(dtype)
+        && matches!(number.converted(DType::F64), Number::Float(value) if value.abs() > largest)
+    {
+        return None;
+    }
+    Some(number.fitted(dtype).ok()?.to_bits(dtype))
 }
 
 pub(crate) fn argument(bits: u64, dtype: DType) -> Argument<'static> {

@@ -7,6 +7,7 @@ use oven_bridge::ir::{Builder, Op, Type, Value};
 
 use super::gang::{concatenate, shuffle};
 use crate::Space;
+use crate::passes::access::CPU_ALIGNMENT;
 use crate::passes::storage::scalar_bytes;
 use crate::stock::Stock;
 
@@ -33,12 +34,12 @@ fn in_order<'a>(
     let (context, size) = (b.context(), scalar_bytes(ty));
     let pointer = b.byte_offset(start, b.i32(line.start as i32 * size as i32));
     let op = b.op(name).operands(stored).operands([pointer]).attribute("volatile_", context.unit());
-    let op = op.attribute("alignment", context.integer(64, size.into()));
+    let op = op.attribute("alignment", context.integer(64, CPU_ALIGNMENT.into()));
     op.results(stored.is_none().then(|| ty.scalar().vector(line.len()))).build()
 }
 
 pub(super) fn load_in_order<'a>(b: Builder<'a>, start: Value<'a>, ty: Type<'a>) -> Value<'a> {
-    let Some(lines) = lines(start, ty) else { return b.llvm_load(start, ty, scalar_bytes(ty)) };
+    let Some(lines) = lines(start, ty) else { return b.llvm_load(start, ty, CPU_ALIGNMENT) };
     let load = |line| in_order(b, "llvm.load", start, ty, line, None).result(0);
     concatenate(b, lines.iter().map(load).collect())
 }
@@ -46,7 +47,7 @@ pub(super) fn load_in_order<'a>(b: Builder<'a>, start: Value<'a>, ty: Type<'a>) 
 pub(super) fn store_in_order<'a>(b: Builder<'a>, vector: Value<'a>, start: Value<'a>) {
     let ty = vector.ty();
     let Some(lines) = lines(start, ty) else {
-        return b.llvm_store(vector, start, scalar_bytes(ty));
+        return b.llvm_store(vector, start, CPU_ALIGNMENT);
     };
     for line in lines {
         in_order(b, "llvm.store", start, ty, &line, Some(shuffle(b, [vector; 2], line.clone())));

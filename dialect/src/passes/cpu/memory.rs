@@ -11,6 +11,7 @@ use super::shapes::{Shape, UNIFORM};
 use crate::Simd;
 use crate::analysis::is_loop;
 use crate::ops::{Load, Local, Store, VLoad, VStore};
+use crate::passes::access::CPU_ALIGNMENT;
 use crate::passes::addressing::{Addressing, local_stride};
 use crate::passes::limits::without_limit;
 use crate::passes::storage::{from_stored, offset_as, scalar_bytes, stored_type, to_stored};
@@ -45,10 +46,9 @@ fn masked<'a>(
     b: Builder<'a>,
     name: &str,
     operands: [Value<'a>; 3],
-    element: Type<'a>,
     result: Option<Type<'a>>,
 ) -> Op<'a> {
-    let alignment = b.context().integer(32, scalar_bytes(element).into());
+    let alignment = b.context().integer(32, CPU_ALIGNMENT.into());
     b.op(name).operands(operands).attribute("alignment", alignment).results(result).build()
 }
 
@@ -142,7 +142,7 @@ impl<'a> Gang<'a> {
         let (b, ty) = (site.b, result.ty());
         let (stored, size) = (stored_type(ty), scalar_bytes(ty));
         if address.start.shape == UNIFORM && address.index.is_none() {
-            let value = from_stored(b, b.llvm_load(address.start.value, stored, size), ty);
+            let value = from_stored(b, b.llvm_load(address.start.value, stored, CPU_ALIGNMENT), ty);
             return Ok(Lanes::of_uniform(b, value));
         }
         let whole = stored.scalar().vector(self.lanes * components(ty));
@@ -150,7 +150,7 @@ impl<'a> Gang<'a> {
             let b = site.b;
             let read = |name, from| {
                 let operands = [from, gang.spread(site, components(ty)), b.zero(whole)];
-                masked(b, name, operands, ty, Some(whole)).results()
+                masked(b, name, operands, Some(whole)).results()
             };
             match layout {
                 Layout::Contiguous(start) if address.is_private => {
@@ -163,7 +163,7 @@ impl<'a> Gang<'a> {
                 Layout::Scattered(pointers) => read("llvm.intr.masked.gather", pointers),
                 Layout::OneByOne(pointers) => {
                     gang.each_lane(site, &[pointers], &[stored], |b, x| {
-                        vec![b.llvm_load(x[0], stored, size)]
+                        vec![b.llvm_load(x[0], stored, CPU_ALIGNMENT)]
                     })
                 }
             }
@@ -180,14 +180,18 @@ impl<'a> Gang<'a> {
         let (b, ty, size) = (site.b, value.ty(), scalar_bytes(value.ty()));
         let is_uniform = self.parts(value).iter().all(|part| part.shape == UNIFORM);
         if address.start.shape == UNIFORM && address.index.is_none() && is_uniform {
-            b.llvm_store(to_stored(b, self.of_uniform(b, value)), address.start.value, size);
+            b.llvm_store(
+                to_stored(b, self.of_uniform(b, value)),
+                address.start.value,
+                CPU_ALIGNMENT,
+            );
             return Ok(());
         }
         let packed = to_stored(b, self.pack(b, value));
         self.by_layout(site, address, ty, &[], |gang, site, layout| {
             let (b, mask) = (site.b, || gang.spread(site, components(ty)));
             let write = |name, to| {
-                masked(b, name, [packed, to, mask()], ty, None);
+                masked(b, name, [packed, to, mask()], None);
             };
             match layout {
                 // LLVM keeps an array in registers only if no access to it is masked.
@@ -205,7 +209,7 @@ impl<'a> Gang<'a> {
                 Layout::Scattered(pointers) => write("llvm.intr.masked.scatter", pointers),
                 Layout::OneByOne(pointers) => {
                     gang.each_lane(site, &[Lanes::varying(packed), pointers], &[], |b, x| {
-                        b.llvm_store(x[0], x[1], size);
+                        b.llvm_store(x[0], x[1], CPU_ALIGNMENT);
                         Vec::new()
                     });
                 }

@@ -1,0 +1,111 @@
+//! PyTorch's tensors. The protocols would name no stream, and refuse one that requires a gradient.
+
+use pyo3::exceptions::{PyException, PyValueError};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyType};
+
+use super::Layout;
+
+/// `torch`, if the object is one of its tensors. Oven never imports it.
+pub(super) fn library_of<'py>(object: &Bound<'py, PyAny>) -> Option<Bound<'py, PyAny>> {
+    static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    let py = object.py();
+    let torch =
+        MODULES.import(py, "sys", "modules").ok()?.get_item(intern!(py, "torch")).ok()??;
+    let class = torch.getattr(intern!(py, "Tensor")).ok()?.cast_into::<PyType>().ok()?;
+    object.get_type().is_subclass(&class).ok()?.then_some(torch)
+}
+
+/// Refuses a tensor whose elements are not simply what its storage holds.
+pub(super) fn layout<'py>(
+    tensor: &Bound<'py, PyAny>,
+    torch: &Bound<'py, PyAny>,
+    name: &str,
+) -> PyResult<Layout<'py>> {
+    let py = tensor.py();
+    let fault = match read(tensor, torch) {
+        Ok(Ok(layout)) => return Ok(layout),
+        Ok(Err(fault)) => fault,
+        // As those do that are sparse, MKL-DNN's, all zeros, or wrapped by a transform of `torch.func`.
+        Err(error) if error.is_instance_of::<PyException>(py) => format!(
+            "has no storage that a kernel can use; pass an ordinary dense tensor. PyTorch says: {}",
+            error.value(py)
+        ),
+        Err(error) => return Err(error),
+    };
+    Err(PyValueError::new_err(format!("`{name}` {fault}")))
+}
+
+fn read<'py>(
+    tensor: &Bound<'py, PyAny>,
+    torch: &Bound<'py, PyAny>,
+) -> PyResult<Result<Layout<'py>, String>> {
+    static TORCH_TYPE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let (py, class) = (tensor.py(), tensor.get_type());
+    let (plain, hook) = (torch.getattr(intern!(py, "Tensor"))?, intern!(py, "__torch_dispatch__"));
+    if !class.is(&plain) && !class.getattr(hook)?.is(plain.getattr(hook)?) {
+        return Ok(Err(format!(
+            "is a {}, which only stands for its elements; pass a tensor that holds them",
+            class.name()?
+        )));
+    }
+    if tensor.getattr(intern!(py, "is_nested"))?.is_truthy()? {
+        return Ok(Err("is a nested tensor; pass its `values()`".into()));
+    }
+    let (mut backend, mut device, mut stream) = ("cpu", None, None);
+    if !tensor.getattr(intern!(py, "is_cpu"))?.is_truthy()? {
+        let place = tensor.getattr(intern!(py, "device"))?;
+        if !tensor.getattr(intern!(py, "is_cuda"))?.is_truthy()? {
+            return Ok(Err(format!("is on {place}, where no kernel can run")));
+        }
+        let hip = torch.getattr(intern!(py, "version"))?.getattr(intern!(py, "hip"))?;
+        let cuda = torch.getattr(intern!(py, "cuda"))?;
+        let current = cuda.call_method1(intern!(py, "current_stream"), (&place,))?;
+        backend = if hip.is_truthy()? { "hip" } else { "cuda" };
+        device = place.getattr(intern!(py, "index"))?.extract()?;
+        stream = current.getattr(intern!(py, "cuda_stream"))?.extract()?;
+    }
+
+    let number = |object: &Bound<'py, PyAny>, method| object.call_method0(method)?.extract::<u64>();
+    let storage = tensor.call_method0(intern!(py, "untyped_storage"))?;
+    let (start, room) =
+        (number(&storage, intern!(py, "data_ptr"))?, number(&storage, intern!(py, "nbytes"))?);
+    let (length, size) =
+        (number(tensor, intern!(py, "numel"))?, number(tensor, intern!(py, "element_size"))?);
+    let skipped = number(tensor, intern!(py, "storage_offset"))?.saturating_mul(size);
+    let needed = skipped.saturating_add(length.saturating_mul(size));
+    let is_contiguous = tensor.call_method0(intern!(py, "is_contiguous"))?.is_truthy()?;
+    if is_contiguous && length > 0 && needed > room {
+        return Ok(Err(format!(
+            "needs {needed} bytes of its storage, which has been freed or shrunk to {room}"
+        )));
+    }
+    // Only a complex tensor has the conjugate bit, and no parameter takes one.
+    if tensor.call_method0(intern!(py, "is_neg"))?.is_truthy()? {
+        return Ok(Err("is a negated view of its storage; pass its `resolve_neg()`".into()));
+    }
+    let dtype = TORCH_TYPE.import(py, "oven._arrays", "torch_type_name")?;
+    Ok(Ok(Layout {
+        address: if start == 0 { 0 } else { start.wrapping_add(skipped) },
+        length: length as usize,
+        dtype: dtype.call1((tensor.getattr(intern!(py, "dtype"))?,))?.extract()?,
+        is_contiguous,
+        is_read_only: false,
+        backend: backend.into(),
+        device,
+        stream,
+        owner: storage,
+    }))
+}
+
+/// Makes a backward pass that has saved the tensor, or a view of it, raise PyTorch's usual error.
+pub(super) fn increment_version(
+    tensor: &Bound<'_, PyAny>,
+    torch: &Bound<'_, PyAny>,
+) -> PyResult<()> {
+    let py = tensor.py();
+    let graph = torch.getattr(intern!(py, "autograd"))?.getattr(intern!(py, "graph"))?;
+    graph.call_method1(intern!(py, "increment_version"), (tensor,)).map(drop)
+}
