@@ -13,6 +13,7 @@ import numpy as np
 from . import _native
 from ._capture import Capture
 from ._identity import Decorated, Definition, Promises, language_name
+from ._scalars import plain_number
 from ._scopes import remembered_locals
 from ._spelling import Guard
 from ._unusable import excess
@@ -47,7 +48,9 @@ def define(name: str, value: Any) -> str:
     """A `constexpr` value as the command line spells it."""
     if isinstance(value, type | np.dtype):
         return f"{name}={language_name(value) or getattr(value, '__name__', value)}"
-    number = value.item() if hasattr(value, "item") else value
+    if (number := plain_number(value, name)) is None:
+        found = type(value).__name__
+        raise TypeError(f"`{name}` must be a number, a bool or a type such as ol.f32, not {found}")
     if limit := excess(number):
         raise OverflowError(f"`{name}` is {limit}")
     kind = next((kind for kind in (bool, int) if isinstance(number, kind)), float)

@@ -1,5 +1,6 @@
 //! `kernel.check[grid, block](...)`, which runs on copies of the arrays.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use oven::check::{Buffer, Value};
@@ -7,6 +8,7 @@ use oven_runtime::Device;
 use pyo3::prelude::*;
 
 use crate::instance::Instance;
+use crate::launch::arrays::Place;
 use crate::launch::call::{Call, Launcher};
 use crate::launch::dispatch::Dispatcher;
 use crate::launch::errors::{self, KernelError};
@@ -18,27 +20,38 @@ use crate::{background, diagnostics};
 /// The checker's findings depend on an address up to this multiple.
 const ALIGNMENT: u64 = 16;
 
-/// The host's copy of some of a device's memory, at the same alignment.
+/// The host's copy of some of a device's memory.
 struct Copy {
     range: Range<u64>,
+    /// The bytes of `words` that come before it.
+    skipped: u64,
     words: Vec<u128>,
 }
 
 impl Copy {
     fn of(range: Range<u64>, device: &Device, call: &Call<'_>) -> oven_runtime::Result<Self> {
+        // The CPU takes an array at any address, so only the offsets from its start are judged.
+        let inside =
+            call.arrays.iter().filter(|(_, it)| it.bytes > 0 && range.contains(&it.address));
+        let strictest = inside.max_by_key(|(position, array)| {
+            (call.instance.parameters()[*position].alignment, Reverse(array.address))
+        });
+        let origin = strictest.filter(|_| call.place == Place::CPU).map_or(0, |it| it.1.address);
+        let skipped = range.start.wrapping_sub(origin) % ALIGNMENT;
         let (bytes, stream) = ((range.end - range.start) as usize, call.stream(device)?);
         let staged = device.allocate(bytes)?;
         // SAFETY: the range is made of arrays on this device.
         unsafe { stream.copy(staged.address(), range.start, bytes) }
             .and_then(|()| stream.synchronize())?;
-        let mut copy = Self { words: vec![0; bytes.div_ceil(size_of::<u128>()) + 1], range };
+        let words = vec![0; bytes.div_ceil(size_of::<u128>()) + 1];
+        let mut copy = Self { range, skipped, words };
         // SAFETY: there is a word to spare for the offset.
         unsafe { copy.pointer(copy.range.start).copy_from(staged.read()?.as_ptr(), bytes) };
         Ok(copy)
     }
 
     fn pointer(&mut self, address: u64) -> *mut u8 {
-        let offset = address - self.range.start + self.range.start % ALIGNMENT;
+        let offset = address - self.range.start + self.skipped;
         self.words.as_mut_ptr().cast::<u8>().wrapping_add(offset as usize)
     }
 }

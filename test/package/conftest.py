@@ -3,8 +3,15 @@ import subprocess
 import sys
 
 import pytest
+from control import StandIn
 
-from execution.toolchain import ROOT
+from execution.toolchain import ROOT, build_stand_ins
+
+
+@pytest.fixture(scope="session")
+def gpu(tmp_path_factory):
+    """The runtime keeps to the first driver that it finds, so a process has only one."""
+    return StandIn(build_stand_ins(tmp_path_factory.mktemp("driver")))
 
 
 @pytest.fixture(autouse=True)

@@ -7,19 +7,11 @@ import types
 import numpy as np
 import oven
 import pytest
-from control import StandIn
 from numpy.testing import assert_array_equal
-
-from execution.toolchain import build_stand_ins
 
 from .kernels import double_by_fours, reverse, saxpy
 
 X = np.arange(64, dtype=np.float32)
-
-
-@pytest.fixture(scope="module")
-def gpu(tmp_path_factory):
-    return StandIn(build_stand_ins(tmp_path_factory.mktemp("driver")))
 
 
 class CudaArray:
@@ -39,18 +31,22 @@ def torch(gpu, monkeypatch):
     """What the launcher uses of PyTorch."""
 
     class Tensor:
-        dtype, layout, shape = "torch.float32", "strided", X.shape
+        dtype, shape = "torch.float32", X.shape
+        is_cpu, is_cuda, is_nested = False, True, False
         device = types.SimpleNamespace(type="cuda", index=0)
 
         def __init__(self):
             self.address = gpu.upload(X)
-            self.data_ptr, self.numel = lambda: self.address, lambda: X.size
+            storage = types.SimpleNamespace(data_ptr=lambda: self.address, nbytes=lambda: X.nbytes)
+            self.untyped_storage, self.storage_offset = lambda: storage, lambda: 0
+            self.numel, self.element_size = lambda: X.size, lambda: X.itemsize
             self.is_contiguous, self.is_neg = lambda: True, lambda: False
 
+    graph = types.SimpleNamespace(increment_version=lambda tensor: None)
     current = types.SimpleNamespace(cuda_stream=gpu.stream())
     module = types.SimpleNamespace(
         Tensor=Tensor,
-        strided="strided",
+        autograd=types.SimpleNamespace(graph=graph),
         version=types.SimpleNamespace(hip=None),
         cuda=types.SimpleNamespace(current_stream=lambda device=None: current),
     )

@@ -4,10 +4,10 @@ import oven
 from numpy.testing import assert_array_equal
 
 from .kernels import saxpy
-from .test_gpu import CudaArray, X, gpu  # noqa: F401
+from .test_gpu import CudaArray, X
 
 
-def test_only_the_last_launch_gets_the_arrays(gpu):  # noqa: F811
+def test_only_the_last_launch_gets_the_arrays(gpu):
     x, y = CudaArray(gpu, shape=(40,)), CudaArray(gpu, shape=(8,))
     y.__cuda_array_interface__["data"] = x.address + 4 * 33, False
     earlier = len(gpu.launches())
@@ -22,7 +22,7 @@ def test_only_the_last_launch_gets_the_arrays(gpu):  # noqa: F811
     assert_array_equal(gpu.peek(x.address, X), expected)
 
 
-def test_each_device_has_its_own_winner(gpu):  # noqa: F811
+def test_each_device_has_its_own_winner(gpu):
     tuned = oven.autotune([{"block": 8}])(saxpy)
     for x in CudaArray(gpu, 0), X.copy(), CudaArray(gpu, 1), CudaArray(gpu, 0):
         tuned[1](1, x, x, 8)

@@ -73,6 +73,11 @@ pub(super) type Poll = unsafe extern "C" fn(context: *const Context);
 /// Ends the block because a print has failed and set `errno`, and never returns.
 pub(super) type LostLine = unsafe extern "C" fn(context: *const Context, place: u32);
 
+/// Copies a misaligned element out for an atomic access, or back afterwards. One lock is held from
+/// the first call to the second.
+pub(super) type LockedCopy =
+    unsafe extern "C" fn(context: *const Context, to: *mut u8, from: *const u8, bytes: u32);
+
 /// `oven_record_SYMBOL`. A later version keeps `version` first.
 ///
 /// From version 2 on, the next word is the size of `oven_texts_SYMBOL`. That holds C strings one
@@ -121,10 +126,12 @@ pub(super) struct Context {
     /// Whether the launch is being given up.
     pub(super) is_stopped: *const AtomicBool,
     pub(super) probe: Probe,
-    /// These three came with version 2.
+    /// These five came with version 2.
     pub(super) out_of_bounds: OutOfBounds,
     pub(super) poll: Poll,
     pub(super) lost_line: LostLine,
+    pub(super) lock_and_copy: LockedCopy,
+    pub(super) copy_and_unlock: LockedCopy,
     /// The rest is for the functions above alone.
     pub(super) waiter: *const (),
     pub(super) observer: *mut (),

@@ -9,6 +9,7 @@ use corosensei::Yielder;
 use super::abi::{Access, Context};
 use super::block::Pause;
 use super::faults::Stray;
+use super::misaligned::{copy_and_unlock, lock_and_copy};
 use super::work::Work;
 use crate::{Error, Observer, Probe};
 
@@ -27,6 +28,8 @@ impl Context {
             out_of_bounds,
             poll,
             lost_line,
+            lock_and_copy,
+            copy_and_unlock,
             waiter: std::ptr::null(),
             observer,
             work: std::ptr::from_ref(work).cast(),

@@ -7,6 +7,7 @@ mod faults;
 pub(crate) mod level;
 mod loader;
 mod memory;
+mod misaligned;
 mod watch;
 mod work;
 mod workers;

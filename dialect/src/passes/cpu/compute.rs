@@ -169,8 +169,9 @@ impl<'a> Gang<'a> {
         let inputs: Vec<_> = op.operands().into_iter().map(input).collect();
         let outputs: Vec<_> =
             results.iter().map(|x| x.ty().lanes().map_or(part_type(x.ty()), |_| x.ty())).collect();
-        let packed = self
-            .each_lane(site, &inputs, &outputs, |b, operands| copy_with(b, op, operands).results());
+        let packed = self.each_lane(site, &inputs, &outputs, |b, operands| {
+            self.at_any_alignment(b, op, operands, |operands| copy_with(b, op, operands).results())
+        });
         Ok(results
             .into_iter()
             .zip(packed)

@@ -32,6 +32,8 @@ pub(super) enum Field {
     OutOfBounds = 80,
     Poll = 88,
     LostLine = 96,
+    LockAndCopy = 104,
+    CopyAndUnlock = 112,
 }
 
 impl Field {

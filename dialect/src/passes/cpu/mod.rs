@@ -17,6 +17,7 @@ mod launch;
 mod lines;
 mod loops;
 mod memory;
+mod misaligned;
 mod origins;
 mod packed;
 mod polls;
