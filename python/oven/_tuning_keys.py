@@ -71,8 +71,9 @@ def _device_label(array: object) -> object:
 def _shape(array: Any, name: str) -> tuple[int, ...]:
     if (shape := getattr(array, "shape", None)) is not None:
         return tuple(shape)
-    if interface := getattr(array, "__cuda_array_interface__", None):
-        return tuple(interface["shape"])
+    # A protocol that raises must not hide the next.
+    with contextlib.suppress(Exception):
+        return tuple(array.__cuda_array_interface__["shape"])
     with contextlib.suppress(TypeError, ValueError):
         return memoryview(array).shape or ()
     return (layout_of(array, name).length,)

@@ -197,3 +197,19 @@ def test_a_tensor_without_dimensions_is_a_number_of_its_kind():
     for n in *wrong, torch.tensor(3, device="meta"), resized(torch.arange(4)[3], 0):
         with pytest.raises(TypeError, match="`n` must be a number"):
             multiply[1](out, 1, n)
+
+
+@pytest.mark.parametrize("blocks", [1, 100])
+def test_flushing_subnormals_stays_pytorchs_own_affair(blocks):
+    @ol.kernel
+    def halve(x: ol.ptr):
+        x[ol.get_bid_x()] *= 0.5
+
+    bits = torch.full([blocks], 0x00800000, dtype=torch.int32)
+    torch.set_flush_denormal(True)
+    try:
+        halve[blocks, 1](bits.view(torch.float32))
+        assert torch.tensor([1e-40]).mul(1).item() == 0
+    finally:
+        torch.set_flush_denormal(False)
+    assert (bits == 0x00400000).all()

@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import platform
+import weakref
 from contextlib import contextmanager
 
 import numpy as np
@@ -150,3 +151,15 @@ with ThreadPoolExecutor(64) as pool:
 """
     limit = "resource.setrlimit(resource.RLIMIT_AS, [8_000_000 * 1024] * 2)"
     assert script(text, before=limit) == "{1023}\n"
+
+
+def test_a_launch_keeps_no_array_that_was_a_constexpr():
+    @ol.kernel
+    def put(out: ol.ptr, VALUE: ol.constexpr):
+        out[0] = VALUE
+
+    out, value = np.zeros(1, np.float32), np.array(3, np.float32)
+    reference = weakref.ref(value)
+    put[1, 1](out, value)
+    del value
+    assert out[0] == 3 and reference() is None

@@ -171,10 +171,12 @@ impl Dispatcher {
         let values = PyDict::new(this.py());
         constexprs.iter().try_for_each(|(slot, value)| values.set_item(&slot.name, value))?;
         let compiler = this.call_method1("_instantiate", (&capture.source, values))?;
-        Instance::new(
-            compiler,
-            constexprs.iter().map(|(_, value)| value.clone().unbind()).collect(),
-        )
+        // An array may be a `constexpr`, and must not be kept.
+        let type_in_key = |(_, value): &(_, Bound<'_, PyAny>)| match value.cast::<PyType>() {
+            Ok(ty) => ty.clone().into_any().unbind(),
+            Err(_) => value.get_type().into_any().unbind(),
+        };
+        Instance::new(compiler, constexprs.iter().map(type_in_key).collect())
     }
 }
 
