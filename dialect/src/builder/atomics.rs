@@ -1,7 +1,7 @@
 //! Atomic accesses to global and shared memory, at flat offsets.
 
 use super::error::require;
-use super::statement::Role;
+use super::statement::{Access, Role};
 use super::{Builder, DType, Operand, Order, Result, Space, Type, Update, Value};
 use crate::ops;
 
@@ -36,8 +36,9 @@ impl Builder {
         require!(!(on_bits && dtype.is_float()), "an atomic {name} needs integers, not {dtype}");
         let value = self.typed(value, dtype.into(), "the value")?;
         let unsigned = dtype.is_unsigned() && matches!(update, Update::Min | Update::Max);
+        let access = if update == Update::Exchange { Access::Write } else { Access::Update };
         self.compute(
-            Role::Effect,
+            Role::Effect(access),
             [&[pointer, value], &[self.offset(offset)?]],
             value.ty,
             move |b, x, ty| {
@@ -62,7 +63,7 @@ impl Builder {
             self.typed(expected, ty, "the expected value")?,
             self.typed(value, ty, "the value")?,
         ];
-        self.compute(Role::Effect, [&operands, &[self.offset(offset)?]], ty, move |b, x, ty| {
+        self.compute(Role::Effect(Access::Update), [&operands, &[self.offset(offset)?]], ty, move |b, x, ty| {
             ops::AtomicCas::build(b, x[0], x[3], x[1], x[2], stated(order), ty).old()
         })
     }
@@ -77,7 +78,7 @@ impl Builder {
         let (pointer, ty) = (self.atomic_address(memory, "load")?, memory.dtype().into());
         require!(order != Order::Release, "a load can acquire, but not release");
         let order = order.acquires().then_some(Order::Acquire);
-        self.compute(Role::Effect, [&[pointer], &[self.offset(offset)?]], ty, move |b, x, ty| {
+        self.compute(Role::Effect(Access::Read), [&[pointer], &[self.offset(offset)?]], ty, move |b, x, ty| {
             ops::AtomicLoad::build(b, x[0], x[1], order, ty).value()
         })
     }

@@ -1,6 +1,6 @@
 use super::error::{counted, require};
 use super::program::Linkage;
-use super::statement::{Callee, Kind, Role};
+use super::statement::{Access, Callee, Kind, Role};
 use super::{Builder, Function, Result, Type, Value};
 use crate::stock::Stock;
 
@@ -64,7 +64,7 @@ impl Builder {
         );
         check_foreign(arguments, result)?;
         let name = name.to_owned();
-        self.instruction(Role::Effect, [arguments, &[]], result, move |b, x, ty| {
+        self.instruction(Role::Effect(Access::Write), [arguments, &[]], result, move |b, x, ty| {
             b.intrinsic(&name, x, ty).results().pop()
         })
     }

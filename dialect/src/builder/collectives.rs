@@ -1,7 +1,7 @@
 //! What the threads of a warp or a block compute together. All that are live must take part.
 
 use super::error::require;
-use super::statement::{Kind, Role};
+use super::statement::{Access, Kind, Role};
 use super::{Builder, DType, Operand, Reduction, Result, Route, Scope, Type, Value};
 use crate::ops::{self, WARP_LANES};
 
@@ -42,7 +42,7 @@ impl Builder {
             operand = self.max(operand, if operand.dtype().is_signed() { -bound } else { 0 })?;
         }
         let operands = [value, self.convert(operand, DType::I32)?];
-        self.compute(Role::Effect, [&operands, &[]], value.ty, move |b, x, ty| {
+        self.compute(Role::Effect(Access::None), [&operands, &[]], value.ty, move |b, x, ty| {
             ops::Shuffle::build(b, x[0], x[1], None, route, ty).received()
         })
     }
@@ -50,7 +50,7 @@ impl Builder {
     /// A `u32` with a bit for each live lane in which the condition holds.
     pub fn ballot(&self, condition: impl Into<Operand>) -> Result<Value> {
         let condition = self.typed(condition, DType::Bool.into(), "a condition")?;
-        self.compute(Role::Effect, [&[condition], &[]], DType::U32.into(), |b, x, ty| {
+        self.compute(Role::Effect(Access::None), [&[condition], &[]], DType::U32.into(), |b, x, ty| {
             ops::Ballot::build(b, x[0], ty).votes()
         })
     }
@@ -85,14 +85,14 @@ impl Builder {
     /// ```
     pub fn reduce(&self, scope: Scope, reduction: Reduction, value: Value) -> Result<Value> {
         let unsigned = value.dtype().is_unsigned() && reduction != Reduction::Sum;
-        self.compute(Role::Effect, [&[value], &[]], self.combined_type(value)?, move |b, x, ty| {
+        self.compute(Role::Effect(Access::None), [&[value], &[]], self.combined_type(value)?, move |b, x, ty| {
             ops::Reduce::build(b, x[0], scope, reduction, unsigned, ty).combined()
         })
     }
 
     /// The sum of the live threads' values, up to and with this one's.
     pub fn scan(&self, scope: Scope, value: Value) -> Result<Value> {
-        self.compute(Role::Effect, [&[value], &[]], self.combined_type(value)?, move |b, x, ty| {
+        self.compute(Role::Effect(Access::None), [&[value], &[]], self.combined_type(value)?, move |b, x, ty| {
             ops::Scan::build(b, x[0], scope, ty).sum()
         })
     }

@@ -21,7 +21,8 @@ impl Builder {
         require!(value.ty.is_numeric(), "expected a number, not a {}", value.ty);
         let (from, ty) = (value.dtype(), value.ty.with_dtype(to));
         if let Some(number) = self.as_constant(value) {
-            return self.constant(ty, number.converted(to));
+            let tag = if from == to { value.tag } else { 0 };
+            return Ok(self.constant(ty, number.converted(to))?.with_tag(tag));
         }
         let via_f32 = || self.convert(self.convert(value, DType::F32)?, to);
         let name = match (from.is_float(), to.is_float(), from.bits().cmp(&to.bits())) {

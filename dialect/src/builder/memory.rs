@@ -3,7 +3,7 @@
 use oven_bridge::ir::Attribute;
 
 use super::error::{counted, refuse, require};
-use super::statement::{Kind, Role};
+use super::statement::{Access, Kind, Role};
 use super::{
     AddressSpace, Builder, DType, Dimension, Number, Operand, Result, Shape, Space, Type, Value,
 };
@@ -199,7 +199,7 @@ impl Builder {
         indices: impl IntoIterator<Item: Into<Operand>>,
     ) -> Result<Value> {
         let indices = self.element_indices(memory, indices)?;
-        self.compute(Role::Effect, [&[memory], &indices], memory.dtype().into(), |b, x, ty| {
+        self.compute(Role::Effect(Access::Read), [&[memory], &indices], memory.dtype().into(), |b, x, ty| {
             ops::Load::build(b, x[0], x[1..].to_vec(), ty).value()
         })
     }
@@ -230,7 +230,7 @@ impl Builder {
     ) -> Result<Value> {
         let offsets = self.offsets([offset.into()].into_iter().chain(limit.map(Operand::from)))?;
         let ty = Type::Vector(memory.dtype(), lanes);
-        self.compute(Role::Effect, [&[self.address(memory)?], &offsets], ty, |b, x, ty| {
+        self.compute(Role::Effect(Access::Read), [&[self.address(memory)?], &offsets], ty, |b, x, ty| {
             ops::VLoad::build(b, x[0], x[1], x.get(2).copied(), ty).value()
         })
     }

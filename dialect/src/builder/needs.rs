@@ -30,7 +30,7 @@ impl Definition {
         for statement in &self.body {
             statement.walk(&mut |kind| match kind {
                 Kind::Instruction(instruction) => match instruction.result {
-                    Some(result) if instruction.role != Role::Effect || is_tile(result) => {
+                    Some(result) if !instruction.role.is_effect() || is_tile(result) => {
                         inputs[result].extend(&instruction.operands)
                     }
                     _ => pending.extend(&instruction.operands),

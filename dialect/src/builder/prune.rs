@@ -21,7 +21,7 @@ pub(super) fn prune(body: &mut Body, results: &[Slot], slot_count: usize) {
                 let operands = instruction.operands.iter().enumerate().map(|(position, &slot)| {
                     (slot, if position < instruction.first_offset { Use::Any } else { Use::Offset })
                 });
-                match instruction.result.filter(|_| instruction.role != Role::Effect) {
+                match instruction.result.filter(|_| !instruction.role.is_effect()) {
                     Some(result) => {
                         let fixed = |used| (instruction.role != Role::Wrapping).then_some(used);
                         inputs[result].extend(operands.map(|(slot, used)| (slot, fixed(used))));
@@ -69,7 +69,7 @@ fn sweep(body: &mut Body, uses: &[Use]) {
                 if instruction.role == Role::Wrapping && used == Use::Offset {
                     instruction.role = Role::Offset;
                 }
-                used != Use::None || instruction.role == Role::Effect
+                used != Use::None || instruction.role.is_effect()
             }
             Kind::Declare(slot)
             | Kind::Landing(slot)

@@ -11,7 +11,7 @@ use oven_bridge::ir;
 use super::error::{refuse, require};
 use super::program::{Linkage, Parameter};
 use super::scopes::{Purpose, Scopes};
-use super::statement::{Instruction, Kind, Position, Role, Slot, SlotInfo, Statement};
+use super::statement::{Access, Instruction, Kind, Position, Role, Slot, SlotInfo, Statement};
 use super::value::Id;
 use super::{AddressSpace, DType, Number, Operand, Result, Type, Value};
 use crate::attributes::check_block_shape;
@@ -290,7 +290,7 @@ impl Builder {
         operands: [&[Value]; 2],
         recipe: impl for<'a> Fn(ir::Builder<'a>, &[ir::Value<'a>]) + Send + Sync + 'static,
     ) -> Result<()> {
-        let recorded = self.instruction(Role::Effect, operands, None, move |b, x, _| {
+        let recorded = self.instruction(Role::Effect(Access::Write), operands, None, move |b, x, _| {
             recipe(b, x);
             None
         });

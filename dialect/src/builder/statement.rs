@@ -45,6 +45,8 @@ pub(super) enum Kind {
         result: Slot,
     },
     Barrier(Scope),
+    /// A barrier before shared memory is reused, which only the IR can show that all threads reach.
+    UnprovenBarrier(Scope),
     Call {
         callee: Callee,
         arguments: Vec<Slot>,
@@ -93,7 +95,23 @@ pub(super) enum Role {
     /// One of those whose result reaches only offsets, so that it may be assumed not to overflow.
     Offset,
     /// It always stays.
-    Effect,
+    Effect(Access),
+}
+
+impl Role {
+    pub(super) fn is_effect(self) -> bool {
+        matches!(self, Self::Effect(_))
+    }
+}
+
+/// What an instruction does to the memory that its operands point to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    None,
+    Read,
+    Write,
+    /// It writes something that depends on what was there.
+    Update,
 }
 
 #[derive(Clone)]

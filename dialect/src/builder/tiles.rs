@@ -2,7 +2,7 @@
 
 use super::copies::shared_matrix;
 use super::error::{refuse, require};
-use super::statement::Role;
+use super::statement::{Access, Role};
 use super::{Builder, Coordinate, DType, Operand, Reduction, Result, Type, Value};
 use crate::ops;
 
@@ -56,7 +56,7 @@ impl Builder {
             matches!(source.ty, Type::Scalar(_)) || source.ty.tile_shape() == Some([shape[0], 1]);
         require!(fits, "a {} cannot be spread over a {ty}", source.ty);
         if let Some(number) = self.as_constant(source) {
-            return self.constant(ty, number);
+            return Ok(self.constant(ty, number)?.with_tag(source.tag));
         }
         self.compute(Role::Pure, [&[source], &[]], ty, |b, x, ty| {
             ops::Broadcast::build(b, x[0], ty).tile()
@@ -74,7 +74,7 @@ impl Builder {
     pub fn load_tile(&self, shape: [u32; 2], window: Window) -> Result<Value> {
         let ((memory, numbers), ty) =
             (self.window(window, shape)?, Type::Tile(window.memory.dtype(), shape));
-        self.compute(Role::Effect, [&[memory], &numbers], ty, |b, x, ty| {
+        self.compute(Role::Effect(Access::Read), [&[memory], &numbers], ty, |b, x, ty| {
             ops::LoadTile::build(b, x[0], x[1], x[2], x[3], x[4], ty).tile()
         })
     }
@@ -95,7 +95,7 @@ impl Builder {
         require!(tile.dtype() != DType::Bool, "arithmetic needs numbers, not {}", tile.ty);
         let unsigned = tile.dtype().is_unsigned() && reduction != Reduction::Sum;
         self.compute(
-            Role::Effect,
+            Role::Effect(Access::None),
             [&[tile], &[]],
             Type::Tile(tile.dtype(), [rows, 1]),
             move |b, x, ty| ops::ReduceRows::build(b, x[0], reduction, unsigned, ty).column(),
@@ -164,7 +164,7 @@ impl Builder {
             _ => addend,
         };
         let sum =
-            self.compute(Role::Effect, [&[wide, left, right], &[]], wide.ty, move |b, x, ty| {
+            self.compute(Role::Effect(Access::Read), [&[wide, left, right], &[]], wide.ty, move |b, x, ty| {
                 ops::Mma::build(
                     b,
                     x[0],

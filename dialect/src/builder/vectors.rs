@@ -3,7 +3,7 @@
 use oven_bridge::ir;
 
 use super::error::{refuse, require};
-use super::statement::Role;
+use super::statement::{Access, Role};
 use super::{Builder, DType, Number, Operand, Result, Type, Value};
 use crate::stock::{Stock, constant_integer};
 
@@ -21,7 +21,7 @@ impl Builder {
     pub fn splat(&self, scalar: Value, lanes: usize) -> Result<Value> {
         let Type::Scalar(dtype) = scalar.ty else { refuse!("a vector is made of scalars") };
         match self.as_constant(scalar) {
-            Some(number) => self.constant(Type::Vector(dtype, lanes), number),
+            Some(number) => Ok(self.constant(Type::Vector(dtype, lanes), number)?.with_tag(scalar.tag)),
             None => self.stock("vector.broadcast", &[scalar], Type::Vector(dtype, lanes)),
         }
     }
@@ -59,7 +59,7 @@ impl Builder {
     pub fn check_index(&self, index: Value, length: usize, name: &str) -> Result<()> {
         require!(length > 0, "no index is inside a length of 0");
         let (operands, ty) = ([self.offset(index)?], DType::I32.into());
-        let unused = self.compute(Role::Effect, [&operands, &[]], ty, move |b, x, ty| {
+        let unused = self.compute(Role::Effect(Access::None), [&operands, &[]], ty, move |b, x, ty| {
             b.extract_at(b.zero(ty.vector(length)), as_index(b, x[0]))
         })?;
         self.name(unused, name)

@@ -134,6 +134,13 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
             }
             Kind::Barrier(Scope::Block) => _ = Barrier::build(b),
             Kind::Barrier(Scope::Warp) => _ = WarpBarrier::build(b),
+            Kind::UnprovenBarrier(scope) => {
+                let barrier = match scope {
+                    Scope::Block => *Barrier::build(b),
+                    Scope::Warp => *WarpBarrier::build(b),
+                };
+                self.module.unproven_barriers.insert(barrier, *scope);
+            }
             Kind::Call { callee, arguments, results } => {
                 let (inputs, outputs) = (self.types(arguments), self.types(results));
                 let ty = b.context().function_type(&inputs, &outputs);

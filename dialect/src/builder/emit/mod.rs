@@ -11,7 +11,7 @@ use oven_bridge::ir::{self, Context, ContextRef, Location, Module};
 
 use super::program::{Definition, Linkage};
 use super::statement::{Callee, Kind, Position};
-use super::{Function, Program, Type, sharing};
+use super::{Function, Program, Scope, Type, sharing};
 use crate::attributes::{BLOCK, DEVICE, ELEMENT, KERNEL, NAME, RESTRICT, UNSIGNED};
 use crate::symbols::Symbols;
 
@@ -24,11 +24,12 @@ impl Program {
         let exports = sharing::allocate(&self.exports, context.as_ref())?;
         let names = Names::of(&Self { exports });
         let b = ir::Builder::at_end(module.body(), module.root().location());
-        let mut emitter = ModuleEmitter { b, names: &names, externals: HashMap::new() };
+        let mut emitter = ModuleEmitter { b, names: &names, externals: HashMap::new(), unproven_barriers: HashMap::new() };
         for (function, is_exported) in &names.functions {
             emitter.function(&function.0, *is_exported)?;
         }
         module.verify()?;
+        sharing::verify_reached(module.root(), &emitter.unproven_barriers)?;
         Ok(module)
     }
 }
@@ -84,6 +85,7 @@ struct ModuleEmitter<'a, 'n> {
     names: &'n Names,
     /// The type with which each external function has been declared.
     externals: HashMap<String, ir::Type<'a>>,
+    unproven_barriers: HashMap<ir::Op<'a>, Scope>,
 }
 
 impl<'a> ModuleEmitter<'a, '_> {

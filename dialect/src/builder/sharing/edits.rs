@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::mem::take;
 use std::sync::Arc;
 
+use super::barriers::Barrier;
 use super::flow::{Flow, Site};
 use crate::builder::statement::{Body, Callee, Kind, Statement};
-use crate::builder::{Function, Scope};
+use crate::builder::Function;
 
 /// What changes at one statement.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Edit {
     /// It goes before the statement.
-    pub(super) barrier: Option<Scope>,
+    pub(super) barrier: Option<Barrier>,
     pub(super) copy: usize,
     /// The version to call instead.
     callee: Option<usize>,
@@ -61,11 +62,9 @@ fn edit(body: &mut Body, original: &Body, changes: &Changes, versions: &[Functio
             edit(inner, original, changes, versions);
         }
         let change = changes.get(&(&raw const *original)).copied().unwrap_or_default();
-        if let Some(scope) = change.barrier {
-            body.push(Statement {
-                position: statement.position.clone(),
-                kind: Kind::Barrier(scope),
-            });
+        if let Some(Barrier { scope, is_proven }) = change.barrier {
+            let kind = if is_proven { Kind::Barrier(scope) } else { Kind::UnprovenBarrier(scope) };
+            body.push(Statement { position: statement.position.clone(), kind });
         }
         match (&mut statement.kind, change) {
             (Kind::Shared { label: Some(label), .. }, Edit { copy: copy @ 1.., .. }) => {

@@ -10,7 +10,7 @@ use super::Fault;
 use super::census::{Census, Family, family};
 use crate::builder::Scope;
 use crate::builder::program::{Definition, Linkage};
-use crate::builder::statement::{Body, Callee, Control, Kind, Role, Slot, Statement};
+use crate::builder::statement::{Access, Body, Callee, Control, Kind, Role, Slot, Statement};
 
 pub(super) const MAX_STEPS: usize = 20_000_000;
 const STEPS_IN_A_NODE: usize = 20;
@@ -181,7 +181,7 @@ impl<'p> Flow<'p> {
             Kind::Instruction(instruction) => {
                 let pointers = frame.pointers(&instruction.operands);
                 let access =
-                    (instruction.role == Role::Effect).then_some(instruction.result.is_none());
+                    if let Role::Effect(access) = instruction.role { access } else { Access::None };
                 self.operation(
                     pointers,
                     access,
@@ -192,7 +192,7 @@ impl<'p> Flow<'p> {
             }
             Kind::Call { callee: Callee::External(_), arguments, results } => {
                 let result = results.first().copied().filter(is_memory);
-                self.operation(frame.pointers(arguments), Some(true), result, site, frame)?;
+                self.operation(frame.pointers(arguments), Access::Write, result, site, frame)?;
             }
             Kind::Call { callee: Callee::Defined(callee), arguments, results } => {
                 let (callee, summary) = (&*callee.0, census.counted(&callee.0));
@@ -259,16 +259,22 @@ impl<'p> Flow<'p> {
         Ok(())
     }
 
-    /// An operation on some pointers. If it accesses memory, `writes` says how.
+    /// An operation on some pointers.
     fn operation(
         &mut self,
         pointers: Vec<Pointer>,
-        writes: Option<bool>,
+        access: Access,
         result: Option<Slot>,
         site: Site<'p>,
         frame: &mut Frame,
     ) -> Result<(), Fault> {
-        if let Some(writes) = writes {
+        let steps: &[bool] = match access {
+            Access::None => &[],
+            Access::Read => &[false],
+            Access::Write => &[true],
+            Access::Update => &[false, true],
+        };
+        for &writes in steps {
             for &pointer in &pointers {
                 self.add(Event::Access { pointer, writes }, site)?;
             }

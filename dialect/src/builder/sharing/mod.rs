@@ -10,6 +10,7 @@ mod census;
 mod edits;
 mod flow;
 mod lifetimes;
+mod uniformity;
 
 use oven_bridge::ir::ContextRef;
 use oven_bridge::{Diagnostic, Failed};
@@ -19,6 +20,7 @@ use census::Census;
 use edits::Edits;
 use flow::{Flow, MAX_STEPS};
 use lifetimes::Lifetimes;
+pub(super) use uniformity::verify_reached;
 
 /// Why the arrays cannot be given memory. The numbers are nodes of the flow.
 enum Fault {
@@ -65,8 +67,8 @@ fn plan(flow: &Flow<'_>) -> Result<Edits, Fault> {
     for (&made, array) in lifetimes.arrays.iter().filter(|(_, array)| array.copy > 0) {
         edits.at(flow.nodes[made].site).copy = array.copy;
     }
-    for (node, scope) in barriers::needed(flow, &lifetimes)? {
-        edits.at(flow.nodes[node].site).barrier = Some(scope);
+    for (node, barrier) in barriers::needed(flow, &lifetimes)? {
+        edits.at(flow.nodes[node].site).barrier = Some(barrier);
     }
     Ok(edits)
 }
