@@ -4,6 +4,7 @@
 //! - `constant` folds expressions as Python does.
 //! - `typing` holds the rules of promotion, and of paths that join.
 //! - `precision` tells an `f32` that the user asked for from one that nobody did.
+//! - `widths` chooses which of the latter need 64 bits.
 //! - `emit` walks each function once for each set of argument types, and calls the builder.
 
 mod constant;
@@ -18,6 +19,7 @@ mod object;
 mod precision;
 mod sequence;
 mod typing;
+mod widths;
 
 use oven_bridge::Report;
 use oven_dialect::builder::Program;

@@ -1,7 +1,7 @@
 //! Where an `f32` or an `i32` got its width from.
 //!
-//! `k / n` is an `f32` only because a kernel needs some type for it. In a kernel where such a value
-//! meets an `f64`, they all keep the rules of promotion of an `f32`, but are held and computed in 64
+//! `k / n` is an `f32` only because a kernel needs some type for it. Where an `f64` depends on such a
+//! value, it keeps the rules of promotion of an `f32`, but is held and computed in 64
 //! bits, as Python's floats are beside NumPy's. The same goes for the `i32` that `int`
 //! makes of a 64-bit number. A value's tag tells them apart.
 
@@ -12,8 +12,10 @@ use crate::object::Object;
 /// Of two that are combined, the later one wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Origin {
-    /// Nobody gave it a width, so it has 64 bits.
+    /// Nobody gave it a width, and it has 64 bits.
     Python,
+    /// Nobody gave it a width, and 32 bits will do. That does not bind what is computed from it.
+    Narrow,
     /// It comes of the `float` parameter with this number, which a launch passes in 32 bits.
     Parameter(u32),
     /// It has the type that it shows.
@@ -32,7 +34,7 @@ impl Origin {
             Operand::Literal(_) => None,
         });
         let alone = if ty.dtype() == DType::F32 { self } else { Self::Spelled };
-        Typed { ty, origin: origins.fold(alone, Self::max) }
+        Typed { ty, origin: origins.filter(|&it| it != Self::Narrow).fold(alone, Self::max) }
     }
 
     pub(crate) fn is_integer(self) -> bool {
@@ -58,7 +60,8 @@ impl Typed {
         let (dtype, origin) = match (value.tag(), value.dtype().is_float()) {
             (0, _) => return value.ty().into(),
             (1, true) => (DType::F32, Origin::Python),
-            (tag, true) => (DType::F32, Origin::Parameter(tag - 2)),
+            (2, true) => (DType::F32, Origin::Narrow),
+            (tag, true) => (DType::F32, Origin::Parameter(tag - 3)),
             (1, false) => (DType::I32, Origin::Rounded),
             (_, false) => (DType::I32, Origin::Integer),
         };
@@ -70,8 +73,8 @@ impl Typed {
         value.with_tag(match self.origin {
             Origin::Spelled => 0,
             Origin::Python | Origin::Rounded => 1,
-            Origin::Integer => 2,
-            Origin::Parameter(number) => number + 2,
+            Origin::Narrow | Origin::Integer => 2,
+            Origin::Parameter(number) => number + 3,
         })
     }
 
@@ -80,7 +83,7 @@ impl Typed {
         match self.origin {
             Origin::Python => self.ty.with_dtype(DType::F64),
             Origin::Rounded | Origin::Integer => self.ty.with_dtype(DType::I64),
-            Origin::Parameter(_) | Origin::Spelled => self.ty,
+            Origin::Narrow | Origin::Parameter(_) | Origin::Spelled => self.ty,
         }
     }
 
@@ -98,7 +101,7 @@ impl Typed {
         match self.origin {
             Origin::Spelled => Object::Type(self.ty.dtype().into()),
             Origin::Rounded | Origin::Integer => Object::INT,
-            Origin::Python | Origin::Parameter(_) => Object::FLOAT,
+            Origin::Python | Origin::Narrow | Origin::Parameter(_) => Object::FLOAT,
         }
     }
 }

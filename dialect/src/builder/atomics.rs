@@ -63,9 +63,14 @@ impl Builder {
             self.typed(expected, ty, "the expected value")?,
             self.typed(value, ty, "the value")?,
         ];
-        self.compute(Role::Effect(Access::Update), [&operands, &[self.offset(offset)?]], ty, move |b, x, ty| {
-            ops::AtomicCas::build(b, x[0], x[3], x[1], x[2], stated(order), ty).old()
-        })
+        self.compute(
+            Role::Effect(Access::Update),
+            [&operands, &[self.offset(offset)?]],
+            ty,
+            move |b, x, ty| {
+                ops::AtomicCas::build(b, x[0], x[3], x[1], x[2], stated(order), ty).old()
+            },
+        )
     }
 
     /// Reads an element that other threads may be changing.
@@ -78,9 +83,12 @@ impl Builder {
         let (pointer, ty) = (self.atomic_address(memory, "load")?, memory.dtype().into());
         require!(order != Order::Release, "a load can acquire, but not release");
         let order = order.acquires().then_some(Order::Acquire);
-        self.compute(Role::Effect(Access::Read), [&[pointer], &[self.offset(offset)?]], ty, move |b, x, ty| {
-            ops::AtomicLoad::build(b, x[0], x[1], order, ty).value()
-        })
+        self.compute(
+            Role::Effect(Access::Read),
+            [&[pointer], &[self.offset(offset)?]],
+            ty,
+            move |b, x, ty| ops::AtomicLoad::build(b, x[0], x[1], order, ty).value(),
+        )
     }
 
     /// Writes an element that other threads may be accessing.

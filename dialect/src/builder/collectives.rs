@@ -50,9 +50,12 @@ impl Builder {
     /// A `u32` with a bit for each live lane in which the condition holds.
     pub fn ballot(&self, condition: impl Into<Operand>) -> Result<Value> {
         let condition = self.typed(condition, DType::Bool.into(), "a condition")?;
-        self.compute(Role::Effect(Access::None), [&[condition], &[]], DType::U32.into(), |b, x, ty| {
-            ops::Ballot::build(b, x[0], ty).votes()
-        })
+        self.compute(
+            Role::Effect(Access::None),
+            [&[condition], &[]],
+            DType::U32.into(),
+            |b, x, ty| ops::Ballot::build(b, x[0], ty).votes(),
+        )
     }
 
     /// Whether the condition holds in some live thread.
@@ -85,16 +88,22 @@ impl Builder {
     /// ```
     pub fn reduce(&self, scope: Scope, reduction: Reduction, value: Value) -> Result<Value> {
         let unsigned = value.dtype().is_unsigned() && reduction != Reduction::Sum;
-        self.compute(Role::Effect(Access::None), [&[value], &[]], self.combined_type(value)?, move |b, x, ty| {
-            ops::Reduce::build(b, x[0], scope, reduction, unsigned, ty).combined()
-        })
+        self.compute(
+            Role::Effect(Access::None),
+            [&[value], &[]],
+            self.combined_type(value)?,
+            move |b, x, ty| ops::Reduce::build(b, x[0], scope, reduction, unsigned, ty).combined(),
+        )
     }
 
     /// The sum of the live threads' values, up to and with this one's.
     pub fn scan(&self, scope: Scope, value: Value) -> Result<Value> {
-        self.compute(Role::Effect(Access::None), [&[value], &[]], self.combined_type(value)?, move |b, x, ty| {
-            ops::Scan::build(b, x[0], scope, ty).sum()
-        })
+        self.compute(
+            Role::Effect(Access::None),
+            [&[value], &[]],
+            self.combined_type(value)?,
+            move |b, x, ty| ops::Scan::build(b, x[0], scope, ty).sum(),
+        )
     }
 
     fn combined_type(&self, value: Value) -> Result<Type> {

@@ -199,9 +199,12 @@ impl Builder {
         indices: impl IntoIterator<Item: Into<Operand>>,
     ) -> Result<Value> {
         let indices = self.element_indices(memory, indices)?;
-        self.compute(Role::Effect(Access::Read), [&[memory], &indices], memory.dtype().into(), |b, x, ty| {
-            ops::Load::build(b, x[0], x[1..].to_vec(), ty).value()
-        })
+        self.compute(
+            Role::Effect(Access::Read),
+            [&[memory], &indices],
+            memory.dtype().into(),
+            |b, x, ty| ops::Load::build(b, x[0], x[1..].to_vec(), ty).value(),
+        )
     }
 
     /// Writes an array's element.
@@ -230,9 +233,12 @@ impl Builder {
     ) -> Result<Value> {
         let offsets = self.offsets([offset.into()].into_iter().chain(limit.map(Operand::from)))?;
         let ty = Type::Vector(memory.dtype(), lanes);
-        self.compute(Role::Effect(Access::Read), [&[self.address(memory)?], &offsets], ty, |b, x, ty| {
-            ops::VLoad::build(b, x[0], x[1], x.get(2).copied(), ty).value()
-        })
+        self.compute(
+            Role::Effect(Access::Read),
+            [&[self.address(memory)?], &offsets],
+            ty,
+            |b, x, ty| ops::VLoad::build(b, x[0], x[1], x.get(2).copied(), ty).value(),
+        )
     }
 
     /// Writes adjacent elements, aligned and limited as for [`load_vector`](Self::load_vector).

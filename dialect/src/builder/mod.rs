@@ -27,6 +27,7 @@ mod collectives;
 mod control;
 mod convert;
 mod copies;
+mod dependences;
 mod emit;
 mod error;
 mod math;
@@ -49,6 +50,7 @@ mod vectors;
 
 pub use arithmetic::{BinaryOp, Comparison};
 pub use control::{Else, Label, Range};
+pub use dependences::Dependences;
 pub use error::{Error, Result};
 pub use math::Math;
 pub use number::Number;

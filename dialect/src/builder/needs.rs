@@ -4,7 +4,7 @@
 
 use super::program::Definition;
 use super::prune::always_used;
-use super::statement::{Callee, Kind, Role, Slot};
+use super::statement::{Callee, Kind, Slot};
 use super::{Function, Value};
 
 impl Function {

@@ -290,10 +290,11 @@ impl Builder {
         operands: [&[Value]; 2],
         recipe: impl for<'a> Fn(ir::Builder<'a>, &[ir::Value<'a>]) + Send + Sync + 'static,
     ) -> Result<()> {
-        let recorded = self.instruction(Role::Effect(Access::Write), operands, None, move |b, x, _| {
-            recipe(b, x);
-            None
-        });
+        let recorded =
+            self.instruction(Role::Effect(Access::Write), operands, None, move |b, x, _| {
+                recipe(b, x);
+                None
+            });
         recorded.map(drop)
     }
 

@@ -1,5 +1,6 @@
 //! A function as the builder records it. Values and variables are numbers in one table.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use oven_bridge::ir;
@@ -161,6 +162,17 @@ impl Statement {
             Kind::Labelled(_, body) => vec![body],
             _ => Vec::new(),
         }
+    }
+
+    /// The variables from outside that it sets.
+    pub(super) fn assigned(&self) -> Vec<Slot> {
+        let (mut set, mut own) = (BTreeSet::new(), BTreeSet::new());
+        self.walk(&mut |kind| match kind {
+            Kind::Set { variable, .. } => _ = set.insert(*variable),
+            Kind::Declare(variable) => _ = own.insert(*variable),
+            _ => {}
+        });
+        set.difference(&own).copied().collect()
     }
 
     /// Visits it and everything inside it, in the order of the text.

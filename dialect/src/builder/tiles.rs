@@ -163,8 +163,11 @@ impl Builder {
             16 => self.convert(addend, DType::I32)?,
             _ => addend,
         };
-        let sum =
-            self.compute(Role::Effect(Access::Read), [&[wide, left, right], &[]], wide.ty, move |b, x, ty| {
+        let sum = self.compute(
+            Role::Effect(Access::Read),
+            [&[wide, left, right], &[]],
+            wide.ty,
+            move |b, x, ty| {
                 ops::Mma::build(
                     b,
                     x[0],
@@ -177,7 +180,8 @@ impl Builder {
                     ty,
                 )
                 .sum()
-            })?;
+            },
+        )?;
         if wide == addend { Ok(sum) } else { self.convert(sum, own) }
     }
 

@@ -26,6 +26,11 @@ impl Value {
         self.ty.dtype()
     }
 
+    /// Its node in its function's [`Dependences`](super::Dependences).
+    pub fn number(self) -> usize {
+        self.id.index
+    }
+
     /// A number that means something only to a front end. An operation's result has the highest tag
     /// among the operands of its own [`dtype`](Self::dtype), and any other new value has 0.
     pub fn tag(self) -> u32 {

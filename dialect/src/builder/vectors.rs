@@ -21,7 +21,9 @@ impl Builder {
     pub fn splat(&self, scalar: Value, lanes: usize) -> Result<Value> {
         let Type::Scalar(dtype) = scalar.ty else { refuse!("a vector is made of scalars") };
         match self.as_constant(scalar) {
-            Some(number) => Ok(self.constant(Type::Vector(dtype, lanes), number)?.with_tag(scalar.tag)),
+            Some(number) => {
+                Ok(self.constant(Type::Vector(dtype, lanes), number)?.with_tag(scalar.tag))
+            }
             None => self.stock("vector.broadcast", &[scalar], Type::Vector(dtype, lanes)),
         }
     }
@@ -59,9 +61,10 @@ impl Builder {
     pub fn check_index(&self, index: Value, length: usize, name: &str) -> Result<()> {
         require!(length > 0, "no index is inside a length of 0");
         let (operands, ty) = ([self.offset(index)?], DType::I32.into());
-        let unused = self.compute(Role::Effect(Access::None), [&operands, &[]], ty, move |b, x, ty| {
-            b.extract_at(b.zero(ty.vector(length)), as_index(b, x[0]))
-        })?;
+        let unused =
+            self.compute(Role::Effect(Access::None), [&operands, &[]], ty, move |b, x, ty| {
+                b.extract_at(b.zero(ty.vector(length)), as_index(b, x[0]))
+            })?;
         self.name(unused, name)
     }
 

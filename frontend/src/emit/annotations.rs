@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use oven_dialect::builder::{DType, Type};
+use oven_dialect::builder::{DType, Operand, Type};
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, ExprStringLiteral, ExprSubscript};
 
@@ -13,6 +13,7 @@ use crate::fault::{Fault, Result, refuse};
 use crate::names::globals::END_OF_FILE;
 use crate::names::vocabulary::{Builtin, conversion_to};
 use crate::object::{FunctionId, Object};
+use crate::precision::{Origin, Typed};
 use crate::typing::own_type;
 
 /// The `constexpr` parameters so far, which are the only ones that an annotation can name.
@@ -109,11 +110,22 @@ impl Frame<'_, '_> {
             (_, Some(dtype)) => {
                 let number = object.number()?;
                 let ty = self.annotated_type(number, own_type(number).with_dtype(dtype), kind);
-                self.unstored(self.coerce(number, ty)?.into())
+                // It stays a constant, which each of its uses rounds if that needs only 32 bits.
+                if let (Operand::Literal(literal), Origin::Python | Origin::Narrow) =
+                    (number, ty.origin)
+                {
+                    let wide = Typed { origin: Origin::Python, ..ty };
+                    return Ok(wide.tag(self.b.constant(wide.held(), literal)?).into());
+                }
+                let held = self.coerce(number, ty)?.into();
+                self.mark_annotated(number, &held);
+                self.unstored(held)
             }
             (&Object::FloatVector(lanes), _) => {
                 let (number, ty) = (object.number()?, Type::Vector(DType::F32, lanes));
-                self.convert_number(number, self.annotated_type(number, ty, kind))
+                let held = self.convert_number(number, self.annotated_type(number, ty, kind))?;
+                self.mark_annotated(number, &held);
+                Ok(held)
             }
             (&Object::Type(ty @ Type::Vector(..)), _) => self.unstored(self.convert(&object, ty)?),
             (&Object::Type(ty), _)

@@ -73,6 +73,13 @@ impl Frame<'_, '_> {
         self.charge_bytes(statement.range().len().into());
     }
 
+    /// Records what is no part of the program, and so is not charged.
+    pub(super) fn uncharged<T>(&self, record: impl FnOnce() -> T) -> T {
+        let (size, outcome) = (self.b.size(), record());
+        self.charged_size.update(|charged| charged + self.b.size() - size);
+        outcome
+    }
+
     /// Compiles the current node, unless that or what the builder has recorded passes a limit.
     pub(super) fn within_budget<T>(
         &mut self,
@@ -87,7 +94,7 @@ impl Frame<'_, '_> {
 
     fn check_budget(&mut self, steps: usize) -> Result<()> {
         let (budget, size) = (&self.session.budget, self.b.size());
-        let recorded = size - std::mem::replace(&mut self.charged_size, size);
+        let recorded = size - self.charged_size.replace(size);
         budget.charge((steps + recorded) * self.hinted_copies as usize);
         let allowed = MAX_STEPS.min(FIRST_STEPS + STEPS_FOR_A_BYTE * budget.bytes);
         let over =

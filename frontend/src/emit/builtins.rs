@@ -143,15 +143,17 @@ impl Frame<'_, '_> {
 
     /// Calling `int`.
     fn convert_to_integer(&self, number: Operand) -> Result<Object> {
+        let number = self.alone(number)?.into();
         self.convert_number(number, self.plain_integer(number, DType::I32.into()))
     }
 
     pub(super) fn convert_number(&self, number: Operand, to: Typed) -> Result<Object> {
         self.meet(number, to)?;
-        let value = to.tag(match number {
+        let value = match number {
             Operand::Value(value) => self.converted(value, to)?,
             literal => self.b.convert(literal, to.held().dtype())?,
-        });
+        };
+        let value = to.tag(self.traced(number, value, to)?);
         Ok(if to.ty.lanes().is_some() { self.coerce(value.into(), to)? } else { value }.into())
     }
 
@@ -226,7 +228,7 @@ impl Frame<'_, '_> {
         if !own_type(number).dtype().is_float() {
             return Ok(object.clone());
         }
-        self.convert_to_integer(self.b.math(rounding, [number])?.into())
+        self.convert_to_integer(self.b.math(rounding, [self.alone(number)?])?.into())
     }
 
     fn host_math(&mut self, name: &str, arguments: Arguments) -> Result<Object> {

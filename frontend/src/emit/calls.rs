@@ -70,7 +70,10 @@ impl Frame<'_, '_> {
         let values = values.collect::<Result<Vec<_>>>()?.concat();
         let specialise = |frame: &mut Self, negatives: &Negatives| {
             frame.session.stack.push((id, Some(frame.span(frame.current))));
+            let widths = frame.callee_widths();
+            let own = std::mem::replace(&mut frame.session.widths, widths);
             let outcome = frame.session.specialisation(id, &patterns, negatives, &constexprs);
+            frame.session.widths = own;
             frame.session.stack.pop();
             outcome
         };
@@ -81,6 +84,7 @@ impl Frame<'_, '_> {
         }
         self.note_meetings(specialisation.meetings);
         let results = self.b.call(&specialisation.function, &values)?;
+        self.trace_call(&specialisation.trace, &values, &results);
         self.take_back(
             &specialisation,
             &given,

@@ -83,7 +83,8 @@ impl Frame<'_, '_> {
     ) -> Result<(Vec<Path>, bool)> {
         let (b, entry, place) = (self.b, self.snapshot(names), self.b.place());
         let marks = (self.session.reports.len(), self.returns.len(), self.meetings.get());
-        let (key, float) = ((self.current, self.turns.clone()), self.session.float);
+        let (key, float) = ((self.current, self.turns.clone()), self.session.widths.widest());
+        let traced = self.trace_length();
         let fresh: Head = entry.iter().map(first_guess).collect();
         let mut precedent =
             self.earlier_drafts.0.remove(&key).filter(|it| it.head(&entry, float) != fresh);
@@ -142,6 +143,7 @@ impl Frame<'_, '_> {
             self.session.reports.truncate(marks.0);
             self.returns.truncate(marks.1);
             self.meetings.set(marks.2);
+            self.truncate_trace(traced);
         }
         refuse!("the types of this loop's variables do not settle within the limit of {MAX_DRAFTS} passes"; "annotate or convert their first values")
     }
@@ -150,7 +152,7 @@ impl Frame<'_, '_> {
     fn next_head(&self, entry: &[Binding], draft: &Draft) -> Head {
         let common = |(index, first)| {
             let rounds = draft.paths[CONTINUE].iter().map(|path| &path.bindings[index]);
-            self.common([first].into_iter().chain(rounds))
+            self.common(index, [first].into_iter().chain(rounds))
         };
         entry.iter().enumerate().map(common).collect()
     }
@@ -222,9 +224,9 @@ impl Frame<'_, '_> {
 
     /// Binds the names to what they are at the head.
     fn enter(&mut self, names: &[Name], head: &Head, variables: &[Vec<Variable>]) -> Result<()> {
-        for ((name, pattern), variables) in names.iter().zip(head).zip(variables) {
+        for (index, (name, pattern)) in names.iter().zip(head).enumerate() {
             let binding = match pattern {
-                Ok(pattern) => Ok(self.read(variables, pattern)?),
+                Ok(pattern) => Ok(self.read(index, &variables[index], pattern)?),
                 Err(unreadable) => Err(unreadable.clone()),
             };
             self.bindings.insert(name.clone(), binding);

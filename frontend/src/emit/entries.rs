@@ -7,7 +7,7 @@ use ruff_text_size::Ranged;
 
 use super::annotations::Constexprs;
 use super::kernels::Role;
-use super::precision::Meetings;
+use super::precision::Version;
 use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::names::globals::END_OF_FILE;
@@ -117,7 +117,7 @@ impl Session<'_> {
         id: FunctionId,
         role: Role,
         promises: &[(KernelOptions, Span)],
-    ) -> Result<(Function, Meetings)> {
+    ) -> Result<Version> {
         let (definition, mark) = (self.files.function(id), self.reports.len());
         let start = if role == Role::Kernel { Builder::kernel } else { Builder::function };
         let b = self.positioned(start(&definition.name), id);
@@ -147,11 +147,12 @@ impl Session<'_> {
                 frame.function_body(id, &constexprs).and_then(|result| frame.exported(&result))
             }
         };
-        let meetings = frame.meetings.get();
+        let (meetings, trace) = (frame.meetings.get(), frame.trace.take());
         if self.failed_since(mark) && results.is_ok() {
             return Err(Fault::REPORTED);
         }
-        Ok((b.finish(&results?)?, meetings))
+        let function = b.finish(&results?)?;
+        Ok(Version { trace: self.finish_trace(trace, &function), function, meetings })
     }
 
     pub(super) fn positioned(&self, b: Builder, id: FunctionId) -> Builder {

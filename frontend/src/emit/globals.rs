@@ -144,7 +144,13 @@ impl Frame<'_, '_> {
 
     fn assigned(&mut self, file: usize, statement: usize, name: &Name) -> Result<Object> {
         let (key, syntax) = (
-            (file, statement, name.clone(), self.session.float, self.session.has_wide_integers),
+            (
+                file,
+                statement,
+                name.clone(),
+                self.session.widths.widest(),
+                self.session.has_wide_integers,
+            ),
             &self.session.files.get(file).body[statement].syntax,
         );
         if !self.session.globals.assigned.contains_key(&key) {

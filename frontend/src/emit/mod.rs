@@ -35,9 +35,10 @@ mod subscripts;
 mod tables;
 mod tiles;
 mod top_level;
+mod tracing;
 mod updates;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 
 use oven_bridge::{Report, SourcePosition};
@@ -48,8 +49,8 @@ use ruff_text_size::{Ranged, TextRange};
 use crate::fault::{Fault, Result, Span};
 use crate::files::Files;
 use crate::object::{FunctionId, Object};
-use crate::precision::Origin;
 use crate::sequence::Sequence;
+use crate::widths::{Plan, Trace};
 use crate::{Declaration, Options, Refusal};
 use paths::{Binding, Path};
 
@@ -66,11 +67,12 @@ struct Session<'p> {
     globals: globals::Cache,
     top_level: top_level::State,
     budget: budget::Budget,
-    /// The origin of a float that nobody gave a width: `Spelled` unless the kernel is being widened.
-    float: Origin,
+    /// Those of the unspelled floats in the function being compiled.
+    widths: precision::Widths,
+    plans: Vec<Plan>,
     /// Whether `int` leaves a 64-bit number whole.
     has_wide_integers: bool,
-    /// The `float` parameters that an [`Origin::Parameter`] counts.
+    /// The `float` parameters that an `Origin::Parameter` counts.
     float_parameters: Vec<Span>,
 }
 
@@ -92,7 +94,7 @@ struct Frame<'s, 'p> {
     /// The product of the `unroll` hints around the current statement.
     hinted_copies: u32,
     /// How much of what the builder has recorded is in the budget.
-    charged_size: usize,
+    charged_size: Cell<usize>,
     earlier_drafts: drafts::Memory,
     /// The function's start, where each of its tables is made once.
     prologue: Place,
@@ -106,6 +108,7 @@ struct Frame<'s, 'p> {
     outermost: TextRange,
     updates: updates::Updates,
     meetings: Cell<precision::Meetings>,
+    trace: RefCell<Trace>,
     /// A helper's parameters that are signed integers.
     index_parameters: HashMap<Value, indices::Parameter>,
     /// The expression or statement being compiled.
@@ -130,7 +133,8 @@ impl<'p> Session<'p> {
             globals: globals::Cache::default(),
             top_level: top_level::State::default(),
             budget: budget::Budget::default(),
-            float: Origin::Spelled,
+            widths: precision::Widths::AsSpelled,
+            plans: Vec::new(),
             has_wide_integers: false,
             float_parameters: Vec::new(),
         }
@@ -220,7 +224,7 @@ impl<'p> Session<'p> {
             loops: Vec::new(),
             turns: Vec::new(),
             hinted_copies: 1,
-            charged_size: 0,
+            charged_size: Cell::new(0),
             earlier_drafts: drafts::Memory::default(),
             prologue: b.place(),
             tables: HashMap::new(),
@@ -230,6 +234,7 @@ impl<'p> Session<'p> {
             outermost: TextRange::default(),
             updates: updates::Updates::default(),
             meetings: Cell::default(),
+            trace: RefCell::default(),
             index_parameters: HashMap::new(),
             current: TextRange::default(),
         }

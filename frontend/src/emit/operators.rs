@@ -11,6 +11,7 @@ use crate::object::Object;
 use crate::precision::{Origin, Typed};
 use crate::sequence::{MAX_ITEMS, Sequence};
 use crate::typing::{common_form, common_type, in_arithmetic, literal, own_type};
+use crate::widths::Mark;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Truth {
@@ -50,13 +51,15 @@ impl Frame<'_, '_> {
     pub(super) fn coerce(&self, number: Operand, to: impl Into<Typed>) -> Result<Value> {
         let to = to.into();
         self.meet(number, to)?;
-        let (mut value, ty) = match number {
-            Operand::Literal(number) => return Ok(to.tag(self.b.constant(to.held(), number)?)),
-            Operand::Value(value) => (value, to.held()),
+        let ty = to.held();
+        let mut value = match number {
+            Operand::Literal(literal) => self.b.constant(ty, literal)?,
+            Operand::Value(value) => value,
         };
         if value.dtype() != ty.dtype() {
             value = self.converted(value, to)?;
         }
+        let value = self.traced(number, value, to)?;
         Ok(to.tag(match (value.ty(), ty) {
             (from, to) if from == to => value,
             (Type::Scalar(_), Type::Vector(_, lanes)) => self.b.splat(value, lanes)?,
@@ -142,17 +145,23 @@ impl Frame<'_, '_> {
         if !to.ty.is_numeric() || !matches!(to.ty.dtype(), DType::F32 | DType::F64) {
             return Ok(None);
         }
-        let is_alike = |it: Typed| it.ty.dtype() == to.ty.dtype() || it.origin == Origin::Python;
+        let is_alike = |it: Typed| {
+            it.ty.dtype() == to.ty.dtype() || matches!(it.origin, Origin::Python | Origin::Narrow)
+        };
         let factors = |term: &Term| {
             term.factors.filter(|_| matches!(term.value.object, Object::Value(product) if is_alike(Typed::of(product))))
         };
-        let (operands, negated) = match (factors(&left), factors(&right)) {
-            (Some([a, b]), _) => ([a, b, right.value.object.number()?], 2),
-            (None, Some([a, b])) => ([a, b, left.value.object.number()?], 0),
+        let (operands, negated, product) = match (factors(&left), factors(&right)) {
+            (Some([a, b]), _) => ([a, b, right.value.object.number()?], 2, left.value.span),
+            (None, Some([a, b])) => ([a, b, left.value.object.number()?], 0, right.value.span),
             (None, None) => return Ok(None),
         };
         let mut values =
             operands.iter().map(|&operand| self.coerce(operand, to)).collect::<Result<Vec<_>>>()?;
+        // The product is not used, but its literals must fit its type.
+        for &factor in &values[..2] {
+            self.mark(factor, || Mark::Unspelled(self.site(product.range, None)));
+        }
         if subtracts {
             values[negated] = self.b.neg(values[negated])?;
         }

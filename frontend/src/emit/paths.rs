@@ -12,6 +12,7 @@ use crate::fault::{Fault, Result, Span};
 use crate::object::Object;
 use crate::precision::Typed;
 use crate::typing::{self, Pattern};
+use crate::widths::Mark;
 
 /// What a variable holds, or why it cannot be read.
 pub(super) type Binding = std::result::Result<Object, Unreadable>;
@@ -83,9 +84,10 @@ impl Frame<'_, '_> {
         Path { end: self.b.place(), bindings: vec![Ok(result)], range: self.current }
     }
 
-    /// What one variable has in common on some paths, as seen from here.
+    /// What the variable with this index has in common on some paths, as seen from here.
     pub(super) fn common<'b>(
         &self,
+        index: usize,
         bindings: impl IntoIterator<Item = &'b Binding>,
     ) -> std::result::Result<Pattern, Unreadable> {
         let (bindings, span): (Vec<_>, _) =
@@ -101,7 +103,7 @@ impl Frame<'_, '_> {
             Some(&fault) => Err(fault.clone()),
             None => {
                 let objects: Vec<_> = bindings.into_iter().flatten().collect();
-                typing::join(&objects, self.session.float, &|value| self.b.is_visible(value))
+                typing::join(&objects, self.float(Some(index)), &|value| self.b.is_visible(value))
                     .map_err(|fault| Unreadable::Conflict(span, fault))
             }
         }
@@ -134,7 +136,7 @@ impl Frame<'_, '_> {
         index: usize,
         paths: &[Path],
     ) -> Result<Binding> {
-        let pattern = match self.common(paths.iter().map(|path| &path.bindings[index])) {
+        let pattern = match self.common(index, paths.iter().map(|path| &path.bindings[index])) {
             Ok(pattern) => pattern,
             Err(unreadable) => return Ok(Err(unreadable)),
         };
@@ -143,7 +145,7 @@ impl Frame<'_, '_> {
             self.b
                 .at(path.end, || Ok(self.write(&variables, &path.bindings[index], &pattern)))??;
         }
-        self.read(&variables, &pattern).map(Ok)
+        self.read(index, &variables, &pattern).map(Ok)
     }
 
     pub(super) fn declare(&self, pattern: &Pattern) -> Result<Vec<Variable>> {
@@ -163,8 +165,17 @@ impl Frame<'_, '_> {
             .try_for_each(|(&variable, value)| Ok(self.b.set(variable, value)?))
     }
 
-    pub(super) fn read(&self, variables: &[Variable], pattern: &Pattern) -> Result<Object> {
-        let values = variables.iter().map(|&variable| Ok(self.b.get(variable)?));
+    pub(super) fn read(
+        &self,
+        index: usize,
+        variables: &[Variable],
+        pattern: &Pattern,
+    ) -> Result<Object> {
+        let values = variables.iter().map(|&variable| {
+            let value = self.b.get(variable)?;
+            self.mark(value, || Mark::Unspelled(self.site(self.current, Some(index))));
+            Ok(value)
+        });
         Ok(pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()))
     }
 

@@ -1,27 +1,49 @@
 //! Finds whether a number that nobody gave a width meets one of 64 bits.
 //!
-//! A kernel is first compiled with every `f32` taken as spelled. Only if that widens an `f32` is it
-//! compiled again, with [`Origin`]s, and only if one that nobody spelled is widened then does the
-//! second version count. Likewise only if `int` cuts a 64-bit number is it compiled with such
+//! A kernel is first compiled with every `f32` taken as spelled. Only if it has one, and converts
+//! something to an `f64`, is it traced. Only if that finds floats which need 64 bits is it compiled a
+//! third time, with those. Likewise only if `int` cuts a 64-bit number is it compiled with such
 //! integers left whole, which counts only if one is widened again.
 
 use oven_dialect::builder::{DType, Function, Operand, Type, Value};
 
 use super::{Frame, Session};
-use crate::fault::{Fault, Result, Span};
+use crate::fault::{Fault, Result, Span, refuse};
 use crate::object::Object;
 use crate::precision::{Origin, Typed};
 use crate::typing::own_type;
+use crate::widths::{self, Failure, MAX_SIZE, Trace};
+
+/// How the unspelled floats of a function are compiled.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Widths {
+    AsSpelled,
+    /// All have 64 bits, and leave a [`Trace`].
+    Traced,
+    /// The sites of the plan with this number have 64 bits.
+    Planned(Option<usize>),
+}
+
+impl Widths {
+    /// The origin of an unspelled float that may be needed in 64 bits.
+    pub(super) fn widest(self) -> Origin {
+        if self == Self::AsSpelled { Origin::Spelled } else { Origin::Python }
+    }
+}
+
+/// One compilation of a kernel or an exported function.
+pub(super) struct Version {
+    pub(super) function: Function,
+    pub(super) meetings: Meetings,
+    pub(super) trace: Trace,
+}
 
 /// What the conversions of a function and its helpers have shown.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Meetings {
-    /// An `f32` that may be unspelled has met an `f64`.
-    widens: bool,
-    /// The first place where a parameter of this number has cut an unspelled float to 32 bits.
-    narrows: Option<(Span, u32)>,
-    /// The annotation `float` has been given an `f64`.
-    annotates_f64: bool,
+    has_f32: bool,
+    /// Another type has been converted to `f64`, or the annotation `float` has been given one.
+    meets_f64: bool,
     /// `int` or its kin has been given a 64-bit number.
     cuts_integer: bool,
     /// What came of that has met a 64-bit type, or it was an annotation.
@@ -32,16 +54,18 @@ impl Session<'_> {
     /// Compiles a kernel or an exported function, with its unspelled numbers in 32 or in 64 bits.
     pub(super) fn in_needed_width(
         &mut self,
-        compile: impl Fn(&mut Self) -> Result<(Function, Meetings)>,
+        compile: impl Fn(&mut Self) -> Result<Version>,
     ) -> Result<Function> {
-        let (narrow, meetings) = self.with_needed_floats(&compile)?;
-        if !meetings.cuts_integer {
-            return Ok(narrow);
-        }
-        self.has_wide_integers = true;
-        let wide = self.again(|session| session.with_needed_floats(&compile));
-        self.has_wide_integers = false;
-        wide.map(|(wide, meetings)| if meetings.widens_integer { wide } else { narrow })
+        let version = self.with_needed_floats(&compile).and_then(|narrow| {
+            if !narrow.meetings.cuts_integer {
+                return Ok(narrow);
+            }
+            self.has_wide_integers = true;
+            let wide = self.again(compile)?;
+            Ok(if wide.meetings.widens_integer { wide } else { narrow })
+        });
+        (self.widths, self.has_wide_integers) = (Widths::AsSpelled, false);
+        Ok(version?.function)
     }
 
     /// Only the longer of a kernel's compilations is charged.
@@ -53,32 +77,52 @@ impl Session<'_> {
         outcome
     }
 
+    /// Leaves `widths` as the version needs it.
     fn with_needed_floats(
         &mut self,
-        compile: &impl Fn(&mut Self) -> Result<(Function, Meetings)>,
-    ) -> Result<(Function, Meetings)> {
+        compile: &impl Fn(&mut Self) -> Result<Version>,
+    ) -> Result<Version> {
         let mark = self.reports.len();
         let narrow = compile(self);
         // An error, such as a literal too large for an `f32`, may come of the width.
-        if matches!(&narrow, Ok((_, Meetings { widens: false, annotates_f64: false, .. })))
+        if narrow.as_ref().is_ok_and(|it| !(it.meetings.has_f32 && it.meetings.meets_f64))
             || self.budget.overrun.is_some()
         {
             return narrow;
         }
         let errors = self.reports.split_off(mark);
-        self.float = Origin::Python;
-        let wide = self.again(compile);
-        self.float = Origin::Spelled;
-        match wide {
-            Ok((_, Meetings { widens: true, narrows: Some((span, number)), .. })) => {
-                let other = "a float that this kernel computes in f64";
-                Err(self.parameter_meets(number, other).at(span))
+        self.widths = Widths::Traced;
+        match self.again(compile).and_then(|traced| self.plan(&traced.trace)) {
+            Ok(plan @ Some(_)) => {
+                self.widths = Widths::Planned(plan);
+                self.again(compile)
             }
-            Ok((_, meetings)) if meetings.widens || meetings.annotates_f64 => wide,
             Err(fault) if narrow.is_ok() => Err(fault),
             _ => {
+                self.widths = Widths::AsSpelled;
                 self.reports.splice(mark.., errors);
                 narrow
+            }
+        }
+    }
+
+    fn plan(&mut self, kernel: &Trace) -> Result<Option<usize>> {
+        match widths::plan(kernel, &mut self.plans) {
+            Ok(plan) => Ok(plan),
+            Err(Failure::TooLarge) => {
+                refuse!(
+                    "finding the floats that meet an f64 takes over the limit of {MAX_SIZE} steps"
+                )
+            }
+            Err(Failure::Parameter { number, place, callers, meeting }) => {
+                let fault = self.parameter_meets(number, "a float that is computed in f64");
+                let fault =
+                    fault.at(place).note(meeting, "that float comes of one that meets an f64 here");
+                if let Some(mut report) = self.describe(fault) {
+                    report.positions.extend(callers.iter().map(|&call| self.files.position(call)));
+                    self.reports.push(report);
+                }
+                Err(Fault::REPORTED)
             }
         }
     }
@@ -97,7 +141,29 @@ impl Session<'_> {
 impl Frame<'_, '_> {
     /// The type in which these operands are combined, with the origin that they give it.
     pub(super) fn typed(&self, operands: &[Operand], ty: Type) -> Typed {
-        self.session.float.among(operands, ty)
+        self.float(None).among(operands, ty)
+    }
+
+    /// The origin of an unspelled float that the current node computes, or gives a variable of its join.
+    pub(super) fn float(&self, variable: Option<usize>) -> Origin {
+        let is_wide = |plan: usize| {
+            self.session.plans[plan].sites.contains(&self.site(self.current, variable))
+        };
+        match self.session.widths {
+            // A constant of the top level is shared by all its uses.
+            Widths::Planned(plan)
+                if self.session.top_level.moment.is_none() && !plan.is_some_and(is_wide) =>
+            {
+                Origin::Narrow
+            }
+            widths => widths.widest(),
+        }
+    }
+
+    /// For the function that the current node calls.
+    pub(super) fn callee_widths(&self) -> Widths {
+        let Widths::Planned(Some(plan)) = self.session.widths else { return self.session.widths };
+        Widths::Planned(self.session.plans[plan].calls.get(&self.site(self.current, None)).copied())
     }
 
     /// The type that `int` or its kin gives the number, which an `i32` is to show.
@@ -121,7 +187,7 @@ impl Frame<'_, '_> {
             meetings.widens_integer = matches!(number, Operand::Value(_)) && given.bits() == 64;
             self.plain_integer(number, ty)
         } else if kind.is_plain_float() {
-            meetings.annotates_f64 = given == DType::F64;
+            meetings.meets_f64 = given == DType::F64;
             self.typed(&[number], ty)
         } else {
             ty.into()
@@ -136,7 +202,7 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn float_parameter(&mut self, ty: Type, name: Span) -> Typed {
-        if self.session.float == Origin::Spelled {
+        if self.session.widths == Widths::AsSpelled {
             return ty.into();
         }
         let number = self.session.float_parameters.len() as u32;
@@ -155,21 +221,17 @@ impl Frame<'_, '_> {
 
     /// Every conversion of a number passes here.
     pub(super) fn meet(&self, number: Operand, to: Typed) -> Result<()> {
-        let Operand::Value(value) = number else { return Ok(()) };
-        let (Typed { ty, origin }, mut meetings) = (Typed::of(value), Meetings::default());
-        match (origin, to.ty.dtype(), to.origin) {
-            _ if origin.is_integer() => {
-                meetings.widens_integer = !to.origin.is_integer() && to.held().dtype().bits() == 64;
-            }
-            _ if ty.dtype() != DType::F32 => {}
-            (Origin::Parameter(number), DType::F64, _) => {
+        let dtype = to.ty.dtype();
+        let mut meetings = Meetings { has_f32: dtype == DType::F32, ..Meetings::default() };
+        if let Operand::Value(value) = number {
+            let Typed { ty, origin } = Typed::of(value);
+            if let (Origin::Parameter(number), DType::F64) = (origin, dtype) {
                 return Err(self.session.parameter_meets(number, "an f64"));
             }
-            (_, DType::F64, _) => meetings.widens = origin == self.session.float,
-            (Origin::Python, _, Origin::Parameter(number)) => {
-                meetings.narrows = Some((self.span(self.current), number));
-            }
-            _ => {}
+            meetings.has_f32 |= ty.dtype() == DType::F32;
+            meetings.meets_f64 = dtype == DType::F64 && ty.dtype() != DType::F64;
+            meetings.widens_integer =
+                origin.is_integer() && !to.origin.is_integer() && to.held().dtype().bits() == 64;
         }
         self.note_meetings(meetings);
         Ok(())
@@ -177,9 +239,8 @@ impl Frame<'_, '_> {
 
     pub(super) fn note_meetings(&self, new: Meetings) {
         self.meetings.update(|old| Meetings {
-            widens: old.widens | new.widens,
-            narrows: old.narrows.or(new.narrows),
-            annotates_f64: old.annotates_f64 | new.annotates_f64,
+            has_f32: old.has_f32 | new.has_f32,
+            meets_f64: old.meets_f64 | new.meets_f64,
             cuts_integer: old.cuts_integer | new.cuts_integer,
             widens_integer: old.widens_integer | new.widens_integer,
         });

@@ -1,6 +1,7 @@
 //! Compiles each of the user's functions once for each set of argument types.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use oven_bridge::Report;
 use oven_dialect::builder::{Builder, Function};
@@ -8,15 +9,15 @@ use oven_dialect::builder::{Builder, Function};
 use super::aliases::{mark_aliased, tile_objects, tiles_in};
 use super::annotations::Constexprs;
 use super::indices::Negatives;
-use super::precision::Meetings;
+use super::precision::{Meetings, Widths};
 use super::top_level::Moment;
 use super::{Session, distinct};
 use crate::fault::{Fault, Result, Span};
 use crate::names::locals::Uses;
 use crate::object::FunctionId;
-use crate::precision::Origin;
 use crate::sequence::{Kind, Sequence};
 use crate::typing::Pattern;
+use crate::widths::Trace;
 
 #[derive(Clone)]
 pub(super) struct Specialisation {
@@ -28,6 +29,7 @@ pub(super) struct Specialisation {
     /// For each tile of the results, the first that is the same among the arguments' and those.
     pub(super) firsts: Vec<usize>,
     pub(super) meetings: Meetings,
+    pub(super) trace: Rc<Trace>,
     /// The positions of the run-time arguments that index an array as they are.
     pub(super) indices: Vec<usize>,
 }
@@ -37,7 +39,7 @@ pub(super) struct Specialisation {
 #[derive(Default)]
 pub(super) struct Cache(HashMap<Key, (Option<Specialisation>, Vec<Report>)>);
 
-type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Moment>, (Origin, bool));
+type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Moment>, (Widths, bool));
 
 impl Session<'_> {
     pub(super) fn specialisation(
@@ -47,7 +49,7 @@ impl Session<'_> {
         negatives: &Negatives,
         constexprs: &Constexprs,
     ) -> Result<Specialisation> {
-        let widths = (self.float, self.has_wide_integers);
+        let widths = (self.widths, self.has_wide_integers);
         let key = (id, patterns.to_vec(), negatives.clone(), self.top_level.moment, widths);
         if !self.specialisations.0.contains_key(&key) {
             let (mark, range) = (self.reports.len(), self.files.function(id).name.range);
@@ -116,9 +118,11 @@ impl Session<'_> {
         let results = Pattern::of(&object);
         let values = frame.flatten(&object, &results)?;
         let (meetings, indices) = (frame.meetings.get(), frame.used_as_indices(&parameters));
-        let updates = frame.updates;
+        let (updates, trace) = (frame.updates, frame.trace.into_inner());
         let function = b.finish(&values)?;
         updates.check(definition, &function)?;
-        Ok(Specialisation { function, results, changed, firsts, meetings, indices })
+        let trace =
+            Rc::new(Trace { parameters, results: values, ..self.finish_trace(trace, &function) });
+        Ok(Specialisation { function, results, changed, firsts, meetings, trace, indices })
     }
 }

@@ -93,6 +93,7 @@ impl Frame<'_, '_> {
             refuse!("an empty tuple has no items");
         }
         if let Some(&table) = self.tables.get(items) {
+            self.mark_unspelled(table);
             return self.table_item(table, index);
         }
         let (shape, numbers) = leaves(items)?;
@@ -105,6 +106,7 @@ impl Frame<'_, '_> {
                 let table =
                     ty.tag(self.b.at(self.prologue, || self.b.table(dtype, &shape, &table))?);
                 self.tables.insert(items.clone(), table);
+                self.mark_unspelled(table);
                 self.table_item(table, index)
             }
             None if shape.len() == 1 => {

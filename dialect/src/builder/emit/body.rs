@@ -1,7 +1,5 @@
 //! Writes one function's statements, turning its variables into SSA values.
 
-use std::collections::BTreeSet;
-
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 
@@ -40,17 +38,6 @@ pub(super) fn emit<'a>(
     emitter.body(b, &definition.body)?;
     b.op("func.return").operands(emitter.values(b, &definition.results)?).build();
     Ok(())
-}
-
-/// The variables from outside that the statement sets.
-pub(super) fn assigned(statement: &Statement) -> Vec<Slot> {
-    let (mut set, mut own) = (BTreeSet::new(), BTreeSet::new());
-    statement.walk(&mut |kind| match kind {
-        Kind::Set { variable, .. } => _ = set.insert(*variable),
-        Kind::Declare(variable) => _ = own.insert(*variable),
-        _ => {}
-    });
-    set.difference(&own).copied().collect()
 }
 
 impl<'a> BodyEmitter<'_, 'a, '_> {
@@ -153,9 +140,9 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
             Kind::Set { variable, value } => self.values[*variable] = Some(self.value(b, *value)?),
             Kind::If { condition, then, otherwise } => {
                 let condition = self.value(b, *condition)?;
-                self.branch(b, condition, [then, otherwise], &assigned(statement))?;
+                self.branch(b, condition, [then, otherwise], &statement.assigned())?;
             }
-            Kind::Loop(looped) => self.repeat(b, looped, &assigned(statement))?,
+            Kind::Loop(looped) => self.repeat(b, looped, &statement.assigned())?,
             Kind::Landing(_) => {}
             Kind::Exit => _ = Exit::build(b),
             Kind::Labelled(..) | Kind::Leave(_) => unreachable!("structuring removes jumps"),

@@ -24,7 +24,12 @@ impl Program {
         let exports = sharing::allocate(&self.exports, context.as_ref())?;
         let names = Names::of(&Self { exports });
         let b = ir::Builder::at_end(module.body(), module.root().location());
-        let mut emitter = ModuleEmitter { b, names: &names, externals: HashMap::new(), unproven_barriers: HashMap::new() };
+        let mut emitter = ModuleEmitter {
+            b,
+            names: &names,
+            externals: HashMap::new(),
+            unproven_barriers: HashMap::new(),
+        };
         for (function, is_exported) in &names.functions {
             emitter.function(&function.0, *is_exported)?;
         }

@@ -88,7 +88,8 @@ impl Search<'_, '_> {
 
     fn add_proven(&mut self, writes: &[[usize; 2]]) -> Result<(), Fault> {
         let (flow, scope) = (self.flow, self.scope);
-        let (meetings, mut forbidden) = (Meetings::of(flow, scope), HashMap::<_, BTreeSet<_>>::new());
+        let (meetings, mut forbidden) =
+            (Meetings::of(flow, scope), HashMap::<_, BTreeSet<_>>::new());
         for &[write, made] in writes {
             flow.charge(flow.outwards(write).count())?;
             let mut places = [made].into_iter().chain(flow.outwards(write));
@@ -113,7 +114,8 @@ impl Search<'_, '_> {
     fn add_unproven(&mut self, writes: &[[usize; 2]]) -> Result<(), Fault> {
         let facts = self.flow.forwards(|node, facts| self.step(node, facts))?;
         for &[write, made] in writes {
-            if !self.added.contains_key(&write) && facts[write].contains(&Fact::Contested(made, true))
+            if !self.added.contains_key(&write)
+                && facts[write].contains(&Fact::Contested(made, true))
             {
                 self.added.insert(made, Barrier { scope: self.scope, is_proven: false });
             }

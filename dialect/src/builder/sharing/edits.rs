@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::barriers::Barrier;
 use super::flow::{Flow, Site};
-use crate::builder::statement::{Body, Callee, Kind, Statement};
 use crate::builder::Function;
+use crate::builder::statement::{Body, Callee, Kind, Statement};
 
 /// What changes at one statement.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]

@@ -97,7 +97,8 @@ impl<'a> Walk<'_, 'a> {
             return Ok(Summary { unproven, ..inner });
         }
         Ok(Summary {
-            has_barrier: op.is::<Barrier>() || (self.scope == Scope::Warp && op.is::<WarpBarrier>()),
+            has_barrier: op.is::<Barrier>()
+                || (self.scope == Scope::Warp && op.is::<WarpBarrier>()),
             unproven: (self.unproven.get(&op) == Some(&self.scope)).then(|| op.location()),
             skip: None,
         })
