@@ -24,6 +24,8 @@ pub(crate) enum Origin {
     Rounded,
     /// Any other integer in 64 bits. As an `i32` it wraps.
     Integer,
+    /// An array that is annotated `ol.ptr`. It keeps its shape, but its offsets are a pointer's.
+    Pointer,
 }
 
 impl Origin {
@@ -42,7 +44,7 @@ impl Origin {
     }
 }
 
-/// A type as the language shows it. Only an `f32` or an `i32` has an origin other than `Spelled`.
+/// A type as the language shows it. Only an `f32`, an `i32` or an array has an origin other than `Spelled`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Typed {
     pub(crate) ty: Type,
@@ -59,6 +61,7 @@ impl Typed {
     pub(crate) fn of(value: Value) -> Self {
         let (dtype, origin) = match (value.tag(), value.dtype().is_float()) {
             (0, _) => return value.ty().into(),
+            _ if value.ty().is_writable_memory() => (value.dtype(), Origin::Pointer),
             (1, true) => (DType::F32, Origin::Python),
             (2, true) => (DType::F32, Origin::Narrow),
             (tag, true) => (DType::F32, Origin::Parameter(tag - 3)),
@@ -72,7 +75,7 @@ impl Typed {
     pub(crate) fn tag(self, value: Value) -> Value {
         value.with_tag(match self.origin {
             Origin::Spelled => 0,
-            Origin::Python | Origin::Rounded => 1,
+            Origin::Python | Origin::Rounded | Origin::Pointer => 1,
             Origin::Narrow | Origin::Integer => 2,
             Origin::Parameter(number) => number + 3,
         })
@@ -83,7 +86,7 @@ impl Typed {
         match self.origin {
             Origin::Python => self.ty.with_dtype(DType::F64),
             Origin::Rounded | Origin::Integer => self.ty.with_dtype(DType::I64),
-            Origin::Narrow | Origin::Parameter(_) | Origin::Spelled => self.ty,
+            Origin::Narrow | Origin::Parameter(_) | Origin::Spelled | Origin::Pointer => self.ty,
         }
     }
 
@@ -99,7 +102,7 @@ impl Typed {
     /// What `x.dtype` gives.
     pub(crate) fn dtype_object(self) -> Object {
         match self.origin {
-            Origin::Spelled => Object::Type(self.ty.dtype().into()),
+            Origin::Spelled | Origin::Pointer => Object::Type(self.ty.dtype().into()),
             Origin::Rounded | Origin::Integer => Object::INT,
             Origin::Python | Origin::Narrow | Origin::Parameter(_) => Object::FLOAT,
         }

@@ -253,5 +253,7 @@ fn join_memory(types: &[Typed]) -> Option<Typed> {
             || Type::pointer(ty.dtype()) == *candidate
     };
     let accepts_all = |candidate: &Type| types.iter().all(|it| accepts(candidate, &it.ty));
-    candidates.into_iter().find(accepts_all).map(Typed::from)
+    let ty = candidates.into_iter().find(accepts_all)?;
+    let annotated = types.iter().find(|it| it.origin == Origin::Pointer && it.ty == ty);
+    Some(annotated.copied().unwrap_or(ty.into()))
 }

@@ -2,7 +2,7 @@
 
 use super::prune::always_used;
 use super::statement::{Body, Callee, Control, Instruction, Kind, Slot, SlotInfo};
-use super::{DType, Function, Space, Type};
+use super::{DType, Function, Type};
 
 /// A graph of one function. Its nodes are the values and variables, by [`Value::number`], and then a
 /// `bool` for each branch and loop, which depends on the conditions there.
@@ -35,15 +35,11 @@ impl Function {
 
 impl Dependences {
     fn add(&mut self, body: &Body, guard: Option<usize>, slots: &[SlotInfo]) {
-        let is_writable = |&slot: &Slot| {
-            let ty = slots[slot].ty;
-            !ty.is_numeric() && !matches!(ty, Type::Array(.., Space::Constant))
-        };
         for statement in body {
             match &statement.kind {
                 &Kind::Instruction(Instruction { result: Some(result), ref operands, .. }) => {
                     self.guards.extend(guard.map(|guard| [guard, result]));
-                    if !operands.iter().any(is_writable) {
+                    if !operands.iter().any(|&slot| slots[slot].ty.is_writable_memory()) {
                         self.connect(operands, result);
                     }
                 }

@@ -260,6 +260,8 @@ impl Builder {
         + 'static,
     ) -> Result<Option<Value>> {
         let alike = operands.iter().filter(|it| Some(it.dtype()) == ty.map(Type::dtype));
+        let gives_array = matches!(ty, Some(Type::Array(..)));
+        let alike = alike.filter(|it| gives_array || !it.ty.is_writable_memory());
         let tag = alike.map(|operand| operand.tag).max().unwrap_or(0);
         let (first_offset, operands) = (operands.len(), self.slots(&[operands, offsets].concat())?);
         let value = ty.map(Type::checked).transpose()?.map(|ty| self.define(ty).with_tag(tag));

@@ -232,6 +232,11 @@ impl Type {
         matches!(self, Self::Scalar(_) | Self::Vector(..) | Self::Tile(..))
     }
 
+    /// Whether it is a pointer, or an array other than a table.
+    pub fn is_writable_memory(self) -> bool {
+        !self.is_numeric() && !matches!(self, Self::Array(.., Space::Constant))
+    }
+
     /// Whether it is a scalar or a vector, which one thread holds.
     pub(super) fn is_one_threads(self) -> bool {
         matches!(self, Self::Scalar(_) | Self::Vector(..))

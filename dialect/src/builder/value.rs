@@ -32,7 +32,8 @@ impl Value {
     }
 
     /// A number that means something only to a front end. An operation's result has the highest tag
-    /// among the operands of its own [`dtype`](Self::dtype), and any other new value has 0.
+    /// among the operands of its own [`dtype`](Self::dtype), and any other new value has 0. Writable
+    /// memory passes its tag only to its slices.
     pub fn tag(self) -> u32 {
         self.tag
     }

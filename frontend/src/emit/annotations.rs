@@ -133,6 +133,13 @@ impl Frame<'_, '_> {
             {
                 Err(object.is_not(&format!("a {ty}")))
             }
+            (Object::Type(_), _)
+                if let Some(array) = object.as_memory()
+                    && let ty @ Type::Array(..) = array.ty()
+                    && ty.is_writable_memory() =>
+            {
+                Ok(Typed { ty, origin: Origin::Pointer }.tag(array).into())
+            }
             (Object::Builtin(Builtin::Constexpr), _) if !object.is_compile_time() => {
                 refuse!("an `ol.constexpr` needs a value that is known at compile time")
             }

@@ -10,6 +10,7 @@ use oven_dialect::builder::{Number, Operand, Type, Value};
 
 use super::Frame;
 use crate::fault::{Result, refuse};
+use crate::precision::{Origin, Typed};
 
 /// The run-time arguments of a call that are negative constants, by their positions.
 pub(super) type Negatives = Vec<(usize, i128)>;
@@ -51,7 +52,10 @@ impl Frame<'_, '_> {
         offset: Operand,
         count: usize,
     ) -> Result<Operand> {
-        let Type::Array(_, shape, _) = memory.ty() else { return Ok(offset) };
+        let Typed { ty: Type::Array(_, shape, _), origin: Origin::Spelled } = Typed::of(memory)
+        else {
+            return Ok(offset);
+        };
         let length = shape.element_count().into();
         let start = self.counted_from_start(offset, length);
         if let Some(Number::Integer(start)) = self.known(start)

@@ -8,7 +8,7 @@ use super::arguments::Argument;
 use crate::fault::{Fault, Result, refuse};
 use crate::names::vocabulary::{Builtin, conversion_to};
 use crate::object::{Object, is_table};
-use crate::precision::Typed;
+use crate::precision::{Origin, Typed};
 use crate::typing::own_type;
 
 /// A subscript whose parts have been evaluated.
@@ -173,6 +173,10 @@ impl Frame<'_, '_> {
     /// The memory and the indices of an access.
     fn access(&self, base: &Argument, index: &Argument) -> Result<(Value, Vec<Operand>)> {
         let (memory, indices) = (base.apply(Object::memory)?, self.indices(index)?);
+        if Typed::of(memory).origin == Origin::Pointer {
+            let is_row = matches!(memory.ty(), Type::Array(_, shape, _) if shape.len() == 1);
+            return Ok((if is_row { self.b.address(memory)? } else { memory }, indices));
+        }
         Ok((memory, index.apply(|_| self.array_indices(memory, indices))?))
     }
 }
