@@ -53,7 +53,7 @@ def test_dtype_hands_on_the_lack_of_a_width():
     assert_array_equal(launched(kernel), K / 7 + K / 3)
 
 
-def add_product(total: ol.f32, factor):
+def add_product(total: ol.f32, factor: ol.ptr[ol.f16]):
     ol.mma(total, factor, factor)
 
 
@@ -104,3 +104,112 @@ def test_random_expressions_have_pythons_values(tmp_path):
     for k in range(8):
         module["values"](want, k, 7)
     assert_array_equal(got, want)
+
+
+def test_random_expressions_beside_a_meeting_keep_their_bits(tmp_path):
+    """They share helpers, a table and a loop with those that meet an f64."""
+    random, count = Random(2), 20
+    lines = [
+        f"        {name}[{count} * k + {i}] = {expression(random, 3)}"
+        for i in range(count)
+        for name in ("first", "second")
+    ]
+    source = tmp_path / "expressions.py"
+    source.write_text(
+        "import math\nimport oven.language as ol\nTABLE = 0.1, 0.2, 0.7\n"
+        "def third(x: float):\n    return x / 3\n"
+        "def values(first, second, n):\n    for k in range(8):\n" + "\n".join(lines) + "\n"
+        "@ol.kernel\ndef kernel(T: ol.constexpr, a: 'ol.ptr[T]', b: ol.ptr, n: int):\n"
+        "    values(a, b, n)\n"
+    )
+    module = runpy.run_path(str(source))
+    kernel, (got, want, unused) = module["kernel"].with_options(fma=False), np.zeros((3, 8 * count))
+    beside, alone, single = np.zeros((3, 8 * count), np.float32)
+    kernel[1, 1](a=got, b=beside, n=7, T=ol.f64)
+    kernel[1, 1](a=single, b=alone, n=7, T=ol.f32)
+    module["values"](want, unused, 7)
+    assert_array_equal(got, want)
+    assert_array_equal(beside, alone)
+
+
+def harmonic(n, start):
+    total, other = start, 0.1
+    for k in range(n):
+        total += 1 / (k + 1)
+        other = other * 1.1 if k % 2 else other / 3
+    return total, other
+
+
+def test_each_variable_and_each_turn_has_its_own_width():
+    @ol.kernel
+    def kernel(out: ol.ptr[ol.f64], single: ol.ptr, n: int):
+        for turn in ol.static_range(2):
+            results = harmonic(n, 0.1)
+            out[turn], single[turn] = results[turn], results[1 - turn]
+
+    single = np.zeros(2, np.float32)
+    assert_array_equal(launched(kernel, single, 50)[:2], harmonic(50, 0.1))
+    total = other = SPELLED_TENTH
+    for k in range(50):
+        total += 1 / np.float32(k + 1)
+        other = other * 1.1 if k % 2 else other / 3
+    assert_array_equal(single, [other, total])
+
+
+def steps(n):
+    x, count = 0.0, 0
+    while True:
+        x += 1 / n
+        if x >= 1:
+            return count
+        count += 1
+
+
+def test_an_integer_that_meets_an_f64_is_computed_as_in_python():
+    @ol.kernel
+    def kernel(out: ol.ptr[ol.f64]):
+        out[ol.get_tid_x()] = steps(ol.get_tid_x() + 6)
+
+    assert_array_equal(launched(kernel), [steps(k + 6) for k in range(8)])
+
+
+def test_a_condition_around_a_meeting():
+    @ol.kernel
+    def kernel(out: ol.ptr[ol.f64]):
+        part = 1 / (ol.get_tid_x() + 3)
+        if part > 0.1999999999:
+            out[ol.get_tid_x()] = part
+
+    assert_array_equal(launched(kernel), np.where(K < 3, 1 / (K + 3), 0))
+
+
+def tenth(x: float = 0.1):
+    return x
+
+
+ANNOTATED: float = 0.1
+
+
+def test_constants_keep_their_lack_of_a_width():
+    @ol.kernel
+    def kernel(out: ol.ptr[ol.f64]):
+        x: float = 0.1
+        i, lanes = ol.get_tid_x(), ol.vec[float, 2](x)
+        lanes[1] = 0.1
+        out[0], out[1], out[2], out[3] = ol.warp_max(x), abs(-x), tenth(), ANNOTATED
+        out[4], out[5], out[6] = lanes[i % 2], ((x, 0.1), (0.1, x))[i % 2][i // 4], ol.block_min(x)
+        out[7] = ol.fma(x, 1, 0) + 0 * (i * 1e300 + out[0] * 0)
+
+    kernel[1, 1](out := np.zeros(8))
+    assert_array_equal(out, TENTH)
+
+
+def test_float_as_an_element_type_is_f32():
+    @ol.kernel
+    def kernel(out: ol.ptr[ol.f64]):
+        part = ol.get_tid_x() / 7
+        first, second = ol.local(1, float), ol.local(1, part.dtype)
+        first[0] = second[0] = part
+        out[ol.get_tid_x()] = ol.f64(first[0]) + second[0]
+
+    assert_array_equal(launched(kernel), 2 * (np.float32(K) / 7))

@@ -3,6 +3,9 @@
 # RUN: not oven %s --kernel expects_contents 2>&1 | FileCheck %s --check-prefix=CONTENTS
 # RUN: not oven %s --kernel two_regions 2>&1 | FileCheck %s --check-prefix=REGIONS
 # RUN: not oven %s --kernel one_call_reached_twice 2>&1 | FileCheck %s --check-prefix=TWICE
+# RUN: not oven %s --kernel reused_where_threads_part 2>&1 | FileCheck %s --check-prefix=PARTED
+# RUN: not oven %s --kernel reused_after_a_skip 2>&1 | FileCheck %s --check-prefix=SKIPPED
+# RUN: oven %s --kernel reused_with_a_barrier -o %t.mlir 2>&1 | count 0
 # RUN: oven %s --kernel regions_in_turn -o %t.mlir 2>&1 | count 0
 # RUN: oven %s --kernel replaced_in_a_loop -o %t.mlir 2>&1 | count 0
 
@@ -89,3 +92,33 @@ def regions_in_turn(p: ol.ptr, n: int):
     either[0] = 1
     for i in range(n):
         p[i] = ol.smem(dtype=int)[i]
+
+
+def mirrored(value, n):
+    # PARTED: error: this reuses shared memory that other threads may still be using
+    # PARTED-SAME: add a barrier after the last use of the earlier array
+    # PARTED-NEXT: shared_arrays.py:[[@LINE+2]]:15
+    # SKIPPED: error: this reuses shared memory
+    scratch = ol.smem(64)
+    scratch[ol.get_tid_x()] = value
+    if n > 1:
+        ol.barrier()
+    return scratch[n - 1 - ol.get_tid_x()]
+
+
+def reused_where_threads_part(p: ol.ptr, n: int):
+    # PARTED: note: threads may go different ways here
+    # PARTED-NEXT: shared_arrays.py:[[@LINE+1]]:5
+    for i in range(ol.get_tid_x(), 128, n):
+        p[i] = mirrored(p[i], n)
+
+
+def reused_with_a_barrier(p: ol.ptr, n: int):
+    for i in range(ol.get_tid_x(), 128, n):
+        p[i] = mirrored(p[i], n)
+        ol.barrier()
+
+
+def reused_after_a_skip(p: ol.ptr, n: int):
+    # SKIPPED: note: some threads may skip a barrier here
+    p[0] = mirrored(1, n - ol.get_tid_x()) + mirrored(2, n)

@@ -56,9 +56,34 @@ def starts_outside(a: ol.ptr[int], out: ol.ptr[int]):
         out[k] = own[k]
 
 
+def before(p: ol.ptr[int]):
+    return p[-1] + ol.load(p, -2)
+
+
+def fill(p: ol.ptr[int], source, n):
+    for k in range(n):
+        p[k] = source[k]
+
+
+def shaped(p: ol.ptr[int]):
+    return p[2, 1] + p[1][-1] + len(p) + len(p[0]) + item(p[2], -1) + p[0][5]
+
+
+@ol.kernel
+def annotated_as_pointer(a: ol.ptr[int], out: ol.ptr[int], n: int):
+    for k in ol.static_range(2):
+        grid = ol.smem((3, 4), dtype=int) if k else ol.local((3, 4), dtype=int)
+        fill(grid[0], a, n)
+        row: ol.ptr[int] = grid[2]
+        out[4 * k], out[4 * k + 1] = before(grid[1]), shaped(grid)
+        out[4 * k + 2], out[4 * k + 3] = row[-1], grid[2][-1]
+
+
 def cases() -> Iterator[Launch]:
     a = integers(1, 12, 0, 100)
     want = [a[10] + 1000, -7, -9, a[11], a[9], a[8], a[3], a[2], a[1], a[3] + a[2], a[4]]
     for kernel in (in_local, in_shared):
         yield Launch(kernel, 1, 1, dict(a=a, out=Out(np.int32([*want, a[3], -9, a[11]]))))
     yield Launch(starts_outside, 1, 1, dict(a=a, out=Out(a[4:0:-1])))
+    want = [a[3] + a[2], a[9] + a[3] + 7 + a[7] + a[5], a[7], a[11]]
+    yield Launch(annotated_as_pointer, 1, 1, dict(a=a, out=Out(np.int32(2 * want)), n=12))

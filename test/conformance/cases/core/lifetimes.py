@@ -144,6 +144,59 @@ def partly_written_again(a: ol.ptr[int], out: ol.ptr[int]):
     out[t] = remembered(0, a[t]) + remembered(1, t)
 
 
+def from_neighbour(value, n):
+    scratch = ol.smem(64, dtype=ol.i32)
+    scratch[ol.get_tid_x()] = value
+    if n > 1:
+        ol.barrier()
+        return scratch[(ol.get_tid_x() + 33) % n]
+    return value
+
+
+def from_block_or_warp(value):
+    scratch = ol.smem(64, dtype=ol.i32)
+    scratch[ol.get_tid_x()] = value
+    if ol.get_bdim_x() > 32:
+        ol.barrier()
+    else:
+        ol.warp_barrier()
+    return scratch[(ol.get_tid_x() + 33) % ol.get_bdim_x()]
+
+
+def exchanged(value):
+    scratch = ol.smem(64, dtype=ol.i32)
+    ol.atomic_exchange(scratch, ol.get_tid_x(), value)
+    ol.barrier()
+    return scratch[(ol.get_tid_x() + 33) % 64]
+
+
+def by_either_arm(value, is_first):
+    scratch = ol.smem(64, dtype=ol.i32)
+    if is_first:
+        scratch[ol.get_tid_x()] = value
+        ol.barrier()
+    else:
+        scratch[ol.get_tid_x()] = -value
+        ol.barrier()
+    return scratch[(ol.get_tid_x() + 33) % 64]
+
+
+@ol.kernel
+def barriers_under_conditions(a: ol.ptr[int], out: ol.ptr[int], n: int):
+    t = ol.get_tid_x()
+    x, row = a[t], out + 6 * t
+    row[0], row[1] = from_neighbour(x, n) - from_neighbour(t, n), 0
+    for k in range(n // 16):
+        row[1] += from_neighbour(x * k, n)
+    row[2] = from_block_or_warp(x) - from_block_or_warp(t)
+    row[3] = exchanged(x) - exchanged(t)
+    row[4] = by_either_arm(x, n > 0) + by_either_arm(t, n < 0)
+    first, second = blank(), blank()
+    ol.atomic_exchange(first, t, x)
+    second[t] = t
+    row[5] = first[t] - second[t]
+
+
 def cases() -> Iterator[Launch]:
     a, t = integers(1, 64, 0, 100), np.arange(64, dtype=np.int32)
 
@@ -158,3 +211,6 @@ def cases() -> Iterator[Launch]:
     yield launch(taken_out_of_a_loop, a + 200, least=199)
     yield launch(large_scratch_still_fits, a[::-1] + 9)
     yield launch(partly_written_again, 2 * a[::-1])
+    moved = np.roll(a - t, -33)
+    columns = [moved, 6 * np.roll(a, -33), moved, moved, moved, a - t]
+    yield launch(barriers_under_conditions, np.stack(columns, 1), n=64)

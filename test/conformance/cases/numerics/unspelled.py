@@ -1,4 +1,4 @@
-"""Floats that nobody gave a width have 64 bits in a kernel where one meets an `f64`."""
+"""Floats that nobody gave a width have 64 bits where an `f64` depends on them."""
 
 import math
 from collections.abc import Iterator
@@ -71,6 +71,39 @@ def only_loaded_floats_widen(a: ol.ptr, out: ol.ptr[ol.f64], single: ol.ptr, d: 
     out[t], single[t] = a[t], t / 7 / 11 * d
 
 
+@ol.kernel
+def unrelated_lines(out: ol.ptr[ol.f64], single: ol.ptr, whole: ol.ptr[int], alpha: float, n: int):
+    t = ol.get_tid_x()
+    single[t] = alpha * (t / n / 11)
+    whole[t] = int(t / n * n)
+    out[t] = 0.1 if t % 2 else 1 / n
+
+
+@ol.kernel
+def steered(out: ol.ptr[ol.f64], n: int):
+    """The bounds do not flow into the root."""
+    t = ol.get_tid_x()
+    low, high, root, step = 0.0, 8.0, 0.0, 4.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        if middle * middle > t / n:
+            high = middle
+        else:
+            low = middle
+            root += step
+        step /= 2
+    out[t] = root
+
+
+@ol.kernel
+def through_builtins(a: ol.ptr[ol.f64], out: ol.ptr[ol.f64]):
+    t = ol.get_tid_x()
+    row = out + 5 * t
+    row[0], row[1], row[2] = ol.warp_sum(0.1), ol.block_max(0.1), ol.warp_min(0.1)
+    row[3] = ol.shuffle(ol.warp_scan(0.1), 1)
+    row[4] = a[t] * math.floor((t + 2**24 + 1) / 1)
+
+
 def _root(square: int) -> float:
     low, high = 0.0, 8.0
     for _ in range(60):
@@ -91,6 +124,15 @@ def cases() -> Iterator[Launch]:
     total = sum(np.where(t % 2, 0.3, 0.1) / (k + 1) for k in range(n))
     want = np.stack([total, list(map(_root, t))], 1)
     yield Launch(control, 1, 32, dict(out=Out(want, start=np.zeros_like(want)), n=n))
+
+    want = Out(np.sqrt(t / n), atol=1e-14)
+    yield Launch(steered, 1, 32, dict(out=want, n=n))
+    columns = np.broadcast_arrays(3.2, 0.1, 0.1, 0.2, x * (t + 2**24 + 1))
+    yield Launch(through_builtins, 1, 32, dict(a=x, out=Out(np.stack(columns, 1))))
+    part = np.float32(t) / 41
+    results = dict(single=Out(np.float32(0.3) * (part / 11)), whole=Out(np.int32(part * 41)))
+    results["out"] = Out(np.where(t % 2, 0.1, 1 / 41))
+    yield Launch(unrelated_lines, 1, 32, dict(results, alpha=0.3, n=41))
 
     x, part, c = np.float32(x), np.float32(t / n), np.float32(0.1)
     columns = [t / n, part, x * part, x / 3, c * np.float32(t), x * c, c]

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from . import state
-from .dtypes import boolean, i32, u32
+from .dtypes import boolean, f32, i32, python_float, u32
 from .values import Scalar, apply, convert, per_lane, typed
 
 
@@ -79,7 +79,8 @@ def _tree(name: str, level: dict[int, Scalar]) -> Scalar:
 
 def _operand(name: str, v: Any) -> Scalar:
     """`v` in the type that the operator `name` gives it."""
-    return convert(v, apply(name, typed(v), typed(v)).dtype)
+    dtype = apply(name, typed(v), typed(v)).dtype
+    return convert(v, f32 if dtype is python_float and not state.has_wide_floats() else dtype)
 
 
 @per_lane

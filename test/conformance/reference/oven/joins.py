@@ -19,7 +19,7 @@ def signature(value: Any) -> Hashable:
     if isinstance(value, Lanes):
         return (type(value), value.dtype, value.shape)
     if isinstance(value, Pointer):
-        return (value.buffer.space, value.dtype, value.shape)
+        return (value.buffer.space, value.dtype, value.shape, value.is_annotated)
     if isinstance(value, (tuple, list)):
         return tuple(map(signature, value))
     return repr(value)
@@ -70,5 +70,5 @@ def coerce(value: Any, sample: Any) -> Any:
     if isinstance(sample, tuple):
         return tuple(map(coerce, value, sample))
     if isinstance(sample, Pointer):
-        return Pointer(value.buffer, value.start, sample.shape)
+        return Pointer(value.buffer, value.start, sample.shape, sample.is_annotated)
     return value

@@ -102,6 +102,7 @@ class Pointer:
     buffer: Buffer
     start: int = 0
     shape: tuple[int, ...] = ()
+    is_annotated: bool = False  # as `ol.ptr`, so that its offsets are a pointer's
 
     @property
     def dtype(self) -> DType:
@@ -127,7 +128,7 @@ class Pointer:
         """Where in the buffer a flat offset leads, from which `count` elements are accessed."""
         if self.buffer.is_superseded:
             raise Refusal("two launch-sized regions are alive together")
-        if self.shape:
+        if self.shape and not self.is_annotated:
             return self.start + _position(offset, math.prod(self.shape), count)
         return self.start + offset_of(offset)
 
@@ -140,7 +141,7 @@ class Pointer:
 
     def _select(self, key: Any) -> tuple[int, tuple[int, ...]]:
         """Where a subscript leads, and the dimensions that it leaves."""
-        if not self.shape:
+        if not self.shape or (self.is_annotated and len(self.shape) == 1):
             return self.index(key), ()
         indices = key if isinstance(key, tuple) else (key,)
         if len(indices) > len(self.shape):
@@ -155,7 +156,7 @@ class Pointer:
 
     def __getitem__(self, key: Any) -> Scalar | Pointer:
         index, rest = self._select(key)
-        return Pointer(self.buffer, index, rest) if rest else self.buffer.read(index)
+        return replace(self, start=index, shape=rest) if rest else self.buffer.read(index)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         index, rest = self._select(key)

@@ -11,7 +11,7 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
-from . import regions
+from . import regions, state
 from .errors import KERNEL_MARK, KernelError, Refusal
 from .fusing import product
 from .joins import Scope, coerce, join, join_scopes, signature
@@ -181,6 +181,7 @@ class Typer(ast.NodeTransformer):
         for statement in statements:
             if scope is None:
                 break
+            outer, state.statement = state.statement, (self.file, statement.lineno)
             try:
                 rule = getattr(self, f"on_{type(statement).__name__}", None)
                 if rule is None:
@@ -191,6 +192,7 @@ class Typer(ast.NodeTransformer):
                 if not error.line:
                     error.file, error.line = self.file, statement.lineno
                 raise error from None
+            state.statement = outer
             added = [ast.copy_location(new, statement) for new in added]
             branches = isinstance(statement, (ast.If, ast.For, ast.While))
             code += [self.region(added)] if branches else added

@@ -115,8 +115,10 @@ def _meet(source: DType, target: DType) -> None:
     if (source, target) == (passed_float, f64):
         raise Refusal("a float parameter has 32 bits, but meets an f64")
     state.widens_integer |= source in WHOLE and target not in WHOLE and target.bits == 64
-    state.widens |= (source, target) == (python_float, f64)
-    if (source, target) == (python_float, passed_float) and state.refuses_narrowing:
+    if target is f64 and (source is python_float or source.kind != "f"):
+        state.meetings.add(state.statement)
+    is_narrowed = (source, target) == (python_float, passed_float)
+    if is_narrowed and state.statement in (state.wide_lines or ()):
         raise Refusal("a float parameter has 32 bits, but meets a float that is computed in f64")
 
 
@@ -148,6 +150,8 @@ def integer_type(value: Any) -> DType:
     """What `int` means for this value."""
     if not (isinstance(value, Operand) and value.dtype.bits == 64):
         return i32
+    if value.dtype is python_float and not state.has_wide_floats():
+        return i32
     state.cuts_integer = True
     if not state.has_wide_integers:
         return i32
@@ -160,6 +164,8 @@ def to_integer(value: Any) -> Any:
 
 def operand(value: Scalar | Number, dtype: DType) -> Scalar:
     """`value` for an operation in `dtype`. A 16-bit float takes an integer as an `f32`."""
+    if dtype is python_float:
+        return Scalar(dtype, dtype.round(adopt(value, dtype).value))
     is_integer = isinstance(value, Scalar) and value.dtype.kind != "f"
     return adopt(value, f32 if is_integer and dtype.kind == "f" and dtype.bits == 16 else dtype)
 
