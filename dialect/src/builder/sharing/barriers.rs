@@ -66,15 +66,18 @@ struct Search<'f, 'p> {
 impl Search<'_, '_> {
     /// Each write that may follow the making of its array with no barrier between, and that array.
     fn early_writes(&self, has_scope: impl Fn(usize) -> bool) -> Result<Vec<[usize; 2]>, Fault> {
-        let new_arrays = self.flow.forwards(|node, new| match &self.flow.nodes[node].event {
-            Event::Make(_) => {
-                // One that only goes on with the last one's contents is the same array to its user.
-                let array = &self.lifetimes.arrays[&node];
-                let is_new = array.inheriting_read.is_none() || array.shared_by.is_some();
-                new.extend((is_new && has_scope(array.family)).then_some(node));
+        let new_arrays = self.flow.forwards(|node, new| {
+            *new = &*new & &self.lifetimes.alive_before(node);
+            match &self.flow.nodes[node].event {
+                Event::Make(_) => {
+                    // One that only goes on with the last one's contents is the same array to its user.
+                    let array = &self.lifetimes.arrays[&node];
+                    let is_new = array.inheriting_read.is_none() || array.shared_by.is_some();
+                    new.extend((is_new && has_scope(array.family)).then_some(node));
+                }
+                event if is_barrier_for(self.scope, event) => new.clear(),
+                _ => {}
             }
-            event if is_barrier_for(self.scope, event) => new.clear(),
-            _ => {}
         })?;
         let mut writes = Vec::new();
         for (node, new) in new_arrays.iter().enumerate() {
@@ -128,6 +131,8 @@ impl Search<'_, '_> {
         if self.added.contains_key(&node) || is_barrier_for(self.scope, event) {
             facts.clear();
         }
+        let alive = self.lifetimes.alive_before(node);
+        facts.retain(|fact| !matches!(fact, Fact::Contested(made, _) if !alive.contains(made)));
         let is_shared = |made| self.lifetimes.arrays[&made].shared_by.is_some();
         match *event {
             Event::Make(_) => {

@@ -93,6 +93,10 @@ impl Lifetimes {
         targets_of(&self.targets[node], pointer)
     }
 
+    pub(super) fn alive_before(&self, node: usize) -> BTreeSet<usize> {
+        self.targets[node].iter().map(|&(_, array)| array).collect()
+    }
+
     fn array(&mut self, made: usize) -> &mut Array {
         self.arrays.get_mut(&made).expect("a pointer's targets are arrays")
     }
