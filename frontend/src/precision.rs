@@ -1,9 +1,9 @@
 //! Where an `f32` or an `i32` got its width from.
 //!
-//! `k / n` is an `f32` only because a kernel needs some type for it. Where an `f64` depends on such a
-//! value, it keeps the rules of promotion of an `f32`, but is held and computed in 64
-//! bits, as Python's floats are beside NumPy's. The same goes for the `i32` that `int`
-//! makes of a 64-bit number. A value's tag tells them apart.
+//! `k / n` is an `f32` only because a kernel needs some type for it. Where an `f64` depends on such
+//! a value, it keeps the rules of promotion of an `f32`, but is held and computed in 64 bits, as
+//! Python's floats are beside NumPy's. The same goes for the `i32` that `int` makes of a 64-bit
+//! number. A value's tag tells them apart, and also marks an array that is annotated as a pointer.
 
 use oven_dialect::builder::{DType, Operand, Type, Value};
 
@@ -44,7 +44,7 @@ impl Origin {
     }
 }
 
-/// A type as the language shows it. Only an `f32`, an `i32` or an array has an origin other than `Spelled`.
+/// A type as the language shows it. All but an `f32`, an `i32` and an array are `Spelled`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Typed {
     pub(crate) ty: Type,

@@ -160,6 +160,7 @@ impl<'t> Graph<'t> {
         })
     }
 
+    /// The nodes whose unspelled floats need 64 bits.
     fn wide_nodes(&self) -> Result<HashMap<usize, ()>, Failure> {
         let (mut meetings, mut annotated, mut unspelled) = (Vec::new(), Vec::new(), Vec::new());
         let (mut conversions, is_float) = (HashMap::new(), &self.is_float);
@@ -179,6 +180,7 @@ impl<'t> Graph<'t> {
             conversions.get(&node).is_some_and(|it| !matches!(it, Mark::BesideParameter(..)))
         };
 
+        // The floats that a meeting is computed from, and what else is computed from those.
         let flowing_in = reach(&self.inputs, meetings.clone(), |_, input| {
             is_float[input] && !is_narrowed(input)
         });
@@ -187,6 +189,7 @@ impl<'t> Graph<'t> {
         let derived = reach(&self.users, widened.collect(), |node, user| {
             !is_spelled(node) && (is_float[node] || !is_float[user])
         });
+        // What is computed from an annotated `f64`, until it is given a type.
         let kept = reach(&self.users, annotated, |node, user| {
             is_float[node] && !conversions.contains_key(&user)
         });
