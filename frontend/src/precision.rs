@@ -1,9 +1,9 @@
 //! Where an `f32` or an `i32` got its width from.
 //!
-//! `k / n` is an `f32` only because a kernel needs some type for it. In a kernel where such a value
-//! meets an `f64`, they all keep the rules of promotion of an `f32`, but are held and computed in 64
-//! bits, as Python's floats are beside NumPy's. The same goes for the `i32` that `int`
-//! makes of a 64-bit number. A value's tag tells them apart.
+//! `k / n` is an `f32` only because a kernel needs some type for it. Where an `f64` depends on such
+//! a value, it keeps the rules of promotion of an `f32`, but is held and computed in 64 bits, as
+//! Python's floats are beside NumPy's. The same goes for the `i32` that `int` makes of a 64-bit
+//! number. A value's tag tells them apart, and also marks an array that is annotated as a pointer.
 
 use oven_dialect::builder::{DType, Operand, Type, Value};
 
@@ -12,8 +12,10 @@ use crate::object::Object;
 /// Of two that are combined, the later one wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Origin {
-    /// Nobody gave it a width, so it has 64 bits.
+    /// Nobody gave it a width, and it has 64 bits.
     Python,
+    /// Nobody gave it a width, and 32 bits will do. That does not bind what is computed from it.
+    Narrow,
     /// It comes of the `float` parameter with this number, which a launch passes in 32 bits.
     Parameter(u32),
     /// It has the type that it shows.
@@ -22,6 +24,8 @@ pub(crate) enum Origin {
     Rounded,
     /// Any other integer in 64 bits. As an `i32` it wraps.
     Integer,
+    /// An array that is annotated `ol.ptr`. It keeps its shape, but its offsets are a pointer's.
+    Pointer,
 }
 
 impl Origin {
@@ -32,7 +36,7 @@ impl Origin {
             Operand::Literal(_) => None,
         });
         let alone = if ty.dtype() == DType::F32 { self } else { Self::Spelled };
-        Typed { ty, origin: origins.fold(alone, Self::max) }
+        Typed { ty, origin: origins.filter(|&it| it != Self::Narrow).fold(alone, Self::max) }
     }
 
     pub(crate) fn is_integer(self) -> bool {
@@ -40,7 +44,7 @@ impl Origin {
     }
 }
 
-/// A type as the language shows it. Only an `f32` or an `i32` has an origin other than `Spelled`.
+/// A type as the language shows it. All but an `f32`, an `i32` and an array are `Spelled`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Typed {
     pub(crate) ty: Type,
@@ -57,8 +61,10 @@ impl Typed {
     pub(crate) fn of(value: Value) -> Self {
         let (dtype, origin) = match (value.tag(), value.dtype().is_float()) {
             (0, _) => return value.ty().into(),
+            _ if value.ty().is_writable_memory() => (value.dtype(), Origin::Pointer),
             (1, true) => (DType::F32, Origin::Python),
-            (tag, true) => (DType::F32, Origin::Parameter(tag - 2)),
+            (2, true) => (DType::F32, Origin::Narrow),
+            (tag, true) => (DType::F32, Origin::Parameter(tag - 3)),
             (1, false) => (DType::I32, Origin::Rounded),
             (_, false) => (DType::I32, Origin::Integer),
         };
@@ -69,9 +75,9 @@ impl Typed {
     pub(crate) fn tag(self, value: Value) -> Value {
         value.with_tag(match self.origin {
             Origin::Spelled => 0,
-            Origin::Python | Origin::Rounded => 1,
-            Origin::Integer => 2,
-            Origin::Parameter(number) => number + 2,
+            Origin::Python | Origin::Rounded | Origin::Pointer => 1,
+            Origin::Narrow | Origin::Integer => 2,
+            Origin::Parameter(number) => number + 3,
         })
     }
 
@@ -80,7 +86,7 @@ impl Typed {
         match self.origin {
             Origin::Python => self.ty.with_dtype(DType::F64),
             Origin::Rounded | Origin::Integer => self.ty.with_dtype(DType::I64),
-            Origin::Parameter(_) | Origin::Spelled => self.ty,
+            Origin::Narrow | Origin::Parameter(_) | Origin::Spelled | Origin::Pointer => self.ty,
         }
     }
 
@@ -96,9 +102,9 @@ impl Typed {
     /// What `x.dtype` gives.
     pub(crate) fn dtype_object(self) -> Object {
         match self.origin {
-            Origin::Spelled => Object::Type(self.ty.dtype().into()),
+            Origin::Spelled | Origin::Pointer => Object::Type(self.ty.dtype().into()),
             Origin::Rounded | Origin::Integer => Object::INT,
-            Origin::Python | Origin::Parameter(_) => Object::FLOAT,
+            Origin::Python | Origin::Narrow | Origin::Parameter(_) => Object::FLOAT,
         }
     }
 }

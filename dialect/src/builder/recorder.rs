@@ -11,7 +11,7 @@ use oven_bridge::ir;
 use super::error::{refuse, require};
 use super::program::{Linkage, Parameter};
 use super::scopes::{Purpose, Scopes};
-use super::statement::{Instruction, Kind, Position, Role, Slot, SlotInfo, Statement};
+use super::statement::{Access, Instruction, Kind, Position, Role, Slot, SlotInfo, Statement};
 use super::value::Id;
 use super::{AddressSpace, DType, Number, Operand, Result, Type, Value};
 use crate::attributes::check_block_shape;
@@ -260,6 +260,8 @@ impl Builder {
         + 'static,
     ) -> Result<Option<Value>> {
         let alike = operands.iter().filter(|it| Some(it.dtype()) == ty.map(Type::dtype));
+        let gives_array = matches!(ty, Some(Type::Array(..)));
+        let alike = alike.filter(|it| gives_array || !it.ty.is_writable_memory());
         let tag = alike.map(|operand| operand.tag).max().unwrap_or(0);
         let (first_offset, operands) = (operands.len(), self.slots(&[operands, offsets].concat())?);
         let value = ty.map(Type::checked).transpose()?.map(|ty| self.define(ty).with_tag(tag));
@@ -290,10 +292,11 @@ impl Builder {
         operands: [&[Value]; 2],
         recipe: impl for<'a> Fn(ir::Builder<'a>, &[ir::Value<'a>]) + Send + Sync + 'static,
     ) -> Result<()> {
-        let recorded = self.instruction(Role::Effect, operands, None, move |b, x, _| {
-            recipe(b, x);
-            None
-        });
+        let recorded =
+            self.instruction(Role::Effect(Access::Write), operands, None, move |b, x, _| {
+                recipe(b, x);
+                None
+            });
         recorded.map(drop)
     }
 

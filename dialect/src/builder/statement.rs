@@ -1,5 +1,6 @@
 //! A function as the builder records it. Values and variables are numbers in one table.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use oven_bridge::ir;
@@ -45,6 +46,8 @@ pub(super) enum Kind {
         result: Slot,
     },
     Barrier(Scope),
+    /// A barrier before shared memory is reused, which only the IR can show that all threads reach.
+    UnprovenBarrier(Scope),
     Call {
         callee: Callee,
         arguments: Vec<Slot>,
@@ -93,7 +96,23 @@ pub(super) enum Role {
     /// One of those whose result reaches only offsets, so that it may be assumed not to overflow.
     Offset,
     /// It always stays.
-    Effect,
+    Effect(Access),
+}
+
+impl Role {
+    pub(super) fn is_effect(self) -> bool {
+        matches!(self, Self::Effect(_))
+    }
+}
+
+/// What an instruction does to the memory that its operands point to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    None,
+    Read,
+    Write,
+    /// It writes something that depends on what was there.
+    Update,
 }
 
 #[derive(Clone)]
@@ -143,6 +162,17 @@ impl Statement {
             Kind::Labelled(_, body) => vec![body],
             _ => Vec::new(),
         }
+    }
+
+    /// The variables from outside that it sets.
+    pub(super) fn assigned(&self) -> Vec<Slot> {
+        let (mut set, mut own) = (BTreeSet::new(), BTreeSet::new());
+        self.walk(&mut |kind| match kind {
+            Kind::Set { variable, .. } => _ = set.insert(*variable),
+            Kind::Declare(variable) => _ = own.insert(*variable),
+            _ => {}
+        });
+        set.difference(&own).copied().collect()
     }
 
     /// Visits it and everything inside it, in the order of the text.
