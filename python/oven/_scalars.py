@@ -3,6 +3,8 @@
 import math
 import operator
 import sys
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -18,8 +20,8 @@ def plain_number(value: Any, name: str) -> int | float | None:
         return value
     if isinstance(value, np.ndarray) and not value.ndim:
         value = value[()]
-    if isinstance(value, np.longdouble):
-        if math.isinf(value) and np.isfinite(value):
+    if isinstance(value, np.longdouble | Decimal | Fraction):
+        if value == value and math.inf > abs(value) > sys.float_info.max:
             raise OverflowError(f"`{name}` is {value!s}, which does not fit f64")
         return float(value)
     if isinstance(value, np.ndarray | np.timedelta64 | np.datetime64):

@@ -82,8 +82,17 @@ def constant(out: ol.ptr[ol.f64], a: ol.constexpr):
     out[0] = a % 1000
 
 
+@pytest.mark.parametrize("kind", [Decimal, Fraction])
+def test_an_exact_fraction_counts_as_a_float(kind):
+    assert passed(keeper(ol.f64), kind("0.1")) == 0.1
+    with pytest.raises(TypeError, match="`a` must be a number of type u8"):
+        passed(keeper(ol.u8), kind(1))
+    with pytest.raises(OverflowError, match="does not fit"):
+        passed(keeper(ol.f64), kind("1e400"))
+
+
 NO_NUMBERS = [
-    *(1 + 0j, np.complex64(1), np.complex128(1), np.array(1j), Decimal(1), Fraction(1)),
+    *(1 + 0j, np.complex64(1), np.complex128(1), np.array(1j)),
     *("1", b"1", np.str_("1"), np.array("1"), np.array("1", object), None, [1], np.ones(1, int)),
     *(np.timedelta64(1, "ns"), np.array(1, "m8[ns]"), np.datetime64(1, "ns"), np.ma.masked),
 ]
