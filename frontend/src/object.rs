@@ -74,7 +74,6 @@ pub(crate) fn is_table(ty: Type) -> bool {
 
 impl Object {
     pub(crate) const NONE: Self = Self::Constant(Constant::None);
-    pub(crate) const INT: Self = Self::Builtin(Builtin::Convert(DType::I32));
     pub(crate) const FLOAT: Self = Self::Builtin(Builtin::Convert(DType::F32));
 
     pub(crate) fn integer(value: impl Into<num_bigint::BigInt>) -> Self {

@@ -43,15 +43,14 @@ _NARROW = (
     "ol.f8e4m3($R)",
     "ol.f8e5m2($R)",
 )
-# No `int` is given 64 bits, so each is an `i32`.
 _OTHER_WIDTHS = (
     "int(ol.u8($I) * ol.u8($I) - ol.u8($I))",
     "int(ol.i8($I) // ol.i8($I))",
     "int(ol.i16($I) % ol.u8($I))",
     "int(ol.u32($I) // ol.u32($I))",
     "int(ol.u16($I) >> ol.u16($I))",
-    "ol.i32(ol.i64($I) * ol.i64($I) >> ol.i64($I))",
-    "ol.i32(ol.u64($I) % ol.u64($I))",
+    "int(ol.i64($I) * ol.i64($I) >> ol.i64($I))",
+    "int(ol.u64($I) % ol.u64($I))",
     "int(ol.u32($I) < $I)",
     "int(ol.u8($R))",
     "($I << $I)",

@@ -213,3 +213,15 @@ def test_float_as_an_element_type_is_f32():
         out[ol.get_tid_x()] = ol.f64(first[0]) + second[0]
 
     assert_array_equal(launched(kernel), 2 * (np.float32(K) / 7))
+
+
+@pytest.mark.parametrize("kind", [int, ol.i32, ol.i64])
+def test_a_conversion_to_an_integer_rounds_unless_an_f64_depends_on_it(kind):
+    @ol.kernel
+    def kernel(out: ol.ptr[ol.f64], apart: ol.ptr[ol.i64], T: ol.constexpr):
+        x = (ol.get_tid_x() + 2**24) / 1
+        out[ol.get_tid_x()], apart[ol.get_tid_x()] = T(x), T(x)
+
+    apart = np.zeros(8, np.int64)
+    assert_array_equal(launched(kernel, apart, T=kind), K + 2**24)
+    assert_array_equal(apart, np.float32(K + 2**24))

@@ -109,7 +109,12 @@ impl Frame<'_, '_> {
         match (kind, kind.as_dtype()) {
             (_, Some(dtype)) => {
                 let number = object.number()?;
-                let ty = self.annotated_type(number, own_type(number).with_dtype(dtype), kind);
+                let ty = own_type(number).with_dtype(dtype);
+                let ty = if kind.is_plain_float() {
+                    self.annotated_float(number, ty)
+                } else {
+                    ty.into()
+                };
                 // It stays a constant, which each of its uses rounds if that needs only 32 bits.
                 if let (Operand::Literal(literal), Origin::Python | Origin::Narrow) =
                     (number, ty.origin)
@@ -123,7 +128,7 @@ impl Frame<'_, '_> {
             }
             (&Object::FloatVector(lanes), _) => {
                 let (number, ty) = (object.number()?, Type::Vector(DType::F32, lanes));
-                let held = self.convert_number(number, self.annotated_type(number, ty, kind))?;
+                let held = self.convert_number(number, self.annotated_float(number, ty))?;
                 self.mark_annotated(number, &held);
                 Ok(held)
             }

@@ -11,14 +11,14 @@ use crate::typing::in_arithmetic;
 impl Frame<'_, '_> {
     pub(super) fn bits(&self, bits: Bits, arguments: Arguments) -> Result<Value> {
         let b = self.b;
-        let value = |argument: &Argument| argument.apply(|it| self.spelled(it.number()?));
+        let value = |argument: &Argument| argument.apply(|it| self.alone(it.number()?));
         Ok(match bits {
             Bits::Popcount => b.popcount(value(&arguments.exactly(["x"])?[0])?)?,
             Bits::Clz => b.leading_zeros(value(&arguments.exactly(["x"])?[0])?)?,
             Bits::Ctz => b.trailing_zeros(value(&arguments.exactly(["x"])?[0])?)?,
             Bits::MulHigh => {
                 let factors = self.promoted(&arguments.exactly(["a", "b"])?, in_arithmetic)?;
-                b.mul_high(self.spelled(factors[0].into())?, self.spelled(factors[1].into())?)?
+                b.mul_high(factors[0], factors[1])?
             }
             Bits::Dot4 => {
                 let [left, right, addend] = arguments.exactly(["a", "b", "acc"])?;

@@ -83,7 +83,6 @@ impl Frame<'_, '_> {
             Builtin::Convert(dtype) => arguments.exactly(["x"])?[0].apply(|x| match x {
                 Object::Constant(x) => fold_conversion(x, dtype).map(Object::from),
                 _ if dtype == DType::F32 => self.convert_to_float(x, dtype.into()),
-                _ if dtype == DType::I32 => self.convert_to_integer(x.number()?),
                 _ => self.convert(x, dtype.into()),
             })?,
             Builtin::Round => arguments.exactly(["x"])?[0].apply(|x| match x {
@@ -132,6 +131,11 @@ impl Frame<'_, '_> {
                 Object::integer(value & num_bigint::BigInt::from(u64::MAX))
             })
             .number()?;
+        let number = match number {
+            // An unspelled float has the width that this use of it needs.
+            Operand::Value(_) if ty.dtype().is_integer() => self.alone(number)?.into(),
+            _ => number,
+        };
         self.convert_number(number, ty.into())
     }
 
@@ -141,18 +145,9 @@ impl Frame<'_, '_> {
         self.convert_number(number, self.typed(&[number], ty))
     }
 
-    /// Calling `int`.
-    fn convert_to_integer(&self, number: Operand) -> Result<Object> {
-        let number = self.alone(number)?.into();
-        self.convert_number(number, self.plain_integer(number, DType::I32.into()))
-    }
-
     pub(super) fn convert_number(&self, number: Operand, to: Typed) -> Result<Object> {
         self.meet(number, to)?;
-        let value = match number {
-            Operand::Value(value) => self.converted(value, to)?,
-            literal => self.b.convert(literal, to.held().dtype())?,
-        };
+        let value = self.b.convert(number, to.held().dtype())?;
         let value = to.tag(self.traced(number, value, to)?);
         Ok(if to.ty.lanes().is_some() { self.coerce(value.into(), to)? } else { value }.into())
     }
@@ -228,7 +223,7 @@ impl Frame<'_, '_> {
         if !own_type(number).dtype().is_float() {
             return Ok(object.clone());
         }
-        self.convert_to_integer(self.b.math(rounding, [self.alone(number)?])?.into())
+        Ok(self.b.convert(self.b.math(rounding, [self.alone(number)?])?, DType::I32)?.into())
     }
 
     fn host_math(&mut self, name: &str, arguments: Arguments) -> Result<Object> {

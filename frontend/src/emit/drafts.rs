@@ -16,14 +16,14 @@ use super::statements::{BREAK, CONTINUE};
 use super::{Frame, distinct};
 use crate::fault::{Fault, Result, refuse};
 use crate::object::Object;
-use crate::precision::{Origin, Typed};
+use crate::precision::Origin;
 use crate::typing::Pattern;
 
 const MAX_DRAFTS: usize = 32;
 
 pub(super) enum Driver<'a> {
     While(&'a Expr),
-    Range(&'a Expr, &'a Range, Typed),
+    Range(&'a Expr, &'a Range),
 }
 
 /// What each variable is assumed to be at the head of a loop.
@@ -199,8 +199,8 @@ impl Frame<'_, '_> {
             Ok(())
         };
         match *driver {
-            Driver::Range(target, &range, ty) => {
-                b.for_each(range, |index| iterate(Some((target, ty.tag(index).into()))))?
+            Driver::Range(target, &range) => {
+                b.for_each(range, |index| iterate(Some((target, index.into()))))?
             }
             Driver::While(condition) => {
                 let evaluate = || {

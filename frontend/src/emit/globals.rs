@@ -16,7 +16,7 @@ use crate::precision::Origin;
 
 #[derive(Default)]
 pub(super) struct Cache {
-    assigned: HashMap<(usize, usize, Name, Origin, bool), Result<Portable>>,
+    assigned: HashMap<(usize, usize, Name, Origin), Result<Portable>>,
     /// The lookups under way, which a circular import would repeat.
     pending: HashSet<(usize, usize, Name)>,
 }
@@ -144,13 +144,7 @@ impl Frame<'_, '_> {
 
     fn assigned(&mut self, file: usize, statement: usize, name: &Name) -> Result<Object> {
         let (key, syntax) = (
-            (
-                file,
-                statement,
-                name.clone(),
-                self.session.widths.widest(),
-                self.session.has_wide_integers,
-            ),
+            (file, statement, name.clone(), self.session.widths.widest()),
             &self.session.files.get(file).body[statement].syntax,
         );
         if !self.session.globals.assigned.contains_key(&key) {

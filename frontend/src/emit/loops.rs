@@ -14,13 +14,12 @@ use crate::fault::{Fault, Result, refuse};
 use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
 use crate::object::Object;
-use crate::precision::Typed;
 use crate::typing::common_type;
 
 /// What a `for` goes over.
 enum Iterable {
-    /// With the type of its values, and its `unroll` hint or 1.
-    Range(Box<Range>, Typed, u32),
+    /// With its `unroll` hint, or 1.
+    Range(Range, u32),
     Items(Vec<Argument>),
 }
 
@@ -34,10 +33,10 @@ impl Frame<'_, '_> {
     pub(super) fn for_statement(&mut self, statement: &Stmt, syntax: &StmtFor) -> Result<bool> {
         let iterable = self.iterable(&syntax.iter);
         self.looping(statement, &syntax.orelse, |frame, names, exit| match iterable {
-            Ok(Iterable::Range(range, ty, copies)) => {
+            Ok(Iterable::Range(range, copies)) => {
                 frame.hinted_copies *= copies;
-                let driver = Driver::Range(&syntax.target, &range, ty);
-                let outcome = frame.settle(&driver, &syntax.body, names, exit);
+                let outcome =
+                    frame.settle(&Driver::Range(&syntax.target, &range), &syntax.body, names, exit);
                 frame.hinted_copies /= copies;
                 outcome
             }
@@ -135,11 +134,11 @@ impl Frame<'_, '_> {
     fn range(&mut self, mut arguments: Arguments) -> Result<Iterable> {
         let bounds = std::mem::take(&mut arguments.positional);
         let [unroll] = arguments.optional(["unroll"])?;
-        let numbers = bounds.iter().map(|bound| {
-            bound.apply(|bound| self.integer(bound, "a bound of `range`").and(bound.number()))
-        });
+        let numbers = bounds
+            .iter()
+            .map(|bound| bound.apply(|bound| self.integer(bound, "a bound of `range`")));
         let numbers = numbers.collect::<Result<Vec<_>>>()?;
-        let ty = self.typed(&numbers, common_type(&numbers)?);
+        let ty = common_type(&numbers)?;
         let values = numbers
             .iter()
             .zip(&bounds)
@@ -151,7 +150,7 @@ impl Frame<'_, '_> {
             _ => refuse!("`range` takes 1 to 3 arguments"),
         };
         let Some(unroll) = unroll.filter(|unroll| unroll.object != Object::NONE) else {
-            return Ok(Iterable::Range(range.into(), ty, 1));
+            return Ok(Iterable::Range(range, 1));
         };
         unroll.apply(|times| match self.fixed::<u32>(times, "`unroll`")? {
             0 => refuse!("a loop cannot be unrolled 0 times"),
@@ -159,7 +158,7 @@ impl Frame<'_, '_> {
                 "`unroll` asks for over the limit of {MAX_HINTED_COPIES} copies";
                 "the hints of nested loops multiply"
             ),
-            times => Ok(Iterable::Range(range.unroll(times).into(), ty, times)),
+            times => Ok(Iterable::Range(range.unroll(times), times)),
         })
     }
 

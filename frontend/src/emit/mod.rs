@@ -70,8 +70,6 @@ struct Session<'p> {
     /// Those of the unspelled floats in the function being compiled.
     widths: precision::Widths,
     plans: Vec<Plan>,
-    /// Whether `int` leaves a 64-bit number whole.
-    has_wide_integers: bool,
     /// The `float` parameters that an `Origin::Parameter` counts.
     float_parameters: Vec<Span>,
 }
@@ -135,7 +133,6 @@ impl<'p> Session<'p> {
             budget: budget::Budget::default(),
             widths: precision::Widths::AsSpelled,
             plans: Vec::new(),
-            has_wide_integers: false,
             float_parameters: Vec::new(),
         }
     }

@@ -57,7 +57,7 @@ impl Frame<'_, '_> {
             Operand::Value(value) => value,
         };
         if value.dtype() != ty.dtype() {
-            value = self.converted(value, to)?;
+            value = self.b.convert(value, ty.dtype())?;
         }
         let value = self.traced(number, value, to)?;
         Ok(to.tag(match (value.ty(), ty) {
@@ -211,7 +211,7 @@ impl Frame<'_, '_> {
         ) {
             ty = ty.with_dtype(in_arithmetic(ty.dtype()));
         }
-        let to = self.typed(&[a, b], ty).wrapping();
+        let to = self.typed(&[a, b], ty);
         let (mut a, mut b) =
             (left.apply(|_| self.coerce(a, to))?, right.apply(|_| self.coerce(b, to))?);
         if op == BinaryOp::Div && !ty.dtype().is_float() {
@@ -238,11 +238,9 @@ impl Frame<'_, '_> {
         if own.is_float() || counts.is_float() {
             refuse!("a shift needs integers, not floats"; "multiply or divide by a power of two");
         }
-        let model = if literal(value).is_some() && counts.bits() >= 32 { count } else { value };
-        let [value, count] = [(value, model), (count, count)].map(|(operand, model)| {
-            let ty = form.with_dtype(in_arithmetic(own_type(model).dtype()));
-            self.coerce(operand, self.typed(&[model], ty).wrapping())
-        });
+        let dtype = if literal(value).is_some() && counts.bits() >= 32 { counts } else { own };
+        let [value, count] = [(value, dtype), (count, counts)]
+            .map(|(operand, dtype)| self.coerce(operand, form.with_dtype(in_arithmetic(dtype))));
         Ok(self.b.binary(op, value?, count?)?)
     }
 

@@ -1,15 +1,13 @@
-//! Finds whether a number that nobody gave a width meets one of 64 bits.
+//! Compiles a kernel again if a float that nobody gave a width may meet an `f64`.
 //!
 //! A kernel is first compiled with every `f32` taken as spelled. Only if it has one, and converts
 //! something to an `f64`, is it traced. Only if that finds floats which need 64 bits is it compiled a
-//! third time, with those. Likewise only if `int` cuts a 64-bit number is it compiled with such
-//! integers left whole, which counts only if one is widened again.
+//! third time, with those.
 
 use oven_dialect::builder::{DType, Function, Operand, Type, Value};
 
 use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
-use crate::object::Object;
 use crate::precision::{Origin, Typed};
 use crate::typing::own_type;
 use crate::widths::{self, Failure, MAX_SIZE, Trace};
@@ -44,66 +42,44 @@ pub(super) struct Meetings {
     has_f32: bool,
     /// Another type has been converted to `f64`, or the annotation `float` has been given one.
     meets_f64: bool,
-    /// `int` or its kin has been given a 64-bit number.
-    cuts_integer: bool,
-    /// What came of that has met a 64-bit type, or it was an annotation.
-    widens_integer: bool,
 }
 
 impl Session<'_> {
-    /// Compiles a kernel or an exported function, with its unspelled numbers in 32 or in 64 bits.
+    /// Compiles a kernel or an exported function, with its unspelled floats in 32 or in 64 bits.
     pub(super) fn in_needed_width(
         &mut self,
         compile: impl Fn(&mut Self) -> Result<Version>,
     ) -> Result<Function> {
-        let version = self.with_needed_floats(&compile).and_then(|narrow| {
-            if !narrow.meetings.cuts_integer {
-                return Ok(narrow);
-            }
-            self.has_wide_integers = true;
-            let wide = self.again(compile)?;
-            Ok(if wide.meetings.widens_integer { wide } else { narrow })
-        });
-        (self.widths, self.has_wide_integers) = (Widths::AsSpelled, false);
-        Ok(version?.function)
-    }
-
-    /// Only the longer of a kernel's compilations is charged.
-    fn again<T>(&mut self, compile: impl FnOnce(&mut Self) -> T) -> T {
-        let steps = self.budget.refund();
-        let outcome = compile(self);
-        let later_steps = self.budget.refund();
-        self.budget.charge(steps.max(later_steps));
-        outcome
-    }
-
-    /// Leaves `widths` as the version needs it.
-    fn with_needed_floats(
-        &mut self,
-        compile: &impl Fn(&mut Self) -> Result<Version>,
-    ) -> Result<Version> {
         let mark = self.reports.len();
         let narrow = compile(self);
         // An error, such as a literal too large for an `f32`, may come of the width.
         if narrow.as_ref().is_ok_and(|it| !(it.meetings.has_f32 && it.meetings.meets_f64))
             || self.budget.overrun.is_some()
         {
-            return narrow;
+            return Ok(narrow?.function);
         }
         let errors = self.reports.split_off(mark);
-        self.widths = Widths::Traced;
-        match self.again(compile).and_then(|traced| self.plan(&traced.trace)) {
-            Ok(plan @ Some(_)) => {
-                self.widths = Widths::Planned(plan);
-                self.again(compile)
-            }
+        let traced = self.again(Widths::Traced, &compile);
+        let version = match traced.and_then(|traced| self.plan(&traced.trace)) {
+            Ok(plan @ Some(_)) => self.again(Widths::Planned(plan), &compile),
             Err(fault) if narrow.is_ok() => Err(fault),
             _ => {
-                self.widths = Widths::AsSpelled;
                 self.reports.splice(mark.., errors);
                 narrow
             }
-        }
+        };
+        Ok(version?.function)
+    }
+
+    /// Only the longest of a kernel's compilations is charged.
+    fn again<T>(&mut self, widths: Widths, compile: impl FnOnce(&mut Self) -> T) -> T {
+        let steps = self.budget.refund();
+        self.widths = widths;
+        let outcome = compile(self);
+        self.widths = Widths::AsSpelled;
+        let later_steps = self.budget.refund();
+        self.budget.charge(steps.max(later_steps));
+        outcome
     }
 
     fn plan(&mut self, kernel: &Trace) -> Result<Option<usize>> {
@@ -166,34 +142,11 @@ impl Frame<'_, '_> {
         Widths::Planned(self.session.plans[plan].calls.get(&self.site(self.current, None)).copied())
     }
 
-    /// The type that `int` or its kin gives the number, which an `i32` is to show.
-    pub(super) fn plain_integer(&self, number: Operand, ty: Type) -> Typed {
-        let Operand::Value(value) = number else { return ty.into() };
-        let is_cut = value.dtype().bits() == 64;
-        self.note_meetings(Meetings { cuts_integer: is_cut, ..Meetings::default() });
-        let origin = match Typed::of(value).origin {
-            _ if !(is_cut && self.session.has_wide_integers) => Origin::Spelled,
-            Origin::Rounded => Origin::Rounded,
-            _ if value.dtype().is_float() => Origin::Rounded,
-            _ => Origin::Integer,
-        };
-        Typed { ty, origin }
-    }
-
-    /// The type that the annotation `kind` gives the number. `int` and `float` never narrow it.
-    pub(super) fn annotated_type(&self, number: Operand, ty: Type, kind: &Object) -> Typed {
-        let (given, mut meetings) = (own_type(number).dtype(), Meetings::default());
-        let ty = if *kind == Object::INT {
-            meetings.widens_integer = matches!(number, Operand::Value(_)) && given.bits() == 64;
-            self.plain_integer(number, ty)
-        } else if kind.is_plain_float() {
-            meetings.meets_f64 = given == DType::F64;
-            self.typed(&[number], ty)
-        } else {
-            ty.into()
-        };
-        self.note_meetings(meetings);
-        ty
+    /// The type that the annotation `float` gives the number, which it never narrows.
+    pub(super) fn annotated_float(&self, number: Operand, ty: Type) -> Typed {
+        let meets_f64 = own_type(number).dtype() == DType::F64;
+        self.note_meetings(Meetings { has_f32: false, meets_f64 });
+        self.typed(&[number], ty)
     }
 
     /// The number in the very type that it shows, for where its bits matter.
@@ -210,19 +163,10 @@ impl Frame<'_, '_> {
         Typed { ty, origin: Origin::Parameter(number) }
     }
 
-    /// The value, or each lane, in the type that holds `to`.
-    pub(super) fn converted(&self, mut value: Value, to: Typed) -> Result<Value> {
-        let dtype = to.held().dtype();
-        if Typed::of(value).origin == Origin::Rounded && dtype == DType::I32 {
-            value = self.b.min(self.b.max(value, i32::MIN)?, i32::MAX)?;
-        }
-        Ok(self.b.convert(value, dtype)?)
-    }
-
     /// Every conversion of a number passes here.
     pub(super) fn meet(&self, number: Operand, to: Typed) -> Result<()> {
         let dtype = to.ty.dtype();
-        let mut meetings = Meetings { has_f32: dtype == DType::F32, ..Meetings::default() };
+        let mut meetings = Meetings { has_f32: dtype == DType::F32, meets_f64: false };
         if let Operand::Value(value) = number {
             let Typed { ty, origin } = Typed::of(value);
             if let (Origin::Parameter(number), DType::F64) = (origin, dtype) {
@@ -230,8 +174,6 @@ impl Frame<'_, '_> {
             }
             meetings.has_f32 |= ty.dtype() == DType::F32;
             meetings.meets_f64 = dtype == DType::F64 && ty.dtype() != DType::F64;
-            meetings.widens_integer =
-                origin.is_integer() && !to.origin.is_integer() && to.held().dtype().bits() == 64;
         }
         self.note_meetings(meetings);
         Ok(())
@@ -241,8 +183,6 @@ impl Frame<'_, '_> {
         self.meetings.update(|old| Meetings {
             has_f32: old.has_f32 | new.has_f32,
             meets_f64: old.meets_f64 | new.meets_f64,
-            cuts_integer: old.cuts_integer | new.cuts_integer,
-            widens_integer: old.widens_integer | new.widens_integer,
         });
     }
 }

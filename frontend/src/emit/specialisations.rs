@@ -39,7 +39,7 @@ pub(super) struct Specialisation {
 #[derive(Default)]
 pub(super) struct Cache(HashMap<Key, (Option<Specialisation>, Vec<Report>)>);
 
-type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Moment>, (Widths, bool));
+type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Moment>, Widths);
 
 impl Session<'_> {
     pub(super) fn specialisation(
@@ -49,8 +49,7 @@ impl Session<'_> {
         negatives: &Negatives,
         constexprs: &Constexprs,
     ) -> Result<Specialisation> {
-        let widths = (self.widths, self.has_wide_integers);
-        let key = (id, patterns.to_vec(), negatives.clone(), self.top_level.moment, widths);
+        let key = (id, patterns.to_vec(), negatives.clone(), self.top_level.moment, self.widths);
         if !self.specialisations.0.contains_key(&key) {
             let (mark, range) = (self.reports.len(), self.files.function(id).name.range);
             let outcome = self.specialise(id, patterns, negatives, constexprs);

@@ -108,8 +108,7 @@ impl Frame<'_, '_> {
                 let lane = index.apply(|lane| self.lane_number(vector, lane))?;
                 // A float that has a width gives it to a vector that has none.
                 let (own, number) = (Typed::of(vector), value.apply(Object::number)?);
-                let is_float = vector.dtype().is_float();
-                let ty = if is_float { self.typed(&[vector.into(), number], own.ty) } else { own };
+                let ty = self.typed(&[vector.into(), number], own.ty);
                 let new = self.stored(value, Typed { ty: own.ty.dtype().into(), ..ty })?;
                 let changed = self.b.with_lane(self.coerce(vector.into(), ty)?, lane, new)?;
                 self.name_vector(changed, lane, base)?;
@@ -146,14 +145,11 @@ impl Frame<'_, '_> {
         })
     }
 
-    /// A scalar integer, in the type that holds it. `role` names it in the error.
+    /// A scalar integer. `role` names it in the error.
     pub(super) fn integer(&self, object: &Object, role: &str) -> Result<Operand> {
         let number = object.number()?;
         match own_type(number) {
-            Type::Scalar(dtype) if dtype.is_integer() => Ok(match number {
-                Operand::Value(value) => Typed::from(value.ty()).tag(value).into(),
-                literal => literal,
-            }),
+            Type::Scalar(dtype) if dtype.is_integer() => Ok(number),
             Type::Scalar(DType::Bool) => {
                 refuse!("{role} must be an integer, not a bool"; "convert it with `int(x)`")
             }

@@ -129,9 +129,8 @@ impl Frame<'_, '_> {
             return Err(fault.help(help).at(sum.span));
         }
         // A sum that nobody gave a width takes it from the factors.
-        let own = Typed::of(addend);
-        let dtype = match own.origin {
-            Origin::Spelled | Origin::Rounded | Origin::Integer => own.ty.dtype(),
+        let dtype = match Typed::of(addend).origin {
+            Origin::Spelled => addend.dtype(),
             _ if right.dtype() == DType::F64 => DType::F64,
             _ => DType::F32,
         };

@@ -41,7 +41,7 @@ class i16(_Scalar):
 
 
 class i32(_Scalar):
-    """A signed integer of 32 bits. Unlike `int`, it always narrows a number of 64."""
+    """A signed integer of 32 bits."""
 
     _on_host = np.int32
 

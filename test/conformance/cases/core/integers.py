@@ -57,11 +57,7 @@ def shifts(a: ol.ptr[ol.i32], b: ol.ptr[ol.i32], out: ol.ptr[ol.i64]):
 def against_u64(a: ol.ptr[ol.i64], b: ol.ptr[ol.u64], out: ol.ptr[int]):
     t = ol.get_tid_x()
     x, y = a[t], b[t]
-    out[3 * t], out[3 * t + 1], out[3 * t + 2] = (
-        comparisons(x, y),
-        comparisons(y, ol.i32(x)),
-        ~(x < y),
-    )
+    out[3 * t], out[3 * t + 1], out[3 * t + 2] = comparisons(x, y), comparisons(y, int(x)), ~(x < y)
 
 
 @ol.kernel

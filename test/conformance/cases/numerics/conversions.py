@@ -78,11 +78,10 @@ def cases() -> Iterator[Launch]:
         2**64,
     ]
     a = np.concatenate([edges(np.float32), np.float32(more)])
-    kinds = ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "i8")
+    kinds = ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "i4")
     rows = [
         [*(clamp(x, k) for k in kinds), x != 0]
-        + [clamp(float(rounded(x)), "i4") for rounded in (np.rint, np.floor)]
-        + [clamp(float(np.ceil(x)), "i8")]
+        + [clamp(float(rounded(x)), "i4") for rounded in (np.rint, np.floor, np.ceil)]
         for x in a.tolist()
     ]
     want = np.array([[v % 2**64 for v in row] for row in rows], np.uint64).view(np.int64)

@@ -10,7 +10,6 @@ from typing import Any
 from . import state
 from .arithmetic import COMPARISONS, FLOAT, INTEGER
 from .dtypes import (
-    WHOLE,
     DType,
     Number,
     boolean,
@@ -21,8 +20,6 @@ from .dtypes import (
     passed_float,
     promote,
     python_float,
-    python_int,
-    rounded_int,
     shown,
     unspelled,
 )
@@ -114,7 +111,6 @@ def per_lane(function: Callable) -> Callable:
 def _meet(source: DType, target: DType) -> None:
     if (source, target) == (passed_float, f64):
         raise Refusal("a float parameter has 32 bits, but meets an f64")
-    state.widens_integer |= source in WHOLE and target not in WHOLE and target.bits == 64
     if target is f64 and (source is python_float or source.kind != "f"):
         state.meetings.add(state.statement)
     is_narrowed = (source, target) == (python_float, passed_float)
@@ -128,8 +124,8 @@ def convert(value: Scalar | Number, dtype: DType) -> Scalar:
     if isinstance(value, Scalar):
         if state.thread is None:
             _meet(value.dtype, dtype)
-        if (value.dtype, dtype) == (rounded_int, i32):
-            return Scalar(i32, min(max(value.value, i32.low), i32.high))
+        if value.dtype is python_float and dtype.kind in "iu":
+            value = operand(value, python_float)
         return Scalar(dtype, value.value if value.dtype is dtype else dtype.cast(value.value))
     if not isinstance(value, CONSTANTS):
         raise Refusal(f"cannot convert this value to {dtype}")
@@ -144,22 +140,6 @@ def float_type(value: Any) -> DType:
 
 def to_float(value: Any) -> Any:
     return convert(value, float_type(value))
-
-
-def integer_type(value: Any) -> DType:
-    """What `int` means for this value."""
-    if not (isinstance(value, Operand) and value.dtype.bits == 64):
-        return i32
-    if value.dtype is python_float and not state.has_wide_floats():
-        return i32
-    state.cuts_integer = True
-    if not state.has_wide_integers:
-        return i32
-    return rounded_int if value.dtype.kind == "f" or value.dtype is rounded_int else python_int
-
-
-def to_integer(value: Any) -> Any:
-    return convert(value, integer_type(value))
 
 
 def operand(value: Scalar | Number, dtype: DType) -> Scalar:
@@ -222,7 +202,7 @@ def _shift(name: str, value: Any, count: Any) -> Scalar:
     if "f" in (common_type([value]).kind, count.dtype.kind):
         raise Refusal("a shift needs integers")
     dtype = count.dtype if is_literal(value) and count.dtype.bits >= 32 else common_type([value])
-    dtype = {boolean: i32, rounded_int: python_int}.get(dtype, dtype)
+    dtype = i32 if dtype is boolean else dtype
     return Scalar(dtype, dtype.wrap(INTEGER[name](adopt(value, dtype).value, count.value, dtype)))
 
 
@@ -231,9 +211,6 @@ def _compare(name: str, a: Any, b: Any) -> Scalar:
     if not all(isinstance(v, Scalar) and v.dtype.kind != "f" for v in (a, b)):
         dtype = common_type((a, b))
         a, b = operand(a, dtype), operand(b, dtype)
-    elif state.thread is None:
-        _meet(a.dtype, b.dtype)
-        _meet(b.dtype, a.dtype)
     return Scalar(boolean, COMPARISONS[name](a.value, b.value))
 
 
@@ -249,8 +226,6 @@ def apply(name: str, a: Any, b: Any) -> Any:
     dtype = a.dtype if alike else common_type((a, b))
     if dtype is boolean and name not in ("and", "or", "xor", "min", "max"):
         dtype = i32
-    if dtype is rounded_int and name not in ("min", "max"):
-        dtype = python_int
     x, y = operand(a, dtype), operand(b, dtype)
     if dtype.kind == "f":
         if name not in FLOAT:
