@@ -22,7 +22,7 @@ thread_local!(static LOADABLE: RefCell<VecDeque<Box<Kernel>>> = RefCell::default
 
 /// It touches no memory, so any arguments are safe.
 static IMAGE: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let source = Source::python("k.py", "def k(a: int, b: bool): assert b or a != 7");
+    let source = Source::python("k.py", "def k(a: int, b: int): assert b or a != 7");
     let options = Options::new(Emit::So).target("cpu-portable".parse().expect("it is a target"));
     oven::compile(&source, &options).expect("the kernel is valid").bytes
 });

@@ -21,7 +21,8 @@ def plain_number(value: Any, name: str) -> int | float | None:
     if isinstance(value, np.ndarray) and not value.ndim:
         value = value[()]
     if isinstance(value, np.longdouble | Decimal | Fraction):
-        if value == value and math.inf > abs(value) > sys.float_info.max:
+        size: Any = abs(value) if value == value else 0
+        if math.inf > size > sys.float_info.max:
             raise OverflowError(f"`{name}` is {value!s}, which does not fit f64")
         return float(value)
     if isinstance(value, np.ndarray | np.timedelta64 | np.datetime64):

@@ -66,8 +66,10 @@ def test_the_hosts_float_mode_changes_no_constant():
         assert oven.compile(delicate, target="sm_90", cache=False).ptx == plain
 
 
+# Each of malloc's arenas takes 64 MiB of address space, and there are up to eight for a core.
+ON_EIGHT_CORES = {"MALLOC_ARENA_MAX": "64", "RAYON_NUM_THREADS": "8", "OPENBLAS_NUM_THREADS": "1"}
 KERNELS = """
-import atexit, resource, sys, threading, time
+import atexit, os, resource, sys, threading, time
 from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 {}
@@ -93,7 +95,7 @@ x = np.zeros(1024, np.float32)
 def script(python, tmp_path):
     def script(text, before=""):
         (tmp_path / "script.py").write_text(KERNELS.format(before) + text)
-        return python(tmp_path / "script.py", OPENBLAS_NUM_THREADS="1")
+        return python(tmp_path / "script.py", **ON_EIGHT_CORES)
 
     return script
 
@@ -104,6 +106,7 @@ def script(python, tmp_path):
         "reverse[1, 1024](x)",
         "reverse[8, 1024](x)",
         "reverse.check[1, 1024](x)",
+        "reverse[type('Slow', (), {'__index__': lambda _: time.sleep(0.01) or 1})(), 1024](x)",
         "wait[2, 1](np.zeros(1, np.int32))",
         "reverse.with_options(cache=False)[1, 1024](x)",
         "oven.compile(reverse, target='gfx942', cache=False)",
@@ -134,6 +137,25 @@ worker = threading.Thread(target=lambda: go.wait() and reverse[1, 1024](x, 7), d
 worker.start()
 """
     assert script(text, before=hook) == "7.0\n"
+
+
+def test_a_child_forked_while_a_thread_compiles_can_compile(script):
+    text = """
+def work():
+    while True:
+        oven.compile(reverse, target="cpu", cache=False)
+threading.Thread(target=work, daemon=True).start()
+for added in range(4):
+    time.sleep(0.03)
+    if not os.fork():
+        __import__("signal").alarm(60)
+        reverse[1, 1024](x, added)
+        os._exit(int(x[0]))
+    print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert script(text, before="__import__('warnings').simplefilter('ignore')").split() == list(
+        "0123"
+    )
 
 
 def test_64_threads_work_in_8_gb_of_address_space(script):

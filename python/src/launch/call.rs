@@ -44,6 +44,7 @@ impl Launcher {
         given: &Bound<'_, PyAny>,
         action: Action,
     ) -> PyResult<Self> {
+        let _visit = Visit::begin(kernel.py());
         Ok(Self { kernel: kernel.clone().unbind(), action, geometry: Geometry::of(given)? })
     }
 
@@ -116,6 +117,7 @@ impl Launcher {
         shared_bytes: Option<&Bound<'_, PyAny>>,
         is_grid: bool,
     ) -> PyResult<Self> {
+        let _visit = Visit::begin(py);
         let geometry = self.geometry.configured(block, shared_bytes, is_grid)?;
         Ok(Self { kernel: self.kernel.clone_ref(py), action: self.action, geometry })
     }

@@ -1,17 +1,18 @@
 //! Runs one block on one thread. Each gang has a stack of its own, so that it can wait at a barrier.
 
+use std::num::NonZero;
 use std::ops::Range;
+use std::sync::{LazyLock, Mutex};
+use std::thread;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
+use super::MAX_SHARED_BYTES;
 use super::abi::Context;
 use super::memory::Guarded;
 use super::work::Work;
 use crate::{Error, Observer, Result};
-
-/// The most address space that a thread keeps in stacks between launches.
-const MAX_KEPT_BYTES: usize = 64 << 20;
 
 /// Why a gang has stopped.
 pub(super) enum Pause {
@@ -27,15 +28,31 @@ pub(super) enum Pause {
 
 type Gang = Coroutine<(), Pause, (), DefaultStack>;
 
-/// What a thread needs to run blocks. It is kept from one launch to the next.
+/// What a thread needs to run blocks.
 #[derive(Default)]
 pub(super) struct Scratch {
-    shared: Option<(usize, Guarded)>,
+    shared: Option<Guarded>,
     stacks: Vec<DefaultStack>,
     stack_bytes: usize,
 }
 
 impl Scratch {
+    /// Lends one. The process keeps enough for its cores, however many threads have launched.
+    pub(super) fn with<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        static IDLE: Mutex<Vec<Scratch>> = Mutex::new(Vec::new());
+        static MOST_IDLE: LazyLock<usize> =
+            LazyLock::new(|| 2 * thread::available_parallelism().map_or(1, NonZero::get));
+        // A forked child may find the lock held for good, so nobody waits long for it.
+        let idle =
+            || (0..100).find_map(|_| IDLE.try_lock().inspect_err(|_| thread::yield_now()).ok());
+        let mut scratch = idle().and_then(|mut idle| idle.pop()).unwrap_or_default();
+        let (outcome, most) = (work(&mut scratch), *MOST_IDLE);
+        if let Some(mut idle) = idle().filter(|idle| idle.len() < most) {
+            idle.push(scratch);
+        }
+        outcome
+    }
+
     /// Runs the blocks at these positions, in order. `on_poll` is called between two blocks, and now
     /// and then within one.
     ///
@@ -86,10 +103,6 @@ impl Scratch {
         outcome
     }
 
-    pub(super) fn is_worth_keeping(&self) -> bool {
-        self.stacks.len() * self.stack_bytes <= MAX_KEPT_BYTES
-    }
-
     /// Makes sure of the stacks, and returns the shared memory.
     fn prepare(&mut self, work: &Work<'_>) -> Result<*mut u8> {
         if self.stack_bytes < work.stack_bytes {
@@ -102,10 +115,9 @@ impl Scratch {
                     .map_err(|error| Error::System(format!("cannot allocate a stack: {error}")))?,
             );
         }
-        let kept = self.shared.take().filter(|(bytes, _)| *bytes == work.shared_bytes);
         let shared =
-            kept.map_or_else(|| Guarded::new(work.shared_bytes), |(_, shared)| Ok(shared))?;
-        Ok(self.shared.insert((work.shared_bytes, shared)).1.start())
+            self.shared.take().map_or_else(|| Guarded::new(MAX_SHARED_BYTES as usize), Ok)?;
+        Ok(self.shared.insert(shared).start())
     }
 
     /// # Safety

@@ -1,4 +1,4 @@
-//! The functions of the runtime that a kernel calls. Each runs on its gang's stack.
+//! The functions of the runtime that a kernel calls. Each starts on its gang's stack.
 
 use std::ffi::{CStr, c_char};
 use std::ops::ControlFlow;
@@ -39,9 +39,28 @@ impl Context {
 
 /// # Safety
 /// The context must be the one that the running gang was given.
-unsafe fn pause(context: *const Context, reason: Pause) {
+unsafe fn yielder<'y>(context: *const Context) -> &'y Yielder<(), Pause> {
     // SAFETY: such a context's waiter is its gang's yielder.
-    unsafe { &*(*context).waiter.cast::<Yielder<(), Pause>>() }.suspend(reason);
+    unsafe { &*(*context).waiter.cast() }
+}
+
+/// # Safety
+/// As for [`yielder`].
+unsafe fn pause(context: *const Context, reason: Pause) {
+    // SAFETY: the caller makes the same promise.
+    unsafe { yielder(context) }.suspend(reason);
+}
+
+/// A call for the stack that has resumed the gang.
+struct OnThisThread<F>(F);
+
+// SAFETY: it stays on its thread. `on_parent_stack` asks for `Send` only to keep the yielder out.
+unsafe impl<F> Send for OnThisThread<F> {}
+
+impl<T, F: FnOnce() -> T> OnThisThread<F> {
+    fn run(self) -> T {
+        self.0()
+    }
 }
 
 /// Ends the block, and never returns.
@@ -128,8 +147,9 @@ unsafe extern "C" fn probe(
         let observer = &mut *(*context).observer.cast::<&mut Observer<'_>>();
         let seen =
             Probe { site, block: (*context).block_id, warp, lanes, numbers: &*numbers, data };
-        // The kernel's frames cannot be unwound.
-        let error = match catch_unwind(AssertUnwindSafe(|| observer(seen))).map_err(drop) {
+        // The kernel's frames cannot be unwound, and a gang's stack is small.
+        let call = OnThisThread(|| catch_unwind(AssertUnwindSafe(|| observer(seen))).map_err(drop));
+        let error = match yielder(context).on_parent_stack(|| call.run()) {
             Ok(ControlFlow::Continue(())) => return,
             Ok(ControlFlow::Break(())) => None,
             Err(()) => Some(Box::new(Error::System("the observer panicked".into()))),

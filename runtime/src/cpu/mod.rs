@@ -12,7 +12,6 @@ mod watch;
 mod work;
 mod workers;
 
-use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -29,11 +28,12 @@ use work::Work;
 /// The limit of the GPU that has the most.
 const MAX_SHARED_BYTES: u64 = 227 << 10;
 
-/// The stack for the functions of the runtime and of the C library, and for an observer.
-const CALLEE_BYTES: usize = 256 << 10;
-const OBSERVER_BYTES: usize = 1 << 20;
+/// The stack for the functions of the runtime and of the C library.
+const CALLEE_BYTES: usize = 128 << 10;
 /// A slot in a frame has at most 64 bytes, and the code that fills it at least 6.
 const FRAME_BYTES_PER_CODE_BYTE: usize = 11;
+/// Long code uses its slots again.
+const MAX_SPILLED_BYTES: usize = 8 << 20;
 
 pub(crate) struct Processor {
     /// Portable code calls it for `fma` and for rounding.
@@ -109,7 +109,8 @@ impl backend::Module for Module {
             (std::mem::transmute::<*const u8, Entry>(symbol("kernel")?), *record, texts)
         };
         let texts = String::from_utf8_lossy(texts).split('\0').map(String::from).collect();
-        let frames = record.private_bytes as usize + FRAME_BYTES_PER_CODE_BYTE * self.code_bytes;
+        let spilled = (FRAME_BYTES_PER_CODE_BYTE * self.code_bytes).min(MAX_SPILLED_BYTES);
+        let frames = record.private_bytes as usize + spilled;
         let stack_bytes = (frames + CALLEE_BYTES).next_multiple_of(CALLEE_BYTES);
         Ok(Box::new(Kernel { entry, record, texts, stack_bytes, _module: self }))
     }
@@ -155,8 +156,7 @@ impl backend::Kernel for Kernel {
         observer: &mut Observer<'_>,
         interrupt: &mut Interrupt<'_>,
     ) -> Result<()> {
-        let mut work = self.work(launch, arguments)?;
-        work.stack_bytes += OBSERVER_BYTES;
+        let work = self.work(launch, arguments)?;
         // SAFETY: the caller vouches for the arguments.
         unsafe { run_here(&work, observer, interrupt) }
     }
@@ -215,14 +215,10 @@ unsafe fn run(
     observer: &mut Observer<'_>,
     on_poll: Option<&mut dyn FnMut()>,
 ) -> Result<()> {
-    thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
-    // It is taken out, since a poll may launch another kernel. A thread that is ending has none.
-    let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
     let _mode = DefaultFloatMode::enter();
     // SAFETY: the caller makes the same promise.
-    let outcome = unsafe { scratch.run(work, work.blocks(workers), observer, on_poll) };
-    if scratch.is_worth_keeping() {
-        _ = SCRATCH.try_with(|kept| kept.set(scratch));
-    }
+    let outcome = Scratch::with(|scratch| unsafe {
+        scratch.run(work, work.blocks(workers), observer, on_poll)
+    });
     outcome.inspect_err(|_| work.stop())
 }

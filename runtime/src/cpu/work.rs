@@ -22,7 +22,6 @@ pub(super) struct Work<'k> {
     pub(super) gangs: u32,
     pub(super) block_size: [u32; 3],
     pub(super) grid_size: [u32; 3],
-    pub(super) shared_bytes: usize,
     /// For each gang. Only the pages that it touches cost memory.
     pub(super) stack_bytes: usize,
     /// Whether a block has failed, or the caller has interrupted the launch.
@@ -47,7 +46,6 @@ impl<'k> Work<'k> {
             gangs: kernel.record.gangs_in(launch.block),
             block_size: launch.block,
             grid_size: launch.grid,
-            shared_bytes: kernel.record.static_shared_bytes as usize + launch.shared_bytes as usize,
             stack_bytes: kernel.stack_bytes,
             is_stopped: AtomicBool::new(false),
             next_block: AtomicU64::new(0),

@@ -47,7 +47,7 @@ fn read<'py>(
     let (plain, hook) = (torch.getattr(intern!(py, "Tensor"))?, intern!(py, "__torch_dispatch__"));
     if !class.is(&plain) && !class.getattr(hook)?.is(plain.getattr(hook)?) {
         return Ok(Err(format!(
-            "is a {}, which only stands for its elements; pass a tensor that holds them",
+            "is a {}, whose `__torch_dispatch__` decides what its elements are; pass a plain tensor",
             class.name()?
         )));
     }
