@@ -5,7 +5,7 @@ use std::fmt;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Attribute, Ir, Value};
 use oven_dialect::analysis::{
-    GridUsage, References, SharedLayout, accessed_element, has_narrow_offsets, is_only_read,
+    GridUsage, References, SharedLayout, accessed_element, has_narrow_offsets, is_written,
     needed_alignment,
 };
 use oven_dialect::attributes::{ELEMENT, UNSIGNED};
@@ -82,7 +82,7 @@ fn parameters<'a>(kernel: Function<'a>, references: &References<'a>) -> Vec<Para
                 true => element().map_or(Some(DType::F32), dtype).map(Type::pointer),
                 false => dtype(value.ty()).map(Type::Scalar),
             },
-            is_written: is_pointer && !is_only_read(value, references),
+            is_written: is_pointer && is_written(value, references),
             alignment: if is_pointer { needed_alignment(value, references) } else { 1 },
             has_narrow_offsets: is_pointer && has_narrow_offsets(value, references),
         }

@@ -1,82 +1,49 @@
-//! Follows a pointer or an array to everything that may point into the same memory.
+//! What is done with the memory that a pointer or an array points into.
 
 use std::collections::HashSet;
 
 use oven_bridge::define::Constraint;
-use oven_bridge::ir::{Block, Op, Region, Type, Value};
+use oven_bridge::ir::{Op, Type, Value};
 
 use super::References;
+use super::pointer_flow::{Use, derived_uses, uses_up_to};
 use crate::ops::kinds::Memory;
 use crate::ops::{
-    Address, Advance, CopyAsync, CopyTile, Load, LoadTile, Local, Slice, Store, StoreTile, VLoad,
-    VStore, atomic_element, matrix_of,
+    Address, Advance, AtomicLoad, CopyAsync, CopyTile, Load, LoadTile, Local, Slice, Store,
+    StoreTile, VLoad, VStore, atomic_element, matrix_of,
 };
 use crate::passes::alignment;
 use crate::stock::constant_integer;
 
-/// The values that an op may pass one of its operands on to.
-fn receivers(user: Op<'_>) -> Vec<Value<'_>> {
-    let leaves_region = matches!(user.name(), "scf.yield" | "scf.condition" | "affine.yield");
-    let owner = user.parent().filter(|_| leaves_region).unwrap_or(user);
-    let blocks = owner.regions().into_iter().filter_map(Region::entry).chain(user.successors());
-    let values = blocks.flat_map(Block::arguments).chain(owner.results());
-    values.filter(|value| Memory::accepts(value.ty())).collect()
-}
-
-/// Each use of `root` and of the values that may be derived from it. `enter` names the further
-/// values, such as a callee's parameter, that a use passes it to.
-fn derived_uses<'a>(
-    root: Value<'a>,
-    enter: impl Fn(Op<'a>, usize) -> Option<Value<'a>>,
-) -> Vec<(Op<'a>, usize)> {
-    uses_up_to(root, enter, |_| false)
-}
-
-/// The same, without what lies beyond the ops at which it `stops`.
-fn uses_up_to<'a>(
-    root: Value<'a>,
-    enter: impl Fn(Op<'a>, usize) -> Option<Value<'a>>,
-    stops: impl Fn(Op<'a>) -> bool,
-) -> Vec<(Op<'a>, usize)> {
-    let (mut seen, mut pending, mut uses) = (HashSet::from([root]), vec![root], Vec::new());
-    while let Some(value) = pending.pop() {
-        for (user, position) in value.uses().into_iter().filter(|&(user, _)| !stops(user)) {
-            let next = receivers(user).into_iter().chain(enter(user, position));
-            pending.extend(next.filter(|&next| seen.insert(next)));
-            uses.push((user, position));
-        }
-    }
-    uses
-}
-
-/// The parameter that a call passes one of its operands to.
-fn parameter<'a>(call: Op<'a>, position: usize, references: &References<'a>) -> Option<Value<'a>> {
-    let callee = references.callee(call).filter(|_| call.name() == "func.call")?;
-    callee.body()?.arguments().get(position).copied()
-}
-
 /// The type of the elements that some access through the pointer has.
 pub fn accessed_element<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Type<'a>> {
-    let uses = derived_uses(pointer, |call, position| parameter(call, position, references));
-    uses.into_iter().find_map(|(user, _)| accessed_type(user)).map(Type::scalar)
+    let uses = derived_uses(pointer, Some(references));
+    uses.into_iter().find_map(|it| accessed_type(it.user)).map(Type::scalar)
 }
 
-/// Whether it is certain that nothing is written through the pointer.
+/// Whether something may be written through the pointer.
+pub fn is_written<'a>(pointer: Value<'a>, references: &References<'a>) -> bool {
+    let uses = derived_uses(pointer, Some(references));
+    !uses.into_iter().all(|it| at_most_reads(it) || it.user.is::<AtomicLoad>())
+}
+
+/// Whether it is certain that the pointer serves only plain loads. An atomic load writes nothing,
+/// but it expects that something else does.
 pub fn is_only_read<'a>(pointer: Value<'a>, references: &References<'a>) -> bool {
-    let parameter = |call, position| parameter(call, position, references);
-    derived_uses(pointer, parameter).into_iter().all(|(user, position)| {
-        user.is::<Load>()
-            || user.is::<VLoad>()
-            || user.is::<LoadTile>()
-            || (user.is::<CopyAsync>() || user.is::<CopyTile>()) && position > 0
-            || is_alignment_test(user)
-            || user.is::<Advance>()
-            || user.is::<Slice>()
-            || user.is::<Address>()
-            || matches!(user.dialect(), "scf" | "cf")
-            || matches!(user.name(), "arith.select" | "llvm.addrspacecast" | "func.return")
-            || parameter(user, position).is_some()
-    })
+    derived_uses(pointer, Some(references)).into_iter().all(at_most_reads)
+}
+
+/// Whether the use is a plain load, or touches no memory and gives only pointers that are followed.
+fn at_most_reads(Use { user, position, is_forwarded }: Use<'_>) -> bool {
+    is_forwarded
+        || user.is::<Load>()
+        || user.is::<VLoad>()
+        || user.is::<LoadTile>()
+        || (user.is::<CopyAsync>() || user.is::<CopyTile>()) && position > 0
+        || is_alignment_test(user)
+        || user.is::<Advance>()
+        || user.is::<Slice>()
+        || user.is::<Address>()
 }
 
 /// Whether the op takes only the lowest byte of an address, from which no pointer can be made.
@@ -86,8 +53,8 @@ pub(crate) fn is_alignment_test(op: Op<'_>) -> bool {
 
 /// The largest alignment that an access through the pointer needs.
 pub fn needed_alignment<'a>(pointer: Value<'a>, references: &References<'a>) -> u32 {
-    let uses = derived_uses(pointer, |call, position| parameter(call, position, references));
-    uses.into_iter().filter_map(|(user, _)| accessed_type(user)).map(alignment).max().unwrap_or(1)
+    let uses = derived_uses(pointer, Some(references));
+    uses.into_iter().filter_map(|it| accessed_type(it.user)).map(alignment).max().unwrap_or(1)
 }
 
 /// Whether some access through the pointer has only offsets of 32 bits or fewer, not all constant.
@@ -102,8 +69,8 @@ pub fn has_narrow_offsets<'a>(pointer: Value<'a>, references: &References<'a>) -
     };
     let is_wide =
         |op| offset(op).is_some_and(|it| it.ty().integer_bits().is_none_or(|bits| bits > 32));
-    let uses = uses_up_to(pointer, |call, position| parameter(call, position, references), is_wide);
-    uses.into_iter().any(|(user, _)| offset(user).is_some())
+    let uses = uses_up_to(pointer, Some(references), is_wide);
+    uses.into_iter().any(|it| offset(it.user).is_some())
 }
 
 fn accessed_type(op: Op<'_>) -> Option<Type<'_>> {
@@ -117,16 +84,16 @@ fn accessed_type(op: Op<'_>) -> Option<Type<'_>> {
 
 /// An atomic access that may be made through the pointer.
 pub(crate) fn atomic_on<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Op<'a>> {
-    let uses = derived_uses(pointer, |call, position| parameter(call, position, references));
-    uses.into_iter().map(|(user, _)| user).find(|&user| atomic_element(user).is_some())
+    let uses = derived_uses(pointer, Some(references));
+    uses.into_iter().map(|it| it.user).find(|&user| atomic_element(user).is_some())
 }
 
 /// An op that may carry the array out of its function, or into its loop's next iteration.
 pub(crate) fn escape_of_local(local: Local<'_>) -> Option<Op<'_>> {
     let loops: HashSet<_> = local.ancestors().filter(|&op| is_loop(op)).collect();
     let may_repeat = !loops.is_empty() || is_on_cycle(*local);
-    let uses = derived_uses(local.array(), |_, _| None);
-    uses.into_iter().map(|(user, _)| user).find(|user| match user.name() {
+    let uses = derived_uses(local.array(), None);
+    uses.into_iter().map(|it| it.user).find(|user| match user.name() {
         "func.return" => true,
         "scf.yield" | "scf.condition" | "affine.yield" => {
             user.parent().is_some_and(|parent| loops.contains(&parent))
