@@ -130,10 +130,10 @@ def test_each_specialised_value_has_its_version(cache):
 
 def test_equal_constexprs_of_different_types_differ():
     @ol.kernel(block=1)
-    def square(out: ol.ptr[ol.f64], x: int, K: ol.constexpr):
+    def square(out: ol.ptr[ol.i64], x: int, K: ol.constexpr):
         out[0] = ol.i64(x * K)
 
-    out = np.zeros(1)
+    out = np.zeros(1, np.int64)
     for k, expected in (1, 2**24 + 1), (1.0, 2**24), (np.int64(2), 2**25 + 2):
         square[1](out, 2**24 + 1, k)
         assert out[0] == expected
