@@ -4,7 +4,7 @@
 #   make install          those and shell completions, under PREFIX, which is ~/.local unless given
 #   make wheel            the Python package, in target/wheels
 #   make test             the tests of the compiler, and of the package beside PyTorch and JAX
-#   make test-slow        the slowest execution cases, and more random kernels
+#   make test-slow        the rest of the execution tests, and more random kernels
 #   make lint             formatters in check mode, clippy, ruff and mypy
 #   make bench            the figures of docs/performance.md; needs micromamba
 #   make accuracy         the worst error of each math function, over every f32
@@ -89,7 +89,7 @@ bench: build
 	.venv/bin/python bench/growth.py
 	PYTHONPATH=tools .venv/bin/python bench/gpu_code.py
 	.venv/pocl/bin/python bench/cpu.py
-	.venv/bin/python bench/bounds.py
+	PYTHONPATH=python .venv/bin/python bench/bounds.py
 	oclgrind --data-races .venv/pocl/bin/python bench/check.py
 	PYTHONPATH=python:tools .venv/bin/python bench/launch.py
 	.venv/bin/python bench/tensor_code.py

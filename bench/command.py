@@ -12,9 +12,6 @@ from workloads import Workload
 
 HERE = Path(__file__).resolve().parent
 RELEASE = HERE.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
-LAUNCHES = 15
-# The peers take turns, and each keeps its best median, so that a busy moment harms neither.
-TURNS = 3
 
 
 def output(*command: str | Path) -> str:
@@ -38,16 +35,6 @@ def oven(action: str, name: str, workload: Workload) -> Iterator[tuple[list[str]
                 np.save(file, value)
             command.append(f"{parameter}={file if isinstance(value, np.ndarray) else value}")
         yield [str(word) for word in command], Path(folder)
-
-
-def time_oven(name: str, workload: Workload, threads: int = 0, *flags: str) -> float:
-    """The median of `oven run`, in milliseconds, once its result has been checked."""
-    with oven("run", name, workload) as (command, folder):
-        command += ["--repeat", str(LAUNCHES), "--save", str(folder / "saved"), *flags]
-        environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
-        printed = subprocess.check_output(command, env=environment)
-        workload.check(np.load(folder / "saved" / f"{workload.output}.npy"))
-    return float(printed.split()[-2])
 
 
 def seconds_and_bytes(command: list[str]) -> tuple[float, int]:

@@ -1,15 +1,29 @@
 """Times the CPU target beside PoCL, and prints the tables of docs/performance.md."""
 
 import argparse
+import os
 import subprocess
 from dataclasses import replace
 from statistics import geometric_mean
 
 import numpy as np
 import pyopencl as cl
-from command import LAUNCHES, RELEASE, TURNS, oven, peak_bytes, time_oven
+from command import RELEASE, oven, peak_bytes
 from peer import time_opencl
-from workloads import SIZES, WORKLOADS
+from workloads import SIZES, WORKLOADS, Workload
+
+LAUNCHES = 15
+# The peers take turns, and each keeps its best median, so that a busy moment harms neither.
+TURNS = 3
+
+
+def time_oven(name: str, workload: Workload, threads: int = 0) -> float:
+    with oven("run", name, workload) as (command, folder):
+        command += ["--repeat", str(LAUNCHES), "--save", str(folder / "saved")]
+        environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
+        printed = subprocess.check_output(command, env=environment)
+        workload.check(np.load(folder / "saved" / f"{workload.output}.npy"))
+    return float(printed.split()[-2])
 
 
 def beside_pocl(names: list[str]) -> None:

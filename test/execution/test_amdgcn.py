@@ -7,19 +7,27 @@ import pytest
 from .assemblers import assemble_amdgcn
 from .case import KERNELS
 from .catalog import SOURCES, kernels_in
+from .matrix import marks
 from .routes import AMDGCN_ROUTES, accepting
 from .toolchain import ROOT, run
 
 
-@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
-@pytest.mark.parametrize(
-    ("source", "route"),
-    [
-        pytest.param(source, route, id=f"{source.stem}-{route.__name__}")
-        for source in SOURCES
-        for route in accepting(source, AMDGCN_ROUTES)
-    ],
-)
+def ways(source):
+    routes = accepting(source, AMDGCN_ROUTES)
+    pairs = [(route, chip) for chip in ("gfx942", "gfx1100") for route in routes]
+    return [
+        pytest.param(
+            source,
+            chip,
+            route,
+            id=f"{source.stem}-{route.__name__}-{chip}",
+            marks=marks(source, (route, chip), pairs, 2),
+        )
+        for route, chip in pairs
+    ]
+
+
+@pytest.mark.parametrize(("source", "chip", "route"), [it for each in SOURCES for it in ways(each)])
 def test_assembles_with_no_undefined_symbol(source, chip, route):
     assembled = assemble_amdgcn(route(source, chip), chip)
     assert assembled.kernels >= kernels_in(source)

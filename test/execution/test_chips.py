@@ -8,6 +8,7 @@ import pytest
 
 from .assemblers import assemble_ptx
 from .catalog import SOURCES, kernels_in
+from .matrix import marks
 from .routes import oven, oven_binary
 from .toolchain import ROOT, run
 
@@ -37,8 +38,14 @@ def test_ptxas_accepts_the_ptx_of_each_chip(source):
             assert found >= kernels_in(source), chip
 
 
-@pytest.mark.parametrize("chip", AMD)
-@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+@pytest.mark.parametrize(
+    ("source", "chip"),
+    [
+        pytest.param(source, chip, id=f"{source.stem}-{chip}", marks=marks(source, chip, AMD, 2))
+        for source in SOURCES
+        for chip in AMD
+    ],
+)
 def test_code_object_is_complete(source, chip, tmp_path):
     code = tmp_path / "kernel.hsaco"
     code.write_bytes(oven_binary(source, chip, "hsaco"))

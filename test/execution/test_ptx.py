@@ -9,12 +9,14 @@ from .assemblers import assemble_ptx
 from .case import KERNELS, Case, Output
 from .catalog import CASES, SOURCES, kernels_in
 from .check import check
+from .matrix import marks
 from .routes import (
     PTX_ROUTES,
     accepting,
     lower_oven_to_nvvm,
     oven,
     oven_to_llvm,
+    plugin_nvvm,
     stock_nvvm_with_chip,
 )
 from .simulator import simulate
@@ -26,12 +28,19 @@ WITH_NARROW_FLOATS = [
     for case in CASES
     if case.source.stem == "narrow" or case.kernel in {"halves", "one_ulp", "other_types"}
 ]
+# These run the same passes, so they take turns.
+SIMILAR_ROUTES = lower_oven_to_nvvm, plugin_nvvm, oven_to_llvm
+
+
+def pace(source, route):
+    similar = accepting(source, SIMILAR_ROUTES)
+    return marks(source, route, similar) if route in similar else []
 
 
 @pytest.mark.parametrize(
     ("source", "route"),
     [
-        pytest.param(source, route, id=f"{source.stem}-{route.__name__}")
+        pytest.param(source, route, id=f"{source.stem}-{route.__name__}", marks=pace(source, route))
         for source in SOURCES
         for route in accepting(source, PTX_ROUTES)
     ],
@@ -43,7 +52,9 @@ def test_ptxas_compiles_every_kernel(source, route):
 @pytest.mark.parametrize(
     ("case", "route"),
     [
-        pytest.param(case, route, id=f"{case.name}-{route.__name__}")
+        pytest.param(
+            case, route, id=f"{case.name}-{route.__name__}", marks=pace(case.source, route)
+        )
         for case in CASES
         for route in accepting(case.source, PTX_ROUTES)
     ],
