@@ -85,8 +85,7 @@ impl Source {
         let emit = emit.map(str::parse).transpose().map_err(PyValueError::new_err)?;
         let emit = emit.or(target.map(Target::loadable)).unwrap_or(Emit::Mlir);
         let options = settings.options(emit, target)?;
-        let source = self.0.clone();
-        let compiled = background::compile(py, move || oven::compile(&source, &options))?;
+        let compiled = background::compile_here(py, || oven::compile(&self.0, &options))?;
         diagnostics::warn(py, &compiled.warnings)?;
         Ok((emit.to_string(), compiled.bytes))
     }

@@ -117,13 +117,11 @@ def test_ctrl_c_ends_a_trial():
 
 
 SLOW = """
-import os, signal, oven
-source = '''
-import oven.language as ol
+import os, signal, numpy, oven.language as ol
+@ol.kernel
 def k(x: ol.ptr):
     for j in ol.static_range(30):
         x[ol.get_tid_x() * j] += ol.exp(x[j])
-'''
 def interrupt_once_compiling(*_):
     if len(os.listdir("/proc/self/task")) > 1:
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
@@ -131,11 +129,12 @@ def interrupt_once_compiling(*_):
 signal.signal(signal.SIGALRM, interrupt_once_compiling)
 signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
 try:
-    oven.compile(source, target="cpu-avx2", cache=False)
+    k[1, 32](numpy.zeros(1024, numpy.float32))
 except KeyboardInterrupt:
     print(len(os.listdir("/proc/self/task")) > 1)
 """
 
 
-def test_ctrl_c_does_not_wait_for_the_compiler_and_python_exits_cleanly(python):
-    assert python("-c", SLOW, OPENBLAS_NUM_THREADS="1") == "True\n"
+def test_ctrl_c_does_not_wait_for_the_compiler_and_python_exits_cleanly(python, tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW)
+    assert python(tmp_path / "slow.py", OPENBLAS_NUM_THREADS="1") == "True\n"

@@ -1,5 +1,6 @@
 //! `oven run`.
 
+use std::io;
 use std::path::PathBuf;
 
 use crate::Kernel;
@@ -86,6 +87,11 @@ impl Run {
             }
             other => other.into(),
         })?;
+        // A GPU's driver prints through C's buffer, and takes no notice of a failure.
+        // SAFETY: null stands for every stream.
+        if unsafe { libc::fflush(std::ptr::null_mut()) } != 0 {
+            return Err(Failure::System(format!("cannot print: {}", io::Error::last_os_error())));
+        }
         self.report(&prepared, &buffers)?;
         self.launching.median(launch)?.map_or(Ok(()), |line| print(&line))
     }

@@ -61,6 +61,11 @@ impl Compilation {
         COMPILATIONS.fetch_add(1, SeqCst);
         Self(())
     }
+
+    /// It ends with the work, before the thread may come to rest.
+    pub(crate) fn during<T>(self, work: impl FnOnce() -> T) -> T {
+        work()
+    }
 }
 
 impl Drop for Compilation {
