@@ -1,6 +1,7 @@
 """`oven run --device cuda|hip` and `oven info`, on the stand-in drivers and without any."""
 
 import re
+import subprocess
 from ctypes.util import find_library
 from pathlib import Path
 
@@ -52,6 +53,16 @@ def test_cuda_prints_saves_and_times(launch, tmp_path):
     assert summary == "y: f32[4] = [0.0, 2.0, 4.0, 6.0]"
     assert "median" in time
     np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), [0, 2, 4, 6])
+
+
+def test_a_line_that_the_driver_cannot_write_is_an_error(tmp_path, drivers):
+    (tmp_path / "k.py").write_text("def k(n: int):\n    print(n)\n")
+    command = [find("oven"), "run", tmp_path / "k.py", "--device=cuda", "--grid=1", "--block=1"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [*command, "n=1"], stdout=full, stderr=subprocess.PIPE, env={"LD_LIBRARY_PATH": drivers}
+        )
+    assert (done.returncode, b"cannot print: No space left" in done.stderr) == (1, True)
 
 
 def test_hip_accepts_the_code_and_the_arguments(launch):
