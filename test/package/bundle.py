@@ -66,7 +66,7 @@ def write(folder):
         kernels = {name: export(*instance) for name, instance in INSTANCES.items()}
         kernels |= benchmark_kernels()
         Path(staged, "kernels.pickle").write_bytes(pickle.dumps(kernels))
-        shutil.make_archive(folder / "data/python", "gztar", staged)
+        shutil.make_archive(folder / "data/python", "xztar", staged)
     for home, scripts in SCRIPTS.items():
         for script in scripts.split():
             shutil.copy(ROOT / home / f"{script}.py", folder)

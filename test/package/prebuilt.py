@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 FOLDER = tempfile.TemporaryDirectory()
-shutil.unpack_archive(Path(__file__).parent / "data/python.tar.gz", FOLDER.name)
+shutil.unpack_archive(Path(__file__).parent / "data/python.tar.xz", FOLDER.name)
 sys.path.insert(0, FOLDER.name)
 
 from oven import _native  # noqa: E402

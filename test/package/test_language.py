@@ -102,3 +102,17 @@ def test_a_negative_offset_counts_from_the_end_of_an_array():
     ol.store(9, own, -1)
     assert_array_equal(own, [0, 0, 0, 0, 1, 2, 0, 9])
     assert_array_equal(ol.vload(own, -4, limit=5), [1, 0, 0, 0])
+
+
+def test_a_function_of_a_constant_has_the_bits_of_one_of_a_variable():
+    """No stock pass may fold it with the host's library."""
+
+    @ol.kernel(block=1)
+    def both(out: ol.ptr, zero: ol.f32):
+        for k in ol.static_range(16):
+            x = ol.f32(0.3 * (k + 1))
+            out[2 * k], out[2 * k + 1] = ol.exp(x), ol.exp(x + zero)
+
+    out = np.zeros((16, 2), np.float32)
+    both[1](out, 0.0)
+    assert (out[:, 0] == out[:, 1]).all()

@@ -112,15 +112,18 @@ fn opening(unmarked: Unmarked) -> String {
 
 /// From the separation to a module of the llvm dialect for the CPU.
 pub fn to_cpu(simd: Simd) -> String {
-    format!("gpu.module(lower-affine),oven-guard-barriers,{}", unguarded_to_cpu(simd))
+    format!("oven-guard-barriers,{}", unguarded_to_cpu(simd))
 }
 
 /// The same for instrumented kernels, whose faults are the checker's to find.
+///
+/// Math is expanded before `lower-affine`, which would fold it with the host's library.
 pub fn unguarded_to_cpu(simd: Simd) -> String {
     format!(
         "oven-expand-tiles{{cpu={simd}}},\
          oven-expand-collectives,\
          oven-expand-math{{cpu={simd}}},\
+         gpu.module(lower-affine),\
          oven-order-exits{{cpu={simd}}},\
          oven-expand-limits,\
          oven-vectorise{{cpu={simd}}},\

@@ -57,7 +57,11 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         let divergence = || divergence.get_or_init(|| Divergence::of(module, &references));
         let mut doubtful: Vec<_> = Function::kernels_in(module).collect();
         doubtful.retain(|&kernel| {
-            !KernelCode::of(kernel, &references).splits(Scope::Block, divergence).is_empty()
+            // Only the control flow of `scf` can be followed.
+            references
+                .executed_by(*kernel)
+                .all(|op| op.dialect() != "affine" || op.regions().is_empty())
+                && !KernelCode::of(kernel, &references).splits(Scope::Block, divergence).is_empty()
         });
         if doubtful.is_empty() {
             continue;
