@@ -35,6 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // The two linker arguments with which a program or a plugin chooses the shared MLIR.
     println!("cargo::metadata=shared_mlir=-L{built}/shared");
     println!("cargo::metadata=rpath=-Wl,-rpath,{prefix}/lib");
+    println!("cargo::metadata=prefix={prefix}");
 
     println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
     for input in ["cpp", "../cmake", "src/ffi"] {

@@ -2,10 +2,11 @@
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Context, Module};
-use oven_dialect::passes::pipelines::{self, Unmarked};
-use oven_dialect::passes::{self, cpu, device_modules};
-use oven_dialect::{EXTENSION, Processor, allow_approximations};
+use oven_dialect::fast_math::allow_approximations;
 use oven_frontend::Refusal;
+use oven_lowering::pipelines::{self, Unmarked};
+use oven_lowering::target::{Processor, cpu};
+use oven_lowering::{EXTENSION, add_line_info, device_modules, verify_barriers};
 
 use crate::check::Instrumented;
 use crate::source::Kind;
@@ -62,8 +63,8 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
             return Err(module.root().location().error("a check needs exactly one kernel"));
         };
         module.run(pipelines::BEFORE_INSTRUMENTING)?;
-        let plan = passes::instrument(module)?.remove(0);
-        module.run(&pipelines::unguarded_to_cpu(simd))?;
+        let plan = oven_lowering::instrument(module)?.remove(0);
+        module.run(&cpu::unguarded_to_cpu(simd))?;
         signature::attach(module, std::slice::from_ref(&kernel));
         Ok((kernel, plan, codegen::generate_or_recall(module, target, Emit::So, options)?))
     };
@@ -134,7 +135,7 @@ fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kern
     match (options.emit, options.target) {
         (Emit::Mlir, _) => {
             module.verify()?;
-            passes::verify_barriers(module, options.block)?;
+            verify_barriers(module, options.block)?;
             Ok(((module.to_text_with_locations() + "\n").into(), Vec::new()))
         }
         (Emit::Gpu, _) | (_, None) => {
@@ -157,7 +158,7 @@ fn lower_to_stock_ops(
     let chip = options.chip();
     module.run(&pipelines::separation(unmarked))?;
     specialise(module, options)?;
-    passes::verify_barriers(module, None)?;
+    verify_barriers(module, None)?;
     // The expansion adds shared arrays, and accesses that are made only where they are aligned.
     let signatures = kernel::signatures(module);
     module.run(&pipelines::expansion(chip))?;
@@ -179,7 +180,6 @@ fn separate(module: &mut Module<'_>, options: &Options) -> Result<Vec<Kernel>, F
     let symbols = cpu::symbols_of(kernels.iter().map(|kernel| kernel.name.as_str()));
     for (kernel, symbol) in kernels.iter_mut().zip(symbols) {
         kernel.symbol = symbol;
-        kernel.static_shared_bytes += std::mem::take(&mut kernel.extra_shared_bytes);
     }
     Ok(kernels)
 }
@@ -195,8 +195,8 @@ fn lower_to_llvm_dialect(
         ),
         Processor::Cpu(simd) => {
             let kernels = separate(module, options)?;
-            passes::verify_barriers(module, None)?;
-            (kernels, pipelines::to_cpu(simd))
+            verify_barriers(module, None)?;
+            (kernels, cpu::to_cpu(simd))
         }
         Processor::AnyGpu => return Err(module.root().location().error("code needs a target")),
     };
@@ -206,7 +206,7 @@ fn lower_to_llvm_dialect(
     module.run(&rest)?;
     signature::attach(module, &kernels);
     if options.line_info {
-        passes::add_line_info(module, options.processor())?;
+        add_line_info(module, options.processor())?;
     }
     Ok(kernels)
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use oven_bridge::ir::Context;
-use oven_dialect::EXTENSION;
+use oven_lowering::EXTENSION;
 
 /// A context frees no attribute or location, so it is retired after this much work.
 const WORKING_LIFE: Duration = Duration::from_millis(500);

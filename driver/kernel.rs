@@ -4,14 +4,14 @@ use std::fmt;
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Attribute, Ir, Value};
+use oven_dialect::Function;
 use oven_dialect::analysis::{
-    GridUsage, References, SharedLayout, accessed_element, has_narrow_offsets, is_written,
-    needed_alignment,
+    GridUsage, References, accessed_element, has_narrow_offsets, is_written, needed_alignment,
 };
 use oven_dialect::attributes::{ELEMENT, UNSIGNED};
 use oven_dialect::builder::{DType, Type};
-use oven_dialect::passes::device_modules;
-use oven_dialect::{Function, Processor};
+use oven_lowering::target::Processor;
+use oven_lowering::{SharedLayout, device_modules};
 
 /// What a loader needs to know about a compiled kernel.
 #[derive(Debug, Clone, PartialEq, Eq)]

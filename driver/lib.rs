@@ -43,8 +43,9 @@ pub use emit::Emit;
 pub use kernel::{Kernel, Parameter};
 pub use options::Options;
 pub use oven_bridge::{Report, Severity, SourcePosition};
-pub use oven_dialect::{Chip, builder};
+pub use oven_dialect::builder;
 pub use oven_frontend::{Define, language_names};
+pub use oven_lowering::target::Chip;
 pub use source::{Excerpt, Source};
 pub use target::{InstructionSet, Target};
 

@@ -1,6 +1,6 @@
 use oven_dialect::attributes::check_block_shape;
-use oven_dialect::{Chip, Processor};
 use oven_frontend::Define;
+use oven_lowering::target::{Chip, Processor};
 
 use crate::{Cache, Emit, Target};
 
@@ -49,8 +49,8 @@ impl Options {
     /// Compiles for this target.
     pub fn target(mut self, target: Target) -> Self {
         self.frontend.platform = Some(match target {
-            Target::Gpu(chip) if chip.is_nvidia() => "cuda",
-            Target::Gpu(_) => "hip",
+            Target::Gpu(Chip::Nvidia(_)) => "cuda",
+            Target::Gpu(Chip::Amd(_)) => "hip",
             Target::Cpu(_) => "cpu",
         });
         Self { target: Some(target), ..self }
@@ -143,10 +143,10 @@ impl Options {
             Emit::So => (matches!(self.target, Some(Target::Cpu(_))), "the target cpu"),
             Emit::Llvm => (self.target.is_some(), "a target, such as sm_90 or gfx942"),
             Emit::Ptx | Emit::Cubin => {
-                (chip.is_some_and(Chip::is_nvidia), "an NVIDIA target, such as sm_90")
+                (matches!(chip, Some(Chip::Nvidia(_))), "an NVIDIA target, such as sm_90")
             }
             Emit::Amdgcn | Emit::Hsaco => {
-                (chip.is_some_and(Chip::is_amd), "an AMD target, such as gfx942")
+                (matches!(chip, Some(Chip::Amd(_))), "an AMD target, such as gfx942")
             }
         };
         if fits { Ok(()) } else { Err(format!("{emit} output needs {wanted}")) }

@@ -7,8 +7,8 @@ use oven_bridge::ir::{Builder, Ir, Op};
 use oven_dialect::analysis::{self, References};
 use oven_dialect::attributes::{BLOCK, KERNEL, RESTRICT, UNCHECKED};
 use oven_dialect::builder::{DType, Number};
-use oven_dialect::stock::Stock;
 use oven_frontend::no_such_kernel;
+use oven_stock::Stock;
 
 use crate::Options;
 use crate::kernel::outlined;

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use oven_dialect::{Chip, Simd};
+use oven_lowering::target::{Chip, Simd, nvidia};
 use oven_runtime::cpu_level;
 
 use crate::Emit;
@@ -67,7 +67,7 @@ impl fmt::Display for Target {
 impl Target {
     /// Every target.
     pub fn all() -> impl Iterator<Item = Self> {
-        Chip::ALL.iter().copied().map(Self::Gpu).chain(CPUS.map(|cpu| Self::Cpu(cpu.1)))
+        Chip::all().map(Self::Gpu).chain(CPUS.map(|cpu| Self::Cpu(cpu.1)))
     }
 
     /// The name that it is parsed from.
@@ -81,8 +81,8 @@ impl Target {
     /// The output that a loader for this target takes.
     pub fn loadable(self) -> Emit {
         match self {
-            Self::Gpu(chip) if chip.is_nvidia() => Emit::Ptx,
-            Self::Gpu(_) => Emit::Hsaco,
+            Self::Gpu(Chip::Nvidia(_)) => Emit::Ptx,
+            Self::Gpu(Chip::Amd(_)) => Emit::Hsaco,
             Self::Cpu(_) => Emit::So,
         }
     }
@@ -96,9 +96,11 @@ impl FromStr for Target {
             return Ok(Self::Cpu(set));
         }
         let chip = match capability(name) {
-            Some(capability) => Chip::newest_for(capability).ok_or_else(|| {
-                format!("{name} is too old; NVIDIA GPUs need {} or later", Chip::OLDEST_NVIDIA)
-            }),
+            Some(capability) => {
+                nvidia::Chip::newest_for(capability).map(Chip::Nvidia).ok_or_else(|| {
+                    format!("{name} is too old; NVIDIA GPUs need {} or later", nvidia::CHIPS[0])
+                })
+            }
             None => name
                 .parse()
                 .map_err(|known| format!("{known}, {}", CPUS.map(|cpu| cpu.0).join(", "))),

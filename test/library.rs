@@ -90,8 +90,8 @@ fn a_file_saved_on_windows_gives_the_same_code() {
 #[test]
 fn threads_compile_at_once_to_the_same_bytes() {
     let for_every_chip = || {
-        let code = |chip: &Chip| compile(TWO_KERNELS, &options(chip.name()).kernel("plain"));
-        Chip::ALL.iter().rev().map(|chip| code(chip).unwrap().bytes).collect::<Vec<_>>()
+        let code = |chip: Chip| compile(TWO_KERNELS, &options(chip.name()).kernel("plain"));
+        Chip::all().map(|chip| code(chip).unwrap().bytes).collect::<Vec<_>>()
     };
     let alone = for_every_chip();
     thread::scope(|scope| {

@@ -5,9 +5,10 @@
 use std::{env, fs};
 
 use oven_bridge::ir::{Context, Module};
-use oven_dialect::{DIALECT, EXTENSION};
+use oven_dialect::DIALECT;
+use oven_lowering::EXTENSION;
 
-const NOTICE: &str = "<!-- `make docs` writes this page from the declarations in dialect/src. -->";
+const NOTICE: &str = "<!-- `make docs` writes this page from the declarations in the source. -->";
 
 fn check_page(name: &str, text: String) {
     let path = format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"));

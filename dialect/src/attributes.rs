@@ -3,12 +3,14 @@
 use oven_bridge::define::{AttributeDefinition, AttributeOwner, Placement, Verdict};
 use oven_bridge::ensure;
 use oven_bridge::ir::{Attribute, Type};
+use oven_stock::func;
 
 use crate::{Function, MAX_BLOCK_THREADS, element_bytes};
 
 const MAX_BLOCK_DEPTH: i64 = 64;
 
-pub(crate) static ALL: &[&AttributeDefinition] =
+/// Every one.
+pub static ALL: &[&AttributeDefinition] =
     &[&KERNEL, &DEVICE, &BLOCK, &RESTRICT, &UNCHECKED, &NAME, &ELEMENT, &UNSIGNED];
 
 /// `oven.kernel`
@@ -148,7 +150,7 @@ fn exported_function<'a>(
     value: Attribute<'a>,
 ) -> Result<Function<'a>, String> {
     without_value(value)?;
-    ensure!(owner.op.name() == "func.func", "belongs on a func.func");
+    ensure!(owner.op.is::<func::Func>(), "belongs on a func.func");
     let function = function(owner)?;
     ensure!(function.body().is_some(), "needs a function with a body");
     ensure!(function.is_public(), "needs a public function");

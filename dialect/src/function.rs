@@ -1,6 +1,7 @@
 use std::ops::Deref;
 
-use oven_bridge::ir::{Attribute, Builder, Op, Type};
+use oven_bridge::ir::{Attribute, Builder, Op, Type, Value};
+use oven_stock::{func, gpu};
 
 use crate::attributes::{BLOCK, KERNEL, NAME};
 
@@ -11,7 +12,7 @@ pub struct Function<'a>(Op<'a>);
 impl<'a> Function<'a> {
     /// The op as a function, if it is one.
     pub fn of(op: Op<'a>) -> Option<Self> {
-        matches!(op.name(), "func.func" | "gpu.func").then_some(Self(op))
+        matches!(op.name(), func::Func | gpu::Func).then_some(Self(op))
     }
 
     /// The function that holds an op.
@@ -31,17 +32,27 @@ impl<'a> Function<'a> {
 
     /// Inserts a public `func.func` whose entry block is empty.
     pub fn build(b: Builder<'a>, name: &str, inputs: &[Type<'a>], results: &[Type<'a>]) -> Self {
-        let op = b
-            .op("func.func")
-            .attribute("sym_name", b.context().string(name))
-            .attribute("function_type", b.context().function_type(inputs, results))
-            .regions(1)
-            .build();
+        let op = *func::Func::build(b, name, b.context().function_type(inputs, results));
         let entry = op.regions()[0].add_block();
         for &ty in inputs {
             entry.add_argument(ty, b.location());
         }
         Self(op)
+    }
+
+    /// Inserts a private `func.func`. `body` takes its parameters, and gives what it returns.
+    pub fn build_private(
+        b: Builder<'a>,
+        name: &str,
+        inputs: &[Type<'a>],
+        results: &[Type<'a>],
+        body: impl FnOnce(Builder<'a>, &[Value<'a>]) -> Vec<Value<'a>>,
+    ) {
+        let function = Self::build(b, name, inputs, results);
+        function.make_private();
+        let entry = function.body().expect("the function was built with a block");
+        let inside = Builder::at_end(entry, b.location());
+        func::Return::build(inside, body(inside, &entry.arguments()));
     }
 
     /// Its name.

@@ -1,27 +1,22 @@
-//! The `oven` dialect: its ops and types, its analyses, and the passes that lower it.
+//! The `oven` dialect: its ops and types, its analyses and its builder.
 
 pub mod analysis;
 mod array_type;
 pub mod attributes;
 pub mod builder;
-mod chip;
+pub mod fast_math;
 mod function;
 pub mod ops;
-pub mod passes;
-mod print_format;
-mod processor;
-mod scalar;
-pub mod stock;
-mod symbols;
+pub mod print_format;
+pub mod symbols;
 
-use oven_bridge::Extension;
 use oven_bridge::define::DialectDefinition;
 
 pub use array_type::{ArrayType, Space, element_bytes};
-pub use chip::{Chip, MAX_BLOCK_THREADS, Vendor};
 pub use function::Function;
-pub use processor::{Processor, Simd};
-pub use scalar::approximate::allow_approximations;
+
+/// The most threads in a block, on every chip.
+pub const MAX_BLOCK_THREADS: u32 = 1024;
 
 /// The dialect.
 pub static DIALECT: DialectDefinition = DialectDefinition {
@@ -44,6 +39,3 @@ pub static DIALECT: DialectDefinition = DialectDefinition {
     types: &[&array_type::ARRAY],
     attributes: attributes::ALL,
 };
-
-/// The dialect and its passes, for a context, a tool or a plugin.
-pub static EXTENSION: Extension = Extension { dialects: &[&DIALECT], passes: passes::ALL };

@@ -19,9 +19,10 @@ pub(crate) enum Operand {
 
 /// A conversion: its flags, width and precision, and its letter.
 #[derive(Clone, Copy)]
-pub(crate) struct Conversion<'f> {
+pub struct Conversion<'f> {
     options: &'f str,
-    pub(crate) letter: char,
+    /// Its last character.
+    pub letter: char,
 }
 
 impl Conversion<'_> {
@@ -39,16 +40,17 @@ impl Conversion<'_> {
     }
 
     /// The width of a conversion that has no precision, or 0.
-    pub(crate) fn width(self) -> usize {
+    pub fn width(self) -> usize {
         self.options.trim_start_matches(FLAGS).parse().unwrap_or(0)
     }
 
-    pub(crate) fn is_left_aligned(self) -> bool {
+    /// Whether it pads on the right.
+    pub fn is_left_aligned(self) -> bool {
         self.options.contains('-')
     }
 
     /// As C spells it for a `long long`, a `double` or a string.
-    pub(crate) fn in_c(self) -> String {
+    pub fn in_c(self) -> String {
         match self.letter {
             'b' => format!("%{}s", self.options),
             letter if self.takes(Operand::Float) => format!("%{}{letter}", self.options),
@@ -59,19 +61,21 @@ impl Conversion<'_> {
 
 /// A part of a format.
 #[derive(Clone, Copy)]
-pub(crate) enum Piece<'f> {
+pub enum Segment<'f> {
     /// A percent sign in it is still doubled.
     Text(&'f str),
+    /// Where a value goes.
     Value(Conversion<'f>),
 }
 
-pub(crate) fn pieces(format: &str) -> Result<Vec<Piece<'_>>, String> {
+/// Parses a format.
+pub fn segments(format: &str) -> Result<Vec<Segment<'_>>, String> {
     ensure!(!format.contains('\0'), "cannot print a NUL character");
-    let (mut pieces, mut rest) = (Vec::new(), format);
+    let (mut segments, mut rest) = (Vec::new(), format);
     while let Some((text, after)) = rest.split_once('%') {
-        pieces.push(Piece::Text(text));
+        segments.push(Segment::Text(text));
         if let Some(after) = after.strip_prefix('%') {
-            pieces.push(Piece::Text("%%"));
+            segments.push(Segment::Text("%%"));
             rest = after;
             continue;
         }
@@ -83,26 +87,26 @@ pub(crate) fn pieces(format: &str) -> Result<Vec<Piece<'_>>, String> {
             return Err(format!("has the unknown conversion '%{shown}'"));
         };
         let options = &after[..after.len() - end.len()];
-        pieces.push(Piece::Value(Conversion { options, letter }));
+        segments.push(Segment::Value(Conversion { options, letter }));
         rest = &end[1..];
     }
-    pieces.push(Piece::Text(rest));
-    Ok(pieces)
+    segments.push(Segment::Text(rest));
+    Ok(segments)
 }
 
-/// The format as C spells it, and its conversions.
-pub(crate) fn parse(format: &str) -> Result<(String, Vec<Conversion<'_>>), String> {
-    let (mut in_c, mut conversions) = (String::new(), Vec::new());
-    for piece in pieces(format)? {
-        match piece {
-            Piece::Text(text) => in_c += text,
-            Piece::Value(conversion) => {
-                in_c += &conversion.in_c();
-                conversions.push(conversion);
-            }
-        }
-    }
-    Ok((in_c, conversions))
+/// The format as C spells it.
+pub fn in_c(segments: &[Segment<'_>]) -> String {
+    let spell = |segment: &Segment<'_>| match *segment {
+        Segment::Text(text) => text.to_owned(),
+        Segment::Value(conversion) => conversion.in_c(),
+    };
+    segments.iter().map(spell).collect()
+}
+
+/// The conversions of a format, in order.
+pub fn conversions<'f>(segments: &[Segment<'f>]) -> Vec<Conversion<'f>> {
+    let conversion = |it: &Segment<'f>| if let Segment::Value(it) = *it { Some(it) } else { None };
+    segments.iter().filter_map(conversion).collect()
 }
 
 fn skip_number(text: &str) -> &str {
@@ -110,7 +114,7 @@ fn skip_number(text: &str) -> &str {
 }
 
 pub(crate) fn check(format: &str, operands: &[Operand]) -> Verdict {
-    let (conversions, count) = (parse(format)?.1, operands.len());
+    let (conversions, count) = (conversions(&segments(format)?), operands.len());
     ensure!(count <= MAX_OPERANDS, "takes at most {MAX_OPERANDS} values, not {count}");
     ensure!(conversions.len() == count, "has {} conversions for {count} values", conversions.len());
     for (position, (conversion, &operand)) in conversions.iter().zip(operands).enumerate() {

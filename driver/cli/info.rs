@@ -45,8 +45,8 @@ fn targets() -> Vec<Row> {
         Row(name.into(), Ok(names.join(" ")))
     };
     vec![
-        row("NVIDIA", |target| matches!(target, Target::Gpu(chip) if chip.is_nvidia())),
-        row("AMD", |target| matches!(target, Target::Gpu(chip) if chip.is_amd())),
+        row("NVIDIA", |target| matches!(target, Target::Gpu(crate::Chip::Nvidia(_)))),
+        row("AMD", |target| matches!(target, Target::Gpu(crate::Chip::Amd(_)))),
         row("CPU", |target| matches!(target, Target::Cpu(_))),
     ]
 }

@@ -61,13 +61,13 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 #[inline]
 pub fn opt_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let overview = c"MLIR's optimizer driver, with Oven\n";
-    workspace::with(|| oven_bridge::opt_main(overview, &oven_dialect::EXTENSION, arguments))
+    workspace::with(|| oven_bridge::opt_main(overview, &oven_lowering::EXTENSION, arguments))
 }
 
 /// Likewise for `oven-lsp-server`, which is `mlir-lsp-server` with the `oven` dialect.
 #[inline]
 pub fn lsp_main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    workspace::with(|| oven_bridge::lsp_main(&oven_dialect::EXTENSION, arguments))
+    workspace::with(|| oven_bridge::lsp_main(&oven_lowering::EXTENSION, arguments))
 }
 
 /// Writes a file as the command does: whole or not at all, and never over Python.

@@ -5,8 +5,7 @@ use std::{iter, slice};
 use llvm_sys::LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorError;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMModuleRef;
-use oven_dialect::Chip;
-use oven_dialect::passes::PRINTF_FORMAT;
+use oven_lowering::target::amd::{CODE_OBJECT_VERSION, PRINTF_FORMAT};
 
 const VERSION_FLAG: &str = "amdhsa_code_object_version";
 
@@ -18,7 +17,7 @@ pub(super) unsafe fn add_metadata(module: LLVMModuleRef) {
     // SAFETY: the module owns its context and its globals, and each string comes with its length.
     unsafe {
         let context = LLVMGetModuleContext(module);
-        let version = Chip::CODE_OBJECT_VERSION.into();
+        let version = CODE_OBJECT_VERSION.into();
         let version =
             LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), version, 0));
         let (key, length) = (VERSION_FLAG.as_ptr().cast(), VERSION_FLAG.len());

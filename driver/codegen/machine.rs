@@ -25,7 +25,10 @@ impl Machine {
                 return Self {
                     triple: chip.triple().into(),
                     cpu: chip.name().into(),
-                    features: chip.features(),
+                    features: match chip {
+                        crate::Chip::Nvidia(it) => format!("+ptx{}", it.ptx_version),
+                        crate::Chip::Amd(it) => it.features().into(),
+                    },
                     passes: if chip.is_nvidia() { Passes::PTX } else { Passes::STOCK },
                 };
             }

@@ -8,7 +8,7 @@ pub(crate) mod tools;
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Module, Op};
-use oven_dialect::{Chip, Vendor};
+use oven_lowering::target::{Chip, nvidia};
 
 use crate::{Emit, Options, Target, signature};
 pub use llvm::LlvmModule;
@@ -82,7 +82,7 @@ fn ptx(module: &Module<'_>, chip: Chip) -> Result<Vec<u8>, Failure> {
         let code = machine_code(module, &machine, FileKind::Assembly)?;
         Ok([with_safe_file_names(code), signature::as_ptx_comment(module).into()].concat())
     };
-    let Vendor::Nvidia { ptx_version: oldest } = chip.vendor() else {
+    let Chip::Nvidia(&nvidia::Chip { ptx_version: oldest, .. }) = chip else {
         return Err(format!("{chip} has no PTX").into());
     };
     let failure = match at(oldest) {

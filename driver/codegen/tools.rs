@@ -8,7 +8,7 @@ use std::process::Command;
 use std::thread;
 
 use oven_bridge::backend::link_elf;
-use oven_dialect::Chip;
+use oven_lowering::target::Chip;
 use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::{ioctl_fionread, retry_on_intr};

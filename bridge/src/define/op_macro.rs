@@ -57,15 +57,13 @@ macro_rules! ops {
         $visibility static $group: &[&$crate::define::OpDefinition] = &[$($op::definition()),+];
 
         $(
-            $(#[doc = $doc])+
-            #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-            pub struct $op<'a>($crate::ir::Op<'a>);
+            $crate::typed_op!($(#[doc = $doc])+ $op, $name, |op| $op::definition().defines(op));
 
             #[allow(unused, non_camel_case_types, non_upper_case_globals)]
             const _: () = {
                 use $crate::define::{
                     AttributeField, AttributeKind, Effect, EffectKind, Folded, OpDefinition,
-                    OperandKind, Subject, SubjectKind, TypedOp, ValueField, Verdict,
+                    OperandKind, Subject, SubjectKind, ValueField, Verdict,
                 };
                 use $crate::ir;
 
@@ -99,11 +97,11 @@ macro_rules! ops {
                     },
                     verify: |op| {
                         let verify: &[fn($op<'_>) -> Verdict] = &[$($verify)?];
-                        verify.first().map_or(Ok(()), |verify| verify($op(op)))
+                        verify.first().map_or(Ok(()), |verify| verify($op { op }))
                     },
                     fold: |op| {
                         let fold: &[fn($op<'_>) -> Option<Folded<'_>>] = &[$($fold)?];
-                        fold.first()?($op(op))
+                        fold.first()?($op { op })
                     },
                 };
 
@@ -128,20 +126,20 @@ macro_rules! ops {
                                     .map(|value| (stringify!($attribute), value)),
                             ))+)?
                             $(.results([$($result),+]))?;
-                        Self(op.build())
+                        Self { op: op.build() }
                     }
 
                     $($(
                         #[doc = concat!("The operand `", stringify!($operand), "`.")]
                         pub fn $operand(self) -> <$operand_kind as OperandKind>::Values<'a> {
-                            <$operand_kind as OperandKind>::get(self.0, OperandAt::$operand as usize)
+                            <$operand_kind as OperandKind>::get(self.op, OperandAt::$operand as usize)
                         }
                     )+)?
 
                     $($(
                         #[doc = concat!("The attribute `", stringify!($attribute), "`.")]
                         pub fn $attribute(self) -> <$attribute_kind as AttributeKind>::Value<'a> {
-                            <$attribute_kind>::decode(self.0.attribute(stringify!($attribute)))
+                            <$attribute_kind>::decode(self.op.attribute(stringify!($attribute)))
                                 .expect("the verifier checks the attribute")
                         }
                     )+)?
@@ -149,25 +147,47 @@ macro_rules! ops {
                     $($(
                         #[doc = concat!("The result `", stringify!($result), "`.")]
                         pub fn $result(self) -> ir::Value<'a> {
-                            self.0.result(ResultAt::$result as usize)
+                            self.op.result(ResultAt::$result as usize)
                         }
                     )+)?
                 }
-
-                impl<'a> TypedOp<'a> for $op<'a> {
-                    fn cast(op: ir::Op<'a>) -> Option<Self> {
-                        DEFINITION.defines(op).then_some(Self(op))
-                    }
-                }
-
-                impl<'a> std::ops::Deref for $op<'a> {
-                    type Target = ir::Op<'a>;
-
-                    fn deref(&self) -> &ir::Op<'a> {
-                        &self.0
-                    }
-                }
             };
         )+
+    };
+}
+
+/// Declares a handle to ops of one name, and that name as a constant which is spelt like the handle.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! typed_op {
+    ($op:ident, $name:literal) => {
+        $crate::typed_op!(#[doc = concat!("`", $name, "`")] $op, $name, |op| op.name() == $name);
+    };
+    ($(#[$doc:meta])+ $op:ident, $name:literal, |$any:ident| $test:expr) => {
+        $(#[$doc])+
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct $op<'a> {
+            op: $crate::ir::Op<'a>,
+        }
+
+        /// The op's name.
+        #[allow(non_upper_case_globals, dead_code)]
+        pub const $op: &str = $name;
+
+        impl<'a> $crate::define::TypedOp<'a> for $op<'a> {
+            #[inline]
+            fn cast($any: $crate::ir::Op<'a>) -> Option<Self> {
+                $test.then_some(Self { op: $any })
+            }
+        }
+
+        impl<'a> std::ops::Deref for $op<'a> {
+            type Target = $crate::ir::Op<'a>;
+
+            #[inline]
+            fn deref(&self) -> &Self::Target {
+                &self.op
+            }
+        }
     };
 }

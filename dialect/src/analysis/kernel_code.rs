@@ -1,42 +1,45 @@
-//! A kernel with the functions that it calls: where its threads meet, split and write.
+//! A kernel with the functions that it calls: where its threads converge, diverge and write.
 
 use std::collections::{HashMap, HashSet};
 
 use oven_bridge::ir::{Op, Value};
+use oven_stock::func;
 
-use super::{Divergence, References, Spread, influenced};
+use super::{Divergence, References, Uniformity, influenced};
 use crate::ops::kinds::Scope;
 use crate::ops::{
-    Address, AtomicLoad, CopyAsync, Load, Store, VStore, atomic_element, meeting_scope,
+    Address, AtomicLoad, CopyAsync, Load, Store, VStore, atomic_element, convergence_scope,
     needs_whole_block,
 };
 use crate::{ArrayType, Function, Space};
 
-/// The threads that meet at a barrier, or at a warp or block operation. Operations on tiles are left
+/// The threads that converge at a barrier, or at a warp or block operation. Operations on tiles are left
 /// out, since `oven-expand-tiles` refuses any that a thread might skip.
-pub(crate) fn barrier_scope(op: Op<'_>) -> Option<Scope> {
-    (op.dialect() == "oven").then(|| meeting_scope(op).filter(|_| !needs_whole_block(op)))?
+pub fn barrier_scope(op: Op<'_>) -> Option<Scope> {
+    (op.dialect() == "oven").then(|| convergence_scope(op).filter(|_| !needs_whole_block(op)))?
 }
 
-pub(crate) struct KernelCode<'r, 'a> {
-    pub(crate) references: &'r References<'a>,
+/// The ops that a kernel may run.
+pub struct KernelCode<'r, 'a> {
+    pub(super) references: &'r References<'a>,
     ops: Vec<Op<'a>>,
     /// The calls of each function.
     calls: HashMap<Op<'a>, Vec<Op<'a>>>,
 }
 
 impl<'r, 'a> KernelCode<'r, 'a> {
-    pub(crate) fn of(kernel: Function<'a>, references: &'r References<'a>) -> Self {
+    /// Reads a kernel and its callees.
+    pub fn of(kernel: Function<'a>, references: &'r References<'a>) -> Self {
         let functions = references.reachable([*kernel]);
         let mut calls: HashMap<_, Vec<_>> = HashMap::new();
         for &(user, callee) in functions.iter().flat_map(|&function| references.uses_in(function)) {
-            calls.entry(callee).or_default().extend((user.name() == "func.call").then_some(user));
+            calls.entry(callee).or_default().extend((user.is::<func::Call>()).then_some(user));
         }
         Self { references, ops: functions.into_iter().flat_map(Op::descendants).collect(), calls }
     }
 
     /// The ops that satisfy `test`, and the branches, loops, functions and calls that may run one.
-    pub(crate) fn holders(&self, test: impl Fn(Op<'a>) -> bool) -> HashSet<Op<'a>> {
+    pub fn holders(&self, test: impl Fn(Op<'a>) -> bool) -> HashSet<Op<'a>> {
         let mut pending: Vec<_> = self.ops.iter().copied().filter(|&op| test(op)).collect();
         let mut found = HashSet::new();
         while let Some(op) = pending.pop() {
@@ -49,24 +52,25 @@ impl<'r, 'a> KernelCode<'r, 'a> {
         found
     }
 
-    /// The branches and loops at which threads that are to meet inside may go different ways.
-    /// `divergence` is called only if there is a branch or a loop to ask about.
-    pub(crate) fn splits<'d>(
+    /// The branches and loops at which threads that must converge inside may go different ways.
+    /// `uniformity` is called only if there is a branch or a loop to ask about.
+    pub fn splits<'d>(
         &self,
         scope: Scope,
-        divergence: impl Fn() -> &'d Divergence<'a>,
+        uniformity: impl Fn() -> &'d Uniformity<'a>,
     ) -> HashSet<Op<'a>>
     where
         'a: 'd,
     {
-        let harmless = if scope == Scope::Block { Spread::Blocks } else { Spread::Warps };
+        let harmless =
+            if scope == Scope::Block { Divergence::Uniform } else { Divergence::PerWarp };
         let mut holders = self.holders(|op| barrier_scope(op) == Some(scope));
-        holders.retain(|&op| op.dialect() == "scf" && divergence().decision(op) > harmless);
+        holders.retain(|&op| op.dialect() == "scf" && uniformity().decision(op) > harmless);
         holders
     }
 
     /// The ops that certainly write to shared or global memory.
-    pub(crate) fn visible_writes(&self) -> HashSet<Op<'a>> {
+    pub fn visible_writes(&self) -> HashSet<Op<'a>> {
         let is_local =
             |x: Value<'a>| ArrayType::of(x.ty()).is_some_and(|it| it.space == Space::Private);
         let addresses = self.ops.iter().filter(|op| op.is::<Address>() && is_local(op.operand(0)));
@@ -85,7 +89,7 @@ impl<'r, 'a> KernelCode<'r, 'a> {
     }
 
     /// The values, and all that they are computed from other than through memory.
-    pub(crate) fn backward_slice(&self, values: Vec<Value<'a>>) -> HashSet<Value<'a>> {
+    pub fn backward_slice(&self, values: Vec<Value<'a>>) -> HashSet<Value<'a>> {
         let mut sources: HashMap<_, Vec<_>> = HashMap::new();
         for &op in self.ops.iter().filter(|op| !op.is::<Load>()) {
             for (position, operand) in op.operands().into_iter().enumerate() {
@@ -100,11 +104,11 @@ impl<'r, 'a> KernelCode<'r, 'a> {
     /// The values that an operand bears on, across calls too.
     fn receivers(&self, user: Op<'a>, position: usize) -> Vec<Value<'a>> {
         match user.name() {
-            "func.return" => {
+            func::Return => {
                 let calls = user.parent().and_then(|function| self.calls.get(&function));
                 calls.into_iter().flatten().map(|call| call.result(position)).collect()
             }
-            "func.call" => match self.references.callee(user).and_then(Op::body) {
+            func::Call => match self.references.callee(user).and_then(Op::body) {
                 Some(body) => vec![body.arguments()[position]],
                 None => user.results(),
             },

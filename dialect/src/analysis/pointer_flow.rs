@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Block, Op, Region, Value};
+use oven_stock::{affine, arith, cf, func, llvm, scf};
 
 use super::References;
 use crate::ops::kinds::Memory;
@@ -66,26 +67,26 @@ impl<'a> Flow<'a> {
         };
         let parent = op.parent().unwrap_or(op);
         Self::Forward(match (op.name(), parent.name()) {
-            ("func.call", _) => {
+            (func::Call, _) => {
                 let body = references.and_then(|references| references.callee(op)?.body());
                 return body.map_or(Self::Unknown, |body| Self::Call(body.arguments()));
             }
-            ("func.return", _) => return Self::Return,
-            ("arith.select", _) => vec![vec![op.result(0); 2]],
-            ("llvm.addrspacecast", _) => vec![op.results()],
-            ("cf.br" | "cf.cond_br" | "cf.switch", _) => {
+            (func::Return, _) => return Self::Return,
+            (arith::Select, _) => vec![vec![op.result(0); 2]],
+            (llvm::AddrSpaceCast, _) => vec![op.results()],
+            (cf::Branch | cf::CondBranch | cf::Switch, _) => {
                 vec![op.successors().into_iter().flat_map(Block::arguments).collect()]
             }
             // A loop that runs no iteration gives its initial values.
-            ("scf.for" | "affine.for", _) => vec![arguments(op, 0), op.results()],
-            ("scf.yield", "scf.for") | ("affine.yield", "affine.for") => {
+            (scf::For | affine::For, _) => vec![arguments(op, 0), op.results()],
+            (scf::Yield, scf::For) | (affine::Yield, affine::For) => {
                 vec![arguments(parent, 0), parent.results()]
             }
-            ("scf.while", _) => vec![arguments(op, 0)],
-            ("scf.condition", "scf.while") => vec![arguments(parent, 1), parent.results()],
-            ("scf.yield", "scf.while") => vec![arguments(parent, 0)],
-            ("scf.yield", "scf.if" | "scf.index_switch" | "scf.execute_region")
-            | ("affine.yield", "affine.if") => vec![parent.results()],
+            (scf::While, _) => vec![arguments(op, 0)],
+            (scf::Condition, scf::While) => vec![arguments(parent, 1), parent.results()],
+            (scf::Yield, scf::While) => vec![arguments(parent, 0)],
+            (scf::Yield, scf::If | scf::IndexSwitch | scf::ExecuteRegion)
+            | (affine::Yield, affine::If) => vec![parent.results()],
             _ => return Self::Unknown,
         })
     }

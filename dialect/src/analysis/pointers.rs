@@ -4,16 +4,15 @@ use std::collections::HashSet;
 
 use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Op, Type, Value};
+use oven_stock::{affine, constant_integer, func, llvm, scf};
 
 use super::References;
 use super::pointer_flow::{Use, derived_uses, uses_up_to};
 use crate::ops::kinds::Memory;
 use crate::ops::{
     Address, Advance, AtomicLoad, CopyAsync, CopyTile, Load, LoadTile, Local, Slice, Store,
-    StoreTile, VLoad, VStore, atomic_element, matrix_of,
+    StoreTile, VLoad, VStore, alignment, atomic_element, matrix_of,
 };
-use crate::passes::alignment;
-use crate::stock::constant_integer;
 
 /// The type of the elements that some access through the pointer has.
 pub fn accessed_element<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Type<'a>> {
@@ -47,8 +46,8 @@ fn at_most_reads(Use { user, position, is_forwarded }: Use<'_>) -> bool {
 }
 
 /// Whether the op takes only the lowest byte of an address, from which no pointer can be made.
-pub(crate) fn is_alignment_test(op: Op<'_>) -> bool {
-    op.name() == "llvm.ptrtoint" && op.result(0).ty().integer_bits() == Some(8)
+pub fn is_alignment_test(op: Op<'_>) -> bool {
+    op.is::<llvm::PtrToInt>() && op.result(0).ty().integer_bits() == Some(8)
 }
 
 /// The largest alignment that an access through the pointer needs.
@@ -83,27 +82,28 @@ fn accessed_type(op: Op<'_>) -> Option<Type<'_>> {
 }
 
 /// An atomic access that may be made through the pointer.
-pub(crate) fn atomic_on<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Op<'a>> {
+pub fn atomic_on<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Op<'a>> {
     let uses = derived_uses(pointer, Some(references));
     uses.into_iter().map(|it| it.user).find(|&user| atomic_element(user).is_some())
 }
 
 /// An op that may carry the array out of its function, or into its loop's next iteration.
-pub(crate) fn escape_of_local(local: Local<'_>) -> Option<Op<'_>> {
+pub fn escape_of_local(local: Local<'_>) -> Option<Op<'_>> {
     let loops: HashSet<_> = local.ancestors().filter(|&op| is_loop(op)).collect();
     let may_repeat = !loops.is_empty() || is_on_cycle(*local);
     let uses = derived_uses(local.array(), None);
     uses.into_iter().map(|it| it.user).find(|user| match user.name() {
-        "func.return" => true,
-        "scf.yield" | "scf.condition" | "affine.yield" => {
+        func::Return => true,
+        scf::Yield | scf::Condition | affine::Yield => {
             user.parent().is_some_and(|parent| loops.contains(&parent))
         }
         _ => may_repeat && !user.successors().is_empty(),
     })
 }
 
-pub(crate) fn is_loop(op: Op<'_>) -> bool {
-    matches!(op.name(), "scf.for" | "scf.while" | "affine.for")
+/// Whether the op is a structured loop.
+pub fn is_loop(op: Op<'_>) -> bool {
+    matches!(op.name(), scf::For | scf::While | affine::For)
 }
 
 /// Whether branches lead from the op's block, or a block around it, back to that block.

@@ -1,6 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
 use oven_bridge::ir::Op;
+use oven_stock::{builtin, func, gpu};
 
 /// Which ops directly inside a module refer to which others: its call graph, with globals.
 pub struct References<'a> {
@@ -16,7 +17,7 @@ impl<'a> References<'a> {
         let definitions: HashMap<_, _> =
             members.iter().filter_map(|&op| Some((op.symbol_name()?, op))).collect();
         let uses_in = |member: Op<'a>| {
-            let is_scope = matches!(member.name(), "gpu.module" | "builtin.module");
+            let is_scope = matches!(member.name(), gpu::Module | builtin::Module);
             let mut uses = Vec::new();
             for user in if is_scope { Vec::new() } else { member.descendants() } {
                 let names = user.referenced_symbols();
@@ -70,7 +71,7 @@ impl<'a> References<'a> {
         weight: &impl Fn(Op<'a>, Op<'a>) -> Option<usize>,
         totals: &mut HashMap<Op<'a>, usize>,
     ) -> usize {
-        let calls = ops.into_iter().filter(|op| op.name() == "func.call");
+        let calls = ops.into_iter().filter(|op| op.is::<func::Call>());
         let total_of = |call| {
             let callee = self.callee(call)?;
             let own = weight(call, callee)?;
@@ -95,7 +96,7 @@ impl<'a> References<'a> {
             }
         }
         let holds = |member: &Op<'a>| {
-            member.name() != "gpu.module" && member.descendants().into_iter().any(&test)
+            !member.is::<gpu::Module>() && member.descendants().into_iter().any(&test)
         };
         let mut pending: Vec<_> = self.uses.keys().copied().filter(holds).collect();
         let mut found = HashSet::new();

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use oven_bridge::ir::Op;
+use oven_stock::gpu;
 
 use super::References;
 use crate::Function;
@@ -27,22 +28,26 @@ pub fn kernels<'a>(module: Op<'a>, references: &References<'a>) -> Vec<Function<
     Function::all_in(module).filter(is_kernel).collect()
 }
 
-pub(crate) fn is_launch(op: Op<'_>) -> bool {
-    matches!(op.name(), "gpu.launch" | "gpu.launch_func")
+/// Whether the op launches a kernel.
+pub fn is_launch(op: Op<'_>) -> bool {
+    matches!(op.name(), gpu::Launch | gpu::LaunchFunc)
 }
 
 /// Where each op of a module belongs. A helper may belong on both sides.
-pub(crate) struct Roles<'a> {
-    pub(crate) kernels: HashSet<Op<'a>>,
+pub struct Roles<'a> {
+    /// The kernels.
+    pub kernels: HashSet<Op<'a>>,
     /// The device functions that stay visible although they are not kernels.
-    pub(crate) exports: HashSet<Op<'a>>,
-    pub(crate) device: HashSet<Op<'a>>,
-    pub(crate) host: HashSet<Op<'a>>,
+    pub exports: HashSet<Op<'a>>,
+    /// All that those two use.
+    pub device: HashSet<Op<'a>>,
+    /// All that the rest uses.
+    pub host: HashSet<Op<'a>>,
 }
 
 impl<'a> Roles<'a> {
     /// With `export_unmarked`, a module that marks no kernel has no host functions but launchers.
-    pub(crate) fn of(module: Op<'a>, references: &References<'a>, export_unmarked: bool) -> Self {
+    pub fn of(module: Op<'a>, references: &References<'a>, export_unmarked: bool) -> Self {
         let kernels: HashSet<_> = kernels(module, references).iter().map(|f| **f).collect();
         let export_all = export_unmarked && !Function::all_in(module).any(|f| f.is_marked_kernel());
         let (launchers, device_only) =

@@ -3,35 +3,37 @@
 use std::collections::{HashMap, HashSet};
 
 use oven_bridge::ir::{Op, Type, Value};
+use oven_stock::{arith, constant_integer, func, llvm, scf};
 
 use super::SharedArray;
-use super::divergence::{conditions, influenced};
+use super::uniformity::{conditions, influenced};
 use crate::ops::{
     Address, Advance, AtomicLoad, Exit, Load, Local, Slice, Smem, Store, Table, VLoad, VStore,
     atomic_element,
 };
-use crate::stock::constant_integer;
 
 /// What a read means to the polling loops around it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Poll {
+pub struct Poll {
     /// A bit for the depth of each loop whose end it bears on.
-    pub(crate) decides: u32,
+    pub decides: u32,
     /// Whether one of those writes nothing that bears on its end, so that it waits for other threads.
-    pub(crate) is_wait: bool,
+    pub is_wait: bool,
 }
 
 /// The polling loops of a function without calls: those whose end depends on no counter.
 #[derive(Default)]
-pub(crate) struct Waits<'a> {
+pub struct Waits<'a> {
     /// Each, with the number of `scf.while` around it.
-    pub(crate) loops: HashMap<Op<'a>, u32>,
-    pub(crate) reads: HashMap<Op<'a>, Poll>,
+    pub loops: HashMap<Op<'a>, u32>,
+    /// The reads that bear on their ends.
+    pub reads: HashMap<Op<'a>, Poll>,
 }
 
 impl<'a> Waits<'a> {
-    pub(crate) fn of(function: Op<'a>) -> Self {
-        let (mut this, is_while) = (Self::default(), |op: &Op<'_>| op.name() == "scf.while");
+    /// Reads a function.
+    pub fn of(function: Op<'a>) -> Self {
+        let (mut this, is_while) = (Self::default(), |op: &Op<'_>| op.is::<scf::While>());
         for looped in function.descendants().into_iter().filter(is_while) {
             let (depth, causes) =
                 (looped.ancestors().filter(is_while).count() as u32, Causes::of(looped));
@@ -86,7 +88,10 @@ impl<'a> Causes<'a> {
             let Some(sources) = this.sources.get(&value) else { continue };
             pending.extend(sources);
             let Some(op) = value.defining_op() else { continue };
-            this.has_calls |= op.name().contains(".call");
+            this.has_calls |= matches!(
+                op.name(),
+                func::Call | func::CallIndirect | llvm::Call | llvm::CallIntrinsic
+            );
             let Some(read) = targets.get(&op) else { continue };
             this.reads.push(op);
             for (&write, _) in writes.extract_if(.., |(_, written)| written.may_overlap(read)) {
@@ -110,7 +115,7 @@ impl<'a> Causes<'a> {
             if value.ty().integer_bits() == Some(1) || !seen.insert((value, is_computed)) {
                 continue;
             }
-            let computes = |op: Op<'_>| op.dialect() != "scf" && op.name() != "arith.select";
+            let computes = |op: Op<'_>| op.dialect() != "scf" && !op.is::<arith::Select>();
             let is_computed = is_computed || value.defining_op().is_some_and(computes);
             let sources = self.sources.get(&value).into_iter().flatten();
             pending.extend(sources.map(|&source| (source, is_computed)));
@@ -141,7 +146,7 @@ impl<'a> Allocation<'a> {
             let is_derived = op.is::<Advance>()
                 || op.is::<Slice>()
                 || op.is::<Address>()
-                || op.name() == "llvm.addrspacecast";
+                || op.is::<llvm::AddrSpaceCast>();
             base = is_derived.then(|| op.operand(0))?;
         }
         let owner = base.as_argument()?.0.terminator()?.parent()?;

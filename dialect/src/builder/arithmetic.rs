@@ -1,12 +1,13 @@
 //! Operators and comparisons, on scalars and on each element of vectors and tiles.
 
 use oven_bridge::ir;
+use oven_stock::arith::{CmpFPredicate, CmpIPredicate};
+use oven_stock::{Stock, arith, math};
 
 use super::error::{refuse, require};
 use super::statement::Role;
 use super::{Builder, DType, Number, Operand, Result, Type, Value};
 use crate::ops::{FloorDivide, Modulo, Power};
-use crate::stock::{FloatPredicate, IntPredicate, Stock};
 
 /// An operator with two operands of one type. Only a shift's count may have another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -73,7 +74,7 @@ impl Builder {
     pub fn fast_div(&self, a: impl Into<Operand>, b: impl Into<Operand>) -> Result<Value> {
         let [a, b] = self.numbers([a.into(), b.into()])?;
         require!(a.dtype().is_float(), "a true division needs floats, not {}", a.ty);
-        self.approximated("arith.divf", &[a, b])
+        self.approximated(arith::DivF, &[a, b])
     }
 
     /// Applies an operator.
@@ -94,25 +95,25 @@ impl Builder {
         let pair = [&[a, b][..], &[]];
         let name = match op {
             And | Or | Xor if float => refuse!("a bit operation needs integers, not {ty}"),
-            And => "arith.andi",
-            Or => "arith.ori",
-            Xor => "arith.xori",
-            Min if float => "arith.minimumf",
-            Max if float => "arith.maximumf",
-            Min if unsigned => "arith.minui",
-            Max if unsigned => "arith.maxui",
-            Min => "arith.minsi",
-            Max => "arith.maxsi",
+            And => arith::AndI,
+            Or => arith::OrI,
+            Xor => arith::XOrI,
+            Min if float => arith::MinimumF,
+            Max if float => arith::MaximumF,
+            Min if unsigned => arith::MinUI,
+            Max if unsigned => arith::MaxUI,
+            Min => arith::MinSI,
+            Max => arith::MaxSI,
             _ if dtype == DType::Bool => refuse!("arithmetic needs numbers, not {ty}"),
-            Add if float => "arith.addf",
-            Sub if float => "arith.subf",
-            Mul if float => "arith.mulf",
-            Div if float => "arith.divf",
-            Pow if float => "math.powf",
+            Add if float => arith::AddF,
+            Sub if float => arith::SubF,
+            Mul if float => arith::MulF,
+            Div if float => arith::DivF,
+            Pow if float => math::PowF,
             Div | Shl | Shr => refuse!("a true division needs floats, not {ty}"),
-            Add => return self.integer_arithmetic("arith.addi", role, a, b),
-            Sub => return self.integer_arithmetic("arith.subi", role, a, b),
-            Mul => return self.integer_arithmetic("arith.muli", role, a, b),
+            Add => return self.integer_arithmetic(arith::AddI, role, a, b),
+            Sub => return self.integer_arithmetic(arith::SubI, role, a, b),
+            Mul => return self.integer_arithmetic(arith::MulI, role, a, b),
             FloorDiv | Mod | Pow => {
                 return self.compute(Role::Pure, pair, ty, move |b, x, ty| match op {
                     FloorDiv => FloorDivide::build(b, x[0], x[1], unsigned, ty).quotient(),
@@ -157,9 +158,9 @@ impl Builder {
         }
         require!(count.ty.with_dtype(dtype) == ty, "{ty} cannot be shifted by {}", count.ty);
         let name = match op {
-            BinaryOp::Shl => "arith.shli",
-            _ if dtype.is_signed() => "arith.shrsi",
-            _ => "arith.shrui",
+            BinaryOp::Shl => arith::ShLI,
+            _ if dtype.is_signed() => arith::ShRSI,
+            _ => arith::ShRUI,
         };
         let last = dtype.bits() - 1;
         if let Some(Number::Integer(count)) = self.as_constant(count)
@@ -174,7 +175,7 @@ impl Builder {
         let count = self.convert(count, unsigned)?;
         let clamped = self.convert(self.min(count, last)?, dtype)?;
         let shifted = self.stock(name, &[value, clamped], ty)?;
-        if name == "arith.shrsi" {
+        if name == arith::ShRSI {
             Ok(shifted)
         } else {
             self.select(self.greater(count, last)?, 0, shifted)
@@ -188,25 +189,21 @@ impl Builder {
         a: impl Into<Operand>,
         b: impl Into<Operand>,
     ) -> Result<Value> {
-        use {FloatPredicate as F, IntPredicate as I};
+        use {CmpFPredicate as F, CmpIPredicate as I};
         let [a, b] = self.numbers([a.into(), b.into()])?;
         let (float, signed, unsigned) = match op {
-            Comparison::Equal => (F::Oeq, I::Eq, I::Eq),
-            Comparison::NotEqual => (F::Une, I::Ne, I::Ne),
-            Comparison::Less => (F::Olt, I::Slt, I::Ult),
-            Comparison::LessEqual => (F::Ole, I::Sle, I::Ule),
-            Comparison::Greater => (F::Ogt, I::Sgt, I::Ugt),
-            Comparison::GreaterEqual => (F::Oge, I::Sge, I::Uge),
+            Comparison::Equal => (F::OEQ, I::Eq, I::Eq),
+            Comparison::NotEqual => (F::UNE, I::Ne, I::Ne),
+            Comparison::Less => (F::OLT, I::Slt, I::Ult),
+            Comparison::LessEqual => (F::OLE, I::Sle, I::Ule),
+            Comparison::Greater => (F::OGT, I::Sgt, I::Ugt),
+            Comparison::GreaterEqual => (F::OGE, I::Sge, I::Uge),
         };
         let dtype = a.dtype();
         self.compute(Role::Pure, [&[a, b], &[]], a.ty.with_dtype(DType::Bool), move |b, x, _| {
             match dtype {
-                _ if dtype.is_float() => b.compare_floats(float, x[0], x[1]),
-                _ => b.compare_integers(
-                    if dtype.is_signed() { signed } else { unsigned },
-                    x[0],
-                    x[1],
-                ),
+                _ if dtype.is_float() => b.cmpf(float, x[0], x[1]),
+                _ => b.cmpi(if dtype.is_signed() { signed } else { unsigned }, x[0], x[1]),
             }
         })
     }
@@ -214,7 +211,7 @@ impl Builder {
     /// `-x`
     pub fn neg(&self, x: Value) -> Result<Value> {
         let [x] = self.numbers([x.into()])?;
-        if x.dtype().is_float() { self.stock("arith.negf", &[x], x.ty) } else { self.sub(0, x) }
+        if x.dtype().is_float() { self.stock(arith::NegF, &[x], x.ty) } else { self.sub(0, x) }
     }
 
     /// Flips each bit of an integer, or negates a bool.
@@ -226,8 +223,8 @@ impl Builder {
     pub fn abs(&self, x: Value) -> Result<Value> {
         let [x] = self.numbers([x.into()])?;
         match x.dtype() {
-            dtype if dtype.is_float() => self.stock("math.absf", &[x], x.ty),
-            dtype if dtype.is_signed() => self.stock("math.absi", &[x], x.ty),
+            dtype if dtype.is_float() => self.stock(math::AbsF, &[x], x.ty),
+            dtype if dtype.is_signed() => self.stock(math::AbsI, &[x], x.ty),
             _ => self.slot(x).map(|_| x),
         }
     }
@@ -243,7 +240,7 @@ impl Builder {
         let (ty, bool) = (values[0].ty, Type::Scalar(DType::Bool));
         let per_lane = ty.is_numeric() && condition.ty == ty.with_dtype(DType::Bool);
         require!(condition.ty == bool || per_lane, "a {} cannot choose a {ty}", condition.ty);
-        self.stock("arith.select", &[condition, values[0], values[1]], ty)
+        self.stock(arith::Select, &[condition, values[0], values[1]], ty)
     }
 }
 

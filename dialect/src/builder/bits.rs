@@ -1,5 +1,7 @@
 //! Operations on the bits of integers.
 
+use oven_stock::{arith, math};
+
 use super::error::require;
 use super::statement::Role;
 use super::{Builder, DType, Operand, Result, Type, Value};
@@ -8,24 +10,23 @@ use crate::ops::Dot4;
 impl Builder {
     /// The number of bits that are set, in the operand's type.
     pub fn popcount(&self, x: Value) -> Result<Value> {
-        self.stock("math.ctpop", &self.integers([x.into()])?, x.ty)
+        self.stock(math::CtPop, &self.integers([x.into()])?, x.ty)
     }
 
     /// The number of zeros above the highest set bit. It is the width for 0.
     pub fn leading_zeros(&self, x: Value) -> Result<Value> {
-        self.stock("math.ctlz", &self.integers([x.into()])?, x.ty)
+        self.stock(math::CountLeadingZeros, &self.integers([x.into()])?, x.ty)
     }
 
     /// The number of zeros below the lowest set bit. It is the width for 0.
     pub fn trailing_zeros(&self, x: Value) -> Result<Value> {
-        self.stock("math.cttz", &self.integers([x.into()])?, x.ty)
+        self.stock(math::CountTrailingZeros, &self.integers([x.into()])?, x.ty)
     }
 
     /// The upper half of the exact product.
     pub fn mul_high(&self, a: impl Into<Operand>, b: impl Into<Operand>) -> Result<Value> {
         let [a, b] = self.integers([a.into(), b.into()])?;
-        let name =
-            if a.dtype().is_signed() { "arith.mulsi_extended" } else { "arith.mului_extended" };
+        let name = if a.dtype().is_signed() { arith::MulSIExtended } else { arith::MulUIExtended };
         self.compute(Role::Pure, [&[a, b], &[]], a.ty, move |b, x, ty| {
             b.op(name).operands(x.to_vec()).results([ty, ty]).build().result(1)
         })

@@ -1,8 +1,9 @@
+use oven_stock::Stock;
+
 use super::error::{counted, require};
 use super::program::Linkage;
 use super::statement::{Access, Callee, Kind, Role};
 use super::{Builder, Function, Result, Type, Value};
-use crate::stock::Stock;
 
 impl Builder {
     /// Calls a device function, and returns its results.

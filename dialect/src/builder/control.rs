@@ -1,6 +1,7 @@
 //! Variables, branches and loops.
 
 use oven_bridge::MAX_HINTED_COPIES;
+use oven_stock::arith;
 
 use super::error::{refuse, require};
 use super::scopes::Purpose;
@@ -193,7 +194,7 @@ impl Builder {
         self.counted([first, trips, one], range.unroll, |_| {
             let index = self.get(next)?;
             let role = if index.dtype().is_signed() { Role::Offset } else { Role::Pure };
-            self.set(next, self.integer_arithmetic("arith.addi", role, index, step)?)?;
+            self.set(next, self.integer_arithmetic(arith::AddI, role, index, step)?)?;
             body(index)
         })
     }
@@ -215,7 +216,7 @@ impl Builder {
         let between = |low: Value, high: Value, stride: Value| {
             let distance = self.convert(self.sub(self.sub(high, low)?, 1)?, unsigned)?;
             let stride = self.convert(stride, unsigned)?;
-            let later = self.integer_arithmetic("arith.divui", Role::Pure, distance, stride)?;
+            let later = self.integer_arithmetic(arith::DivUI, Role::Pure, distance, stride)?;
             self.select(self.less(low, high)?, self.add(later, 1)?, 0)
         };
         match self.as_constant(step) {

@@ -2,11 +2,12 @@
 
 use std::cmp::Ordering;
 
+use oven_stock::{Stock, arith, func, llvm};
+
 use super::error::require;
 use super::statement::Role;
 use super::{Builder, DType, Operand, Result, Type, Value};
 use crate::ops::{Saturate, ToInteger};
-use crate::stock::Stock;
 
 impl Builder {
     /// Converts a scalar, or each lane, rounding once.
@@ -38,13 +39,13 @@ impl Builder {
             }
             _ if to == DType::Bool => return self.not_equal(value, 0),
             (false, false, Ordering::Equal) => return self.retyped(value, ty),
-            (false, false, Ordering::Greater) => "arith.trunci",
-            (false, false, _) if from.is_signed() => "arith.extsi",
-            (false, false, _) => "arith.extui",
-            (false, true, _) if from.is_signed() => "arith.sitofp",
-            (false, true, _) => "arith.uitofp",
-            (true, true, Ordering::Less) => "arith.extf",
-            (true, true, _) => "arith.truncf",
+            (false, false, Ordering::Greater) => arith::TruncI,
+            (false, false, _) if from.is_signed() => arith::ExtSI,
+            (false, false, _) => arith::ExtUI,
+            (false, true, _) if from.is_signed() => arith::SIToFP,
+            (false, true, _) => arith::UIToFP,
+            (true, true, Ordering::Less) => arith::ExtF,
+            (true, true, _) => arith::TruncF,
             (true, false, _) => {
                 return self.compute(Role::Pure, [&[value], &[]], ty, move |b, x, ty| {
                     ToInteger::build(b, x[0], to.is_unsigned(), ty).output()
@@ -60,9 +61,9 @@ impl Builder {
         self.compute(Role::Pure, [&[value], &[]], ty, move |b, x, _| {
             // A cast that changes nothing tells `oven check` so.
             let is_sum =
-                |name| matches!(name, "arith.addi" | "arith.subi" | "arith.muli" | "func.call");
+                |name| matches!(name, arith::AddI | arith::SubI | arith::MulI | func::Call);
             let may_be_sum = x[0].defining_op().is_none_or(|op| is_sum(op.name()));
-            if may_be_offset && may_be_sum { b.apply("arith.bitcast", x) } else { x[0] }
+            if may_be_offset && may_be_sum { b.apply(arith::Bitcast, x) } else { x[0] }
         })
     }
 
@@ -78,7 +79,7 @@ impl Builder {
             |ty: Type| DType::integer(ty.dtype().bits(), true).map_or(ty, |it| ty.with_dtype(it));
         match (from.lanes() == to.lanes(), from.dtype().is_float() || to.dtype().is_float()) {
             (true, false) => self.retyped(value, to),
-            (true, true) => self.stock("arith.bitcast", &[value], to),
+            (true, true) => self.stock(arith::Bitcast, &[value], to),
             // LLVM has no 8-bit floats.
             (false, _) if from.dtype().is_storage_only() => {
                 self.bitcast(self.bitcast(value, integers(from))?, to)
@@ -86,7 +87,7 @@ impl Builder {
             (false, _) if to.dtype().is_storage_only() => {
                 self.bitcast(self.bitcast(value, integers(to))?, to)
             }
-            (false, _) => self.stock("llvm.bitcast", &[value], to),
+            (false, _) => self.stock(llvm::Bitcast, &[value], to),
         }
     }
 }

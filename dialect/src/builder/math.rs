@@ -1,11 +1,13 @@
+use oven_stock::{Stock, arith, math};
+
 use super::error::{counted, require};
 use super::statement::Role;
 use super::{Builder, DType, Operand, Result, Value};
-use crate::scalar::approximate::{allow_approximations, is_approximable};
-use crate::stock::Stock;
+use crate::fast_math::{allow_approximations, is_approximable};
+use crate::ops;
 
 macro_rules! functions {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal, $op:literal, $arity:literal;)+) => {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal, $op:expr, $arity:literal;)+) => {
         /// A function for [`Builder::math`]. `docs/numerics.md` gives their accuracy.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -27,38 +29,38 @@ macro_rules! functions {
 }
 
 functions! {
-    Exp = "exp", "math.exp", 1;
-    Exp2 = "exp2", "math.exp2", 1;
-    Expm1 = "expm1", "math.expm1", 1;
-    Log = "log", "math.log", 1;
-    Log2 = "log2", "math.log2", 1;
-    Log10 = "log10", "math.log10", 1;
-    Log1p = "log1p", "math.log1p", 1;
-    Sin = "sin", "math.sin", 1;
-    Cos = "cos", "math.cos", 1;
-    Tan = "tan", "math.tan", 1;
-    Atan = "atan", "math.atan", 1;
+    Exp = "exp", math::Exp, 1;
+    Exp2 = "exp2", math::Exp2, 1;
+    Expm1 = "expm1", math::ExpM1, 1;
+    Log = "log", math::Log, 1;
+    Log2 = "log2", math::Log2, 1;
+    Log10 = "log10", math::Log10, 1;
+    Log1p = "log1p", math::Log1p, 1;
+    Sin = "sin", math::Sin, 1;
+    Cos = "cos", math::Cos, 1;
+    Tan = "tan", math::Tan, 1;
+    Atan = "atan", math::Atan, 1;
     /// Its operands are y and x.
-    Atan2 = "atan2", "math.atan2", 2;
-    Tanh = "tanh", "math.tanh", 1;
-    Erf = "erf", "math.erf", 1;
-    Rsqrt = "rsqrt", "math.rsqrt", 1;
-    Sigmoid = "sigmoid", "oven.sigmoid", 1;
-    Sqrt = "sqrt", "math.sqrt", 1;
-    Floor = "floor", "math.floor", 1;
-    Ceil = "ceil", "math.ceil", 1;
-    Trunc = "trunc", "math.trunc", 1;
+    Atan2 = "atan2", math::Atan2, 2;
+    Tanh = "tanh", math::Tanh, 1;
+    Erf = "erf", math::Erf, 1;
+    Rsqrt = "rsqrt", math::Rsqrt, 1;
+    Sigmoid = "sigmoid", ops::Sigmoid, 1;
+    Sqrt = "sqrt", math::Sqrt, 1;
+    Floor = "floor", math::Floor, 1;
+    Ceil = "ceil", math::Ceil, 1;
+    Trunc = "trunc", math::Trunc, 1;
     /// The nearest whole float, with ties to even.
-    Rint = "rint", "math.roundeven", 1;
-    Copysign = "copysign", "math.copysign", 2;
+    Rint = "rint", math::RoundEven, 1;
+    Copysign = "copysign", math::CopySign, 2;
     /// `a * b + c`, rounded once.
-    Fma = "fma", "math.fma", 3;
+    Fma = "fma", math::Fma, 3;
     /// The smaller operand, ignoring a NaN.
-    Fmin = "fmin", "arith.minnumf", 2;
+    Fmin = "fmin", arith::MinNumF, 2;
     /// The larger operand, ignoring a NaN.
-    Fmax = "fmax", "arith.maxnumf", 2;
-    IsNan = "isnan", "math.isnan", 1;
-    IsInf = "isinf", "math.isinf", 1;
+    Fmax = "fmax", arith::MaxNumF, 2;
+    IsNan = "isnan", math::IsNaN, 1;
+    IsInf = "isinf", math::IsInf, 1;
 }
 
 impl Math {

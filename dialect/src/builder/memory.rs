@@ -1,6 +1,7 @@
 //! Pointers and arrays, and the positions that index them.
 
 use oven_bridge::ir::Attribute;
+use oven_stock::llvm;
 
 use super::error::{counted, refuse, require};
 use super::statement::{Access, Kind, Role};
@@ -139,7 +140,7 @@ impl Builder {
         if pointer.ty == generic {
             Ok(pointer)
         } else {
-            self.stock("llvm.addrspacecast", &[pointer], generic)
+            self.stock(llvm::AddrSpaceCast, &[pointer], generic)
         }
     }
 

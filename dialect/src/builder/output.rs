@@ -1,5 +1,7 @@
 //! What a kernel tells the host.
 
+use oven_stock::cf;
+
 use super::error::{refuse, require};
 use super::{Builder, DType, Operand, Result, Type, Value};
 use crate::ops::Print;
@@ -24,7 +26,8 @@ impl Builder {
             other => refuse!("print shows scalars, not a {other}"),
         });
         print_format::check(format, &kinds.collect::<Result<Vec<_>>>()?).map_err(describe)?;
-        let conversions = print_format::parse(format).map_err(describe)?.1;
+        let conversions =
+            print_format::conversions(&print_format::segments(format).map_err(describe)?);
         let widened =
             values.iter().zip(conversions).map(|(&value, conversion)| match value.dtype() {
                 DType::U64 if conversion.letter == 'd' => {
@@ -46,8 +49,7 @@ impl Builder {
         require!(!message.contains('\0'), "a message cannot hold a NUL character");
         let message = message.to_owned();
         self.effect([&[condition], &[]], move |b, x| {
-            let message = b.context().string(&message);
-            b.op("cf.assert").attribute("msg", message).operands(x.to_vec()).build();
+            cf::Assert::build(b, x[0], &message);
         })
     }
 }

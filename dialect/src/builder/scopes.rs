@@ -6,14 +6,14 @@ use super::{Label, Result};
 
 pub(super) struct Scopes {
     /// Where each slot is defined; parameters and constants are visible everywhere.
-    sites: Vec<Option<Site>>,
+    points: Vec<Option<Point>>,
     blocks: Vec<Block>,
     current: usize,
 }
 
 /// A point in a block: before the entry with this number.
 #[derive(Clone, Copy)]
-struct Site {
+struct Point {
     block: usize,
     entry: usize,
     /// The block's generation when the point was made.
@@ -23,7 +23,7 @@ struct Site {
 #[derive(Default)]
 struct Block {
     entries: Vec<Entry>,
-    parent: Option<Site>,
+    parent: Option<Point>,
     purpose: Purpose,
     /// How often it has been cleared, alone or with a place around it.
     generation: u32,
@@ -49,7 +49,7 @@ enum Entry {
 
 impl Scopes {
     pub(super) fn new() -> Self {
-        Self { sites: Vec::new(), blocks: vec![Block::default()], current: 0 }
+        Self { points: Vec::new(), blocks: vec![Block::default()], current: 0 }
     }
 
     pub(super) fn block_count(&self) -> usize {
@@ -58,13 +58,13 @@ impl Scopes {
 
     /// Notes the next slot, as defined by the next statement or as visible everywhere.
     pub(super) fn add_slot(&mut self, is_local: bool) {
-        self.sites.push(is_local.then(|| self.here()));
+        self.points.push(is_local.then(|| self.here()));
     }
 
     pub(super) fn check_visible(&self, slot: Slot) -> Result<()> {
-        let Some(site) = self.sites[slot] else { return Ok(()) };
-        require!(self.is_live(site), "the value was made at a place that has been cleared");
-        self.check_reaches_here(site)
+        let Some(point) = self.points[slot] else { return Ok(()) };
+        require!(self.is_live(point), "the value was made at a place that has been cleared");
+        self.check_reaches_here(point)
     }
 
     /// Makes a block the current one, and returns the one that was.
@@ -84,7 +84,7 @@ impl Scopes {
     }
 
     pub(super) fn has_place(&self, place: usize) -> bool {
-        self.blocks[place].parent.is_some_and(|site| self.is_live(site))
+        self.blocks[place].parent.is_some_and(|point| self.is_live(point))
     }
 
     pub(super) fn is_inside(&self, block: usize) -> bool {
@@ -106,33 +106,33 @@ impl Scopes {
 
     /// Whether a jump from here to a visible label would leave a loop's condition.
     pub(super) fn leaves_condition(&self, label: Slot) -> bool {
-        let home = self.sites[label].map(|site| site.block);
+        let home = self.points[label].map(|point| point.block);
         let mut left = self.outwards(self.here()).take_while(|at| Some(at.block) != home);
         left.any(|at| matches!(self.blocks[at.block].purpose, Purpose::Condition))
     }
 
-    fn here(&self) -> Site {
+    fn here(&self) -> Point {
         let Block { entries, generation, .. } = &self.blocks[self.current];
-        Site { block: self.current, entry: entries.len(), generation: *generation }
+        Point { block: self.current, entry: entries.len(), generation: *generation }
     }
 
     /// A point, and then that of each block around it.
-    fn outwards(&self, from: Site) -> impl Iterator<Item = Site> {
+    fn outwards(&self, from: Point) -> impl Iterator<Item = Point> {
         std::iter::successors(Some(from), |at| self.blocks[at.block].parent)
     }
 
-    fn is_live(&self, site: Site) -> bool {
-        self.blocks[site.block].generation == site.generation
+    fn is_live(&self, point: Point) -> bool {
+        self.blocks[point.block].generation == point.generation
     }
 
-    /// What is defined at the site must come earlier, in a body that has not ended.
-    fn check_reaches_here(&self, site: Site) -> Result<()> {
-        for site in self.outwards(site) {
-            if let Some(at) = self.outwards(self.here()).find(|at| at.block == site.block) {
-                require!(site.entry <= at.entry, "the value is made only after this place");
+    /// What is defined at the point must come earlier, in a body that has not ended.
+    fn check_reaches_here(&self, point: Point) -> Result<()> {
+        for point in self.outwards(point) {
+            if let Some(at) = self.outwards(self.here()).find(|at| at.block == point.block) {
+                require!(point.entry <= at.entry, "the value is made only after this place");
                 return Ok(());
             }
-            if !matches!(self.blocks[site.block].purpose, Purpose::Place) {
+            if !matches!(self.blocks[point.block].purpose, Purpose::Place) {
                 break;
             }
         }

@@ -35,11 +35,11 @@ impl Window {
 /// The options of [`Builder::mma`].
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Product {
-    /// Whether the left factor is transposed.
+    /// Whether the left operand is transposed.
     pub transpose_left: bool,
     /// Whether the right one is.
     pub transpose_right: bool,
-    /// Whether `f32` factors may be rounded to 11 bits, for NVIDIA's tensor cores.
+    /// Whether `f32` operands may be rounded to 11 bits, for NVIDIA's tensor cores.
     pub tf32: bool,
 }
 
@@ -135,7 +135,7 @@ impl Builder {
             (turned(stored, transpose_left), turned(shared_matrix(right)?, transpose_right));
         require!(
             k == depth,
-            "a product needs equal inner sizes, but these factors are {m}x{k} and {depth}x{n}"
+            "a product needs equal inner sizes, but these operands are {m}x{k} and {depth}x{n}"
         );
         require!(
             shape_of(addend)? == [m, n],
@@ -146,7 +146,7 @@ impl Builder {
         let (element, own) = (right.dtype(), addend.dtype());
         require!(
             left.dtype() == element,
-            "the factors must have one type, not {} and {element}",
+            "the operands must have one type, not {} and {element}",
             left.dtype()
         );
         let is_alike =

@@ -1,11 +1,11 @@
 //! Making vectors, and reaching their lanes.
 
 use oven_bridge::ir;
+use oven_stock::{Stock, arith, constant_integer, vector};
 
 use super::error::{refuse, require};
 use super::statement::{Access, Role};
 use super::{Builder, DType, Number, Operand, Result, Type, Value};
-use crate::stock::{Stock, constant_integer};
 
 impl Builder {
     /// A vector of 2 to 16 scalars of one type.
@@ -14,7 +14,7 @@ impl Builder {
         let Some(Type::Scalar(dtype)) = lanes.first().map(|lane| lane.ty) else {
             refuse!("a vector is made of scalars");
         };
-        self.stock("vector.from_elements", &lanes, Type::Vector(dtype, lanes.len()))
+        self.stock(vector::FromElements, &lanes, Type::Vector(dtype, lanes.len()))
     }
 
     /// A vector with the scalar in every lane.
@@ -24,7 +24,7 @@ impl Builder {
             Some(number) => {
                 Ok(self.constant(Type::Vector(dtype, lanes), number)?.with_tag(scalar.tag))
             }
-            None => self.stock("vector.broadcast", &[scalar], Type::Vector(dtype, lanes)),
+            None => self.stock(vector::Broadcast, &[scalar], Type::Vector(dtype, lanes)),
         }
     }
 
@@ -79,5 +79,5 @@ impl Builder {
 }
 
 fn as_index<'a>(b: ir::Builder<'a>, lane: ir::Value<'a>) -> ir::Value<'a> {
-    b.cast("arith.index_cast", lane, b.context().index_type())
+    b.cast(arith::IndexCast, lane, b.context().index_type())
 }

@@ -1,15 +1,17 @@
 //! Reading and writing memory.
 
+use crate::element_bytes;
 use oven_bridge::define::{CustomSyntax, Parser, Printer, Verdict};
+use oven_bridge::ir::Type;
 use oven_bridge::ir::{Op, Value};
 use oven_bridge::{Failed, ensure, ops};
+use oven_stock::constant_integer;
 
 use super::kinds::{Element, Elements, Memory, Offset, Pointer, Stored};
-use crate::stock::constant_integer;
 use crate::{ArrayType, Space};
 
 ops! {
-    pub(crate) static ACCESS_OPS;
+    pub static ACCESS_OPS;
 
     /// Reads one element: from a pointer at one offset, or from an array at one index for each
     /// dimension. Reading outside the allocation, or past a dimension's length, is undefined.
@@ -139,4 +141,15 @@ fn print_vector_access(op: Op<'_>, printer: &mut Printer<'_>, count: usize) {
         printer.text(" limit").operands(limit);
     }
     printer.attribute_dictionary(op, &[]).signature(op);
+}
+
+/// The bytes of a scalar, or of one lane of a vector, that an op accesses.
+pub fn scalar_bytes(ty: Type<'_>) -> u32 {
+    element_bytes(ty.scalar()).expect("the verifier admits only what memory can hold")
+}
+
+/// What the address of an access of this type must be a multiple of.
+pub fn alignment(ty: Type<'_>) -> u32 {
+    let bytes = scalar_bytes(ty) * ty.lanes().unwrap_or(1) as u32;
+    (1 << bytes.trailing_zeros()).min(16)
 }

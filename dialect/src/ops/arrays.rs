@@ -8,7 +8,7 @@ use super::kinds::{Array, DenseVector, Memory, Offset, Pointer};
 use crate::{ArrayType, Space};
 
 ops! {
-    pub(crate) static ARRAY_OPS;
+    pub static ARRAY_OPS;
 
     /// Memory that the threads of a block share. It is aligned to 16 bytes and not initialised.
     ///
@@ -116,7 +116,7 @@ ops! {
 }
 
 /// The type of a value that its op declares as an array.
-pub(crate) fn array_type(value: Value<'_>) -> ArrayType<'_> {
+pub fn array_type(value: Value<'_>) -> ArrayType<'_> {
     ArrayType::of(value.ty()).expect("the value is declared as an array")
 }
 

@@ -7,7 +7,7 @@ use oven_bridge::{ensure, ops};
 use super::kinds::{Atomic, Offset, Order, Update, Writable};
 
 ops! {
-    pub(crate) static ATOMIC_OPS;
+    pub static ATOMIC_OPS;
 
     /// Combines an element of global or shared memory with `value` in one step, and gives what the
     /// element was. Floats have no bit operations, and 16-bit floats have only `add`. A GPU may
@@ -96,13 +96,13 @@ ops! {
 
 /// The type of the element, if the op is an atomic access. Its first operands are then the pointer
 /// and the offset.
-pub(crate) fn atomic_element(op: Op<'_>) -> Option<Type<'_>> {
+pub fn atomic_element(op: Op<'_>) -> Option<Type<'_>> {
     let is_access = ATOMIC_OPS.iter().any(|atomic| atomic.defines(op)) && !op.is::<Fence>();
     is_access.then(|| if op.result_count() > 0 { op.result(0) } else { op.operand(2) }.ty())
 }
 
 /// The order of an atomic access.
-pub(crate) fn atomic_order(op: Op<'_>) -> Order {
+pub fn atomic_order(op: Op<'_>) -> Order {
     op.attribute("order").and_then(|order| Order::named(order.as_str()?)).unwrap_or(Order::Relaxed)
 }
 

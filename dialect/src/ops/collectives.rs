@@ -10,7 +10,7 @@ use super::kinds::{Bool, Exchanged, I32, Numbers, Reduction, Route, Scope};
 pub const WARP_LANES: u32 = 32;
 
 ops! {
-    pub(crate) static COLLECTIVE_OPS;
+    pub static COLLECTIVE_OPS;
 
     /// The thread's position in its warp. A warp is 32 consecutive threads of a block, counted with
     /// x fastest, on every target.
@@ -120,8 +120,8 @@ ops! {
     }
 }
 
-/// The threads that must all reach the op, if it is one at which they meet.
-pub(crate) fn meeting_scope(op: Op<'_>) -> Option<Scope> {
+/// The threads that must all reach the op, if it is convergent.
+pub fn convergence_scope(op: Op<'_>) -> Option<Scope> {
     let in_warp = op.is::<Shuffle>() || op.is::<Ballot>() || op.is::<WarpBarrier>();
     (op.cast().map(Reduce::scope).or(op.cast().map(Scan::scope)))
         .or(in_warp.then_some(Scope::Warp))
@@ -129,7 +129,7 @@ pub(crate) fn meeting_scope(op: Op<'_>) -> Option<Scope> {
 }
 
 /// Whether even a thread that has exited would be missed at the op.
-pub(crate) fn needs_whole_block(op: Op<'_>) -> bool {
+pub fn needs_whole_block(op: Op<'_>) -> bool {
     use super::{CopyTile, LoadTile, Mma, ReduceRows, StoreTile};
     op.is::<Mma>()
         || op.is::<LoadTile>()

@@ -6,7 +6,7 @@ use super::kinds::{Element, GlobalPointer, Natural, Offset, SharedMatrix, Shared
 use crate::element_bytes;
 
 ops! {
-    pub(crate) static COPY_OPS;
+    pub static COPY_OPS;
 
     /// Starts to copy `count` elements from global memory. They make 4, 8 or 16 bytes, and both
     /// addresses must be multiples of that. Nothing may use the destination or change the source

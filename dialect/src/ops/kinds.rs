@@ -66,7 +66,7 @@ constraints! {
     GlobalPointer, "a pointer in address space 0 or 1", |ty| matches!(ty.address_space(), Some(0 | 1));
     SharedMatrix, "a shared array of two dimensions",
         |ty| ArrayType::of(ty).is_some_and(|array| array.shape.len() == 2 && array.space == Space::Shared);
-    Factor, "a tile, or a shared array of two dimensions", |ty| Tile::accepts(ty) || SharedMatrix::accepts(ty);
+    MatrixOperand, "a tile, or a shared array of two dimensions", |ty| Tile::accepts(ty) || SharedMatrix::accepts(ty);
     EachInteger, "an integer of 8, 16, 32 or 64 bits, or a vector or a tile of them", each::<Integers>;
     EachFloat, "a float of 16 bits or more, or a vector or a tile of them", each::<Floats>;
     EachNumber, "an integer of 8 to 64 bits, a float of 16 bits or more, or a vector or a tile of them",

@@ -7,7 +7,7 @@ use oven_bridge::{ensure, ops};
 use super::kinds::{EachFloat, EachInteger, EachNumber, EachSmallFloat, I32, Octets, Words};
 
 ops! {
-    pub(crate) static MATH_OPS;
+    pub static MATH_OPS;
 
     /// The logistic function, 1 / (1 + exp(-x)), of a float or of each lane. `approximate` is
     /// what `fastmath<afn>` is to the ops of `math`.

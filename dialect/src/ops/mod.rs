@@ -26,7 +26,7 @@ pub use tiles::*;
 use oven_bridge::ir::Op;
 
 /// Whether the op has a meaning only in a thread on a device.
-pub(crate) fn needs_device(op: Op<'_>) -> bool {
+pub fn needs_device(op: Op<'_>) -> bool {
     [THREAD_OPS, COLLECTIVE_OPS, COPY_OPS, OUTPUT_OPS, PROBE_OPS]
         .concat()
         .iter()

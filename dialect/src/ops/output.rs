@@ -7,7 +7,7 @@ use super::kinds::Printed;
 use crate::print_format::{self, Operand};
 
 ops! {
-    pub(crate) static OUTPUT_OPS;
+    pub static OUTPUT_OPS;
 
     /// Writes text to the host's standard output, with up to 32 values in place of the format's
     /// conversions. Those are C's, without lengths: `%`, any of the flags `-`, `+`, space and `0`,

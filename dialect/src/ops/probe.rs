@@ -5,7 +5,7 @@ use oven_bridge::{ensure, ops};
 use super::kinds::{I64, Natural, Stored};
 
 ops! {
-    pub(crate) static PROBE_OPS;
+    pub static PROBE_OPS;
 
     /// Hands the thread's number and data to whatever observes the launch, and gives the data as
     /// that leaves it. `oven-instrument` adds these, and only the CPU can run them.

@@ -1,4 +1,4 @@
-//! A thread's place in the grid, and its meeting with the others.
+//! A thread's place in the grid, its barriers and its exit.
 
 use oven_bridge::ir::Op;
 use oven_bridge::ops;
@@ -7,7 +7,7 @@ use super::kinds::{Dimension, I32};
 use crate::Function;
 
 ops! {
-    pub(crate) static THREAD_OPS;
+    pub static THREAD_OPS;
 
     /// The thread's position in its block, from 0.
     ///

@@ -5,13 +5,13 @@ use oven_bridge::ir::{Op, Type, Value};
 use oven_bridge::{ensure, ops};
 
 use super::kinds::{
-    Coordinate, ElementOrTile, Factor, NumberTile, Offset, Pointer, Reduction, SharedMatrix, Tile,
-    Writable,
+    Coordinate, ElementOrTile, MatrixOperand, NumberTile, Offset, Pointer, Reduction, SharedMatrix,
+    Tile, Writable,
 };
 use crate::{ArrayType, element_bytes};
 
 ops! {
-    pub(crate) static TILE_OPS;
+    pub static TILE_OPS;
 
     /// A tile that has a scalar everywhere, or a tile of one column in each of its columns.
     ///
@@ -106,7 +106,7 @@ ops! {
     /// of their kind and at least as wide.
     ///
     /// Tensor cores add in an order and with roundings of their own. Elsewhere there is one fused
-    /// multiply-add for each term, in order. `tf32` allows `f32` factors to be rounded to 11 bits.
+    /// multiply-add for each term, in order. `tf32` allows `f32` operands to be rounded to 11 bits.
     ///
     /// ```mlir
     /// %filled = oven.broadcast %x : (f32) -> tensor<32x32xf32>
@@ -115,7 +115,7 @@ ops! {
     ///     -> tensor<32x32xf32>
     /// ```
     Mma = "oven.mma" {
-        operands: { addend: NumberTile, left: Factor, right: SharedMatrix },
+        operands: { addend: NumberTile, left: MatrixOperand, right: SharedMatrix },
         attributes: { transpose_left: bool, transpose_right: bool, tf32: bool, unsigned: bool },
         results: { sum: NumberTile },
         syntax: [Operands, Signature],
@@ -125,7 +125,7 @@ ops! {
 }
 
 /// The rows and columns of a tile or a shared matrix, and its element type.
-pub(crate) fn matrix_of(value: Value<'_>) -> ([i32; 2], Type<'_>) {
+pub fn matrix_of(value: Value<'_>) -> ([i32; 2], Type<'_>) {
     let (shape, element) = match ArrayType::of(value.ty()) {
         Some(array) => (array.shape.try_into().ok(), array.element),
         None => (value.ty().matrix_shape(), value.ty().scalar()),
@@ -134,7 +134,7 @@ pub(crate) fn matrix_of(value: Value<'_>) -> ([i32; 2], Type<'_>) {
 }
 
 /// Whether the op takes or gives a tile.
-pub(crate) fn has_tile(op: Op<'_>) -> bool {
+pub fn has_tile(op: Op<'_>) -> bool {
     op.operands().into_iter().chain(op.defined_values()).any(|value| Tile::accepts(value.ty()))
 }
 
@@ -143,19 +143,19 @@ fn one_column(tile: Type<'_>) -> Type<'_> {
 }
 
 fn verify_product(op: Mma<'_>) -> Verdict {
-    let factor = |value, is_transposed| {
+    let operand = |value, is_transposed| {
         let ([rows, columns], element) = matrix_of(value);
         (if is_transposed { [columns, rows] } else { [rows, columns] }, element)
     };
-    let ([m, k], element) = factor(op.left(), op.transpose_left());
-    let ([depth, n], other) = factor(op.right(), op.transpose_right());
+    let ([m, k], element) = operand(op.left(), op.transpose_left());
+    let ([depth, n], other) = operand(op.right(), op.transpose_right());
     let ([rows, columns], sum) = matrix_of(op.addend());
     ensure!(op.sum().ty() == op.addend().ty(), "must give its addend's type");
     ensure!(
         [m, k, n] == [rows, depth, columns],
         "cannot add the product of {m}x{k} and {depth}x{n} to {rows}x{columns}"
     );
-    ensure!(element == other, "needs factors of one type, not {element} and {other}");
+    ensure!(element == other, "needs operands of one type, not {element} and {other}");
     let is_wide = element_bytes(sum) >= element_bytes(element).max(Some(4));
     let is_number = element.is_float() || element.integer_bits().is_some_and(|bits| bits > 1);
     ensure!(

@@ -9,32 +9,36 @@ use crate::ops::kinds::Scope;
 
 /// An op, and the calls that lead to it from the kernel.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Site<'a> {
-    pub(crate) op: Op<'a>,
+pub struct OpInContext<'a> {
+    /// The op itself.
+    pub op: Op<'a>,
     pub(super) calls: Rc<[Op<'a>]>,
 }
 
-impl<'a> Site<'a> {
-    pub(crate) fn location(&self) -> Location<'a> {
+impl<'a> OpInContext<'a> {
+    /// Its location, with those of the calls.
+    pub fn location(&self) -> Location<'a> {
         let calls = self.calls.iter().rev();
         calls.fold(self.op.location(), |inner, call| inner.called_from(call.location()))
     }
 }
 
-/// A thread, by its number in the block, at a site.
-pub(crate) struct Visit<'a> {
-    pub(crate) thread: usize,
-    pub(crate) site: Site<'a>,
+/// A thread at an op.
+pub struct Visit<'a> {
+    /// Its number in the block.
+    pub thread: usize,
+    /// Where it is.
+    pub site: OpInContext<'a>,
 }
 
 /// A barrier, or a warp or block operation, that a thread skips without returning.
-pub(crate) struct SkippedBarrier<'a> {
+pub struct SkippedBarrier<'a> {
     /// A thread that waits there.
-    pub(crate) arrival: Visit<'a>,
+    pub arrival: Visit<'a>,
     /// The thread that skips it, at the write or the barrier that it comes to instead.
-    pub(crate) instead: Visit<'a>,
+    pub instead: Visit<'a>,
     /// The branch or the loop that it has left by then, if it is not in the other arm of one.
-    pub(crate) split: Option<Site<'a>>,
+    pub split: Option<OpInContext<'a>>,
 }
 
 /// How many arrivals precede a point of the kernel: for each warp, and last for the block.
@@ -43,7 +47,7 @@ pub(super) struct Due(Vec<usize>);
 
 pub(super) struct Arrivals<'a> {
     /// The site of each barrier that has been run, once for each time.
-    runs: Vec<Site<'a>>,
+    runs: Vec<OpInContext<'a>>,
     /// For each warp and last for the block, the runs that it has come to, each with a thread that did.
     logs: Vec<Vec<(usize, usize)>>,
     /// How far each thread has come in its warp's log, which has the block's barriers too, and in the
@@ -51,7 +55,7 @@ pub(super) struct Arrivals<'a> {
     counts: Vec<[usize; 2]>,
     pub(super) due: Due,
     /// Where each thread has fallen behind.
-    splits: Vec<Option<Site<'a>>>,
+    splits: Vec<Option<OpInContext<'a>>>,
     pub(super) any_has_skipped: bool,
 }
 
@@ -90,7 +94,7 @@ impl<'a> Arrivals<'a> {
 
     pub(super) fn arrive(
         &mut self,
-        site: Site<'a>,
+        site: OpInContext<'a>,
         scope: Scope,
         threads: &[usize],
     ) -> Verdict<'a> {
@@ -102,7 +106,7 @@ impl<'a> Arrivals<'a> {
                 match self.logs[group].get(count) {
                     None => self.logs[group].push((run, thread)),
                     Some(&(first, _)) if first == run => {}
-                    // Whole warps meet at a barrier even if they come in different rounds of a loop.
+                    // Whole warps converge at a barrier even if they come in different rounds of a loop.
                     Some(&(first, _)) if *level == BLOCK && self.runs[first] == site => {
                         self.splits[thread] = None;
                     }
@@ -115,7 +119,7 @@ impl<'a> Arrivals<'a> {
         Ok(())
     }
 
-    pub(super) fn write(&self, site: Site<'a>, threads: &[usize]) -> Verdict<'a> {
+    pub(super) fn write(&self, site: OpInContext<'a>, threads: &[usize]) -> Verdict<'a> {
         let late = threads.iter().find_map(|&thread| Some((thread, self.lag(thread)?)));
         late.map_or(Ok(()), |(thread, level)| Err(self.fault(thread, level, site)))
     }
@@ -126,7 +130,7 @@ impl<'a> Arrivals<'a> {
     }
 
     /// The threads have come to the end of a branch or a loop.
-    pub(super) fn leave(&mut self, site: &Site<'a>, threads: &[usize]) {
+    pub(super) fn leave(&mut self, site: &OpInContext<'a>, threads: &[usize]) {
         for &thread in threads {
             if self.splits[thread].is_none() && self.lag(thread).is_some() {
                 (self.splits[thread], self.any_has_skipped) = (Some(site.clone()), true);
@@ -134,7 +138,7 @@ impl<'a> Arrivals<'a> {
         }
     }
 
-    fn fault(&self, thread: usize, level: usize, site: Site<'a>) -> Box<SkippedBarrier<'a>> {
+    fn fault(&self, thread: usize, level: usize, site: OpInContext<'a>) -> Box<SkippedBarrier<'a>> {
         let (run, present) = self.logs[self.group(thread, level)][self.counts[thread][level]];
         Box::new(SkippedBarrier {
             arrival: Visit { thread: present, site: self.runs[run].clone() },

@@ -12,12 +12,13 @@ use std::mem::replace;
 use std::rc::Rc;
 
 use oven_bridge::ir::{Op, Value};
+use oven_stock::{func, scf};
 
 use super::{KernelCode, barrier_scope, conditions};
 use crate::Function;
 use crate::ops::Exit;
-use arrivals::{Arrivals, Site};
-pub(crate) use arrivals::{SkippedBarrier, Visit};
+use arrivals::{Arrivals, OpInContext};
+pub use arrivals::{SkippedBarrier, Visit};
 use numbers::{Numbers, Operand, fold, width, wrapped};
 
 /// The work that a kernel may take, beyond enough to run each of its ops once. The unit is one op in
@@ -27,7 +28,8 @@ const FUEL: usize = 1 << 20;
 const OP_COST: usize = 100;
 const MAX_CALL_DEPTH: usize = 64;
 
-pub(crate) fn skipped_barrier<'a>(
+/// The first barrier that some thread certainly skips, in blocks of this shape.
+pub fn skipped_barrier<'a>(
     kernel: Function<'a>,
     shape: [usize; 3],
     code: &KernelCode<'_, 'a>,
@@ -86,8 +88,8 @@ impl<'a> Lockstep<'_, 'a> {
         self.fuel < fuel_at_start / 2
     }
 
-    fn site(&self, op: Op<'a>) -> Site<'a> {
-        Site { op, calls: self.calls.clone() }
+    fn site(&self, op: Op<'a>) -> OpInContext<'a> {
+        OpInContext { op, calls: self.calls.clone() }
     }
 
     fn operands(&self, op: Op<'a>) -> Vec<Numbers> {
@@ -134,10 +136,10 @@ impl<'a> Lockstep<'_, 'a> {
         }
         self.spend(self.size)?;
         let results = match op.name() {
-            "scf.if" => self.branch(op, threads)?,
-            "scf.for" => self.counted_loop(op, threads)?,
-            "scf.while" => self.tested_loop(op, threads)?,
-            "func.call" => self.call(op, threads)?,
+            scf::If => self.branch(op, threads)?,
+            scf::For => self.counted_loop(op, threads)?,
+            scf::While => self.tested_loop(op, threads)?,
+            func::Call => self.call(op, threads)?,
             _ => self.other(op, threads)?.into_iter().collect(),
         };
         self.bind(op.results(), &results);

@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use crate::ops::{
+    self, BlockId, BlockSize, FloorDivide, LaneId, Modulo, ThreadId, WARP_LANES, WarpId,
+};
 use oven_bridge::ir::{FloatFormat, Op, Type};
-
-use crate::ops::{BlockId, BlockSize, FloorDivide, LaneId, Modulo, ThreadId, WARP_LANES, WarpId};
+use oven_stock::{arith, math};
 
 /// What a value is in each thread: a sign-extended integer, or the bits of a float as an `f64`.
 #[derive(Clone, Default)]
@@ -97,21 +99,21 @@ pub(super) fn fold(op: Op<'_>, operands: &[Numbers], shape: [usize; 3]) -> Optio
         false => Some(wrapped(number, bits)),
     };
     match (op.name(), operands) {
-        ("arith.constant", _) => {
+        (arith::Constant, _) => {
             let value = op.attribute("value")?;
             // MLIR prints a float in decimal only if it reads back the same.
             let float = || from_float(value.to_string().split(' ').next()?.parse().ok()?);
             value.as_integer().or_else(float).and_then(fitted).map(Numbers::Same)
         }
         (_, []) => position(op, shape),
-        ("arith.select", [condition, x, y]) => Some(Numbers::from(operands, threads, |thread| {
+        (arith::Select, [condition, x, y]) => Some(Numbers::from(operands, threads, |thread| {
             if condition.get(thread)? != 0 { x } else { y }.get(thread)
         })),
         (name, [x, y] | [x @ y]) => {
             let (function, from) = (function(op)?, width(op.operand(0).ty())?);
             let absorbing = match name {
-                "arith.andi" | "arith.muli" => Some(0),
-                "arith.ori" => Some(-1),
+                arith::AndI | arith::MulI => Some(0),
+                arith::OrI => Some(-1),
                 _ if operands.iter().any(|it| matches!(it, Numbers::Unknown)) => return None,
                 _ => None,
             };
@@ -144,7 +146,7 @@ fn position(op: Op<'_>, shape: [usize; 3]) -> Option<Numbers> {
 /// An op of one operand gets it twice.
 type Function = fn(Operand, Operand) -> Option<i64>;
 
-/// In the order of `IntPredicate`.
+/// In the order of `CmpIPredicate`.
 const INTEGER_COMPARISONS: [Function; 10] = [
     |x, y| Some((x.signed == y.signed).into()),
     |x, y| Some((x.signed != y.signed).into()),
@@ -158,7 +160,7 @@ const INTEGER_COMPARISONS: [Function; 10] = [
     |x, y| Some((x.unsigned() >= y.unsigned()).into()),
 ];
 
-/// In the order of `FloatPredicate`, whose unordered ones are the same, as a NaN is never known.
+/// In the order of `CmpFPredicate`, whose unordered ones are the same, as a NaN is never known.
 const FLOAT_COMPARISONS: [Function; 6] = [
     |x, y| Some((x.float() == y.float()).into()),
     |x, y| Some((x.float() > y.float()).into()),
@@ -175,47 +177,47 @@ fn function(op: Op<'_>) -> Option<Function> {
     let is_unsigned =
         op.cast().is_some_and(FloorDivide::unsigned) || op.cast().is_some_and(Modulo::unsigned);
     let name = match op.name() {
-        "oven.floor_divide" | "oven.modulo" if is_float => return None,
-        "oven.floor_divide" if is_unsigned => "arith.divui",
-        "oven.modulo" if is_unsigned => "arith.remui",
+        ops::FloorDivide | ops::Modulo if is_float => return None,
+        ops::FloorDivide if is_unsigned => arith::DivUI,
+        ops::Modulo if is_unsigned => arith::RemUI,
         name => name,
     };
     Some(match name {
-        "arith.cmpi" => *INTEGER_COMPARISONS.get(predicate()?)?,
-        "arith.cmpf" => *FLOAT_COMPARISONS
+        arith::CmpI => *INTEGER_COMPARISONS.get(predicate()?)?,
+        arith::CmpF => *FLOAT_COMPARISONS
             .get((predicate()? % 7).checked_sub(1)?)
             .filter(|_| predicate() < Some(14))?,
-        "arith.extsi" | "arith.trunci" | "arith.index_cast" | "arith.extf" => |x, _| Some(x.signed),
-        "arith.extui" | "arith.index_castui" => |x, _| Some(x.unsigned().cast_signed()),
-        "arith.addi" => |x, y| Some(x.signed.wrapping_add(y.signed)),
-        "arith.subi" => |x, y| Some(x.signed.wrapping_sub(y.signed)),
-        "arith.muli" => |x, y| Some(x.signed.wrapping_mul(y.signed)),
-        "arith.divsi" => |x, y| x.signed.checked_div(y.signed),
-        "arith.remsi" => |x, y| x.signed.checked_rem(y.signed),
-        "arith.divui" => |x, y| x.unsigned().checked_div(y.unsigned()).map(u64::cast_signed),
-        "arith.remui" => |x, y| x.unsigned().checked_rem(y.unsigned()).map(u64::cast_signed),
-        "oven.floor_divide" => |x, y| (y.signed > 0).then(|| x.signed.div_euclid(y.signed)),
-        "oven.modulo" => |x, y| (y.signed > 0).then(|| x.signed.rem_euclid(y.signed)),
-        "oven.power" => |x, y| Some(x.signed.wrapping_pow(y.signed.try_into().ok()?)),
-        "arith.andi" => |x, y| Some(x.signed & y.signed),
-        "arith.ori" => |x, y| Some(x.signed | y.signed),
-        "arith.xori" => |x, y| Some(x.signed ^ y.signed),
-        "arith.shli" => |x, y| Some(x.signed << y.shift()?),
-        "arith.shrsi" => |x, y| Some(x.signed >> y.shift()?),
-        "arith.shrui" => |x, y| Some((x.unsigned() >> y.shift()?).cast_signed()),
-        "arith.minsi" => |x, y| Some(x.signed.min(y.signed)),
-        "arith.maxsi" => |x, y| Some(x.signed.max(y.signed)),
-        "arith.minui" => |x, y| Some(x.unsigned().min(y.unsigned()).cast_signed()),
-        "arith.maxui" => |x, y| Some(x.unsigned().max(y.unsigned()).cast_signed()),
-        "math.absi" => |x, _| Some(x.signed.wrapping_abs()),
-        "math.ctpop" => |x, _| Some(x.unsigned().count_ones().into()),
+        arith::ExtSI | arith::TruncI | arith::IndexCast | arith::ExtF => |x, _| Some(x.signed),
+        arith::ExtUI | arith::IndexCastUI => |x, _| Some(x.unsigned().cast_signed()),
+        arith::AddI => |x, y| Some(x.signed.wrapping_add(y.signed)),
+        arith::SubI => |x, y| Some(x.signed.wrapping_sub(y.signed)),
+        arith::MulI => |x, y| Some(x.signed.wrapping_mul(y.signed)),
+        arith::DivSI => |x, y| x.signed.checked_div(y.signed),
+        arith::RemSI => |x, y| x.signed.checked_rem(y.signed),
+        arith::DivUI => |x, y| x.unsigned().checked_div(y.unsigned()).map(u64::cast_signed),
+        arith::RemUI => |x, y| x.unsigned().checked_rem(y.unsigned()).map(u64::cast_signed),
+        ops::FloorDivide => |x, y| (y.signed > 0).then(|| x.signed.div_euclid(y.signed)),
+        ops::Modulo => |x, y| (y.signed > 0).then(|| x.signed.rem_euclid(y.signed)),
+        ops::Power => |x, y| Some(x.signed.wrapping_pow(y.signed.try_into().ok()?)),
+        arith::AndI => |x, y| Some(x.signed & y.signed),
+        arith::OrI => |x, y| Some(x.signed | y.signed),
+        arith::XOrI => |x, y| Some(x.signed ^ y.signed),
+        arith::ShLI => |x, y| Some(x.signed << y.shift()?),
+        arith::ShRSI => |x, y| Some(x.signed >> y.shift()?),
+        arith::ShRUI => |x, y| Some((x.unsigned() >> y.shift()?).cast_signed()),
+        arith::MinSI => |x, y| Some(x.signed.min(y.signed)),
+        arith::MaxSI => |x, y| Some(x.signed.max(y.signed)),
+        arith::MinUI => |x, y| Some(x.unsigned().min(y.unsigned()).cast_signed()),
+        arith::MaxUI => |x, y| Some(x.unsigned().max(y.unsigned()).cast_signed()),
+        math::AbsI => |x, _| Some(x.signed.wrapping_abs()),
+        math::CtPop => |x, _| Some(x.unsigned().count_ones().into()),
         // These are exact in `f64`, or near enough that a second rounding to `f32` is right.
-        "arith.sitofp" => |x, _| from_float(i32::try_from(x.signed).ok()?.into()),
-        "arith.uitofp" => |x, _| from_float(u32::try_from(x.unsigned()).ok()?.into()),
-        "arith.addf" if is_exact() => |x, y| from_float(x.float() + y.float()),
-        "arith.subf" if is_exact() => |x, y| from_float(x.float() - y.float()),
-        "arith.mulf" if is_exact() => |x, y| from_float(x.float() * y.float()),
-        "arith.divf" if is_exact() => |x, y| from_float(x.float() / y.float()),
+        arith::SIToFP => |x, _| from_float(i32::try_from(x.signed).ok()?.into()),
+        arith::UIToFP => |x, _| from_float(u32::try_from(x.unsigned()).ok()?.into()),
+        arith::AddF if is_exact() => |x, y| from_float(x.float() + y.float()),
+        arith::SubF if is_exact() => |x, y| from_float(x.float() - y.float()),
+        arith::MulF if is_exact() => |x, y| from_float(x.float() * y.float()),
+        arith::DivF if is_exact() => |x, y| from_float(x.float() / y.float()),
         _ => return None,
     })
 }

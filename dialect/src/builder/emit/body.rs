@@ -2,6 +2,7 @@
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
+use oven_stock::{Stock, func, scf, ub};
 
 use super::ModuleEmitter;
 use crate::Function;
@@ -10,7 +11,6 @@ use crate::builder::program::Definition;
 use crate::builder::statement::{Body, Kind, Role, Slot, Statement};
 use crate::ops::kinds::Scope;
 use crate::ops::{Barrier, Broadcast, Exit, Smem, WarpBarrier};
-use crate::stock::Stock;
 
 pub(super) struct BodyEmitter<'e, 'a, 'n> {
     module: &'e mut ModuleEmitter<'a, 'n>,
@@ -36,7 +36,7 @@ pub(super) fn emit<'a>(
         BodyEmitter { module, definition, values, function: *function, last_constant: None };
     let b = Builder::at_end(block, function.location());
     emitter.body(b, &definition.body)?;
-    b.op("func.return").operands(emitter.values(b, &definition.results)?).build();
+    func::Return::build(b, emitter.values(b, &definition.results)?);
     Ok(())
 }
 
@@ -80,7 +80,7 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
             let ty = self.definition.slots[variable].ty;
             self.values[variable].unwrap_or_else(|| match ty.to_ir(b.context()) {
                 numeric if ty.is_one_threads() => b.zero(numeric),
-                memory => b.op("ub.poison").value(memory),
+                memory => ub::Poison::build(b, memory).result(),
             })
         };
         variables.iter().map(read).collect()
@@ -157,14 +157,13 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
         arms: [&Body; 2],
         variables: &[Slot],
     ) -> Result<(), Failed> {
-        let op =
-            b.op("scf.if").operands([condition]).results(self.types(variables)).regions(2).build();
+        let op = scf::If::build(b, condition, self.types(variables));
         let before: Vec<_> = variables.iter().map(|&variable| self.values[variable]).collect();
         let arm_count = if variables.is_empty() && arms[1].is_empty() { 1 } else { 2 };
         for (region, arm) in op.regions().into_iter().zip(arms).take(arm_count) {
             let inside = Builder::at_end(region.add_block(), b.location());
             self.body(inside, arm)?;
-            inside.op("scf.yield").operands(self.current(inside, variables)).build();
+            scf::Yield::build(inside, self.current(inside, variables));
             for (&variable, &value) in variables.iter().zip(&before) {
                 self.values[variable] = value;
             }

@@ -2,10 +2,11 @@
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Region, Type, Value};
+use oven_stock::arith::CmpIPredicate;
+use oven_stock::{Stock, arith, scf};
 
 use super::body::BodyEmitter;
 use crate::builder::statement::{Control, Loop, Slot};
-use crate::stock::{IntPredicate, Stock};
 
 /// Adds a region's block. Returns the place at its end, and its arguments.
 fn enter<'a>(
@@ -33,7 +34,7 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
             _ => self.while_loop(b, looped, carried)?,
         };
         self.bind(carried, &op.results());
-        crate::stock::hint_unrolling(op, looped.unroll);
+        oven_stock::hint_unrolling(op, looped.unroll);
         Ok(())
     }
 
@@ -49,15 +50,14 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
         index: Slot,
         carried: &[Slot],
     ) -> Result<Op<'a>, Failed> {
-        let unsigned = (!self.is_signed(index)).then(|| ("unsignedCmp", b.context().unit()));
-        let op =
-            b.op("scf.for").operands(self.values(b, &bounds)?).operands(self.current(b, carried));
-        let op = op.attributes(unsigned).results(self.types(carried)).regions(1).build();
+        let (bounds, state) = (self.values(b, &bounds)?, self.current(b, carried));
+        let op = scf::For::build(b, bounds[0], bounds[1], bounds[2], state, self.types(carried));
+        let op = *if self.is_signed(index) { op } else { op.with_unsigned_cmp() };
         let slots = [&[index], carried].concat();
         let (inside, arguments) = enter(b, op.regions()[0], &self.types(&slots));
         self.bind(&slots, &arguments);
         self.body(inside, &looped.body)?;
-        inside.op("scf.yield").operands(self.current(inside, carried)).build();
+        scf::Yield::build(inside, self.current(inside, carried));
         Ok(op)
     }
 
@@ -75,37 +75,26 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
             state.push(index);
         }
         let types = self.types(&state);
-        let op = b
-            .op("scf.while")
-            .operands(self.current(b, &state))
-            .results(types.clone())
-            .regions(2)
-            .build();
+        let op = *scf::While::build(b, self.current(b, &state), types.clone());
 
         let (before, arguments) = enter(b, op.regions()[0], &types);
         self.bind(&state, &arguments);
         let goes_on = self.test_unless_stopped(before, looped, &state)?;
-        before
-            .op("scf.condition")
-            .operands([goes_on])
-            .operands(self.current(before, &state))
-            .build();
+        scf::Condition::build(before, goes_on, self.current(before, &state));
 
         let (after, arguments) = enter(b, op.regions()[1], &types);
         self.bind(&state, &arguments);
         self.body(after, &looped.body)?;
         if let Control::Counted { step, index, .. } = looped.control {
-            let next = after.apply("arith.addi", &self.values(after, &[index, step])?);
+            let next = after.apply(arith::AddI, &self.values(after, &[index, step])?);
             self.bind(&[index], &[next]);
         }
-        after.op("scf.yield").operands(self.current(after, &state)).build();
+        scf::Yield::build(after, self.current(after, &state));
         Ok(op)
     }
 
     fn any_stop(&self, b: Builder<'a>, looped: &Loop) -> Option<Value<'a>> {
-        self.current(b, &looped.stops)
-            .into_iter()
-            .reduce(|any, stop| b.apply("arith.ori", &[any, stop]))
+        self.current(b, &looped.stops).into_iter().reduce(|any, stop| b.ori(any, stop))
     }
 
     fn test_unless_stopped(
@@ -121,12 +110,12 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
         }
         // The test may read memory or set variables, so it must not run once the loop has stopped.
         let types = [self.types(state), vec![stopped.ty()]].concat();
-        let op = b.op("scf.if").operands([stopped]).results(types).regions(2).build();
+        let op = scf::If::build(b, stopped, types);
         let ((skip, _), (run, _)) =
             (enter(b, op.regions()[0], &[]), enter(b, op.regions()[1], &[]));
-        skip.op("scf.yield").operands(self.current(skip, state)).operands([no]).build();
+        scf::Yield::build(skip, [self.current(skip, state), vec![no]].concat());
         let goes_on = self.test(run, looped)?;
-        run.op("scf.yield").operands(self.current(run, state)).operands([goes_on]).build();
+        scf::Yield::build(run, [self.current(run, state), vec![goes_on]].concat());
         self.bind(state, &op.results());
         Ok(op.result(state.len()))
     }
@@ -138,8 +127,8 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
             }
             &Control::Counted { end, index, .. } => {
                 let below =
-                    if self.is_signed(index) { IntPredicate::Slt } else { IntPredicate::Ult };
-                Ok(b.compare_integers(below, self.value(b, index)?, self.value(b, end)?))
+                    if self.is_signed(index) { CmpIPredicate::Slt } else { CmpIPredicate::Ult };
+                Ok(b.cmpi(below, self.value(b, index)?, self.value(b, end)?))
             }
         }
     }

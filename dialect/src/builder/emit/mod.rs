@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{self, Context, ContextRef, Location, Module};
+use oven_stock::func;
 
 use super::program::{Definition, Linkage};
 use super::statement::{Callee, Kind, Position};
@@ -137,10 +138,7 @@ impl<'a> ModuleEmitter<'a, '_> {
             Callee::External(name) => name,
         };
         let declared = *self.externals.entry(name.clone()).or_insert_with(|| {
-            let (b, context) = (self.b.located(at), self.b.context());
-            let declaration = b.op("func.func").attribute("sym_name", context.string(name));
-            let declaration = declaration.attribute("sym_visibility", context.string("private"));
-            declaration.attribute("function_type", ty).regions(1).build();
+            func::Func::build(self.b.located(at), name, ty).with_sym_visibility("private");
             ty
         });
         if declared != ty {

@@ -5,7 +5,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use super::barriers::Barrier;
-use super::flow::{Flow, Site};
+use super::flow::{Flow, Occurrence};
 use crate::builder::Function;
 use crate::builder::statement::{Body, Callee, Kind, Statement};
 
@@ -29,8 +29,8 @@ impl Edits {
         Self(vec![Changes::new(); flow.calls.len()])
     }
 
-    pub(super) fn at(&mut self, site: Site<'_>) -> &mut Edit {
-        self.0[site.call].entry(site.statement).or_default()
+    pub(super) fn at(&mut self, occurrence: Occurrence<'_>) -> &mut Edit {
+        self.0[occurrence.call].entry(occurrence.statement).or_default()
     }
 
     /// The new kernel, if anything changes. Calls with the same changes share a version.
@@ -47,8 +47,8 @@ impl Edits {
                 versions.push(Function(Arc::new(definition)));
                 versions.len() - 1
             });
-            if let Some(site) = call.site {
-                self.at(site).callee = Some(version);
+            if let Some(occurrence) = call.occurrence {
+                self.at(occurrence).callee = Some(version);
             }
         }
         versions.pop()

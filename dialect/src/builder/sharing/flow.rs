@@ -21,7 +21,7 @@ pub(super) type Pointer = usize;
 
 /// A statement, in one expansion of its function.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'p> {
+pub(super) struct Occurrence<'p> {
     pub(super) call: usize,
     pub(super) statement: &'p Statement,
 }
@@ -29,7 +29,7 @@ pub(super) struct Site<'p> {
 pub(super) struct Call<'p> {
     pub(super) function: &'p Definition,
     /// The kernel itself has none.
-    pub(super) site: Option<Site<'p>>,
+    pub(super) occurrence: Option<Occurrence<'p>>,
 }
 
 pub(super) enum Event<'p> {
@@ -56,7 +56,7 @@ pub(super) enum Event<'p> {
 /// Nodes are numbered in the order of the text.
 pub(super) struct Node<'p> {
     pub(super) event: Event<'p>,
-    pub(super) site: Site<'p>,
+    pub(super) occurrence: Occurrence<'p>,
     pub(super) place: Place,
     predecessors: Vec<usize>,
 }
@@ -100,7 +100,7 @@ impl<'p> Flow<'p> {
     pub(super) fn new(function: &'p Definition) -> Self {
         Self {
             nodes: Vec::new(),
-            calls: vec![Call { function, site: None }],
+            calls: vec![Call { function, occurrence: None }],
             steps: Cell::new(0),
             frontier: Vec::new(),
             place: Place::default(),
@@ -113,11 +113,12 @@ impl<'p> Flow<'p> {
 
     /// The node's place in the source, and the calls that lead there.
     pub(super) fn location<'a>(&self, node: usize, context: ContextRef<'a>) -> Location<'a> {
-        let site = self.nodes[node].site;
-        let at = |site: Site<'_>| site.statement.position.location(context);
-        let calls =
-            std::iter::successors(self.calls[site.call].site, |it| self.calls[it.call].site);
-        calls.map(at).fold(at(site), Location::called_from)
+        let occurrence = self.nodes[node].occurrence;
+        let at = |occurrence: Occurrence<'_>| occurrence.statement.position.location(context);
+        let calls = std::iter::successors(self.calls[occurrence.call].occurrence, |it| {
+            self.calls[it.call].occurrence
+        });
+        calls.map(at).fold(at(occurrence), Location::called_from)
     }
 
     pub(super) fn charge(&self, steps: usize) -> Result<(), Fault> {
@@ -131,20 +132,20 @@ impl<'p> Flow<'p> {
         // Whoever calls an exported function may do anything with its results.
         let Some(statement) = function.body.last() else { return Ok(()) };
         for pointer in frame.pointers(&function.results) {
-            self.add(Event::Access { pointer, writes: true }, Site { call: 0, statement })?;
+            self.add(Event::Access { pointer, writes: true }, Occurrence { call: 0, statement })?;
         }
         Ok(())
     }
 
-    fn add(&mut self, event: Event<'p>, site: Site<'p>) -> Result<usize, Fault> {
+    fn add(&mut self, event: Event<'p>, occurrence: Occurrence<'p>) -> Result<usize, Fault> {
         let (node, place) = (self.nodes.len(), self.place);
         let predecessors = replace(&mut self.frontier, vec![node]);
-        self.nodes.push(Node { event, site, place, predecessors });
+        self.nodes.push(Node { event, occurrence, place, predecessors });
         self.charge(STEPS_IN_A_NODE).map(|()| node)
     }
 
-    fn copy(&mut self, from: Vec<Pointer>, site: Site<'p>) -> Result<Pointer, Fault> {
-        self.add(Event::Copy { to: self.nodes.len(), from }, site)
+    fn copy(&mut self, from: Vec<Pointer>, occurrence: Occurrence<'p>) -> Result<Pointer, Fault> {
+        self.add(Event::Copy { to: self.nodes.len(), from }, occurrence)
     }
 
     fn body(
@@ -168,14 +169,14 @@ impl<'p> Flow<'p> {
         frame: &mut Frame,
         census: &Census<'p>,
     ) -> Result<(), Fault> {
-        let (site, function) =
-            (Site { call: frame.call, statement }, self.calls[frame.call].function);
+        let (occurrence, function) =
+            (Occurrence { call: frame.call, statement }, self.calls[frame.call].function);
         let is_memory = |&slot: &Slot| !function.slots[slot].ty.is_numeric();
         match &statement.kind {
             Kind::Shared { label, result } => {
                 let family = family(label.as_deref(), function, *result);
                 if census.counted(self.calls[0].function).families[&family] {
-                    frame.pointers.insert(*result, self.add(Event::Make(family), site)?);
+                    frame.pointers.insert(*result, self.add(Event::Make(family), occurrence)?);
                 }
             }
             Kind::Instruction(instruction) => {
@@ -186,13 +187,19 @@ impl<'p> Flow<'p> {
                     pointers,
                     access,
                     instruction.result.filter(is_memory),
-                    site,
+                    occurrence,
                     frame,
                 )?;
             }
             Kind::Call { callee: Callee::External(_), arguments, results } => {
                 let result = results.first().copied().filter(is_memory);
-                self.operation(frame.pointers(arguments), Access::Write, result, site, frame)?;
+                self.operation(
+                    frame.pointers(arguments),
+                    Access::Write,
+                    result,
+                    occurrence,
+                    frame,
+                )?;
             }
             Kind::Call { callee: Callee::Defined(callee), arguments, results } => {
                 let (callee, summary) = (&*callee.0, census.counted(&callee.0));
@@ -202,7 +209,7 @@ impl<'p> Flow<'p> {
                 let pointers: HashMap<_, _> = passed.collect();
                 if summary.has_barrier || !summary.families.is_empty() || !pointers.is_empty() {
                     let mut inner = Frame { call: self.calls.len(), pointers, ..Frame::default() };
-                    self.calls.push(Call { function: callee, site: Some(site) });
+                    self.calls.push(Call { function: callee, occurrence: Some(occurrence) });
                     self.charge(STEPS_IN_A_NODE)?;
                     self.body(&callee.body, &mut inner, census)?;
                     for (&to, from) in results.iter().zip(&callee.results) {
@@ -210,16 +217,18 @@ impl<'p> Flow<'p> {
                     }
                 }
             }
-            Kind::Barrier(scope) => _ = self.add(Event::Barrier(*scope), site)?,
+            Kind::Barrier(scope) => _ = self.add(Event::Barrier(*scope), occurrence)?,
             Kind::Declare(variable) if is_memory(variable) => {
-                frame.pointers.insert(*variable, self.copy(Vec::new(), site)?);
+                frame.pointers.insert(*variable, self.copy(Vec::new(), occurrence)?);
             }
             Kind::Get { variable, result } if is_memory(variable) => {
-                frame.pointers.insert(*result, self.copy(frame.pointers(&[*variable]), site)?);
+                frame
+                    .pointers
+                    .insert(*result, self.copy(frame.pointers(&[*variable]), occurrence)?);
             }
             Kind::Set { variable, value } if is_memory(variable) => {
                 let (to, from) = (frame.pointers[variable], frame.pointers(&[*value]));
-                self.add(Event::Copy { to, from }, site)?;
+                self.add(Event::Copy { to, from }, occurrence)?;
             }
             // A jump goes straight to its landing, so the paths that test its flag have not jumped.
             Kind::Set { variable, .. } if let Some(jumps) = frame.jumps.get_mut(variable) => {
@@ -234,7 +243,7 @@ impl<'p> Flow<'p> {
             Kind::If { condition, then, otherwise } => {
                 let first = usize::from(frame.flag_test == Some(*condition));
                 let (branch, mut ends) =
-                    (self.add(Event::Branch { is_guard: false }, site)?, Vec::new());
+                    (self.add(Event::Branch { is_guard: false }, occurrence)?, Vec::new());
                 for (arm, body) in [then, otherwise].into_iter().enumerate().skip(first) {
                     self.frontier = vec![branch];
                     self.inside(branch, arm, body, frame, census)?;
@@ -245,7 +254,8 @@ impl<'p> Flow<'p> {
                 self.frontier.dedup();
             }
             Kind::Loop(looped) => {
-                let (entry, head) = (self.add(Event::Loop, site)?, self.add(Event::Head, site)?);
+                let (entry, head) =
+                    (self.add(Event::Loop, occurrence)?, self.add(Event::Head, occurrence)?);
                 if let Control::Tested { head, .. } = &looped.control {
                     self.inside(entry, 0, head, frame, census)?;
                 }
@@ -265,7 +275,7 @@ impl<'p> Flow<'p> {
         pointers: Vec<Pointer>,
         access: Access,
         result: Option<Slot>,
-        site: Site<'p>,
+        occurrence: Occurrence<'p>,
         frame: &mut Frame,
     ) -> Result<(), Fault> {
         let steps: &[bool] = match access {
@@ -276,13 +286,15 @@ impl<'p> Flow<'p> {
         };
         for &writes in steps {
             for &pointer in &pointers {
-                self.add(Event::Access { pointer, writes }, site)?;
+                self.add(Event::Access { pointer, writes }, occurrence)?;
             }
         }
         match (result, &pointers[..]) {
             (None, _) | (_, []) => {}
             (Some(result), &[only]) => _ = frame.pointers.insert(result, only),
-            (Some(result), _) => _ = frame.pointers.insert(result, self.copy(pointers, site)?),
+            (Some(result), _) => {
+                _ = frame.pointers.insert(result, self.copy(pointers, occurrence)?)
+            }
         }
         Ok(())
     }

@@ -65,10 +65,10 @@ pub(super) fn allocate(
 fn plan(flow: &Flow<'_>) -> Result<Edits, Fault> {
     let (lifetimes, mut edits) = (Lifetimes::of(flow)?, Edits::new(flow));
     for (&made, array) in lifetimes.arrays.iter().filter(|(_, array)| array.copy > 0) {
-        edits.at(flow.nodes[made].site).copy = array.copy;
+        edits.at(flow.nodes[made].occurrence).copy = array.copy;
     }
     for (node, barrier) in barriers::needed(flow, &lifetimes)? {
-        edits.at(flow.nodes[node].site).barrier = Some(barrier);
+        edits.at(flow.nodes[node].occurrence).barrier = Some(barrier);
     }
     Ok(edits)
 }

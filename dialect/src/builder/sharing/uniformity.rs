@@ -6,7 +6,7 @@ use oven_bridge::ir::{Location, Op};
 use oven_bridge::{Diagnostic, Failed};
 
 use crate::Function;
-use crate::analysis::{Divergence, References, Spread, is_loop};
+use crate::analysis::{Divergence, References, Uniformity, is_loop};
 use crate::builder::Scope;
 use crate::ops::{Barrier, WarpBarrier};
 
@@ -19,10 +19,10 @@ pub(in crate::builder) fn verify_reached<'a>(
         return Ok(());
     }
     let references = References::of(module);
-    let divergence = Divergence::of(module, &references);
+    let uniformity = Uniformity::of(module, &references);
     for scope in [Scope::Block, Scope::Warp] {
-        let (references, divergence, summaries) = (&references, &divergence, HashMap::new());
-        let mut walk = Walk { unproven, references, divergence, scope, summaries };
+        let (references, uniformity, summaries) = (&references, &uniformity, HashMap::new());
+        let mut walk = Walk { unproven, references, uniformity, scope, summaries };
         for root in Function::all_in(module).filter(|function| function.is_public()) {
             if let Some(barrier) = walk.function(*root)?.unproven
                 && !root.is_marked_kernel()
@@ -52,7 +52,7 @@ struct Summary<'a> {
 struct Walk<'w, 'a> {
     unproven: &'w HashMap<Op<'a>, Scope>,
     references: &'w References<'a>,
-    divergence: &'w Divergence<'a>,
+    uniformity: &'w Uniformity<'a>,
     scope: Scope,
     summaries: HashMap<Op<'a>, Summary<'a>>,
 }
@@ -62,7 +62,8 @@ impl<'a> Walk<'_, 'a> {
         if let Some(&known) = self.summaries.get(&function) {
             return Ok(known);
         }
-        let together = if self.scope == Scope::Block { Spread::Blocks } else { Spread::Warps };
+        let together =
+            if self.scope == Scope::Block { Divergence::Uniform } else { Divergence::PerWarp };
         // The outermost loop around the last unproven barrier, whose next round follows all of it.
         let (mut all, mut open_loop) = (Summary::default(), None);
         for op in function.descendants() {
@@ -70,7 +71,7 @@ impl<'a> Walk<'_, 'a> {
             if !own.has_barrier {
                 continue;
             }
-            let parting = op.ancestors().find(|&outer| self.divergence.decision(outer) > together);
+            let parting = op.ancestors().find(|&outer| self.uniformity.decision(outer) > together);
             let around = op.ancestors().filter(|&outer| is_loop(outer)).last();
             if let Some(barrier) = own.unproven {
                 if let Some(parting) = parting {

@@ -1,3 +1,0 @@
-//! The `oven` dialect and its passes, for `mlir-opt --load-dialect-plugin --load-pass-plugin`.
-
-oven_bridge::export_plugin!("oven", oven_dialect::EXTENSION);

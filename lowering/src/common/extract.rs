@@ -1,0 +1,40 @@
+use super::attach_target::{check_lowered, required_chip};
+use super::device_modules;
+use crate::target::{CHIP, CPU, HOST, Simd};
+use oven_bridge::Failed;
+use oven_bridge::define::{Action, PassDefinition, PassRun};
+use oven_bridge::ir::Builder;
+use oven_dialect::DIALECT;
+
+pub(crate) static PASS: PassDefinition = PassDefinition {
+    name: "oven-extract-device-code",
+    summary: "Replace the module's contents by those of its gpu.modules, dropping host code",
+    options: &[CHIP, CPU],
+    dialect: &DIALECT,
+    action: Action::Pass(run),
+};
+
+fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
+    let chip = if pass.option::<Simd>(CPU)?.is_some() { None } else { Some(required_chip(pass)?) };
+    let ir = pass.ir();
+    let (root, members) = (ir.root(), ir.body().ops());
+    for module in device_modules(ir) {
+        if chip.is_none() {
+            check_lowered(module, HOST)?;
+        }
+        if let Some(layout) = module.attribute("llvm.data_layout") {
+            root.set_attribute("llvm.data_layout", layout);
+        }
+        for op in module.children() {
+            Builder::at_end(ir.body(), op.location()).move_op(op);
+        }
+    }
+    for member in members.into_iter().rev() {
+        ir.erase(member);
+    }
+    root.remove_attribute("gpu.container_module");
+    if let Some(chip) = chip {
+        root.set_attribute("llvm.target_triple", ir.context().string(chip.triple()));
+    }
+    Ok(())
+}

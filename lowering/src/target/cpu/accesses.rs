@@ -1,0 +1,67 @@
+//! The memory that an op reads or writes, as far as the op itself says.
+
+use oven_bridge::ir::{Attribute, Op, Type, Value};
+use oven_dialect::element_bytes;
+use oven_dialect::ops::{AtomicLoad, AtomicStore, Load, Store, VLoad, VStore, atomic_element};
+use oven_stock::llvm;
+
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    Read,
+    Write,
+    Update,
+}
+
+/// The runtime's `Access`, which it needs only to word a fault.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub(super) action: Action,
+    /// The elements that it touches, and the bytes of each.
+    pub(super) width: u32,
+    pub(super) unit: u32,
+    /// The dimension that the index is for, counted from 1, in an array that has several.
+    pub(super) dimension: usize,
+}
+
+impl Access {
+    pub(super) fn packed(self) -> i64 {
+        let fields = [self.action as u32, self.width, self.unit, self.dimension as u32];
+        fields.into_iter().rev().fold(0, |word, field| word << 16 | i64::from(field & 0xffff))
+    }
+}
+
+/// For an op that accesses one value: how, its pointer or array, and its offsets.
+pub(super) fn of_value(op: Op<'_>) -> Option<(Access, Value<'_>, Vec<Value<'_>>)> {
+    let (action, ty, base): (_, Type<'_>, _) = match (atomic_element(op), op.name()) {
+        (Some(element), _) if op.is::<AtomicLoad>() => (Action::Read, element, 0),
+        (Some(element), _) if op.is::<AtomicStore>() => (Action::Write, element, 0),
+        (Some(element), _) => (Action::Update, element, 0),
+        (_, name) if op.is::<Load>() || op.is::<VLoad>() || name == llvm::Load => {
+            (Action::Read, op.result(0).ty(), 0)
+        }
+        (_, name) if op.is::<Store>() || op.is::<VStore>() || name == llvm::Store => {
+            (Action::Write, op.operand(0).ty(), 1)
+        }
+        (_, llvm::AtomicRMW) => (Action::Update, op.operand(1).ty(), 0),
+        _ => return None,
+    };
+    let unit = ty.scalar().address_space().map_or(element_bytes(ty.scalar()), |_| Some(8))?;
+    let access = Access { action, width: ty.lanes().unwrap_or(1) as u32, unit, dimension: 0 };
+    let offsets = if op.dialect() == "llvm" { &[] } else { &op.operands()[base + 1..] };
+    Some((access, op.operand(base), offsets.to_vec()))
+}
+
+/// For `memset`, `memcpy` and `memmove`: what is done through each pointer, and to how many bytes.
+pub(super) fn of_bytes(op: Op<'_>) -> Option<(Vec<(Action, Value<'_>)>, Value<'_>)> {
+    let intrinsic = || op.attribute("intrin").and_then(Attribute::as_str)?.strip_prefix("llvm.");
+    let name = op.name().strip_prefix("llvm.intr.").or_else(intrinsic)?.split('.').next()?;
+    let &[target, source, bytes, ..] = &op.operands()[..] else { return None };
+    let pointers = match name {
+        "memset" => vec![(Action::Write, target)],
+        "memcpy" | "memmove" => vec![(Action::Read, source), (Action::Write, target)],
+        _ => return None,
+    };
+    let are_pointers = pointers.iter().all(|(_, it)| it.ty().address_space().is_some());
+    (are_pointers && bytes.ty().integer_bits().is_some_and(|bits| bits <= 64))
+        .then_some((pointers, bytes))
+}

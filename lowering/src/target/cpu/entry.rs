@@ -1,0 +1,293 @@
+//! The function that the runtime calls. `runtime/src/cpu/abi.rs` declares its type.
+
+use std::collections::HashMap;
+
+use super::control::{Ending, ops_of};
+use super::functions::{Copies, LANEWISE};
+use super::gang::{Gang, Lanes, MaskedBuilder};
+use super::hoisting::hoist;
+use super::launch::{Field, Launch, PLACE};
+use super::polls::Fuel;
+use super::record::{self, Texts};
+use super::shapes::{Shape, Shapes, UNIFORM};
+use super::warps::needs_warp;
+use super::{batches, bounds};
+use crate::common::addressing::{lane_distance, lay_out, local_stride};
+use crate::common::arrays::{Tables, alloca};
+use crate::common::output::assertion_texts;
+use crate::common::shared_layout::SharedLayout;
+use crate::common::storage::{from_stored, stored_type};
+use crate::target::{Processor, Simd, Target};
+use oven_bridge::Failed;
+use oven_bridge::ir::{Builder, Ir, Op, Value};
+use oven_dialect::analysis::{References, SharedArray};
+use oven_dialect::attributes::UNCHECKED;
+use oven_dialect::ops::{Barrier, Local, Print, Smem, Table, WARP_LANES};
+use oven_dialect::{Function, Space, element_bytes};
+use oven_stock::arith::CmpIPredicate;
+use oven_stock::{Stock, cf, func, scf};
+
+/// The lanes of the narrowest vector of floats that a gang should fill.
+const MIN_LANES: u32 = 8;
+/// The ops that may be spent on unmasked copies, beyond one copy of the kernel.
+const COPY_BUDGET: usize = 500;
+
+/// Each batch of bounds is an exit from the loop over the gangs, and LLVM's time grows with their square.
+const MAX_EXITS: usize = 16;
+
+/// How a block's threads are divided among gangs.
+#[derive(Clone, Copy)]
+struct Division {
+    lanes: u32,
+    shape: Option<[u32; 3]>,
+    /// Whether a gang keeps to one row, so that only x differs in it. Else it goes on in the next.
+    in_rows: bool,
+}
+
+impl Division {
+    fn of(kernel: Function<'_>, simd: Simd) -> Self {
+        // Two registers for each float hide latency, and still leave room for the others.
+        let most = match simd {
+            Simd::Avx512 => WARP_LANES,
+            Simd::Avx2 => 16,
+            Simd::Portable => MIN_LANES,
+        };
+        let shape = kernel.block_shape().map(|shape| shape.map(i32::unsigned_abs));
+        if kernel.descendants().into_iter().any(needs_warp) {
+            let in_rows = shape.is_some_and(|[x, y, z]| x % WARP_LANES == 0 || y * z == 1);
+            return Self { lanes: WARP_LANES, shape, in_rows };
+        }
+        let in_rows = shape.is_none_or(|[x, y, z]| x >= MIN_LANES || y * z == 1);
+        let row = shape.filter(|_| in_rows).map_or(WARP_LANES, |[x, ..]| x.next_power_of_two());
+        Self { lanes: row.clamp(MIN_LANES, most), shape, in_rows }
+    }
+
+    /// Whether the last gang of a row, or of the block, may lack some threads.
+    fn is_ragged(self) -> bool {
+        self.shape
+            .is_none_or(|[x, y, z]| if self.in_rows { x } else { x * y * z } % self.lanes != 0)
+    }
+}
+
+/// Writes `void oven_kernel_SYMBOL(arguments, context, first_gang, end_gang)` before the kernel.
+pub(super) fn build<'a>(
+    ir: &'a Ir,
+    kernel: Function<'a>,
+    symbol: &str,
+    simd: Simd,
+    references: &References<'a>,
+    tables: &mut Tables<'a>,
+    copies: &mut Copies<'a>,
+) -> Result<(), Failed> {
+    let mut texts = Texts::of(kernel);
+    let is_checked = kernel.attribute(UNCHECKED.name).is_none();
+    let mut bounds =
+        if is_checked { bounds::of_kernel(ir, kernel, &mut texts) } else { HashMap::new() };
+    let (context, division, ops) =
+        (kernel.context(), Division::of(kernel, simd), kernel.descendants());
+    let (pointer, i32) = (context.pointer_type(0), context.integer_type(32));
+    let name = format!("oven_kernel_{symbol}");
+    let function =
+        Function::build(Builder::before(*kernel), &name, &[pointer, pointer, i32, i32], &[]);
+    let entry = function.body().expect("the function was built with a block");
+    let (b, inputs) = (Builder::at_end(entry, kernel.location()), entry.arguments());
+
+    let shared_bytes = SharedLayout::of(kernel, references, Processor::Cpu(simd))?.total_bytes();
+    let (storage, private_bytes) =
+        set_aside(b, &ops, inputs[1], division.lanes, shared_bytes, tables)?;
+    let barriers: HashMap<_, _> =
+        ops.iter().filter(|op| op.is::<Barrier>()).copied().zip(0..).collect();
+    let [x, y, z] = division.shape.unwrap_or_default();
+
+    let words = [
+        ("static_shared_bytes", shared_bytes),
+        ("private_bytes", private_bytes),
+        ("parameters", kernel.argument_types().len() as u64),
+        ("lanes", division.lanes.into()),
+        ("block x", x.into()),
+        ("block y", y.into()),
+        ("block z", z.into()),
+        ("barriers", barriers.len() as u64),
+        ("in_rows", division.in_rows.into()),
+    ];
+    for &print in ops.iter().filter(|op| op.is::<Print>()) {
+        print.set_attribute(PLACE, context.integer(32, texts.place_of(print).into()));
+    }
+    record::write(kernel, symbol, &words.map(|(_, word)| word), &texts);
+
+    let field = |field: Field| {
+        [0, 4, 8].map(|i| b.llvm_load(b.byte_offset(field.address(b, inputs[1]), b.i32(i)), i32, 4))
+    };
+    let assertions = ops.iter().filter(|op| op.is::<cf::Assert>());
+    let assertions =
+        assertions.map(|&op| (op, assertion_texts(op).map(|text| tables.text(b, &text))));
+    let shapes = Shapes::of(*kernel, UNIFORM, division.lanes as usize, division.in_rows);
+    let hoisted = hoist(&ops, &mut bounds, &shapes);
+    batches::gather(&ops, &mut bounds, &shapes);
+    let is_large = bounds.len() > MAX_EXITS;
+    let is_varying_call =
+        |op: &&Op<'a>| op.attribute(LANEWISE).is_some() && shapes.get(op.result(0)) != UNIFORM;
+    let calls = ops
+        .iter()
+        .filter(is_varying_call)
+        .filter_map(|&call| Some((call, references.callee(call)?)));
+    let launch = Launch {
+        context: inputs[1],
+        gang: inputs[2],
+        thread: [Lanes::uniform(inputs[2]); 3],
+        block: field(Field::BlockId),
+        block_size: division
+            .shape
+            .map_or_else(|| field(Field::BlockSize), |shape| shape.map(|size| b.i32(size as i32))),
+        grid_size: field(Field::GridSize),
+        storage,
+        barriers,
+        hoisted,
+        bounds,
+        fuel: Fuel::new(b, *kernel),
+        assertions: assertions.collect(),
+        copies: calls
+            .map(|(call, callee)| Ok((call, copies.name(callee, shapes.lanes, simd)?)))
+            .collect::<Result<_, _>>()?,
+    };
+    let mut gang = Gang::new(entry, simd, shapes, Some(launch));
+    gang.budget = ops.len() + COPY_BUDGET;
+    bind_parameters(&mut gang, b, kernel, inputs[0])?;
+
+    // A large kernel gets a function of its own for one gang, and the loop calls that.
+    let (inside, number) = if is_large { (b, inputs[2]) } else { each_gang(b, &inputs) };
+    let at = MaskedBuilder { b: inside, mask: None };
+    let present = place_gang(&mut gang, at, division, number);
+    let (ops, ending) = (
+        ops_of(*kernel, 0),
+        Ending { types: &[], reports_exits: false, values: &|_, _| Vec::new() },
+    );
+    match present {
+        Some(present) => gang.dispatch(at, present, &ops, &ending)?,
+        None => gang.run(at, &ops, &ending)?,
+    };
+    func::Return::build(b, []);
+    if is_large {
+        call_for_each_gang(function, &format!("oven_gang_{symbol}"));
+    }
+    Ok(())
+}
+
+/// A loop from the first gang to the end. Returns the place in its body, and the gang's number.
+fn each_gang<'a>(b: Builder<'a>, inputs: &[Value<'a>]) -> (Builder<'a>, Value<'a>) {
+    let each = scf::For::build(b, inputs[2], inputs[3], b.i32(1), [], []);
+    let body = each.regions()[0].add_block();
+    let end = *scf::Yield::build(Builder::at_end(body, b.location()), []);
+    (Builder::before(end), body.add_argument(inputs[2].ty(), b.location()))
+}
+
+/// Renames a function that runs only its first gang, and writes one under its name that runs them all.
+fn call_for_each_gang(function: Function<'_>, name: &str) {
+    let (context, types) = (function.context(), function.argument_types());
+    let all = Function::build(Builder::after(*function), function.symbol(), &types, &[]);
+    function.set_attribute("sym_name", context.string(name));
+    function.set_attribute("no_inline", context.unit());
+    function.make_private();
+    let entry = all.body().expect("the function was built with a block");
+    let (b, inputs) = (Builder::at_end(entry, function.location()), entry.arguments());
+    let (inside, number) = each_gang(b, &inputs);
+    inside.call(name, &[inputs[0], inputs[1], number, inputs[3]], &[]);
+    func::Return::build(b, []);
+}
+
+/// Each argument is in the low bytes of a 64-bit word.
+fn bind_parameters<'a>(
+    gang: &mut Gang<'a>,
+    b: Builder<'a>,
+    kernel: Function<'a>,
+    words: Value<'a>,
+) -> Result<(), Failed> {
+    for (position, parameter) in (0..).zip(kernel.defined_values()) {
+        let (ty, word) = (parameter.ty(), b.byte_offset(words, b.i32(8 * position)));
+        let value = match element_bytes(ty) {
+            Some(_) => from_stored(b, b.llvm_load(word, stored_type(ty), 8), ty),
+            None if ty.address_space().is_some() => b.llvm_load(word, ty, 8),
+            None => {
+                return Err(kernel
+                    .location()
+                    .error(format!("a launch on the CPU cannot pass a {ty}")));
+            }
+        };
+        gang.values.insert(parameter, vec![Lanes::uniform(value)]);
+    }
+    Ok(())
+}
+
+/// Gives each array its place. Returns those, and the bytes that they take on the stack.
+fn set_aside<'a>(
+    b: Builder<'a>,
+    ops: &[Op<'a>],
+    launch: Value<'a>,
+    lanes: u32,
+    static_bytes: u64,
+    tables: &mut Tables<'a>,
+) -> Result<(HashMap<Op<'a>, Lanes<'a>>, u64), Failed> {
+    let (context, limit) = (b.context(), Simd::Portable.memory().private);
+    let shared = context.pointer_type(Space::Shared.address_space());
+    let shared = b.llvm_load(Field::Shared.address(b, launch), shared, 8);
+    let (mut storage, mut offsets, mut next_offset, mut private_bytes) =
+        (HashMap::new(), HashMap::new(), 0, 0);
+    for &op in ops {
+        if let Some(smem) = op.cast::<Smem>() {
+            let offset = SharedArray::of(smem).map_or(static_bytes, |array| {
+                *offsets.entry(array).or_insert_with(|| {
+                    let bytes = SharedLayout::padded_bytes(smem.memory());
+                    next_offset += bytes;
+                    next_offset - bytes
+                })
+            });
+            storage.insert(op, Lanes::uniform(b.byte_offset(shared, b.i32(offset as i32))));
+        } else if let Some(table) = op.cast::<Table>() {
+            storage.insert(op, Lanes::uniform(tables.address(b, table)));
+        } else if let Some(local) = op.cast::<Local>() {
+            lay_out(local, lanes);
+            let stride = local_stride(local);
+            private_bytes += stride;
+            if private_bytes > limit {
+                let message =
+                    format!("this array brings a thread's private memory to {private_bytes} bytes");
+                return Err(op.location().error(format!("{message}; the CPU has {limit}")));
+            }
+            let value = alloca(b, context.integer_type(8).llvm_array(stride as u32 * lanes), 0);
+            storage.insert(op, Lanes { value, shape: Shape::Affine(lane_distance(local)) });
+        }
+    }
+    Ok((storage, private_bytes * u64::from(lanes)))
+}
+
+/// Sets the thread ids of the gang with this number. Returns its lanes, if some may be absent.
+fn place_gang<'a>(
+    gang: &mut Gang<'a>,
+    at: MaskedBuilder<'a>,
+    division: Division,
+    number: Value<'a>,
+) -> Option<Value<'a>> {
+    let (b, lanes, [width, height, depth]) =
+        (at.b, at.b.i32(division.lanes as i32), gang.launch().block_size);
+    let divide = |x, by| (b.divui(x, by), b.remui(x, by));
+    let threads = || b.muli(b.muli(width, height), depth);
+    let length = if division.in_rows { width } else { threads() };
+    let per_run = divide(b.addi(length, b.i32(division.lanes as i32 - 1)), lanes).0;
+    let (run, part) = divide(number, per_run);
+    let along = Lanes { value: b.muli(part, lanes), shape: Shape::Affine(1) };
+    let splat = |size| gang.vector(b, Lanes::uniform(size));
+    let thread = if division.in_rows {
+        let (z, y) = divide(run, height);
+        [along, Lanes::uniform(y), Lanes::uniform(z)]
+    } else {
+        let (row, x) = divide(gang.vector(b, along), splat(width));
+        let (z, y) = divide(row, splat(height));
+        [x, y, z].map(Lanes::varying)
+    };
+    let present = division.is_ragged().then(|| {
+        let inside = b.cmpi(CmpIPredicate::Slt, gang.vector(b, along), splat(length));
+        gang.where_true(at, Lanes::varying(inside))
+    });
+    gang.launch.iter_mut().for_each(|launch| (launch.gang, launch.thread) = (number, thread));
+    present
+}

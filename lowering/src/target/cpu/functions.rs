@@ -1,0 +1,97 @@
+//! Functions from floats to floats, such as `sin`, have one copy that takes whole vectors. LLVM
+//! inlines the small ones.
+
+use std::collections::HashMap;
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Builder, Ir, Op};
+use oven_dialect::Function;
+use oven_dialect::analysis::References;
+use oven_dialect::symbols::Symbols;
+use oven_stock::{func, indexed_vector, scf};
+
+use super::control::{Ending, ops_of};
+use super::gang::{Gang, MaskedBuilder};
+use super::shapes::{Shape, Shapes, is_free, passed_on};
+use crate::common::flatten::inline_calls;
+use crate::target::Simd;
+
+/// Marks a call of such a function.
+pub(super) const LANEWISE: &str = "lanewise";
+
+/// Inlines every helper that is no such function, and marks the calls that are left.
+pub(super) fn inline_the_others<'a>(
+    ir: &'a Ir,
+    kernel: Function<'a>,
+    references: &References<'a>,
+) -> Result<(), Failed> {
+    inline_calls(ir, kernel, references, |_, callee| is_lanewise(callee))?;
+    for call in kernel.descendants().into_iter().filter(|op| op.is::<func::Call>()) {
+        if references.callee(call).is_some_and(|callee| callee.body().is_some()) {
+            call.set_attribute(LANEWISE, call.context().unit());
+        }
+    }
+    Ok(())
+}
+
+fn is_lanewise(callee: Op<'_>) -> bool {
+    let Some(function) = Function::of(callee) else { return false };
+    let types = [function.argument_types(), function.result_types()].concat();
+    // Only in a kernel can a loop be stopped or an index checked. Oven's own functions need neither.
+    let is_own = function.symbol().starts_with("__oven_");
+    types.iter().all(|ty| ty.float_format().is_some_and(|format| format.bits() >= 32))
+        && function.result_types().len() == 1
+        && callee.descendants().into_iter().all(|op| match op.name() {
+            func::Return => true,
+            scf::While | scf::Condition => is_own,
+            _ => is_free(op) && (is_own || indexed_vector(op).is_none()),
+        })
+}
+
+/// The copies in one module.
+pub(super) struct Copies<'a> {
+    symbols: Symbols,
+    names: HashMap<(Op<'a>, usize), String>,
+}
+
+impl<'a> Copies<'a> {
+    pub(super) fn new(module: Op<'a>) -> Self {
+        Self { symbols: Symbols::of(module), names: HashMap::new() }
+    }
+
+    /// The copy for gangs of this size. It takes the active lanes after the function's parameters.
+    pub(super) fn name(
+        &mut self,
+        callee: Op<'a>,
+        lanes: usize,
+        simd: Simd,
+    ) -> Result<String, Failed> {
+        if let Some(name) = self.names.get(&(callee, lanes)) {
+            return Ok(name.clone());
+        }
+        let name =
+            self.symbols.fresh(&format!("{}_x{lanes}", callee.symbol_name().unwrap_or_default()));
+        let (parameters, results) = (callee.defined_values(), passed_on(callee, 0));
+        let mask = callee.context().integer_type(lanes as u32);
+        let inputs: Vec<_> =
+            parameters.iter().map(|x| x.ty().vector(lanes)).chain([mask]).collect();
+        let types = [results[0].ty().vector(lanes)];
+        let copy = Function::build(Builder::before(callee), &name, &inputs, &types);
+        copy.make_private();
+
+        let entry = copy.body().expect("the function was built with a block");
+        let mut gang =
+            Gang::new(entry, simd, Shapes::of(callee, Shape::Varying, lanes, false), None);
+        let (b, mut arguments) = (Builder::at_end(entry, callee.location()), entry.arguments());
+        let at = MaskedBuilder { b, mask: arguments.pop() };
+        gang.bind(&parameters, &arguments);
+        let values = |gang: &Gang<'a>, at: MaskedBuilder<'a>| {
+            vec![gang.vector(at.b, gang.scalar(results[0]))]
+        };
+        let ending = Ending { types: &types, reports_exits: false, values: &values };
+        let returned = gang.run(at, &ops_of(callee, 0), &ending)?;
+        func::Return::build(b, returned);
+        self.names.insert((callee, lanes), name.clone());
+        Ok(name)
+    }
+}

@@ -1,0 +1,135 @@
+//! What a gang knows of its launch, and how it calls the runtime.
+//!
+//! `runtime/src/cpu/abi.rs` declares the same `Context`.
+
+use std::collections::HashMap;
+
+use oven_bridge::ir::{Builder, Op, Value};
+use oven_dialect::Function;
+use oven_dialect::ops::{BlockId, BlockSize, GridSize, LaneId, Print, Probe, ThreadId, WarpId};
+use oven_stock::{Stock, arith, llvm};
+
+use super::bounds::Bounds;
+use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, without};
+use super::hoisting::Hoisted;
+use super::polls::Fuel;
+use super::shapes::Shape;
+use crate::common::storage::{from_stored, to_stored};
+
+/// On a print in a kernel: the number of the text that gives its place.
+pub(super) const PLACE: &str = "place";
+
+/// The fields of the runtime's `Context`, by offset.
+#[derive(Clone, Copy)]
+pub(super) enum Field {
+    BlockId = 0,
+    BlockSize = 12,
+    GridSize = 24,
+    Shared = 40,
+    Barrier = 48,
+    Fail = 56,
+    Probe = 72,
+    OutOfBounds = 80,
+    Poll = 88,
+    LostLine = 96,
+    LockAndCopy = 104,
+    CopyAndUnlock = 112,
+}
+
+impl Field {
+    pub(super) fn address<'a>(self, b: Builder<'a>, context: Value<'a>) -> Value<'a> {
+        b.byte_offset(context, b.i32(self as i32))
+    }
+
+    fn call<'a>(self, b: Builder<'a>, context: Value<'a>, arguments: &[Value<'a>]) {
+        let function = b.llvm_load(self.address(b, context), context.ty(), 8);
+        llvm::Call::build(b, [&[function, context], arguments].concat(), None);
+    }
+}
+
+pub(super) struct Launch<'a> {
+    pub(super) context: Value<'a>,
+    /// The gang's number in its block.
+    pub(super) gang: Value<'a>,
+    pub(super) thread: [Lanes<'a>; 3],
+    pub(super) block: [Value<'a>; 3],
+    pub(super) block_size: [Value<'a>; 3],
+    pub(super) grid_size: [Value<'a>; 3],
+    /// The results of the ops that name memory, which is set aside on entry.
+    pub(super) storage: HashMap<Op<'a>, Lanes<'a>>,
+    /// The number of each barrier, which all copies of it share.
+    pub(super) barriers: HashMap<Op<'a>, i32>,
+    pub(super) bounds: Bounds<'a>,
+    pub(super) hoisted: HashMap<Op<'a>, Hoisted<'a>>,
+    pub(super) fuel: Fuel<'a>,
+    /// The place and the message of each assertion.
+    pub(super) assertions: HashMap<Op<'a>, [Value<'a>; 2]>,
+    /// The function that takes whole vectors, for each call that needs one.
+    pub(super) copies: HashMap<Op<'a>, String>,
+}
+
+impl<'a> Launch<'a> {
+    /// The result of an op that gives a position or names memory.
+    pub(super) fn value_of(&self, b: Builder<'a>, op: Op<'a>) -> Option<Lanes<'a>> {
+        let uniform = (op.cast::<BlockId>().map(|op| self.block[op.dimension() as usize]))
+            .or_else(|| op.cast::<BlockSize>().map(|op| self.block_size[op.dimension() as usize]))
+            .or_else(|| op.cast::<GridSize>().map(|op| self.grid_size[op.dimension() as usize]))
+            .or_else(|| op.is::<WarpId>().then_some(self.gang));
+        uniform
+            .map(Lanes::uniform)
+            .or_else(|| op.cast::<ThreadId>().map(|op| self.thread[op.dimension() as usize]))
+            .or_else(|| {
+                op.is::<LaneId>().then(|| Lanes { value: b.i32(0), shape: Shape::Affine(1) })
+            })
+            .or_else(|| self.storage.get(&op).copied())
+    }
+
+    pub(super) fn call(&self, b: Builder<'a>, function: Field, arguments: &[Value<'a>]) {
+        function.call(b, self.context, arguments);
+    }
+
+    /// Calls a function that never returns. LLVM then keeps nothing alive for the code after it.
+    pub(super) fn abandon(&self, b: Builder<'a>, function: Field, arguments: &[Value<'a>]) {
+        self.call(b, function, arguments);
+        b.intrinsic("llvm.assume", &[b.zero(b.context().integer_type(1))], None);
+    }
+
+    /// The runtime runs the block's other gangs meanwhile.
+    pub(super) fn barrier(&self, b: Builder<'a>, op: Op<'a>, lanes: Value<'a>) {
+        let lanes = b.cast(arith::ExtUI, lanes, b.context().integer_type(32));
+        self.call(b, Field::Barrier, &[b.i32(self.barriers[&op]), lanes]);
+    }
+}
+
+/// Ends the launch because a print's line was not written, if the print is a kernel's.
+pub(super) fn report_lost_line<'a>(b: Builder<'a>, print: Print<'a>) -> Option<()> {
+    let place = print.attribute(PLACE)?.as_integer()? as i32;
+    let context = *Function::around(*print)?.body()?.arguments().get(1)?;
+    Field::LostLine.call(b, context, &[b.i32(place)]);
+    Some(())
+}
+
+impl<'a> Gang<'a> {
+    pub(super) fn probe(&mut self, at: MaskedBuilder<'a>, op: Probe<'a>) -> Parts<'a> {
+        let (b, packed) = (at.b, self.pack(at.b, op.data()));
+        let numbers = self.spill(b, 0, frozen(b, self.vector(b, self.scalar(op.number()))));
+        let stored = frozen(b, to_stored(b, packed));
+        let (data, launch) = (self.spill(b, 1, stored), self.launch());
+        launch.call(
+            b,
+            Field::Probe,
+            &[b.i32(op.site()), launch.gang, self.active(at), numbers, data],
+        );
+        self.unpack(b, op.answer(), from_stored(b, b.llvm_load(data, stored.ty(), 1), packed.ty()))
+    }
+
+    pub(super) fn assertion(&self, at: MaskedBuilder<'a>, op: Op<'a>) {
+        let (b, launch) = (at.b, self.launch());
+        let failing = without(b, self.active(at), self.where_true(at, self.scalar(op.operand(0))));
+        b.if_then(self.any(b, failing), |b| {
+            let first = self.first_lane(b, failing);
+            let thread = launch.thread.map(|ids| b.extract_at(self.vector(b, ids), first));
+            launch.abandon(b, Field::Fail, &[&launch.assertions[&op][..], &thread].concat());
+        });
+    }
+}

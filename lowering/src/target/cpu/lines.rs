@@ -1,0 +1,70 @@
+//! Cache lines. A wide access touches its lines in ascending order. LLVM would take them in any order,
+//! which defeats the processor's prefetcher and halves the bandwidth. Only `volatile` stops that.
+
+use std::ops::Range;
+
+use oven_bridge::ir::{Builder, Op, Type, Value};
+use oven_dialect::Space;
+use oven_dialect::ops::scalar_bytes;
+use oven_stock::{Stock, llvm};
+
+use super::gang::{concatenate, shuffle};
+use super::simd::CPU_ALIGNMENT;
+
+const LINE_BYTES: usize = 64;
+const PREFETCH_DISTANCE: usize = 2048;
+
+/// The elements in each line's worth of a vector, if their order matters.
+fn lines(start: Value<'_>, ty: Type<'_>) -> Option<Vec<Range<usize>>> {
+    let (count, each) = (ty.lanes()?, LINE_BYTES / scalar_bytes(ty) as usize);
+    let is_cached = start.ty().address_space() == Some(Space::Shared.address_space());
+    let firsts =
+        (count > each && count % each == 0 && !is_cached).then(|| (0..count).step_by(each))?;
+    Some(firsts.map(|first| first..first + each).collect())
+}
+
+fn in_order<'a>(
+    b: Builder<'a>,
+    name: &str,
+    start: Value<'a>,
+    ty: Type<'a>,
+    line: &Range<usize>,
+    stored: Option<Value<'a>>,
+) -> Op<'a> {
+    let (context, size) = (b.context(), scalar_bytes(ty));
+    let pointer = b.byte_offset(start, b.i32(line.start as i32 * size as i32));
+    let op = b.op(name).operands(stored).operands([pointer]).attribute("volatile_", context.unit());
+    let op = op.attribute("alignment", context.integer(64, CPU_ALIGNMENT.into()));
+    op.results(stored.is_none().then(|| ty.scalar().vector(line.len()))).build()
+}
+
+pub(super) fn load_in_order<'a>(b: Builder<'a>, start: Value<'a>, ty: Type<'a>) -> Value<'a> {
+    let Some(lines) = lines(start, ty) else { return b.llvm_load(start, ty, CPU_ALIGNMENT) };
+    let load = |line| in_order(b, llvm::Load, start, ty, line, None).result(0);
+    concatenate(b, lines.iter().map(load).collect())
+}
+
+pub(super) fn store_in_order<'a>(b: Builder<'a>, vector: Value<'a>, start: Value<'a>) {
+    let ty = vector.ty();
+    let Some(lines) = lines(start, ty) else {
+        return b.llvm_store(vector, start, CPU_ALIGNMENT);
+    };
+    for line in lines {
+        in_order(b, llvm::Store, start, ty, &line, Some(shuffle(b, [vector; 2], line.clone())));
+    }
+}
+
+/// Asks for what later gangs will probably access, into the second cache. That never faults.
+pub(super) fn prefetch_ahead<'a>(b: Builder<'a>, start: Value<'a>, bytes: usize) {
+    if start.ty().address_space() == Some(Space::Shared.address_space()) {
+        return;
+    }
+    for offset in (PREFETCH_DISTANCE..PREFETCH_DISTANCE + bytes).step_by(LINE_BYTES) {
+        let [read, locality, data] = [0, 2, 1].map(|flag| b.i32(flag));
+        b.intrinsic(
+            "llvm.prefetch",
+            &[b.byte_offset(start, b.i32(offset as i32)), read, locality, data],
+            None,
+        );
+    }
+}

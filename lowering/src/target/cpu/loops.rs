@@ -1,0 +1,243 @@
+//! Loops. Each is rotated into a first test, and then rounds of the body and the next test.
+//!
+//! The lanes still in a loop have all made the same number of rounds, so its values keep their
+//! shapes inside it. Only its results differ, and are gathered as lanes leave.
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Builder, Op, Value};
+use oven_stock::arith::CmpIPredicate;
+use oven_stock::{Stock, scf};
+
+use super::control::{Carried, Ending, may_exit, ops_of};
+use super::gang::{Gang, Lanes, MaskedBuilder, Parts, without};
+use super::shapes::{Shape, UNIFORM, arguments, passed_on};
+
+struct Loop<'a> {
+    op: Op<'a>,
+    is_counted: bool,
+    exits: bool,
+    /// The arguments of the test, and those of the body, which for an `scf.for` are the same.
+    tested: Vec<Value<'a>>,
+    passed: Vec<Value<'a>>,
+    test: Vec<Op<'a>>,
+    body: Vec<Op<'a>>,
+}
+
+/// A loop between two rounds.
+#[derive(Clone)]
+struct State<'a> {
+    /// The body's next arguments.
+    passed: Vec<Value<'a>>,
+    /// The results of the lanes that have left, where those are gathered.
+    gathered: Vec<Value<'a>>,
+    going_on: Value<'a>,
+    exited: Value<'a>,
+}
+
+impl<'a> State<'a> {
+    fn flat(&self) -> Vec<Value<'a>> {
+        [&self.passed[..], &self.gathered, &[self.going_on, self.exited]].concat()
+    }
+
+    fn refilled(&self, flat: &[Value<'a>]) -> Self {
+        let (passed, rest) = flat.split_at(self.passed.len());
+        let (gathered, masks) = rest.split_at(self.gathered.len());
+        Self {
+            passed: passed.to_vec(),
+            gathered: gathered.to_vec(),
+            going_on: masks[0],
+            exited: masks[1],
+        }
+    }
+}
+
+/// For which lanes a round runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// All of those that entered the loop.
+    Together,
+    Masked,
+}
+
+impl<'a> Gang<'a> {
+    /// Returns the lanes that exited, if any may.
+    pub(super) fn repeat(
+        &mut self,
+        at: MaskedBuilder<'a>,
+        op: Op<'a>,
+    ) -> Result<Option<Value<'a>>, Failed> {
+        let (is_counted, operands, b) = (op.is::<scf::For>(), op.operands(), at.b);
+        let body = usize::from(!is_counted);
+        let looped = Loop {
+            op,
+            is_counted,
+            exits: may_exit(op),
+            tested: arguments(op, 0),
+            passed: arguments(op, body),
+            test: if is_counted { Vec::new() } else { ops_of(op, 0) },
+            body: ops_of(op, body),
+        };
+        let initial = if is_counted { [&operands[..1], &operands[3..]].concat() } else { operands };
+        let initial = self.carry(b, &self.all_parts(&initial), &looped.tested);
+        let mut state = self.test(b, &looped, &initial, at.mask, false)?;
+
+        if let Some(hoisted) = self.launch.as_ref().and_then(|it| it.hoisted.get(&op)).cloned() {
+            self.choose(b, self.any(b, state.going_on), &[], |gang, b, runs| {
+                if runs {
+                    gang.check_before_loop(MaskedBuilder { b, ..at }, op, &hoisted, &initial)?;
+                }
+                Ok(Vec::new())
+            })?;
+        }
+
+        let diverges = self.shapes.diverges(op);
+        let stays_together = !diverges && !looped.exits;
+        if stays_together || self.grants_copy(at, &[op]) {
+            state = self.rounds(at, &looped, state, Phase::Together)?;
+        }
+        if diverges {
+            state.gathered = self.results_from(b, &looped, &state.passed);
+        }
+        if !stays_together {
+            state = self.rounds(at, &looped, state, Phase::Masked)?;
+        }
+        let results =
+            if diverges { state.gathered } else { self.results_from(b, &looped, &state.passed) };
+        self.bind(&op.results(), &results);
+        Ok(looped.exits.then_some(state.exited))
+    }
+
+    fn results_from(
+        &mut self,
+        b: Builder<'a>,
+        looped: &Loop<'a>,
+        passed: &[Value<'a>],
+    ) -> Vec<Value<'a>> {
+        self.bind(&looped.passed, passed);
+        let sources = self.all_parts(&looped.passed[usize::from(looped.is_counted)..]);
+        self.carry(b, &sources, &looped.op.results())
+    }
+
+    fn rounds(
+        &mut self,
+        at: MaskedBuilder<'a>,
+        looped: &Loop<'a>,
+        first: State<'a>,
+        phase: Phase,
+    ) -> Result<State<'a>, Failed> {
+        let mut outcome = Ok(());
+        let active = self.active(at);
+        let goes_on = |b: Builder<'a>, flat: &[Value<'a>]| match phase {
+            Phase::Together => b.cmpi(CmpIPredicate::Eq, first.refilled(flat).going_on, active),
+            Phase::Masked => {
+                b.cmpi(CmpIPredicate::Ne, first.refilled(flat).going_on, b.zero(active.ty()))
+            }
+        };
+        let last = at.b.while_loop(&first.flat(), goes_on, |b, flat| {
+            let state = first.refilled(flat);
+            let mask = if phase == Phase::Masked { Some(state.going_on) } else { at.mask };
+            let next = self.round(MaskedBuilder { b, mask }, looped, &state);
+            next.map_or_else(
+                |failed| {
+                    outcome = Err(failed);
+                    flat.to_vec()
+                },
+                |next| next.flat(),
+            )
+        });
+        outcome.map(|()| first.refilled(&last))
+    }
+
+    fn round(
+        &mut self,
+        at: MaskedBuilder<'a>,
+        looped: &Loop<'a>,
+        state: &State<'a>,
+    ) -> Result<State<'a>, Failed> {
+        let (b, types) = (at.b, self.carried_types(&looped.tested));
+        let next = |gang: &Self, at: MaskedBuilder<'a>| {
+            gang.carry(at.b, &gang.next_state(at.b, looped), &looped.tested)
+        };
+        self.burn_fuel(b, looped.op);
+        self.bind(&looped.passed, &state.passed);
+        let mut tested = self.run(
+            at,
+            &looped.body,
+            &Ending { types: &types, reports_exits: looped.exits, values: &next },
+        )?;
+
+        let exited = tested.pop_if(|_| looped.exits);
+        let mask = exited.map(|exited| without(b, self.active(at), exited)).or(at.mask);
+        let mut after = self.test(b, looped, &tested, mask, looped.exits)?;
+        for earlier in exited.into_iter().chain([state.exited]) {
+            after.exited = b.ori(after.exited, earlier);
+        }
+        if !state.gathered.is_empty() {
+            let (ran, latest) =
+                (self.bools(b, self.active(at)), self.results_from(b, looped, &after.passed));
+            after.gathered = latest
+                .iter()
+                .zip(&state.gathered)
+                .map(|(&new, &old)| b.select(ran, new, old))
+                .collect();
+        }
+        Ok(after)
+    }
+
+    /// What the body hands to the next test.
+    fn next_state(&self, b: Builder<'a>, looped: &Loop<'a>) -> Vec<Parts<'a>> {
+        if !looped.is_counted {
+            return self.all_parts(&passed_on(looped.op, 1));
+        }
+        let (index, step) = (self.scalar(looped.passed[0]), self.scalar(looped.op.operand(2)));
+        let next = match index.shape.plus(step.shape) {
+            Shape::Varying => Lanes::varying(b.addi(self.vector(b, index), self.vector(b, step))),
+            shape => Lanes { value: b.addi(index.value, step.value), shape },
+        };
+        [vec![vec![next]], self.all_parts(&passed_on(looped.op, 0))].concat()
+    }
+
+    fn test(
+        &mut self,
+        b: Builder<'a>,
+        looped: &Loop<'a>,
+        tested: &[Value<'a>],
+        mask: Option<Value<'a>>,
+        may_be_empty: bool,
+    ) -> Result<State<'a>, Failed> {
+        self.bind(&looped.tested, tested);
+        let types = [self.carried_types(&looped.passed), vec![self.mask_type(b)]].concat();
+        let decide = |gang: &Self, at: MaskedBuilder<'a>| {
+            let (condition, passed) = gang.verdict(at.b, looped);
+            [gang.carry(at.b, &passed, &looped.passed), vec![gang.where_true(at, condition)]]
+                .concat()
+        };
+        let ending = Ending { types: &types, reports_exits: true, values: &decide };
+        let values: Carried<'a> = match mask.filter(|_| may_be_empty) {
+            Some(mask) => self.masked(b, mask, &looped.test, &ending),
+            None => self.run(MaskedBuilder { b, mask }, &looped.test, &ending),
+        };
+        let mut passed = values?;
+        let masks = passed.split_off(passed.len() - 2);
+        Ok(State { passed, gathered: Vec::new(), going_on: masks[0], exited: masks[1] })
+    }
+
+    /// Whether each lane goes on, and what the test hands to the body.
+    fn verdict(&self, b: Builder<'a>, looped: &Loop<'a>) -> (Lanes<'a>, Vec<Parts<'a>>) {
+        if !looped.is_counted {
+            let operands = passed_on(looped.op, 0);
+            return (self.scalar(operands[0]), self.all_parts(&operands[1..]));
+        }
+        let below = if looped.op.attribute("unsignedCmp").is_some() {
+            CmpIPredicate::Ult
+        } else {
+            CmpIPredicate::Slt
+        };
+        let (index, end) = (self.scalar(looped.tested[0]), self.scalar(looped.op.operand(1)));
+        let condition = match (index.shape, end.shape) {
+            (UNIFORM, UNIFORM) => Lanes::uniform(b.cmpi(below, index.value, end.value)),
+            _ => Lanes::varying(b.cmpi(below, self.vector(b, index), self.vector(b, end))),
+        };
+        (condition, self.all_parts(&looped.tested))
+    }
+}

@@ -1,0 +1,156 @@
+//! Shared matrices, whose rows may have their chunks of 16 bytes out of order.
+
+use std::collections::{HashMap, HashSet};
+
+use oven_bridge::ir::{Builder, Op, Type, Value};
+use oven_check::Swizzle;
+use oven_dialect::analysis::{SharedArray, influenced};
+use oven_dialect::ops::{
+    Address, CopyTile, Load, Mma, Slice, Smem, Store, VLoad, array_type, scalar_bytes,
+};
+use oven_stock::{Stock, arith};
+
+use super::index::{Index, advanced, by, sum, times};
+use super::is_shared_array;
+use crate::common::storage::offset_as;
+use crate::instrument::marks::SWIZZLED;
+
+/// The uses of the arrays that are swizzled, each as an op and an operand's position.
+#[derive(Default)]
+pub(crate) struct Swizzles<'a>(HashSet<(Op<'a>, usize)>);
+
+impl<'a> Swizzles<'a> {
+    /// Those arrays of a kernel that feed a product, and whose every use names a row and a column.
+    pub(crate) fn of(kernel: Op<'a>) -> Self {
+        let allows = |&(user, _): &(Op<'a>, usize)| {
+            let keeps_rows = |slice: Slice<'a>| array_type(slice.part()).shape.len() >= 2;
+            user.cast().is_some_and(keeps_rows)
+                || user.is::<Mma>()
+                || user.is::<CopyTile>()
+                || user.is::<Load>()
+                || user.is::<Store>()
+                || matches!(user.dialect(), "scf" | "arith")
+        };
+        let uses =
+            |class: Vec<Value<'a>>| class.into_iter().flat_map(Value::uses).collect::<Vec<_>>();
+        let classes = alias_classes(kernel).into_iter().map(uses);
+        let chosen = classes.filter(|uses| {
+            uses.iter().all(allows) && uses.iter().any(|(user, _)| user.is::<Mma>())
+        });
+        Self(chosen.flatten().collect())
+    }
+
+    /// The last two dimensions of an op's operand.
+    pub(crate) fn matrix(&self, op: Op<'a>, position: usize) -> Matrix<'a> {
+        let (array, ty) = (op.operand(position), array_type(op.operand(position)));
+        let (columns, bytes) = (ty.shape[ty.shape.len() - 1] as i32, scalar_bytes(ty.element));
+        let swizzle = Swizzle::for_rows_of(columns as usize * bytes as usize);
+        let swizzle = swizzle.filter(|_| self.0.contains(&(op, position)));
+        Matrix { array, element: ty.element, columns, swizzle }
+    }
+
+    /// Moves the kernel's own loads and stores to where their elements now are.
+    pub(crate) fn redirect_accesses(&self, kernel: Op<'a>) {
+        for op in kernel.descendants().into_iter().filter(|op| op.is::<Load>() || op.is::<Store>())
+        {
+            let (b, base, last) =
+                (Builder::before(op), usize::from(op.is::<Store>()), op.operand_count() - 1);
+            if self.0.contains(&(op, base)) {
+                let [row, column] =
+                    [last - 1, last].map(|at| offset_as(b, op.operand(at), 32).into());
+                op.set_operand(last, self.matrix(op, base).column(b, row, column).value(b));
+            }
+        }
+    }
+
+    /// Leaves the arrays in order, and tells the checker which would not be.
+    pub(crate) fn only_marked(self, kernel: Op<'a>) -> Self {
+        for op in kernel.descendants().into_iter().filter(|op| op.is::<Smem>()) {
+            if op.result(0).uses().iter().any(|found| self.0.contains(found)) {
+                op.set_attribute(SWIZZLED, op.context().unit());
+            }
+        }
+        Self::default()
+    }
+}
+
+/// The shared arrays of a kernel, in groups whose members may stand for parts of one another.
+fn alias_classes(kernel: Op<'_>) -> Vec<Vec<Value<'_>>> {
+    let is_shared = |&value: &Value<'_>| is_shared_array(value);
+    let arrays: Vec<_> =
+        kernel.descendants().into_iter().flat_map(Op::defined_values).filter(is_shared).collect();
+    let (mut neighbours, mut firsts) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+    for &array in &arrays {
+        let declared = array.defining_op().and_then(Op::cast).and_then(SharedArray::of);
+        let namesake = declared.map(|declared| *firsts.entry(declared).or_insert(array));
+        let derived =
+            array.uses().into_iter().flat_map(|(user, position)| influenced(user, position));
+        for other in derived.filter(is_shared).chain(namesake) {
+            neighbours.entry(array).or_default().push(other);
+            neighbours.entry(other).or_default().push(array);
+        }
+    }
+    let mut seen = HashSet::new();
+    let class_of = |first| {
+        let (mut class, mut pending) = (Vec::new(), vec![first]);
+        while let Some(array) = pending.pop() {
+            if seen.insert(array) {
+                class.push(array);
+                pending.extend(neighbours.get(&array).into_iter().flatten());
+            }
+        }
+        class
+    };
+    arrays.into_iter().map(class_of).collect()
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Matrix<'a> {
+    array: Value<'a>,
+    pub(crate) element: Type<'a>,
+    pub(crate) columns: i32,
+    swizzle: Option<Swizzle>,
+}
+
+impl<'a> Matrix<'a> {
+    /// The elements in 16 bytes, which stay together.
+    pub(crate) fn chunk(self) -> i32 {
+        Swizzle::PIECE_BYTES as i32 / scalar_bytes(self.element) as i32
+    }
+
+    /// Where a column lies in this row.
+    fn column(self, b: Builder<'a>, row: Index<'a>, column: Index<'a>) -> Index<'a> {
+        let Some(swizzle) = self.swizzle else { return column };
+        let phase = Index { fixed: row.fixed % 8, ..row }.value(b);
+        let shift = times(b, by(b, arith::AndI, phase, 7), 4);
+        let keys = b.shrui(b.i32(Swizzle::KEYS as i32), shift);
+        let key = times(b, by(b, arith::AndI, keys, swizzle.pieces() as i32 - 1), self.chunk());
+        let within = column.fixed % (swizzle.pieces() as i32 * self.chunk());
+        let moved = b.xori(Index { fixed: within, ..column }.value(b), key);
+        Index { varying: moved, fixed: column.fixed - within }
+    }
+
+    pub(crate) fn pointer(self, b: Builder<'a>, row: Index<'a>, column: Index<'a>) -> Value<'a> {
+        let (column, ty) = (self.column(b, row, column), array_type(self.array).pointer_type());
+        let varying = sum(b, times(b, row.varying, self.columns), column.varying);
+        let advance = |pointer, offset| advanced(b, pointer, offset, self.element);
+        let start = Address::build(b, self.array, ty).pointer();
+        advance(advance(start, varying), b.i32(row.fixed * self.columns + column.fixed))
+    }
+
+    pub(crate) fn load(self, b: Builder<'a>, row: Index<'a>, column: Index<'a>) -> Value<'a> {
+        Load::build(b, self.pointer(b, row, column), vec![b.i32(0)], self.element).value()
+    }
+
+    /// Adjacent elements of one chunk, as a vector.
+    pub(crate) fn load_run(
+        self,
+        b: Builder<'a>,
+        row: Index<'a>,
+        column: Index<'a>,
+        count: i32,
+    ) -> Value<'a> {
+        let ty = self.element.vector(count as usize);
+        VLoad::build(b, self.pointer(b, row, column), b.i32(0), None, ty).value()
+    }
+}
