@@ -18,6 +18,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let launcher = if cfg!(clippy) { "/dev/null".into() } else { build_launcher()? };
     println!("cargo::rustc-env=OVEN_LAUNCHER={}", launcher.display());
     for input in [
+        "abi/Cargo.toml",
+        "abi/src",
         "build.rs",
         "Cargo.lock",
         "Cargo.toml",

@@ -1,10 +1,12 @@
 //! Runs a launch under the checker.
 
-use oven_check::{Checker, Plan, Warp};
+use oven_abi::plan::Plan;
+use oven_check::{Checker, Warp};
 use oven_runtime::{Argument, Backend, Device, Interrupt, Launch};
 
 use crate::{Diagnostics, Kernel, Report, Severity, SourcePosition};
-pub use oven_check::{Buffer, Finding, Kind, Witness, plan::Place};
+pub use oven_abi::plan::Place;
+pub use oven_check::{Buffer, Finding, Kind, Witness};
 
 /// A kernel that has been compiled for checking, by [`instrument`](crate::instrument).
 #[derive(Debug, Clone)]

@@ -9,7 +9,7 @@ use oven_dialect::analysis::{
     needed_alignment,
 };
 use oven_dialect::attributes::{ELEMENT, UNSIGNED};
-use oven_dialect::builder::{DType, Type};
+use oven_dialect::builder::{DType, Type, dtype_of};
 use oven_dialect::passes::device_modules;
 use oven_dialect::{Function, Processor};
 
@@ -69,7 +69,7 @@ impl fmt::Display for Kernel {
 fn parameters<'a>(kernel: Function<'a>, references: &References<'a>) -> Vec<Parameter> {
     let describe = |(position, value): (usize, Value<'a>)| {
         let attribute = |name| kernel.argument_attribute(position, name);
-        let dtype = |ty| DType::of(ty, attribute(UNSIGNED.name).is_some());
+        let dtype = |ty| dtype_of(ty, attribute(UNSIGNED.name).is_some());
         let is_pointer = value.ty().address_space().is_some();
         let element = || {
             attribute(ELEMENT.name)

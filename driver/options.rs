@@ -1,4 +1,4 @@
-use oven_dialect::attributes::check_block_shape;
+use oven_abi::limits::check_block_shape;
 use oven_dialect::{Chip, Processor};
 use oven_frontend::Define;
 

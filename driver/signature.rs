@@ -1,27 +1,22 @@
-//! Leaves in the code a note of each kernel's parameters, by which `oven-runtime` judges a launch's
-//! arguments. `runtime/src/signature.rs` has its form.
+//! Leaves each kernel's [`signature`] note in the code, for the runtime to check arguments against.
 
+use oven_abi::signature::{self, Parameter};
 use oven_bridge::ir::{Attribute, Ir};
 use oven_dialect::builder::Type;
 
-use crate::{Kernel, Parameter};
+use crate::Kernel;
 
 /// LLVM puts this into an object's `.comment` section.
 const IDENT: &str = "llvm.ident";
 
 pub(crate) fn attach(ir: &Ir, kernels: &[Kernel]) {
-    let word = |parameter: &Parameter| {
-        let bytes = u64::from(parameter.ty?.dtype().bits().div_ceil(8));
-        Some(match parameter.ty? {
-            Type::Scalar(_) => bytes.to_string(),
-            _ if parameter.has_narrow_offsets => format!("8:{}", bytes << 31),
-            _ => "8".into(),
-        })
+    let describe = |parameter: &crate::Parameter| match parameter.ty? {
+        Type::Scalar(dtype) => Some(Parameter::of_size(dtype.bytes())),
+        ty => Some(Parameter::pointer(ty.dtype(), parameter.has_narrow_offsets)),
     };
     let note = |kernel: &Kernel| {
-        let words =
-            [Some(kernel.symbol.clone())].into_iter().chain(kernel.parameters.iter().map(word));
-        Some(format!("oven.kernel {};", words.collect::<Option<Vec<_>>>()?.join(" ")))
+        let parameters: Option<Vec<_>> = kernel.parameters.iter().map(describe).collect();
+        Some(signature::write(&kernel.symbol, &parameters?))
     };
     let notes: Vec<_> = kernels.iter().filter_map(note).collect();
     if !notes.is_empty() {

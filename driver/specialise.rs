@@ -6,7 +6,7 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op};
 use oven_dialect::analysis::{self, References};
 use oven_dialect::attributes::{BLOCK, KERNEL, RESTRICT, UNCHECKED};
-use oven_dialect::builder::{DType, Number};
+use oven_dialect::builder::{Number, dtype_of};
 use oven_dialect::stock::Stock;
 use oven_frontend::no_such_kernel;
 
@@ -49,7 +49,7 @@ pub(crate) fn specialise(ir: &Ir, options: &Options) -> Result<(), Failed> {
         for (name, bits) in &options.arguments {
             let scalar = position_of(name).map(|position| parameters[position]);
             let Some((value, dtype)) =
-                scalar.and_then(|value| Some((value, DType::of(value.ty(), false)?)))
+                scalar.and_then(|value| Some((value, dtype_of(value.ty(), false)?)))
             else {
                 return Err(kernel
                     .location()

@@ -1,6 +1,6 @@
 //! What a check reports.
 
-use crate::plan::Place;
+use oven_abi::plan::Place;
 
 macro_rules! kinds {
     ($($(#[$doc:meta])+ $variant:ident = $name:literal,)+) => {

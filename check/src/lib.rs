@@ -1,5 +1,5 @@
 //! Finds races and bad accesses in one launch of a kernel. It knows neither the compiler nor the
-//! runtime: the first describes the instrumented kernel in a [`Plan`], and the second runs it and
+//! runtime: the first describes the instrumented kernel in a [`Plan`](oven_abi::plan::Plan), and the second runs it and
 //! hands each probe to a [`Checker`].
 //!
 //! The blocks run one after another, and a block's warps take turns at barriers. Whether two accesses
@@ -13,11 +13,9 @@ mod history;
 mod meetings;
 mod memory;
 mod order;
-pub mod plan;
 mod polls;
 mod releases;
 mod shadow;
-mod swizzle;
 mod tally;
 mod traffic;
 mod unset;
@@ -25,8 +23,6 @@ mod unset;
 pub use checker::{Checker, Launch, Warp};
 pub use finding::{Finding, Kind, Witness};
 pub use memory::Buffer;
-pub use plan::Plan;
-pub use swizzle::Swizzle;
 
 /// The threads in a warp.
 pub const LANES: usize = 32;

@@ -1,9 +1,9 @@
 //! Who comes to the barriers and the warp operations of the running block.
 
+use oven_abi::plan::Collective;
 use rustc_hash::FxHashMap;
 
 use crate::LANES;
-use crate::plan::Meeting;
 
 /// A thread at a site.
 pub(crate) type Visit = (usize, usize);
@@ -83,7 +83,7 @@ impl Meetings {
     /// Fails with another thread that waits for the block at another site.
     pub(crate) fn arrive(
         &mut self,
-        meeting: Meeting,
+        meeting: Collective,
         site: usize,
         warp: usize,
         lanes: u32,

@@ -1,6 +1,7 @@
 //! Where each region really lies during the launch.
 
-use crate::plan::{Home, Region};
+use oven_abi::plan::{Home, Region};
+
 use crate::shadow::Shadow;
 
 /// The memory behind a pointer argument.

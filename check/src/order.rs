@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use oven_abi::plan::Access;
 use rustc_hash::FxHashMap;
 
 use crate::LANES;
 use crate::history::{History, Moment, Stamp, Time};
-use crate::plan::Access;
 use crate::releases::{Knowledge, Releases, Viewpoint};
 
 /// How far an earlier access is from being ordered before a thread, by barriers alone.

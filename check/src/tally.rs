@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 
+use oven_abi::plan;
 use rustc_hash::FxHashMap;
 
+use crate::Kind;
 use crate::history::Moment;
 use crate::order::Distance;
-use crate::{Kind, plan};
 
 /// A stray load gives 0, so a loop that looks for anything else might never end.
 const MOST_STRAYS: u32 = 1 << 16;

@@ -1,7 +1,9 @@
 //! What a warp's access would cost on an NVIDIA GPU, and the least that the same bytes could.
 
-use crate::plan::Region;
-use crate::{LANES, Swizzle, lanes_of};
+use oven_abi::Swizzle;
+use oven_abi::plan::Region;
+
+use crate::{LANES, lanes_of};
 
 const BANKS: usize = 32;
 const BANK_BYTES: usize = 4;

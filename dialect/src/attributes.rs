@@ -1,12 +1,11 @@
 //! The attributes that describe a kernel and its parameters.
 
+use oven_abi::limits::check_block_shape;
 use oven_bridge::define::{AttributeDefinition, AttributeOwner, Placement, Verdict};
 use oven_bridge::ensure;
 use oven_bridge::ir::{Attribute, Type};
 
-use crate::{Function, MAX_BLOCK_THREADS, element_bytes};
-
-const MAX_BLOCK_DEPTH: i64 = 64;
+use crate::{Function, element_bytes};
 
 pub(crate) static ALL: &[&AttributeDefinition] =
     &[&KERNEL, &DEVICE, &BLOCK, &RESTRICT, &UNCHECKED, &NAME, &ELEMENT, &UNSIGNED];
@@ -112,18 +111,6 @@ pub static UNSIGNED: AttributeDefinition = AttributeDefinition {
         Ok(())
     },
 };
-
-/// Checks a block's shape against the limits of every chip.
-pub fn check_block_shape([x, y, z]: [i64; 3]) -> Verdict {
-    ensure!(x > 0 && y > 0 && z > 0, "must have positive sizes");
-    let threads: i128 = [x, y, z].map(i128::from).iter().product();
-    ensure!(
-        threads <= MAX_BLOCK_THREADS.into(),
-        "has {threads} threads, over the limit of {MAX_BLOCK_THREADS}"
-    );
-    ensure!(z <= MAX_BLOCK_DEPTH, "has {z} threads in z, over the limit of {MAX_BLOCK_DEPTH}");
-    Ok(())
-}
 
 fn function(owner: AttributeOwner<'_>) -> Result<Function<'_>, String> {
     Function::of(owner.op).ok_or_else(|| "belongs to a func.func or a gpu.func".into())

@@ -3,9 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// The most threads in a block, on every chip.
-pub const MAX_BLOCK_THREADS: u32 = 1024;
-
 /// Who makes a chip, with the facts that only that maker's chips have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Vendor {

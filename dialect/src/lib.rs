@@ -18,7 +18,7 @@ use oven_bridge::Extension;
 use oven_bridge::define::DialectDefinition;
 
 pub use array_type::{ArrayType, Space, element_bytes};
-pub use chip::{Chip, MAX_BLOCK_THREADS, Vendor};
+pub use chip::{Chip, Vendor};
 pub use function::Function;
 pub use processor::{Processor, Simd};
 pub use scalar::approximate::allow_approximations;

@@ -1,21 +1,61 @@
-//! A library's table and typed launchers, as LLVM's text. `launcher/include/oven_launcher.h`
-//! declares the layouts. Text from the source enters only as escaped bytes.
+//! A library's [`table`] and typed launchers, as LLVM's text. Text from the source enters only as
+//! escaped bytes.
 
 use std::fmt::Write;
+use std::mem::offset_of;
+
+use oven_abi::table::{self, Text};
 
 use super::{Code, Entry, Library, Parameter};
 use crate::Target;
 
-const VERSION: u32 = 1;
+/// The name of a constant in the module.
+struct Global(String);
 
-enum Field {
-    Word(u32),
-    Long(u64),
-    /// To the global of this name.
-    Pointer(String),
+/// A value for a field of type `T`, as LLVM's type and constant.
+trait Field<T> {
+    fn spell(self) -> (&'static str, String);
 }
 
-use Field::{Long, Pointer, Word};
+macro_rules! fields {
+    ($($value:ty as $field:ty: $llvm:literal, $spell:expr;)*) => {$(
+        impl Field<$field> for $value {
+            fn spell(self) -> (&'static str, String) {
+                ($llvm, $spell(self))
+            }
+        }
+    )*};
+}
+
+fields! {
+    u32 as u32: "i32", |it| format!("{it}");
+    u64 as u64: "i64", |it| format!("{it}");
+    [u32; 3] as [u32; 3]: "[3 x i32]", |[x, y, z]: Self| format!("[i32 {x}, i32 {y}, i32 {z}]");
+    Global as Text: "ptr", |Global(name)| name;
+}
+
+impl<T> Field<*const T> for Global {
+    fn spell(self) -> (&'static str, String) {
+        ("ptr", self.0)
+    }
+}
+
+fn spell<S, T>(_: fn(&S) -> &T, value: impl Field<T>) -> (&'static str, String) {
+    value.spell()
+}
+
+/// Adds a structure of the table to a module. Its declaration gives `size`, and the order and the types
+/// of the other fields, none of which may be left out.
+macro_rules! structure {
+    ($module:expr, $name:ident { $($field:ident: $value:expr,)* }) => {{
+        let _ = |table::$name { size: _, $($field: _),* }| ();
+        let fields = vec![
+            (offset_of!(table::$name, size), (size_of::<table::$name>() as u32).spell()),
+            $((offset_of!(table::$name, $field), spell(|it: &table::$name| &it.$field, $value))),*
+        ];
+        $module.structure(fields)
+    }};
+}
 
 #[derive(Default)]
 struct Module {
@@ -26,107 +66,108 @@ struct Module {
 pub(super) fn module(library: &Library) -> String {
     let mut module = Module::default();
     let kernels: Vec<_> = library.entries.iter().map(|entry| module.kernel(entry)).collect();
-    let fields = [
-        Word(VERSION),
-        module.bytes(library.name.to_string()),
-        module.bytes(concat!("oven ", env!("CARGO_PKG_VERSION"))),
-        module.list(&kernels),
-        Long(kernels.len() as u64),
-    ];
-    let (table, symbol) = (module.structure(&fields), library.name.table());
+    let Global(table) = structure!(
+        module,
+        Table {
+            version: table::VERSION,
+            name: module.bytes(library.name.to_string()),
+            compiler: module.bytes(concat!("oven ", env!("CARGO_PKG_VERSION"))),
+            kernels: module.list(&kernels),
+            kernel_count: kernels.len() as u64,
+        }
+    );
+    let symbol = library.name.table();
     module.text
         + &format!("define ptr @{symbol}() nounwind {{\n  ret ptr {table}\n}}\n")
         + "declare i32 @oven_launch(ptr, ptr, ptr, i64) nounwind\n"
 }
 
 impl Module {
-    fn global(&mut self, value: &str, alignment: u32) -> String {
+    /// Each is aligned to 8 bytes, since a loader may read the headers of an image in place.
+    fn global(&mut self, value: &str) -> Global {
         let name = format!("@.{}", self.globals);
         self.globals += 1;
-        _ = writeln!(self.text, "{name} = private constant {value}, align {alignment}");
-        name
+        _ = writeln!(self.text, "{name} = private constant {value}, align 8");
+        Global(name)
     }
 
     /// A zero byte follows them.
-    fn bytes(&mut self, bytes: impl AsRef<[u8]>) -> Field {
+    fn bytes(&mut self, bytes: impl AsRef<[u8]>) -> Global {
         let bytes = bytes.as_ref();
         let mut value = format!("[{} x i8] c\"", bytes.len() + 1);
         for byte in bytes.iter().chain(&[0]) {
             _ = write!(value, "\\{byte:02X}");
         }
-        // A loader may read the headers of an image in place.
-        Pointer(self.global(&(value + "\""), 8))
+        self.global(&(value + "\""))
     }
 
     /// Lists hold pointers, so that a reader need not know how large the items have grown.
-    fn list(&mut self, items: &[String]) -> Field {
-        let pointers: Vec<_> =
-            items.iter().chain([&"null".into()]).map(|it| format!("ptr {it}")).collect();
-        Pointer(self.global(&format!("[{} x ptr] [{}]", pointers.len(), pointers.join(", ")), 8))
+    fn list(&mut self, items: &[Global]) -> Global {
+        let pointers: String = items.iter().map(|Global(item)| format!("ptr {item}, ")).collect();
+        self.global(&format!("[{} x ptr] [{pointers}ptr null]", items.len() + 1))
     }
 
-    /// A structure of its own size and then these fields.
-    fn structure(&mut self, fields: &[Field]) -> String {
-        let width = |field: &Field| if matches!(field, Word(_)) { 4 } else { 8 };
-        let end = fields.iter().map(width).fold(4, |end: u32, it| end.next_multiple_of(it) + it);
-        let spell = |field: &Field| match field {
-            Word(value) => ("i32", format!("i32 {value}")),
-            Long(value) => ("i64", format!("i64 {value}")),
-            Pointer(global) => ("ptr", format!("ptr {global}")),
-        };
+    /// LLVM pads the fields as C does.
+    fn structure(&mut self, mut fields: Vec<(usize, (&str, String))>) -> Global {
+        fields.sort_by_key(|&(offset, _)| offset);
         let (types, values): (Vec<_>, Vec<_>) =
-            [Word(end.next_multiple_of(8))].iter().chain(fields).map(spell).unzip();
-        self.global(&format!("{{ {} }} {{ {} }}", types.join(", "), values.join(", ")), 8)
+            fields.iter().map(|(_, (ty, value))| (*ty, format!("{ty} {value}"))).unzip();
+        self.global(&format!("{{ {} }} {{ {} }}", types.join(", "), values.join(", ")))
     }
 
-    fn parameter(&mut self, parameter: &Parameter) -> String {
-        let fields = [
-            Word(parameter.type_number()),
-            Word(u32::from(parameter.is_pointer) | u32::from(parameter.is_written) << 1),
-            Word(parameter.bytes()),
-            self.bytes(&parameter.name),
-            self.bytes(parameter.ty().to_string()),
-        ];
-        self.structure(&fields)
+    fn parameter(&mut self, parameter: &Parameter) -> Global {
+        structure!(
+            self,
+            Parameter {
+                r#type: parameter.dtype as u32,
+                flags: u32::from(parameter.is_pointer) * table::PARAMETER_POINTER
+                    + u32::from(parameter.is_written) * table::PARAMETER_WRITTEN,
+                bytes: parameter.bytes(),
+                name: self.bytes(&parameter.name),
+                type_name: self.bytes(parameter.ty().to_string()),
+            }
+        )
     }
 
-    fn code(&mut self, Code { target, kernel, image }: &Code) -> String {
-        let fields = [
-            Word(match target {
-                Target::Cpu(_) => 1,
-                Target::Gpu(chip) if chip.is_nvidia() => 2,
-                Target::Gpu(_) => 3,
-            }),
-            self.bytes(target.to_string()),
-            self.bytes(&kernel.symbol),
-            self.bytes(image),
-            Long(image.len() as u64),
-            Long(kernel.static_shared_bytes),
-            Long(kernel.extra_shared_bytes),
-        ];
-        self.structure(&fields)
+    fn code(&mut self, Code { target, kernel, image }: &Code) -> Global {
+        let device_kind = match target {
+            Target::Cpu(_) => table::CPU,
+            Target::Gpu(chip) if chip.is_nvidia() => table::CUDA,
+            Target::Gpu(_) => table::HIP,
+        };
+        structure!(
+            self,
+            Code {
+                device_kind: device_kind,
+                target: self.bytes(target.to_string()),
+                symbol: self.bytes(&kernel.symbol),
+                image: self.bytes(image),
+                image_bytes: image.len() as u64,
+                static_shared_bytes: kernel.static_shared_bytes,
+                extra_shared_bytes: kernel.extra_shared_bytes,
+            }
+        )
     }
 
-    fn kernel(&mut self, entry: &Entry) -> String {
+    fn kernel(&mut self, entry: &Entry) -> Global {
         let parameters: Vec<_> = entry.parameters.iter().map(|it| self.parameter(it)).collect();
         let codes: Vec<_> = entry.codes.iter().map(|code| self.code(code)).collect();
-        let [x, y, z] = entry.block.unwrap_or_default().map(Word);
-        let fields = [
-            Word(VERSION),
-            self.bytes(&entry.request.name),
-            self.bytes(&entry.request.kernel),
-            self.bytes(&entry.launcher),
-            Word(entry.uses_launch_shared().into()),
-            x,
-            y,
-            z,
-            Word(parameters.len() as u32),
-            Word(codes.len() as u32),
-            self.list(&parameters),
-            self.list(&codes),
-        ];
-        let kernel = self.structure(&fields);
-        self.launcher(entry, &kernel);
+        let kernel = structure!(
+            self,
+            Kernel {
+                version: table::VERSION,
+                name: self.bytes(&entry.request.name),
+                source_name: self.bytes(&entry.request.kernel),
+                launcher: self.bytes(&entry.launcher),
+                flags: u32::from(entry.uses_launch_shared()) * table::KERNEL_LAUNCH_SHARED,
+                block: entry.block.unwrap_or_default(),
+                parameter_count: parameters.len() as u32,
+                code_count: codes.len() as u32,
+                parameters: self.list(&parameters),
+                codes: self.list(&codes),
+            }
+        );
+        self.launcher(entry, &kernel.0);
         kernel
     }
 

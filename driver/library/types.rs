@@ -1,4 +1,4 @@
-//! How the table, C and LLVM spell a parameter's type.
+//! How C and LLVM spell a parameter's type.
 
 use oven_dialect::builder::{DType, Type};
 
@@ -13,24 +13,14 @@ pub(super) fn split(ty: Type) -> Option<(DType, bool)> {
     }
 }
 
-/// Its number in the header, which never changes, and its name in C.
-fn spellings(dtype: DType) -> (u32, &'static str) {
+fn c_type(dtype: DType) -> String {
     match dtype {
-        DType::Bool => (1, "bool"),
-        DType::I8 => (2, "int8_t"),
-        DType::I16 => (3, "int16_t"),
-        DType::I32 => (4, "int32_t"),
-        DType::I64 => (5, "int64_t"),
-        DType::U8 => (6, "uint8_t"),
-        DType::U16 => (7, "uint16_t"),
-        DType::U32 => (8, "uint32_t"),
-        DType::U64 => (9, "uint64_t"),
-        DType::F16 => (10, "oven_f16"),
-        DType::BF16 => (11, "oven_bf16"),
-        DType::F32 => (12, "float"),
-        DType::F64 => (13, "double"),
-        DType::F8E4M3 => (14, "oven_f8e4m3"),
-        DType::F8E5M2 => (15, "oven_f8e5m2"),
+        DType::Bool => "bool".into(),
+        DType::F32 => "float".into(),
+        DType::F64 => "double".into(),
+        _ if dtype.is_signed() => format!("int{}_t", dtype.bits()),
+        _ if dtype.is_unsigned() => format!("uint{}_t", dtype.bits()),
+        _ => format!("oven_{dtype}"),
     }
 }
 
@@ -39,16 +29,12 @@ impl Parameter {
         if self.is_pointer { Type::pointer(self.dtype) } else { self.dtype.into() }
     }
 
-    pub(super) fn type_number(&self) -> u32 {
-        spellings(self.dtype).0
-    }
-
     pub(super) fn bytes(&self) -> u32 {
-        if self.is_pointer { 8 } else { self.dtype.bits().div_ceil(8) }
+        if self.is_pointer { 8 } else { self.dtype.bytes() as u32 }
     }
 
     pub(super) fn c_declaration(&self, name: &str) -> String {
-        let ty = spellings(self.dtype).1;
+        let ty = c_type(self.dtype);
         match (self.is_pointer, self.is_written) {
             (false, _) => format!("{ty} {name}"),
             (true, false) => format!("const {ty} *{name}"),

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::slice;
 
+use oven_abi::limits;
 use oven_runtime::Launch;
 
 use crate::device::DeviceId;
@@ -43,18 +44,10 @@ impl Config {
         Ok(known)
     }
 
-    /// The launch of a kernel with this block shape, which is zeros if it takes any.
-    pub fn launch(&self, fixed: [u32; 3]) -> Result<Launch> {
-        let (grid, block) = (self.grid, if self.block[0] == 0 { fixed } else { self.block });
-        let fault = if fixed != [0; 3] && block != fixed {
-            format!("it fixes blocks of {fixed:?}, not {block:?}")
-        } else if block.contains(&0) {
-            format!("it fixes no block shape, and {:?} has no threads", self.block)
-        } else if grid.contains(&0) {
-            format!("the grid {grid:?} has no blocks")
-        } else {
-            return Ok(Launch::new(grid, block).with_shared_bytes(self.shared_bytes));
-        };
-        Err(Status::Argument.because(fault))
+    /// The launch of a kernel that takes only blocks of the shape `fixed`, or else any.
+    pub fn launch(&self, fixed: Option<[u32; 3]>) -> Result<Launch> {
+        let block = fixed.filter(|_| self.block[0] == 0).unwrap_or(self.block);
+        limits::check_launch(self.grid, block, fixed).map_err(|it| Status::Argument.because(it))?;
+        Ok(Launch::new(self.grid, block).with_shared_bytes(self.shared_bytes))
     }
 }

@@ -1,5 +1,6 @@
 //! Devices, which C names by kind and index.
 
+use oven_abi::table;
 use oven_runtime::{Backend, Device};
 
 use crate::cache::Cache;
@@ -17,9 +18,9 @@ impl DeviceId {
     pub fn open(self) -> Result<&'static Device> {
         static OPEN: Cache<DeviceId, Device> = Cache::new();
         let backend = match self.kind {
-            1 => Backend::Cpu,
-            2 => Backend::Cuda,
-            3 => Backend::Hip,
+            table::CPU => Backend::Cpu,
+            table::CUDA => Backend::Cuda,
+            table::HIP => Backend::Hip,
             other => {
                 let message = format!("{other} is not OVEN_CPU, OVEN_CUDA or OVEN_HIP");
                 return Err(Status::Argument.because(message));

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::ptr;
 
+use oven_abi::table::{Code, Kernel, Parameter};
 use oven_runtime::{Argument, Device};
 
 use crate::cache::Cache;
@@ -11,7 +12,7 @@ use crate::config::Config;
 use crate::device::DeviceId;
 use crate::memory;
 use crate::status::{Result, Status, is_null, report};
-use crate::table::{Code, Kernel, Parameter, checked};
+use crate::table::checked;
 
 /// # Safety
 /// Each pointer must be null or as the header says, and the kernel must stay inside its memory.
@@ -68,7 +69,7 @@ unsafe fn unpack(
 unsafe fn launch(kernel: &Kernel, config: &Config, arguments: &[Argument<'_>]) -> Result<()> {
     // A library is linked so that it is never unloaded, so no other kernel gets this address.
     static LOADED: Cache<(usize, DeviceId), oven_runtime::Kernel> = Cache::new();
-    let (launch, id) = (config.launch(kernel.block)?, config.device);
+    let (launch, id) = (config.launch(kernel.fixed_block())?, config.device);
     let device = id.open()?;
     let loaded = LOADED.get((ptr::from_ref(kernel).addr(), id), || load(kernel, id, device))?;
     // SAFETY: the caller vouches for the stream and for the arguments.

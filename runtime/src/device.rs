@@ -4,7 +4,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::signature::{self, Parameter};
+use oven_abi::signature::{self, Parameter};
+
 use crate::{Argument, Error, Interrupt, Launch, Observer, Result, Stream, backend, cpu, gpu};
 
 /// A kind of device.
@@ -88,7 +89,9 @@ impl Device {
     /// Loads the compiler's output: PTX, an AMD code object, or for the CPU a shared library.
     pub fn load(&self, code: &[u8]) -> Result<Module> {
         let inner = self.inner.clone().load(code)?;
-        Ok(Module { inner, signatures: signature::read(code), device: self.id })
+        let notes = memchr::memmem::find_iter(code, signature::MARK);
+        let signatures = notes.filter_map(|start| signature::read(&code[start..])).collect();
+        Ok(Module { inner, signatures, device: self.id })
     }
 
     /// Makes a stream that does not wait for the default one, nor that one for it.
@@ -166,8 +169,7 @@ impl Module {
     /// The kernel with this symbol.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let inner = self.inner.clone().kernel(name)?;
-        let of_sizes =
-            |sizes: &[usize]| sizes.iter().map(|&size| Parameter { size, reach: None }).collect();
+        let of_sizes = |sizes: &[usize]| sizes.iter().copied().map(Parameter::of_size).collect();
         let noted = self.signatures.get(name).cloned();
         let parameters = noted.or_else(|| inner.parameter_sizes().map(of_sizes));
         Ok(Kernel { inner, name: name.into(), parameters, device: self.device })
@@ -273,6 +275,18 @@ impl Kernel {
         if let Some(position) = arguments.iter().position(elsewhere) {
             return Some(format!("argument {position} is on another device"));
         }
-        signature::mismatch(self.parameters.as_ref()?, arguments)
+        let parameters = self.parameters.as_ref()?;
+        if parameters.len() != arguments.len() {
+            return Some(format!(
+                "expected {} arguments, got {}",
+                parameters.len(),
+                arguments.len()
+            ));
+        }
+        parameters.iter().zip(arguments).enumerate().find_map(|(position, (parameter, given))| {
+            let end = given.extent.map(|extent| extent.start.saturating_add(extent.bytes));
+            let fault = parameter.check(given.size, end.map(|end| end.saturating_sub(given.bits)));
+            Some(format!("argument {position} {}", fault.err()?))
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! The description of one launch.
 
+use oven_abi::DType;
+
 use crate::Buffer;
 
 /// The shape of a launch.
@@ -56,6 +58,12 @@ impl<'a> From<&'a Buffer> for Argument<'a> {
 }
 
 impl<'a> Argument<'a> {
+    /// A scalar of this type, whose bits are the low ones of `bits`.
+    pub fn from_bits(bits: u64, dtype: DType) -> Self {
+        let size = dtype.bytes();
+        Self { size, ..Self::from(bits & (u64::MAX >> (64 - 8 * size))) }
+    }
+
     /// A pointer this many bytes into a buffer.
     pub fn within(buffer: &'a Buffer, offset: usize) -> Self {
         Self::from(buffer).advanced(offset)

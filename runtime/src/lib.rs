@@ -22,9 +22,7 @@ mod error;
 mod float_mode;
 mod gpu;
 mod launch;
-mod limits;
 mod observer;
-mod signature;
 mod stream;
 
 pub use cpu::level::cpu_level;

@@ -165,11 +165,11 @@ def test_mistakes_give_a_status_and_a_message(any_calls):
         "1 cannot launch 'count': `config` is NULL",
         "1 .*expected 2 arguments, got 1",
         "1 .*`arguments` is NULL",
-        r"1 .*it fixes blocks of \[32, 1, 1\], not \[1, 1, 1\]",
+        r"1 .*the kernel fixes blocks of \[32, 1, 1\], not \[1, 1, 1\]",
         r"5 .*probes.py:\d+:\d+: assertion failed .*the step must be positive",
         "1 .*size is 0",
-        "1 .*has no blocks",
-        "1 .*has no threads",
+        "1 .*a grid is from",
+        "1 .*the block must have positive sizes",
         "1 .*needs 4294967295 bytes of shared memory",
         "1 .*0 is not OVEN_CPU",
         "2 .*the CPU is device 0",
@@ -188,7 +188,7 @@ def test_a_launch_knows_the_sizes_of_allocations(calls):
     inside, stray, vast = calls("sizes").splitlines()
     assert inside == "0 "
     assert re.match(r"5 .*kernels.py:\d+:\d+: out of bounds .* it reads `x\[4\]`", stray)
-    assert re.match("1 .*argument 2 has 8589934596 bytes, but .* 32 bits", vast)
+    assert re.match("1 .*argument 2 has 2147483649 elements, but .* 32 bits", vast)
 
 
 def test_structures_may_grow(calls):

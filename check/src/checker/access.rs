@@ -2,12 +2,12 @@
 
 use std::hash::Hasher;
 
+use oven_abi::plan::{self, Access, Action, Home};
 use rustc_hash::FxHasher;
 
 use super::span::Span;
 use super::{Checker, Warp};
 use crate::history::Moment;
-use crate::plan::{self, Access, Action, Home};
 use crate::polls::Read;
 use crate::tally::Fault;
 use crate::{lanes_of, traffic};

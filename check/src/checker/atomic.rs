@@ -1,10 +1,11 @@
 //! Records the atomic accesses that a warp has made, and finds what they conflict with.
 
+use oven_abi::plan::{Action, Event};
+
 use super::{Checker, Warp};
 use crate::history::Moment;
 use crate::lanes_of;
 use crate::order::Distance;
-use crate::plan::{Action, Event};
 use crate::shadow::Conflict;
 use crate::tally::Fault;
 
@@ -12,7 +13,7 @@ impl Checker<'_> {
     /// # Safety
     /// The warp's data must be 64-bit words.
     pub(super) unsafe fn atomic_done(&mut self, site: usize, warp: Warp<'_>) {
-        let Event::Access(access) = self.plan.sites[site].event else { return };
+        let Event::Access(access) = self.plan.probes[site].event else { return };
         let (bytes, mut left) = (access.bytes as usize, warp.lanes);
         while let Some((span, _)) = self.next_span(warp, &mut left, bytes) {
             let Some((shadow, start)) = span.extent.shadow else { continue };

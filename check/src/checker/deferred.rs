@@ -1,11 +1,12 @@
 //! Follows a warp's asynchronous copies, from their start to their wait.
 
+use oven_abi::plan::{Access, Action};
+
 use super::span::Span;
 use super::{Checker, Warp};
 use crate::copies::Copy;
 use crate::history::Moment;
 use crate::lanes_of;
-use crate::plan::{Access, Action};
 use crate::tally::Fault;
 
 impl Checker<'_> {

@@ -8,6 +8,7 @@ mod span;
 
 use std::ops::ControlFlow;
 
+use oven_abi::plan::{self, Collective, Event, Plan};
 use rustc_hash::FxHashMap;
 
 use crate::copies::Copies;
@@ -16,7 +17,6 @@ use crate::history::Moment;
 use crate::meetings::Meetings;
 use crate::memory::{Buffer, Memory};
 use crate::order::Order;
-use crate::plan::{self, Event, Meeting, Plan};
 use crate::polls::Polls;
 use crate::tally::{Fault, Tally};
 use crate::traffic::Cost;
@@ -92,7 +92,7 @@ impl<'p> Checker<'p> {
             plan,
             block: None,
             memory: Memory::new(&plan.regions, &launch.arguments, launch.shared_bytes, threads),
-            order: Order::new(plan.sites.len()),
+            order: Order::new(plan.probes.len()),
             meetings: Meetings::new(threads.div_ceil(LANES)),
             tally: Tally::default(),
             polls: Polls::new(threads.div_ceil(LANES)),
@@ -127,7 +127,7 @@ impl<'p> Checker<'p> {
             self.unset.report_all(&mut self.tally);
             self.tally.start_block();
         }
-        let event = &self.plan.sites[site].event;
+        let event = &self.plan.probes[site].event;
         if event.is_conditional() {
             warp.lanes &= (0..LANES).fold(0, |mask, lane| {
                 mask | u32::from(warp.numbers[lane] != plan::NO_FAULT) << lane
@@ -171,7 +171,7 @@ impl<'p> Checker<'p> {
                 }
                 Event::Arrival(meeting) => self.arrive(at(first), meeting, warp),
                 Event::Departure => self.depart(site - 1, warp.number),
-                Event::Past { .. } => self.meetings.pass(site, warp.number),
+                Event::Reconvergence { .. } => self.meetings.pass(site, warp.number),
                 Event::LoopStart { depth } => self.polls.start(warp.number, depth as usize),
                 Event::Round { depth } => {
                     if let Err(read) = self.polls.next_round(warp.number, depth as usize) {
@@ -230,7 +230,7 @@ impl<'p> Checker<'p> {
         has_room
     }
 
-    fn arrive(&mut self, at: Moment, meeting: Meeting, warp: Warp<'_>) {
+    fn arrive(&mut self, at: Moment, meeting: Collective, warp: Warp<'_>) {
         let visit = |(thread, site)| Some(Moment { thread, site, ..at });
         if let Some((thread, missed)) = self.meetings.truant(warp.number, warp.lanes) {
             let here = Moment { thread, ..at };
@@ -245,10 +245,10 @@ impl<'p> Checker<'p> {
     }
 
     fn depart(&mut self, arrival: usize, warp: usize) {
-        let (sites, time) = (&self.plan.sites, self.order.now);
+        let (sites, time) = (&self.plan.probes, self.order.now);
         let Event::Arrival(meeting) = sites[arrival].event else { return };
         let ends = std::iter::successors(meeting.within, |&end| match sites[end].event {
-            Event::Past { within } => within,
+            Event::Reconvergence { within } => within,
             _ => None,
         });
         let visit = |(thread, site)| Moment { time, site, thread };

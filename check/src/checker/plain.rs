@@ -1,9 +1,10 @@
 //! Performs a warp's plain reads and writes, and finds what they conflict with.
 
+use oven_abi::plan::{Action, Event, Home};
+
 use super::span::Span;
 use super::{Checker, Warp};
 use crate::history::Moment;
-use crate::plan::{Action, Event, Home};
 use crate::shadow::{Conflict, Pattern};
 use crate::tally::Fault;
 use crate::{Kind, lanes_of};
@@ -67,7 +68,7 @@ impl Checker<'_> {
                     }
                 };
                 let is_same = action == Action::Write
-                    && matches!(self.plan.sites[other.site].event, Event::Access(it) if it.action == Action::Write)
+                    && matches!(self.plan.probes[other.site].event, Event::Access(it) if it.action == Action::Write)
                     && { let [memory, data] = sides(lane); memory == data };
                 let fault = if is_same { Fault::SameValue } else { Fault::Race(distance) };
                 if is_new(fault.kind(), other.site) {

@@ -1,9 +1,11 @@
 //! Sorts a warp's lanes by the region that they address.
 
+use oven_abi::plan;
+
 use super::{Checker, Warp};
 use crate::memory::Extent;
 use crate::shadow::Pattern;
-use crate::{LANES, lanes_of, plan};
+use crate::{LANES, lanes_of};
 
 /// The lanes of a warp whose accesses lie within one region.
 pub(super) struct Span {

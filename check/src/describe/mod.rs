@@ -3,11 +3,11 @@
 mod waste;
 mod words;
 
+use oven_abi::plan::{self, Action, Event, Place, Plan, Region};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::history::Moment;
 use crate::memory::Extent;
-use crate::plan::{self, Action, Event, Place, Plan, Region};
 use crate::tally::{Fault, Occurrence};
 use crate::traffic::Cost;
 use crate::{Finding, Kind, Launch, Witness};
@@ -64,7 +64,7 @@ impl<'d> Describer<'d> {
     }
 
     fn places(&self, at: Moment) -> &'d [Place] {
-        &self.plan.sites[at.site].places
+        &self.plan.probes[at.site].places
     }
 
     /// One occurrence for each fault of the source, which unrolling may have copied. Each call of a
@@ -108,7 +108,7 @@ impl<'d> Describer<'d> {
         let Launch { grid, block, .. } = *self.launch;
         let (of_block, of_thread) =
             (position(at.time.block, grid), position(at.thread as u32, block));
-        let site = &self.plan.sites[at.site];
+        let site = &self.plan.probes[at.site];
         let verb = match site.event {
             Event::Access(access) => match access.action {
                 Action::Read => " reads",
@@ -129,7 +129,7 @@ impl<'d> Describer<'d> {
     fn element(&self, occurrence: &Occurrence) -> Option<(&'d Region, Vec<i64>, usize)> {
         let (number, offset) = plan::split(occurrence.address);
         let region = self.plan.regions.get(number)?;
-        let access = match &self.plan.sites[occurrence.at.site].event {
+        let access = match &self.plan.probes[occurrence.at.site].event {
             Event::Access(access) => access,
             Event::BadIndex { shape } => {
                 // A slice's address tells the indices that it was taken at.

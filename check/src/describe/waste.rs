@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use oven_abi::plan::Home;
 use rustc_hash::FxHashMap;
 
 use super::{Describer, finding};
-use crate::plan::Home;
 use crate::traffic::Cost;
 use crate::{Finding, Kind, Witness};
 
@@ -16,7 +16,7 @@ impl Describer<'_> {
         let mut lines = BTreeMap::new();
         let sorted: BTreeMap<_, _> = costs.into_iter().collect();
         for ((site, region), cost) in sorted {
-            let line = self.plan.sites[site].places.first().map(|place| (&place.file, place.line));
+            let line = self.plan.probes[site].places.first().map(|place| (&place.file, place.line));
             let excess = cost.actual.saturating_sub(cost.least);
             let (worst, sum) = lines.entry((line, region)).or_insert(((site, 0), Cost::default()));
             if excess > worst.1 {
@@ -44,7 +44,7 @@ impl Describer<'_> {
             let message = format!(
                 "a warp's access to `{name}` takes {actual:.1} {units}, where {least:.1} would do"
             );
-            let places = self.plan.sites[site].places.clone();
+            let places = self.plan.probes[site].places.clone();
             let witness =
                 Witness { deed: format!("a warp accesses `{name}`"), places, thread: None };
             Finding {

@@ -1,10 +1,11 @@
 //! The message and the help for each fault.
 
+use oven_abi::plan::{Event, Home};
+
 use super::Describer;
 use crate::Witness;
 use crate::history::Moment;
 use crate::order::Distance;
-use crate::plan::{Event, Home};
 use crate::tally::{Fault, Occurrence};
 
 fn listed(numbers: &[impl ToString]) -> String {
@@ -15,7 +16,7 @@ impl Describer<'_> {
     pub(super) fn words(&self, occurrence: &Occurrence, witnesses: &[Witness]) -> (String, String) {
         let (deed, other) = (&witnesses[0].deed, witnesses.get(1).map_or("", |other| &other.deed));
         let (event, element) =
-            (&self.plan.sites[occurrence.at.site].event, self.element(occurrence));
+            (&self.plan.probes[occurrence.at.site].event, self.element(occurrence));
         let name =
             element.as_ref().map_or("memory".into(), |(region, ..)| format!("`{}`", region.name));
         let item = element.as_ref().map_or(name.clone(), |(region, index, _)| {
@@ -130,9 +131,9 @@ impl Describer<'_> {
     }
 
     fn cure_for_race(&self, at: Moment, other: Option<Moment>, distance: Distance) -> &'static str {
-        let is_atomic = |at: Moment| matches!(self.plan.sites[at.site].event, Event::Access(it) if it.action.is_atomic());
+        let is_atomic = |at: Moment| matches!(self.plan.probes[at.site].event, Event::Access(it) if it.action.is_atomic());
         let is_mixed = other.into_iter().chain([at]).any(is_atomic);
-        let hands_over = self.plan.sites.iter().any(|site| match site.event {
+        let hands_over = self.plan.probes.iter().any(|site| match site.event {
             Event::Access(access) => access.releases,
             ref event => matches!(event, Event::Fence),
         });

@@ -6,11 +6,12 @@
 
 mod settled;
 
+use oven_abi::plan::Action;
+
 pub(crate) use settled::Pattern;
 
 use crate::history::Stamp;
 use crate::order::{Distance, Order};
-use crate::plan::Action;
 
 /// The planes. Each is followed by that of the farthest access.
 const WRITE: usize = 0;

@@ -128,7 +128,7 @@ impl Reader<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plan::Action;
+    use oven_abi::plan::Action;
 
     #[test]
     fn it_does_what_touch_does() {

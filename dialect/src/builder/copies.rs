@@ -1,6 +1,7 @@
 //! Asynchronous copies from global to shared memory.
 
 use super::error::{refuse, require};
+use super::types::scalar_type;
 use super::{AddressSpace, Builder, Operand, Result, Space, Type, Value, Window};
 use crate::ops;
 
@@ -16,7 +17,7 @@ impl Builder {
         check_sides(target, source)?;
         let (dtype, offsets) =
             (source.dtype(), self.offsets([target_offset.into(), source_offset.into()])?);
-        let bytes = u64::from(count) * u64::from(dtype.bits().div_ceil(8));
+        let bytes = u64::from(count) * dtype.bytes() as u64;
         require!(matches!(bytes, 4 | 8 | 16), "a copy moves 4, 8 or 16 bytes, not {bytes}");
         self.effect([&[self.address(target)?, source], &offsets], move |b, x| {
             ops::CopyAsync::build(
@@ -26,7 +27,7 @@ impl Builder {
                 x[1],
                 x[3],
                 count as i32,
-                dtype.to_ir(b.context()),
+                scalar_type(dtype, b.context()),
             );
         })
     }

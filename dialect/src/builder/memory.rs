@@ -4,6 +4,7 @@ use oven_bridge::ir::Attribute;
 
 use super::error::{counted, refuse, require};
 use super::statement::{Access, Kind, Role};
+use super::types::scalar_type;
 use super::{
     AddressSpace, Builder, DType, Dimension, Number, Operand, Result, Shape, Space, Type, Value,
 };
@@ -151,7 +152,7 @@ impl Builder {
             [&[pointer], &[self.offset(offset)?]],
             pointer.ty,
             move |b, x, ty| {
-                ops::Advance::build(b, x[0], x[1], dtype.to_ir(b.context()), ty).pointer()
+                ops::Advance::build(b, x[0], x[1], scalar_type(dtype, b.context()), ty).pointer()
             },
         )
     }

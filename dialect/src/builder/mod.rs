@@ -54,10 +54,11 @@ pub use dependences::Dependences;
 pub use error::{Error, Result};
 pub use math::Math;
 pub use number::Number;
+pub use oven_abi::DType;
 pub use program::{Function, Program};
 pub use recorder::{Builder, Place};
 pub use tiles::{Product, Window};
-pub use types::{AddressSpace, DType, Shape, Type};
+pub use types::{AddressSpace, Shape, Type, dtype_of};
 pub use value::{Operand, Value, Variable};
 
 pub use crate::Space;

@@ -6,6 +6,7 @@ use oven_bridge::ir::{Attribute, ContextRef};
 use oven_math::{Expr, Fp8, Native};
 
 use super::error::require;
+use super::types::scalar_type;
 use super::{DType, Result};
 
 /// A number that has no type yet.
@@ -127,8 +128,8 @@ impl Number {
     /// The attribute for a number that has been converted to `dtype`.
     pub fn to_ir(self, dtype: DType, context: ContextRef<'_>) -> Attribute<'_> {
         match self {
-            Self::Float(value) => Attribute::float(dtype.to_ir(context), value),
-            _ => Attribute::integer(dtype.to_ir(context), self.key() as i64),
+            Self::Float(value) => Attribute::float(scalar_type(dtype, context), value),
+            _ => Attribute::integer(scalar_type(dtype, context), self.key() as i64),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use oven_abi::limits::check_block_shape;
 use oven_bridge::ir;
 
 use super::error::{refuse, require};
@@ -14,7 +15,6 @@ use super::scopes::{Purpose, Scopes};
 use super::statement::{Access, Instruction, Kind, Position, Role, Slot, SlotInfo, Statement};
 use super::value::Id;
 use super::{AddressSpace, DType, Number, Operand, Result, Type, Value};
-use crate::attributes::check_block_shape;
 
 /// Records one kernel or device function.
 ///

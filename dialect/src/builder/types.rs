@@ -1,6 +1,7 @@
 use std::fmt;
-use std::ops::{Deref, RangeInclusive};
+use std::ops::Deref;
 
+use oven_abi::DType;
 use oven_bridge::ir::{self, ContextRef, FloatFormat};
 
 use super::Result;
@@ -9,118 +10,33 @@ use crate::array_type::{MAX_BYTES, MAX_RANK};
 use crate::ops::kinds::MAX_TILE_SIDE;
 use crate::{ArrayType, Space};
 
-/// The type of a scalar, a lane or an element.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "these are the language's names")]
-pub enum DType {
-    Bool,
-    I8,
-    I16,
-    I32,
-    I64,
-    U8,
-    U16,
-    U32,
-    U64,
-    F16,
-    BF16,
-    F32,
-    F64,
-    /// OCP's 8-bit float with 4 exponent bits, for storage only.
-    F8E4M3,
-    /// OCP's 8-bit float with 5 exponent bits, for storage only.
-    F8E5M2,
-}
-
-impl DType {
-    /// Every type.
-    pub const ALL: [Self; 15] = {
-        use DType::*;
-        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, F8E4M3, F8E5M2]
-    };
-
-    /// The integer type of this width and signedness.
-    pub fn integer(bits: u32, signed: bool) -> Option<Self> {
-        let fits = |dtype: &Self| dtype.bits() == bits && dtype.is_signed() == signed;
-        Self::ALL.into_iter().filter(|dtype| dtype.is_integer()).find(fits)
-    }
-
-    /// The width of a value; 1 for a bool.
-    pub fn bits(self) -> u32 {
-        match self {
-            Self::Bool => 1,
-            Self::I8 | Self::U8 | Self::F8E4M3 | Self::F8E5M2 => 8,
-            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 16,
-            Self::I32 | Self::U32 | Self::F32 => 32,
-            Self::I64 | Self::U64 | Self::F64 => 64,
-        }
-    }
-
-    /// Whether it is a signed integer.
-    pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-
-    /// Whether it is an unsigned integer. A bool is not one.
-    pub fn is_unsigned(self) -> bool {
-        matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
-    }
-
-    /// Whether it is a signed or an unsigned integer.
-    pub fn is_integer(self) -> bool {
-        self.is_signed() || self.is_unsigned()
-    }
-
-    /// Whether it is a float.
-    pub fn is_float(self) -> bool {
-        self.float_format().is_some()
-    }
-
-    /// The values of an integer or a bool.
-    pub fn range(self) -> RangeInclusive<i128> {
-        let low = if self.is_signed() { -1 << (self.bits() - 1) } else { 0 };
-        low..=low + (1 << self.bits()) - 1
-    }
-
-    /// The type that a scalar type of MLIR stands for, whose integers have no sign of their own.
-    pub fn of(ty: ir::Type<'_>, unsigned: bool) -> Option<Self> {
-        match if ty.is_index() { Some(64) } else { ty.integer_bits() } {
-            Some(1) => Some(Self::Bool),
-            Some(bits) => Self::integer(bits, !unsigned),
-            None => Self::ALL
-                .into_iter()
-                .find(|dtype| dtype.is_float() && dtype.float_format() == ty.float_format()),
-        }
-    }
-
-    pub(super) fn float_format(self) -> Option<FloatFormat> {
-        Some(match self {
-            Self::F16 => FloatFormat::F16,
-            Self::BF16 => FloatFormat::BF16,
-            Self::F32 => FloatFormat::F32,
-            Self::F64 => FloatFormat::F64,
-            Self::F8E4M3 => FloatFormat::F8E4M3,
-            Self::F8E5M2 => FloatFormat::F8E5M2,
-            _ => return None,
-        })
-    }
-
-    /// Whether values of it can only be moved and converted.
-    pub fn is_storage_only(self) -> bool {
-        self.is_float() && self.bits() == 8
-    }
-
-    pub(super) fn to_ir(self, context: ContextRef<'_>) -> ir::Type<'_> {
-        match self.float_format() {
-            Some(format) => context.float_type(format),
-            None => context.integer_type(self.bits()),
-        }
+/// The element type that a scalar type of MLIR stands for. MLIR's integers have no sign of their own.
+pub fn dtype_of(ty: ir::Type<'_>, unsigned: bool) -> Option<DType> {
+    match if ty.is_index() { Some(64) } else { ty.integer_bits() } {
+        Some(1) => Some(DType::Bool),
+        Some(bits) => DType::integer(bits, !unsigned),
+        None => DType::ALL
+            .into_iter()
+            .find(|&dtype| dtype.is_float() && float_format(dtype) == ty.float_format()),
     }
 }
 
-impl fmt::Display for DType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+fn float_format(dtype: DType) -> Option<FloatFormat> {
+    Some(match dtype {
+        DType::F16 => FloatFormat::F16,
+        DType::BF16 => FloatFormat::BF16,
+        DType::F32 => FloatFormat::F32,
+        DType::F64 => FloatFormat::F64,
+        DType::F8E4M3 => FloatFormat::F8E4M3,
+        DType::F8E5M2 => FloatFormat::F8E5M2,
+        _ => return None,
+    })
+}
+
+pub(super) fn scalar_type(dtype: DType, context: ContextRef<'_>) -> ir::Type<'_> {
+    match float_format(dtype) {
+        Some(format) => context.float_type(format),
+        None => context.integer_type(dtype.bits()),
     }
 }
 
@@ -263,14 +179,14 @@ impl Type {
             require!(fits, "a tile has 1 to {MAX_TILE_SIDE} rows and columns, not {shape:?}");
         }
         if let Self::Array(dtype, shape, _) = self {
-            let bytes = shape.element_count().saturating_mul(dtype.bits().div_ceil(8).into());
+            let bytes = shape.element_count().saturating_mul(dtype.bytes() as u64);
             require!(bytes <= MAX_BYTES, "an array must be smaller than 2 GiB");
         }
         Ok(self)
     }
 
     pub(super) fn to_ir(self, context: ContextRef<'_>) -> ir::Type<'_> {
-        let element = self.dtype().to_ir(context);
+        let element = scalar_type(self.dtype(), context);
         match self {
             Self::Scalar(_) => element,
             Self::Vector(_, lanes) => element.vector(lanes),

@@ -1,3 +1,4 @@
+use oven_abi::limits::MAX_BLOCK_THREADS;
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
@@ -7,7 +8,7 @@ use crate::analysis::{References, is_only_read};
 use crate::attributes::{self, RESTRICT};
 use crate::ops::{ATOMIC_OPS, Barrier, WarpBarrier};
 use crate::symbols::{Symbols, spellable};
-use crate::{Chip, DIALECT, Function, MAX_BLOCK_THREADS, element_bytes};
+use crate::{Chip, DIALECT, Function, element_bytes};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-attributes",

@@ -1,3 +1,4 @@
+use oven_abi::limits::{MAX_BLOCK_THREADS, MAX_GRID};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Attribute, Builder, Ir, Op, Value};
@@ -8,7 +9,7 @@ use crate::analysis::{Divergence, References, Spread, absences};
 use crate::ops::kinds::Dimension;
 use crate::ops::{Barrier, BlockId, BlockSize, Exit, GridSize, ThreadId, meeting_scope};
 use crate::stock::Stock;
-use crate::{Chip, DIALECT, Function, MAX_BLOCK_THREADS};
+use crate::{Chip, DIALECT, Function};
 
 pub(super) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-threads",
@@ -19,7 +20,7 @@ pub(super) static PASS: PassDefinition = PassDefinition {
 };
 
 /// The hardware's limit in x. It tells LLVM that a block's position is not negative.
-const MAX_GRID_BLOCKS: u32 = i32::MAX as u32;
+const MAX_GRID_BLOCKS: u32 = MAX_GRID[0];
 
 /// Marks a function while the pass runs.
 const SHORT_HANDED: &str = "short_handed";

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::Kernel;
 use crate::builder::{DType, Number, Type};
+use oven_abi::limits;
 use oven_runtime::Argument;
 
-use super::element;
 use super::npy::Array;
 
 const SEED: u64 = 0x6f76_656e;
@@ -55,8 +55,8 @@ pub fn bind(kernel: &Kernel, arguments: &[String]) -> Result<Vec<Bound>, String>
         let bound = match parameter.ty {
             Some(Type::Scalar(dtype)) => scalar(text, dtype),
             Some(Type::Pointer(dtype, _)) => {
-                let most = if parameter.has_narrow_offsets { 1 << 31 } else { u64::MAX };
-                within(text, kernel).map_or_else(|| buffer(text, dtype, most, &mut random), Ok)
+                let is_narrow = parameter.has_narrow_offsets;
+                within(text, kernel).map_or_else(|| buffer(text, dtype, is_narrow, &mut random), Ok)
             }
             _ => Err("a command line cannot give a value of its type".into()),
         };
@@ -84,7 +84,7 @@ pub fn bind(kernel: &Kernel, arguments: &[String]) -> Result<Vec<Bound>, String>
 fn within(text: &str, kernel: &Kernel) -> Option<Bound> {
     let (name, elements) = text.split_once('+').unwrap_or((text, "0"));
     let owner = kernel.parameters.iter().position(|parameter| parameter.name == name)?;
-    let size = element::bytes(kernel.parameters[owner].ty?.dtype());
+    let size = kernel.parameters[owner].ty?.dtype().bytes();
     Some(Bound::Within { owner, offset: elements.parse::<usize>().ok()?.saturating_mul(size) })
 }
 
@@ -106,18 +106,13 @@ fn scalar(text: &str, dtype: DType) -> Result<Bound, String> {
     };
     let number = number.fitted(dtype).ok().filter(|_| !overflows);
     let bits = number.ok_or(format!("the value does not fit {dtype}"))?.to_bits(dtype);
-    Ok(Bound::Scalar(match element::bytes(dtype) {
-        1 => (bits as u8).into(),
-        2 => (bits as u16).into(),
-        4 => (bits as u32).into(),
-        _ => bits.into(),
-    }))
+    Ok(Bound::Scalar(Argument::from_bits(bits, dtype)))
 }
 
 fn buffer(
     text: &str,
     dtype: DType,
-    most: u64,
+    has_narrow_offsets: bool,
     random: &mut fastrand::Rng,
 ) -> Result<Bound, String> {
     let mut fill: Box<dyn FnMut(u64) -> Number> =
@@ -142,12 +137,10 @@ fn buffer(
         };
     let count = text.split_once(':').and_then(|(_, count)| count.parse::<u64>().ok());
     let (count, size) =
-        (count.ok_or("expected a number of elements after the colon")?, element::bytes(dtype));
+        (count.ok_or("expected a number of elements after the colon")?, dtype.bytes());
     // The launch would refuse it too, but only once it has been filled.
-    if count > most {
-        return Err("the kernel indexes it with 32 bits, which reach 2^31 elements; \
-            compute the offset in `ol.i64`"
-            .into());
+    if has_narrow_offsets {
+        limits::check_narrow_offsets(count).map_err(|fault| format!("it {fault}"))?;
     }
     let mut bytes = Vec::new();
     bytes

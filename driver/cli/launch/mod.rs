@@ -2,7 +2,6 @@
 
 mod binding;
 mod check;
-mod element;
 mod npy;
 mod run;
 
@@ -10,6 +9,7 @@ use std::time::Instant;
 
 use crate::{Emit, Kernel, Source, Target};
 use clap::Args;
+use oven_abi::limits;
 use oven_runtime::{Argument, Buffer, Device, Launch};
 
 use crate::cli::Failure;
@@ -133,9 +133,8 @@ impl Launching {
 
     fn geometry(&self, kernel: &Kernel) -> Result<Launch, String> {
         let block = self.block.or(kernel.block).ok_or("give the block's shape with --block")?;
-        if let Some(fixed) = kernel.block.filter(|&fixed| fixed != block) {
-            return Err(format!("the kernel fixes blocks of {fixed:?}, not {block:?}"));
-        }
+        limits::check_fixed_block(block, kernel.block)
+            .map_err(|fault| format!("the kernel {fault}"))?;
         if kernel.uses_launch_shared && self.shared.is_none() {
             return Err(
                 "the kernel has shared memory that the launch sizes: give --shared BYTES".into()

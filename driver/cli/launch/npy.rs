@@ -5,10 +5,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::builder::DType;
+use crate::builder::{DType, Number};
 use npyz::{NpyHeader, Order, WriteOptions, WriterBuilder};
-
-use super::element;
 
 /// The elements that a summary shows at each end.
 const SHOWN: usize = 4;
@@ -28,7 +26,7 @@ fn numpy_type(dtype: DType) -> (String, String) {
         _ if dtype.is_signed() => ("int", 'i'),
         _ => ("uint", 'u'),
     };
-    (format!("{name}{}", dtype.bits()), format!("{code}{}", element::bytes(dtype)))
+    (format!("{name}{}", dtype.bits()), format!("{code}{}", dtype.bytes()))
 }
 
 /// Reorders elements of `size` bytes whose first index runs fastest, so that the last does.
@@ -59,7 +57,7 @@ impl Array {
             let found = known.map_or(found, |(name, _)| name);
             return Err(format!("the file holds {found}, but a buffer of {dtype} needs {name}"));
         }
-        let (shape, size) = (header.shape().to_vec(), element::bytes(dtype));
+        let (shape, size) = (header.shape().to_vec(), dtype.bytes());
         let wanted = shape.iter().fold(size as u64, |size, &length| size.saturating_mul(length));
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
@@ -79,7 +77,7 @@ impl Array {
     }
 
     pub fn to_file(&self) -> io::Result<Vec<u8>> {
-        let order = if element::bytes(self.dtype) == 1 { '|' } else { '<' };
+        let order = if self.dtype.bytes() == 1 { '|' } else { '<' };
         let code =
             format!("{order}{}", numpy_type(self.dtype).1).parse().map_err(io::Error::other)?;
         let options =
@@ -94,12 +92,14 @@ impl Array {
 impl fmt::Display for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let show = |bytes: &[u8]| {
-            element::show(
-                bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-                self.dtype,
-            )
+            let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            match Number::from_bits(bits, self.dtype) {
+                // An `f32` prints with only the digits that tell it from its neighbours.
+                Number::Float(value) if self.dtype != DType::F64 => format!("{:?}", value as f32),
+                number => number.to_string(),
+            }
         };
-        let mut elements = self.bytes.chunks_exact(element::bytes(self.dtype));
+        let mut elements = self.bytes.chunks_exact(self.dtype.bytes());
         let mut shown: Vec<_> = elements.by_ref().take(SHOWN).map(show).collect();
         let skipped = elements.len().saturating_sub(SHOWN);
         shown.extend((skipped > 0).then(|| "...".into()));

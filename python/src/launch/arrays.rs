@@ -8,7 +8,7 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use oven::builder::DType;
+use oven_abi::{DType, limits};
 use oven_runtime::{Backend, Device};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::ffi;
@@ -81,7 +81,7 @@ struct Layout<'py> {
 impl<'py> Array<'py> {
     /// Refuses an object that the parameter cannot safely take.
     pub(crate) fn of(object: &Bound<'py, PyAny>, parameter: &Parameter) -> PyResult<Self> {
-        let (name, size) = (&parameter.name, parameter.dtype.bits().div_ceil(8) as usize);
+        let (name, size) = (&parameter.name, parameter.dtype.bytes());
         let array = match Self::of_buffer(object, parameter) {
             Some(array) => array,
             None => Self::of_layout(object, parameter)?,
@@ -92,10 +92,10 @@ impl<'py> Array<'py> {
             format!(
                 "on a GPU `{name}` must start at a multiple of {alignment} bytes, for the kernel's accesses of that size; pass a copy"
             )
-        } else if parameter.has_narrow_offsets && count > 1 << 31 {
-            format!(
-                "`{name}` has {count} elements, but the kernel indexes it with 32 bits; compute the offset in `ol.i64`"
-            )
+        } else if parameter.has_narrow_offsets
+            && let Err(fault) = limits::check_narrow_offsets(count as u64)
+        {
+            format!("`{name}` {fault}")
         } else {
             return Ok(array);
         };
@@ -165,7 +165,7 @@ impl<'py> Array<'py> {
         if layout.address == 0 && layout.length > 0 {
             return Err(PyValueError::new_err(format!("`{name}` has elements, but no memory")));
         }
-        let bytes = layout.length.saturating_mul(parameter.dtype.bits().div_ceil(8) as usize);
+        let bytes = layout.length.saturating_mul(parameter.dtype.bytes());
         let (address, place, stream) = (layout.address, layout.place()?, layout.stream);
         let loan = match torch {
             Some(torch) => Loan::Tensor { tensor: object.clone(), storage: layout.owner, torch },

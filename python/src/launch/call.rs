@@ -65,7 +65,7 @@ impl Launcher {
             match parameter.is_pointer {
                 false => {
                     let bits = scalars::bits(object, name, parameter.dtype)?;
-                    arguments.push(scalars::argument(bits, parameter.dtype));
+                    arguments.push(Argument::from_bits(bits, parameter.dtype));
                     specialised.extend(is_specialised.then_some((position, bits)));
                 }
                 true if !is_specialised => {

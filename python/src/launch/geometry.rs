@@ -3,6 +3,7 @@
 //! Python passes the same for `kernel[(3, 4)]` as for `kernel[3, 4]`. So two or three bare integers
 //! are either a grid and a block, or one grid, and only the kernel can tell which.
 
+use oven_abi::limits;
 use oven_runtime::Launch;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -113,9 +114,8 @@ impl Geometry {
         };
         let block = (self.tuned_block.or(block).or(kernel.block))
             .ok_or_else(|| format!("{name} needs a block shape, as in {name}[grid, block]"))?;
-        if let Some(fixed) = kernel.block.filter(|&fixed| fixed != block) {
-            return Err(format!("{name} fixes blocks of {fixed:?}, not {block:?}"));
-        }
+        limits::check_fixed_block(block, kernel.block)
+            .map_err(|fault| format!("{name} {fault}"))?;
         let shared_bytes = self.tuned_bytes.or(shared_bytes);
         if kernel.uses_launch_shared && shared_bytes.is_none() {
             return Err(format!(

@@ -1,7 +1,6 @@
 //! Python's numbers as a kernel's.
 
 use oven::builder::{DType, Number};
-use oven_runtime::Argument;
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -59,20 +58,11 @@ pub(crate) fn bits(object: &Bound<'_, PyAny>, name: &str, dtype: DType) -> PyRes
 
 fn fitted_bits(number: Number, dtype: DType) -> Option<u64> {
     // An 8-bit float saturates, where any other overflows.
-    if matches!(dtype, DType::F8E4M3 | DType::F8E5M2)
+    if dtype.is_storage_only()
         && let Number::Float(largest) = Number::Float(f64::INFINITY).converted(dtype)
         && matches!(number.converted(DType::F64), Number::Float(value) if value.abs() > largest)
     {
         return None;
     }
     Some(number.fitted(dtype).ok()?.to_bits(dtype))
-}
-
-pub(crate) fn argument(bits: u64, dtype: DType) -> Argument<'static> {
-    match dtype.bits() {
-        ..=8 => (bits as u8).into(),
-        16 => (bits as u16).into(),
-        32 => (bits as u32).into(),
-        _ => bits.into(),
-    }
 }

@@ -7,11 +7,11 @@ use std::thread;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
+use oven_abi::cpu::Context;
 
-use super::MAX_SHARED_BYTES;
-use super::abi::Context;
 use super::memory::Guarded;
 use super::work::Work;
+use super::{MAX_SHARED_BYTES, callbacks};
 use crate::{Error, Observer, Result};
 
 /// Why a gang has stopped.
@@ -65,7 +65,7 @@ impl Scratch {
         mut observer: &mut Observer<'_>,
         mut on_poll: Option<&mut dyn FnMut()>,
     ) -> Result<()> {
-        let context = Context::new(work, self.prepare(work)?, (&raw mut observer).cast());
+        let context = callbacks::context(work, self.prepare(work)?, (&raw mut observer).cast());
         let (mut gangs, is_watched) = (Vec::new(), on_poll.is_some());
         let mut goes_on = || {
             on_poll.iter_mut().for_each(|on_poll| on_poll());

@@ -5,35 +5,33 @@ use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use corosensei::Yielder;
+use oven_abi::cpu::{Access, Context};
 
-use super::abi::{Access, Context};
 use super::block::Pause;
-use super::faults::Stray;
+use super::faults::BadAccess;
 use super::misaligned::{copy_and_unlock, lock_and_copy};
 use super::work::Work;
 use crate::{Error, Observer, Probe};
 
-impl Context {
-    /// It still lacks its block and its gang. `observer` must point to a `&mut Observer`.
-    pub(super) fn new(work: &Work<'_>, shared: *mut u8, observer: *mut ()) -> Self {
-        Self {
-            block_id: [0; 3],
-            block_size: work.block_size,
-            grid_size: work.grid_size,
-            shared,
-            barrier: wait,
-            fail,
-            is_stopped: &work.is_stopped,
-            probe,
-            out_of_bounds,
-            poll,
-            lost_line,
-            lock_and_copy,
-            copy_and_unlock,
-            waiter: std::ptr::null(),
-            observer,
-            work: std::ptr::from_ref(work).cast(),
-        }
+/// A context that still lacks its block and its gang. `observer` must point to a `&mut Observer`.
+pub(super) fn context(work: &Work<'_>, shared: *mut u8, observer: *mut ()) -> Context {
+    Context {
+        block_id: [0; 3],
+        block_size: work.block_size,
+        grid_size: work.grid_size,
+        shared,
+        barrier: wait,
+        fail,
+        is_stopped: &work.is_stopped,
+        probe,
+        out_of_bounds,
+        poll,
+        lost_line,
+        lock_and_copy,
+        copy_and_unlock,
+        waiter: std::ptr::null(),
+        observer,
+        work: std::ptr::from_ref(work).cast(),
     }
 }
 
@@ -120,9 +118,9 @@ unsafe extern "C" fn out_of_bounds(
     stride: i64,
     step: i64,
 ) {
-    let stray = Stray { place, access, gang, lanes, name, length, element, stride, step };
+    let bad = BadAccess { place, access, gang, lanes, name, length, element, stride, step };
     // SAFETY: a kernel passes the context that it was given.
-    unsafe { end(context, |work, block| stray.error(work, block)) }
+    unsafe { end(context, |work, block| bad.error(work, block)) }
 }
 
 unsafe extern "C" fn lost_line(context: *const Context, place: u32) {

@@ -1,11 +1,12 @@
 //! Words an access that would have left its memory.
 
-use super::abi::Access;
+use oven_abi::cpu::Access;
+
 use super::work::Work;
 use crate::Error;
 
-/// What a kernel says of it. See [`OutOfBounds`](super::abi::OutOfBounds).
-pub(super) struct Stray {
+/// What a kernel says of it. See [`OutOfBounds`](oven_abi::cpu::OutOfBounds).
+pub(super) struct BadAccess {
     pub(super) place: u32,
     pub(super) access: Access,
     pub(super) gang: u32,
@@ -17,7 +18,7 @@ pub(super) struct Stray {
     pub(super) step: i64,
 }
 
-impl Stray {
+impl BadAccess {
     /// The lowest lane of the earliest round that starts outside `0..=last`, and its element.
     fn first_outside(&self, last: i128) -> (u32, i64) {
         let lanes = (0..u32::BITS).filter(|lane| self.lanes >> lane & 1 == 1).map(|lane| {
@@ -34,13 +35,13 @@ impl Stray {
     }
 
     pub(super) fn error(&self, work: &Work<'_>, block: [u32; 3]) -> Error {
-        let Access { action, width, unit, dimension } = self.access;
-        let (width, unit) = (i128::from(width), i64::from(unit.max(1)));
-        let length = self.length / unit;
+        let Access { action, width, element_bytes, dimension } = self.access;
+        let (width, element_bytes) = (i128::from(width), i64::from(element_bytes.max(1)));
+        let length = self.length / element_bytes;
         let (lane, element) = self.first_outside(i128::from(length) - width);
 
         // The kernel counts from the start of the memory, and its author from the argument.
-        let before = work.bytes_before(self.name) as i64 / unit;
+        let before = work.bytes_before(self.name) as i64 / element_bytes;
         let (array, index) = (work.text(self.name), element.wrapping_sub(before));
         let verb = ["reads", "writes"].get(usize::from(action)).unwrap_or(&"updates");
         let leading = ":, ".repeat(usize::from(dimension).saturating_sub(1));

@@ -3,7 +3,7 @@
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::abi::Context;
+use oven_abi::cpu::Context;
 
 static IS_LOCKED: AtomicBool = AtomicBool::new(false);
 

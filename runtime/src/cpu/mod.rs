@@ -1,6 +1,5 @@
 //! The CPU as a device. A launch ends before it returns.
 
-mod abi;
 mod block;
 mod callbacks;
 mod faults;
@@ -16,11 +15,12 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+use oven_abi::cpu::{Entry, FORMAT_VERSION, Record};
+use oven_abi::limits;
 
 use crate::{
-    Argument, DefaultFloatMode, Error, Interrupt, Launch, Observer, Probe, Result, backend, limits,
+    Argument, DefaultFloatMode, Error, Interrupt, Launch, Observer, Probe, Result, backend,
 };
-use abi::{Entry, FORMAT_VERSION, Record};
 use block::Scratch;
 use watch::Watch;
 use work::Work;
@@ -92,7 +92,7 @@ impl backend::Module for Module {
             found.map(|symbol| *symbol).map_err(|_| Error::NoKernel(name.into()))
         };
         let record: *const u8 = symbol("record")?;
-        // SAFETY: the compiler gives these symbols the types that `abi` says for their version.
+        // SAFETY: the compiler gives these symbols the types that `oven_abi::cpu` says for their version.
         let (entry, record, texts) = unsafe {
             let record = record.cast::<Record>();
             let texts = match (*record).version {
@@ -135,7 +135,8 @@ impl Kernel {
             let fault = format!("expected {} arguments, got {arguments}", record.parameters);
             return Err(Error::Mismatch(fault));
         }
-        limits::check(launch, Some(record.block).filter(|&block| block != [0; 3]))?;
+        limits::check_launch(launch.grid, launch.block, record.fixed_block())
+            .map_err(Error::Mismatch)?;
         let needed = record.static_shared_bytes + u64::from(launch.shared_bytes);
         if needed > MAX_SHARED_BYTES {
             return Err(Error::SharedMemory { needed, available: MAX_SHARED_BYTES });

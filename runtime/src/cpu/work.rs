@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use oven_abi::cpu::{Entry, Record};
+
 use super::Kernel;
-use super::abi::{Entry, Record};
 use crate::{Argument, Launch};
 
 /// A thread takes this many blocks at most at a time, so that it streams through memory.

@@ -4,6 +4,7 @@ use std::ffi::{CString, c_int, c_uint, c_void};
 use std::ptr;
 
 use libloading::Library;
+use oven_abi::limits;
 
 use super::driver::{self, Driver, Function, Handle, Status, call, functions, text_in};
 use super::ptx;
@@ -17,7 +18,6 @@ const FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
 const JIT_ERROR_LOG_BUFFER: c_int = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
 
-const MAX_BLOCK_DEPTH: u32 = 64;
 const LOG_BYTES: usize = 16 << 10;
 
 functions!(Functions {
@@ -142,10 +142,7 @@ impl Vendor for Cuda {
     }
 
     fn refusal(&self, Launch { block, .. }: &Launch) -> Option<String> {
-        (block[2] > MAX_BLOCK_DEPTH).then(|| {
-            format!(
-                "on NVIDIA, a block has at most {MAX_BLOCK_DEPTH} threads along z, not {block:?}"
-            )
-        })
+        let fault = limits::check_block_depth(block[2].into()).err()?;
+        Some(format!("on NVIDIA, the block {fault}"))
     }
 }

@@ -2,8 +2,6 @@
 
 use std::slice::Chunks;
 
-use rmpv::Value;
-
 /// The magic number, 64 bits, little-endian.
 const IDENTITY: &[u8] = b"\x7fELF\x02\x01";
 const HEADER_BYTES: usize = 64;
@@ -40,14 +38,14 @@ fn check_extents(file: &[u8]) -> Option<()> {
 }
 
 /// The only block shape that the kernel takes, if its metadata names one.
-pub(super) fn required_block(file: &[u8], kernel: &str) -> Option<[u64; 3]> {
+pub(super) fn required_block(file: &[u8], kernel: &str) -> Option<[u32; 3]> {
     let mut notes = segments(file)?.filter(|segment| number(segment, 0, 4) == NOTE_SEGMENT);
     let mut packed = notes.find_map(|segment| metadata(contents(file, segment)?))?;
     let metadata = rmpv::decode::read_value_with_max_depth(&mut packed, 32).ok()?;
     let kernels = metadata["amdhsa.kernels"].as_array()?;
     let kernel = kernels.iter().find(|each| each[".name"].as_str() == Some(kernel))?;
-    let sizes = kernel[".reqd_workgroup_size"].as_array()?.iter().map(Value::as_u64);
-    sizes.collect::<Option<Vec<_>>>()?.try_into().ok()
+    let sizes = kernel[".reqd_workgroup_size"].as_array()?.iter();
+    sizes.map(|size| size.as_u64()?.try_into().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
 /// A note is the sizes of its owner's name and of its data, its type, and then those two.

@@ -4,11 +4,13 @@ use std::ffi::{CString, c_int, c_void};
 use std::ptr;
 use std::sync::Arc;
 
+use oven_abi::limits;
+
 use super::Context;
 use super::driver::{self, Driver, FUNCTION_SHARED_SIZE_BYTES, Handle, call};
 use super::report::Report;
 use super::vendor::{Loaded, Needs};
-use crate::{Argument, Error, Interrupt, Launch, Result, backend, limits};
+use crate::{Argument, Error, Interrupt, Launch, Result, backend};
 
 pub(super) struct Module {
     context: Arc<Context>,
@@ -81,7 +83,8 @@ impl backend::Kernel for Kernel {
         _: &mut Interrupt<'_>,
     ) -> Result<()> {
         let Module { context, report, .. } = &*self.module;
-        limits::check(launch, self.needs.block)?;
+        limits::check_launch(launch.grid, launch.block, self.needs.block)
+            .map_err(Error::Mismatch)?;
         if let Some(refusal) = context.driver.vendor.refusal(launch) {
             return Err(Error::Mismatch(refusal));
         }

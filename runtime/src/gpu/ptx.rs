@@ -10,7 +10,7 @@ pub(super) fn extra_shared_bytes(ptx: &str, kernel: &str) -> u64 {
 }
 
 /// The shape in the kernel's `.reqntid`.
-pub(super) fn required_block(ptx: &str, kernel: &str) -> Option<[u64; 3]> {
+pub(super) fn required_block(ptx: &str, kernel: &str) -> Option<[u32; 3]> {
     after_declarations(ptx, ".entry", kernel).find_map(|rest| {
         let head = rest.trim_start().strip_prefix('(')?.split(['{', ';']).next()?;
         let sizes = head.split_once(".reqntid")?.1.split(['.', '/']).next()?.split(',');

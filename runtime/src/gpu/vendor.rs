@@ -28,7 +28,7 @@ pub(super) struct Needs {
     /// The bytes of static arrays that the compiler moved to the launch-sized region.
     pub extra_shared_bytes: u64,
     /// The only block shape that it takes.
-    pub block: Option<[u64; 3]>,
+    pub block: Option<[u32; 3]>,
 }
 
 pub(super) trait Vendor: Send + Sync {

@@ -29,7 +29,7 @@ fn the_limits_of_the_cpu_hold() {
             assert!(any(grid, [1; 3]).unwrap_err().starts_with("a grid is from"));
         }
         for block in [[1, 0, 1], [1025, 1, 1], [32, 32, 2], [1 << 16, 1 << 16, 1]] {
-            assert!(any([1; 3], block).unwrap_err().starts_with("a block has 1 to 1024"));
+            assert!(any([1; 3], block).unwrap_err().starts_with("the block "));
         }
     });
 }
@@ -50,7 +50,7 @@ fn a_kernel_that_fixes_its_block_takes_no_other() {
     on_both(|driver| {
         assert_eq!(attempt(driver, "fixed_block", [1; 3], [8, 4, 1]), Ok(()));
         for block in [[4, 8, 1], [8, 2, 1], [8, 4, 2]] {
-            let refusal = format!("the kernel was compiled for blocks of [8, 4, 1], not {block:?}");
+            let refusal = format!("the kernel fixes blocks of [8, 4, 1], not {block:?}");
             assert_eq!(attempt(driver, "fixed_block", [1; 3], block), Err(refusal));
         }
     });

@@ -11,6 +11,7 @@ use oven_bridge::ir::{self, Context, ContextRef, Location, Module};
 
 use super::program::{Definition, Linkage};
 use super::statement::{Callee, Kind, Position};
+use super::types::scalar_type;
 use super::{Function, Program, Scope, Type, sharing};
 use crate::attributes::{BLOCK, DEVICE, ELEMENT, KERNEL, NAME, RESTRICT, UNSIGNED};
 use crate::symbols::Symbols;
@@ -157,7 +158,7 @@ fn describe_parameters(function: crate::Function<'_>, definition: &Definition) {
         let ty = definition.slots[parameter.slot].ty;
         attributes.push((NAME.name, context.string(&parameter.name)));
         if let Type::Pointer(element, _) = ty {
-            attributes.push((ELEMENT.name, element.to_ir(context).into()));
+            attributes.push((ELEMENT.name, scalar_type(element, context).into()));
         }
         if ty.dtype().is_unsigned() && !matches!(ty, Type::Array(..)) {
             attributes.push((UNSIGNED.name, context.unit()));

@@ -1,7 +1,8 @@
-//! The function that the runtime calls. `runtime/src/cpu/abi.rs` declares its type.
+//! The function that the runtime calls. Its type is `oven_abi::cpu::Entry`.
 
 use std::collections::HashMap;
 
+use oven_abi::cpu::{FORMAT_VERSION, Record};
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 
@@ -95,23 +96,21 @@ pub(super) fn build<'a>(
         set_aside(b, &ops, inputs[1], division.lanes, shared_bytes, tables)?;
     let barriers: HashMap<_, _> =
         ops.iter().filter(|op| op.is::<Barrier>()).copied().zip(0..).collect();
-    let [x, y, z] = division.shape.unwrap_or_default();
 
-    let words = [
-        ("static_shared_bytes", shared_bytes),
-        ("private_bytes", private_bytes),
-        ("parameters", kernel.argument_types().len() as u64),
-        ("lanes", division.lanes.into()),
-        ("block x", x.into()),
-        ("block y", y.into()),
-        ("block z", z.into()),
-        ("barriers", barriers.len() as u64),
-        ("in_rows", division.in_rows.into()),
-    ];
+    let record = Record {
+        version: FORMAT_VERSION,
+        static_shared_bytes: shared_bytes,
+        private_bytes,
+        parameters: kernel.argument_types().len() as u64,
+        lanes: division.lanes.into(),
+        block: division.shape.unwrap_or_default().map(u64::from),
+        barriers: barriers.len() as u64,
+        in_rows: division.in_rows.into(),
+    };
     for &print in ops.iter().filter(|op| op.is::<Print>()) {
         print.set_attribute(PLACE, context.integer(32, texts.place_of(print).into()));
     }
-    record::write(kernel, symbol, &words.map(|(_, word)| word), &texts);
+    record::write(kernel, symbol, record, &texts);
 
     let field = |field: Field| {
         [0, 4, 8].map(|i| b.llvm_load(b.byte_offset(field.address(b, inputs[1]), b.i32(i)), i32, 4))

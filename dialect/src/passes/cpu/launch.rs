@@ -1,9 +1,9 @@
 //! What a gang knows of its launch, and how it calls the runtime.
-//!
-//! `runtime/src/cpu/abi.rs` declares the same `Context`.
 
 use std::collections::HashMap;
+use std::mem::offset_of;
 
+use oven_abi::cpu::Context;
 use oven_bridge::ir::{Builder, Op, Value};
 
 use super::bounds::Bounds;
@@ -21,19 +21,20 @@ pub(super) const PLACE: &str = "place";
 
 /// The fields of the runtime's `Context`, by offset.
 #[derive(Clone, Copy)]
+#[repr(usize)]
 pub(super) enum Field {
-    BlockId = 0,
-    BlockSize = 12,
-    GridSize = 24,
-    Shared = 40,
-    Barrier = 48,
-    Fail = 56,
-    Probe = 72,
-    OutOfBounds = 80,
-    Poll = 88,
-    LostLine = 96,
-    LockAndCopy = 104,
-    CopyAndUnlock = 112,
+    BlockId = offset_of!(Context, block_id),
+    BlockSize = offset_of!(Context, block_size),
+    GridSize = offset_of!(Context, grid_size),
+    Shared = offset_of!(Context, shared),
+    Barrier = offset_of!(Context, barrier),
+    Fail = offset_of!(Context, fail),
+    Probe = offset_of!(Context, probe),
+    OutOfBounds = offset_of!(Context, out_of_bounds),
+    Poll = offset_of!(Context, poll),
+    LostLine = offset_of!(Context, lost_line),
+    LockAndCopy = offset_of!(Context, lock_and_copy),
+    CopyAndUnlock = offset_of!(Context, copy_and_unlock),
 }
 
 impl Field {

@@ -4,12 +4,13 @@
 
 use std::collections::HashMap;
 
+use oven_abi::limits::MAX_BLOCK_THREADS;
 use oven_bridge::ir::{Op, Value};
 
 use super::shapes::{arguments, passed_on};
+use crate::Function;
 use crate::ops::{BlockSize, LaneId, ThreadId, WARP_LANES, WarpId};
 use crate::stock::{IntPredicate, constant_integer};
-use crate::{Function, MAX_BLOCK_THREADS};
 
 type Range = [i128; 2];
 

@@ -1,14 +1,11 @@
 //! What the runtime reads of a kernel: its record, and the texts that its faults are worded with.
-//!
-//! `runtime/src/cpu/abi.rs` declares the same layouts.
 
 use std::collections::HashMap;
 
+use oven_abi::cpu::Record;
 use oven_bridge::ir::{Attribute, Builder, Op, Type};
 
 use crate::Function;
-
-const FORMAT_VERSION: u64 = 2;
 
 /// Names and places, by number. The first are the names of the kernel's parameters.
 pub(super) struct Texts {
@@ -38,9 +35,8 @@ impl Texts {
     }
 }
 
-/// Writes `oven_record_SYMBOL`, of these words between the version and the size of the texts, and
-/// `oven_texts_SYMBOL`.
-pub(super) fn write<'a>(kernel: Function<'a>, symbol: &str, words: &[u64], texts: &Texts) {
+/// Writes `oven_record_SYMBOL`, which the size of the texts follows, and `oven_texts_SYMBOL`.
+pub(super) fn write<'a>(kernel: Function<'a>, symbol: &str, record: Record, texts: &Texts) {
     let (context, word) = (kernel.context(), kernel.context().integer_type(64));
     let global = |name: &str, ty: Type<'a>, value: Attribute<'a>| {
         Builder::before(*kernel)
@@ -55,7 +51,7 @@ pub(super) fn write<'a>(kernel: Function<'a>, symbol: &str, words: &[u64], texts
     };
     let texts = texts.all.iter().map(|text| text.replace('\0', " "));
     let texts = texts.collect::<Vec<_>>().join("\0") + "\0";
-    let words = [&[FORMAT_VERSION], words, &[texts.len() as u64]].concat();
+    let words = [&record.words()[..], &[texts.len() as u64]].concat();
     let values: Vec<_> = words.iter().map(|&it| Attribute::integer(word, it as i64)).collect();
     let values = Attribute::dense_vector(&values).to_array_initialiser(word);
     global("record", word.llvm_array(words.len() as u32), values);

@@ -1,7 +1,7 @@
 //! The ops that compute or access an address.
 
+use oven_abi::plan::{Access, Action, Event, NOWHERE};
 use oven_bridge::ir::{Builder, Op, Type, Value};
-use oven_check::plan::{Access, Action, Event, NOWHERE};
 
 use super::marks::{DEFERRED, SMALL, UNMEASURED};
 use super::{Instrumenter, nothing};

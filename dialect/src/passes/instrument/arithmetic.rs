@@ -1,7 +1,7 @@
 //! Overflow in offsets, division by zero, and lanes that a vector lacks.
 
+use oven_abi::plan::{Event, NOWHERE};
 use oven_bridge::ir::{Builder, Op, Value};
-use oven_check::plan::{Event, NOWHERE};
 
 use super::{Instrumenter, nothing};
 use crate::passes::storage::offset_as;

@@ -1,7 +1,7 @@
 //! The probes that follow a warp through meetings, branches and loops.
 
+use oven_abi::plan::{Collective, Event};
 use oven_bridge::ir::{Builder, Op};
-use oven_check::plan::{Event, Meeting};
 
 use super::Instrumenter;
 use crate::ops::kinds::Scope;
@@ -12,7 +12,7 @@ impl<'a> Instrumenter<'a> {
         let is_barrier = op.is::<Barrier>() || op.is::<WarpBarrier>();
         let is_block_wide = scope == Scope::Block;
         let within = is_block_wide.then(|| self.end_around(op)).flatten();
-        let meeting = Meeting { is_block_wide, is_barrier, within };
+        let meeting = Collective { is_block_wide, is_barrier, within };
         self.signal(Builder::before(op), Event::Arrival(meeting));
         if is_barrier || is_block_wide {
             self.signal(Builder::after(op), Event::Departure);
@@ -24,8 +24,8 @@ impl<'a> Instrumenter<'a> {
         let outer = op.parent().filter(|outer| outer.dialect() == "scf")?;
         if !self.ends.contains_key(&outer) {
             let within = self.end_around(outer);
-            self.ends.insert(outer, self.plan.sites.len());
-            self.signal(Builder::after(outer), Event::Past { within });
+            self.ends.insert(outer, self.plan.probes.len());
+            self.signal(Builder::after(outer), Event::Reconvergence { within });
         }
         Some(self.ends[&outer])
     }

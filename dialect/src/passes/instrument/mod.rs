@@ -1,5 +1,5 @@
 //! Rewrites a kernel for `oven check`: its pointers become numbers, and all that touches memory or
-//! other threads becomes a probe. `oven_check::plan` describes both.
+//! other threads becomes a probe. `oven_abi::plan` describes both.
 
 mod accesses;
 mod arithmetic;
@@ -9,10 +9,10 @@ mod regions;
 
 use std::collections::HashMap;
 
+use oven_abi::plan::{Event, NO_FAULT, NOWHERE, Place, Plan};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Location, Op, Value};
-use oven_check::plan::{Event, NO_FAULT, NOWHERE, Place, Plan, Site};
 
 use super::device_modules;
 use super::flatten::inline_calls;
@@ -131,8 +131,8 @@ impl<'a> Instrumenter<'a> {
         number: Value<'a>,
         data: Value<'a>,
     ) -> Value<'a> {
-        let site = self.plan.sites.len() as i32;
-        self.plan.sites.push(Site { event, places: places(b.location()) });
+        let site = self.plan.probes.len() as i32;
+        self.plan.probes.push(oven_abi::plan::Probe { event, places: places(b.location()) });
         Probe::build(b, number, data, site, data.ty()).answer()
     }
 

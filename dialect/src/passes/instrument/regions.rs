@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use oven_abi::plan::{Event, Home, MAX_REGIONS, Region, start_of};
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
-use oven_check::plan::{Event, Home, MAX_REGIONS, Region, start_of};
 
 use super::Instrumenter;
 use super::accesses::Accessor;

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use oven_abi::Swizzle;
 use oven_bridge::ir::{Builder, Op, Type, Value};
-use oven_check::Swizzle;
 
 use super::index::{Index, advanced, by, sum, times};
 use super::is_shared_array;
@@ -113,7 +113,7 @@ pub(super) struct Matrix<'a> {
 impl<'a> Matrix<'a> {
     /// The elements in 16 bytes, which stay together.
     pub(super) fn piece(self) -> i32 {
-        Swizzle::PIECE_BYTES as i32 / scalar_bytes(self.element) as i32
+        Swizzle::CHUNK_BYTES as i32 / scalar_bytes(self.element) as i32
     }
 
     /// Where a column lies in this row.
@@ -122,8 +122,8 @@ impl<'a> Matrix<'a> {
         let phase = Index { fixed: row.fixed % 8, ..row }.value(b);
         let shift = times(b, by(b, "arith.andi", phase, 7), 4);
         let keys = b.apply("arith.shrui", &[b.i32(Swizzle::KEYS as i32), shift]);
-        let key = times(b, by(b, "arith.andi", keys, swizzle.pieces() as i32 - 1), self.piece());
-        let within = column.fixed % (swizzle.pieces() as i32 * self.piece());
+        let key = times(b, by(b, "arith.andi", keys, swizzle.chunks() as i32 - 1), self.piece());
+        let within = column.fixed % (swizzle.chunks() as i32 * self.piece());
         let moved = b.apply("arith.xori", &[Index { fixed: within, ..column }.value(b), key]);
         Index { varying: moved, fixed: column.fixed - within }
     }

@@ -1,23 +1,26 @@
-//! What a compiled kernel and the runtime expect of each other. `docs/cpu.md` describes it.
+//! What a kernel for the CPU and the runtime expect of each other. `docs/cpu.md` describes it.
+
+#![allow(missing_docs, reason = "the fields without a comment are named as their types or ops are")]
 
 use std::ffi::c_char;
 use std::sync::atomic::AtomicBool;
 
-pub(super) const FORMAT_VERSION: u64 = 2;
+/// The version of [`Record`] and [`Context`] that the compiler writes.
+pub const FORMAT_VERSION: u64 = 2;
 
 /// `oven_kernel_SYMBOL`, which runs the gangs of one block from `first` up to but without `end`.
 ///
 /// The words are the arguments, then for each of them the start and the bytes of the memory that it
 /// may access, then the bytes of launch-sized shared memory. Version 1 reads only the arguments.
-pub(super) type Entry =
+pub type Entry =
     unsafe extern "C" fn(words: *const u64, context: *const Context, first: u32, end: u32);
 
 /// Returns once the block's other gangs have reached a barrier too, or have ended.
-pub(super) type Barrier = unsafe extern "C" fn(context: *const Context, barrier: u32, lanes: u32);
+pub type Barrier = unsafe extern "C" fn(context: *const Context, barrier: u32, lanes: u32);
 
 /// Ends the block for a thread's failed assertion, and never returns. Version 1 also calls it
 /// without a place, to give up once the launch is stopped.
-pub(super) type Fail = unsafe extern "C" fn(
+pub type Fail = unsafe extern "C" fn(
     context: *const Context,
     place: *const c_char,
     message: *const c_char,
@@ -27,7 +30,7 @@ pub(super) type Fail = unsafe extern "C" fn(
 );
 
 /// An `oven.probe`. It does not return if the observer ends the launch.
-pub(super) type Probe = unsafe extern "C" fn(
+pub type Probe = unsafe extern "C" fn(
     context: *const Context,
     site: u32,
     gang: u32,
@@ -41,7 +44,7 @@ pub(super) type Probe = unsafe extern "C" fn(
 /// Lane `n` indexes `element + n * stride` in a memory of `length` bytes, or in a dimension of that
 /// length. Each later round of a loop, if this stands for those too, adds `step`. `place` and `name`
 /// are the numbers of texts.
-pub(super) type OutOfBounds = unsafe extern "C" fn(
+pub type OutOfBounds = unsafe extern "C" fn(
     context: *const Context,
     gang: u32,
     place: u32,
@@ -57,25 +60,25 @@ pub(super) type OutOfBounds = unsafe extern "C" fn(
 /// It is passed as one 64-bit integer.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub struct Access {
     /// 0 reads, 1 writes and 2 updates.
-    pub(super) action: u16,
+    pub action: u16,
     /// The elements that it touches, and the bytes of each. Both are 1 for a dimension.
-    pub(super) width: u16,
-    pub(super) unit: u16,
+    pub width: u16,
+    pub element_bytes: u16,
     /// Counted from 1 in an array that has several, and else 0.
-    pub(super) dimension: u16,
+    pub dimension: u16,
 }
 
 /// Called now and then in a long loop. It does not return if the launch is stopped.
-pub(super) type Poll = unsafe extern "C" fn(context: *const Context);
+pub type Poll = unsafe extern "C" fn(context: *const Context);
 
 /// Ends the block because a print has failed and set `errno`, and never returns.
-pub(super) type LostLine = unsafe extern "C" fn(context: *const Context, place: u32);
+pub type LostLine = unsafe extern "C" fn(context: *const Context, place: u32);
 
 /// Copies a misaligned element out for an atomic access, or back afterwards. One lock is held from
 /// the first call to the second.
-pub(super) type LockedCopy =
+pub type LockedCopy =
     unsafe extern "C" fn(context: *const Context, to: *mut u8, from: *const u8, bytes: u32);
 
 /// `oven_record_SYMBOL`. A later version keeps `version` first.
@@ -84,28 +87,40 @@ pub(super) type LockedCopy =
 /// after another, which start with the names of the parameters.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(super) struct Record {
-    pub(super) version: u64,
-    pub(super) static_shared_bytes: u64,
+pub struct Record {
+    pub version: u64,
+    pub static_shared_bytes: u64,
     /// The local arrays of one gang, which lie on its stack.
-    pub(super) private_bytes: u64,
-    pub(super) parameters: u64,
-    pub(super) lanes: u64,
+    pub private_bytes: u64,
+    pub parameters: u64,
+    pub lanes: u64,
     /// Zeros if the kernel takes any shape.
-    pub(super) block: [u64; 3],
-    pub(super) barriers: u64,
+    pub block: [u64; 3],
+    pub barriers: u64,
     /// Whether a gang keeps to one row of the block. If 0, it goes on in the next.
-    pub(super) in_rows: u64,
+    pub in_rows: u64,
 }
 
 impl Record {
-    pub(super) fn gangs_in(&self, [x, y, z]: [u32; 3]) -> u32 {
+    /// Its words, as they lie in memory.
+    pub fn words(self) -> [u64; size_of::<Self>() / 8] {
+        // SAFETY: it is `repr(C)`, and holds only `u64`.
+        unsafe { std::mem::transmute(self) }
+    }
+
+    /// The only block shape that the kernel takes, if it fixes one.
+    pub fn fixed_block(&self) -> Option<[u32; 3]> {
+        (self.block != [0; 3]).then(|| self.block.map(|size| size as u32))
+    }
+
+    /// How many gangs run a block of this shape.
+    pub fn gangs_in(&self, [x, y, z]: [u32; 3]) -> u32 {
         let lanes = self.lanes as u32;
         if self.in_rows != 0 { x.div_ceil(lanes) * y * z } else { (x * y * z).div_ceil(lanes) }
     }
 
     /// The position of the thread that a lane of a gang runs.
-    pub(super) fn thread_in(&self, [x, y, _]: [u32; 3], gang: u32, lane: u32) -> [u32; 3] {
+    pub fn thread_in(&self, [x, y, _]: [u32; 3], gang: u32, lane: u32) -> [u32; 3] {
         let lanes = self.lanes as u32;
         let width = if self.in_rows != 0 { x.next_multiple_of(lanes) } else { x };
         let number = gang * lanes + lane;
@@ -113,27 +128,28 @@ impl Record {
     }
 }
 
+/// What a kernel is told of its launch, and the runtime's functions that it may call.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(super) struct Context {
-    pub(super) block_id: [u32; 3],
-    pub(super) block_size: [u32; 3],
-    pub(super) grid_size: [u32; 3],
+pub struct Context {
+    pub block_id: [u32; 3],
+    pub block_size: [u32; 3],
+    pub grid_size: [u32; 3],
     /// The static arrays, followed by the launch-sized region.
-    pub(super) shared: *mut u8,
-    pub(super) barrier: Barrier,
-    pub(super) fail: Fail,
+    pub shared: *mut u8,
+    pub barrier: Barrier,
+    pub fail: Fail,
     /// Whether the launch is being given up.
-    pub(super) is_stopped: *const AtomicBool,
-    pub(super) probe: Probe,
+    pub is_stopped: *const AtomicBool,
+    pub probe: Probe,
     /// These five came with version 2.
-    pub(super) out_of_bounds: OutOfBounds,
-    pub(super) poll: Poll,
-    pub(super) lost_line: LostLine,
-    pub(super) lock_and_copy: LockedCopy,
-    pub(super) copy_and_unlock: LockedCopy,
+    pub out_of_bounds: OutOfBounds,
+    pub poll: Poll,
+    pub lost_line: LostLine,
+    pub lock_and_copy: LockedCopy,
+    pub copy_and_unlock: LockedCopy,
     /// The rest is for the functions above alone.
-    pub(super) waiter: *const (),
-    pub(super) observer: *mut (),
-    pub(super) work: *const (),
+    pub waiter: *const (),
+    pub observer: *mut (),
+    pub work: *const (),
 }

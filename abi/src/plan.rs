@@ -1,7 +1,7 @@
 //! What the compiler tells the checker about an instrumented kernel.
 //!
-//! Such a kernel has no pointers. An address is a number that holds its region, so an access that
-//! strays is still known to be one of that region, wherever it would have landed.
+//! Such a kernel has no pointers. An address is a number that holds its region, so an access out
+//! of bounds is still known to be one of that region, wherever it would have landed.
 
 const OFFSET_BITS: u32 = 48;
 
@@ -20,7 +20,7 @@ pub const NO_FAULT: i64 = i64::MIN;
 pub const MAX_REGIONS: usize = (1 << (62 - OFFSET_BITS)) - 1;
 
 /// The region and the offset of an address. No region has the window of [`NOWHERE`].
-pub(crate) fn split(address: i64) -> (usize, i64) {
+pub fn split(address: i64) -> (usize, i64) {
     let window = address.wrapping_add(1 << (OFFSET_BITS - 1)) >> OFFSET_BITS;
     ((window - 1) as usize, address.wrapping_sub(window << OFFSET_BITS))
 }
@@ -29,7 +29,7 @@ pub(crate) fn split(address: i64) -> (usize, i64) {
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
     /// Each probe, by its number.
-    pub sites: Vec<Site>,
+    pub probes: Vec<Probe>,
     /// The memory that it can address.
     pub regions: Vec<Region>,
     /// Where the kernel is defined, if it promises that its arguments do not overlap.
@@ -82,7 +82,7 @@ pub enum Home {
 
 /// A probe in the kernel.
 #[derive(Debug, Clone)]
-pub struct Site {
+pub struct Probe {
     /// What it stands for.
     pub event: Event,
     /// Its position, then the calls that lead there.
@@ -95,7 +95,7 @@ pub enum Event {
     /// An access at the address that is the number. The checker itself moves the data of a plain
     /// one. For an atomic one, it sets the data to the real address, for the kernel to use.
     Access(Access),
-    /// The atomic access of the previous site has happened. The data is 0 if it wrote nothing.
+    /// The atomic access of the previous probe has happened. The data is 0 if it wrote nothing.
     AtomicDone,
     /// A fence.
     Fence,
@@ -109,12 +109,12 @@ pub enum Event {
     /// The checker sets the data to the real address, whose alignment the kernel asks for.
     Alignment,
     /// The threads come to an operation in which they all take part.
-    Arrival(Meeting),
-    /// They leave that of the previous site.
+    Arrival(Collective),
+    /// They leave that of the previous probe.
     Departure,
-    /// They have come to the end of a branch or a loop that holds a block-wide meeting.
-    Past {
-        /// The like site of the branch or loop around that.
+    /// They have reconverged at the end of a branch or a loop that holds a block-wide collective.
+    Reconvergence {
+        /// The same probe of the enclosing branch or loop.
         within: Option<usize>,
     },
     /// They come to a polling loop, which only a change of memory can end.
@@ -152,7 +152,7 @@ pub enum Event {
 
 impl Event {
     /// Whether threads may come to it with [`NO_FAULT`].
-    pub(crate) fn is_conditional(&self) -> bool {
+    pub fn is_conditional(&self) -> bool {
         use Event::*;
         matches!(self, Index | BadIndex { .. } | Overflow { .. } | Division | Assertion(_))
     }
@@ -209,11 +209,11 @@ impl Action {
 
 /// An operation that all live threads of a group take part in.
 #[derive(Debug, Clone, Copy)]
-pub struct Meeting {
+pub struct Collective {
     /// Whether the group is the block, and not a warp.
     pub is_block_wide: bool,
     /// Whether it orders accesses.
     pub is_barrier: bool,
-    /// For a block-wide one, the [`Event::Past`] of the innermost branch or loop around it.
+    /// For a block-wide one, the [`Event::Reconvergence`] of the innermost branch or loop around it.
     pub within: Option<usize>,
 }

@@ -1,0 +1,13 @@
+//! The launch contract: what the compiler, the code that it generates and whatever launches or checks
+//! that code must agree on. It depends on nothing, so each of them can depend on it.
+
+pub mod cpu;
+mod dtype;
+pub mod limits;
+pub mod plan;
+pub mod signature;
+mod swizzle;
+pub mod table;
+
+pub use dtype::DType;
+pub use swizzle::Swizzle;

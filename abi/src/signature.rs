@@ -1,0 +1,60 @@
+//! The compiler's note of a kernel's parameters, which is the same text in every kind of code.
+//!
+//! In `oven.kernel fill 8:8589934592 4;`, each word after the symbol is the size of a parameter. A
+//! pointer that is indexed with 32 bits also has the most bytes that those reach.
+
+use crate::DType;
+use crate::limits::{MAX_NARROW_ELEMENTS, check_narrow_offsets};
+
+/// How a note starts.
+pub const MARK: &str = "oven.kernel ";
+
+/// What a note says of a parameter.
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    size: usize,
+    reach: Option<u64>,
+}
+
+impl Parameter {
+    /// One that takes any argument of this many bytes.
+    pub fn of_size(size: usize) -> Self {
+        Self { size, reach: None }
+    }
+
+    /// A pointer to these elements.
+    pub fn pointer(element: DType, has_narrow_offsets: bool) -> Self {
+        let reach = element.bytes() as u64 * MAX_NARROW_ELEMENTS;
+        Self { size: 8, reach: has_narrow_offsets.then_some(reach) }
+    }
+
+    /// Checks an argument of `size` bytes. For a pointer, `room` is the bytes from it to the end of its
+    /// memory, if that is known. The fault has no subject.
+    pub fn check(self, size: usize, room: Option<u64>) -> Result<(), String> {
+        if size != self.size {
+            return Err(format!("has {size} bytes, but its parameter has {}", self.size));
+        }
+        let Some((room, reach)) = room.zip(self.reach) else { return Ok(()) };
+        check_narrow_offsets(room.div_ceil((reach / MAX_NARROW_ELEMENTS).max(1)))
+    }
+}
+
+/// The note of the kernel with this symbol.
+pub fn write(symbol: &str, parameters: &[Parameter]) -> String {
+    let word = |&Parameter { size, reach }| match reach {
+        Some(reach) => format!(" {size}:{reach}"),
+        None => format!(" {size}"),
+    };
+    format!("{MARK}{symbol}{};", parameters.iter().map(word).collect::<String>())
+}
+
+/// The symbol and the parameters in the note that `code` starts with.
+pub fn read(code: &[u8]) -> Option<(String, Vec<Parameter>)> {
+    let parameter = |word: &str| {
+        let (size, reach) = word.split_once(':').map_or((word, None), |(a, b)| (a, Some(b)));
+        Some(Parameter { size: size.parse().ok()?, reach: reach.map(str::parse).transpose().ok()? })
+    };
+    let note = code.strip_prefix(MARK.as_bytes())?.split(|&byte| byte == b';').next()?;
+    let mut words = str::from_utf8(note).ok()?.split(' ');
+    Some((words.next()?.into(), words.map(parameter).collect::<Option<_>>()?))
+}
