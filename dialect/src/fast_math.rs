@@ -1,8 +1,9 @@
 //! Which ops may be approximated, and the flags that allow it.
 
-use crate::ops::{self, Mma, Sigmoid};
 use oven_bridge::ir::Op;
 use oven_stock::{arith, math};
+
+use crate::ops::{self, Mma, Sigmoid};
 
 const APPROXIMABLE: [&str; 13] = [
     math::Exp,

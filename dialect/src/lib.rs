@@ -15,9 +15,6 @@ use oven_bridge::define::DialectDefinition;
 pub use array_type::{ArrayType, Space, element_bytes};
 pub use function::Function;
 
-/// The most threads in a block, on every chip.
-pub const MAX_BLOCK_THREADS: u32 = 1024;
-
 /// The dialect.
 pub static DIALECT: DialectDefinition = DialectDefinition {
     name: "oven",

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
+use oven_bridge::ir::{Op, Value};
+use oven_stock::arith::CmpIPredicate;
+use oven_stock::{affine, arith, builtin, constant_integer, func, gpu, llvm, scf};
+
 use super::References;
 use crate::Function;
 use crate::ops::kinds::{Dimension, Scope};
 use crate::ops::{
     self, Ballot, LaneId, Local, Probe, Reduce, Scan, ThreadId, WARP_LANES, WarpId, atomic_element,
 };
-use oven_bridge::ir::{Op, Value};
-use oven_stock::arith::CmpIPredicate;
-use oven_stock::{affine, arith, builtin, constant_integer, func, gpu, llvm, scf};
 
 /// Ops of other dialects whose results depend only on their operands and the block.
 const ALIKE_IN_ALL_THREADS: &[&str] = &[

@@ -5,6 +5,7 @@ use oven_stock::llvm;
 
 use super::error::{counted, refuse, require};
 use super::statement::{Access, Kind, Role};
+use super::types::scalar_type;
 use super::{
     AddressSpace, Builder, DType, Dimension, Number, Operand, Result, Shape, Space, Type, Value,
 };
@@ -152,7 +153,7 @@ impl Builder {
             [&[pointer], &[self.offset(offset)?]],
             pointer.ty,
             move |b, x, ty| {
-                ops::Advance::build(b, x[0], x[1], dtype.to_ir(b.context()), ty).pointer()
+                ops::Advance::build(b, x[0], x[1], scalar_type(dtype, b.context()), ty).pointer()
             },
         )
     }

@@ -48,6 +48,10 @@ mod types;
 mod value;
 mod vectors;
 
+pub use oven_abi::DType;
+
+pub use crate::Space;
+pub use crate::ops::kinds::{Coordinate, Dimension, Order, Reduction, Route, Scope, Update};
 pub use arithmetic::{BinaryOp, Comparison};
 pub use control::{Else, Label, Range};
 pub use dependences::Dependences;
@@ -57,8 +61,5 @@ pub use number::Number;
 pub use program::{Function, Program};
 pub use recorder::{Builder, Place};
 pub use tiles::{Product, Window};
-pub use types::{AddressSpace, DType, Shape, Type};
+pub use types::{AddressSpace, Shape, Type, dtype_of};
 pub use value::{Operand, Value, Variable};
-
-pub use crate::Space;
-pub use crate::ops::kinds::{Coordinate, Dimension, Order, Reduction, Route, Scope, Update};

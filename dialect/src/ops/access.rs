@@ -1,6 +1,5 @@
 //! Reading and writing memory.
 
-use crate::element_bytes;
 use oven_bridge::define::{CustomSyntax, Parser, Printer, Verdict};
 use oven_bridge::ir::Type;
 use oven_bridge::ir::{Op, Value};
@@ -8,6 +7,7 @@ use oven_bridge::{Failed, ensure, ops};
 use oven_stock::constant_integer;
 
 use super::kinds::{Element, Elements, Memory, Offset, Pointer, Stored};
+use crate::element_bytes;
 use crate::{ArrayType, Space};
 
 ops! {

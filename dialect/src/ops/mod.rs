@@ -12,6 +12,8 @@ mod probe;
 mod threads;
 mod tiles;
 
+use oven_bridge::ir::Op;
+
 pub use access::*;
 pub use arrays::*;
 pub use atomics::*;
@@ -22,8 +24,6 @@ pub use output::*;
 pub use probe::*;
 pub use threads::*;
 pub use tiles::*;
-
-use oven_bridge::ir::Op;
 
 /// Whether the op has a meaning only in a thread on a device.
 pub fn needs_device(op: Op<'_>) -> bool {

@@ -1,7 +1,3 @@
-use super::limits::without_limit;
-use super::storage::{from_stored, offset_as, stored_type, to_stored};
-use super::{arrays, atomics, device_modules, shared};
-use crate::target::{CHIP, CPU, HOST, Processor, Target};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
@@ -10,6 +6,11 @@ use oven_dialect::ops::{
 };
 use oven_dialect::{ArrayType, DIALECT, Function};
 use oven_stock::{Stock, gpu};
+
+use super::limits::without_limit;
+use super::storage::{from_stored, offset_as, stored_type, to_stored};
+use super::{arrays, atomics, device_modules, shared};
+use crate::target::{CHIP, CPU, HOST, Processor, Target};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-memory",

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::globals::{ALIGNMENT, GLOBAL_ADDRESS_SPACE, Global, Globals};
-use super::storage::stored_type;
-use crate::target::Target;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Attribute, Builder, Ir, Op, Type, Value};
 use oven_dialect::Function;
 use oven_dialect::analysis::References;
 use oven_dialect::ops::{Local, Table, array_type};
 use oven_stock::{Stock, llvm};
+
+use super::globals::{ALIGNMENT, GLOBAL_ADDRESS_SPACE, Global, Globals};
+use super::storage::stored_type;
+use crate::target::Target;
 
 /// Replaces each `oven.local` and `oven.table` of a `gpu.module` by a pointer.
 pub(crate) fn place<'a>(ir: &'a Ir, module: Op<'a>, target: &dyn Target) -> Result<(), Failed> {

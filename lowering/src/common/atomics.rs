@@ -1,8 +1,6 @@
 //! Atomic accesses and fences. Each access is relaxed, and fences around it give its order, because
 //! NVPTX drops the order of an `atomicrmw`.
 
-use crate::scalar::narrow;
-use crate::target::Target;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_dialect::Space;
 use oven_dialect::ops::kinds::Update;
@@ -11,6 +9,9 @@ use oven_stock::arith::CmpIPredicate;
 use oven_stock::llvm::AtomicOrdering::Monotonic;
 use oven_stock::llvm::{AtomicBinOp, AtomicOrdering};
 use oven_stock::{Stock, arith, llvm};
+
+use crate::scalar::narrow;
+use crate::target::Target;
 
 pub(crate) fn fence(b: Builder<'_>, ordering: AtomicOrdering, scope: Option<&str>) {
     in_scope(*llvm::Fence::build(b, ordering), scope);

@@ -1,10 +1,11 @@
-use super::device_modules;
-use crate::target::{CHIP, Chip, Target, is_foreign};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::Op;
 use oven_dialect::DIALECT;
 use oven_stock::llvm;
+
+use super::device_modules;
+use crate::target::{CHIP, Chip, Target, is_foreign};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-attach-target",

@@ -1,6 +1,3 @@
-use super::device_modules;
-use super::globals::linkage;
-use crate::target::{CHIP, Processor, Target};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
@@ -10,6 +7,10 @@ use oven_dialect::ops::{ATOMIC_OPS, Barrier, WarpBarrier};
 use oven_dialect::symbols::Symbols;
 use oven_dialect::{DIALECT, Function, element_bytes};
 use oven_stock::{func, gpu, llvm};
+
+use super::device_modules;
+use super::globals::linkage;
+use crate::target::{CHIP, Processor, Target};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-attributes",

@@ -3,9 +3,6 @@
 
 use std::collections::HashSet;
 
-use super::device_modules;
-use super::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
-use crate::target::{CHIP, CPU, Processor, Scheduling};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Block, Builder, Ir, Op, Value};
@@ -17,6 +14,10 @@ use oven_dialect::ops::{
 };
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, llvm, scf, ub};
+
+use super::device_modules;
+use super::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
+use crate::target::{CHIP, CPU, Processor, Scheduling};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-order-exits",

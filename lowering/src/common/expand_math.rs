@@ -1,14 +1,15 @@
 use std::collections::HashMap;
 
-use super::device_modules;
-use crate::scalar::{self, Expansion, Hardware, Meaning, narrow};
-use crate::target::{CHIP, CPU, Processor};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 use oven_dialect::symbols::Symbols;
 use oven_dialect::{DIALECT, Function, element_bytes};
 use oven_stock::Stock;
+
+use super::device_modules;
+use crate::scalar::{self, Expansion, Hardware, Meaning, narrow};
+use crate::target::{CHIP, CPU, Processor};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-expand-math",

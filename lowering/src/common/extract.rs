@@ -1,10 +1,11 @@
-use super::attach_target::{check_lowered, required_chip};
-use super::device_modules;
-use crate::target::{CHIP, CPU, HOST, Simd};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::Builder;
 use oven_dialect::DIALECT;
+
+use super::attach_target::{check_lowered, required_chip};
+use super::device_modules;
+use crate::target::{CHIP, CPU, HOST, Simd};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-extract-device-code",

@@ -1,8 +1,5 @@
 //! `oven.print` and `cf.assert`. Each print becomes a function of its own, which takes 64-bit values.
 
-use super::arrays::Tables;
-use super::device_modules;
-use crate::target::{CHIP, CPU, Processor, Target};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Attribute, Builder, FloatFormat, Ir, Op, Type, Value};
@@ -13,6 +10,10 @@ use oven_dialect::symbols::Symbols;
 use oven_dialect::{DIALECT, Function};
 use oven_stock::arith::{CmpFPredicate, CmpIPredicate};
 use oven_stock::{Stock, arith, cf, gpu, llvm};
+
+use super::arrays::Tables;
+use super::device_modules;
+use crate::target::{CHIP, CPU, Processor, Target};
 
 const PRINTF_BUFFER: OptionDefinition = OptionDefinition {
     name: "printf-buffer",

@@ -2,10 +2,6 @@
 
 use std::collections::HashMap;
 
-use super::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
-use super::shared_layout::SharedLayout;
-use super::storage::stored_type;
-use crate::target::{Portable, Processor, Target};
 use oven_bridge::ir::{Builder, Ir, Op};
 use oven_bridge::{Diagnostic, Failed};
 use oven_dialect::analysis::{References, SharedArray};
@@ -13,6 +9,11 @@ use oven_dialect::ops::{Smem, array_type};
 use oven_dialect::{Function, Space};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, cf};
+
+use super::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
+use super::shared_layout::SharedLayout;
+use super::storage::stored_type;
+use crate::target::{Portable, Processor, Target};
 
 /// Replaces each `oven.smem` of a `gpu.module` by a pointer.
 pub(crate) fn place<'a>(ir: &'a Ir, module: Op<'a>, processor: Processor) -> Result<(), Failed> {

@@ -1,11 +1,12 @@
 use std::collections::HashSet;
 
-use crate::target::{Processor, Target};
 use oven_bridge::ir::{Op, Value};
 use oven_bridge::{Diagnostic, Failed};
 use oven_dialect::Function;
 use oven_dialect::analysis::{References, SharedArray};
 use oven_dialect::ops::{Smem, array_type};
+
+use crate::target::{Processor, Target};
 
 /// Where the shared memory of one kernel goes.
 #[derive(Debug, Default)]

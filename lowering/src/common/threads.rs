@@ -1,13 +1,15 @@
-use super::{device_modules, warps};
-use crate::pipelines::TO_BRANCHES;
-use crate::target::{CHIP, Processor, Target};
+use oven_abi::limits::{MAX_BLOCK_THREADS, MAX_GRID};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::ops::{Barrier, BlockId, BlockSize, Exit, GridSize, ThreadId};
-use oven_dialect::{DIALECT, Function, MAX_BLOCK_THREADS};
+use oven_dialect::{DIALECT, Function};
 use oven_stock::{Stock, arith, gpu};
+
+use super::{device_modules, warps};
+use crate::pipelines::TO_BRANCHES;
+use crate::target::{CHIP, Processor, Target};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-threads",
@@ -16,9 +18,6 @@ pub(crate) static PASS: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pass(run),
 };
-
-/// The hardware's limit in x. It tells LLVM that a block's position is not negative.
-const MAX_GRID_BLOCKS: u32 = i32::MAX as u32;
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let target = Processor::of(pass)?.target();
@@ -62,9 +61,7 @@ fn lower_position<'a>(
         let bound = fixed_size(function, along).map_or(MAX_BLOCK_THREADS.into(), i64::from);
         as_word(*gpu::ThreadId::build(b, stock(along), index).with_upper_bound(bound))
     } else if let Some(along) = op.cast().map(BlockId::dimension) {
-        as_word(
-            *gpu::BlockId::build(b, stock(along), index).with_upper_bound(MAX_GRID_BLOCKS.into()),
-        )
+        as_word(*gpu::BlockId::build(b, stock(along), index).with_upper_bound(MAX_GRID[0].into()))
     } else if let Some(along) = op.cast().map(BlockSize::dimension) {
         block_size(b, function, along, target)
     } else {

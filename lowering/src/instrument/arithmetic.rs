@@ -1,13 +1,14 @@
 //! Overflow in offsets, division by zero, and lanes that a vector lacks.
 
-use super::{Instrumenter, nothing};
-use crate::common::storage::offset_as;
-use crate::scalar::DIVISIONS;
+use oven_abi::plan::{Event, NOWHERE};
 use oven_bridge::ir::{Builder, Op, Value};
-use oven_check::plan::{Event, NOWHERE};
 use oven_dialect::ops::{FloorDivide, Modulo};
 use oven_stock::arith::CmpIPredicate::{Eq, Ne, Slt, Uge};
 use oven_stock::{Stock, arith, constant_integer, indexed_vector};
+
+use super::{Instrumenter, nothing};
+use crate::common::storage::offset_as;
+use crate::scalar::DIVISIONS;
 
 impl<'a> Instrumenter<'a> {
     /// Whether the offset has overflowed as a signed number, if it is a sum or a product. Any other

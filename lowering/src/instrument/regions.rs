@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use oven_abi::plan::{Event, Home, MAX_REGIONS, Region, start_of};
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
-use oven_check::plan::{Event, Home, MAX_REGIONS, Region, start_of};
 use oven_dialect::analysis::{References, SharedArray, is_alignment_test, is_only_read};
 use oven_dialect::ops::{Address, Local, Smem, Table, scalar_bytes};
 use oven_dialect::{ArrayType, Function};

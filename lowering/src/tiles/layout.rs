@@ -6,10 +6,6 @@
 
 use std::collections::HashMap;
 
-use super::TileTarget;
-use super::index::{Index, by, divided, sum, times};
-use super::product::MatrixInstruction;
-use crate::common::collectives::by_words;
 use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_dialect::ops::kinds::{Route, Tile};
@@ -17,6 +13,11 @@ use oven_dialect::ops::{
     LaneId, Mma, ReduceRows, Shuffle, StoreTile, WARP_LANES, WarpId, matrix_of,
 };
 use oven_stock::{Stock, arith};
+
+use super::TileTarget;
+use super::index::{Index, by, divided, sum, times};
+use super::product::MatrixInstruction;
+use crate::common::collectives::by_words;
 
 const WARP: i32 = WARP_LANES as i32;
 

@@ -13,10 +13,6 @@ mod uniformity;
 mod window;
 pub(crate) mod words;
 
-use crate::common::device_modules;
-use crate::common::flatten::inline_calls;
-use crate::common::inline::erase_unused;
-use crate::target::{CHECKED_TILES, CHIP, CPU, Processor};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Value};
@@ -24,6 +20,10 @@ use oven_dialect::analysis::References;
 use oven_dialect::ops::{COPY_OPS, CopyAsync, CopyTile, Exit, has_tile, needs_whole_block};
 use oven_dialect::{ArrayType, DIALECT, Function, Space};
 
+use crate::common::device_modules;
+use crate::common::flatten::inline_calls;
+use crate::common::inline::erase_unused;
+use crate::target::{CHECKED_TILES, CHIP, CPU, Processor};
 pub(crate) use copies::{AsyncCopies, CopyEngine};
 use layout::Distribution;
 pub(crate) use layout::LaneLayout;

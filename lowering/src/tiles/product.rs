@@ -1,14 +1,15 @@
 //! Products of tiles. A new instruction is one more [`MatrixInstruction`] in its target's folder.
 
-use super::fallback;
-use super::index::Index;
-use super::layout::{Axis, Distribution, LaneLayout};
-use super::swizzle::Matrix;
 use oven_bridge::Diagnostic;
 use oven_bridge::ir::{Builder, FloatFormat, Type, Value};
 use oven_dialect::ops::kinds::Route;
 use oven_dialect::ops::{Mma, matrix_of};
 use oven_stock::Stock;
+
+use super::fallback;
+use super::index::Index;
+use super::layout::{Axis, Distribution, LaneLayout};
+use super::swizzle::Matrix;
 
 /// A chip's instructions for matrices.
 pub(crate) trait MatrixInstruction {

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use oven_abi::Swizzle;
 use oven_bridge::ir::{Builder, Op, Type, Value};
-use oven_check::Swizzle;
 use oven_dialect::analysis::{SharedArray, influenced};
 use oven_dialect::ops::{
     Address, CopyTile, Load, Mma, Slice, Smem, Store, VLoad, array_type, scalar_bytes,
@@ -115,7 +115,7 @@ pub(crate) struct Matrix<'a> {
 impl<'a> Matrix<'a> {
     /// The elements in 16 bytes, which stay together.
     pub(crate) fn chunk(self) -> i32 {
-        Swizzle::PIECE_BYTES as i32 / scalar_bytes(self.element) as i32
+        Swizzle::CHUNK_BYTES as i32 / scalar_bytes(self.element) as i32
     }
 
     /// Where a column lies in this row.
@@ -124,8 +124,8 @@ impl<'a> Matrix<'a> {
         let phase = Index { fixed: row.fixed % 8, ..row }.value(b);
         let shift = times(b, by(b, arith::AndI, phase, 7), 4);
         let keys = b.shrui(b.i32(Swizzle::KEYS as i32), shift);
-        let key = times(b, by(b, arith::AndI, keys, swizzle.pieces() as i32 - 1), self.chunk());
-        let within = column.fixed % (swizzle.pieces() as i32 * self.chunk());
+        let key = times(b, by(b, arith::AndI, keys, swizzle.chunks() as i32 - 1), self.chunk());
+        let within = column.fixed % (swizzle.chunks() as i32 * self.chunk());
         let moved = b.xori(Index { fixed: within, ..column }.value(b), key);
         Index { varying: moved, fixed: column.fixed - within }
     }

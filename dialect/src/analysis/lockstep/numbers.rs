@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use oven_bridge::ir::{FloatFormat, Op, Type};
+use oven_stock::{arith, math};
+
 use crate::ops::{
     self, BlockId, BlockSize, FloorDivide, LaneId, Modulo, ThreadId, WARP_LANES, WarpId,
 };
-use oven_bridge::ir::{FloatFormat, Op, Type};
-use oven_stock::{arith, math};
 
 /// What a value is in each thread: a sign-extended integer, or the bits of a float as an `f64`.
 #[derive(Clone, Default)]

@@ -6,8 +6,6 @@ mod warp;
 
 use std::collections::HashMap;
 
-use super::device_modules;
-use crate::target::{CHIP, Processor};
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Op, Value};
@@ -19,6 +17,8 @@ use oven_dialect::ops::{
 use oven_dialect::{DIALECT, Function};
 use oven_stock::{Stock, arith};
 
+use super::device_modules;
+use crate::target::{CHIP, Processor};
 use block::Block;
 pub(crate) use combiner::Combiner;
 use warp::{Live, Warp};

@@ -1,14 +1,15 @@
 //! Within one warp. A tree of five levels pairs groups of 1, 2, 4, 8 and 16 lanes.
 
-use super::combiner::Combiner;
-use super::{LANES, has_bit, highest, lowest};
-use crate::common::storage::{from_stored, to_stored};
-use crate::target::Warps;
 use oven_bridge::ir::{Builder, Value};
 use oven_dialect::ops::Shuffle;
 use oven_dialect::ops::kinds::Route;
 use oven_stock::arith::CmpIPredicate::{Eq, Ne, Ult};
 use oven_stock::{Stock, arith, constant_integer};
+
+use super::combiner::Combiner;
+use super::{LANES, has_bit, highest, lowest};
+use crate::common::storage::{from_stored, to_stored};
+use crate::target::Warps;
 
 const GROUP_SIZES: [i32; 5] = [1, 2, 4, 8, 16];
 

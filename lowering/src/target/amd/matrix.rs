@@ -4,16 +4,17 @@
 //! of columns in one row, which is also what a lane gives of a operand. So a sum can be the next left
 //! operand where it lies.
 
+use oven_bridge::ir::{Builder, FloatFormat, Value};
+use oven_dialect::fast_math;
+use oven_dialect::ops::kinds::Route;
+use oven_stock::{Stock, arith};
+
 use super::threads::permute;
 use crate::common::collectives::source_lane;
 use crate::tiles::index::{Index, divided, is_nonzero, sum, times};
 use crate::tiles::layout::LaneLayout;
 use crate::tiles::product::{LeftOperand, MatrixInstruction, Product};
 use crate::tiles::words::{pack, unpack};
-use oven_bridge::ir::{Builder, FloatFormat, Value};
-use oven_dialect::fast_math;
-use oven_dialect::ops::kinds::Route;
-use oven_stock::{Stock, arith};
 
 const SIDE: i32 = 16;
 

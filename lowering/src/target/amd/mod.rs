@@ -9,12 +9,13 @@ mod threads;
 
 use std::fmt;
 
+use oven_abi::limits::MAX_BLOCK_THREADS;
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition};
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::symbols::spellable;
-use oven_dialect::{DIALECT, Function, MAX_BLOCK_THREADS};
+use oven_dialect::{DIALECT, Function};
 use oven_stock::Stock;
 
 use super::{CHIP, Gpu, MemoryLimits, Scheduling, Target, VendorOps, Warps};

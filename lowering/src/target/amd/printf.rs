@@ -8,6 +8,12 @@
 
 use std::collections::HashMap;
 
+use oven_bridge::ir::{Builder, Value};
+use oven_dialect::Function;
+use oven_dialect::print_format::{Conversion, Segment};
+use oven_stock::Stock;
+use oven_stock::arith::CmpIPredicate;
+
 use super::Chip;
 use super::report::Report;
 use super::threads::hidden_arguments;
@@ -15,11 +21,6 @@ use crate::common::arrays::Tables;
 use crate::common::atomics::AtomicRef;
 use crate::common::globals::{GLOBAL_ADDRESS_SPACE, Globals};
 use crate::common::output::{Console, Line, Stream, at_module_end};
-use oven_bridge::ir::{Builder, Value};
-use oven_dialect::Function;
-use oven_dialect::print_format::{Conversion, Segment};
-use oven_stock::Stock;
-use oven_stock::arith::CmpIPredicate;
 
 /// Starts the name of each constant that a code generator must list in `llvm.printf.fmts`.
 pub const PRINTF_FORMAT: &str = "oven.format";

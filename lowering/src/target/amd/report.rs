@@ -11,17 +11,18 @@
 
 use std::collections::HashMap;
 
-use super::Chip;
-use super::threads::wave_barrier;
-use crate::common::atomics::AtomicRef;
-use crate::common::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
-use crate::common::output::position;
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_dialect::Function;
 use oven_dialect::analysis::References;
 use oven_dialect::ops::{Barrier, atomic_element};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, cf, gpu, llvm};
+
+use super::Chip;
+use super::threads::wave_barrier;
+use crate::common::atomics::AtomicRef;
+use crate::common::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
+use crate::common::output::position;
 
 const VARIABLE: &str = "oven.report";
 const FAIL: &str = "__oven_fail";

@@ -1,16 +1,17 @@
 //! The ops that have no regions.
 
+use oven_bridge::Failed;
+use oven_bridge::ir::{Builder, FloatFormat, Op, Type, Value};
+use oven_dialect::ops::{Barrier, Fence, Probe, convergence_scope};
+use oven_stock::arith::CmpIPredicate;
+use oven_stock::{Stock, arith, cf, constant_integer, llvm, vector};
+
 use super::functions::LANEWISE;
 use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, part_type};
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
 use crate::common::addressing::Addressing;
 use crate::scalar::DIVISIONS;
 use crate::target::is_foreign;
-use oven_bridge::Failed;
-use oven_bridge::ir::{Builder, FloatFormat, Op, Type, Value};
-use oven_dialect::ops::{Barrier, Fence, Probe, convergence_scope};
-use oven_stock::arith::CmpIPredicate;
-use oven_stock::{Stock, arith, cf, constant_integer, llvm, vector};
 
 impl<'a> Gang<'a> {
     pub(super) fn compute(&mut self, at: MaskedBuilder<'a>, op: Op<'a>) -> Result<(), Failed> {

@@ -2,6 +2,13 @@
 //!
 //! An access moves one packed vector, which holds each lane's components together.
 
+use oven_bridge::Failed;
+use oven_bridge::ir::{Builder, Op, Type, Value};
+use oven_dialect::analysis::is_loop;
+use oven_dialect::ops::{Load, Local, Store, VLoad, VStore, scalar_bytes};
+use oven_stock::arith::CmpIPredicate;
+use oven_stock::{Stock, llvm};
+
 use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, shuffle};
 use super::lines::{load_in_order, prefetch_ahead, store_in_order};
 use super::shapes::{Shape, UNIFORM};
@@ -10,12 +17,6 @@ use crate::common::addressing::{Addressing, local_stride};
 use crate::common::limits::without_limit;
 use crate::common::storage::{from_stored, offset_as, stored_type, to_stored};
 use crate::target::Simd;
-use oven_bridge::Failed;
-use oven_bridge::ir::{Builder, Op, Type, Value};
-use oven_dialect::analysis::is_loop;
-use oven_dialect::ops::{Load, Local, Store, VLoad, VStore, scalar_bytes};
-use oven_stock::arith::CmpIPredicate;
-use oven_stock::{Stock, llvm};
 
 /// Each lane's address: `start`, and then a number of units that differs from lane to lane.
 #[derive(Clone, Copy)]

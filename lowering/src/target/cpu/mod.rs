@@ -31,10 +31,6 @@ mod shapes;
 mod simd;
 mod warps;
 
-use super::{CPU, Target};
-use crate::common::arrays::Tables;
-use crate::common::device_modules;
-use crate::common::inline::erase_unused;
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Ir, Op};
@@ -43,6 +39,10 @@ use oven_dialect::ops::{Local, Print, Table, needs_device};
 use oven_dialect::symbols::Symbols;
 use oven_dialect::{DIALECT, Function};
 
+use super::{CPU, Target};
+use crate::common::arrays::Tables;
+use crate::common::device_modules;
+use crate::common::inline::erase_unused;
 pub(crate) use barrier_guards::PASS as GUARD_BARRIERS;
 pub(crate) use halves::RETYPE_HALVES;
 pub(crate) use pipeline::LOWER_OVEN_TO_CPU;

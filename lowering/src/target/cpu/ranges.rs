@@ -4,9 +4,10 @@
 
 use std::collections::HashMap;
 
+use oven_abi::limits::MAX_BLOCK_THREADS;
 use oven_bridge::ir::{Op, Value};
+use oven_dialect::Function;
 use oven_dialect::ops::{BlockSize, LaneId, ThreadId, WARP_LANES, WarpId};
-use oven_dialect::{Function, MAX_BLOCK_THREADS};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{arith, constant_integer, scf};
 
