@@ -1,5 +1,7 @@
 //! The way from a source to its output.
 
+use std::sync::LazyLock;
+
 use oven_bridge::Failed;
 use oven_bridge::ir::{Context, Module};
 use oven_dialect::passes::pipelines::{self, Unmarked};
@@ -14,6 +16,10 @@ use crate::{
     Diagnostics, Emit, Error, InstructionSet, Kernel, LlvmModule, Options, Source, Target, codegen,
     contexts, kernel, signature, workspace,
 };
+
+/// The tests ask for the verifier after each pass. It is too slow to be the default.
+static VERIFY_EACH: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os("OVEN_VERIFY").is_some_and(|value| value == "1"));
 
 /// The result of compiling.
 #[derive(Debug, Clone)]
@@ -115,7 +121,10 @@ fn with_module<T>(
         if let (Ok(module), true) = (&module, options.fast_math) {
             allow_approximations(module.root());
         }
-        let result = module.and_then(|mut module| finish(&mut module));
+        let result = module.and_then(|mut module| {
+            module.set_verify_each(*VERIFY_EACH);
+            finish(&mut module)
+        });
         reports.extend(context.take_reports());
         let diagnostics = Diagnostics::new(reports, files);
         match result {

@@ -17,6 +17,7 @@ config.suffixes = [".mlir"]
 config.excludes = ["cli", "conformance", "execution", "inputs", "package"]
 config.test_source_root = str(root / "test")
 config.test_exec_root = os.environ.get("OVEN_TEST_OUTPUT", str(root / "target" / "tmp" / "lit"))
+config.environment["OVEN_VERIFY"] = "1"
 
 if "OVEN_PLUGIN" not in os.environ:
     by_hand = [release, llvm_tools, root / ".venv" / "bin", config.environment["PATH"]]

@@ -7,19 +7,13 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/DialectInterface.h"
 #include "mlir/IR/ExtensibleDialect.h"
-#include "mlir/Transforms/InliningUtils.h"
 
 using namespace mlir;
 
 namespace bridge {
 namespace {
-
-// The ops have no regions and are not terminators, so they mean the same in any function.
-struct InlineAnywhere : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
-};
 
 // MlirAttribute is a struct around the pointer that an Attribute holds.
 rust::Slice<const MlirAttribute> toSlice(ArrayRef<Attribute> attributes) {
@@ -35,13 +29,13 @@ public:
       : ExtensibleDialect(ref(definition.name()), context,
                           TypeID::getFromOpaquePointer(&definition)),
         definition(definition) {
-    for (size_t i = 0; i < definition.dependency_count(); ++i)
-      context->getOrLoadDialect(ref(definition.dependency(i)));
+    for (rust::Str dependency : definition.dependencies())
+      context->getOrLoadDialect(ref(dependency));
     for (size_t i = 0; i < definition.type_count(); ++i)
       registerType(definition.type_at(i));
     for (size_t i = 0; i < definition.op_count(); ++i)
       registerOp(*this, definition.op_at(i));
-    addInterfaces<InlineAnywhere>();
+    addInterface(inlinerInterface(*this));
   }
 
   Type parseType(DialectAsmParser &parser) const override {

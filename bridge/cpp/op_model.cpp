@@ -6,65 +6,31 @@
 #include "syntax_state.h"
 
 #include "mlir/CAPI/IR.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;
 
 namespace bridge {
 namespace {
 
-// An op's TypeID is the address of its definition, which is a Rust static.
-const OpDefinition &definitionOf(Operation *op) {
-  return *static_cast<const OpDefinition *>(op->getName().getTypeID().getAsOpaquePointer());
-}
-
-MemoryEffects::Effect *toMlir(EffectKind kind) {
-  switch (kind) {
-  case EffectKind::Allocate:
-    return MemoryEffects::Allocate::get();
-  case EffectKind::Read:
-    return MemoryEffects::Read::get();
-  default:
-    return MemoryEffects::Write::get();
-  }
-}
-
-struct EffectsModel : MemoryEffectOpInterface::FallbackModel<EffectsModel> {
-  void getEffects(Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) const {
-    for (const Effect &effect : definitionOf(op).effects()) {
-      auto [subject, index] = effect.on;
-      if (subject == SubjectKind::Operand && index < op->getNumOperands())
-        effects.emplace_back(toMlir(effect.kind), &op->getOpOperand(index));
-      else if (subject == SubjectKind::Result && index < op->getNumResults())
-        effects.emplace_back(toMlir(effect.kind), op->getOpResult(index));
-      else
-        effects.emplace_back(toMlir(effect.kind));
-    }
-  }
-};
-
-struct SpeculationModel : ConditionallySpeculatable::FallbackModel<SpeculationModel> {
-  Speculation::Speculatability getSpeculatability(Operation *op) const {
-    return definitionOf(op).effects().empty() ? Speculation::Speculatable
-                                              : Speculation::NotSpeculatable;
-  }
-};
-
-detail::InterfaceMap interfaces() {
-  detail::InterfaceMap map;
-  map.insertModels<EffectsModel, SpeculationModel>();
-  return map;
-}
-
 class OpModel final : public OperationName::Impl {
 public:
   OpModel(Dialect &dialect, const OpDefinition &definition)
       : Impl(ref(definition.name()), &dialect, TypeID::getFromOpaquePointer(&definition),
-             interfaces()),
-        definition(definition) {}
+             opInterfaces()),
+        definition(definition), traits(traitIds(definition)) {}
+
+  bool hasTrait(TypeID id) override { return llvm::is_contained(traits, id); }
 
   LogicalResult verifyInvariants(Operation *op) override {
-    return success(definition.verify_hook(wrap(op)));
+    return success(definition.verify_hook(wrap(op), Stage::Fields) && succeeded(verifyTraits(op)) &&
+                   definition.verify_hook(wrap(op), Stage::Op));
+  }
+
+  LogicalResult verifyRegionInvariants(Operation *op) override {
+    if (definition.has(Trait::IsolatedFromAbove) &&
+        failed(OpTrait::impl::verifyIsIsolatedFromAbove(op)))
+      return failure();
+    return success(definition.verify_hook(wrap(op), Stage::Regions));
   }
 
   OperationName::ParseAssemblyFn getParseAssemblyFn() override {
@@ -83,24 +49,25 @@ public:
     definition.print_hook(wrap(op), raw);
   }
 
-  LogicalResult foldHook(Operation *op, ArrayRef<Attribute>,
+  LogicalResult foldHook(Operation *op, ArrayRef<Attribute> constants,
                          SmallVectorImpl<OpFoldResult> &results) override {
     RawFolded folded = definition.fold_hook(wrap(op));
     if (Value value = unwrap(folded.value))
       results.push_back(value);
     else if (Attribute constant = unwrap(folded.constant))
       results.push_back(constant);
+    else if (definition.has(Trait::Commutative))
+      return OpTrait::impl::foldCommutative(op, constants, results);
     else
       return failure();
     return success();
   }
 
-  // These ops have no regions, traits or canonicalization patterns.
-  LogicalResult verifyRegionInvariants(Operation *) override { return success(); }
-  bool hasTrait(TypeID) override { return false; }
-  void getCanonicalizationPatterns(RewritePatternSet &, MLIRContext *) override {}
+  void getCanonicalizationPatterns(RewritePatternSet &patterns, MLIRContext *) override {
+    addPatterns(patterns, definition);
+  }
 
-  // They keep their attributes in the dictionary, and have no properties.
+  // These ops keep their attributes in the dictionary, and have no properties.
   std::optional<Attribute> getInherentAttr(Operation *op, StringRef name) override {
     return op->getDiscardableAttr(name);
   }
@@ -128,6 +95,7 @@ public:
 
 private:
   const OpDefinition &definition;
+  const SmallVector<TypeID> traits;
 };
 
 } // namespace

@@ -95,6 +95,28 @@ bool parse_attribute_dictionary(RawParser &parser) {
   return !parser.op || succeeded(parser.parser.parseOptionalAttrDict(parser.op->attributes));
 }
 
+bool parse_region(RawParser &parser) {
+  SmallVector<OpAsmParser::Argument> arguments;
+  if (!parser.op || parser.opParser->parseArgumentList(
+                        arguments, AsmParser::Delimiter::OptionalParen, /*allowType=*/true))
+    return false;
+  Region &region = *parser.op->addRegion();
+  if (parser.opParser->parseRegion(region, arguments))
+    return false;
+  // An empty block is printed as `{ }`, which MLIR reads as no block.
+  if (region.empty())
+    region.emplaceBlock();
+  return true;
+}
+
+bool parse_successor(RawParser &parser) {
+  Block *block = nullptr;
+  if (!parser.op || parser.opParser->parseSuccessor(block))
+    return false;
+  parser.op->addSuccessors(block);
+  return true;
+}
+
 bool resolve_operands(RawParser &parser, rust::Slice<const MlirType> types) {
   SmallVector<Type> unwrapped;
   return parser.op && !parser.reportedError &&
@@ -129,6 +151,23 @@ void print_attribute(RawPrinter &printer, MlirAttribute attribute) {
 void print_operand(RawPrinter &printer, MlirValue value) {
   if (printer.opPrinter)
     printer.opPrinter->printOperand(unwrap(value));
+}
+
+void print_region(RawPrinter &printer, MlirRegion region) {
+  OpAsmPrinter *out = printer.opPrinter;
+  if (!out)
+    return;
+  if (Region::BlockArgListType arguments = unwrap(region)->getArguments(); !arguments.empty()) {
+    *out << "(";
+    llvm::interleaveComma(arguments, *out, [&](BlockArgument a) { out->printRegionArgument(a); });
+    *out << ") ";
+  }
+  out->printRegion(*unwrap(region), /*printEntryBlockArgs=*/false);
+}
+
+void print_successor(RawPrinter &printer, MlirBlock block) {
+  if (printer.opPrinter)
+    printer.opPrinter->printSuccessor(unwrap(block));
 }
 
 void print_attribute_dictionary(RawPrinter &printer, MlirOperation op,

@@ -26,6 +26,8 @@ bool parse_dimensions(RawParser &parser, rust::Vec<int64_t> &dimensions);
 MlirType parse_type(RawParser &parser);
 MlirAttribute parse_attribute(RawParser &parser);
 bool parse_attribute_dictionary(RawParser &parser);
+bool parse_region(RawParser &parser);
+bool parse_successor(RawParser &parser);
 
 bool resolve_operands(RawParser &parser, rust::Slice<const MlirType> types);
 void add_result(RawParser &parser, MlirType type);
@@ -36,6 +38,8 @@ void print_text(RawPrinter &printer, rust::Str text);
 void print_type(RawPrinter &printer, MlirType type);
 void print_attribute(RawPrinter &printer, MlirAttribute attribute);
 void print_operand(RawPrinter &printer, MlirValue value);
+void print_region(RawPrinter &printer, MlirRegion region);
+void print_successor(RawPrinter &printer, MlirBlock block);
 void print_attribute_dictionary(RawPrinter &printer, MlirOperation op,
                                 rust::Slice<const rust::Str> elided);
 

@@ -2,6 +2,7 @@
 """Runs the Oven conformance suite. README.md describes the modes."""
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -17,6 +18,8 @@ sys.path[:0] = [str(HERE), str(HERE / "reference"), str(HERE.parents[1] / "tools
 from harness import assemble, command_line, judges, loader  # noqa: E402
 from harness.backends import BACKENDS  # noqa: E402
 from harness.tool import Oven  # noqa: E402
+
+os.environ.setdefault("OVEN_VERIFY", "1")
 
 Test = tuple[str, Callable[[Path], object]]
 JUDGES = {

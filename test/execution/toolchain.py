@@ -23,6 +23,9 @@ SEARCH_PATH = os.pathsep.join(
     else _DEFAULTS + os.get_exec_path()
 )
 
+# Whatever the tests compile, here or in another process, is verified after each pass.
+os.environ.setdefault("OVEN_VERIFY", "1")
+
 
 class ToolError(Exception):
     """A program is missing or has failed."""

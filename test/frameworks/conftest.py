@@ -1,4 +1,8 @@
+import os
+
 import pytest
+
+os.environ.setdefault("OVEN_VERIFY", "1")
 
 
 @pytest.fixture(autouse=True)

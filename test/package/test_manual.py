@@ -1,7 +1,7 @@
 """The manual's commands and snippets run, each page's in a folder of its own.
 
 A snippet whose first line names a file is saved there. Rust snippets are doctests of the `oven`
-crate, and `test/reference.rs` verifies the MLIR ones.
+crate or quotations of the source, and `test/reference.rs` verifies the MLIR ones.
 """
 
 import os
@@ -113,18 +113,18 @@ def test_the_page_runs(page, folder):
 
 def test_every_snippet_is_of_a_kind_that_is_run():
     doctests = (ROOT / "driver/lib.rs").read_text()
-    ops = "".join(path.read_text() for path in ROOT.glob("dialect/src/ops/*.rs"))
+    sources = [*ROOT.glob("dialect/src/ops/*.rs"), *ROOT.glob("examples/series/src/*.rs")]
+    quotable = words(" ".join(path.read_text() for path in sources))
     for page in PAGES:
         for _, _, kind, text in FENCE.findall(page.read_text()):
             if kind == "rust":
-                assert f"docs/{page.name}" in doctests or text.split() == quoted(text, ops)
+                assert f"docs/{page.name}" in doctests or words(text) in quotable, text
             else:
                 assert kind in ("python", "c", "sh", "console") or page.name == "dialect.md"
 
 
-def quoted(text, source):
-    """The words of `source` that start as `text` does, as many as it has."""
-    return source[source.index(text.strip().splitlines()[0]) :].split()[: len(text.split())]
+def words(text):
+    return " ".join(text.split())
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

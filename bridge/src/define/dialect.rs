@@ -88,12 +88,8 @@ impl DialectDefinition {
         self.constants
     }
 
-    pub(crate) fn dependency_count(&self) -> usize {
-        self.dependencies.len()
-    }
-
-    pub(crate) fn dependency(&self, index: usize) -> &'static str {
-        self.dependencies[index]
+    pub(crate) fn dependencies(&self) -> &'static [&'static str] {
+        self.dependencies
     }
 
     pub(crate) fn op_count(&self) -> usize {

@@ -1,6 +1,6 @@
-//! The kinds of operand, result and attribute that an op declares.
+//! The kinds of operand, result, attribute and region that an op declares.
 
-use crate::ir::{Attribute, ContextRef, Op, Type, Value};
+use crate::ir::{Attribute, ContextRef, Type};
 
 /// A set of types that an operand or a result may have.
 pub trait Constraint {
@@ -11,7 +11,7 @@ pub trait Constraint {
     fn accepts(ty: Type<'_>) -> bool;
 }
 
-/// How many values an operand stands for. Only an op's last operand may be other than `One`.
+/// How many values a field stands for. Only the last in a list of fields may be other than `One`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Arity {
     /// Exactly one.
@@ -22,60 +22,61 @@ pub enum Arity {
     Many,
 }
 
-/// What an operand is declared as: a [`Constraint`], or an `Option` or a `Vec` of one.
-pub trait OperandKind {
+/// What an operand, a result or a region's argument is declared as: a [`Constraint`], or an
+/// `Option` or a `Vec` of one.
+pub trait ValueKind {
     /// What each of its values must satisfy.
     type Constraint: Constraint;
-    /// What its accessor returns, and its op's builder takes.
-    type Values<'a>;
+    /// A `T` for each of its values: what its accessor returns, and its op's builder takes.
+    type Each<T>;
     /// How many values it stands for.
     const ARITY: Arity;
 
-    /// Reads it from the op's operand at `position` onwards.
-    fn get(op: Op<'_>, position: usize) -> Self::Values<'_>;
-    /// Its values as a list.
-    fn flatten<'a>(values: Self::Values<'a>) -> impl IntoIterator<Item = Value<'a>>;
+    /// Takes its part from the values that the earlier fields have left.
+    fn take<T>(rest: impl Iterator<Item = T>) -> Self::Each<T>;
+    /// Its part as a list.
+    fn flatten<T>(each: Self::Each<T>) -> impl IntoIterator<Item = T>;
 }
 
-impl<C: Constraint> OperandKind for C {
+impl<C: Constraint> ValueKind for C {
     type Constraint = C;
-    type Values<'a> = Value<'a>;
+    type Each<T> = T;
     const ARITY: Arity = Arity::One;
 
-    fn get(op: Op<'_>, position: usize) -> Value<'_> {
-        op.operand(position)
+    fn take<T>(mut rest: impl Iterator<Item = T>) -> T {
+        rest.next().expect("the verifier counts the values")
     }
 
-    fn flatten<'a>(value: Self::Values<'a>) -> impl IntoIterator<Item = Value<'a>> {
-        [value]
+    fn flatten<T>(one: T) -> impl IntoIterator<Item = T> {
+        [one]
     }
 }
 
-impl<C: Constraint> OperandKind for Option<C> {
+impl<C: Constraint> ValueKind for Option<C> {
     type Constraint = C;
-    type Values<'a> = Option<Value<'a>>;
+    type Each<T> = Option<T>;
     const ARITY: Arity = Arity::Optional;
 
-    fn get(op: Op<'_>, position: usize) -> Option<Value<'_>> {
-        (position < op.operand_count()).then(|| op.operand(position))
+    fn take<T>(mut rest: impl Iterator<Item = T>) -> Option<T> {
+        rest.next()
     }
 
-    fn flatten<'a>(value: Self::Values<'a>) -> impl IntoIterator<Item = Value<'a>> {
-        value
+    fn flatten<T>(optional: Option<T>) -> impl IntoIterator<Item = T> {
+        optional
     }
 }
 
-impl<C: Constraint> OperandKind for Vec<C> {
+impl<C: Constraint> ValueKind for Vec<C> {
     type Constraint = C;
-    type Values<'a> = Vec<Value<'a>>;
+    type Each<T> = Vec<T>;
     const ARITY: Arity = Arity::Many;
 
-    fn get(op: Op<'_>, position: usize) -> Vec<Value<'_>> {
-        op.operands().split_off(position)
+    fn take<T>(rest: impl Iterator<Item = T>) -> Vec<T> {
+        rest.collect()
     }
 
-    fn flatten<'a>(values: Self::Values<'a>) -> impl IntoIterator<Item = Value<'a>> {
-        values
+    fn flatten<T>(many: Vec<T>) -> impl IntoIterator<Item = T> {
+        many
     }
 }
 
@@ -132,7 +133,7 @@ impl AttributeKind for String {
     }
 }
 
-/// An operand or a result in an [`OpDefinition`](super::OpDefinition).
+/// An operand, a result or a region's argument in an [`OpDefinition`](super::OpDefinition).
 pub struct ValueField {
     pub(crate) name: &'static str,
     pub(crate) summary: &'static str,
@@ -142,10 +143,18 @@ pub struct ValueField {
 
 impl ValueField {
     /// The field of this name and kind.
-    pub const fn of<K: OperandKind>(name: &'static str) -> Self {
+    pub const fn of<K: ValueKind>(name: &'static str) -> Self {
         let (summary, accepts) = (K::Constraint::SUMMARY, K::Constraint::accepts);
         Self { name, summary, arity: K::ARITY, accepts }
     }
+}
+
+/// A region in an [`OpDefinition`](super::OpDefinition). It has at least one block.
+pub struct RegionField {
+    /// Its name.
+    pub name: &'static str,
+    /// The arguments of its first block.
+    pub arguments: &'static [ValueField],
 }
 
 /// An attribute in an [`OpDefinition`](super::OpDefinition).

@@ -10,19 +10,23 @@ mod parser;
 mod pass;
 mod printer;
 mod reference;
+mod rewriter;
 mod syntax;
 mod ty;
 
 pub use dialect::{AttributeDefinition, AttributeOwner, DialectDefinition, Placement};
-pub use field::{Arity, AttributeField, AttributeKind, Constraint, OperandKind, ValueField};
+pub use field::{
+    Arity, AttributeField, AttributeKind, Constraint, RegionField, ValueField, ValueKind,
+};
 pub use op::{Folded, OpDefinition, TypedOp};
 pub use parser::Parser;
 pub use pass::{Action, OptionDefinition, Options, PassDefinition, PassRun};
 pub use printer::Printer;
+pub use rewriter::{Pattern, Rewriter};
 pub use syntax::{CustomSyntax, Piece};
 pub use ty::TypeDefinition;
 
-pub use crate::ffi::dialect::{Effect, EffectKind, Subject, SubjectKind};
+pub use crate::ffi::dialect::{Effect, EffectKind, Subject, SubjectKind, Trait};
 
 /// What a verifier returns. The message follows the name of the op or the attribute.
 pub type Verdict = Result<(), String>;

@@ -1,9 +1,12 @@
 /// Declares a group of ops: a typed handle for each, and a list of their definitions.
 ///
-/// A handle has an accessor for each field, `build` (operands, attributes, then result types), and
-/// the methods of [`Op`](crate::ir::Op). `syntax` lists [`Piece`](crate::define::Piece)s. An effect
-/// is `Allocate`, `Read` or `Write` of an operand, a result or `Anything`. `verify` and `fold`
-/// take the typed handle, and `fold` returns an optional [`Folded`](crate::define::Folded).
+/// A handle has an accessor for each field, `build`, and the methods of [`Op`](crate::ir::Op).
+/// `build` takes operands, attributes, result types, the types of the regions' arguments, and
+/// successors. It gives each region an empty block, which the region's accessor returns.
+///
+/// The keys are those of [`OpDefinition`](crate::define::OpDefinition), in the order of the rule
+/// below. An effect is `Allocate`, `Read` or `Write` of an operand, a result or `Anything`. The
+/// verifiers, `fold` and the patterns take the typed handle. `docs/dialects.md` teaches them all.
 ///
 /// ```
 /// use oven_bridge::define::Constraint;
@@ -46,10 +49,18 @@ macro_rules! ops {
                 $(operands: { $($operand:ident: $operand_kind:ty),+ $(,)? },)?
                 $(attributes: { $($attribute:ident: $attribute_kind:ty),+ $(,)? },)?
                 $(results: { $($result:ident: $result_kind:ty),+ $(,)? },)?
+                $(regions: {
+                    $($region:ident $(($($argument:ident: $argument_kind:ty),+ $(,)?))?),+ $(,)?
+                },)?
+                $(successors: { $($successor:ident),+ $(,)? },)?
+                $(traits: [$($trait:ident),+ $(,)?],)?
+                $(parents: [$($parent:literal),+ $(,)?],)?
                 syntax: [$($piece:expr),* $(,)?],
                 effects: [$($effect:ident($subject:ident)),* $(,)?],
                 $(verify: $verify:expr,)?
+                $(verify_regions: $verify_regions:expr,)?
                 $(fold: $fold:expr,)?
+                $(patterns: [$($pattern:expr),+ $(,)?],)?
             }
         )+
     ) => {
@@ -65,13 +76,16 @@ macro_rules! ops {
             const _: () = {
                 use $crate::define::{
                     AttributeField, AttributeKind, Effect, EffectKind, Folded, OpDefinition,
-                    OperandKind, Subject, SubjectKind, TypedOp, ValueField, Verdict,
+                    RegionField, Rewriter, Subject, SubjectKind, TypedOp, ValueField, ValueKind,
+                    Verdict,
                 };
                 use $crate::ir;
 
                 // These number the fields.
                 enum OperandAt { $($($operand,)+)? }
                 enum ResultAt { $($($result,)+)? }
+                enum RegionAt { $($($region,)+)? }
+                enum SuccessorAt { $($($successor,)+)? }
 
                 static DEFINITION: OpDefinition = OpDefinition {
                     name: $name,
@@ -81,6 +95,15 @@ macro_rules! ops {
                         $($(AttributeField::of::<$attribute_kind>(stringify!($attribute))),+)?
                     ],
                     results: &[$($(ValueField::of::<$result_kind>(stringify!($result))),+)?],
+                    regions: &[$($(RegionField {
+                        name: stringify!($region),
+                        arguments: &[
+                            $($(ValueField::of::<$argument_kind>(stringify!($argument))),+)?
+                        ],
+                    }),+)?],
+                    successors: &[$($(stringify!($successor)),+)?],
+                    traits: &[$($($crate::define::Trait::$trait),+)?],
+                    parents: &[$($($parent),+)?],
                     syntax: {
                         use $crate::define::Piece::*;
                         &[$($piece),*]
@@ -101,10 +124,19 @@ macro_rules! ops {
                         let verify: &[fn($op<'_>) -> Verdict] = &[$($verify)?];
                         verify.first().map_or(Ok(()), |verify| verify($op(op)))
                     },
+                    verify_regions: |op| {
+                        let verify: &[fn($op<'_>) -> Verdict] = &[$($verify_regions)?];
+                        verify.first().map_or(Ok(()), |verify| verify($op(op)))
+                    },
                     fold: |op| {
                         let fold: &[fn($op<'_>) -> Option<Folded<'_>>] = &[$($fold)?];
                         fold.first()?($op(op))
                     },
+                    patterns: &[$($(|op, rewriter| {
+                        let pattern: for<'a> fn($op<'a>, &mut Rewriter<'a>) -> Option<()> =
+                            $pattern;
+                        pattern($op(op), rewriter)
+                    }),+)?],
                 };
 
                 impl<'a> $op<'a> {
@@ -117,24 +149,38 @@ macro_rules! ops {
                     #[allow(clippy::too_many_arguments, reason = "there is one for each field")]
                     pub fn build(
                         builder: ir::Builder<'a>,
-                        $($($operand: <$operand_kind as OperandKind>::Values<'a>,)+)?
+                        $($($operand: <$operand_kind as ValueKind>::Each<ir::Value<'a>>,)+)?
                         $($($attribute: <$attribute_kind as AttributeKind>::Value<'a>,)+)?
-                        $($($result: ir::Type<'a>,)+)?
+                        $($($result: <$result_kind as ValueKind>::Each<ir::Type<'a>>,)+)?
+                        $($($($(
+                            $argument: <$argument_kind as ValueKind>::Each<ir::Type<'a>>,
+                        )+)?)+)?
+                        $($($successor: ir::Block<'a>,)+)?
                     ) -> Self {
                         let op = builder.op($name)
-                            $($(.operands(<$operand_kind as OperandKind>::flatten($operand)))+)?
+                            $($(.operands(<$operand_kind as ValueKind>::flatten($operand)))+)?
                             $($(.attributes(
                                 <$attribute_kind>::encode(builder.context(), $attribute)
                                     .map(|value| (stringify!($attribute), value)),
                             ))+)?
-                            $(.results([$($result),+]))?;
-                        Self(op.build())
+                            $($(.results(<$result_kind as ValueKind>::flatten($result)))+)?
+                            $(.successors([$($successor),+]))?
+                            .regions(DEFINITION.regions.len())
+                            .build();
+                        $($(
+                            let block = op.regions()[RegionAt::$region as usize].add_block();
+                            $($(for ty in <$argument_kind as ValueKind>::flatten($argument) {
+                                block.add_argument(ty, builder.location());
+                            })+)?
+                        )+)?
+                        Self(op)
                     }
 
                     $($(
                         #[doc = concat!("The operand `", stringify!($operand), "`.")]
-                        pub fn $operand(self) -> <$operand_kind as OperandKind>::Values<'a> {
-                            <$operand_kind as OperandKind>::get(self.0, OperandAt::$operand as usize)
+                        pub fn $operand(self) -> <$operand_kind as ValueKind>::Each<ir::Value<'a>> {
+                            let rest = OperandAt::$operand as usize..self.0.operand_count();
+                            <$operand_kind as ValueKind>::take(rest.map(|i| self.0.operand(i)))
                         }
                     )+)?
 
@@ -148,11 +194,42 @@ macro_rules! ops {
 
                     $($(
                         #[doc = concat!("The result `", stringify!($result), "`.")]
-                        pub fn $result(self) -> ir::Value<'a> {
-                            self.0.result(ResultAt::$result as usize)
+                        pub fn $result(self) -> <$result_kind as ValueKind>::Each<ir::Value<'a>> {
+                            let rest = ResultAt::$result as usize..self.0.result_count();
+                            <$result_kind as ValueKind>::take(rest.map(|i| self.0.result(i)))
+                        }
+                    )+)?
+
+                    $($(
+                        #[doc = concat!("The successor `", stringify!($successor), "`.")]
+                        pub fn $successor(self) -> ir::Block<'a> {
+                            self.0.successors()[SuccessorAt::$successor as usize]
                         }
                     )+)?
                 }
+
+                $($(const _: () = {
+                    enum ArgumentAt { $($($argument,)+)? }
+
+                    impl<'a> $op<'a> {
+                        #[doc = concat!("The first block of `", stringify!($region), "`.")]
+                        pub fn $region(self) -> ir::Block<'a> {
+                            let region = self.0.regions()[RegionAt::$region as usize];
+                            region.entry().expect("the verifier checks the region")
+                        }
+
+                        $($(
+                            #[doc = concat!("The argument `", stringify!($argument), "`.")]
+                            pub fn $argument(
+                                self,
+                            ) -> <$argument_kind as ValueKind>::Each<ir::Value<'a>> {
+                                let all = self.$region().arguments().into_iter();
+                                let rest = all.skip(ArgumentAt::$argument as usize);
+                                <$argument_kind as ValueKind>::take(rest)
+                            }
+                        )+)?
+                    }
+                };)+)?
 
                 impl<'a> TypedOp<'a> for $op<'a> {
                     fn cast(op: ir::Op<'a>) -> Option<Self> {

@@ -105,23 +105,51 @@ impl<'a> Parser<'a> {
         checked(ffi::parse_attribute_dictionary(self.raw.as_mut()))
     }
 
-    /// Reads `: (operand types) -> result type`, where the arrow and the result may be absent.
-    /// Returns the operands' types followed by the result's.
+    /// Reads the op's next region, after its arguments in `( )` if it has any.
+    pub fn region(&mut self) -> Result<(), Failed> {
+        checked(ffi::parse_region(self.raw.as_mut()))
+    }
+
+    /// Reads `^name` as the op's next successor.
+    pub fn successor(&mut self) -> Result<(), Failed> {
+        checked(ffi::parse_successor(self.raw.as_mut()))
+    }
+
+    /// Reads one item or more, with commas between them.
+    pub fn separated<T>(
+        &mut self,
+        item: impl Fn(&mut Self) -> Result<T, Failed>,
+    ) -> Result<Vec<T>, Failed> {
+        let mut items = vec![item(self)?];
+        while self.accept(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// Reads `: (operand types) -> result type`. The arrow is absent if there is no result, and
+    /// several are in `( )`. Returns the operands' types followed by the results'.
     pub fn signature(&mut self) -> Result<Vec<Type<'a>>, Failed> {
         self.expect(":")?;
         self.expect("(")?;
+        let mut types = self.types_to_parenthesis()?;
+        self.set_operand_types(&types)?;
+        if self.accept("->") {
+            let results =
+                if self.accept("(") { self.types_to_parenthesis()? } else { vec![self.ty()?] };
+            results.iter().for_each(|&result| self.add_result(result));
+            types.extend(results);
+        }
+        Ok(types)
+    }
+
+    fn types_to_parenthesis(&mut self) -> Result<Vec<Type<'a>>, Failed> {
         let mut types = Vec::new();
         while !self.accept(")") {
             if !types.is_empty() {
                 self.expect(",")?;
             }
             types.push(self.ty()?);
-        }
-        self.set_operand_types(&types)?;
-        if self.accept("->") {
-            let result = self.ty()?;
-            self.add_result(result);
-            types.push(result);
         }
         Ok(types)
     }

@@ -2,7 +2,7 @@ use std::pin::Pin;
 
 use crate::ffi::contain_panic;
 use crate::ffi::dialect::{self as ffi, RawPrinter};
-use crate::ir::{Attribute, Op, Type, Value};
+use crate::ir::{Attribute, Block, Op, Region, Type, Value};
 
 /// Writes the text of one op or one type.
 pub struct Printer<'p> {
@@ -44,6 +44,26 @@ impl<'p> Printer<'p> {
         self
     }
 
+    /// Writes the types of values, with commas between them.
+    pub fn types_of(&mut self, values: &[Value<'_>]) -> &mut Self {
+        for (position, value) in values.iter().enumerate() {
+            self.text(if position == 0 { "" } else { ", " }).ty(value.ty());
+        }
+        self
+    }
+
+    /// Writes a space, and what [`Parser::region`](super::Parser::region) reads.
+    pub fn region(&mut self, region: Region<'_>) -> &mut Self {
+        ffi::print_region(self.text(" ").raw.as_mut(), region);
+        self
+    }
+
+    /// Writes a space, and the name of a block.
+    pub fn successor(&mut self, block: Block<'_>) -> &mut Self {
+        ffi::print_successor(self.text(" ").raw.as_mut(), block);
+        self
+    }
+
     /// Writes the op's attributes in `{ }`, if there are any besides the elided ones.
     pub fn attribute_dictionary(&mut self, op: Op<'_>, elided: &[&str]) -> &mut Self {
         ffi::print_attribute_dictionary(self.raw.as_mut(), op, elided);
@@ -52,14 +72,11 @@ impl<'p> Printer<'p> {
 
     /// Writes what [`Parser::signature`](super::Parser::signature) reads.
     pub fn signature(&mut self, op: Op<'_>) -> &mut Self {
-        self.text(" : (");
-        for (position, operand) in op.operands().into_iter().enumerate() {
-            self.text(if position == 0 { "" } else { ", " }).ty(operand.ty());
+        self.text(" : (").types_of(&op.operands()).text(")");
+        match &op.results()[..] {
+            [] => self,
+            [one] if one.ty().signature().is_none() => self.text(" -> ").ty(one.ty()),
+            results => self.text(" -> (").types_of(results).text(")"),
         }
-        self.text(")");
-        for result in op.results() {
-            self.text(" -> ").ty(result.ty());
-        }
-        self
     }
 }

@@ -45,6 +45,22 @@ impl Display for OpDefinition {
             let optional = if (field.accepts)(None) { "?" } else { "" };
             writeln!(f, "- Attribute `{}{optional}`: {}", field.name, field.summary)?;
         }
+        for region in self.regions {
+            writeln!(f, "- Region `{}`", region.name)?;
+            for field in region.arguments {
+                writeln!(f, "  - Argument `{}`: {}", value_grammar(field), field.summary)?;
+            }
+        }
+        let traits: Vec<_> = self.traits.iter().map(|name| format!("{name:?}")).collect();
+        for (role, names) in [
+            ("Successors", self.successors.join("`, `")),
+            ("Traits", traits.join("`, `")),
+            ("Parents", self.parents.join("`, `")),
+        ] {
+            if !names.is_empty() {
+                writeln!(f, "- {role}: `{names}`")?;
+            }
+        }
         let effects: Vec<_> = self.effects.iter().map(|&effect| self.describe(effect)).collect();
         let effects = if effects.is_empty() { "none".into() } else { effects.join(", ") };
         writeln!(f, "- Effects: {effects}")
@@ -81,6 +97,9 @@ impl OpDefinition {
             Piece::Operands => {
                 self.operands.iter().map(value_grammar).collect::<Vec<_>>().join(", ")
             }
+            Piece::Region => "region".into(),
+            Piece::Successor => "^block".into(),
+            Piece::TypedOperands => format!("attr-dict {} : types", self.grammar(Piece::Operands)),
             Piece::Attributes => "attr-dict".into(),
             Piece::Signature if self.results.is_empty() => "attr-dict : (types)".into(),
             Piece::Signature => "attr-dict : (types) -> type".into(),

@@ -4,7 +4,7 @@ use super::{Parser, Printer};
 use crate::Failed;
 use crate::ir::Op;
 
-/// One part of an op's text. The pieces that start with `attr-dict` end it.
+/// One part of an op's text. Exactly one piece must hold `attr-dict`.
 #[derive(Clone, Copy)]
 pub enum Piece {
     /// This punctuation or keyword.
@@ -17,15 +17,21 @@ pub enum Piece {
     OptionalString(&'static str),
     /// An attribute in its own syntax.
     Attribute(&'static str),
+    /// The next region, after its arguments if it has any: `(%name: type) { ... }`.
+    Region,
+    /// The next successor: `^name`.
+    Successor,
     /// `attr-dict`
     Attributes,
-    /// `attr-dict : (operand types) -> result type`
+    /// `attr-dict : (operand types) -> result types`
     Signature,
     /// `attr-dict : result type`, for an op without operands.
     ResultType,
     /// `attr-dict : type`, where the operands and the result share the type. A repetition of it
     /// after `->` is read too.
     SameType,
+    /// `attr-dict operands : types`, or `attr-dict` alone if there is no operand, as in a return.
+    TypedOperands,
     /// Text that the other pieces cannot describe.
     Custom(&'static CustomSyntax),
 }
@@ -49,7 +55,14 @@ impl Piece {
     }
 
     fn starts_with_attributes(self) -> bool {
-        matches!(self, Self::Attributes | Self::Signature | Self::ResultType | Self::SameType)
+        matches!(
+            self,
+            Self::Attributes
+                | Self::Signature
+                | Self::ResultType
+                | Self::SameType
+                | Self::TypedOperands
+        )
     }
 }
 
@@ -60,12 +73,7 @@ pub(crate) fn parse(pieces: &[Piece], parser: &mut Parser<'_>) -> Result<(), Fai
         }
         match piece {
             Piece::Token(token) => parser.expect(token)?,
-            Piece::Operands => {
-                parser.operand()?;
-                while parser.accept(",") {
-                    parser.operand()?;
-                }
-            }
+            Piece::Operands => drop(parser.separated(Parser::operand)?),
             Piece::Keyword(name) => {
                 let keyword = parser.keyword(&format!("the {name}"))?;
                 parser.add_attribute(name, parser.context().string(&keyword));
@@ -79,6 +87,8 @@ pub(crate) fn parse(pieces: &[Piece], parser: &mut Parser<'_>) -> Result<(), Fai
                 let attribute = parser.attribute()?;
                 parser.add_attribute(name, attribute);
             }
+            Piece::Region => parser.region()?,
+            Piece::Successor => parser.successor()?,
             Piece::Attributes => {}
             Piece::Signature => drop(parser.signature()?),
             Piece::ResultType | Piece::SameType => {
@@ -90,6 +100,16 @@ pub(crate) fn parse(pieces: &[Piece], parser: &mut Parser<'_>) -> Result<(), Fai
                 }
                 parser.add_result(ty);
             }
+            Piece::TypedOperands if parser.accept_operand() => {
+                if parser.accept(",") {
+                    parser.separated(Parser::operand)?;
+                }
+                parser.expect(":")?;
+                let types = parser.separated(Parser::ty)?;
+                parser.set_operand_types(&types)?;
+            }
+            // This fails if an operand was there, but malformed.
+            Piece::TypedOperands => parser.set_operand_types(&[])?,
             Piece::Custom(custom) => (custom.parse)(parser)?,
         }
     }
@@ -97,6 +117,7 @@ pub(crate) fn parse(pieces: &[Piece], parser: &mut Parser<'_>) -> Result<(), Fai
 }
 
 pub(crate) fn print(pieces: &[Piece], op: Op<'_>, printer: &mut Printer<'_>) {
+    let (mut regions, mut successors) = (op.regions().into_iter(), op.successors().into_iter());
     for &piece in pieces {
         if piece.starts_with_attributes() {
             let printed: Vec<_> = pieces.iter().filter_map(Piece::attribute_name).collect();
@@ -114,9 +135,17 @@ pub(crate) fn print(pieces: &[Piece], op: Op<'_>, printer: &mut Printer<'_>) {
                     printer.text(" ").attribute(attribute);
                 }
             }
+            Piece::Region => _ = printer.region(regions.next().expect("the op has the region")),
+            Piece::Successor => {
+                printer.successor(successors.next().expect("the op has the successor"));
+            }
             Piece::Attributes => {}
             Piece::Signature => _ = printer.signature(op),
             Piece::ResultType | Piece::SameType => _ = printer.text(" : ").ty(op.result(0).ty()),
+            Piece::TypedOperands if op.operand_count() == 0 => {}
+            Piece::TypedOperands => {
+                printer.operands(&op.operands()).text(" : ").types_of(&op.operands());
+            }
             Piece::Custom(custom) => (custom.print)(op, printer),
         }
     }

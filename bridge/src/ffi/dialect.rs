@@ -42,6 +42,44 @@ pub(crate) mod bridge {
         on: Subject,
     }
 
+    /// A property of an op that MLIR's verifier and passes ask about, under MLIR's name for it.
+    #[derive(Debug)]
+    enum Trait {
+        /// It ends a block.
+        Terminator,
+        /// It is a terminator that hands its operands to the op around it.
+        ReturnLike,
+        /// A region of it that has one block needs no terminator.
+        NoTerminator,
+        /// Each of its regions has one block.
+        SingleBlock,
+        /// Its regions use no value from outside, so a pipeline may be nested on it.
+        IsolatedFromAbove,
+        /// The order of its operands does not matter. Folding moves constants to the right.
+        Commutative,
+        /// Its operands and results have one type, but for dimensions that are dynamic.
+        SameOperandsAndResultType,
+        /// It treats each element of vectors and tensors of one shape on its own.
+        Elementwise,
+        /// It is elementwise, and may be applied to scalars instead.
+        Scalarizable,
+        /// It is elementwise, and may be applied to vectors instead.
+        Vectorizable,
+        /// It is elementwise, and may be applied to tensors instead.
+        Tensorizable,
+        /// It has the effects of the ops in its regions, besides its own.
+        RecursiveMemoryEffects,
+        /// It always ends, so it may be hoisted if the ops in its regions may.
+        RecursivelySpeculatable,
+    }
+
+    /// The steps of verifying an op. Traits follow `Fields`, and the ops inside it follow `Op`.
+    enum Stage {
+        Fields,
+        Op,
+        Regions,
+    }
+
     enum AttributeSite {
         Op,
         Argument,
@@ -57,6 +95,7 @@ pub(crate) mod bridge {
     #[namespace = ""]
     extern "C++" {
         include!("dialect.h");
+        include!("pattern.h");
         include!("syntax.h");
 
         #[cxx_name = "MlirDialectRegistry"]
@@ -65,6 +104,10 @@ pub(crate) mod bridge {
         type ContextRef<'a> = crate::ir::ContextRef<'a>;
         #[cxx_name = "MlirOperation"]
         type Op<'a> = crate::ir::Op<'a>;
+        #[cxx_name = "MlirRegion"]
+        type Region<'a> = crate::ir::Region<'a>;
+        #[cxx_name = "MlirBlock"]
+        type Block<'a> = crate::ir::Block<'a>;
         #[cxx_name = "MlirValue"]
         type Value<'a> = crate::ir::Value<'a>;
         #[cxx_name = "MlirType"]
@@ -98,6 +141,8 @@ pub(crate) mod bridge {
         fn parse_type<'a>(parser: Pin<&mut RawParser>) -> Type<'a>;
         fn parse_attribute<'a>(parser: Pin<&mut RawParser>) -> Attribute<'a>;
         fn parse_attribute_dictionary(parser: Pin<&mut RawParser>) -> bool;
+        fn parse_region(parser: Pin<&mut RawParser>) -> bool;
+        fn parse_successor(parser: Pin<&mut RawParser>) -> bool;
         fn resolve_operands(parser: Pin<&mut RawParser>, types: &[Type]) -> bool;
         fn add_result(parser: Pin<&mut RawParser>, ty: Type);
         fn add_attribute(parser: Pin<&mut RawParser>, name: &str, value: Attribute);
@@ -108,15 +153,21 @@ pub(crate) mod bridge {
         fn print_type(printer: Pin<&mut RawPrinter>, ty: Type);
         fn print_attribute(printer: Pin<&mut RawPrinter>, attribute: Attribute);
         fn print_operand(printer: Pin<&mut RawPrinter>, value: Value);
+        fn print_region(printer: Pin<&mut RawPrinter>, region: Region);
+        fn print_successor(printer: Pin<&mut RawPrinter>, block: Block);
         fn print_attribute_dictionary(printer: Pin<&mut RawPrinter>, op: Op, elided: &[&str]);
+
+        type RawRewriter;
+        /// The op must have a result for each value.
+        unsafe fn replace_results(rewriter: Pin<&mut RawRewriter>, op: Op, values: &[Value]);
+        fn erase_later(rewriter: Pin<&mut RawRewriter>, op: Op) -> bool;
     }
 
     extern "Rust" {
         type DialectDefinition;
         fn name(self: &DialectDefinition) -> &'static str;
         fn constants(self: &DialectDefinition) -> &'static str;
-        fn dependency_count(self: &DialectDefinition) -> usize;
-        fn dependency(self: &DialectDefinition, index: usize) -> &'static str;
+        fn dependencies(self: &DialectDefinition) -> &'static [&'static str];
         fn op_count(self: &DialectDefinition) -> usize;
         fn op_at(self: &DialectDefinition, index: usize) -> &'static OpDefinition;
         fn type_count(self: &DialectDefinition) -> usize;
@@ -137,10 +188,14 @@ pub(crate) mod bridge {
         fn attribute_count(self: &OpDefinition) -> usize;
         fn attribute_name(self: &OpDefinition, index: usize) -> &'static str;
         fn effects(self: &OpDefinition) -> &'static [Effect];
-        fn verify_hook(self: &OpDefinition, op: Op) -> bool;
+        fn has(self: &OpDefinition, wanted: Trait) -> bool;
+        fn parents(self: &OpDefinition) -> &'static [&'static str];
+        fn pattern_count(self: &OpDefinition) -> usize;
+        fn verify_hook(self: &OpDefinition, op: Op, stage: Stage) -> bool;
         fn parse_hook(self: &OpDefinition, parser: Pin<&mut RawParser>) -> bool;
         fn print_hook(self: &OpDefinition, op: Op, printer: Pin<&mut RawPrinter>);
         unsafe fn fold_hook<'a>(self: &OpDefinition, op: Op<'a>) -> RawFolded<'a>;
+        fn pattern_hook(self: &OpDefinition, index: usize, op: Op, rewriter: Pin<&mut RawRewriter>);
     }
 
     extern "Rust" {

@@ -32,6 +32,7 @@ pub(crate) mod bridge {
     #[namespace = ""]
     extern "C++" {
         include!("ir.h");
+        include!("pattern.h");
 
         #[cxx_name = "MlirOperation"]
         type Op<'a> = crate::ir::Op<'a>;
@@ -41,6 +42,8 @@ pub(crate) mod bridge {
         type Attribute<'a> = crate::ir::Attribute<'a>;
         #[cxx_name = "MlirBlock"]
         type Block<'a> = crate::ir::Block<'a>;
+        #[cxx_name = "MlirValue"]
+        type Value<'a> = crate::ir::Value<'a>;
         #[cxx_name = "MlirLocation"]
         type Location<'a> = crate::ir::Location<'a>;
     }
@@ -54,6 +57,10 @@ pub(crate) mod bridge {
         fn set_properties(op: Op, dictionary: Attribute) -> bool;
         fn referenced_symbols(op: Op) -> Vec<String>;
 
+        fn notify_modified(op: Op);
+        fn replace_uses(value: Value, replacement: Value);
+        /// `before` must be in the block, or null for its end. The block must lie outside the op.
+        unsafe fn place_op(op: Op, block: Block, before: Op);
         /// The op must be in a block.
         unsafe fn detach_op(op: Op);
         /// The op must define a symbol, and lie inside `scope`.

@@ -1,6 +1,7 @@
 use std::iter;
 
 use super::{Location, Op, Type, Value};
+use crate::ffi;
 
 handle! {
     /// A list of ops with arguments.
@@ -45,7 +46,9 @@ impl<'a> Block<'a> {
     pub fn add_argument(self, ty: Type<'a>, location: Location<'a>) -> Value<'a> {
         ty.context()
             .assert_owns(self.parent().map(Op::context).into_iter().chain([location.context()]));
-        Value::new(live!(mlirBlockAddArgument(self.0, ty.0, location.0)))
+        let argument = Value::new(live!(mlirBlockAddArgument(self.0, ty.0, location.0)));
+        ffi::ir::notify_modified(self.parent().unwrap_or_else(Op::null));
+        argument
     }
 }
 
@@ -65,10 +68,12 @@ impl<'a> Region<'a> {
     /// Appends an empty block.
     pub fn add_block(self) -> Block<'a> {
         // SAFETY: a block without arguments reads neither list, and the region takes ownership.
-        unsafe {
+        let block = unsafe {
             let block = mlir_sys::mlirBlockCreate(0, std::ptr::null(), std::ptr::null());
             mlir_sys::mlirRegionAppendOwnedBlock(self.0, block);
             Block::new(block)
-        }
+        };
+        ffi::ir::notify_modified(block.parent().unwrap_or_else(Op::null));
+        block
     }
 }

@@ -79,8 +79,6 @@ impl<'a> Builder<'a> {
         assert!(op.outermost() == holder.outermost(), "the op is erased or in another module");
         assert!(op != holder && !holder.ancestors().any(|outer| outer == op));
         if self.before != Some(op) {
-            // SAFETY: the op is in a block, and `adopt` gives it a new owner.
-            unsafe { mlir_sys::mlirOperationRemoveFromParent(op.0) };
             self.adopt(op);
         }
     }
@@ -90,8 +88,8 @@ impl<'a> Builder<'a> {
             assert!(before.block() == Some(self.block), "the insertion point has moved");
         });
         let before = before.unwrap_or_else(Op::null);
-        // SAFETY: nothing owns `op`, and `before` is in the block or null, which means its end.
-        unsafe { mlir_sys::mlirBlockInsertOwnedOperationBefore(self.block.0, before.0, op.0) };
+        // SAFETY: `before` was just checked. The op is new, or `move_op` found the block outside it.
+        unsafe { crate::ffi::ir::place_op(op, self.block, before) };
         op
     }
 }

@@ -63,6 +63,7 @@ impl Drop for Ir {
 /// A `builtin.module` that Rust owns.
 pub struct Module<'c> {
     ir: Ir,
+    verify_each: bool,
     context: PhantomData<&'c Context>,
 }
 
@@ -88,7 +89,7 @@ impl<'c> Module<'c> {
     }
 
     fn own(root: Op<'c>) -> Self {
-        Self { ir: Ir::new(root), context: PhantomData }
+        Self { ir: Ir::new(root), verify_each: false, context: PhantomData }
     }
 
     /// Runs the verifiers of all its ops.
@@ -96,9 +97,14 @@ impl<'c> Module<'c> {
         live!(mlirOperationVerify(self.ir.root)).then_some(()).ok_or(Failed)
     }
 
+    /// Sets whether [`run`](Self::run) verifies after each pass, those of nested pipelines too.
+    pub fn set_verify_each(&mut self, verify_each: bool) {
+        self.verify_each = verify_each;
+    }
+
     /// Runs passes given in MLIR's syntax, such as `cse,gpu.module(canonicalize)`.
     ///
-    /// The module is verified before them, but not between or after.
+    /// The module is verified before them, and by default not between or after.
     pub fn run(&mut self, pipeline: &str) -> Result<(), Failed> {
         use mlir_sys::*;
         self.ir.free_erased();
@@ -110,7 +116,7 @@ impl<'c> Module<'c> {
             let anchor = string_ref("builtin.module");
             let manager = mlirPassManagerCreateOnOperation(self.context().0, anchor);
             let passes = mlirPassManagerGetAsOpPassManager(manager);
-            mlirPassManagerEnableVerifier(manager, false);
+            mlirPassManagerEnableVerifier(manager, self.verify_each);
             succeeded =
                 mlirOpPassManagerAddPipeline(passes, string_ref(pipeline), sink, data).value != 0
                     && mlirPassManagerRunOnOp(manager, self.ir.root).value != 0;
@@ -137,7 +143,8 @@ impl<'c> Module<'c> {
 
 impl Clone for Module<'_> {
     fn clone(&self) -> Self {
-        Self::own(Op::new(live!(mlirOperationClone(self.ir.root))))
+        let ir = Ir::new(Op::new(live!(mlirOperationClone(self.ir.root))));
+        Self { ir, ..*self }
     }
 }
 

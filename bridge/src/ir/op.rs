@@ -37,6 +37,7 @@ impl<'a> Op<'a> {
     pub fn set_location(self, location: Location<'a>) {
         self.context().assert_owns([location.context()]);
         live!(mlirOperationSetLocation(self.0, location.0));
+        ffi::ir::notify_modified(self);
     }
 
     /// Reports an error at the op, in the form that MLIR's verifiers use.
@@ -67,7 +68,8 @@ impl<'a> Op<'a> {
     pub fn set_operand(self, index: usize, value: Value<'a>) {
         assert!(index < self.operand_count(), "{} has no operand {index}", self.name());
         // SAFETY: the index is below the count.
-        unsafe { mlir_sys::mlirOperationSetOperand(self.0, index as isize, value.0) }
+        unsafe { mlir_sys::mlirOperationSetOperand(self.0, index as isize, value.0) };
+        ffi::ir::notify_modified(self);
     }
 
     /// The number of its results.
@@ -101,18 +103,21 @@ impl<'a> Op<'a> {
     pub fn set_attribute(self, name: &str, value: Attribute<'a>) {
         self.context().assert_owns([value.context()]);
         live!(mlirOperationSetAttributeByName(self.0, string_ref(name), value.0));
+        ffi::ir::notify_modified(self);
     }
 
     /// Sets what the generic form shows in `<{ }>`. Only this reaches a property that is not stored
     /// as an attribute, such as the flags of an `llvm` op.
     pub fn set_properties(self, properties: &[(&str, Attribute<'a>)]) {
         let accepted = ffi::ir::set_properties(self, self.context().dictionary(properties));
+        ffi::ir::notify_modified(self);
         assert!(accepted, "{} refused its properties", self.name());
     }
 
     /// Removes an attribute or a property, if it is there.
     pub fn remove_attribute(self, name: &str) {
         live!(mlirOperationRemoveAttributeByName(self.0, string_ref(name)));
+        ffi::ir::notify_modified(self);
     }
 
     /// The name of the symbol that it defines.

@@ -1,6 +1,7 @@
 use std::iter;
 
 use super::{Block, Location, Op, Type};
+use crate::ffi;
 
 handle! {
     /// An SSA value: the result of an op or the argument of a block.
@@ -18,6 +19,8 @@ impl<'a> Value<'a> {
     pub fn set_type(self, ty: Type<'a>) {
         self.ty().context().assert_owns([ty.context()]);
         live!(mlirValueSetType(self.0, ty.0));
+        let owner = self.defining_op().or_else(|| self.as_argument()?.0.parent());
+        ffi::ir::notify_modified(owner.unwrap_or_else(Op::null));
     }
 
     /// Where it was defined.
@@ -62,7 +65,7 @@ impl<'a> Value<'a> {
     /// Makes every user use `replacement` instead.
     pub fn replace_uses(self, replacement: Self) {
         if self != replacement {
-            live!(mlirValueReplaceAllUsesOfWith(self.0, replacement.0));
+            ffi::ir::replace_uses(self, replacement);
         }
     }
 }
