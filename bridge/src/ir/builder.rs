@@ -88,7 +88,7 @@ impl<'a> Builder<'a> {
             assert!(before.block() == Some(self.block), "the insertion point has moved");
         });
         let before = before.unwrap_or_else(Op::null);
-        // SAFETY: `before` was just checked. The op is new, or `move_op` found the block outside it.
+        // SAFETY: `before` was just checked. The op is new, or `move_op` has checked it.
         unsafe { crate::ffi::ir::place_op(op, self.block, before) };
         op
     }
