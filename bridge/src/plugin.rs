@@ -5,7 +5,7 @@ use crate::Extension;
 /// Makes a `cdylib` a dialect plugin and a pass plugin for `mlir-opt`.
 ///
 /// The arguments are the plugin's name and the path of a static [`Extension`]. The library must be
-/// linked against the shared MLIR: see `dialect/plugin/build.rs`.
+/// linked against the shared MLIR: see `driver/plugin/build.rs`.
 #[macro_export]
 macro_rules! export_plugin {
     ($name:literal, $extension:path) => {
