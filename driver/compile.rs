@@ -85,13 +85,9 @@ fn with_module<T>(
     let work = |context: &Context| {
         let (mut reports, mut files) = (Vec::new(), Vec::new());
         let module = match &source.0 {
-            Kind::Python(file, imports) => {
-                let outcome = oven_frontend::compile(
-                    file.clone(),
-                    &|module| imports.find(module),
-                    &options.frontend,
-                );
-                (reports, files) = (outcome.reports, imports.shown(outcome.files));
+            Kind::Python(python) => {
+                let outcome = python.compile(&options.frontend);
+                (reports, files) = (outcome.reports, outcome.files);
                 match outcome.program {
                     Ok(program) => program.to_module(context),
                     Err(Refusal::Source) => Err(Failed),

@@ -44,8 +44,8 @@ pub use kernel::{Kernel, Parameter};
 pub use options::Options;
 pub use oven_bridge::{Report, Severity, SourcePosition};
 pub use oven_dialect::{Chip, builder};
-pub use oven_frontend::{Define, language_names};
-pub use source::{Excerpt, Source};
+pub use oven_frontend::{Define, language_names, snapshot};
+pub use source::{Source, outline};
 pub use target::{InstructionSet, Target};
 
 /// The manual's Rust, as doctests.

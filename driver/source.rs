@@ -1,11 +1,13 @@
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use oven_dialect::builder::Program;
-use oven_frontend::SourceFile;
+use oven_frontend::snapshot::{Excerpt, Outline, Snapshot};
+use oven_frontend::{Declaration, Outcome, SourceFile};
+
+use crate::{Diagnostics, Error, workspace};
 
 /// A program to compile.
 #[derive(Debug, Clone)]
@@ -14,71 +16,58 @@ pub struct Source(pub(crate) Kind);
 #[derive(Debug, Clone)]
 pub(crate) enum Kind {
     Mlir(SourceFile),
-    Python(SourceFile, Imports),
+    Python(Python),
     Built(Program),
 }
 
-/// Where the modules that Python imports come from.
 #[derive(Debug, Clone)]
-pub(crate) enum Imports {
-    None,
-    Folder(PathBuf),
-    Excerpts(Arc<[Excerpt]>),
+pub(crate) enum Python {
+    /// With the folder that it imports from.
+    File(SourceFile, Option<PathBuf>),
+    Snapshot(Arc<Snapshot>),
 }
 
-/// A module that has been made from part of a file, such as one function of a running program.
-#[derive(Debug, Clone)]
-pub struct Excerpt {
-    /// The name that other excerpts import it by.
-    pub module: String,
-    /// Its Python.
-    pub text: String,
-    /// The file's name, for diagnostics.
-    pub file: String,
-    /// The file's text, likewise.
-    pub file_text: Arc<str>,
-    /// What to add to the number of one of its lines for that line's number in the file.
-    pub line_shift: i32,
-}
-
-impl Excerpt {
-    fn to_file(&self) -> SourceFile {
-        SourceFile { line_shift: self.line_shift, ..file(&self.file, self.text.as_str()) }
-    }
-}
-
-impl Imports {
-    pub(crate) fn find(&self, module: &str) -> Option<SourceFile> {
+impl Python {
+    pub(crate) fn compile(&self, options: &oven_frontend::Options) -> Outcome {
         match self {
-            Self::None => None,
-            // `from . import` and `from .. import` in the main file.
-            Self::Folder(folder) if module.is_empty() => {
-                read_file(&folder.join("__init__.py")).ok()
+            Self::File(file, folder) => {
+                oven_frontend::compile(file.clone(), &|it| import(folder.as_ref()?, it), options)
             }
-            Self::Folder(_) if module.split('.').any(str::is_empty) => None,
-            Self::Folder(folder) => {
-                let stem = module.split('.').fold(folder.to_owned(), |path, part| path.join(part));
-                read_file(&stem.join("__init__.py"))
-                    .or_else(|_| read_file(&stem.with_extension("py")))
-                    .ok()
-            }
-            Self::Excerpts(all) => all.iter().find(|it| it.module == module).map(Excerpt::to_file),
+            Self::Snapshot(snapshot) => oven_frontend::compile_snapshot(snapshot, options),
         }
     }
 
-    /// The files that diagnostics show, given those that were compiled.
-    pub(crate) fn shown(&self, compiled: Vec<SourceFile>) -> Vec<SourceFile> {
-        let Self::Excerpts(all) = self else { return compiled };
-        let texts: HashMap<_, _> = all.iter().map(|it| (&it.file, &it.file_text)).collect();
-        texts.into_iter().map(|(name, text)| file(name, text.as_bytes())).collect()
+    pub(crate) fn declarations(&self) -> Option<Vec<Declaration>> {
+        let Self::File(file, folder) = self else { return None };
+        oven_frontend::declarations(file.clone(), &|it| import(folder.as_ref()?, it))
     }
+}
+
+fn import(folder: &Path, module: &str) -> Option<SourceFile> {
+    match module {
+        // `from . import` and `from .. import` in the main file.
+        "" => read_file(&folder.join("__init__.py")).ok(),
+        _ if module.split('.').any(str::is_empty) => None,
+        _ => {
+            let stem = module.split('.').fold(folder.to_owned(), |path, part| path.join(part));
+            read_file(&stem.join("__init__.py"))
+                .or_else(|_| read_file(&stem.with_extension("py")))
+                .ok()
+        }
+    }
+}
+
+/// Finds what a [`Snapshot`] must hold for a function of a running Python program.
+pub fn outline(function: &Excerpt) -> Result<Outline, Error> {
+    let outline = workspace::with(|| oven_frontend::outline(function));
+    outline.map_err(|reports| Error::Source(Diagnostics::new(reports, Vec::new())))
 }
 
 fn file(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> SourceFile {
     const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
     let bytes = bytes.into();
     let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).map(Vec::from).unwrap_or(bytes);
-    SourceFile { name: name.into(), bytes, line_shift: 0 }
+    SourceFile { name: name.into(), bytes }
 }
 
 pub(crate) fn read_file(path: &Path) -> io::Result<SourceFile> {
@@ -100,15 +89,7 @@ impl Source {
 
     /// Python that imports no file of the user's. Diagnostics call it `name`.
     pub fn python(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
-        Self(Kind::Python(file(name, text), Imports::None))
-    }
-
-    /// Python whose main module is `first`, and which may import that and the `others`.
-    pub fn excerpts(first: Excerpt, others: impl IntoIterator<Item = Excerpt>) -> Self {
-        Self(Kind::Python(
-            first.to_file(),
-            Imports::Excerpts([first].into_iter().chain(others).collect()),
-        ))
+        Self(Kind::Python(Python::File(file(name, text), None)))
     }
 
     /// Python or MLIR, whichever the bytes are. Python imports files from `folder`.
@@ -136,7 +117,7 @@ impl Source {
         Self(if is_mlir {
             Kind::Mlir(file)
         } else {
-            Kind::Python(file, Imports::Folder(folder.into()))
+            Kind::Python(Python::File(file, Some(folder.into())))
         })
     }
 
@@ -148,7 +129,7 @@ impl Source {
         let real = linked.as_deref().unwrap_or(path);
         let (file, folder) = (read_file(path)?, real.parent().unwrap_or(real));
         Ok(match path.extension().and_then(|extension| extension.to_str()) {
-            Some("py") => Self(Kind::Python(file, Imports::Folder(folder.into()))),
+            Some("py") => Self(Kind::Python(Python::File(file, Some(folder.into())))),
             Some("mlir") => Self(Kind::Mlir(file)),
             _ => Self::detect(file.name, file.bytes, folder),
         })
@@ -158,5 +139,11 @@ impl Source {
 impl From<Program> for Source {
     fn from(program: Program) -> Self {
         Self(Kind::Built(program))
+    }
+}
+
+impl From<Snapshot> for Source {
+    fn from(snapshot: Snapshot) -> Self {
+        Self(Kind::Python(Python::Snapshot(snapshot.into())))
     }
 }

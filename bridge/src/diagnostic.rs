@@ -1,9 +1,9 @@
 //! Errors and warnings: as passes emit them, and as a program collects them.
 
 use mlir_sys::MlirDiagnostic;
+use oven_report::Report;
 
-pub use crate::ffi::ir::Severity;
-use crate::ffi::ir::{Note, emit_diagnostic};
+use crate::ffi::ir::{Note, Severity, emit_diagnostic};
 use crate::handle::collect_text;
 use crate::ir::Location;
 
@@ -50,61 +50,21 @@ impl<'a> Diagnostic<'a> {
     }
 }
 
-/// A place in a source file. Lines and columns count from 1.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct SourcePosition {
-    /// The file's name, as it was given to the parser.
-    pub file: String,
-    /// The line.
-    pub line: u32,
-    /// The column, in bytes.
-    pub column: u32,
-    /// How many bytes from there on are meant; 0 if that is not known.
-    pub length: u32,
-}
-
-/// An emitted diagnostic, which no longer depends on its context.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Report {
-    /// How serious it is.
-    pub severity: Severity,
-    /// Where it points, followed by the calls that led there. Empty if that is unknown.
-    pub positions: Vec<SourcePosition>,
-    /// What it says.
-    pub message: String,
-    /// How to put it right.
-    pub help: Option<String>,
-    /// Related places.
-    pub notes: Vec<Report>,
-}
-
-impl Report {
-    /// An error that belongs to no place in the source.
-    pub fn error(message: impl Into<String>) -> Self {
-        Self {
-            severity: Severity::Error,
-            positions: Vec::new(),
-            message: message.into(),
-            help: None,
-            notes: Vec::new(),
-        }
-    }
-
-    pub(crate) fn copy_of(raw: MlirDiagnostic) -> Self {
-        let severity = match live!(mlirDiagnosticGetSeverity(raw)) {
-            mlir_sys::MlirDiagnosticSeverity_MlirDiagnosticError => Severity::Error,
-            mlir_sys::MlirDiagnosticSeverity_MlirDiagnosticWarning => Severity::Warning,
-            _ => Severity::Remark,
-        };
-        let notes = (0..live!(mlirDiagnosticGetNumNotes(raw)))
-            // SAFETY: the index is below the count.
-            .map(|i| Self::copy_of(unsafe { mlir_sys::mlirDiagnosticGetNote(raw, i) }));
-        Self {
-            severity,
-            positions: Location::new(live!(mlirDiagnosticGetLocation(raw))).positions(),
-            message: collect_text(|sink, data| live!(mlirDiagnosticPrint(raw, sink, data))),
-            help: None,
-            notes: notes.collect(),
-        }
+/// Makes a diagnostic independent of its context.
+pub(crate) fn report_of(raw: MlirDiagnostic) -> Report {
+    let severity = match live!(mlirDiagnosticGetSeverity(raw)) {
+        mlir_sys::MlirDiagnosticSeverity_MlirDiagnosticError => oven_report::Severity::Error,
+        mlir_sys::MlirDiagnosticSeverity_MlirDiagnosticWarning => oven_report::Severity::Warning,
+        _ => oven_report::Severity::Remark,
+    };
+    let notes = (0..live!(mlirDiagnosticGetNumNotes(raw)))
+        // SAFETY: the index is below the count.
+        .map(|i| report_of(unsafe { mlir_sys::mlirDiagnosticGetNote(raw, i) }));
+    Report {
+        severity,
+        positions: Location::new(live!(mlirDiagnosticGetLocation(raw))).positions(),
+        message: collect_text(|sink, data| live!(mlirDiagnosticPrint(raw, sink, data))),
+        help: None,
+        notes: notes.collect(),
     }
 }

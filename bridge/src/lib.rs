@@ -20,7 +20,8 @@ pub mod plugin;
 mod tokens;
 mod tool;
 
-pub use diagnostic::{Diagnostic, Failed, Report, Severity, SourcePosition};
+pub use diagnostic::{Diagnostic, Failed};
 pub use extension::Extension;
 pub use extent::{MAX_HINTED_COPIES, MAX_SOURCE_BYTES};
+pub use oven_report::{Report, Severity, SourcePosition};
 pub use tool::{lsp_main, opt_main};

@@ -117,12 +117,10 @@ fn check(instance: &Request, declared: &Declaration, only: Option<&String>) -> R
 
 /// A Python kernel may not compile until an instance gives it values, so it is only listed.
 fn declarations(source: &Source, options: &Options) -> Result<Vec<Declaration>, Error> {
-    if let Kind::Python(file, imports) = &source.0 {
-        let import = |module: &str| imports.find(module);
-        let list = || oven_frontend::declarations(file.clone(), &import);
-        if let Some(declared) = workspace::with(list) {
-            return Ok(declared);
-        }
+    if let Kind::Python(python) = &source.0
+        && let Some(declared) = workspace::with(|| python.declarations())
+    {
+        return Ok(declared);
     }
     let kernels = crate::kernels(source, options)?.into_iter();
     Ok(kernels.map(|kernel| Declaration { name: kernel.name, constexprs: Vec::new() }).collect())

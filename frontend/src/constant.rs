@@ -35,7 +35,7 @@ impl Constant {
         Self::Float(value.to_bits())
     }
 
-    fn bounded(value: BigInt) -> Result<Self> {
+    pub(crate) fn bounded(value: BigInt) -> Result<Self> {
         if value.bits() > MAX_BITS { Err(too_large()) } else { Ok(Self::Int(value)) }
     }
 

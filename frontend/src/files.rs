@@ -1,23 +1,20 @@
 //! The parsed source, with the files that it imports.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use oven_bridge::SourcePosition;
-use ruff_python_ast::StmtFunctionDef;
+use oven_report::{Report, SourcePosition};
+use ruff_python_ast::{Expr, ExprStringLiteral, Stmt, StmtFunctionDef};
 use ruff_source_file::LineIndex;
 use ruff_text_size::{TextRange, TextSize};
 
 use crate::extent;
-use crate::fault::{Fault, Span};
-use crate::names::changes::Changes;
-use crate::names::globals::Globals;
-use crate::names::marks::Marks;
-use crate::names::top_level::{self, TopLevel};
-use crate::names::{self, vocabulary};
+use crate::fault::{Fault, Result, Span};
+use crate::modules::globals::Globals;
+use crate::modules::top_level::{self, TopLevel};
 use crate::object::FunctionId;
+use crate::snapshot::Excerpt;
 
 const MAX_BYTES: usize = 16 << 20;
 
@@ -28,8 +25,6 @@ pub struct SourceFile {
     pub name: String,
     /// Its text in UTF-8, without a byte order mark.
     pub bytes: Vec<u8>,
-    /// What to add to its line numbers, if it is an excerpt of the file with that name.
-    pub line_shift: i32,
 }
 
 pub(crate) struct File {
@@ -44,53 +39,37 @@ pub(crate) struct File {
     pub(crate) fault: Option<Fault>,
     source: SourceFile,
     lines: LineIndex,
+    /// What to add to its line numbers, if it is an excerpt of the file with that name.
+    line_shift: i32,
 }
 
-/// The file of each dotted name that is imported, if it is one of the user's.
-pub(crate) type Modules = HashMap<String, Option<usize>>;
-
-pub(crate) struct Files {
-    files: Vec<File>,
-    modules: Modules,
-    pub(crate) changes: Changes,
-    pub(crate) marks: Marks,
-}
+pub(crate) struct Files(pub(crate) Vec<File>);
 
 impl Files {
     pub(crate) const MAIN: usize = 0;
 
-    pub(crate) fn load(main: SourceFile, import: &dyn Fn(&str) -> Option<SourceFile>) -> Self {
-        let mut files = vec![File::parse(Self::MAIN, String::new(), main)];
-        let (mut modules, mut next) = (HashMap::new(), 0);
-        while let Some(file) = files.get(next) {
-            for module in file.globals.imports.clone() {
-                modules.entry(module).or_insert_with_key(|module| {
-                    let source = (!vocabulary::is_built_in(module)).then(|| import(module))??;
-                    files.push(File::parse(files.len(), module.clone(), source));
-                    Some(files.len() - 1)
-                });
-            }
-            next += 1;
-        }
-        let (changes, marks) = names::study_host_code(&files, &modules);
-        Self { files, modules, changes, marks }
+    /// One file for each function of a running program.
+    pub(crate) fn of_functions<'e>(
+        excerpts: impl IntoIterator<Item = &'e Excerpt>,
+    ) -> std::result::Result<Self, Vec<Report>> {
+        let files =
+            Self((0..).zip(excerpts).map(|(index, it)| File::of_function(index, it)).collect());
+        let faults = files.0.iter().filter_map(|file| files.describe(file.fault.clone()?));
+        let reports: Vec<_> = faults.collect();
+        if reports.is_empty() { Ok(files) } else { Err(reports) }
     }
 
     pub(crate) fn get(&self, file: usize) -> &File {
-        &self.files[file]
-    }
-
-    pub(crate) fn module(&self, name: &str) -> Option<usize> {
-        *self.modules.get(name)?
+        &self.0[file]
     }
 
     pub(crate) fn function(&self, id: FunctionId) -> &StmtFunctionDef {
-        let statement = &self.files[id.file].body[id.statement].syntax;
+        let statement = &self.0[id.file].body[id.statement].syntax;
         statement.as_function_def_stmt().expect("a FunctionId names a definition")
     }
 
     pub(crate) fn position(&self, span: Span) -> SourcePosition {
-        let file = &self.files[span.file];
+        let file = &self.0[span.file];
         let (line, column) = file.line_and_column(span.range.start());
         SourcePosition {
             file: file.name.to_string(),
@@ -100,13 +79,27 @@ impl Files {
         }
     }
 
+    pub(crate) fn describe(&self, fault: Fault) -> Option<Report> {
+        let details = fault.0?;
+        let at = |span, message| Report {
+            positions: vec![self.position(span)],
+            ..Report::error(message)
+        };
+        Some(Report {
+            positions: details.span.map(|span| self.position(span)).into_iter().collect(),
+            help: details.help,
+            notes: details.notes.into_iter().map(|(span, note)| at(span, note)).collect(),
+            ..Report::error(details.message)
+        })
+    }
+
     pub(crate) fn into_sources(self) -> Vec<SourceFile> {
-        self.files.into_iter().map(|file| file.source).collect()
+        self.0.into_iter().map(|file| file.source).collect()
     }
 }
 
 impl File {
-    fn parse(index: usize, module: String, source: SourceFile) -> Self {
+    pub(crate) fn parse(index: usize, module: String, source: SourceFile) -> Self {
         let at = |offset: usize| Span {
             file: index,
             range: TextRange::empty(TextSize::new(offset as u32)),
@@ -138,7 +131,32 @@ impl File {
         let (name, lines) = (source.name.as_str().into(), LineIndex::from_source_text(text));
         let is_package = source.name.ends_with("__init__.py") && !module.is_empty();
         let path = if is_package { format!("{module}.__init__") } else { module.clone() };
-        Self { name, globals: Globals::of(&body, &path), module, path, body, fault, source, lines }
+        let globals = Globals::of(&body, &path);
+        Self { name, globals, module, path, body, fault, source, lines, line_shift: 0 }
+    }
+
+    /// A file whose one statement is the excerpt's function. It has a fault if there is none.
+    fn of_function(index: usize, excerpt: &Excerpt) -> Self {
+        // An indented `def` parses only in a block, and its columns must stay.
+        let opening = if excerpt.text.starts_with(char::is_whitespace) { "if True:" } else { "" };
+        let bytes = format!("{opening}\n{}", excerpt.text).into();
+        let source = SourceFile { name: excerpt.file.clone(), bytes };
+        let mut file = Self::parse(index, String::new(), source);
+        file.line_shift = excerpt.line as i32 - 2;
+        let Some(Stmt::FunctionDef(function)) = file.body.pop().map(|last| last.syntax) else {
+            let start = Span {
+                file: index,
+                range: TextRange::empty(TextSize::of(opening) + TextSize::of('\n')),
+            };
+            file.fault
+                .get_or_insert(Fault::new("this is not a function that `def` has made").at(start));
+            return file;
+        };
+        if index != Files::MAIN {
+            file.module = format!("_oven_{index}_{}", function.name);
+        }
+        file.body = top_level::flatten([function.into()]);
+        file
     }
 
     pub(crate) fn text_at(&self, range: TextRange) -> Cow<'_, str> {
@@ -149,9 +167,17 @@ impl File {
     pub(crate) fn line_and_column(&self, offset: TextSize) -> (u32, u32) {
         let line = self.lines.line_index(offset);
         let start = self.lines.line_starts()[line.to_zero_indexed()];
-        (
-            (line.get() as u32).saturating_add_signed(self.source.line_shift),
-            u32::from(offset - start) + 1,
-        )
+        ((line.get() as u32).saturating_add_signed(self.line_shift), u32::from(offset - start) + 1)
     }
+}
+
+/// The expression in a quoted annotation.
+pub(crate) fn unquoted(quoted: &ExprStringLiteral) -> Result<Expr> {
+    let text = quoted.value.to_str().trim();
+    extent::check(text).map_err(|(message, _)| Fault::new(message))?;
+    let parsed = ruff_python_parser::parse_expression(text);
+    let parsed = parsed.map_err(|error| Fault::new(format!("invalid syntax: {}", error.error)))?;
+    let mut inner = parsed.into_expr();
+    ruff_python_ast::relocate::relocate_expr(&mut inner, quoted.range);
+    Ok(inner)
 }

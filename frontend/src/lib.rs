@@ -1,6 +1,7 @@
-//! Turns a Python file of kernels into a [`Program`], without running it.
+//! Turns kernels in Python into a [`Program`], without running them.
 //!
-//! - `names` finds what each name refers to.
+//! - `modules` studies a file and its imports, and a [`snapshot`] holds the objects of a running
+//!   program. Either tells `emit` what the names around a function mean.
 //! - `constant` folds expressions as Python does.
 //! - `typing` holds the rules of promotion, and of paths that join.
 //! - `precision` tells an `f32` that the user asked for from one that nobody did.
@@ -14,15 +15,23 @@ mod extent;
 mod fault;
 mod files;
 mod format_spec;
+mod modules;
 mod names;
 mod object;
 mod precision;
 mod sequence;
+pub mod snapshot;
 mod typing;
 mod widths;
 
-use oven_bridge::Report;
 use oven_dialect::builder::Program;
+use oven_report::Report;
+
+use emit::host::Live;
+use files::Files;
+use modules::Modules;
+use object::FunctionId;
+use snapshot::{Excerpt, Outline, Snapshot};
 
 pub use define::Define;
 pub use files::SourceFile;
@@ -67,9 +76,28 @@ pub fn compile(
     import: &dyn Fn(&str) -> Option<SourceFile>,
     options: &Options,
 ) -> Outcome {
-    let files = files::Files::load(source, import);
-    let (program, reports) = emit::program(&files, options);
+    let (files, modules) = Modules::load(source, import);
+    let (program, reports) = emit::program(&files, &modules, options);
     Outcome { program, reports, files: files.into_sources() }
+}
+
+/// Finds what a [`Snapshot`] must hold for a function, or why its text is no definition.
+pub fn outline(function: &Excerpt) -> Result<Outline, Vec<Report>> {
+    let files = Files::of_functions([function])?;
+    let id = FunctionId { file: Files::MAIN, statement: 0 };
+    Ok(Outline::of(files.get(id.file), files.function(id)))
+}
+
+/// Compiles a kernel of a running program.
+pub fn compile_snapshot(snapshot: &Snapshot, options: &Options) -> Outcome {
+    let sources = snapshot.functions.iter().map(|function| &function.source);
+    let (program, reports) = match Files::of_functions(sources) {
+        Ok(files) => emit::program(&files, &Live::new(snapshot), options),
+        Err(reports) => (Err(Refusal::Source), reports),
+    };
+    let files = snapshot.files.clone().into_iter();
+    let files = files.map(|(name, text)| SourceFile { name, bytes: text.into() });
+    Outcome { program, reports, files: files.collect() }
 }
 
 /// A kernel, as far as it is known before its `constexpr` parameters have values.
@@ -86,7 +114,8 @@ pub fn declarations(
     source: SourceFile,
     import: &dyn Fn(&str) -> Option<SourceFile>,
 ) -> Option<Vec<Declaration>> {
-    emit::declarations(&files::Files::load(source, import))
+    let (files, modules) = Modules::load(source, import);
+    emit::declarations(&files, &modules)
 }
 
 /// The refusal of a name that none of a file's kernels has.

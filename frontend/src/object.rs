@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use num_traits::ToPrimitive;
 use oven_dialect::builder::{DType, Number, Operand, Space, Type, Value};
@@ -11,6 +12,7 @@ use crate::fault::{Fault, Result};
 use crate::names::vocabulary::{Builtin, is_built_in};
 use crate::precision::Typed;
 use crate::sequence::Sequence;
+use crate::snapshot::Unusable;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Object {
@@ -32,8 +34,7 @@ pub(crate) enum Object {
     /// A module, by its dotted name.
     Module(Rc<str>),
     /// Something of the host's, by its dotted name. It may stand in an annotation, and nowhere else.
-    /// A line of advice may come before the name.
-    Foreign(Rc<str>),
+    Foreign(Rc<str>, Option<Arc<Unusable>>),
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -82,6 +83,10 @@ impl Object {
 
     pub(crate) fn bool(value: bool) -> Self {
         Self::Constant(Constant::Bool(value))
+    }
+
+    pub(crate) fn foreign(name: &str) -> Self {
+        Self::Foreign(name.into(), None)
     }
 
     pub(crate) fn as_sequence(&self) -> Option<&Sequence> {
@@ -207,10 +212,9 @@ impl Object {
 
     pub(crate) fn is_not(&self, expected: &str) -> Fault {
         match self {
-            Self::Foreign(text) if let Some((advice, name)) = text.split_once('\n') => {
-                Fault::new(format!("a kernel cannot use `{name}`")).help(advice)
-            }
-            Self::Foreign(name) => {
+            Self::Foreign(name, Some(why)) => Fault::new(format!("a kernel cannot use `{name}`"))
+                .help(format!("`{}` is {}; {}", why.name, why.kind, why.remedy)),
+            Self::Foreign(name, None) => {
                 let usable =
                     "`oven.language`, `math`, some built-ins, and .py files beside its own";
                 let help = match name.rsplit_once('.') {
@@ -239,7 +243,7 @@ impl fmt::Display for Object {
             Self::FloatVector(lanes) => write!(f, "the type {}", Type::Vector(DType::F32, *lanes)),
             Self::Function(_) | Self::Builtin(_) | Self::KernelMark(_) => f.write_str("a function"),
             Self::Module(name) => write!(f, "the module `{name}`"),
-            Self::Foreign(text) => write!(f, "`{}`", text.lines().last().unwrap_or_default()),
+            Self::Foreign(name, _) => write!(f, "`{name}`"),
         }
     }
 }

@@ -146,12 +146,12 @@ impl Pattern {
         }
     }
 
-    /// Whether it names no particular run-time value, and so outlasts a draft.
-    pub(crate) fn is_portable(&self) -> bool {
+    /// Whether it names no particular run-time value, and so outlasts a pass over a loop.
+    pub(crate) fn outlives_pass(&self) -> bool {
         match self {
             Self::Fixed(object) => object.is_compile_time(),
             Self::Varying(_) | Self::Aliased(_) => true,
-            Self::Tuple(_, items) => items.iter().all(Self::is_portable),
+            Self::Tuple(_, items) => items.iter().all(Self::outlives_pass),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Chooses the operations on unspelled floats that need 64 bits: those that a meeting with an `f64`
+//! Chooses the operations on unspelled floats that need 64 bits: those that a promotion to `f64`
 //! depends on. It slices the dependence graph of a kernel whose calls are expanded.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -15,20 +15,20 @@ pub(crate) const MAX_SIZE: usize = 8_000_000;
 
 /// An operation, a call or a join in one function.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Site {
+pub(crate) struct ProgramPoint {
     pub(crate) range: [TextSize; 2],
-    /// The turn of each unrolled loop around it.
-    pub(crate) turns: Vec<usize>,
+    /// The iteration of each unrolled loop around it.
+    pub(crate) iterations: Vec<usize>,
     /// Which of a join's variables it is.
     pub(crate) variable: Option<usize>,
 }
 
 /// What a value is, in a kernel that is compiled with all its unspelled floats in 64 bits.
 pub(crate) enum Mark {
-    /// An unspelled float that has the width of this site.
-    Unspelled(Site),
+    /// An unspelled float that has the width of this point.
+    Unspelled(ProgramPoint),
     /// An unspelled float, an integer or a bool that has just become an `f64`.
-    Meeting(Span),
+    Promotion(Span),
     /// An `f64` under the annotation `float`. What is computed from it keeps 64 bits.
     Annotated,
     /// An unspelled float that has just been given a narrow type.
@@ -38,7 +38,7 @@ pub(crate) enum Mark {
 }
 
 pub(crate) struct Call {
-    pub(crate) site: Site,
+    pub(crate) point: ProgramPoint,
     pub(crate) span: Span,
     pub(crate) callee: Rc<Trace>,
     pub(crate) arguments: Vec<Value>,
@@ -58,9 +58,9 @@ pub(crate) struct Trace {
 /// What needs 64 bits in one call of a function.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Plan {
-    pub(crate) sites: BTreeSet<Site>,
+    pub(crate) points: BTreeSet<ProgramPoint>,
     /// The numbers of its callees' plans, where they have any.
-    pub(crate) calls: BTreeMap<Site, usize>,
+    pub(crate) calls: BTreeMap<ProgramPoint, usize>,
 }
 
 pub(crate) enum Failure {
@@ -70,7 +70,7 @@ pub(crate) enum Failure {
         number: u32,
         place: Span,
         callers: Vec<Span>,
-        meeting: Span,
+        promotion: Span,
     },
 }
 
@@ -80,8 +80,8 @@ pub(crate) fn plan(kernel: &Trace, plans: &mut Vec<Plan>) -> Result<Option<usize
     let wide = graph.wide_nodes()?;
     let (mut own, mut numbers) = (vec![Plan::default(); graph.expansions.len()], HashMap::new());
     for (expansion, node, mark) in graph.marks() {
-        if let (Mark::Unspelled(site), true) = (mark, wide.contains_key(&node)) {
-            own[expansion].sites.insert(site.clone());
+        if let (Mark::Unspelled(point), true) = (mark, wide.contains_key(&node)) {
+            own[expansion].points.insert(point.clone());
         }
     }
     // Calls with the same plan share a specialisation.
@@ -95,7 +95,7 @@ pub(crate) fn plan(kernel: &Trace, plans: &mut Vec<Plan>) -> Result<Option<usize
             plans.len() - 1
         });
         let Some((caller, call)) = expansion.call else { return Ok(Some(number)) };
-        own[caller].calls.insert(call.site.clone(), number);
+        own[caller].calls.insert(call.point.clone(), number);
     }
     Ok(None)
 }
@@ -162,7 +162,7 @@ impl<'t> Graph<'t> {
 
     /// The nodes whose unspelled floats need 64 bits.
     fn wide_nodes(&self) -> Result<HashMap<usize, ()>, Failure> {
-        let (mut meetings, mut annotated, mut unspelled) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut promotions, mut annotated, mut unspelled) = (Vec::new(), Vec::new(), Vec::new());
         let (mut conversions, is_float) = (HashMap::new(), &self.is_float);
         for (_, node, mark) in self.marks() {
             match *mark {
@@ -170,18 +170,18 @@ impl<'t> Graph<'t> {
                 Mark::Annotated => annotated.push((node, ())),
                 _ => _ = conversions.insert(node, mark),
             }
-            if let Mark::Meeting(span) = *mark {
-                meetings.push((node, span));
+            if let Mark::Promotion(span) = *mark {
+                promotions.push((node, span));
             }
         }
         let is_narrowed =
-            |node| conversions.get(&node).is_some_and(|it| !matches!(it, Mark::Meeting(_)));
+            |node| conversions.get(&node).is_some_and(|it| !matches!(it, Mark::Promotion(_)));
         let is_spelled = |node| {
             conversions.get(&node).is_some_and(|it| !matches!(it, Mark::BesideParameter(..)))
         };
 
-        // The floats that a meeting is computed from, and what else is computed from those.
-        let flowing_in = reach(&self.inputs, meetings.clone(), |_, input| {
+        // The floats that a promotion is computed from, and what else is computed from those.
+        let flowing_in = reach(&self.inputs, promotions.clone(), |_, input| {
             is_float[input] && !is_narrowed(input)
         });
         let widened =
@@ -194,22 +194,22 @@ impl<'t> Graph<'t> {
             is_float[node] && !conversions.contains_key(&user)
         });
 
-        // A condition around a meeting counts if it tests what flows into one.
-        let guards = reach(&self.guards, meetings.clone(), |_, _| true);
+        // A condition around a promotion counts if it tests what flows into one.
+        let guards = reach(&self.guards, promotions.clone(), |_, _| true);
         let guards = guards.into_keys().filter(|node| derived.contains_key(node));
-        let roots = meetings.iter().map(|&(node, _)| node).chain(guards).chain(kept.into_keys());
+        let roots = promotions.iter().map(|&(node, _)| node).chain(guards).chain(kept.into_keys());
         let slice = reach(&self.inputs, roots.map(|node| (node, ())).collect(), |node, _| {
             !is_narrowed(node)
         });
         for (expansion, node, mark) in self.marks() {
             if let Mark::BesideParameter(place, number) = *mark
-                && let Some(&meeting) = derived.get(&node).filter(|_| slice.contains_key(&node))
+                && let Some(&promotion) = derived.get(&node).filter(|_| slice.contains_key(&node))
             {
                 let calls = std::iter::successors(self.expansions[expansion].call, |call| {
                     self.expansions[call.0].call
                 });
                 let callers = calls.map(|(_, call)| call.span).collect();
-                return Err(Failure::Parameter { number, place, callers, meeting });
+                return Err(Failure::Parameter { number, place, callers, promotion });
             }
         }
         Ok(slice)

@@ -3,31 +3,15 @@
 Write kernels with `oven.language`, and launch one as `kernel[grid, block](arguments)`.
 """
 
-from typing import Any
-
 from . import language
 from ._autotune import Autotuned, Config, autotune
 from ._compile import Compiled, compile
 from ._errors import CompilationError, KernelError, KernelWarning
 from ._kernel import Kernel
 from ._native import VERSION as __version__
+from .compiler import STAR_NAMES as _STAR_NAMES
 from .compiler import PythonToMLIRCompiler
-from .language import (
-    cos,
-    exp,
-    get_bdim_x,
-    get_bid_x,
-    get_bid_y,
-    get_tid_x,
-    get_tid_y,
-    load,
-    log,
-    sigmoid,
-    sin,
-    sqrt,
-    store,
-    tan,
-)
+from .compiler import top_level_name as __getattr__  # noqa: F401
 
 __all__ = [
     "Autotuned",
@@ -43,27 +27,4 @@ __all__ = [
     "compile",
     "language",
 ]
-# What `from oven import *` gives with `oven-language`.
-__all__ += [
-    "cos",
-    "exp",
-    "get_bdim_x",
-    "get_bid_x",
-    "get_bid_y",
-    "get_tid_x",
-    "get_tid_y",
-    "load",
-    "log",
-    "sigmoid",
-    "sin",
-    "sqrt",
-    "store",
-    "tan",
-]
-
-
-def __getattr__(name: str) -> Any:
-    """`oven-language` also has its vocabulary here, as in `oven.exp`."""
-    if name in language.__all__:
-        return getattr(language, name)
-    raise AttributeError(f"module 'oven' has no attribute '{name}'")
+__all__ += _STAR_NAMES

@@ -76,10 +76,10 @@ def _numpy_name(dtype: np.dtype[Any]) -> str:
     return dtype_name(dtype.name) if dtype.isnative else f"{dtype.name} with its bytes swapped"
 
 
-def _is_row_major(shape: Sequence[int], strides: Sequence[int] | None, unit: int) -> bool:
+def _is_row_major(shape: Sequence[int], strides: Sequence[int] | None, item_size: int) -> bool:
     if strides is None or 0 in shape:
         return True
-    steps = [unit * math.prod(shape[after:]) for after in range(1, len(shape) + 1)]
+    steps = [item_size * math.prod(shape[after:]) for after in range(1, len(shape) + 1)]
     return all(
         n == 1 or stride == step for n, stride, step in zip(shape, strides, steps, strict=True)
     )

@@ -62,7 +62,7 @@ class Autotuned(Decorated):
         if not tuner or tuner.source is not source:
             tuner = Tuner(self.kernel, self.configs, self.key)
             tuner.read_kernel()
-            # Threads that start together each get a source of their own, with the same text.
+            # Threads that start together each get a source of their own, with the same contents.
             if self._tuner and self._tuner.subject == tuner.subject:
                 tuner = self._tuner
             self._tuner, tuner.source = tuner, source

@@ -80,7 +80,7 @@ def compile(
         own = source._promises.block
         if shape and own is not None and _in_three_dimensions(own) != shape:
             raise ValueError(f"{source!r} fixes blocks of {own}, not {block}")
-        native = _native.in_default_mode(source._captured).source()
+        native = _native.Source.of_snapshot(_native.in_default_mode(source._snapshot)[0])
         fma, fast_math = fma and source._options.fma, fast_math or source._options.fast_math
         cache, line_info = cache and source._options.cache, line_info or source._options.line_info
     elif isinstance(source, str):

@@ -15,8 +15,9 @@ from ._capture import Capture
 from ._identity import Decorated, Definition, Promises, language_name
 from ._scalars import plain_number
 from ._scopes import remembered_locals
-from ._spelling import Guard
+from ._snapshot import Snapshot
 from ._unusable import excess
+from ._values import Guard
 
 
 class Slot(NamedTuple):
@@ -170,19 +171,18 @@ class Kernel(_native.Dispatcher, Decorated):
         """`_capture` will give it its slots."""
         return super().__new__(cls, name, [])
 
-    def _captured(self) -> Capture:
+    def _snapshot(self) -> tuple[Snapshot, Capture]:
         block, restrict, _ = self._promises
         shape = None if block is None else tuple(map(operator.index, np.ravel(block)))
-        options = f"block={shape}, restrict={bool(restrict)}"
-        return Capture(self._definition.function, options, self._is_silent)
+        capture = Capture(self._definition.function)
+        snapshot = Snapshot(capture.captured, capture.files, shape, bool(restrict), self._is_silent)
+        return snapshot, capture
 
     def _capture(self) -> tuple[_native.Source, list[Guard]]:
-        capture = self._captured()
+        snapshot, capture = self._snapshot()
         self._set_slots(slots_of(self._definition.function, self._promises))
-        return capture.source(), [
-            *capture.guards,
-            (self._definition, ["function"], (self._definition.function,)),
-        ]
+        own = self._definition, ["function"], (self._definition.function,)
+        return _native.Source.of_snapshot(snapshot), [*capture.guards, own]
 
     def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> _native.Instance:
         defines = [define(name, value) for name, value in values.items()]

@@ -29,7 +29,7 @@ class _Parcel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         owner = self._owner() if self._owner else None
-        read = Capture(owner, "").globals_read if owner else {}
+        read = Capture(owner).globals_read if owner else {}
         return _Parcel, (owner, [(it, origin_of(it), variables) for it, variables in read.items()])
 
 

@@ -62,10 +62,10 @@ def _scopes(text: str) -> list[tuple[int, int, set[str]]]:
     except SyntaxError:
         return []
     functions = (it for it in nodes if isinstance(it, ast.FunctionDef | ast.AsyncFunctionDef))
-    return [(it.lineno, it.end_lineno or it.lineno, own_names(it)) for it in functions]
+    return [(it.lineno, it.end_lineno or it.lineno, _own_names(it)) for it in functions]
 
 
-def own_names(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
+def _own_names(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
     """Its parameters, and the names that it assigns."""
     names = set()
     pending: list[ast.AST] = [function.args, *function.body]

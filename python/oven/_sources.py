@@ -11,7 +11,6 @@ from importlib.machinery import SourceFileLoader
 from typing import NamedTuple
 
 from ._errors import CompilationError
-from ._syntax import annotations_of
 
 _LINES, _AT_DEF, _TEXTS = "_oven_lines", "_oven_lines_at_def", "__oven_texts__"
 _CARRIED = "_oven_carried_lines"
@@ -61,8 +60,8 @@ def set_origin(function: types.FunctionType, origin: Origin) -> None:
     function.__dict__[_CARRIED] = origin
 
 
-def source_of(function: types.FunctionType) -> tuple[str, str, list[str], int]:
-    """The name and the text of the function's file, its own lines, and the number of the first."""
+def source_of(function: types.FunctionType) -> tuple[str, str, str, int]:
+    """The name and the text of the function's file, its own text, and the line of that."""
     _, file, whole, first = origin_of(function)
     if file.startswith("<timed "):
         raise CompilationError(
@@ -74,8 +73,7 @@ def source_of(function: types.FunctionType) -> tuple[str, str, list[str], int]:
             f"the source of {function.__qualname__} cannot be found; "
             "define it in a file or a notebook"
         )
-    lines = [line.rstrip("\r\n") for line in inspect.getblock(whole[first - 1 :])]
-    return file, "".join(whole), lines, first
+    return file, "".join(whole), "".join(inspect.getblock(whole[first - 1 :])), first
 
 
 def _find(function: types.FunctionType) -> tuple[list[str], int]:
@@ -127,7 +125,9 @@ def _essence(code: types.CodeType) -> object:
 
 def _has_annotations(function: types.FunctionType, syntax: ast.FunctionDef) -> bool:
     """They are no part of its code."""
-    written, live = annotations_of(syntax), function.__annotations__
+    parameters = [*syntax.args.posonlyargs, *syntax.args.args, *syntax.args.kwonlyargs]
+    pairs = [*((it.arg, it.annotation) for it in parameters), ("return", syntax.returns)]
+    written, live = {name: node for name, node in pairs if node}, function.__annotations__
     if written.keys() != live.keys():
         return False
     for name, node in written.items():

@@ -79,10 +79,11 @@ class Tuner:
 
     def read_kernel(self) -> None:
         """For the first launch, since the kernel may use names that are defined after it."""
-        kernel, capture = self._kernel, self._kernel._captured()
-        texts = [text for text, _, _ in capture.excerpts.values()]
-        specialised = sorted(kernel._promises.specialize)
-        self.subject = repr((texts, specialised, kernel._options, self._configs, self._keys.names))
+        kernel, (snapshot, capture) = self._kernel, self._kernel._snapshot()
+        # A function that has only moved keeps its winners.
+        functions = [function._replace(file="", line=0) for function in snapshot.functions]
+        options = snapshot.block, snapshot.restrict, sorted(kernel._promises.specialize)
+        self.subject = repr((functions, options, kernel._options, self._configs, self._keys.names))
         self._for_trials = kernel._silenced() if capture.has_prints else kernel
 
     def check(self, subscript: Any, positional: tuple[Any, ...], named: Arguments) -> None:
@@ -97,7 +98,7 @@ class Tuner:
         launch, given = self._accept(subscript, positional, named)
         candidates, winners = self._configs, self.best
         if not (key := self._keys.at_a_glance(given)) or key not in winners:
-            _, (device, _, deciding, arrays) = next(self._sites(launch, given, candidates))
+            _, (device, _, deciding, arrays) = next(self._devices(launch, given, candidates))
             key = self._keys.of_accepted(given, device, deciding, arrays)
         while True:
             config = winners.get(key)
@@ -166,14 +167,14 @@ class Tuner:
         launcher = kernel[grid, block, shared_bytes]
         return launcher._configured(config.block, config.shared_bytes, is_grid)
 
-    def _sites(
+    def _devices(
         self, launch: Launch, given: Arguments, configs: Sequence[Config]
     ) -> Iterator[tuple[Config, tuple[str, str, str | None, list[str]]]]:
-        def site(config: Config) -> Any:
+        def device(config: Config) -> Any:
             launcher = self._launcher(self._kernel, launch, given, config)
             return launcher._device(**given, **config.arguments)
 
-        return _usable(configs, site)
+        return _usable(configs, device)
 
     def _choose(
         self,
@@ -187,7 +188,7 @@ class Tuner:
         with self._turns.setdefault((os.getpid(), key), threading.RLock()):
             if (winner := winners.get(key)) and winner in candidates:
                 return winner
-            models = {config: site[1] for config, site in self._sites(launch, given, candidates)}
+            models = {config: it[1] for config, it in self._devices(launch, given, candidates)}
             fitting, is_cached = list(models), self._kernel._options.cache
             record = repr(("autotune", self.subject, fitting, models[fitting[0]], key[1:])).encode()
             if remembered := is_cached and _native.cache_get(record):

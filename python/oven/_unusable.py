@@ -7,6 +7,7 @@ import types
 import numpy as np
 
 from ._identity import is_library
+from ._snapshot import Unusable
 
 _USABLE = "a kernel can use numbers, types, tuples, lists, and functions that `def` has made"
 _MAX_BITS, _MAX_ITEMS, _MAX_DEPTH = 4096, 100_000, 64
@@ -16,15 +17,12 @@ MISSING = object()
 """In place of the value of a name or an attribute that has none."""
 
 
-def unusable(name: str, value: object) -> str:
-    """An expression that is an error only where the compiled part of a kernel uses it."""
-    what, remedy = _describe(value)
-    text = f"`{name}` is {what}; {remedy}\n{name}"
-    return f"_oven_unusable({text!r})"
+def unusable(name: str, value: object) -> Unusable:
+    return Unusable(name, *_describe(value))
 
 
 def excess(value: object) -> str | None:
-    """The compiler's limit that the value is over. Writing such a value out could take for ever."""
+    """The compiler's limit that the value is over. Converting such a value could take for ever."""
     level, items = [value], 0
     for _ in range(_MAX_DEPTH + 1):
         if any(isinstance(it, int) and it.bit_length() > _MAX_BITS for it in level):

@@ -5,8 +5,9 @@ import contextlib
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
-from . import _native
+from . import _native, language
 from ._errors import CompilationError
 from ._kernel import Settings
 
@@ -17,7 +18,18 @@ __all__ = [
     "compile_python_string",
 ]
 
+STAR_NAMES = ["cos", "exp", "load", "log", "sigmoid", "sin", "sqrt", "store", "tan"]
+"""What `from oven import *` gives of the language."""
+STAR_NAMES += ["get_bdim_x", "get_bid_x", "get_bid_y", "get_tid_x", "get_tid_y"]
+
 _Path = str | os.PathLike[str]
+
+
+def top_level_name(name: str) -> Any:
+    """The language's names are also those of the package, as in `oven.exp`."""
+    if name in language.__all__:
+        return getattr(language, name)
+    raise AttributeError(f"module 'oven' has no attribute '{name}'")
 
 
 def _require_python(text: str, filename: str) -> None:

@@ -1,10 +1,8 @@
 //! Sources, and compiling them without a launch.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use oven::{Cache, Define, Emit, Excerpt, Options, Target};
+use oven::{Cache, Define, Emit, Options, Target};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -55,20 +53,9 @@ impl Source {
         Ok(Self(oven::Source::read(path)?))
     }
 
-    /// Each is a module's name, its text, the name of its file, and the shift of its lines.
     #[staticmethod]
-    fn of_excerpts(
-        excerpts: Vec<(String, String, String, i32)>,
-        files: HashMap<String, String>,
-    ) -> PyResult<Self> {
-        let files: HashMap<_, Arc<str>> =
-            files.into_iter().map(|(name, text)| (name, text.into())).collect();
-        let mut excerpts = excerpts.into_iter().map(|(module, text, file, line_shift)| {
-            let file_text = files.get(&file).cloned().unwrap_or_default();
-            Excerpt { module, text, file, file_text, line_shift }
-        });
-        let first = excerpts.next().ok_or_else(|| PyValueError::new_err("there is no excerpt"))?;
-        Ok(Self(oven::Source::excerpts(first, excerpts)))
+    fn of_snapshot(snapshot: crate::snapshot::Snapshot<'_>) -> PyResult<Self> {
+        Ok(Self(snapshot.convert()?.into()))
     }
 
     /// Without `emit`, gives what the target loads. Returns the output's kind and its bytes.

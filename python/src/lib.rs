@@ -6,6 +6,7 @@ mod compiling;
 mod diagnostics;
 mod instance;
 mod launch;
+mod snapshot;
 
 use pyo3::prelude::*;
 
@@ -23,6 +24,7 @@ mod _native {
         launch::{
             call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack, host::in_default_mode,
         },
+        snapshot::outline,
     };
 
     #[pymodule_export]

@@ -85,7 +85,8 @@ impl Context {
 unsafe extern "C" fn collect(diagnostic: MlirDiagnostic, sink: *mut c_void) -> MlirLogicalResult {
     // SAFETY: `Context::new` passes its list of reports.
     let reports = unsafe { &*sink.cast::<RefCell<Vec<Report>>>() };
-    let handled = ffi::contain_panic(|| reports.borrow_mut().push(Report::copy_of(diagnostic)));
+    let handled =
+        ffi::contain_panic(|| reports.borrow_mut().push(crate::diagnostic::report_of(diagnostic)));
     MlirLogicalResult { value: handled.is_ok().into() }
 }
 

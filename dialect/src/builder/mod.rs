@@ -54,6 +54,7 @@ pub use dependences::Dependences;
 pub use error::{Error, Result};
 pub use math::Math;
 pub use number::Number;
+pub use oven_bridge::MAX_HINTED_COPIES;
 pub use program::{Function, Program};
 pub use recorder::{Builder, Place};
 pub use tiles::{Product, Window};

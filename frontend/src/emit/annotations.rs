@@ -4,13 +4,14 @@ use std::slice;
 
 use oven_dialect::builder::{DType, Operand, Type};
 use ruff_python_ast::name::Name;
-use ruff_python_ast::{Expr, ExprStringLiteral, ExprSubscript};
+use ruff_python_ast::{Expr, ExprSubscript};
 
+use super::host::Query;
 use super::paths::Binding;
 use super::{Frame, Session};
-use crate::extent;
-use crate::fault::{Fault, Result, refuse};
-use crate::names::globals::END_OF_FILE;
+use crate::fault::{Result, refuse};
+use crate::files::unquoted;
+use crate::modules::globals::END_OF_FILE;
 use crate::names::vocabulary::{Builtin, conversion_to};
 use crate::object::{FunctionId, Object};
 use crate::precision::{Origin, Typed};
@@ -18,16 +19,6 @@ use crate::typing::own_type;
 
 /// The `constexpr` parameters so far, which are the only ones that an annotation can name.
 pub(super) type Constexprs = Vec<(Name, Binding)>;
-
-fn unquoted(quoted: &ExprStringLiteral) -> Result<Expr> {
-    let text = quoted.value.to_str().trim();
-    extent::check(text).map_err(|(message, _)| Fault::new(message))?;
-    let parsed = ruff_python_parser::parse_expression(text);
-    let parsed = parsed.map_err(|error| Fault::new(format!("invalid syntax: {}", error.error)))?;
-    let mut inner = parsed.into_expr();
-    ruff_python_ast::relocate::relocate_expr(&mut inner, quoted.range);
-    Ok(inner)
-}
 
 fn has_inner_quotes(generic: &ExprSubscript) -> bool {
     match &*generic.slice {
@@ -56,12 +47,16 @@ impl Session<'_> {
     pub(super) fn signature_annotation(
         &mut self,
         id: FunctionId,
+        parameter: &str,
         annotation: &Expr,
         constexprs: &Constexprs,
     ) -> Result<Object> {
         self.during(id.file, id.statement, |frame| {
             frame.bindings.extend(constexprs.iter().cloned());
-            frame.located(annotation, |frame| frame.annotation(annotation))
+            frame.located(annotation, |frame| {
+                let known = frame.resolve(Query::Annotation(parameter))?;
+                known.map_or_else(|| frame.annotation(annotation), Ok)
+            })
         })
     }
 }
@@ -69,10 +64,10 @@ impl Session<'_> {
 impl Frame<'_, '_> {
     /// What an annotation names. One that only a type checker understands is foreign.
     pub(super) fn annotation(&mut self, annotation: &Expr) -> Result<Object> {
-        let horizon = self.horizon;
+        let visible = self.visible;
         let is_postponed = self.session.files.get(self.file).globals.postpones_annotations;
         if is_postponed || annotation.is_string_literal_expr() {
-            self.horizon = END_OF_FILE;
+            self.visible = END_OF_FILE;
         }
         let kind = match annotation {
             Expr::StringLiteral(quoted) => {
@@ -80,15 +75,15 @@ impl Frame<'_, '_> {
                 let inner = unquoted(quoted).map_err(|fault| fault.at(self.span(quoted)));
                 inner.and_then(|inner| self.annotation(&inner))
             }
-            Expr::BinOp(_) => Ok(Object::Foreign("a union of types".into())),
+            Expr::BinOp(_) => Ok(Object::foreign("a union of types")),
             Expr::Subscript(generic) if has_inner_quotes(generic) => {
-                self.horizon = END_OF_FILE;
+                self.visible = END_OF_FILE;
                 self.charge_items(generic.range.len().into());
                 self.expression(&without_inner_quotes(generic.clone()).into())
             }
             _ => self.expression(annotation),
         };
-        self.horizon = horizon;
+        self.visible = visible;
         kind
     }
 

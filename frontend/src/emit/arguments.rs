@@ -35,7 +35,9 @@ impl Frame<'_, '_> {
         for expression in &syntax.args {
             let span = self.span(expression);
             positional.extend(
-                self.spread(expression)?.into_iter().map(|object| Argument { object, span }),
+                self.unpack_starred(expression)?
+                    .into_iter()
+                    .map(|object| Argument { object, span }),
             );
         }
         let keywords = syntax.keywords.iter().map(|keyword| match &keyword.arg {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use oven_bridge::Report;
+use oven_report::Report;
 use ruff_text_size::Ranged;
 
 use super::Frame;

@@ -109,9 +109,6 @@ impl Frame<'_, '_> {
             }
             Builtin::Kernel => Object::KernelMark(kernel_options(self, arguments)?),
             Builtin::Device => arguments.exactly([]).map(|[]| Object::Builtin(builtin))?,
-            Builtin::Unusable => {
-                Object::Foreign(arguments.exactly(["text"])?[0].object.text("a text")?)
-            }
             Builtin::Constexpr | Builtin::Autotune | Builtin::Print | Builtin::Mma => {
                 refuse!("a kernel cannot call this")
             }
@@ -146,7 +143,7 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn convert_number(&self, number: Operand, to: Typed) -> Result<Object> {
-        self.meet(number, to)?;
+        self.note_conversion(number, to)?;
         let value = self.b.convert(number, to.held().dtype())?;
         let value = to.tag(self.traced(number, value, to)?);
         Ok(if to.ty.lanes().is_some() { self.coerce(value.into(), to)? } else { value }.into())
@@ -312,6 +309,6 @@ fn static_range(frame: &Frame<'_, '_>, bounds: &[Argument]) -> Result<Object> {
         refuse!("unrolling {count} iterations is over the limit of {MAX_ITEMS}"; "use `range`");
     }
     frame.charge_items(count.max(0) as usize);
-    let items = (0..count).map(|turn| Object::integer(start + turn * step));
+    let items = (0..count).map(|iteration| Object::integer(start + iteration * step));
     Ok(Sequence::new(Kind::Other, items).into())
 }

@@ -8,6 +8,7 @@ use super::aliases::{aliased_in, mark_aliased, rename_tile, repeated, tiles_in};
 use super::annotations::Constexprs;
 use super::arguments::{Arguments, missing};
 use super::decorators::misplaced_mark;
+use super::host::Query;
 use super::indices::Negatives;
 use super::paths::Path;
 use super::specialisations::Specialisation;
@@ -24,6 +25,9 @@ impl Frame<'_, '_> {
         let callee = self.argument(&call.func)?;
         match callee.object {
             Object::Builtin(Builtin::Autotune) => return Ok(callee.object),
+            Object::Builtin(Builtin::Print) if self.session.host.is_silent() => {
+                return Ok(Object::NONE);
+            }
             Object::Builtin(Builtin::Print) => {
                 return self.print(&call.arguments).map(|()| Object::NONE);
             }
@@ -82,7 +86,7 @@ impl Frame<'_, '_> {
         if !negatives.is_empty() {
             specialisation = specialise(self, &negatives)?;
         }
-        self.note_meetings(specialisation.meetings);
+        self.note_conversions(specialisation.conversions);
         let results = self.b.call(&specialisation.function, &values)?;
         self.trace_call(&specialisation.trace, &values, &results);
         self.take_back(
@@ -138,12 +142,17 @@ impl Frame<'_, '_> {
             let (mut object, span) = match (argument, parameter.default()) {
                 (Some(argument), _) => (argument.object, argument.span),
                 (None, Some(default)) => {
-                    (self.default_value(id, default)?, self.span(self.current))
+                    (self.default_value(id, parameter.name(), default)?, self.span(self.current))
                 }
                 (None, None) => return Err(missing(parameter.name())),
             };
             if let Some(annotation) = parameter.annotation() {
-                let kind = self.session.signature_annotation(id, annotation, &constexprs)?;
+                let kind = self.session.signature_annotation(
+                    id,
+                    parameter.name(),
+                    annotation,
+                    &constexprs,
+                )?;
                 // A tile of the right type stays itself, for `ol.mma` to change.
                 let tile = object.as_tile().map(|tile| own_type(tile.into()).dtype());
                 if tile.is_none() || tile != kind.as_dtype() {
@@ -158,10 +167,16 @@ impl Frame<'_, '_> {
         Ok((objects, constexprs))
     }
 
-    pub(super) fn default_value(&mut self, id: FunctionId, default: &Expr) -> Result<Object> {
-        let portable =
-            self.session.at_top_level(id.file, id.statement, |frame| frame.expression(default))?;
-        self.adopt(portable)
+    pub(super) fn default_value(
+        &mut self,
+        id: FunctionId,
+        parameter: &str,
+        default: &Expr,
+    ) -> Result<Object> {
+        let folded = self.session.at_top_level(id.file, id.statement, |frame| {
+            frame.resolve(Query::Default(parameter))?.map_or_else(|| frame.expression(default), Ok)
+        })?;
+        self.materialise(folded)
     }
 
     /// Finds the function's variables, unless it is a generator.
@@ -192,8 +207,9 @@ impl Frame<'_, '_> {
         let (definition, b, mark) =
             (self.session.files.function(id), self.b, self.session.reports.len());
         let kind = definition.returns.as_deref();
-        let kind =
-            kind.map(|kind| self.session.signature_annotation(id, kind, constexprs)).transpose()?;
+        let kind = kind
+            .map(|kind| self.session.signature_annotation(id, "return", kind, constexprs))
+            .transpose()?;
         self.find_locals(definition)?;
         let start = b.place();
         b.labelled(|label| {

@@ -31,7 +31,7 @@ impl Frame<'_, '_> {
         let answer = |same: bool| Ok(Object::bool(same == (comparison == Comparison::Equal)));
         let is_singleton = |object: &Object| matches!(object, Object::Constant(Constant::Bool(_)));
         match (a, b) {
-            (Object::Foreign(_), _) | (_, Object::Foreign(_)) => {}
+            (Object::Foreign(..), _) | (_, Object::Foreign(..)) => {}
             _ if is_equality && (*a == Object::NONE || *b == Object::NONE) => {
                 return answer(a == b);
             }

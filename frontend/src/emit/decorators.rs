@@ -2,22 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use ruff_python_ast::Decorator;
-
 use super::arguments::Arguments;
 use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, KernelOptions, Object};
 
-/// Any so many fit the 4 KiB that every NVIDIA driver can pass to a kernel.
+/// Any so many fit the 4 KiB that every NVIDIA header can pass to a kernel.
 const MAX_PARAMETERS: usize = 512;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Mark {
-    Device,
-    Kernel,
-}
 
 pub(super) fn misplaced_mark() -> Fault {
     Fault::new("`ol.kernel` can only decorate a function at the top level of the file")
@@ -40,7 +32,7 @@ pub(super) fn kernel_options(frame: &Frame<'_, '_>, arguments: Arguments) -> Res
     })
 }
 
-fn block_shape(frame: &Frame<'_, '_>, block: &Object) -> Result<[u32; 3]> {
+pub(super) fn block_shape(frame: &Frame<'_, '_>, block: &Object) -> Result<[u32; 3]> {
     let mut shape = [1; 3];
     if !(1..=3).contains(&block.items().len()) {
         refuse!("a block has 1 to 3 dimensions");
@@ -52,36 +44,18 @@ fn block_shape(frame: &Frame<'_, '_>, block: &Object) -> Result<[u32; 3]> {
 }
 
 impl Session<'_> {
-    fn decorator(&mut self, id: FunctionId, decorator: &Decorator) -> Result<Object> {
-        self.during(id.file, id.statement, |frame| frame.expression(&decorator.expression))
-    }
-
-    /// A mark with an error counts as `@ol.kernel`, so that compiling the function reports it.
-    pub(super) fn mark(&mut self, id: FunctionId) -> Option<Mark> {
-        let files = self.files;
-        let marks = files.function(id).decorator_list.iter().filter_map(|decorator| {
-            match self.quietly(|session| session.decorator(id, decorator)) {
-                Ok(Object::Builtin(Builtin::Kernel) | Object::KernelMark(_)) => Some(Mark::Kernel),
-                Ok(Object::Builtin(Builtin::Device)) => Some(Mark::Device),
-                Ok(Object::Function(_) | Object::Builtin(Builtin::Autotune)) => None,
-                _ => files.marks.possible.contains(&decorator.range).then_some(Mark::Kernel),
-            }
-        });
-        marks.max()
-    }
-
     /// Refuses a function whose meaning is more than its body. Gives the options of its marks.
     pub(super) fn check_plain(&mut self, id: FunctionId) -> Result<Vec<(KernelOptions, Span)>> {
         let (definition, mut promises) = (self.files.function(id), Vec::new());
         let span = |range| Span { file: id.file, range };
         let refusal = |range, message: &str| Err(Fault::new(message).at(span(range)));
-        for decorator in &definition.decorator_list {
-            match self.decorator(id, decorator)? {
-                Object::KernelMark(options) => promises.push((options, span(decorator.range))),
+        for (decorator, place) in self.host.decorators(self, id) {
+            match decorator? {
+                Object::KernelMark(options) => promises.push((options, place)),
                 Object::Builtin(Builtin::Kernel | Builtin::Device | Builtin::Autotune) => {}
                 _ => {
                     return refusal(
-                        decorator.range,
+                        place.range,
                         "device code takes only `@ol.kernel` and `@ol.device`",
                     );
                 }

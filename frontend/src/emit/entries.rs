@@ -1,16 +1,15 @@
 //! Compiles the kernels and the exported functions.
 
-use oven_bridge::Report;
 use oven_dialect::builder::{Builder, DType, Function, Program, Value};
+use oven_report::Report;
 use ruff_python_ast::{Expr, ParameterWithDefault, Stmt};
 use ruff_text_size::Ranged;
 
 use super::annotations::Constexprs;
-use super::kernels::Role;
 use super::precision::Version;
 use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
-use crate::names::globals::END_OF_FILE;
+use crate::modules::globals::END_OF_FILE;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, KernelOptions, Object};
 use crate::precision::{Origin, Typed};
@@ -19,9 +18,15 @@ use crate::{Declaration, Refusal};
 
 const CONSTEXPR: Object = Object::Builtin(Builtin::Constexpr);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Kernel,
+    Export,
+}
+
 impl Session<'_> {
     pub(super) fn entries(&mut self) -> std::result::Result<Program, Refusal> {
-        let (mut entries, has_marks) = self.find_entries();
+        let (mut entries, has_marks) = self.host.entries(self);
         if self.failed_since(0) {
             return Err(Refusal::Source);
         }
@@ -45,7 +50,7 @@ impl Session<'_> {
     }
 
     pub(super) fn declarations(&mut self) -> Option<Vec<Declaration>> {
-        let (entries, _) = self.find_entries();
+        let (entries, _) = self.host.entries(self);
         if self.failed_since(0) {
             return None;
         }
@@ -59,10 +64,10 @@ impl Session<'_> {
         Some(entries.into_iter().filter(|(_, role)| *role == Role::Kernel).map(declare).collect())
     }
 
-    fn is_constexpr(&mut self, id: FunctionId, parameter: &str) -> bool {
-        let parameter = self.files.function(id).parameters.find(parameter);
+    fn is_constexpr(&mut self, id: FunctionId, name: &str) -> bool {
+        let parameter = self.files.function(id).parameters.find(name);
         parameter.and_then(|parameter| parameter.annotation()).is_some_and(|annotation| {
-            self.signature_annotation(id, annotation, &Constexprs::new()) == Ok(CONSTEXPR)
+            self.signature_annotation(id, name, annotation, &Constexprs::new()) == Ok(CONSTEXPR)
         })
     }
 
@@ -130,7 +135,9 @@ impl Session<'_> {
         let (mut frame, mut constexprs) = (self.frame(&b, id.file, END_OF_FILE), Constexprs::new());
         for parameter in definition.parameters.iter_non_variadic_params() {
             let kind = parameter.annotation();
-            let kind = kind.map(|kind| frame.session.signature_annotation(id, kind, &constexprs));
+            let kind = kind.map(|kind| {
+                frame.session.signature_annotation(id, parameter.name(), kind, &constexprs)
+            });
             let is_constexpr = kind == Some(Ok(CONSTEXPR));
             let object = frame.located(&parameter.parameter, |frame| {
                 frame.entry_parameter(id, parameter, kind.transpose()?)
@@ -147,12 +154,12 @@ impl Session<'_> {
                 frame.function_body(id, &constexprs).and_then(|result| frame.exported(&result))
             }
         };
-        let (meetings, trace) = (frame.meetings.get(), frame.trace.take());
+        let (conversions, trace) = (frame.conversions.get(), frame.trace.take());
         if self.failed_since(mark) && results.is_ok() {
             return Err(Fault::REPORTED);
         }
         let function = b.finish(&results?)?;
-        Ok(Version { trace: self.finish_trace(trace, &function), function, meetings })
+        Ok(Version { trace: self.finish_trace(trace, &function), function, conversions })
     }
 
     pub(super) fn positioned(&self, b: Builder, id: FunctionId) -> Builder {
@@ -188,7 +195,7 @@ impl Frame<'_, '_> {
                         Some(dtype) => self.unstored(self.convert(&object, dtype.into())?),
                         None => Ok(object),
                     },
-                    (None, Some(default)) => self.default_value(id, default),
+                    (None, Some(default)) => self.default_value(id, name, default),
                     (None, None) => {
                         refuse!("`{name}` needs a value at compile time"; "give it with `-D {name}=VALUE`")
                     }

@@ -2,6 +2,7 @@ use oven_dialect::builder::{DType, Type};
 use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
 
 use super::Frame;
+use super::host::Query;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
 use crate::object::{Object, is_table};
@@ -44,12 +45,15 @@ impl Frame<'_, '_> {
                 Constant::Str(literal.value.to_str().into()).into()
             }
             Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
-                let parts = elts.iter().map(|item| self.spread(item));
+                let parts = elts.iter().map(|item| self.unpack_starred(item));
                 let kind = if expression.is_list_expr() { Kind::List } else { Kind::Tuple };
                 Sequence::limited(kind, parts.collect::<Result<Vec<_>>>()?.into_iter().flatten())?
                     .into()
             }
-            Expr::Attribute(attribute) => self.attribute(attribute)?,
+            Expr::Attribute(attribute) => match self.resolve(Query::Attribute(expression))? {
+                Some(object) => object,
+                None => self.attribute(attribute)?,
+            },
             Expr::Subscript(subscript) => {
                 let item = self.item(subscript)?;
                 self.get_item(&item)?
@@ -87,7 +91,7 @@ impl Frame<'_, '_> {
     }
 
     /// The items of `*expression`, or any other expression as the only item.
-    pub(super) fn spread(&mut self, expression: &Expr) -> Result<Vec<Object>> {
+    pub(super) fn unpack_starred(&mut self, expression: &Expr) -> Result<Vec<Object>> {
         match expression {
             Expr::Starred(starred) => {
                 self.argument(&starred.value)?.apply(|object| self.iterate(object))
@@ -124,7 +128,9 @@ impl Frame<'_, '_> {
         let dtype = owner.as_memory().map(Typed::of).or(number);
         match (&owner, dtype) {
             (Object::Module(module), _) => self.attribute_of_module(module, name),
-            (Object::Foreign(owner), _) => Ok(Object::Foreign(format!("{owner}.{name}").into())),
+            (Object::Foreign(owner, why), _) => {
+                Ok(Object::Foreign(format!("{owner}.{name}").into(), why.clone()))
+            }
             (_, Some(ty)) if name == "dtype" => Ok(ty.dtype_object()),
             _ => refuse!("{owner} has no attribute `{name}`"),
         }

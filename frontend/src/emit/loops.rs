@@ -1,12 +1,11 @@
 //! `while` and `for`.
 
-use oven_bridge::MAX_HINTED_COPIES;
-use oven_dialect::builder::{Label, Range};
+use oven_dialect::builder::{Label, MAX_HINTED_COPIES, Range};
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, Stmt, StmtFor, StmtWhile};
 
 use super::arguments::{Argument, Arguments};
-use super::drafts::Driver;
+use super::fixpoint::Header;
 use super::paths::{Path, Unreadable};
 use super::statements::CONTINUE;
 use super::{Frame, LoopTargets};
@@ -26,7 +25,7 @@ enum Iterable {
 impl Frame<'_, '_> {
     pub(super) fn while_statement(&mut self, statement: &Stmt, syntax: &StmtWhile) -> Result<bool> {
         self.looping(statement, &syntax.orelse, |frame, names, exit| {
-            frame.settle(&Driver::While(&syntax.test), &syntax.body, names, exit)
+            frame.loop_to_fixpoint(&Header::While(&syntax.test), &syntax.body, names, exit)
         })
     }
 
@@ -35,8 +34,12 @@ impl Frame<'_, '_> {
         self.looping(statement, &syntax.orelse, |frame, names, exit| match iterable {
             Ok(Iterable::Range(range, copies)) => {
                 frame.hinted_copies *= copies;
-                let outcome =
-                    frame.settle(&Driver::Range(&syntax.target, &range), &syntax.body, names, exit);
+                let outcome = frame.loop_to_fixpoint(
+                    &Header::Range(&syntax.target, &range),
+                    &syntax.body,
+                    names,
+                    exit,
+                );
                 frame.hinted_copies /= copies;
                 outcome
             }
@@ -79,8 +82,8 @@ impl Frame<'_, '_> {
         self.iteration(body, names, exit).err().unwrap_or(Fault::REPORTED)
     }
 
-    /// `break` and `return` end their turn, and set a flag that the later turns test. Were they to
-    /// leave the loop, each turn would nest inside the one before.
+    /// `break` and `return` end their iteration, and set a flag that the later ones test. Were they
+    /// to leave the loop, each iteration would nest inside the one before.
     fn unrolled(
         &mut self,
         syntax: &StmtFor,
@@ -92,9 +95,9 @@ impl Frame<'_, '_> {
         let [has_left, has_returned] = [b.variable(false)?, b.variable(false)?];
         let leave_if = |flag, label| b.if_then(b.get(flag)?, || b.leave(label)).map(drop);
         let (mut breaks, mut may_return, mut can_end) = (Vec::new(), false, true);
-        for (turn, item) in items.iter().enumerate() {
+        for (iteration, item) in items.iter().enumerate() {
             let (start, earlier_returns) = (b.place(), self.returns.len());
-            self.turns.push(turn);
+            self.iterations.push(iteration);
             let paths = b.labelled(|end| {
                 if may_return || !breaks.is_empty() {
                     leave_if(has_left, end)?;
@@ -106,7 +109,7 @@ impl Frame<'_, '_> {
                 })
             });
             self.return_label = return_label;
-            self.turns.pop();
+            self.iterations.pop();
 
             let [left, onward] = paths??;
             let returns = &self.returns[earlier_returns..];
@@ -182,7 +185,7 @@ impl Frame<'_, '_> {
             }))
         })?;
         if paths.is_err() {
-            // They may hold values of a draft that is gone.
+            // They may hold values of a pass that was discarded.
             let tiles =
                 names.iter().filter(|name| self.holds_tile(name)).cloned().collect::<Vec<_>>();
             self.restore(&tiles, std::iter::repeat(Err(Unreadable::Poisoned)));

@@ -65,12 +65,6 @@ impl Frame<'_, '_> {
         Ok(self.b.load_vector(pointer, offset, width, limit)?)
     }
 
-    /// Like `oven-language`, this takes a vector too.
-    pub(super) fn store(&self, arguments: Arguments) -> Result<()> {
-        let [value, pointer, offset] = arguments.exactly(["v", "p", "i"])?;
-        self.store_lanes(&value, [&pointer, &offset], None)
-    }
-
     pub(super) fn store_vector(&self, arguments: Arguments) -> Result<()> {
         let ([value, pointer, offset], [limit]) = arguments.take(["v", "p", "i"], ["limit"])?;
         value.apply(|value| {
@@ -79,7 +73,7 @@ impl Frame<'_, '_> {
         self.store_lanes(&value, [&pointer, &offset], self.limit(limit)?)
     }
 
-    fn store_lanes(
+    pub(super) fn store_lanes(
         &self,
         value: &Argument,
         [pointer, offset]: [&Argument; 2],

@@ -15,13 +15,13 @@ mod builtins;
 mod calls;
 mod collectives;
 mod comparisons;
+pub(crate) mod compat;
 mod decorators;
-mod drafts;
 mod entries;
 mod expressions;
-mod globals;
+mod fixpoint;
+pub(crate) mod host;
 mod indices;
-mod kernels;
 mod loops;
 mod memory;
 mod narrow_floats;
@@ -41,8 +41,8 @@ mod updates;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 
-use oven_bridge::{Report, SourcePosition};
 use oven_dialect::builder::{Builder, Label, Place, Program, Value};
+use oven_report::{Report, SourcePosition};
 use ruff_python_ast::name::Name;
 use ruff_text_size::{Ranged, TextRange};
 
@@ -52,19 +52,21 @@ use crate::object::{FunctionId, Object};
 use crate::sequence::Sequence;
 use crate::widths::{Plan, Trace};
 use crate::{Declaration, Options, Refusal};
+use host::Host;
 use paths::{Binding, Path};
 
 const MAX_REPORTS: usize = 20;
 
 /// The state of one compilation.
-struct Session<'p> {
+pub(crate) struct Session<'p> {
     files: &'p Files,
+    host: &'p dyn Host,
     options: &'p Options,
     reports: Vec<Report>,
     /// The functions being compiled, outermost first, each with the call that led to it.
     stack: Vec<(FunctionId, Option<Span>)>,
     specialisations: specialisations::Cache,
-    globals: globals::Cache,
+    globals: host::Cache,
     top_level: top_level::State,
     budget: budget::Budget,
     /// Those of the unspelled floats in the function being compiled.
@@ -75,25 +77,25 @@ struct Session<'p> {
 }
 
 /// The state of one function, or of one statement at the top level of a file.
-struct Frame<'s, 'p> {
+pub(crate) struct Frame<'s, 'p> {
     session: &'s mut Session<'p>,
     b: &'s Builder,
     file: usize,
     /// Globals are as they were before the top-level statement with this number.
-    horizon: usize,
+    visible: usize,
     /// The names that the function binds somewhere, and that so hide globals everywhere in it.
     locals: BTreeSet<Name>,
     bindings: HashMap<Name, Binding>,
     /// A `constexpr` parameter has no value, so a branch may be one that it would leave out.
     lacks_constexpr: bool,
     loops: Vec<LoopTargets>,
-    /// The turn of each unrolled loop around the current statement.
-    turns: Vec<usize>,
+    /// The iteration of each unrolled loop around the current statement.
+    iterations: Vec<usize>,
     /// The product of the `unroll` hints around the current statement.
     hinted_copies: u32,
     /// How much of what the builder has recorded is in the budget.
     charged_size: Cell<usize>,
-    earlier_drafts: drafts::Memory,
+    loop_solutions: fixpoint::Solutions,
     /// The function's start, where each of its tables is made once.
     prologue: Place,
     tables: HashMap<Sequence, Value>,
@@ -105,7 +107,7 @@ struct Frame<'s, 'p> {
     /// The expression that is all of the current statement's value. Only that call may change a tile.
     outermost: TextRange,
     updates: updates::Updates,
-    meetings: Cell<precision::Meetings>,
+    conversions: Cell<precision::Conversions>,
     trace: RefCell<Trace>,
     /// A helper's parameters that are signed integers.
     index_parameters: HashMap<Value, indices::Parameter>,
@@ -121,14 +123,15 @@ struct LoopTargets {
 }
 
 impl<'p> Session<'p> {
-    fn new(files: &'p Files, options: &'p Options) -> Self {
+    fn new(files: &'p Files, host: &'p dyn Host, options: &'p Options) -> Self {
         Self {
             files,
+            host,
             options,
             reports: Vec::new(),
             stack: Vec::new(),
             specialisations: specialisations::Cache::default(),
-            globals: globals::Cache::default(),
+            globals: host::Cache::default(),
             top_level: top_level::State::default(),
             budget: budget::Budget::default(),
             widths: precision::Widths::AsSpelled,
@@ -138,15 +141,16 @@ impl<'p> Session<'p> {
     }
 }
 
-pub(crate) fn declarations(files: &Files) -> Option<Vec<Declaration>> {
-    Session::new(files, &Options::default()).declarations()
+pub(crate) fn declarations(files: &Files, host: &dyn Host) -> Option<Vec<Declaration>> {
+    Session::new(files, host, &Options::default()).declarations()
 }
 
 pub(crate) fn program(
     files: &Files,
+    host: &dyn Host,
     options: &Options,
 ) -> (std::result::Result<Program, Refusal>, Vec<Report>) {
-    let mut session = Session::new(files, options);
+    let mut session = Session::new(files, host, options);
     let program = session.entries();
     let mut reports = distinct(session.reports);
     if let Some(last) = reports.get_mut(MAX_REPORTS - 1) {
@@ -177,26 +181,17 @@ impl<'p> Session<'p> {
     }
 
     fn describe(&self, fault: Fault) -> Option<Report> {
-        let details = fault.0?;
+        let mut report = self.files.describe(fault)?;
         self.budget.charge_report();
-        let at = |span, message| Report {
-            positions: vec![self.files.position(span)],
-            ..Report::error(message)
-        };
-        let own = details.span.map(|span| self.files.position(span));
-        Some(Report {
-            positions: own.into_iter().chain(self.callers()).collect(),
-            help: details.help,
-            notes: details.notes.into_iter().map(|(span, note)| at(span, note)).collect(),
-            ..Report::error(details.message)
-        })
+        report.positions.extend(self.callers());
+        Some(report)
     }
 
     fn report(&mut self, fault: Fault) {
         self.reports.extend(self.describe(fault));
     }
 
-    /// For what may turn out to be host code, whose errors are no concern of ours.
+    /// For what may iteration out to be host code, whose errors are no concern of ours.
     fn quietly<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.reports.len();
         let outcome = attempt(self);
@@ -209,20 +204,20 @@ impl<'p> Session<'p> {
         self.budget.overrun.is_some() || self.reports.len() > mark
     }
 
-    fn frame<'s>(&'s mut self, b: &'s Builder, file: usize, horizon: usize) -> Frame<'s, 'p> {
+    fn frame<'s>(&'s mut self, b: &'s Builder, file: usize, visible: usize) -> Frame<'s, 'p> {
         Frame {
             session: self,
             b,
             file,
-            horizon,
+            visible,
             locals: BTreeSet::new(),
             bindings: HashMap::new(),
             lacks_constexpr: false,
             loops: Vec::new(),
-            turns: Vec::new(),
+            iterations: Vec::new(),
             hinted_copies: 1,
             charged_size: Cell::new(0),
-            earlier_drafts: drafts::Memory::default(),
+            loop_solutions: fixpoint::Solutions::default(),
             prologue: b.place(),
             tables: HashMap::new(),
             return_label: None,
@@ -230,7 +225,7 @@ impl<'p> Session<'p> {
             lent: Vec::new(),
             outermost: TextRange::default(),
             updates: updates::Updates::default(),
-            meetings: Cell::default(),
+            conversions: Cell::default(),
             trace: RefCell::default(),
             index_parameters: HashMap::new(),
             current: TextRange::default(),

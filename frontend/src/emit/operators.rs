@@ -50,7 +50,7 @@ impl Frame<'_, '_> {
     /// An implicit conversion: a literal must fit, and a scalar broadcasts.
     pub(super) fn coerce(&self, number: Operand, to: impl Into<Typed>) -> Result<Value> {
         let to = to.into();
-        self.meet(number, to)?;
+        self.note_conversion(number, to)?;
         let ty = to.held();
         let mut value = match number {
             Operand::Literal(literal) => self.b.constant(ty, literal)?,
@@ -160,7 +160,7 @@ impl Frame<'_, '_> {
             operands.iter().map(|&operand| self.coerce(operand, to)).collect::<Result<Vec<_>>>()?;
         // The product is not used, but its literals must fit its type.
         for &factor in &values[..2] {
-            self.mark(factor, || Mark::Unspelled(self.site(product.range, None)));
+            self.mark(factor, || Mark::Unspelled(self.point(product.range, None)));
         }
         if subtracts {
             values[negated] = self.b.neg(values[negated])?;

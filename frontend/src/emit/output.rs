@@ -43,7 +43,7 @@ impl Frame<'_, '_> {
         let mut items = Vec::new();
         for argument in &arguments.args {
             if argument.is_starred_expr() {
-                let objects = self.spread(argument)?;
+                let objects = self.unpack_starred(argument)?;
                 items.extend(
                     objects.iter().map(|it| self.shown(it, "")).collect::<Result<Vec<_>>>()?,
                 );

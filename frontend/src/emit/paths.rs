@@ -173,7 +173,7 @@ impl Frame<'_, '_> {
     ) -> Result<Object> {
         let values = variables.iter().map(|&variable| {
             let value = self.b.get(variable)?;
-            self.mark(value, || Mark::Unspelled(self.site(self.current, Some(index))));
+            self.mark(value, || Mark::Unspelled(self.point(self.current, Some(index))));
             Ok(value)
         });
         Ok(pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()))

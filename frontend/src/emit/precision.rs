@@ -18,7 +18,7 @@ pub(super) enum Widths {
     AsSpelled,
     /// All have 64 bits, and leave a [`Trace`].
     Traced,
-    /// The sites of the plan with this number have 64 bits.
+    /// The points of the plan with this number have 64 bits.
     Planned(Option<usize>),
 }
 
@@ -32,13 +32,13 @@ impl Widths {
 /// One compilation of a kernel or an exported function.
 pub(super) struct Version {
     pub(super) function: Function,
-    pub(super) meetings: Meetings,
+    pub(super) conversions: Conversions,
     pub(super) trace: Trace,
 }
 
 /// What the conversions of a function and its helpers have shown.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Meetings {
+pub(super) struct Conversions {
     has_f32: bool,
     /// Another type has been converted to `f64`, or the annotation `float` has been given one.
     meets_f64: bool,
@@ -53,7 +53,7 @@ impl Session<'_> {
         let mark = self.reports.len();
         let narrow = compile(self);
         // An error, such as a literal too large for an `f32`, may come of the width.
-        if narrow.as_ref().is_ok_and(|it| !(it.meetings.has_f32 && it.meetings.meets_f64))
+        if narrow.as_ref().is_ok_and(|it| !(it.conversions.has_f32 && it.conversions.meets_f64))
             || self.budget.overrun.is_some()
         {
             return Ok(narrow?.function);
@@ -90,10 +90,11 @@ impl Session<'_> {
                     "finding the floats that meet an f64 takes over the limit of {MAX_SIZE} steps"
                 )
             }
-            Err(Failure::Parameter { number, place, callers, meeting }) => {
+            Err(Failure::Parameter { number, place, callers, promotion }) => {
                 let fault = self.parameter_meets(number, "a float that is computed in f64");
-                let fault =
-                    fault.at(place).note(meeting, "that float comes of one that meets an f64 here");
+                let fault = fault
+                    .at(place)
+                    .note(promotion, "that float comes of one that meets an f64 here");
                 if let Some(mut report) = self.describe(fault) {
                     report.positions.extend(callers.iter().map(|&call| self.files.position(call)));
                     self.reports.push(report);
@@ -123,12 +124,12 @@ impl Frame<'_, '_> {
     /// The origin of an unspelled float that the current node computes, or gives a variable of its join.
     pub(super) fn float(&self, variable: Option<usize>) -> Origin {
         let is_wide = |plan: usize| {
-            self.session.plans[plan].sites.contains(&self.site(self.current, variable))
+            self.session.plans[plan].points.contains(&self.point(self.current, variable))
         };
         match self.session.widths {
             // A constant of the top level is shared by all its uses.
             Widths::Planned(plan)
-                if self.session.top_level.moment.is_none() && !plan.is_some_and(is_wide) =>
+                if self.session.top_level.statement.is_none() && !plan.is_some_and(is_wide) =>
             {
                 Origin::Narrow
             }
@@ -139,13 +140,15 @@ impl Frame<'_, '_> {
     /// For the function that the current node calls.
     pub(super) fn callee_widths(&self) -> Widths {
         let Widths::Planned(Some(plan)) = self.session.widths else { return self.session.widths };
-        Widths::Planned(self.session.plans[plan].calls.get(&self.site(self.current, None)).copied())
+        Widths::Planned(
+            self.session.plans[plan].calls.get(&self.point(self.current, None)).copied(),
+        )
     }
 
     /// The type that the annotation `float` gives the number, which it never narrows.
     pub(super) fn annotated_float(&self, number: Operand, ty: Type) -> Typed {
         let meets_f64 = own_type(number).dtype() == DType::F64;
-        self.note_meetings(Meetings { has_f32: false, meets_f64 });
+        self.note_conversions(Conversions { has_f32: false, meets_f64 });
         self.typed(&[number], ty)
     }
 
@@ -164,23 +167,23 @@ impl Frame<'_, '_> {
     }
 
     /// Every conversion of a number passes here.
-    pub(super) fn meet(&self, number: Operand, to: Typed) -> Result<()> {
+    pub(super) fn note_conversion(&self, number: Operand, to: Typed) -> Result<()> {
         let dtype = to.ty.dtype();
-        let mut meetings = Meetings { has_f32: dtype == DType::F32, meets_f64: false };
+        let mut conversions = Conversions { has_f32: dtype == DType::F32, meets_f64: false };
         if let Operand::Value(value) = number {
             let Typed { ty, origin } = Typed::of(value);
             if let (Origin::Parameter(number), DType::F64) = (origin, dtype) {
                 return Err(self.session.parameter_meets(number, "an f64"));
             }
-            meetings.has_f32 |= ty.dtype() == DType::F32;
-            meetings.meets_f64 = dtype == DType::F64 && ty.dtype() != DType::F64;
+            conversions.has_f32 |= ty.dtype() == DType::F32;
+            conversions.meets_f64 = dtype == DType::F64 && ty.dtype() != DType::F64;
         }
-        self.note_meetings(meetings);
+        self.note_conversions(conversions);
         Ok(())
     }
 
-    pub(super) fn note_meetings(&self, new: Meetings) {
-        self.meetings.update(|old| Meetings {
+    pub(super) fn note_conversions(&self, new: Conversions) {
+        self.conversions.update(|old| Conversions {
             has_f32: old.has_f32 | new.has_f32,
             meets_f64: old.meets_f64 | new.meets_f64,
         });

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use oven_bridge::Report;
 use oven_dialect::builder::{Builder, Function};
+use oven_report::Report;
 
 use super::aliases::{mark_aliased, tile_objects, tiles_in};
 use super::annotations::Constexprs;
 use super::indices::Negatives;
-use super::precision::{Meetings, Widths};
-use super::top_level::Moment;
+use super::precision::{Conversions, Widths};
+use super::top_level::Statement;
 use super::{Session, distinct};
 use crate::fault::{Fault, Result, Span};
 use crate::names::locals::Uses;
@@ -28,18 +28,18 @@ pub(super) struct Specialisation {
     pub(super) changed: Vec<usize>,
     /// For each tile of the results, the first that is the same among the arguments' and those.
     pub(super) firsts: Vec<usize>,
-    pub(super) meetings: Meetings,
+    pub(super) conversions: Conversions,
     pub(super) trace: Rc<Trace>,
     /// The positions of the run-time arguments that index an array as they are.
     pub(super) indices: Vec<usize>,
 }
 
 /// Each attempt, with its reports as seen from inside the function. They are given again at every
-/// call, since those of the first may be withdrawn with a loop's draft.
+/// call, since those of the first may be withdrawn with a pass over a loop.
 #[derive(Default)]
 pub(super) struct Cache(HashMap<Key, (Option<Specialisation>, Vec<Report>)>);
 
-type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Moment>, Widths);
+type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Statement>, Widths);
 
 impl Session<'_> {
     pub(super) fn specialisation(
@@ -49,7 +49,7 @@ impl Session<'_> {
         negatives: &Negatives,
         constexprs: &Constexprs,
     ) -> Result<Specialisation> {
-        let key = (id, patterns.to_vec(), negatives.clone(), self.top_level.moment, self.widths);
+        let key = (id, patterns.to_vec(), negatives.clone(), self.top_level.statement, self.widths);
         if !self.specialisations.0.contains_key(&key) {
             let (mark, range) = (self.reports.len(), self.files.function(id).name.range);
             let outcome = self.specialise(id, patterns, negatives, constexprs);
@@ -78,8 +78,8 @@ impl Session<'_> {
     ) -> Result<Specialisation> {
         let definition = self.files.function(id);
         let b = self.positioned(Builder::function(&definition.name), id);
-        let horizon = self.top_level.horizon_in(id.file);
-        let mut frame = self.frame(&b, id.file, horizon);
+        let visible = self.top_level.visible_in(id.file);
+        let mut frame = self.frame(&b, id.file, visible);
         let (assigned, mut before) = (Uses::of(&definition.body).bound, Vec::new());
         let mut parameters = Vec::new();
         for (parameter, pattern) in definition.parameters.iter().zip(patterns) {
@@ -116,12 +116,12 @@ impl Session<'_> {
         let firsts = all[before.len()..].iter().map(first).collect();
         let results = Pattern::of(&object);
         let values = frame.flatten(&object, &results)?;
-        let (meetings, indices) = (frame.meetings.get(), frame.used_as_indices(&parameters));
+        let (conversions, indices) = (frame.conversions.get(), frame.used_as_indices(&parameters));
         let (updates, trace) = (frame.updates, frame.trace.into_inner());
         let function = b.finish(&values)?;
         updates.check(definition, &function)?;
         let trace =
             Rc::new(Trace { parameters, results: values, ..self.finish_trace(trace, &function) });
-        Ok(Specialisation { function, results, changed, firsts, meetings, trace, indices })
+        Ok(Specialisation { function, results, changed, firsts, conversions, trace, indices })
     }
 }

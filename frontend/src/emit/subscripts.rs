@@ -22,13 +22,13 @@ impl Frame<'_, '_> {
         let base = self.argument(&syntax.value)?;
         if syntax.slice.is_slice_expr()
             && base.object.as_memory().is_none()
-            && !matches!(base.object, Object::Foreign(_))
+            && !matches!(base.object, Object::Foreign(..))
         {
             let fault = Fault::new("a kernel cannot slice with `:`").at(self.span(&*syntax.slice));
             return Err(fault.help("write out the items, as in `(t[0], t[1])`"));
         }
         // The subscript of a host's type, as in `tuple[float, ...]`, is no concern of ours.
-        let index = if matches!(base.object, Object::Foreign(_)) {
+        let index = if matches!(base.object, Object::Foreign(..)) {
             base.clone()
         } else {
             self.argument(&syntax.slice)?
@@ -54,23 +54,27 @@ impl Frame<'_, '_> {
             &Object::Value(row) if is_table(row.ty()) => {
                 index.apply(|index| self.table_item(row, index))
             }
-            Object::Type(Type::Pointer(..)) => {
-                Ok(Object::Type(Type::pointer(index.apply(Object::dtype_argument)?)))
+            Object::Type(Type::Pointer(..)) | Object::Builtin(Builtin::VectorType) => {
+                index.apply(|index| self.subscripted_type(&base.object, index))
             }
-            Object::Builtin(Builtin::VectorType) => index.apply(|index| match index.items() {
-                [Object::FLOAT, lanes] => Ok(Object::FloatVector(self.fixed(lanes, "a width")?)),
-                [dtype, lanes] => Ok(Object::Type(Type::Vector(
-                    dtype.dtype_argument()?,
-                    self.fixed(lanes, "a width")?,
-                ))),
-                _ => refuse!("`ol.vec` takes a type and a width, as in `ol.vec[ol.f32, 4]`"),
-            }),
-            Object::Foreign(_) => Ok(base.object.clone()),
+            Object::Foreign(..) => Ok(base.object.clone()),
             _ => {
                 let (memory, indices) = self.access(base, index)?;
                 self.element_or_slice(memory, indices)
             }
         }
+    }
+
+    /// `ol.ptr[T]` or `ol.vec[T, N]`.
+    pub(super) fn subscripted_type(&self, generic: &Object, index: &Object) -> Result<Object> {
+        Ok(match (generic, index.items()) {
+            (Object::Type(_), _) => Object::Type(Type::pointer(index.dtype_argument()?)),
+            (_, [Object::FLOAT, lanes]) => Object::FloatVector(self.fixed(lanes, "a width")?),
+            (_, [dtype, lanes]) => {
+                Object::Type(Type::Vector(dtype.dtype_argument()?, self.fixed(lanes, "a width")?))
+            }
+            _ => refuse!("`ol.vec` takes a type and a width, as in `ol.vec[ol.f32, 4]`"),
+        })
     }
 
     /// What a fault calls the indexed object, if the source gives it a name.

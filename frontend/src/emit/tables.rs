@@ -101,7 +101,7 @@ impl Frame<'_, '_> {
         let ty = self.typed(&numbers, join_numbers(&numbers)?);
         match numbers.iter().map(|&number| self.known(number)).collect::<Option<Vec<_>>>() {
             Some(table) => {
-                numbers.iter().try_for_each(|&number| self.meet(number, ty))?;
+                numbers.iter().try_for_each(|&number| self.note_conversion(number, ty))?;
                 let dtype = ty.held().dtype();
                 let table =
                     ty.tag(self.b.at(self.prologue, || self.b.table(dtype, &shape, &table))?);

@@ -6,32 +6,34 @@ use oven_dialect::builder::{Builder, Number, Type, Value};
 use ruff_text_size::Ranged;
 
 use super::operators::Truth;
-use super::precision::Meetings;
+use super::precision::Conversions;
 use super::{Frame, Session};
 use crate::fault::{Result, Span, refuse};
-use crate::names::globals::END_OF_FILE;
+use crate::modules::globals::END_OF_FILE;
 use crate::object::Object;
 use crate::typing::Pattern;
 
 /// An object that belongs to no function. Its values, as from `ol.f32(1)`, are typed numbers.
 #[derive(Clone)]
-pub(super) struct Portable(Pattern, Vec<(Type, Number)>, Meetings);
+pub(super) struct Folded(Pattern, Vec<(Type, Number)>, Conversions);
 
 /// A file, and the number of a top-level statement in it.
-pub(super) type Moment = (usize, usize);
+pub(super) type Statement = (usize, usize);
 
 #[derive(Default)]
 pub(super) struct State {
     /// The statement being evaluated. A function that it calls sees the globals as they are then.
-    pub(super) moment: Option<Moment>,
+    pub(super) statement: Option<Statement>,
     /// The outcome of each `if` test; `None` if it is never reached.
-    tests: HashMap<Moment, std::result::Result<Option<bool>, Span>>,
+    tests: HashMap<Statement, std::result::Result<Option<bool>, Span>>,
 }
 
 impl State {
-    /// The horizon of a function of this file that is called now.
-    pub(super) fn horizon_in(&self, file: usize) -> usize {
-        self.moment.filter(|moment| moment.0 == file).map_or(END_OF_FILE, |moment| moment.1)
+    /// How many top-level statements a function of this file sees if it is called now.
+    pub(super) fn visible_in(&self, file: usize) -> usize {
+        self.statement
+            .filter(|statement| statement.0 == file)
+            .map_or(END_OF_FILE, |statement| statement.1)
     }
 }
 
@@ -43,9 +45,9 @@ impl Session<'_> {
         statement: usize,
         work: impl FnOnce(&mut Frame<'_, '_>) -> T,
     ) -> T {
-        let outer = self.top_level.moment.replace((file, statement));
+        let outer = self.top_level.statement.replace((file, statement));
         let outcome = work(&mut self.frame(&Builder::function("module"), file, statement));
-        self.top_level.moment = outer;
+        self.top_level.statement = outer;
         outcome
     }
 
@@ -55,13 +57,13 @@ impl Session<'_> {
         file: usize,
         statement: usize,
         evaluate: impl FnOnce(&mut Frame<'_, '_>) -> Result<Object>,
-    ) -> Result<Portable> {
+    ) -> Result<Folded> {
         self.during(file, statement, |frame| {
             let object = evaluate(frame)?;
             let pattern = Pattern::of(&object);
             let constant = |value: Value| Some((value.ty(), frame.b.as_constant(value)?));
             match frame.flatten(&object, &pattern)?.into_iter().map(constant).collect() {
-                Some(numbers) => Ok(Portable(pattern, numbers, frame.meetings.get())),
+                Some(numbers) => Ok(Folded(pattern, numbers, frame.conversions.get())),
                 None => refuse!("this is not a constant"; "compute it inside the kernel, or write out its value"),
             }
         })
@@ -100,8 +102,11 @@ impl Session<'_> {
 }
 
 impl Frame<'_, '_> {
-    pub(super) fn adopt(&self, Portable(pattern, numbers, meetings): Portable) -> Result<Object> {
-        self.note_meetings(meetings);
+    pub(super) fn materialise(
+        &self,
+        Folded(pattern, numbers, conversions): Folded,
+    ) -> Result<Object> {
+        self.note_conversions(conversions);
         let values = numbers.into_iter().map(|(ty, number)| Ok(self.b.constant(ty, number)?));
         Ok(pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()))
     }

@@ -11,11 +11,11 @@ use crate::fault::Result;
 use crate::object::Object;
 use crate::precision::{Origin, Typed};
 use crate::typing::own_type;
-use crate::widths::{Call, Mark, Site, Trace};
+use crate::widths::{Call, Mark, ProgramPoint, Trace};
 
 impl Session<'_> {
     fn is_tracing(&self) -> bool {
-        self.widths == Widths::Traced && self.top_level.moment.is_none()
+        self.widths == Widths::Traced && self.top_level.statement.is_none()
     }
 
     pub(super) fn finish_trace(&self, trace: Trace, function: &Function) -> Trace {
@@ -28,8 +28,12 @@ impl Session<'_> {
 }
 
 impl Frame<'_, '_> {
-    pub(super) fn site(&self, range: TextRange, variable: Option<usize>) -> Site {
-        Site { range: [range.start(), range.end()], turns: self.turns.clone(), variable }
+    pub(super) fn point(&self, range: TextRange, variable: Option<usize>) -> ProgramPoint {
+        ProgramPoint {
+            range: [range.start(), range.end()],
+            iterations: self.iterations.clone(),
+            variable,
+        }
     }
 
     pub(super) fn mark(&self, value: Value, mark: impl FnOnce() -> Mark) {
@@ -40,7 +44,7 @@ impl Frame<'_, '_> {
 
     /// The value has the width of the current node.
     pub(super) fn mark_unspelled(&self, value: Value) {
-        self.mark(value, || Mark::Unspelled(self.site(self.current, None)));
+        self.mark(value, || Mark::Unspelled(self.point(self.current, None)));
     }
 
     /// An annotation has made `held` of `given`.
@@ -63,9 +67,9 @@ impl Frame<'_, '_> {
             (self.typed(&[number], own_type(number)), b.as_constant(value).is_some());
         let has_own_width = from.ty.dtype().is_float() && from.origin != Origin::Python;
         let mark = match (from.origin, to.origin) {
-            (_, Origin::Python) => Mark::Unspelled(self.site(self.current, None)),
+            (_, Origin::Python) => Mark::Unspelled(self.point(self.current, None)),
             _ if is_constant => return Ok(value),
-            _ if to.ty.dtype() == DType::F64 && !has_own_width => Mark::Meeting(span),
+            _ if to.ty.dtype() == DType::F64 && !has_own_width => Mark::Promotion(span),
             (Origin::Python, Origin::Parameter(number)) => Mark::BesideParameter(span, number),
             (Origin::Python | Origin::Parameter(_), Origin::Spelled) => Mark::Rounded,
             _ => return Ok(value),
@@ -82,7 +86,7 @@ impl Frame<'_, '_> {
     pub(super) fn trace_call(&self, callee: &Rc<Trace>, arguments: &[Value], results: &[Value]) {
         if self.session.is_tracing() {
             self.trace.borrow_mut().calls.push(Call {
-                site: self.site(self.current, None),
+                point: self.point(self.current, None),
                 span: self.span(self.current),
                 callee: callee.clone(),
                 arguments: arguments.to_vec(),
@@ -96,7 +100,7 @@ impl Frame<'_, '_> {
         [trace.marks.len(), trace.calls.len()]
     }
 
-    /// Forgets a loop's draft.
+    /// Forgets a pass over a loop.
     pub(super) fn truncate_trace(&mut self, [marks, calls]: [usize; 2]) {
         let trace = self.trace.get_mut();
         trace.marks.truncate(marks);

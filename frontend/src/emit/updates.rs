@@ -22,7 +22,7 @@ pub(super) struct Updates {
     holders: BTreeSet<Name>,
     given: HashSet<Value>,
     /// For each variable and place, the values of which one must be needed. A statement is compiled
-    /// for each turn of an unrolled loop.
+    /// for each iteration of an unrolled loop.
     made: BTreeMap<(TextSize, Name), (Span, Vec<Value>)>,
     /// The names that have been compiled, by their places.
     reads: HashSet<TextRange>,
@@ -129,8 +129,8 @@ impl Frame<'_, '_> {
     /// The current statement changes a variable in place, as Python has it.
     pub(super) fn note_update(&mut self, name: &Name, old: Value, new: Value) {
         if has_lanes(old) && self.updates.holders.contains(name) {
-            // An unrolled loop may prepare for a next turn, even if it has only one.
-            let values = if self.turns.is_empty() { &[new][..] } else { &[old, new] };
+            // An unrolled loop may prepare for a next iteration, even if it has only one.
+            let values = if self.iterations.is_empty() { &[new][..] } else { &[old, new] };
             self.updates.add(name.clone(), self.span(self.current), values);
         }
     }

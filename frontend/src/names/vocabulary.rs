@@ -10,7 +10,7 @@ use crate::constant::Constant;
 use crate::object::Object;
 
 pub(crate) const LANGUAGE: &str = "oven.language";
-pub(crate) const FAST: &str = "oven.language.fast";
+const FAST: &str = "oven.language.fast";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Position {
@@ -76,8 +76,6 @@ pub(crate) enum Builtin {
     Constexpr,
     /// `oven.autotune`, which matters only to a launch from Python.
     Autotune,
-    /// How the Python package spells a value of the host's. It takes an `Object::Foreign`'s text.
-    Unusable,
     /// `ol.vec`, which a subscript makes a type.
     VectorType,
     Position(Position, Dimension),
@@ -290,11 +288,11 @@ fn language_members() -> Vec<(String, Member)> {
 }
 
 pub(crate) fn member(module: &str, name: &str) -> Option<Object> {
-    if (module, name) == ("oven", "autotune") {
-        return Some(Object::Builtin(Builtin::Autotune));
-    }
-    if (module, name) == ("oven", "_unusable") {
-        return Some(Object::Builtin(Builtin::Unusable));
+    match (module, name) {
+        ("oven", "autotune") => return Some(Object::Builtin(Builtin::Autotune)),
+        ("oven", "language") => return Some(Object::Module(LANGUAGE.into())),
+        (LANGUAGE, "fast") => return Some(Object::Module(FAST.into())),
+        _ => {}
     }
     Some(match members(module).iter().find(|(known, _)| known == name)?.1 {
         Member::Builtin(builtin) => Object::Builtin(builtin),
@@ -321,15 +319,11 @@ pub(crate) fn language(name: &str) -> Option<Object> {
 pub(crate) fn python(name: &str) -> Option<Object> {
     match PYTHON.iter().find(|(known, _)| *known == name) {
         Some(&(_, builtin)) => Some(Object::Builtin(builtin)),
-        // `oven-language` compiles files that leave out this import.
-        None if name == "ol" => Some(Object::Module(LANGUAGE.into())),
-        None => {
-            HOST_ONLY.split(' ').any(|known| known == name).then(|| Object::Foreign(name.into()))
-        }
+        None => HOST_ONLY.split(' ').any(|known| known == name).then(|| Object::foreign(name)),
     }
 }
 
-pub(crate) fn python_names() -> impl Iterator<Item = &'static str> {
+pub(crate) fn python_names<'n>() -> impl Iterator<Item = &'n str> {
     PYTHON.iter().map(|&(name, _)| name)
 }
 

@@ -1,10 +1,11 @@
-//! The types at a loop's head depend on its body, so the body is drafted until they settle.
+//! Type inference over a loop. The types at its head depend on its body, so the body is compiled in
+//! passes until they reach a fixed point.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use oven_bridge::Report;
 use oven_dialect::builder::{DType, Label, Range, Variable};
+use oven_report::Report;
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::TextRange;
@@ -19,9 +20,9 @@ use crate::object::Object;
 use crate::precision::Origin;
 use crate::typing::Pattern;
 
-const MAX_DRAFTS: usize = 32;
+const MAX_PASSES: usize = 32;
 
-pub(super) enum Driver<'a> {
+pub(super) enum Header<'a> {
     While(&'a Expr),
     Range(&'a Expr, &'a Range),
 }
@@ -30,38 +31,38 @@ pub(super) enum Driver<'a> {
 type Head = Vec<std::result::Result<Pattern, Unreadable>>;
 
 /// One compilation of a loop, for one assumed head.
-struct Draft {
+struct Pass {
     variables: Vec<Vec<Variable>>,
     /// The paths that break, and those that go round again.
     paths: [Vec<Path>; 2],
     can_end: bool,
 }
 
-/// How each loop fared in the last draft of the loops around it, by its place and their turns.
+/// How each loop fared in the last pass of the loops around it, by its place and their iterations.
 ///
-/// Trying that first keeps the drafts of nested loops from multiplying.
+/// Trying that first keeps the passes of nested loops from multiplying.
 #[derive(Default)]
-pub(super) struct Memory(HashMap<(TextRange, Vec<usize>), Precedent>);
+pub(super) struct Solutions(HashMap<(TextRange, Vec<usize>), Solution>);
 
-enum Precedent {
-    /// What each variable was on entry and at the head, if that outlasts a draft.
-    Settled(Vec<Option<[Pattern; 2]>>),
+enum Solution {
+    /// What each variable was on entry and at the head, if that outlasts a pass.
+    Converged(Vec<Option<[Pattern; 2]>>),
     Failed(Vec<Report>),
 }
 
-impl Precedent {
-    fn settled(entry: &[Binding], head: &Head) -> Self {
+impl Solution {
+    fn converged(entry: &[Binding], head: &Head) -> Self {
         let pair = |(binding, pattern): (&Binding, &std::result::Result<Pattern, _>)| {
-            let pattern = pattern.clone().ok().filter(Pattern::is_portable)?;
+            let pattern = pattern.clone().ok().filter(Pattern::outlives_pass)?;
             Some([Pattern::of(binding.as_ref().ok()?), pattern])
         };
-        Self::Settled(entry.iter().zip(head).map(pair).collect())
+        Self::Converged(entry.iter().zip(head).map(pair).collect())
     }
 
     fn head(&self, entry: &[Binding], float: Origin) -> Head {
         let guess = |(index, binding): (usize, &Binding)| match (self, binding) {
             (Self::Failed(_), _) => first_guess(binding).map(|pattern| pattern.widened(float)),
-            (Self::Settled(pairs), Ok(object))
+            (Self::Converged(pairs), Ok(object))
                 if let Some([before, settled]) = &pairs[index]
                     && *before == Pattern::of(object) =>
             {
@@ -74,49 +75,47 @@ impl Precedent {
 }
 
 impl Frame<'_, '_> {
-    pub(super) fn settle(
+    pub(super) fn loop_to_fixpoint(
         &mut self,
-        driver: &Driver<'_>,
+        header: &Header<'_>,
         body: &[Stmt],
         names: &[Name],
         exit: Label,
     ) -> Result<(Vec<Path>, bool)> {
         let (b, entry, place) = (self.b, self.snapshot(names), self.b.place());
-        let marks = (self.session.reports.len(), self.returns.len(), self.meetings.get());
-        let (key, float) = ((self.current, self.turns.clone()), self.session.widths.widest());
+        let marks = (self.session.reports.len(), self.returns.len(), self.conversions.get());
+        let (key, float) = ((self.current, self.iterations.clone()), self.session.widths.widest());
         let traced = self.trace_length();
         let fresh: Head = entry.iter().map(first_guess).collect();
-        let mut precedent =
-            self.earlier_drafts.0.remove(&key).filter(|it| it.head(&entry, float) != fresh);
-        let mut head =
-            precedent.as_ref().map_or_else(|| fresh.clone(), |it| it.head(&entry, float));
+        let mut previous =
+            self.loop_solutions.0.remove(&key).filter(|it| it.head(&entry, float) != fresh);
+        let mut head = previous.as_ref().map_or_else(|| fresh.clone(), |it| it.head(&entry, float));
         let mut first_errors: Option<Vec<Report>> = None;
-        for _ in 0..MAX_DRAFTS {
-            let draft = b.at(place, || Ok(self.draft(driver, body, names, exit, &entry, &head)))?;
-            let draft =
-                draft.map_err(|fault| self.session.report(fault.at(self.span(self.current))));
-            // A precedent holds at once or not at all, so that it never shapes the outcome.
+        for _ in 0..MAX_PASSES {
+            let pass = b.at(place, || Ok(self.pass(header, body, names, exit, &entry, &head)))?;
+            let pass = pass.map_err(|fault| self.session.report(fault.at(self.span(self.current))));
+            // A previous solution holds at once or not at all, so that it never shapes the outcome.
             head = match (
-                draft.ok().filter(|_| !self.session.failed_since(marks.0)),
-                precedent.take(),
+                pass.ok().filter(|_| !self.session.failed_since(marks.0)),
+                previous.take(),
             ) {
-                (Some(_), Some(Precedent::Failed(_))) => fresh.clone(),
-                (Some(draft), precedent) => {
-                    let next = self.next_head(&entry, &draft);
+                (Some(_), Some(Solution::Failed(_))) => fresh.clone(),
+                (Some(pass), previous) => {
+                    let next = self.next_head(&entry, &pass);
                     if next
                         .iter()
                         .zip(&head)
                         .all(|(new, old)| new.as_ref().ok() == old.as_ref().ok())
                     {
-                        self.earlier_drafts.0.insert(key, Precedent::settled(&entry, &next));
-                        return self.close(draft, names, &next);
+                        self.loop_solutions.0.insert(key, Solution::converged(&entry, &next));
+                        return self.close(pass, names, &next);
                     }
-                    if precedent.is_some() { fresh.clone() } else { next }
+                    if previous.is_some() { fresh.clone() } else { next }
                 }
-                (None, Some(Precedent::Failed(errors)))
+                (None, Some(Solution::Failed(errors)))
                     if self.keep_persistent_errors(marks.0, &errors) =>
                 {
-                    self.earlier_drafts.0.insert(key, Precedent::Failed(errors));
+                    self.loop_solutions.0.insert(key, Solution::Failed(errors));
                     return Err(Fault::REPORTED);
                 }
                 (None, Some(_)) => fresh.clone(),
@@ -132,7 +131,7 @@ impl Frame<'_, '_> {
                     {
                         self.keep_persistent_errors(marks.0, &first_errors.unwrap_or_default());
                         let errors = distinct(self.session.reports[marks.0..].to_vec());
-                        self.earlier_drafts.0.insert(key, Precedent::Failed(errors));
+                        self.loop_solutions.0.insert(key, Solution::Failed(errors));
                         return Err(Fault::REPORTED);
                     }
                     first_errors = Some(distinct(self.session.reports[marks.0..].to_vec()));
@@ -142,22 +141,22 @@ impl Frame<'_, '_> {
             b.clear(place)?;
             self.session.reports.truncate(marks.0);
             self.returns.truncate(marks.1);
-            self.meetings.set(marks.2);
+            self.conversions.set(marks.2);
             self.truncate_trace(traced);
         }
-        refuse!("the types of this loop's variables do not settle within the limit of {MAX_DRAFTS} passes"; "annotate or convert their first values")
+        refuse!("the types of this loop's variables do not settle within the limit of {MAX_PASSES} passes"; "annotate or convert their first values")
     }
 
     /// What each variable has in common on entry and on the paths that go round.
-    fn next_head(&self, entry: &[Binding], draft: &Draft) -> Head {
+    fn next_head(&self, entry: &[Binding], pass: &Pass) -> Head {
         let common = |(index, first)| {
-            let rounds = draft.paths[CONTINUE].iter().map(|path| &path.bindings[index]);
+            let rounds = pass.paths[CONTINUE].iter().map(|path| &path.bindings[index]);
             self.common(index, [first].into_iter().chain(rounds))
         };
         entry.iter().enumerate().map(common).collect()
     }
 
-    /// An error that two drafts share is real, whatever either assumed. Returns whether there is one.
+    /// An error that two passes share is real, whatever either assumed. Returns whether there is one.
     fn keep_persistent_errors(&mut self, mark: usize, earlier: &[Report]) -> bool {
         let mut latest = self.session.reports.split_off(mark);
         let persists =
@@ -168,15 +167,15 @@ impl Frame<'_, '_> {
         is_real
     }
 
-    fn draft(
+    fn pass(
         &mut self,
-        driver: &Driver<'_>,
+        header: &Header<'_>,
         body: &[Stmt],
         names: &[Name],
         exit: Label,
         entry: &[Binding],
         head: &Head,
-    ) -> Result<Draft> {
+    ) -> Result<Pass> {
         let mut variables = Vec::new();
         for (pattern, binding) in head.iter().zip(entry) {
             let own = pattern.as_ref().map_or(Ok(Vec::new()), |pattern| self.declare(pattern))?;
@@ -198,11 +197,11 @@ impl Frame<'_, '_> {
             });
             Ok(())
         };
-        match *driver {
-            Driver::Range(target, &range) => {
+        match *header {
+            Header::Range(target, &range) => {
                 b.for_each(range, |index| iterate(Some((target, index.into()))))?
             }
-            Driver::While(condition) => {
+            Header::While(condition) => {
                 let evaluate = || {
                     let frame = &mut **frame.borrow_mut();
                     test = frame
@@ -219,7 +218,7 @@ impl Frame<'_, '_> {
                 b.while_loop(evaluate, || iterate(None))?;
             }
         }
-        Ok(Draft { can_end: test? != Truth::Known(true), paths: paths?, variables })
+        Ok(Pass { can_end: test? != Truth::Known(true), paths: paths?, variables })
     }
 
     /// Binds the names to what they are at the head.
@@ -235,23 +234,18 @@ impl Frame<'_, '_> {
     }
 
     /// Leads the paths that go round back to the head, and leaves the loop from there.
-    fn close(
-        &mut self,
-        mut draft: Draft,
-        names: &[Name],
-        head: &Head,
-    ) -> Result<(Vec<Path>, bool)> {
-        for path in &draft.paths[CONTINUE] {
+    fn close(&mut self, mut pass: Pass, names: &[Name], head: &Head) -> Result<(Vec<Path>, bool)> {
+        for path in &pass.paths[CONTINUE] {
             for ((pattern, variables), binding) in
-                head.iter().zip(&draft.variables).zip(&path.bindings)
+                head.iter().zip(&pass.variables).zip(&path.bindings)
             {
                 if let Ok(pattern) = pattern {
                     self.b.at(path.end, || Ok(self.write(variables, binding, pattern)))??;
                 }
             }
         }
-        self.enter(names, head, &draft.variables)?;
-        Ok((std::mem::take(&mut draft.paths[BREAK]), draft.can_end))
+        self.enter(names, head, &pass.variables)?;
+        Ok((std::mem::take(&mut pass.paths[BREAK]), pass.can_end))
     }
 }
 

@@ -5,10 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, ExprCall, ExprList, ExprTuple};
 
-use super::flows::{Flows, Site, Source, Variable, result_of};
+use super::FileNumbers;
+use super::flows::{Flows, Scoped, Source, Variable, result_of};
 use super::globals::{Global, submodule};
-use super::vocabulary::{self, LANGUAGE};
-use crate::files::{File, Modules};
+use crate::emit::compat;
+use crate::files::File;
+use crate::names::vocabulary;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Origin {
@@ -30,14 +32,14 @@ impl Origin {
 pub(super) struct Origins<'a> {
     pub(super) flows: Flows<'a>,
     pub(super) files: &'a [File],
-    modules: &'a Modules,
+    modules: &'a FileNumbers,
     known: HashMap<Variable, BTreeSet<Origin>>,
     /// The calls whose arguments are sources of the parameters, each with the callee's scope.
     followed: HashSet<(*const ExprCall, usize)>,
 }
 
 impl<'a> Origins<'a> {
-    pub(super) fn new(files: &'a [File], modules: &'a Modules) -> Self {
+    pub(super) fn new(files: &'a [File], modules: &'a FileNumbers) -> Self {
         let (known, followed) = Default::default();
         let mut origins = Self { flows: Flows::of(files), files, modules, known, followed };
         for (scope, call) in origins.flows.calls.clone() {
@@ -55,7 +57,7 @@ impl<'a> Origins<'a> {
     }
 
     /// Gives up on `*` and `**`, in the call or in the definition.
-    fn pass_arguments(&mut self, (scope, call): Site<'a, ExprCall>, function: usize) {
+    fn pass_arguments(&mut self, (scope, call): Scoped<'a, ExprCall>, function: usize) {
         let Some(definition) = self.flows.scopes[function].function else { return };
         let (parameters, arguments) = (&definition.parameters, &call.arguments);
         let mut in_order = parameters.posonlyargs.iter().chain(&parameters.args);
@@ -95,7 +97,7 @@ impl<'a> Origins<'a> {
         sources
     }
 
-    pub(super) fn of(&mut self, (scope, expression): Site<'a>) -> BTreeSet<Origin> {
+    pub(super) fn of(&mut self, (scope, expression): Scoped<'a>) -> BTreeSet<Origin> {
         let parts: Vec<&Expr> = match expression {
             Expr::Name(name) => return self.of_variable(self.flows.variable(scope, &name.id)),
             Expr::Attribute(member) => {
@@ -150,7 +152,7 @@ impl<'a> Origins<'a> {
         let mut origins = BTreeSet::new();
         for source in self.sources(&variable) {
             origins.extend(match source {
-                Source::Value(site, _) => self.of(site),
+                Source::Value(scoped, _) => self.of(scoped),
                 Source::Function(scope) => [Origin::Function(scope)].into(),
                 Source::Import(Global::Module(module)) => [Origin::Dotted(module)].into(),
                 Source::Import(Global::Imported { module, name }) => self.of_member(&module, &name),
@@ -160,7 +162,9 @@ impl<'a> Origins<'a> {
         if origins.is_empty() {
             let (file, name) = (self.files.get(variable.0), &variable.1);
             origins.insert(match file.map(|file| file.globals.bindings(name)) {
-                Some([]) if name == "ol" => Origin::Dotted(LANGUAGE.into()),
+                Some([]) if let Some(module) = compat::implicit_import(name) => {
+                    Origin::Dotted(module.into())
+                }
                 Some([]) if vocabulary::python(name).is_some() => Origin::Builtin(name.clone()),
                 Some([]) => Origin::Undefined,
                 _ => Origin::Unknown,

@@ -8,8 +8,8 @@ use ruff_python_ast::name::Name;
 use ruff_python_ast::statement_visitor::{self, StatementVisitor};
 use ruff_python_ast::{Stmt, StmtImportFrom};
 
-use super::locals::Uses;
 use super::top_level::TopLevel;
+use crate::names::locals::Uses;
 
 /// Inside a function, every top-level statement has run.
 pub(crate) const END_OF_FILE: usize = usize::MAX;

@@ -5,23 +5,26 @@ use std::collections::BTreeSet;
 use ruff_python_ast::name::Name;
 use ruff_text_size::TextRange;
 
-use super::Session;
-use super::decorators::{Mark, misplaced_mark};
+use crate::emit::Session;
+use crate::emit::decorators::misplaced_mark;
+use crate::emit::entries::Role;
 use crate::fault::{Fault, Span};
 use crate::files::Files;
-use crate::names::globals::Global;
+use crate::modules::Modules;
+use crate::modules::globals::Global;
 use crate::names::locals::Uses;
-use crate::object::FunctionId;
+use crate::names::vocabulary::Builtin;
+use crate::object::{FunctionId, Object};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mark {
+    Device,
     Kernel,
-    Export,
 }
 
 impl Session<'_> {
     /// With whether the file marks its kernels.
-    pub(super) fn find_entries(&mut self) -> (Vec<(FunctionId, Role)>, bool) {
+    pub(super) fn find_entries(&mut self, modules: &Modules) -> (Vec<(FunctionId, Role)>, bool) {
         let (files, file) = (self.files, Files::MAIN);
         if let Some(fault) = &files.get(file).fault {
             self.report(fault.clone());
@@ -30,14 +33,14 @@ impl Session<'_> {
         let mut functions = Vec::new();
         for statement in 0..files.get(file).body.len() {
             let id = FunctionId { file, statement };
-            functions.extend(self.is_lasting_definition(id).then(|| (id, self.mark(id))));
+            functions.extend(self.is_lasting_definition(id).then(|| (id, self.mark(id, modules))));
         }
 
         let marked = functions.iter().filter(|(_, mark)| *mark == Some(Mark::Kernel));
         let marked: Vec<_> = marked.map(|&(id, _)| (id, Role::Kernel)).collect();
         let wanted = self.options.kernel.as_deref();
         if !marked.iter().any(|&(id, _)| wanted == Some(files.function(id).name.as_str())) {
-            for &range in &files.marks.misplaced {
+            for &range in &modules.marks.misplaced {
                 self.report(misplaced_mark().at(Span { file, range }));
             }
         }
@@ -53,6 +56,18 @@ impl Session<'_> {
             self.report(fault.help("a kernel is a top-level function that is marked `@ol.kernel`, or that no other calls"));
         }
         (entries, false)
+    }
+
+    /// A mark with an error counts as `@ol.kernel`, so that compiling the function reports it.
+    fn mark(&mut self, id: FunctionId, modules: &Modules) -> Option<Mark> {
+        let decorators = self.quietly(|session| session.host.decorators(session, id));
+        let marks = decorators.into_iter().filter_map(|(decorator, span)| match decorator {
+            Ok(Object::Builtin(Builtin::Kernel) | Object::KernelMark(_)) => Some(Mark::Kernel),
+            Ok(Object::Builtin(Builtin::Device)) => Some(Mark::Device),
+            Ok(Object::Function(_) | Object::Builtin(Builtin::Autotune)) => None,
+            _ => modules.marks.possible.contains(&span.range).then_some(Mark::Kernel),
+        });
+        marks.max()
     }
 
     /// Whether the statement is a `def` that may run, and that no later one is sure to replace.

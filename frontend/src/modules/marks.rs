@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ruff_text_size::{Ranged, TextRange};
 
-use super::flows::Site;
+use super::flows::Scoped;
 use super::origins::{Origin, Origins};
 use crate::files::Files;
 
@@ -20,11 +20,11 @@ impl Marks {
     pub(super) fn of(origins: &mut Origins<'_>) -> Self {
         let mut marks = Self::default();
         for ((scope, decorator), is_top_level) in origins.flows.decorators.clone() {
-            let site = (scope, &decorator.expression);
+            let scoped = (scope, &decorator.expression);
             let is_possible = |origin: &Origin| origin.is_of_oven() || *origin == Origin::Undefined;
             if !is_top_level {
-                marks.misplaced.extend(is_mark(origins, site).then_some(decorator.range));
-            } else if scope == Files::MAIN && origins.of(site).iter().any(is_possible) {
+                marks.misplaced.extend(is_mark(origins, scoped).then_some(decorator.range));
+            } else if scope == Files::MAIN && origins.of(scoped).iter().any(is_possible) {
                 marks.possible.insert(decorator.range);
             }
         }
@@ -40,7 +40,7 @@ impl Marks {
     }
 }
 
-fn is_mark<'a>(origins: &mut Origins<'a>, site: Site<'a>) -> bool {
-    origins.flows.scopes[site.0].file == Files::MAIN
-        && origins.of(site).contains(&Origin::Dotted("oven.language.kernel".into()))
+fn is_mark<'a>(origins: &mut Origins<'a>, scoped: Scoped<'a>) -> bool {
+    origins.flows.scopes[scoped.0].file == Files::MAIN
+        && origins.of(scoped).contains(&Origin::Dotted("oven.language.kernel".into()))
 }

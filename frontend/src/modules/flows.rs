@@ -12,8 +12,8 @@ use ruff_python_ast::{
 use ruff_text_size::{Ranged, TextRange};
 
 use super::globals::{Global, imported_names};
-use super::locals::Uses;
 use crate::files::File;
+use crate::names::locals::Uses;
 
 /// Methods that change a list in place.
 const MUTATORS: &str = "append clear extend insert pop remove reverse sort \
@@ -38,13 +38,13 @@ pub(super) struct Scope<'a> {
 }
 
 /// Some syntax, with the scope that it stands in.
-pub(super) type Site<'a, T = Expr> = (usize, &'a T);
+pub(super) type Scoped<'a, T = Expr> = (usize, &'a T);
 
 /// Where a variable may get its object from.
 #[derive(Clone)]
 pub(super) enum Source<'a> {
     /// The value, after this many subscripts.
-    Value(Site<'a>, usize),
+    Value(Scoped<'a>, usize),
     Import(Global),
     /// The function with this scope.
     Function(usize),
@@ -63,12 +63,12 @@ pub(super) enum Action {
 pub(super) struct Flows<'a> {
     pub(super) scopes: Vec<Scope<'a>>,
     pub(super) sources: HashMap<Variable, Vec<Source<'a>>>,
-    pub(super) actions: Vec<(Site<'a>, Action, TextRange)>,
+    pub(super) actions: Vec<(Scoped<'a>, Action, TextRange)>,
     /// The names of `global` statements.
     pub(super) declared_global: Vec<(usize, &'a Name, TextRange)>,
-    pub(super) calls: Vec<Site<'a, ExprCall>>,
+    pub(super) calls: Vec<Scoped<'a, ExprCall>>,
     /// Each with whether it is on a function that importing the file may define.
-    pub(super) decorators: Vec<(Site<'a, Decorator>, bool)>,
+    pub(super) decorators: Vec<(Scoped<'a, Decorator>, bool)>,
 }
 
 impl<'a> Flows<'a> {

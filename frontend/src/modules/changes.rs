@@ -9,7 +9,7 @@ use ruff_python_ast::name::Name;
 use ruff_python_ast::{self as ast, Expr, ExprCall};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::flows::{Action, Site, Source, Variable, result_of};
+use super::flows::{Action, Scoped, Source, Variable, result_of};
 use super::globals::Global;
 use super::origins::{Origin, Origins};
 use crate::fault::Span;
@@ -46,12 +46,12 @@ impl Changes {
                 search.rebind_own(scope, Some(name.clone()), span);
             }
         }
-        for (site, action, range) in actions {
-            match (action, search.span(site.0, range)) {
-                (Action::Mutate, Some(span)) => search.reach(site, 0, span),
-                (Action::Rebind(name), Some(span)) => search.rebind(site, Some(name), span),
-                (Action::Expose(depth), Some(span)) if on_import.contains(&site.0) => {
-                    search.reach(site, depth, span);
+        for (scoped, action, range) in actions {
+            match (action, search.span(scoped.0, range)) {
+                (Action::Mutate, Some(span)) => search.reach(scoped, 0, span),
+                (Action::Rebind(name), Some(span)) => search.rebind(scoped, Some(name), span),
+                (Action::Expose(depth), Some(span)) if on_import.contains(&scoped.0) => {
+                    search.reach(scoped, depth, span);
                 }
                 _ => {}
             }
@@ -124,7 +124,7 @@ impl<'a> Search<'_, 'a> {
         self.changes.rebindings.entry((module, name)).or_insert(span);
     }
 
-    fn rebind(&mut self, owner: Site<'a>, name: Option<Name>, span: Span) {
+    fn rebind(&mut self, owner: Scoped<'a>, name: Option<Name>, span: Span) {
         for origin in self.origins.of(owner) {
             match origin {
                 // A module can find itself there.
@@ -139,7 +139,7 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
-    fn call(&mut self, (scope, call): Site<'a, ExprCall>, runs_on_import: bool, span: Span) {
+    fn call(&mut self, (scope, call): Scoped<'a, ExprCall>, runs_on_import: bool, span: Span) {
         let method = call.func.as_attribute_expr().map(|method| method.attr.as_str());
         let mut is_followed = true;
         for origin in self.origins.of((scope, &call.func)) {
@@ -178,7 +178,7 @@ impl<'a> Search<'_, 'a> {
     }
 
     /// Notes that a list may be changed which the expression gives after `depth` subscripts or more.
-    fn reach(&mut self, (scope, expression): Site<'a>, depth: usize, span: Span) {
+    fn reach(&mut self, (scope, expression): Scoped<'a>, depth: usize, span: Span) {
         let (in_copy, in_item) = (depth.max(1), depth.saturating_sub(1));
         let (parts, depth): (Vec<&Expr>, _) = match expression {
             Expr::Name(name) => {
@@ -220,7 +220,7 @@ impl<'a> Search<'_, 'a> {
         self.pending.extend(self.origins.file_of(module).map(|file| ((file, name), depth, span)));
     }
 
-    fn reach_result(&mut self, (scope, call): Site<'a, ExprCall>, depth: usize, span: Span) {
+    fn reach_result(&mut self, (scope, call): Scoped<'a, ExprCall>, depth: usize, span: Span) {
         for origin in self.origins.of((scope, &call.func)) {
             match (origin, &call.arguments.args[..]) {
                 (Origin::Function(function), _) => {
@@ -253,7 +253,9 @@ impl<'a> Search<'_, 'a> {
             }
             for source in self.origins.sources(&variable) {
                 match source {
-                    Source::Value(site, subscripts) => self.reach(site, depth + subscripts, span),
+                    Source::Value(scoped, subscripts) => {
+                        self.reach(scoped, depth + subscripts, span)
+                    }
                     Source::Import(Global::Imported { module, name }) => {
                         self.reach_member(&module, name, depth, span);
                     }

@@ -1,0 +1,224 @@
+//! Answers from files: the value of a module-level name is found when it is first needed.
+
+use std::collections::{HashMap, HashSet};
+
+use ruff_python_ast::name::Name;
+use ruff_text_size::Ranged;
+
+use super::{Host, Query, no_member};
+use crate::constant::Constant;
+use crate::emit::entries::Role;
+use crate::emit::top_level::Folded;
+use crate::emit::{Frame, Session};
+use crate::fault::{Fault, Result, Span};
+use crate::modules::Modules;
+use crate::modules::globals::{END_OF_FILE, Global, submodule};
+use crate::names::vocabulary;
+use crate::object::{FunctionId, Object};
+use crate::precision::Origin;
+
+#[derive(Default)]
+pub(in crate::emit) struct Cache {
+    assigned: HashMap<(usize, usize, Name, Origin), Result<Folded>>,
+    /// The lookups under way, which a circular import would repeat.
+    pending: HashSet<(usize, usize, Name)>,
+}
+
+fn unsettled(name: &Name, span: Span, why: &str) -> Fault {
+    Fault::new(format!("`{name}` has no value that is known without running the file"))
+        .note(span, why)
+        .help("assign it once, at the top level of the file")
+}
+
+impl Host for Modules {
+    fn resolve(&self, frame: &mut Frame<'_, '_>, query: Query<'_>) -> Result<Option<Object>> {
+        match query {
+            Query::Name(name) => self.global_of(frame, frame.file, frame.visible, name),
+            Query::Member(module, name) => {
+                match (self.member(frame, module, name)?, self.file_of(module)) {
+                    (None, Some(file)) => {
+                        Err(no_member(module, name, frame.session.files.get(file).globals.names()))
+                    }
+                    (object, _) => Ok(object),
+                }
+            }
+            Query::Attribute(_) | Query::Default(_) | Query::Annotation(_) => Ok(None),
+        }
+    }
+
+    fn names(&self, frame: &Frame<'_, '_>) -> Vec<String> {
+        frame.session.files.get(frame.file).globals.names().map(String::from).collect()
+    }
+
+    fn decorators(&self, session: &mut Session<'_>, id: FunctionId) -> Vec<(Result<Object>, Span)> {
+        let decorators = session.files.function(id).decorator_list.iter();
+        session.during(id.file, id.statement, |frame| {
+            decorators.map(|it| (frame.expression(&it.expression), frame.span(it))).collect()
+        })
+    }
+
+    fn entries(&self, session: &mut Session<'_>) -> (Vec<(FunctionId, Role)>, bool) {
+        session.find_entries(self)
+    }
+
+    fn is_silent(&self) -> bool {
+        false
+    }
+}
+
+impl Modules {
+    fn global_of(
+        &self,
+        frame: &mut Frame<'_, '_>,
+        file: usize,
+        visible: usize,
+        name: &Name,
+    ) -> Result<Option<Object>> {
+        let key = (file, visible, name.clone());
+        if !frame.session.globals.pending.insert(key.clone()) {
+            return Ok(None);
+        }
+        let object = self.look_up(frame, file, visible, name);
+        frame.session.globals.pending.remove(&key);
+        object
+    }
+
+    fn look_up(
+        &self,
+        frame: &mut Frame<'_, '_>,
+        file: usize,
+        visible: usize,
+        name: &Name,
+    ) -> Result<Option<Object>> {
+        let source = frame.session.files.get(file);
+        if let Some(fault) = &source.fault {
+            return Err(fault.clone());
+        }
+        if let Some(span) = self.changes.rebinding(&source.module, name) {
+            return Err(unsettled(name, span, "it may be changed here"));
+        }
+        for (statement, global) in source.globals.candidates(name, visible) {
+            let Some(object) = self.bound_by(frame, file, *statement, global, name)? else {
+                continue;
+            };
+            return match (&object, self.changes.mutation(file, name)) {
+                (Object::Tuple(items), Some((depth, span))) if items.has_list_from(depth) => {
+                    Err(unsettled(name, span, "it may be changed here")
+                        .help("write its final items as a tuple, which nothing can change"))
+                }
+                _ => Ok(Some(object)),
+            };
+        }
+        Ok((name == "__name__").then(|| Constant::Str(source.module.as_str().into()).into()))
+    }
+
+    /// What one top-level statement gives the name, if it runs and binds it.
+    fn bound_by(
+        &self,
+        frame: &mut Frame<'_, '_>,
+        file: usize,
+        statement: usize,
+        global: &Global,
+        name: &Name,
+    ) -> Result<Option<Object>> {
+        let span =
+            Span { file, range: frame.session.files.get(file).body[statement].syntax.range() };
+        let runs = frame.session.runs(file, statement);
+        if runs == Ok(false) {
+            return Ok(None);
+        }
+        let object = match (global, runs) {
+            (Global::Star { module, is_nested }, runs) => {
+                let object = self.exported_by(frame, module, name, span)?;
+                if object.is_some() && (*is_nested || runs.is_err()) {
+                    return Err(unsettled(name, span, "a star import here may set it").help(
+                        "import it at the top level of the file, outside any other statement",
+                    ));
+                }
+                return Ok(object);
+            }
+            (_, Err(test)) => {
+                return Err(unsettled(name, span, "it is set here")
+                    .note(test, "this condition is not a constant"));
+            }
+            (Global::Computed, _) => return Err(unsettled(name, span, "it is set here")),
+            (Global::Function, _) => Object::Function(FunctionId { file, statement }),
+            (Global::Module(module), _) => Object::Module(module.as_str().into()),
+            (Global::Imported { module, name }, _) => frame.attribute_of_module(module, name)?,
+            (Global::Assigned, _) => frame.assigned(file, statement, name)?,
+        };
+        Ok(Some(object))
+    }
+
+    /// What `from module import *` gives the name.
+    fn exported_by(
+        &self,
+        frame: &mut Frame<'_, '_>,
+        module: &str,
+        name: &Name,
+        import: Span,
+    ) -> Result<Option<Object>> {
+        let (is_private, all) = (name.starts_with('_'), Name::new_static("__all__"));
+        let Some(file) = self.file_of(module) else {
+            return match self
+                .member(frame, module, name)?
+                .or_else(|| vocabulary::member(module, name))
+            {
+                None if vocabulary::is_host_only(module, name) => {
+                    Ok(Some(Object::foreign(&submodule(module, name))))
+                }
+                None if !is_private && !vocabulary::is_built_in(module) => {
+                    Err(unsettled(name, import, &format!("`{module}` may define it"))
+                        .help(format!("name what the file needs from `{module}` in place of `*`")))
+                }
+                object => Ok(object),
+            };
+        };
+        let is_exported = match self.global_of(frame, file, END_OF_FILE, &all)? {
+            Some(listed) => listed.items().contains(&Constant::Str(name.as_str().into()).into()),
+            None => !is_private,
+        };
+        if is_exported { self.member(frame, module, name) } else { Ok(None) }
+    }
+
+    /// A name in a module, unless the compiler supplies it.
+    fn member(
+        &self,
+        frame: &mut Frame<'_, '_>,
+        module: &str,
+        name: &Name,
+    ) -> Result<Option<Object>> {
+        let own = match (self.file_of(module), self.changes.rebinding(module, name)) {
+            (Some(file), _) => self.global_of(frame, file, END_OF_FILE, name)?,
+            (None, Some(span)) => return Err(unsettled(name, span, "it may be changed here")),
+            (None, None) => None,
+        };
+        let inner = submodule(module, name);
+        Ok(own.or_else(|| self.file_of(&inner).map(|_| Object::Module(inner.into()))))
+    }
+}
+
+impl Frame<'_, '_> {
+    fn assigned(&mut self, file: usize, statement: usize, name: &Name) -> Result<Object> {
+        let (key, syntax) = (
+            (file, statement, name.clone(), self.session.widths.widest()),
+            &self.session.files.get(file).body[statement].syntax,
+        );
+        if !self.session.globals.assigned.contains_key(&key) {
+            let folded = self.session.at_top_level(file, statement, |frame| {
+                frame.located(syntax, |frame| frame.statement(syntax))?;
+                frame.variable(name)
+            });
+            let folded = folded.map_err(|fault| fault.at(Span { file, range: syntax.range() }));
+            // An error that was reported in a pass over a loop is withdrawn with that pass.
+            if folded.as_ref().err() == Some(&Fault::REPORTED) {
+                return Err(Fault::REPORTED);
+            }
+            self.session.globals.assigned.insert(key.clone(), folded);
+        }
+        let folded = self.session.globals.assigned[&key].clone();
+        self.materialise(folded.map_err(|fault| {
+            fault.note(self.span(self.current), format!("`{name}` is needed here"))
+        })?)
+    }
+}
