@@ -1,4 +1,4 @@
-//! The parsed source, with the files that it imports.
+//! The parsed source: a file and those that it imports, or the functions of a snapshot.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -144,12 +144,9 @@ impl File {
         let mut file = Self::parse(index, String::new(), source);
         file.line_shift = excerpt.line as i32 - 2;
         let Some(Stmt::FunctionDef(function)) = file.body.pop().map(|last| last.syntax) else {
-            let start = Span {
-                file: index,
-                range: TextRange::empty(TextSize::of(opening) + TextSize::of('\n')),
-            };
-            file.fault
-                .get_or_insert(Fault::new("this is not a function that `def` has made").at(start));
+            let range = TextRange::empty(TextSize::new(opening.len() as u32 + 1));
+            let fault = Fault::new("this is not a function that `def` has made");
+            file.fault.get_or_insert(fault.at(Span { file: index, range }));
             return file;
         };
         if index != Files::MAIN {

@@ -1,4 +1,7 @@
-"""A kernel and the values that it uses, as the plain data of `frontend/src/snapshot.rs`."""
+"""A kernel and the values that it uses, as the plain data of `frontend/src/snapshot.rs`.
+
+`python/src/snapshot.rs` reads these records by their names and the order of their fields.
+"""
 
 from typing import NamedTuple
 

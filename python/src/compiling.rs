@@ -7,7 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::launch::host::Visit;
-use crate::{background, diagnostics};
+use crate::{background, diagnostics, snapshot};
 
 #[pyclass(frozen, module = "oven._native")]
 pub(crate) struct Source(pub(crate) oven::Source);
@@ -54,8 +54,8 @@ impl Source {
     }
 
     #[staticmethod]
-    fn of_snapshot(snapshot: crate::snapshot::Snapshot<'_>) -> PyResult<Self> {
-        Ok(Self(snapshot.convert()?.into()))
+    fn of_snapshot(record: &Bound<'_, PyAny>) -> PyResult<Self> {
+        Ok(Self(snapshot::snapshot(record)?.into()))
     }
 
     /// Without `emit`, gives what the target loads. Returns the output's kind and its bytes.

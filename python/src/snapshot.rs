@@ -3,49 +3,27 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use oven::snapshot::{self, Excerpt, HeaderExpression, Unusable, Value};
+use oven::snapshot::{Excerpt, Function, HeaderExpression, Snapshot, Unusable, Value};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::background;
 
-type Values<'py> = HashMap<String, Bound<'py, PyAny>>;
-
-#[derive(FromPyObject)]
-pub(crate) struct Snapshot<'py> {
-    functions: Vec<Function<'py>>,
-    files: HashMap<String, String>,
-    block: Bound<'py, PyAny>,
-    restrict: bool,
-    is_silent: bool,
+pub(crate) fn snapshot(record: &Bound<'_, PyAny>) -> PyResult<Snapshot> {
+    let (functions, files, block, restrict, is_silent): (Vec<_>, _, _, _, _) = record.extract()?;
+    let functions = functions.iter().map(function).collect::<PyResult<_>>()?;
+    Ok(Snapshot { functions, files, block: value(&block)?, restrict, is_silent })
 }
 
-#[derive(FromPyObject)]
-struct Function<'py> {
-    file: String,
-    line: u32,
-    text: String,
-    scope: Values<'py>,
-    defaults: Values<'py>,
-    annotations: Values<'py>,
+fn function(record: &Bound<'_, PyAny>) -> PyResult<Function> {
+    let (file, line, text, scope, defaults, annotations) = record.extract()?;
+    let (scope, defaults, annotations) = (values(scope)?, values(defaults)?, values(annotations)?);
+    Ok(Function { source: Excerpt { file, line, text }, scope, defaults, annotations })
 }
 
-impl Snapshot<'_> {
-    pub(crate) fn convert(self) -> PyResult<snapshot::Snapshot> {
-        let Self { functions, files, block, restrict, is_silent } = self;
-        let functions = functions.into_iter().map(function).collect::<PyResult<_>>()?;
-        Ok(snapshot::Snapshot { functions, files, block: value(&block)?, restrict, is_silent })
-    }
-}
-
-fn function(function: Function<'_>) -> PyResult<snapshot::Function> {
-    let Function { file, line, text, scope, defaults, annotations } = function;
-    let [scope, defaults, annotations] = [scope, defaults, annotations].map(|values| {
-        values.into_iter().map(|(name, it)| Ok((name, value(&it)?))).collect::<PyResult<_>>()
-    });
-    let source = Excerpt { file, line, text };
-    Ok(snapshot::Function { source, scope: scope?, defaults: defaults?, annotations: annotations? })
+fn values(objects: HashMap<String, Bound<'_, PyAny>>) -> PyResult<HashMap<String, Value>> {
+    objects.into_iter().map(|(name, object)| Ok((name, value(&object)?))).collect()
 }
 
 fn value(object: &Bound<'_, PyAny>) -> PyResult<Value> {

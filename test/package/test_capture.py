@@ -431,3 +431,31 @@ def test_a_timed_cell_is_refused():
     exec(compile("def f(x): return x", "<timed exec>", "exec"), namespace)
     with pytest.raises(oven.CompilationError, match="defined under %time"):
         result(calling(namespace["f"]))
+
+
+def test_a_variable_hides_the_attributes_of_a_global_that_an_annotation_names():
+    x = types.SimpleNamespace(dtype=ol.i8)
+
+    @ol.kernel
+    def read(out: ol.ptr, n: "x.dtype", x: ol.f32):
+        out[0] = x.dtype(0.5) + n
+
+    assert result(read, 1, 0.0) == 1.5
+
+
+def test_a_python_float_has_the_attributes_of_a_kernels():
+    gain = 0.5
+
+    @ol.kernel
+    def read(out: ol.ptr):
+        out[0] = gain.dtype(3) * gain
+
+    assert result(read) == 1.5
+    gain = 1.5
+    assert result(read) == 4.5
+
+
+def test_a_lambda_is_refused_as_a_kernel_at_its_line():
+    kernel = ol.kernel(lambda: None)
+    with pytest.raises(oven.CompilationError, match=r"(?s)`def` has made.*test_capture.py:\d+"):
+        oven.compile(kernel)

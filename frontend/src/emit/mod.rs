@@ -191,7 +191,7 @@ impl<'p> Session<'p> {
         self.reports.extend(self.describe(fault));
     }
 
-    /// For what may iteration out to be host code, whose errors are no concern of ours.
+    /// For what may turn out to be host code, whose errors are no concern of ours.
     fn quietly<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.reports.len();
         let outcome = attempt(self);

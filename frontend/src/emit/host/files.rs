@@ -32,10 +32,12 @@ fn unsettled(name: &Name, span: Span, why: &str) -> Fault {
 
 impl Host for Modules {
     fn resolve(&self, frame: &mut Frame<'_, '_>, query: Query<'_>) -> Result<Option<Object>> {
+        let (file, visible) = (frame.file, frame.visible);
+        let mut lookup = Lookup { modules: self, frame };
         match query {
-            Query::Name(name) => self.global_of(frame, frame.file, frame.visible, name),
+            Query::Name(name) => lookup.global_of(file, visible, name),
             Query::Member(module, name) => {
-                match (self.member(frame, module, name)?, self.file_of(module)) {
+                match (lookup.member(module, name)?, self.file_of(module)) {
                     (None, Some(file)) => {
                         Err(no_member(module, name, frame.session.files.get(file).globals.names()))
                     }
@@ -66,42 +68,35 @@ impl Host for Modules {
     }
 }
 
-impl Modules {
-    fn global_of(
-        &self,
-        frame: &mut Frame<'_, '_>,
-        file: usize,
-        visible: usize,
-        name: &Name,
-    ) -> Result<Option<Object>> {
+struct Lookup<'l, 's, 'p> {
+    modules: &'l Modules,
+    frame: &'l mut Frame<'s, 'p>,
+}
+
+impl Lookup<'_, '_, '_> {
+    fn global_of(&mut self, file: usize, visible: usize, name: &Name) -> Result<Option<Object>> {
         let key = (file, visible, name.clone());
-        if !frame.session.globals.pending.insert(key.clone()) {
+        if !self.frame.session.globals.pending.insert(key.clone()) {
             return Ok(None);
         }
-        let object = self.look_up(frame, file, visible, name);
-        frame.session.globals.pending.remove(&key);
+        let object = self.look_up(file, visible, name);
+        self.frame.session.globals.pending.remove(&key);
         object
     }
 
-    fn look_up(
-        &self,
-        frame: &mut Frame<'_, '_>,
-        file: usize,
-        visible: usize,
-        name: &Name,
-    ) -> Result<Option<Object>> {
-        let source = frame.session.files.get(file);
+    fn look_up(&mut self, file: usize, visible: usize, name: &Name) -> Result<Option<Object>> {
+        let source = self.frame.session.files.get(file);
         if let Some(fault) = &source.fault {
             return Err(fault.clone());
         }
-        if let Some(span) = self.changes.rebinding(&source.module, name) {
+        if let Some(span) = self.modules.changes.rebinding(&source.module, name) {
             return Err(unsettled(name, span, "it may be changed here"));
         }
         for (statement, global) in source.globals.candidates(name, visible) {
-            let Some(object) = self.bound_by(frame, file, *statement, global, name)? else {
+            let Some(object) = self.bound_by(file, *statement, global, name)? else {
                 continue;
             };
-            return match (&object, self.changes.mutation(file, name)) {
+            return match (&object, self.modules.changes.mutation(file, name)) {
                 (Object::Tuple(items), Some((depth, span))) if items.has_list_from(depth) => {
                     Err(unsettled(name, span, "it may be changed here")
                         .help("write its final items as a tuple, which nothing can change"))
@@ -114,22 +109,21 @@ impl Modules {
 
     /// What one top-level statement gives the name, if it runs and binds it.
     fn bound_by(
-        &self,
-        frame: &mut Frame<'_, '_>,
+        &mut self,
         file: usize,
         statement: usize,
         global: &Global,
         name: &Name,
     ) -> Result<Option<Object>> {
         let span =
-            Span { file, range: frame.session.files.get(file).body[statement].syntax.range() };
-        let runs = frame.session.runs(file, statement);
+            Span { file, range: self.frame.session.files.get(file).body[statement].syntax.range() };
+        let runs = self.frame.session.runs(file, statement);
         if runs == Ok(false) {
             return Ok(None);
         }
         let object = match (global, runs) {
             (Global::Star { module, is_nested }, runs) => {
-                let object = self.exported_by(frame, module, name, span)?;
+                let object = self.exported_by(module, name, span)?;
                 if object.is_some() && (*is_nested || runs.is_err()) {
                     return Err(unsettled(name, span, "a star import here may set it").help(
                         "import it at the top level of the file, outside any other statement",
@@ -144,26 +138,20 @@ impl Modules {
             (Global::Computed, _) => return Err(unsettled(name, span, "it is set here")),
             (Global::Function, _) => Object::Function(FunctionId { file, statement }),
             (Global::Module(module), _) => Object::Module(module.as_str().into()),
-            (Global::Imported { module, name }, _) => frame.attribute_of_module(module, name)?,
-            (Global::Assigned, _) => frame.assigned(file, statement, name)?,
+            (Global::Imported { module, name }, _) => {
+                self.frame.attribute_of_module(module, name)?
+            }
+            (Global::Assigned, _) => self.assigned(file, statement, name)?,
         };
         Ok(Some(object))
     }
 
     /// What `from module import *` gives the name.
-    fn exported_by(
-        &self,
-        frame: &mut Frame<'_, '_>,
-        module: &str,
-        name: &Name,
-        import: Span,
-    ) -> Result<Option<Object>> {
+    fn exported_by(&mut self, module: &str, name: &Name, import: Span) -> Result<Option<Object>> {
         let (is_private, all) = (name.starts_with('_'), Name::new_static("__all__"));
-        let Some(file) = self.file_of(module) else {
-            return match self
-                .member(frame, module, name)?
-                .or_else(|| vocabulary::member(module, name))
-            {
+        let Some(file) = self.modules.file_of(module) else {
+            let member = self.member(module, name)?;
+            return match member.or_else(|| vocabulary::member(module, name)) {
                 None if vocabulary::is_host_only(module, name) => {
                     Ok(Some(Object::foreign(&submodule(module, name))))
                 }
@@ -174,38 +162,32 @@ impl Modules {
                 object => Ok(object),
             };
         };
-        let is_exported = match self.global_of(frame, file, END_OF_FILE, &all)? {
+        let is_exported = match self.global_of(file, END_OF_FILE, &all)? {
             Some(listed) => listed.items().contains(&Constant::Str(name.as_str().into()).into()),
             None => !is_private,
         };
-        if is_exported { self.member(frame, module, name) } else { Ok(None) }
+        if is_exported { self.member(module, name) } else { Ok(None) }
     }
 
     /// A name in a module, unless the compiler supplies it.
-    fn member(
-        &self,
-        frame: &mut Frame<'_, '_>,
-        module: &str,
-        name: &Name,
-    ) -> Result<Option<Object>> {
-        let own = match (self.file_of(module), self.changes.rebinding(module, name)) {
-            (Some(file), _) => self.global_of(frame, file, END_OF_FILE, name)?,
+    fn member(&mut self, module: &str, name: &Name) -> Result<Option<Object>> {
+        let own = match (self.modules.file_of(module), self.modules.changes.rebinding(module, name))
+        {
+            (Some(file), _) => self.global_of(file, END_OF_FILE, name)?,
             (None, Some(span)) => return Err(unsettled(name, span, "it may be changed here")),
             (None, None) => None,
         };
         let inner = submodule(module, name);
-        Ok(own.or_else(|| self.file_of(&inner).map(|_| Object::Module(inner.into()))))
+        Ok(own.or_else(|| self.modules.file_of(&inner).map(|_| Object::Module(inner.into()))))
     }
-}
 
-impl Frame<'_, '_> {
     fn assigned(&mut self, file: usize, statement: usize, name: &Name) -> Result<Object> {
         let (key, syntax) = (
-            (file, statement, name.clone(), self.session.widths.widest()),
-            &self.session.files.get(file).body[statement].syntax,
+            (file, statement, name.clone(), self.frame.session.widths.widest()),
+            &self.frame.session.files.get(file).body[statement].syntax,
         );
-        if !self.session.globals.assigned.contains_key(&key) {
-            let folded = self.session.at_top_level(file, statement, |frame| {
+        if !self.frame.session.globals.assigned.contains_key(&key) {
+            let folded = self.frame.session.at_top_level(file, statement, |frame| {
                 frame.located(syntax, |frame| frame.statement(syntax))?;
                 frame.variable(name)
             });
@@ -214,11 +196,11 @@ impl Frame<'_, '_> {
             if folded.as_ref().err() == Some(&Fault::REPORTED) {
                 return Err(Fault::REPORTED);
             }
-            self.session.globals.assigned.insert(key.clone(), folded);
+            self.frame.session.globals.assigned.insert(key.clone(), folded);
         }
-        let folded = self.session.globals.assigned[&key].clone();
-        self.materialise(folded.map_err(|fault| {
-            fault.note(self.span(self.current), format!("`{name}` is needed here"))
+        let folded = self.frame.session.globals.assigned[&key].clone();
+        self.frame.materialise(folded.map_err(|fault| {
+            fault.note(self.frame.span(self.frame.current), format!("`{name}` is needed here"))
         })?)
     }
 }
