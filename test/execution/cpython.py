@@ -157,8 +157,8 @@ def _places(shape):
 
 
 def _step(thread, answer):
-    """Runs a thread to its next meeting, or gives None once it has returned. A kernel without
-    meetings is no generator, and has run already."""
+    """Runs a thread to its next collective, or gives None once it has returned. A kernel without
+    collectives is no generator, and has run already."""
     try:
         return thread and thread.send(answer)
     except StopIteration:

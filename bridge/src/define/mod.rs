@@ -23,7 +23,7 @@ pub use parser::Parser;
 pub use pass::{Action, OptionDefinition, Options, PassDefinition, PassRun};
 pub use printer::Printer;
 pub use rewriter::{Pattern, Rewriter};
-pub use syntax::{CustomSyntax, Piece};
+pub use syntax::{CustomSyntax, Directive};
 pub use ty::TypeDefinition;
 
 pub use crate::ffi::dialect::{Effect, EffectKind, Subject, SubjectKind, Trait};

@@ -1,8 +1,8 @@
 use std::pin::Pin;
 
 use super::{
-    Arity, AttributeField, Effect, Parser, Pattern, Piece, Printer, RegionField, Rewriter, Trait,
-    ValueField, Verdict, syntax,
+    Arity, AttributeField, Directive, Effect, Parser, Pattern, Printer, RegionField, Rewriter,
+    Trait, ValueField, Verdict, syntax,
 };
 use crate::ensure;
 use crate::ffi::contain_panic;
@@ -30,7 +30,7 @@ pub struct OpDefinition {
     /// The ops that may hold it, as in MLIR's `HasParent`. If there are none, any op may.
     pub parents: &'static [&'static str],
     /// Its text after the name.
-    pub syntax: &'static [Piece],
+    pub syntax: &'static [Directive],
     /// Its effects on memory. An op without any may be hoisted, merged and dropped.
     pub effects: &'static [Effect],
     /// Checks what the fields' kinds cannot. It sees only ops whose fields are of their kinds.

@@ -55,7 +55,7 @@ macro_rules! ops {
                 $(successors: { $($successor:ident),+ $(,)? },)?
                 $(traits: [$($trait:ident),+ $(,)?],)?
                 $(parents: [$($parent:literal),+ $(,)?],)?
-                syntax: [$($piece:expr),* $(,)?],
+                syntax: [$($directive:expr),* $(,)?],
                 effects: [$($effect:ident($subject:ident)),* $(,)?],
                 $(verify: $verify:expr,)?
                 $(verify_regions: $verify_regions:expr,)?
@@ -102,8 +102,8 @@ macro_rules! ops {
                     traits: &[$($($crate::define::Trait::$trait),+)?],
                     parents: &[$($($parent),+)?],
                     syntax: {
-                        use $crate::define::Piece::*;
-                        &[$($piece),*]
+                        use $crate::define::Directive::*;
+                        &[$($directive),*]
                     },
                     effects: {
                         const Anything: Subject = Subject { kind: SubjectKind::Anything, index: 0 };

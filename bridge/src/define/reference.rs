@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Arity, DialectDefinition, Effect, EffectKind, OpDefinition, PassDefinition, Piece, Placement,
-    SubjectKind, ValueField,
+    Arity, DialectDefinition, Directive, Effect, EffectKind, OpDefinition, PassDefinition,
+    Placement, SubjectKind, ValueField,
 };
 
 /// The dialect's reference, in Markdown.
@@ -34,7 +34,8 @@ impl Display for OpDefinition {
         for line in self.doc.lines() {
             writeln!(f, "{}", line.strip_prefix(' ').unwrap_or(line))?;
         }
-        let grammar: Vec<_> = self.syntax.iter().map(|&piece| self.grammar(piece)).collect();
+        let grammar: Vec<_> =
+            self.syntax.iter().map(|&directive| self.grammar(directive)).collect();
         writeln!(f, "\n- Syntax: `{} {}`", self.name, grammar.join(" "))?;
         for (role, fields) in [("Operand", self.operands), ("Result", self.results)] {
             for field in fields {
@@ -90,21 +91,25 @@ fn value_grammar(field: &ValueField) -> String {
 }
 
 impl OpDefinition {
-    fn grammar(&self, piece: Piece) -> String {
-        match piece {
-            Piece::Token(text) | Piece::Keyword(text) | Piece::Attribute(text) => text.into(),
-            Piece::OptionalString(name) => format!("\"{name}\"?"),
-            Piece::Operands => {
+    fn grammar(&self, directive: Directive) -> String {
+        match directive {
+            Directive::Token(text) | Directive::Keyword(text) | Directive::Attribute(text) => {
+                text.into()
+            }
+            Directive::OptionalString(name) => format!("\"{name}\"?"),
+            Directive::Operands => {
                 self.operands.iter().map(value_grammar).collect::<Vec<_>>().join(", ")
             }
-            Piece::Region => "region".into(),
-            Piece::Successor => "^block".into(),
-            Piece::TypedOperands => format!("attr-dict {} : types", self.grammar(Piece::Operands)),
-            Piece::Attributes => "attr-dict".into(),
-            Piece::Signature if self.results.is_empty() => "attr-dict : (types)".into(),
-            Piece::Signature => "attr-dict : (types) -> type".into(),
-            Piece::ResultType | Piece::SameType => "attr-dict : type".into(),
-            Piece::Custom(custom) => custom.grammar.into(),
+            Directive::Region => "region".into(),
+            Directive::Successor => "^block".into(),
+            Directive::TypedOperands => {
+                format!("attr-dict {} : types", self.grammar(Directive::Operands))
+            }
+            Directive::Attributes => "attr-dict".into(),
+            Directive::Signature if self.results.is_empty() => "attr-dict : (types)".into(),
+            Directive::Signature => "attr-dict : (types) -> type".into(),
+            Directive::ResultType | Directive::SameType => "attr-dict : type".into(),
+            Directive::Custom(custom) => custom.grammar.into(),
         }
     }
 

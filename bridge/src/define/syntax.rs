@@ -4,9 +4,9 @@ use super::{Parser, Printer};
 use crate::Failed;
 use crate::ir::Op;
 
-/// One part of an op's text. Exactly one piece must hold `attr-dict`.
+/// One part of an op's text. Exactly one directive must hold `attr-dict`.
 #[derive(Clone, Copy)]
-pub enum Piece {
+pub enum Directive {
     /// This punctuation or keyword.
     Token(&'static str),
     /// All operands, with commas between them.
@@ -32,11 +32,11 @@ pub enum Piece {
     SameType,
     /// `attr-dict operands : types`, or `attr-dict` alone if there is no operand, as in a return.
     TypedOperands,
-    /// Text that the other pieces cannot describe.
+    /// Text that the other directives cannot describe.
     Custom(&'static CustomSyntax),
 }
 
-/// A [`Piece`] with a parser and a printer of its own.
+/// A [`Directive`] with a parser and a printer of its own.
 pub struct CustomSyntax {
     /// How the reference shows it.
     pub grammar: &'static str,
@@ -46,7 +46,7 @@ pub struct CustomSyntax {
     pub print: fn(Op<'_>, &mut Printer<'_>),
 }
 
-impl Piece {
+impl Directive {
     fn attribute_name(&self) -> Option<&'static str> {
         match *self {
             Self::Keyword(name) | Self::OptionalString(name) | Self::Attribute(name) => Some(name),
@@ -66,41 +66,41 @@ impl Piece {
     }
 }
 
-pub(crate) fn parse(pieces: &[Piece], parser: &mut Parser<'_>) -> Result<(), Failed> {
-    for &piece in pieces {
-        if piece.starts_with_attributes() {
+pub(crate) fn parse(directives: &[Directive], parser: &mut Parser<'_>) -> Result<(), Failed> {
+    for &directive in directives {
+        if directive.starts_with_attributes() {
             parser.attribute_dictionary()?;
         }
-        match piece {
-            Piece::Token(token) => parser.expect(token)?,
-            Piece::Operands => drop(parser.separated(Parser::operand)?),
-            Piece::Keyword(name) => {
+        match directive {
+            Directive::Token(token) => parser.expect(token)?,
+            Directive::Operands => drop(parser.separated(Parser::operand)?),
+            Directive::Keyword(name) => {
                 let keyword = parser.keyword(&format!("the {name}"))?;
                 parser.add_attribute(name, parser.context().string(&keyword));
             }
-            Piece::OptionalString(name) => {
+            Directive::OptionalString(name) => {
                 if let Some(text) = parser.accept_string() {
                     parser.add_attribute(name, text);
                 }
             }
-            Piece::Attribute(name) => {
+            Directive::Attribute(name) => {
                 let attribute = parser.attribute()?;
                 parser.add_attribute(name, attribute);
             }
-            Piece::Region => parser.region()?,
-            Piece::Successor => parser.successor()?,
-            Piece::Attributes => {}
-            Piece::Signature => drop(parser.signature()?),
-            Piece::ResultType | Piece::SameType => {
+            Directive::Region => parser.region()?,
+            Directive::Successor => parser.successor()?,
+            Directive::Attributes => {}
+            Directive::Signature => drop(parser.signature()?),
+            Directive::ResultType | Directive::SameType => {
                 parser.expect(":")?;
                 let mut ty = parser.ty()?;
                 parser.set_operand_types(&vec![ty; parser.operand_count()])?;
-                if matches!(piece, Piece::SameType) && parser.accept("->") {
+                if matches!(directive, Directive::SameType) && parser.accept("->") {
                     ty = parser.ty()?;
                 }
                 parser.add_result(ty);
             }
-            Piece::TypedOperands if parser.accept_operand() => {
+            Directive::TypedOperands if parser.accept_operand() => {
                 if parser.accept(",") {
                     parser.separated(Parser::operand)?;
                 }
@@ -109,44 +109,46 @@ pub(crate) fn parse(pieces: &[Piece], parser: &mut Parser<'_>) -> Result<(), Fai
                 parser.set_operand_types(&types)?;
             }
             // This fails if an operand was there, but malformed.
-            Piece::TypedOperands => parser.set_operand_types(&[])?,
-            Piece::Custom(custom) => (custom.parse)(parser)?,
+            Directive::TypedOperands => parser.set_operand_types(&[])?,
+            Directive::Custom(custom) => (custom.parse)(parser)?,
         }
     }
     Ok(())
 }
 
-pub(crate) fn print(pieces: &[Piece], op: Op<'_>, printer: &mut Printer<'_>) {
+pub(crate) fn print(directives: &[Directive], op: Op<'_>, printer: &mut Printer<'_>) {
     let (mut regions, mut successors) = (op.regions().into_iter(), op.successors().into_iter());
-    for &piece in pieces {
-        if piece.starts_with_attributes() {
-            let printed: Vec<_> = pieces.iter().filter_map(Piece::attribute_name).collect();
+    for &directive in directives {
+        if directive.starts_with_attributes() {
+            let printed: Vec<_> = directives.iter().filter_map(Directive::attribute_name).collect();
             printer.attribute_dictionary(op, &printed);
         }
-        match piece {
-            Piece::Token(token) => _ = printer.text(" ").text(token),
-            Piece::Operands => _ = printer.operands(&op.operands()),
-            Piece::Keyword(name) => {
+        match directive {
+            Directive::Token(token) => _ = printer.text(" ").text(token),
+            Directive::Operands => _ = printer.operands(&op.operands()),
+            Directive::Keyword(name) => {
                 let keyword = op.attribute(name).and_then(|keyword| keyword.as_str());
                 printer.text(" ").text(keyword.unwrap_or_default());
             }
-            Piece::OptionalString(name) | Piece::Attribute(name) => {
+            Directive::OptionalString(name) | Directive::Attribute(name) => {
                 if let Some(attribute) = op.attribute(name) {
                     printer.text(" ").attribute(attribute);
                 }
             }
-            Piece::Region => _ = printer.region(regions.next().expect("the op has the region")),
-            Piece::Successor => {
+            Directive::Region => _ = printer.region(regions.next().expect("the op has the region")),
+            Directive::Successor => {
                 printer.successor(successors.next().expect("the op has the successor"));
             }
-            Piece::Attributes => {}
-            Piece::Signature => _ = printer.signature(op),
-            Piece::ResultType | Piece::SameType => _ = printer.text(" : ").ty(op.result(0).ty()),
-            Piece::TypedOperands if op.operand_count() == 0 => {}
-            Piece::TypedOperands => {
+            Directive::Attributes => {}
+            Directive::Signature => _ = printer.signature(op),
+            Directive::ResultType | Directive::SameType => {
+                _ = printer.text(" : ").ty(op.result(0).ty())
+            }
+            Directive::TypedOperands if op.operand_count() == 0 => {}
+            Directive::TypedOperands => {
                 printer.operands(&op.operands()).text(" : ").types_of(&op.operands());
             }
-            Piece::Custom(custom) => (custom.print)(op, printer),
+            Directive::Custom(custom) => (custom.print)(op, printer),
         }
     }
 }

@@ -174,18 +174,15 @@ impl<'a> Uniformity<'a> {
     fn only_tells_warps_apart(&self, op: Op<'a>) -> bool {
         let lanes = i64::from(WARP_LANES);
         let [x, number] = op.operands()[..] else { return false };
-        let id = x.defining_op().and_then(Op::cast::<ThreadId>);
+        let id = x.defined_by::<ThreadId>();
         let Some((id, number)) = id.zip(constant_integer(number)) else { return false };
-        let is_bound = |predicate: i64| {
-            use CmpIPredicate::*;
-            [Slt, Sge, Ult, Uge].iter().any(|&bound| bound as i64 == predicate)
-        };
         let is_coarse = match op.name() {
             arith::ShRSI | arith::ShRUI => number >= lanes.ilog2().into(),
             ops::FloorDivide | arith::DivSI | arith::DivUI => number > 0 && number % lanes == 0,
             arith::CmpI => {
-                let predicate = op.attribute("predicate").and_then(|it| it.as_integer());
-                number % lanes == 0 && predicate.is_some_and(is_bound)
+                use CmpIPredicate::*;
+                let predicate = op.cast().and_then(arith::CmpI::predicate);
+                number % lanes == 0 && matches!(predicate, Some(Slt | Sge | Ult | Uge))
             }
             _ => false,
         };

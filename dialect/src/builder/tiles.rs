@@ -54,7 +54,7 @@ impl Builder {
         let ty = Type::Tile(source.dtype(), shape);
         let fits =
             matches!(source.ty, Type::Scalar(_)) || source.ty.tile_shape() == Some([shape[0], 1]);
-        require!(fits, "a {} cannot be spread over a {ty}", source.ty);
+        require!(fits, "a {} cannot be broadcast to a {ty}", source.ty);
         if let Some(number) = self.as_constant(source) {
             return Ok(self.constant(ty, number)?.with_tag(source.tag));
         }

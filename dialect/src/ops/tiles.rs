@@ -25,7 +25,7 @@ ops! {
         effects: [],
         verify: |op| {
             let (from, to) = (op.source().ty(), op.tile().ty());
-            ensure!(from == to.scalar() || from == one_column(to), "cannot spread {from} over {to}");
+            ensure!(from == to.scalar() || from == one_column(to), "cannot broadcast {from} to {to}");
             Ok(())
         },
     }

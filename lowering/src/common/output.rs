@@ -2,7 +2,7 @@
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
-use oven_bridge::ir::{Attribute, Builder, FloatFormat, Ir, Op, Type, Value};
+use oven_bridge::ir::{Builder, FloatFormat, Ir, Op, Type, Value};
 use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::ops::{BlockId, Print, ThreadId};
 use oven_dialect::print_format::{self, Conversion, Segment};
@@ -153,7 +153,7 @@ pub(crate) fn assertion_texts(op: Op<'_>) -> [String; 2] {
         .positions()
         .first()
         .map(|at| format!("{}:{}:{}", at.file, at.line, at.column));
-    let message = op.attribute("msg").and_then(Attribute::as_str).unwrap_or_default();
+    let message = op.cast().and_then(cf::Assert::msg).unwrap_or_default();
     [place.unwrap_or_else(|| "kernel".into()), message.into()].map(|text| text.replace('\0', " "))
 }
 

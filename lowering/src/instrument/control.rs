@@ -1,4 +1,4 @@
-//! The probes that follow a warp through meetings, branches and loops.
+//! The probes that follow a warp through collectives, branches and loops.
 
 use oven_abi::plan::{Collective, Event};
 use oven_bridge::ir::{Builder, Op};
@@ -8,12 +8,12 @@ use oven_dialect::ops::{Barrier, WarpBarrier};
 use super::Instrumenter;
 
 impl<'a> Instrumenter<'a> {
-    pub(super) fn meeting(&mut self, op: Op<'a>, scope: Scope) {
+    pub(super) fn collective(&mut self, op: Op<'a>, scope: Scope) {
         let is_barrier = op.is::<Barrier>() || op.is::<WarpBarrier>();
         let is_block_wide = scope == Scope::Block;
         let within = is_block_wide.then(|| self.end_around(op)).flatten();
-        let meeting = Collective { is_block_wide, is_barrier, within };
-        self.signal(Builder::before(op), Event::Arrival(meeting));
+        let collective = Collective { is_block_wide, is_barrier, within };
+        self.signal(Builder::before(op), Event::Arrival(collective));
         if is_barrier || is_block_wide {
             self.signal(Builder::after(op), Event::Departure);
         }

@@ -32,7 +32,7 @@ const BRANCHING_CHECKS: usize = 64;
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-instrument",
-    summary: "Turn each access, meeting and possible fault of a kernel into a probe for oven check",
+    summary: "Turn each access, barrier and possible fault of a kernel into a probe for oven check",
     options: &[],
     dialect: &DIALECT,
     action: Action::Pass(run),
@@ -73,7 +73,7 @@ struct Instrumenter<'a> {
     plan: Plan,
     /// Whether each sum or product, or one that it is made of, has overflowed.
     overflows: HashMap<Value<'a>, Value<'a>>,
-    /// The site after each branch or loop that holds a block-wide meeting.
+    /// The site after each branch or loop that holds a block-wide collective.
     ends: HashMap<Op<'a>, usize>,
     checks: usize,
 }
@@ -97,7 +97,7 @@ impl<'a> Instrumenter<'a> {
             if let Some(accessor) = accessor {
                 self.access(op, accessor, waits.reads.get(&op).copied().unwrap_or_default());
             } else if let Some(scope) = convergence_scope(op) {
-                self.meeting(op, scope);
+                self.collective(op, scope);
             } else if let Some(&depth) = waits.loops.get(&op) {
                 self.polling_loop(op, depth);
             } else if op.is::<Fence>() {

@@ -81,7 +81,7 @@ fn alias_classes(kernel: Op<'_>) -> Vec<Vec<Value<'_>>> {
         kernel.descendants().into_iter().flat_map(Op::defined_values).filter(is_shared).collect();
     let (mut neighbours, mut firsts) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for &array in &arrays {
-        let declared = array.defining_op().and_then(Op::cast).and_then(SharedArray::of);
+        let declared = array.defined_by().and_then(SharedArray::of);
         let namesake = declared.map(|declared| *firsts.entry(declared).or_insert(array));
         let derived =
             array.uses().into_iter().flat_map(|(user, position)| influenced(user, position));

@@ -1,7 +1,7 @@
 // RUN: oven-opt %s --split-input-file --verify-diagnostics
 
 func.func @only_a_column_spreads(%t: tensor<8x2xf32>) {
-  // expected-error @below {{cannot spread}}
+  // expected-error @below {{cannot broadcast}}
   %0 = oven.broadcast %t : (tensor<8x2xf32>) -> tensor<8x8xf32>
   return
 }
@@ -50,8 +50,8 @@ func.func @shapes_agree(%c: tensor<8x8xf32>, %a: !oven.array<8x8xf16, shared>, %
 
 // -----
 
-func.func @factors_agree(%c: tensor<8x8xf32>, %a: !oven.array<8x8xf16, shared>, %b: !oven.array<8x8xbf16, shared>) {
-  // expected-error @below {{needs factors of one type, not f16 and bf16}}
+func.func @operands_agree(%c: tensor<8x8xf32>, %a: !oven.array<8x8xf16, shared>, %b: !oven.array<8x8xbf16, shared>) {
+  // expected-error @below {{needs operands of one type, not f16 and bf16}}
   %0 = oven.mma %c, %a, %b
       : (tensor<8x8xf32>, !oven.array<8x8xf16, shared>, !oven.array<8x8xbf16, shared>) -> tensor<8x8xf32>
   return
@@ -77,7 +77,7 @@ func.func @registers_are_not_transposed(%c: tensor<8x8xf32>, %a: tensor<8x8xf16>
 
 // -----
 
-func.func @float_factors_are_not_unsigned(%c: tensor<8x8xf32>, %a: !oven.array<8x8xf16, shared>, %b: !oven.array<8x8xf16, shared>) {
+func.func @float_operands_are_not_unsigned(%c: tensor<8x8xf32>, %a: !oven.array<8x8xf16, shared>, %b: !oven.array<8x8xf16, shared>) {
   // expected-error @below {{cannot be unsigned on floats}}
   %0 = oven.mma %c, %a, %b {unsigned}
       : (tensor<8x8xf32>, !oven.array<8x8xf16, shared>, !oven.array<8x8xf16, shared>) -> tensor<8x8xf32>

@@ -230,7 +230,7 @@ impl<'a> Lockstep<'_, 'a> {
     fn counted_loop(&mut self, op: Op<'a>, threads: &[usize]) -> Outcome<'a, Vec<Numbers>> {
         let (mut bounds, fuel_at_start) = (self.operands(op), self.fuel);
         let (mut state, bits) = (bounds.split_off(3), width(op.operand(0).ty()));
-        let is_unsigned = op.attribute("unsignedCmp").is_some();
+        let is_unsigned = op.cast().is_some_and(scf::For::unsigned_cmp);
         let bound = |position: usize, thread| {
             let number = Operand::new(bounds[position].get(thread)?, bits?);
             Some(if is_unsigned { number.unsigned().into() } else { i128::from(number.signed) })

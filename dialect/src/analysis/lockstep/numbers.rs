@@ -147,32 +147,37 @@ fn position(op: Op<'_>, shape: [usize; 3]) -> Option<Numbers> {
 /// An op of one operand gets it twice.
 type Function = fn(Operand, Operand) -> Option<i64>;
 
-/// In the order of `CmpIPredicate`.
-const INTEGER_COMPARISONS: [Function; 10] = [
-    |x, y| Some((x.signed == y.signed).into()),
-    |x, y| Some((x.signed != y.signed).into()),
-    |x, y| Some((x.signed < y.signed).into()),
-    |x, y| Some((x.signed <= y.signed).into()),
-    |x, y| Some((x.signed > y.signed).into()),
-    |x, y| Some((x.signed >= y.signed).into()),
-    |x, y| Some((x.unsigned() < y.unsigned()).into()),
-    |x, y| Some((x.unsigned() <= y.unsigned()).into()),
-    |x, y| Some((x.unsigned() > y.unsigned()).into()),
-    |x, y| Some((x.unsigned() >= y.unsigned()).into()),
-];
+fn integer_comparison(predicate: arith::CmpIPredicate) -> Function {
+    use arith::CmpIPredicate::*;
+    match predicate {
+        Eq => |x, y| Some((x.signed == y.signed).into()),
+        Ne => |x, y| Some((x.signed != y.signed).into()),
+        Slt => |x, y| Some((x.signed < y.signed).into()),
+        Sle => |x, y| Some((x.signed <= y.signed).into()),
+        Sgt => |x, y| Some((x.signed > y.signed).into()),
+        Sge => |x, y| Some((x.signed >= y.signed).into()),
+        Ult => |x, y| Some((x.unsigned() < y.unsigned()).into()),
+        Ule => |x, y| Some((x.unsigned() <= y.unsigned()).into()),
+        Ugt => |x, y| Some((x.unsigned() > y.unsigned()).into()),
+        Uge => |x, y| Some((x.unsigned() >= y.unsigned()).into()),
+    }
+}
 
-/// In the order of `CmpFPredicate`, whose unordered ones are the same, as a NaN is never known.
-const FLOAT_COMPARISONS: [Function; 6] = [
-    |x, y| Some((x.float() == y.float()).into()),
-    |x, y| Some((x.float() > y.float()).into()),
-    |x, y| Some((x.float() >= y.float()).into()),
-    |x, y| Some((x.float() < y.float()).into()),
-    |x, y| Some((x.float() <= y.float()).into()),
-    |x, y| Some((x.float() != y.float()).into()),
-];
+/// The unordered ones are like the ordered, as a NaN is never known.
+fn float_comparison(predicate: arith::CmpFPredicate) -> Option<Function> {
+    use arith::CmpFPredicate::*;
+    Some(match predicate {
+        OEQ | UEQ => |x, y| Some((x.float() == y.float()).into()),
+        OGT | UGT => |x, y| Some((x.float() > y.float()).into()),
+        OGE | UGE => |x, y| Some((x.float() >= y.float()).into()),
+        OLT | ULT => |x, y| Some((x.float() < y.float()).into()),
+        OLE | ULE => |x, y| Some((x.float() <= y.float()).into()),
+        ONE | UNE => |x, y| Some((x.float() != y.float()).into()),
+        _ => return None,
+    })
+}
 
 fn function(op: Op<'_>) -> Option<Function> {
-    let predicate = || usize::try_from(op.attribute("predicate")?.as_integer()?).ok();
     let is_exact = || op.attribute("fastmath").is_none_or(|it| it.to_string().contains("none"));
     let is_float = op.result(0).ty().is_float();
     let is_unsigned =
@@ -184,10 +189,8 @@ fn function(op: Op<'_>) -> Option<Function> {
         name => name,
     };
     Some(match name {
-        arith::CmpI => *INTEGER_COMPARISONS.get(predicate()?)?,
-        arith::CmpF => *FLOAT_COMPARISONS
-            .get((predicate()? % 7).checked_sub(1)?)
-            .filter(|_| predicate() < Some(14))?,
+        arith::CmpI => integer_comparison(op.cast().and_then(arith::CmpI::predicate)?),
+        arith::CmpF => float_comparison(op.cast().and_then(arith::CmpF::predicate)?)?,
         arith::ExtSI | arith::TruncI | arith::IndexCast | arith::ExtF => |x, _| Some(x.signed),
         arith::ExtUI | arith::IndexCastUI => |x, _| Some(x.unsigned().cast_signed()),
         arith::AddI => |x, y| Some(x.signed.wrapping_add(y.signed)),

@@ -91,12 +91,12 @@ impl Search<'_, '_> {
 
     fn add_proven(&mut self, writes: &[[usize; 2]]) -> Result<(), Fault> {
         let (flow, scope) = (self.flow, self.scope);
-        let (meetings, mut forbidden) =
-            (Meetings::of(flow, scope), HashMap::<_, BTreeSet<_>>::new());
+        let (convergence, mut forbidden) =
+            (Convergence::of(flow, scope), HashMap::<_, BTreeSet<_>>::new());
         for &[write, made] in writes {
             flow.charge(flow.outwards(write).count())?;
             let mut places = [made].into_iter().chain(flow.outwards(write));
-            if let Some(node) = places.find(|&it| meetings.all_reach(it)) {
+            if let Some(node) = places.find(|&it| convergence.all_reach(it)) {
                 let fact = |is_shared| match node <= made {
                     true => Fact::InUse(self.memory(made), is_shared),
                     false => Fact::Contested(made, is_shared),
@@ -157,7 +157,7 @@ impl Search<'_, '_> {
 }
 
 /// Where the program's own barriers show that the threads are together.
-struct Meetings<'f, 'p> {
+struct Convergence<'f, 'p> {
     flow: &'f Flow<'p>,
     /// The nodes that are barriers or hold some, and whether all who get to them wait there.
     nodes: BTreeMap<(Place, usize), bool>,
@@ -165,7 +165,7 @@ struct Meetings<'f, 'p> {
     last: BTreeMap<Place, usize>,
 }
 
-impl<'f, 'p> Meetings<'f, 'p> {
+impl<'f, 'p> Convergence<'f, 'p> {
     fn of(flow: &'f Flow<'p>, scope: Scope) -> Self {
         let (mut nodes, mut last) = (BTreeMap::new(), BTreeMap::new());
         let barriers =

@@ -1,6 +1,6 @@
 //! The memory that an op reads or writes, as far as the op itself says.
 
-use oven_bridge::ir::{Attribute, Op, Type, Value};
+use oven_bridge::ir::{Op, Type, Value};
 use oven_dialect::element_bytes;
 use oven_dialect::ops::{AtomicLoad, AtomicStore, Load, Store, VLoad, VStore, atomic_element};
 use oven_stock::llvm;
@@ -53,7 +53,7 @@ pub(super) fn of_value(op: Op<'_>) -> Option<(Access, Value<'_>, Vec<Value<'_>>)
 
 /// For `memset`, `memcpy` and `memmove`: what is done through each pointer, and to how many bytes.
 pub(super) fn of_bytes(op: Op<'_>) -> Option<(Vec<(Action, Value<'_>)>, Value<'_>)> {
-    let intrinsic = || op.attribute("intrin").and_then(Attribute::as_str)?.strip_prefix("llvm.");
+    let intrinsic = || op.cast().and_then(llvm::CallIntrinsic::intrin)?.strip_prefix("llvm.");
     let name = op.name().strip_prefix("llvm.intr.").or_else(intrinsic)?.split('.').next()?;
     let &[target, source, bytes, ..] = &op.operands()[..] else { return None };
     let pointers = match name {

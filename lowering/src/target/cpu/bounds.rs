@@ -132,7 +132,7 @@ impl<'a> Finder<'_, 'a> {
         mut array: Value<'a>,
         mut indices: Vec<Value<'a>>,
     ) -> Option<Vec<Bound<'a>>> {
-        while let Some(slice) = array.defining_op().and_then(Op::cast::<Slice>) {
+        while let Some(slice) = array.defined_by::<Slice>() {
             (array, indices) = (slice.array(), [slice.indices(), indices].concat());
         }
         let (name, whole) = match allocation(array).map(allocation_name) {
@@ -185,7 +185,7 @@ impl<'a> Finder<'_, 'a> {
 
 /// The op that sets aside the memory at whose start the pointer plainly is.
 fn whole_allocation(pointer: Value<'_>) -> Option<Op<'_>> {
-    allocation(pointer.defining_op().and_then(Op::cast).map_or(pointer, Address::array))
+    allocation(pointer.defined_by().map_or(pointer, Address::array))
 }
 
 /// It is computed where the pointer is, and so outside any loop that only indexes that.

@@ -121,11 +121,8 @@ impl<'a> Degrees<'a> {
         let degrees =
             op.operands().into_iter().map(|it| self.get(it)).collect::<Option<Vec<_>>>()?;
         // Only the counter is sure not to wrap before it is widened.
-        let widening = if self.looped.attribute("unsignedCmp").is_some() {
-            arith::ExtUI
-        } else {
-            arith::ExtSI
-        };
+        let is_unsigned = self.looped.cast().is_some_and(scf::For::unsigned_cmp);
+        let widening = if is_unsigned { arith::ExtUI } else { arith::ExtSI };
         match (op.name(), &degrees[..]) {
             _ if !degrees.contains(&1) => Some(0),
             (arith::AddI | arith::SubI | arith::TruncI, _)

@@ -228,11 +228,8 @@ impl<'a> Gang<'a> {
             let operands = passed_on(looped.op, 0);
             return (self.scalar(operands[0]), self.all_parts(&operands[1..]));
         }
-        let below = if looped.op.attribute("unsignedCmp").is_some() {
-            CmpIPredicate::Ult
-        } else {
-            CmpIPredicate::Slt
-        };
+        let is_unsigned = looped.op.cast().is_some_and(scf::For::unsigned_cmp);
+        let below = if is_unsigned { CmpIPredicate::Ult } else { CmpIPredicate::Slt };
         let (index, end) = (self.scalar(looped.tested[0]), self.scalar(looped.op.operand(1)));
         let condition = match (index.shape, end.shape) {
             (UNIFORM, UNIFORM) => Lanes::uniform(b.cmpi(below, index.value, end.value)),

@@ -36,7 +36,7 @@ fn corners(x: Range, y: Range, function: impl Fn(i128, i128) -> i128) -> Range {
 /// What each round adds to the carried value at this position, if that is all that it does to it.
 pub(super) fn increment(looped: Op<'_>, position: usize) -> Option<Value<'_>> {
     let (carried, next) = (arguments(looped, 0)[position + 1], passed_on(looped, 0)[position]);
-    let sum = next.defining_op().filter(|op| op.is::<arith::AddI>())?;
+    let sum = next.defined_by::<arith::AddI>()?;
     (0..2).find(|&side| sum.operand(side) == carried).map(|side| sum.operand(1 - side))
 }
 
@@ -61,23 +61,20 @@ impl<'a> Ranges<'a> {
         let is_inside = |[least, most]: Range| least >= 0 && most < count.into();
         let guards = [at].into_iter().chain(at.ancestors()).filter_map(|inner| {
             let branch = inner.parent().filter(|outer| outer.is::<scf::If>())?;
-            (inner.block() == branch.body()).then(|| branch.operand(0).defining_op())?
+            (inner.block() == branch.body()).then(|| branch.operand(0).defined_by())?
         });
         let range = self.get(index);
         is_inside(range) || is_inside(guards.fold(range, |it, test| self.guarded(index, it, test)))
     }
 
-    fn guarded(&self, index: Value<'a>, [least, most]: Range, test: Op<'a>) -> Range {
-        let predicate = (test.is::<arith::CmpI>() && test.operand(0) == index)
-            .then(|| test.attribute("predicate")?.as_integer());
-        let Some(predicate) = predicate.flatten() else { return [least, most] };
-        let (is, [low, high]) = (|it| predicate == it as i64, self.get(test.operand(1)));
-        match () {
-            () if is(CmpIPredicate::Slt) => [least, most.min(high - 1)],
-            () if is(CmpIPredicate::Sle) => [least, most.min(high)],
-            () if is(CmpIPredicate::Sgt) => [least.max(low + 1), most],
-            () if is(CmpIPredicate::Sge) => [least.max(low), most],
-            () => [least, most],
+    fn guarded(&self, index: Value<'a>, [least, most]: Range, test: arith::CmpI<'a>) -> Range {
+        let [low, high] = self.get(test.rhs());
+        match test.predicate().filter(|_| test.lhs() == index) {
+            Some(CmpIPredicate::Slt) => [least, most.min(high - 1)],
+            Some(CmpIPredicate::Sle) => [least, most.min(high)],
+            Some(CmpIPredicate::Sgt) => [least.max(low + 1), most],
+            Some(CmpIPredicate::Sge) => [least.max(low), most],
+            _ => [least, most],
         }
     }
 
@@ -101,7 +98,7 @@ impl<'a> Ranges<'a> {
         if start[0] < 0 || step[0] <= 0 || end[1] + step[1] - 1 > of_type(state[0])[1] {
             return;
         }
-        if looped.attribute("unsignedCmp").is_some() && end[0] < 0 {
+        if looped.cast().is_some_and(scf::For::unsigned_cmp) && end[0] < 0 {
             return;
         }
         let later_rounds = (end[1] - 1 - start[0]).max(0) / step[0];

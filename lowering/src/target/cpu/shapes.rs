@@ -223,8 +223,7 @@ impl<'a> Shapes<'a> {
             return uniform_if(is_pure(op) || op.dialect() == "oven");
         }
         let (shape, constant) = (|i| self.get(op.operand(i)), |i| constant_integer(op.operand(i)));
-        let is_thread_id =
-            || self.in_rows && op.operand(0).defining_op().is_some_and(|id| id.is::<ThreadId>());
+        let is_thread_id = || self.in_rows && op.operand(0).defined_by::<ThreadId>().is_some();
         let affine = match op.name() {
             arith::AddI => Some(shape(0).plus(shape(1))),
             arith::SubI => Some(shape(0).plus(shape(1).times(-1))),

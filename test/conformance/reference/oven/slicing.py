@@ -24,8 +24,8 @@ def _statements(node: ast.AST) -> Iterator[ast.stmt]:
 
 
 class _Slice:
-    def __init__(self, functions: list[tuple[str, ast.FunctionDef]], meetings: set[Line]) -> None:
-        self.functions, self.meetings = functions, meetings
+    def __init__(self, functions: list[tuple[str, ast.FunctionDef]], promotions: set[Line]) -> None:
+        self.functions, self.promotions = functions, promotions
         self.lines: set[Line] = set()
         self.needed: dict[ast.FunctionDef, set[str]] = {tree: set() for _, tree in functions}
 
@@ -38,16 +38,16 @@ class _Slice:
         for file, function in self.functions:
             needed = self.needed[function]
             for statement in _statements(function):
-                head, meets = _head(statement), (file, statement.lineno) in self.meetings
+                head, promotes = _head(statement), (file, statement.lineno) in self.promotions
                 read, set_here = _names(head, ast.Load), _names(statement, ast.Store)
                 inner = [statement, *_statements(statement)]
                 returns = function.name in anywhere and _any_is(inner, ast.Return)
-                guards = read & needed and any((file, s.lineno) in self.meetings for s in inner)
+                guards = read & needed and any((file, s.lineno) in self.promotions for s in inner)
                 ends_loop = read & needed and _any_is(inner, (ast.Break, ast.Continue))
-                if meets or returns or guards or set_here & needed or read & sinks or ends_loop:
+                if promotes or returns or guards or set_here & needed or read & sinks or ends_loop:
                     self.lines |= {(file, n) for n in range(statement.lineno, head.end_lineno + 1)}
                     needed |= read
-                if meets and isinstance(statement, _READS_TARGETS):
+                if promotes and isinstance(statement, _READS_TARGETS):
                     needed |= set_here
 
 
@@ -59,9 +59,9 @@ def _any_is(statements: list[ast.stmt], kinds: type | tuple[type, ...]) -> bool:
     return any(isinstance(statement, kinds) for statement in statements)
 
 
-def wide_lines(functions: Iterable[tuple[str, ast.FunctionDef]], meetings: set[Line]) -> set[Line]:
+def wide_lines(functions: Iterable[tuple[str, ast.FunctionDef]], promotions: set[Line]) -> set[Line]:
     """`functions` are a kernel and its helpers, each with its file."""
-    found, size = _Slice(list(functions), meetings), -1
+    found, size = _Slice(list(functions), promotions), -1
     while size < (size := found.size()):
         found.grow()
     return found.lines

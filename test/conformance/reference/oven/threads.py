@@ -29,7 +29,7 @@ class Launch:
     printed: list[str] = field(default_factory=list)
 
 
-class Meeting(NamedTuple):
+class Collective(NamedTuple):
     scope: str
     site: tuple[tuple[int, int], ...]
     value: Any
@@ -48,7 +48,7 @@ class Thread:
         self.trail = Trail()
         self.arrays_made: Counter[Hashable] = Counter()
         self.copies: list[list[tuple]] = [[]]  # committed groups, then the open one
-        self.waiting: Meeting | None = None
+        self.waiting: Collective | None = None
         self.answer: Any = None
         self.fiber = greenlet(body)
 
@@ -70,7 +70,7 @@ class Thread:
         while frame := frame.f_back:
             if KERNEL_MARK in frame.f_globals:
                 site.append((id(frame.f_code), frame.f_lasti))
-        self.waiting = Meeting(scope, tuple(site), value, combine)
+        self.waiting = Collective(scope, tuple(site), value, combine)
         self.pause()
         return self.answer
 

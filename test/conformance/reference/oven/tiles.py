@@ -20,10 +20,10 @@ class Accumulator(Lanes):
         width = self.shape[1]
         return [self.lanes[k : k + width] for k in range(0, len(self.lanes), width)]
 
-    def spread(self, shape: tuple[int, ...]) -> list[Scalar]:
+    def broadcast(self, shape: tuple[int, ...]) -> list[Scalar]:
         if len(shape) == 2 and self.shape == (shape[0], 1):
             return [lane for lane in self.lanes for _ in range(shape[1])]
-        return super().spread(shape)
+        return super().broadcast(shape)
 
 
 def _share(shape: Shape) -> list[tuple[int, int]]:

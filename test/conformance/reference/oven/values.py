@@ -85,7 +85,7 @@ class Lanes(Operand):
     def __bool__(self) -> bool:
         raise Refusal("a value with several lanes is neither true nor false")
 
-    def spread(self, shape: tuple[int, ...]) -> list[Scalar]:
+    def broadcast(self, shape: tuple[int, ...]) -> list[Scalar]:
         """The lanes, broadcast to `shape`."""
         if shape != self.shape:
             raise Refusal("the operands have different numbers of lanes")
@@ -102,7 +102,7 @@ def per_lane(function: Callable) -> Callable:
             return function(*args)
         widest = max(wide, key=lambda a: a.shape)
         count = len(widest.lanes)
-        columns = (a.spread(widest.shape) if isinstance(a, Lanes) else [a] * count for a in args)
+        columns = (a.broadcast(widest.shape) if isinstance(a, Lanes) else [a] * count for a in args)
         return type(widest)([function(*row) for row in zip(*columns, strict=True)], widest.shape)
 
     return lifted
@@ -110,12 +110,12 @@ def per_lane(function: Callable) -> Callable:
 
 def _meet(source: DType, target: DType) -> None:
     if (source, target) == (passed_float, f64):
-        raise Refusal("a float parameter has 32 bits, but meets an f64")
+        raise Refusal("a float parameter has 32 bits, but promotes an f64")
     if target is f64 and (source is python_float or source.kind != "f"):
-        state.meetings.add(state.statement)
+        state.promotions.add(state.statement)
     is_narrowed = (source, target) == (python_float, passed_float)
     if is_narrowed and state.statement in (state.wide_lines or ()):
-        raise Refusal("a float parameter has 32 bits, but meets a float that is computed in f64")
+        raise Refusal("a float parameter has 32 bits, but promotes a float that is computed in f64")
 
 
 @per_lane

@@ -48,7 +48,7 @@ class VectorType:
         return cls(as_dtype(key[0]), constant(key[1], "a width"), key[0] is float)
 
     def __call__(self, value: Any) -> Vector:
-        lanes = value.spread((self.width,)) if isinstance(value, Lanes) else [value] * self.width
+        lanes = value.broadcast((self.width,)) if isinstance(value, Lanes) else [value] * self.width
         return vector(*map(to_float if self.is_unspelled else self.element, lanes))
 
 
