@@ -27,7 +27,7 @@ export MLIR_SYS_220_PREFIX := $(MLIR_PREFIX)
 LLVM_BIN := $(MLIR_PREFIX)/bin
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 WHEELS := $(or $(CARGO_TARGET_DIR),target)/wheels
-BUNDLE_PATH := python:test:bench:bench/oven
+BUNDLE_PATH := python:test:tools:bench:bench/oven
 PREFIX ?= $(HOME)/.local
 
 .PHONY: build demo install wheel wheel-and-torch test test-slow test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-memory test-simulator setup setup-build
@@ -67,7 +67,7 @@ test-slow: setup build
 test-torch: wheel-and-torch
 	scripts/try-install $(WHEELS)/*.whl $(CURDIR)/.venv/torch/bin/python
 	cargo build --release --workspace --example launcher_alone
-	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m package.bundle $(RELEASE)/python-bundle
+	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m bundle.launcher $(RELEASE)/python-bundle
 	.venv/torch/bin/python $(RELEASE)/python-bundle/on_tensors.py cpu
 	.venv/torch/bin/python $(RELEASE)/python-bundle/on_gpu.py cpu
 
@@ -77,6 +77,7 @@ test-installs: setup-build
 lint: setup
 	cargo fmt --all --check
 	cargo clippy --release --workspace --all-targets -- -D warnings
+	cargo clippy --release --workspace --no-default-features --example gray -- -D warnings
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
@@ -105,10 +106,10 @@ docs: setup-build
 gpu-bundle: setup build
 	rm -rf gpu-bundle
 	cargo build --release --workspace --example launcher_alone
-	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m execution.bundle gpu-bundle
+	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m bundle.export gpu-bundle
 
 test-gpu-bundle: gpu-bundle
-	.venv/bin/python runtime/tests/stand_in/build.py $(RELEASE)/stand-in
+	.venv/bin/python tools/stand_in/build.py $(RELEASE)/stand-in
 	LD_LIBRARY_PATH=$(RELEASE)/stand-in gpu-bundle/run
 
 test-memory: setup-build

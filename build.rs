@@ -14,8 +14,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     // A movable program would spend a tenth of a short run on relocating LLVM's tables.
     println!("cargo::rustc-link-arg-bin=oven=-no-pie");
-    // Clippy runs nothing, so any file serves it.
-    let launcher = if cfg!(clippy) { "/dev/null".into() } else { build_launcher()? };
+    // Clippy runs nothing and only the programs hold the launcher, so otherwise any file serves.
+    let is_unused = cfg!(clippy) || !cfg!(feature = "cli");
+    let launcher = if is_unused { "/dev/null".into() } else { build_launcher()? };
     println!("cargo::rustc-env=OVEN_LAUNCHER={}", launcher.display());
     for input in [
         "abi/Cargo.toml",

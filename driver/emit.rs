@@ -2,7 +2,8 @@ use std::fmt;
 use std::str::FromStr;
 
 /// What to produce.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Emit {
     /// MLIR in the oven dialect
@@ -24,6 +25,11 @@ pub enum Emit {
 }
 
 impl Emit {
+    pub(crate) const ALL: [Self; 8] = {
+        use Emit::*;
+        [Mlir, Gpu, Llvm, Ptx, Cubin, Amdgcn, Hsaco, So]
+    };
+
     /// The endings of such a file, the usual one first.
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
@@ -43,13 +49,13 @@ impl FromStr for Emit {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        clap::ValueEnum::from_str(name, false)
+        let found = Self::ALL.into_iter().find(|emit| emit.to_string() == name);
+        found.ok_or_else(|| format!("no output is called '{name}'"))
     }
 }
 
 impl fmt::Display for Emit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let value = clap::ValueEnum::to_possible_value(self).ok_or(fmt::Error)?;
-        f.write_str(value.get_name())
+        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }

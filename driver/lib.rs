@@ -17,8 +17,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the programs call some of it"))]
+
 mod cache;
 pub mod check;
+#[cfg(feature = "cli")]
 pub mod cli;
 mod codegen;
 mod compile;
@@ -26,6 +29,7 @@ mod contexts;
 mod diagnostics;
 mod emit;
 mod kernel;
+#[cfg(feature = "cli")]
 mod library;
 mod options;
 mod signature;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 #[derive(Clone)]
 pub(crate) struct Copy {
-    pub(crate) site: usize,
+    pub(crate) probe: usize,
     pub(crate) region: usize,
     pub(crate) bytes: Range<usize>,
 }
@@ -20,7 +20,7 @@ struct Queue {
 #[derive(Default)]
 pub(crate) struct Copies {
     threads: Vec<Queue>,
-    /// For each region and byte, the site and the thread of the copy that is on its way there.
+    /// For each region and byte, the probe and the thread of the copy that is on its way there.
     targets: Vec<Vec<Option<(u32, u16)>>>,
 }
 
@@ -39,17 +39,17 @@ impl Copies {
         self.targets.get(region).is_some_and(|bytes| !bytes.is_empty())
     }
 
-    /// The site and the thread of a copy to any of these bytes.
+    /// The probe and the thread of a copy to any of these bytes.
     pub(crate) fn targeting(&self, region: usize, bytes: Range<usize>) -> Option<(usize, usize)> {
         let known = self.targets.get(region)?.get(bytes.start..)?;
-        let (site, thread) = known.iter().take(bytes.len()).find_map(|&target| target)?;
-        Some((site as usize, thread.into()))
+        let (probe, thread) = known.iter().take(bytes.len()).find_map(|&target| target)?;
+        Some((probe as usize, thread.into()))
     }
 
     pub(crate) fn start(&mut self, thread: usize, copy: Copy) {
         let region = &mut grown(&mut self.targets, copy.region + 1)[copy.region];
         grown(region, copy.bytes.end)[copy.bytes.clone()]
-            .fill(Some((copy.site as u32, thread as u16)));
+            .fill(Some((copy.probe as u32, thread as u16)));
         let queue = self.queue(thread);
         queue.copies.push_back((queue.groups, copy));
     }

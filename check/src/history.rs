@@ -1,4 +1,4 @@
-//! Who made each access that is still remembered, when, and at which site.
+//! The thread, the time and the probe of each access that shadow memory still refers to.
 //!
 //! The lanes of a warp share one entry, so a cell of shadow memory needs only 32 bits.
 
@@ -19,45 +19,45 @@ const LANE_BITS: u32 = LANES.ilog2();
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Entry {
     time: Time,
-    site: u32,
+    probe: u32,
     warp: u32,
 }
 
-/// One thread's access.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Moment {
+/// One step of the trace: a thread at a probe.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Step {
     pub(crate) time: Time,
-    pub(crate) site: usize,
+    pub(crate) probe: usize,
     pub(crate) thread: usize,
 }
 
 pub(crate) struct History {
     entries: Vec<Entry>,
-    /// For each site, the entry that it may use again.
+    /// For each probe, its last entry, which the same warp reuses at the same time.
     latest: Vec<u32>,
     /// The length at which to drop the entries that no cell refers to.
     limit: usize,
 }
 
 impl History {
-    pub(crate) fn new(sites: usize) -> Self {
-        Self { entries: vec![Entry::default()], latest: vec![0; sites], limit: 1 << 12 }
+    pub(crate) fn new(probes: usize) -> Self {
+        Self { entries: vec![Entry::default()], latest: vec![0; probes], limit: 1 << 12 }
     }
 
     /// The stamp of the warp's lane 0.
-    pub(crate) fn stamp(&mut self, time: Time, site: usize, warp: usize) -> Stamp {
-        let entry = Entry { time, site: site as u32, warp: warp as u32 };
-        if self.latest[site] == 0 || self.entries[self.latest[site] as usize] != entry {
-            self.latest[site] = self.entries.len() as u32;
+    pub(crate) fn stamp(&mut self, time: Time, probe: usize, warp: usize) -> Stamp {
+        let entry = Entry { time, probe: probe as u32, warp: warp as u32 };
+        if self.latest[probe] == 0 || self.entries[self.latest[probe] as usize] != entry {
+            self.latest[probe] = self.entries.len() as u32;
             self.entries.push(entry);
         }
-        self.latest[site] << LANE_BITS
+        self.latest[probe] << LANE_BITS
     }
 
     #[inline]
-    pub(crate) fn moment(&self, stamp: Stamp) -> Moment {
-        let Entry { time, site, warp } = self.entries[(stamp >> LANE_BITS) as usize];
-        Moment { time, site: site as usize, thread: warp as usize * LANES + stamp as usize % LANES }
+    pub(crate) fn step(&self, stamp: Stamp) -> Step {
+        let Entry { time, probe, warp } = self.entries[(stamp >> LANE_BITS) as usize];
+        Step { time, probe: probe as usize, thread: warp as usize * LANES + stamp as usize % LANES }
     }
 
     /// The least stamp of an access at this time or later.

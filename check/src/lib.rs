@@ -3,22 +3,22 @@
 //! hands each probe to a [`Checker`].
 //!
 //! The blocks run one after another, and a block's warps take turns at barriers. Whether two accesses
-//! race is judged by what the kernel orders, not by that schedule.
+//! race is judged by happens-before, not by that schedule.
 
 mod checker;
+mod convergence;
 mod copies;
 mod describe;
+mod faults;
 mod finding;
+mod happens_before;
 mod history;
-mod meetings;
 mod memory;
-mod order;
 mod polls;
-mod releases;
 mod shadow;
-mod tally;
 mod traffic;
-mod unset;
+mod uninitialised;
+mod vector_clock;
 
 pub use checker::{Checker, Launch, Warp};
 pub use finding::{Finding, Kind, Witness};

@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
 
-use crate::history::Moment;
+use crate::history::Step;
 use crate::lanes_of;
 
 /// Far more than a loop can tell apart with flags, and few enough where each round is long.
@@ -18,7 +18,7 @@ const DEPTHS: usize = u32::BITS as usize;
 /// A read that decides a loop.
 #[derive(Clone, Copy)]
 pub(crate) struct Read {
-    pub(crate) at: Moment,
+    pub(crate) at: Step,
     pub(crate) address: i64,
     pub(crate) is_atomic: bool,
 }

@@ -33,12 +33,12 @@ impl Cost {
     }
 }
 
-/// The different numbers of the units of this size in which the lanes' accesses start.
-fn distinct(offsets: &[usize; LANES], lanes: u32, unit: usize) -> Vec<usize> {
-    let mut units: Vec<_> = lanes_of(lanes).map(|lane| offsets[lane] / unit).collect();
-    units.sort_unstable();
-    units.dedup();
-    units
+/// The distinct granules of this size in which the lanes' accesses start.
+fn distinct(offsets: &[usize; LANES], lanes: u32, granule: usize) -> Vec<usize> {
+    let mut granules: Vec<_> = lanes_of(lanes).map(|lane| offsets[lane] / granule).collect();
+    granules.sort_unstable();
+    granules.dedup();
+    granules
 }
 
 /// Where the bytes of a shared array would lie.
@@ -52,13 +52,15 @@ pub(crate) fn on_gpu(region: &Region, offsets: &[usize; LANES]) -> [usize; LANES
 
 /// A pass serves one word of each bank. Accesses of 8 and 16 bytes go by half and quarter warps.
 pub(crate) fn in_shared_memory(offsets: &[usize; LANES], lanes: u32, bytes: usize) -> Cost {
-    let unit = bytes.max(BANK_BYTES);
-    let together = BANKS * BANK_BYTES / unit;
+    let granule = bytes.max(BANK_BYTES);
+    let together = BANKS * BANK_BYTES / granule;
     let mut cost = Cost { requests: 1, ..Cost::default() };
     for first in (0..LANES).step_by(together) {
         let mut queues = [0; BANKS];
         let group = lanes & (u32::MAX >> (LANES - together)) << first;
-        distinct(offsets, group, unit).into_iter().for_each(|unit| queues[unit % together] += 1);
+        distinct(offsets, group, granule)
+            .into_iter()
+            .for_each(|granule| queues[granule % together] += 1);
         cost.actual += queues.into_iter().max().unwrap_or(0);
         cost.least += u64::from(group != 0);
     }
@@ -67,7 +69,7 @@ pub(crate) fn in_shared_memory(offsets: &[usize; LANES], lanes: u32, bytes: usiz
 
 pub(crate) fn in_global_memory(offsets: &[usize; LANES], lanes: u32, bytes: usize) -> Cost {
     let [elements, sectors] =
-        [bytes, SECTOR_BYTES].map(|unit| distinct(offsets, lanes, unit).len());
+        [bytes, SECTOR_BYTES].map(|granule| distinct(offsets, lanes, granule).len());
     Cost {
         requests: 1,
         actual: sectors as u64,

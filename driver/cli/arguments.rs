@@ -7,7 +7,7 @@ use std::path::{self, Path, PathBuf};
 
 use crate::{Define, Emit, Options, Source, Target};
 use clap::error::ContextKind;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 
 use crate::cli::build::Build;
 use crate::cli::completions::Completions;
@@ -178,11 +178,7 @@ impl Output {
             let name = self.output.as_ref()?.to_string();
             let has = |extension: &&str| name.ends_with(&format!(".{extension}"));
             // From the back, so that `.gpu.mlir` is tried before `.mlir`.
-            Emit::value_variants()
-                .iter()
-                .rev()
-                .copied()
-                .find(|emit| emit.extensions().iter().any(has))
+            Emit::ALL.into_iter().rfind(|emit| emit.extensions().iter().any(has))
         };
         self.emit.or_else(by_ending).or(self.target.map(Target::loadable)).unwrap_or(Emit::Mlir)
     }

@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use clap::ValueEnum;
-
 use crate::cli::arguments::Stream;
 use crate::cli::output::is_same_file;
 use crate::cli::{Failure, write};
@@ -22,13 +20,13 @@ pub fn save(
     let folder = output.with_extension("temps");
     let file_of = |emit: &Emit| folder.join(format!("kernel.{}", emit.extensions()[0]));
     if let Stream::File(path) = input
-        && Emit::value_variants().iter().any(|emit| is_same_file(&file_of(emit), path))
+        && Emit::ALL.iter().any(|emit| is_same_file(&file_of(emit), path))
     {
         let message = format!("--save-temps would replace {input}; give another -o");
         return Err(Failure::CommandLine(message));
     }
     let mut is_past_output = false;
-    for &emit in Emit::value_variants() {
+    for emit in Emit::ALL {
         let stage = options.clone().emit(emit);
         let file = file_of(&emit);
         if is_past_output || stage.check().is_err() {

@@ -41,7 +41,7 @@ fn declaration(entry: &Entry) -> String {
 
 fn description(entry: &Entry) -> String {
     let parameters: Vec<_> =
-        entry.parameters.iter().map(|it| format!("{}: {}", it.name, it.ty())).collect();
+        entry.parameters.iter().map(|it| format!("{}: {}", it.name, it.ty)).collect();
     let mut parts = vec![format!("{}({})", entry.request.kernel, parameters.join(", "))];
     parts.extend(entry.request.defines.iter().map(|(text, _)| text.clone()));
     parts.extend(entry.block.map(|block| format!("blocks of {block:?}")));

@@ -9,7 +9,7 @@ mod types;
 
 use std::{panic, thread};
 
-use oven_dialect::builder::DType;
+use oven_dialect::builder::Type;
 
 use crate::{
     Compiled, Diagnostics, Error, InstructionSet, Kernel, Options, Report, Source, Target,
@@ -43,8 +43,8 @@ struct Entry {
 
 struct Parameter {
     name: String,
-    dtype: DType,
-    is_pointer: bool,
+    /// A scalar or a pointer.
+    ty: Type,
     is_written: bool,
 }
 
@@ -112,9 +112,12 @@ impl Entry {
         }
         let describe = |(position, parameter): (usize, &crate::Parameter)| {
             let unknown = || format!("C has no type for '{}' of '{name}'", parameter.name);
-            let (dtype, is_pointer) = parameter.ty.and_then(types::split).ok_or_else(unknown)?;
+            let ty = match parameter.ty {
+                Some(Type::Pointer(dtype, _)) => Type::pointer(dtype),
+                ty => ty.filter(|ty| matches!(ty, Type::Scalar(_))).ok_or_else(unknown)?,
+            };
             let is_written = codes.iter().any(|code| code.kernel.parameters[position].is_written);
-            Ok(Parameter { name: parameter.name.clone(), dtype, is_pointer, is_written })
+            Ok(Parameter { name: parameter.name.clone(), ty, is_written })
         };
         let parameters: Result<_, String> =
             first.parameters.iter().enumerate().map(describe).collect();

@@ -3,15 +3,13 @@
 
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::thread::Builder;
-use std::time::Duration;
 
+use oven_runtime::INTERRUPT_INTERVAL;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
 use crate::diagnostics;
 use crate::launch::host::{Compilation, Visit, detach};
-
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// On the calling thread, which is a few percent quicker.
 pub(crate) fn compile_here<T: Send>(
@@ -39,7 +37,7 @@ pub(crate) fn compile<T: Send + 'static>(
         .spawn(move || _ = sender.send(compilation.during(work)))?;
     loop {
         let receiver = &mut receiver;
-        match py.detach(move || receiver.recv_timeout(SIGNAL_INTERVAL)) {
+        match py.detach(move || receiver.recv_timeout(INTERRUPT_INTERVAL)) {
             Ok(outcome) => return outcome.map_err(diagnostics::error),
             Err(RecvTimeoutError::Timeout) => py.check_signals()?,
             Err(RecvTimeoutError::Disconnected) => {

@@ -1,5 +1,7 @@
 //! The description of one launch.
 
+use std::time::Duration;
+
 use oven_abi::DType;
 
 use crate::Buffer;
@@ -29,9 +31,12 @@ impl Launch {
     }
 }
 
-/// Says whether to give a launch up. On the CPU, the calling thread asks it every 50 ms until the launch
-/// has ended.
+/// Says whether to give a launch up. On the CPU, the calling thread asks it every
+/// [`INTERRUPT_INTERVAL`] until the launch has ended.
 pub type Interrupt<'i> = dyn FnMut() -> bool + 'i;
+
+/// How long an interruption may go unnoticed.
+pub const INTERRUPT_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The memory that a pointer is into.
 #[derive(Clone, Copy)]

@@ -29,6 +29,6 @@ pub use cpu::level::cpu_level;
 pub use device::{Backend, Buffer, Device, Kernel, Module};
 pub use error::{Error, Result};
 pub use float_mode::DefaultFloatMode;
-pub use launch::{Argument, Interrupt, Launch};
+pub use launch::{Argument, INTERRUPT_INTERVAL, Interrupt, Launch};
 pub use observer::{Observer, Probe};
 pub use stream::{Event, Stream};

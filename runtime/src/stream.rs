@@ -1,4 +1,4 @@
-//! Ordering and timing work. The CPU has no queue: it does each piece before the call returns.
+//! Ordering and timing work. The CPU has no queue: it does the work before the call returns.
 
 use std::ptr;
 use std::time::{Duration, Instant};
@@ -19,18 +19,18 @@ impl Stream {
 
     /// Marks the end of its work so far.
     pub fn record(&self) -> Result<Event> {
-        let moment = match &self.gpu {
-            Some(stream) => Moment::Gpu(stream.record()?),
-            None => Moment::Cpu(Instant::now()),
+        let marker = match &self.gpu {
+            Some(stream) => Marker::Gpu(stream.record()?),
+            None => Marker::Cpu(Instant::now()),
         };
-        Ok(Event { moment, device: self.device })
+        Ok(Event { marker, device: self.device })
     }
 
     /// Holds its later work back until the event is done. The caller itself waits only for an event
     /// of another back end.
     pub fn wait(&self, event: &Event) -> Result<()> {
-        match (&self.gpu, &event.moment) {
-            (Some(stream), Moment::Gpu(mark)) if self.device.0 == event.device.0 => {
+        match (&self.gpu, &event.marker) {
+            (Some(stream), Marker::Gpu(mark)) if self.device.0 == event.device.0 => {
                 stream.wait(mark)
             }
             _ => event.synchronize(),
@@ -61,11 +61,11 @@ impl Stream {
 
 /// A point in a stream's work.
 pub struct Event {
-    moment: Moment,
+    marker: Marker,
     device: (Backend, u32),
 }
 
-enum Moment {
+enum Marker {
     Cpu(Instant),
     Gpu(gpu::Event),
 }
@@ -73,26 +73,26 @@ enum Moment {
 impl Event {
     /// Waits for the work before it.
     pub fn synchronize(&self) -> Result<()> {
-        match &self.moment {
-            Moment::Cpu(_) => Ok(()),
-            Moment::Gpu(event) => event.synchronize(),
+        match &self.marker {
+            Marker::Cpu(_) => Ok(()),
+            Marker::Gpu(event) => event.synchronize(),
         }
     }
 
     /// Whether the work before it has ended.
     pub fn is_done(&self) -> Result<bool> {
-        match &self.moment {
-            Moment::Cpu(_) => Ok(true),
-            Moment::Gpu(event) => event.is_done(),
+        match &self.marker {
+            Marker::Cpu(_) => Ok(true),
+            Marker::Gpu(event) => event.is_done(),
         }
     }
 
     /// Waits for both events, which must be of one device, and gives the time between them there.
     /// That is zero if `earlier` is in fact the later one.
     pub fn since(&self, earlier: &Event) -> Result<Duration> {
-        match (&self.moment, &earlier.moment) {
-            (Moment::Cpu(end), Moment::Cpu(start)) => Ok(end.saturating_duration_since(*start)),
-            (Moment::Gpu(end), Moment::Gpu(start)) if self.device == earlier.device => {
+        match (&self.marker, &earlier.marker) {
+            (Marker::Cpu(end), Marker::Cpu(start)) => Ok(end.saturating_duration_since(*start)),
+            (Marker::Gpu(end), Marker::Gpu(start)) if self.device == earlier.device => {
                 start.synchronize()?;
                 end.synchronize()?;
                 end.since(start)

@@ -10,8 +10,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from . import bundle
-from .bundle_files import NVIDIA_CHIPS, buffer_entry
+from bundle import export
+from bundle.files import NVIDIA_CHIPS, buffer_entry
+
 from .case import Case, Output, poison
 from .catalog import CASES
 from .check import check
@@ -90,8 +91,8 @@ def start(folder, driver, *options, **environment):
 
 def test_compiled_cases_pass_on_the_oldest_and_the_newest_chip(folder, driver):
     cases = [case for case in CASES if case.source.stem in ("large_shared", "reduction")]
-    bundle.write(folder, cases)
-    count = sum(len(bundle.compile_by_every_route(case)) for case in cases)
+    export.write(folder, cases)
+    count = sum(len(export.compile_by_every_route(case)) for case in cases)
     for device in SM_75, SM_90:
         assert start(folder, driver, device) == ({}, f"{count} passed, 0 failed")
 
@@ -100,7 +101,7 @@ def test_a_kernel_with_one_wrong_instruction_fails(folder, driver):
     case = next(case for case in CASES if case.source.stem == "reduction")
     right = oven(case.source, "sm_90").encode()
     wrong = right.replace(b"add.rn.f32", b"sub.rn.f32")
-    bundle.write(folder, [case], lambda _: {"wrong": {"sm_90": wrong}, "right": {"sm_90": right}})
+    export.write(folder, [case], lambda _: {"wrong": {"sm_90": wrong}, "right": {"sm_90": right}})
     failures, last = start(folder, driver)
     assert (list(failures), last) == ([f"{case.name} wrong sm_90"], "1 passed, 1 failed")
 
@@ -115,7 +116,7 @@ def test_each_kind_of_failure_costs_only_its_own_test(folder, driver):
         copying("", ONE, ONE, kernel="crash"): "the process ended",
         replace(RIGHT, variant="input", arguments=into_an_input): "argument 1: 1 of 1",
     }
-    bundle.write(folder, [case for wrong in reasons for case in (wrong, RIGHT)], copy_code)
+    export.write(folder, [case for wrong in reasons for case in (wrong, RIGHT)], copy_code)
     failures, last = start(folder, driver)
     assert last == "6 passed, 6 failed"
     for case, reason in reasons.items():
@@ -123,7 +124,7 @@ def test_each_kind_of_failure_costs_only_its_own_test(folder, driver):
 
 
 def test_a_hang_is_given_up(folder, driver):
-    bundle.write(folder, [copying("", ONE, ONE, kernel="hang")], copy_code)
+    export.write(folder, [copying("", ONE, ONE, kernel="hang")], copy_code)
     failures, _ = start(folder, driver, "--timeout=1")
     assert failures == {"k.hang text sm_75": "no result within 1s"}
 
@@ -147,7 +148,7 @@ def test_floats_are_judged_as_check_judges_them(folder, driver):
         return False
 
     wrong = {f"{case.name} text sm_75" for case in cases if refused(case)}
-    bundle.write(folder, cases, copy_code)
+    export.write(folder, cases, copy_code)
     assert 0 < len(wrong) < len(cases)
     assert set(start(folder, driver)[0]) == wrong
 
@@ -158,12 +159,12 @@ def test_floats_are_judged_as_check_judges_them(folder, driver):
 )
 def test_the_newest_code_that_the_device_runs_is_chosen(folder, driver, options, chips):
     code = {"text": dict.fromkeys(NVIDIA_CHIPS, COPY.replace("NAME", "copy").encode())}
-    bundle.write(folder, [copying("", ONE, TWO)], lambda _: code)
+    export.write(folder, [copying("", ONE, TWO)], lambda _: code)
     assert list(start(folder, driver, *options)[0]) == [f"k.copy text sm_{chip}" for chip in chips]
 
 
 def test_a_driver_that_cannot_tell_parameters_still_launches(folder, tmp_path):
-    bundle.write(folder, [RIGHT], copy_code)
+    export.write(folder, [RIGHT], copy_code)
     assert start(folder, build_stand_ins(tmp_path, "-DOLD_DRIVER")) == ({}, "1 passed, 0 failed")
 
 
@@ -178,7 +179,7 @@ def test_a_driver_that_cannot_tell_parameters_still_launches(folder, tmp_path):
     ],
 )
 def test_running_nothing_is_a_failure(folder, driver, options, environment, reason):
-    bundle.write(folder, [RIGHT], copy_code)
+    export.write(folder, [RIGHT], copy_code)
     failures, last = start(folder, driver, *options, **environment)
     assert reason in failures["setup"]
     assert last == "0 passed, 1 failed"
@@ -206,7 +207,7 @@ def test_results_that_may_differ_between_targets(
     folder, driver, actual, expected, allowance, is_right
 ):
     actual, expected = np.float32(actual), np.float32(expected)
-    bundle.write(folder, [copying("", actual, expected)], copy_code)
+    export.write(folder, [copying("", actual, expected)], copy_code)
 
     def allow(cases):
         cases[0]["arguments"][1] = buffer_entry(folder / "data", actual, expected, 0, **allowance)
@@ -221,7 +222,7 @@ def test_ulps_add_to_an_absolute_tolerance(folder, driver, dtype, ulps, is_right
     facts = ml_dtypes.finfo(dtype)
     expected = np.array([1, -1, 0, 0], dtype)
     actual = np.array([1.25 + 2 * float(facts.eps), -0.75, -0.25, facts.smallest_subnormal], dtype)
-    bundle.write(
+    export.write(
         folder, [copying("", actual.view(np.float32), expected.view(np.float32))], copy_code
     )
 
@@ -233,7 +234,7 @@ def test_ulps_add_to_an_absolute_tolerance(folder, driver, dtype, ulps, is_right
 
 
 def test_conformance_cases_must_print_and_fail_as_they_say(folder, driver):
-    bundle.write(folder, [], conformance=["parallel/reporting"])
+    export.write(folder, [], conformance=["parallel/reporting"])
     assert start(folder, driver) == ({}, "3 passed, 0 failed")
 
     def spoil(cases):
@@ -257,7 +258,7 @@ def test_hip_is_used_where_cuda_has_no_gpu(folder, driver, tmp_path, device, chi
     code = {"oven": {to: oven_binary(source, to, "hsaco") for to in ("gfx942", "gfx1100")}}
     untouched = poison(1, np.int32)
     cases = [copying(kind, ONE, untouched, kernel=name) for name in names for kind in "ab"]
-    bundle.write(folder, cases, lambda _: code)
+    export.write(folder, cases, lambda _: code)
     edit_cases(folder, lambda cases: [case.update(fails_assert=True) for case in cases[1::2]])
     failures, last = start(folder, driver, f"--device={device}", STAND_IN_NO_DEVICE="cuda")
     # Neither a fault nor an abort passes for a failed assertion.

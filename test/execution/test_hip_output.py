@@ -165,7 +165,7 @@ def test_no_wave_spins_on_a_failed_one_or_uses_what_it_never_wrote(launch):
 
 def test_python_raises_and_goes_on_and_a_graph_still_fails(tmp_path, drivers):
     (script := tmp_path / "script.py").write_text(SCRIPT)
-    paths = ROOT / "python", ROOT / "test", ROOT / "runtime/tests/stand_in"
+    paths = ROOT / "python", ROOT / "test", ROOT / "tools/stand_in"
     environment = {"PYTHONPATH": ":".join(map(str, paths)), "OVEN_CACHE_DIR": str(tmp_path)}
     done = attempt(
         sys.executable, script, drivers, env=environment | {"STAND_IN_NO_DEVICE": "cuda"}

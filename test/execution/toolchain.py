@@ -61,5 +61,5 @@ def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None
 
 def build_stand_ins(folder: Path, *flags: str) -> Path:
     """Fills the folder with the stand-in drivers, and returns it."""
-    run(sys.executable, ROOT / "runtime/tests/stand_in/build.py", folder, *flags)
+    run(sys.executable, ROOT / "tools/stand_in/build.py", folder, *flags)
     return folder

@@ -21,7 +21,7 @@ def build_twin(llvm: str, library: Path) -> str:
     """Returns the value for STAND_IN_TWIN."""
     code = library.with_suffix(".o")
     run("llc", "-O0", "--relocation-model=pic", "--filetype=obj", "-o", code, stdin=_for_host(llvm))
-    run("cc", "-shared", "-fPIC", code, ROOT / "runtime/tests/stand_in/waves.c", "-o", library)
+    run("cc", "-shared", "-fPIC", code, ROOT / "tools/stand_in/waves.c", "-o", library)
     return str(library)
 
 

@@ -7,17 +7,17 @@ use rustc_hash::FxHasher;
 
 use super::span::Span;
 use super::{Checker, Warp};
-use crate::history::Moment;
+use crate::faults::Fault;
+use crate::history::Step;
 use crate::polls::Read;
-use crate::tally::Fault;
 use crate::{lanes_of, traffic};
 
 impl Checker<'_> {
     /// # Safety
     /// As for [`Checker::probe`].
-    pub(super) unsafe fn access(&mut self, site: usize, access: Access, warp: Warp<'_>) {
+    pub(super) unsafe fn access(&mut self, probe: usize, access: Access, warp: Warp<'_>) {
         let (time, bytes, mut left) = (self.order.now, access.bytes as usize, warp.lanes);
-        let at = |lane| Moment { time, site, thread: warp.thread(lane) };
+        let at = |lane| Step { time, probe, thread: warp.thread(lane) };
         if access.action.is_atomic() {
             let sink = (&raw mut *self.sink).expose_provenance() as i64;
             // SAFETY: an atomic access has a word for each lane.
@@ -26,14 +26,14 @@ impl Checker<'_> {
         while let Some((span, outside)) = self.next_span(warp, &mut left, bytes) {
             for lane in lanes_of(outside) {
                 if span.region == plan::split(plan::NOWHERE).0 {
-                    self.tally.stray(warp.thread(lane));
+                    self.faults.note_bad_access(warp.thread(lane));
                 } else {
-                    self.tally.note(Fault::Outside, at(lane), warp.numbers[lane], None);
+                    self.faults.note(Fault::OutOfBounds.at(at(lane), warp.numbers[lane]));
                 }
             }
             if access.decides != 0 {
                 // SAFETY: the span's accesses lie within its memory.
-                unsafe { self.poll(site, access, warp, &span, outside) };
+                unsafe { self.poll(probe, access, warp, &span, outside) };
             }
             if span.lanes == 0 {
                 continue;
@@ -44,15 +44,15 @@ impl Checker<'_> {
                 for lane in lanes_of(span.lanes)
                     .filter(|&lane| is_misaligned(span.pointer(warp, lane).addr()))
                 {
-                    self.tally.note(Fault::Misaligned, at(lane), warp.numbers[lane], None);
+                    self.faults.note(Fault::Misaligned.at(at(lane), warp.numbers[lane]));
                 }
             }
-            self.note_truants(site, warp, &span);
+            self.check_divergence(probe, warp, &span);
             if self.launch.measures_traffic && access.is_measured {
-                self.measure(site, access, &span);
+                self.measure(probe, access, &span);
             }
             if access.is_deferred || self.copies.may_target(span.region) {
-                self.meet_copies(site, access, warp, &span);
+                self.check_copies(probe, access, warp, &span);
             }
             if let Some((shadow, start)) = span.extent.shadow {
                 self.memory.shadows[shadow].prepare(access.action, bits | start | bytes);
@@ -60,10 +60,10 @@ impl Checker<'_> {
             // SAFETY: the span's accesses lie within its memory, and the data is of their size.
             unsafe {
                 match (access.action, bytes) {
-                    (Action::Read, 4) => self.transfer(site, Action::Read, 4, warp, &span),
-                    (Action::Read, _) => self.transfer(site, Action::Read, bytes, warp, &span),
-                    (Action::Write, 4) => self.transfer(site, Action::Write, 4, warp, &span),
-                    (Action::Write, _) => self.transfer(site, Action::Write, bytes, warp, &span),
+                    (Action::Read, 4) => self.transfer(probe, Action::Read, 4, warp, &span),
+                    (Action::Read, _) => self.transfer(probe, Action::Read, bytes, warp, &span),
+                    (Action::Write, 4) => self.transfer(probe, Action::Write, 4, warp, &span),
+                    (Action::Write, _) => self.transfer(probe, Action::Write, bytes, warp, &span),
                     _ => lanes_of(span.lanes)
                         .filter(|&lane| !is_misaligned(span.pointer(warp, lane).addr()))
                         .for_each(|lane| {
@@ -76,26 +76,20 @@ impl Checker<'_> {
         }
     }
 
-    /// A thread that has missed a meeting had not ended, if it goes on to use memory that others can see.
-    fn note_truants(&mut self, site: usize, warp: Warp<'_>, span: &Span) {
+    /// Reports a thread that has skipped a collective and now accesses shared or global memory.
+    fn check_divergence(&mut self, probe: usize, warp: Warp<'_>, span: &Span) {
         if matches!(self.plan.regions[span.region].home, Home::Local | Home::Table) {
             return;
         }
-        self.meetings.use_memory(site, warp.number, span.lanes);
-        if let Some((thread, (there, missed))) = self.meetings.truant(warp.number, span.lanes) {
-            let time = self.order.now;
-            let other = Moment { time, site: missed, thread: there };
-            self.tally.note(
-                Fault::Missed,
-                Moment { time, site, thread },
-                plan::NOWHERE,
-                Some(other),
-            );
+        self.convergence.access_memory(probe, warp.number, span.lanes);
+        if let Some((thread, other)) = self.convergence.diverged(warp.number, span.lanes) {
+            let at = Step { time: self.order.now, probe, thread };
+            self.faults.note(Fault::SkippedCollective.between(at, other, plan::NOWHERE));
         }
     }
 
-    fn measure(&mut self, site: usize, access: Access, span: &Span) {
-        // The hardware makes a wider access in pieces, which all cost the same.
+    fn measure(&mut self, probe: usize, access: Access, span: &Span) {
+        // The hardware makes a wider access in parts, which all cost the same.
         let (offsets, bytes) = (&span.offsets, access.alignment as usize);
         let region = &self.plan.regions[span.region];
         let cost = match region.home {
@@ -108,7 +102,7 @@ impl Checker<'_> {
             }
             Home::Local | Home::Table => return,
         };
-        self.costs.entry((site, span.region)).or_default().add(cost);
+        self.costs.entry((probe, span.region)).or_default().add(cost);
     }
 
     /// Tells the polling loops what the span's lanes, and those `outside`, are about to read.
@@ -118,7 +112,7 @@ impl Checker<'_> {
     #[inline(never)]
     unsafe fn poll(
         &mut self,
-        site: usize,
+        probe: usize,
         access: Access,
         warp: Warp<'_>,
         span: &Span,
@@ -134,7 +128,7 @@ impl Checker<'_> {
                 std::slice::from_raw_parts(span.pointer(warp, lane), access.bytes as usize)
             });
         }
-        let at = Moment { time: self.order.now, site, thread: warp.thread(first) };
+        let at = Step { time: self.order.now, probe, thread: warp.thread(first) };
         let read = Read { at, address: warp.numbers[first], is_atomic: access.action.is_atomic() };
         self.polls.read(warp.number, access.decides, read, seen.finish());
     }

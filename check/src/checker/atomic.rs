@@ -3,17 +3,17 @@
 use oven_abi::plan::{Action, Event};
 
 use super::{Checker, Warp};
-use crate::history::Moment;
+use crate::faults::Fault;
+use crate::happens_before::Distance;
+use crate::history::Step;
 use crate::lanes_of;
-use crate::order::Distance;
 use crate::shadow::Conflict;
-use crate::tally::Fault;
 
 impl Checker<'_> {
     /// # Safety
     /// The warp's data must be 64-bit words.
-    pub(super) unsafe fn atomic_done(&mut self, site: usize, warp: Warp<'_>) {
-        let Event::Access(access) = self.plan.probes[site].event else { return };
+    pub(super) unsafe fn atomic_done(&mut self, probe: usize, warp: Warp<'_>) {
+        let Event::Access(access) = self.plan.probes[probe].event else { return };
         let (bytes, mut left) = (access.bytes as usize, warp.lanes);
         while let Some((span, _)) = self.next_span(warp, &mut left, bytes) {
             let Some((shadow, start)) = span.extent.shadow else { continue };
@@ -21,7 +21,7 @@ impl Checker<'_> {
             for lane in lanes_of(span.lanes) {
                 let (thread, address) = (warp.thread(lane), span.pointer(warp, lane).addr());
                 let (time, offset) = (self.order.now, start + span.offsets[lane]);
-                let at = Moment { time, site, thread };
+                let at = Step { time, probe, thread };
                 match access.action {
                     Action::AtomicWrite => self.order.overwrite(address),
                     _ => self.order.atomic_read(thread, address, access),
@@ -32,11 +32,15 @@ impl Checker<'_> {
                         self.order.distance(writer, thread, true),
                         Distance::SameWarp | Distance::SameBlock
                     ) {
-                        let other = self.order.history.moment(writer);
-                        self.tally.note(Fault::OwnBlock, at, warp.numbers[lane], Some(other));
+                        let other = self.order.history.step(writer);
+                        self.faults.note(Fault::SpinOnOwnBlock.between(
+                            at,
+                            other,
+                            warp.numbers[lane],
+                        ));
                     }
                 }
-                let stamp = self.order.history.stamp(time, site, warp.number) + lane as u32;
+                let stamp = self.order.history.stamp(time, probe, warp.number) + lane as u32;
                 shadow.touch(
                     &mut self.order,
                     (access.action, stamp, thread),
@@ -44,13 +48,18 @@ impl Checker<'_> {
                     |order, conflict| {
                         let number = warp.numbers[lane];
                         match conflict {
-                            Conflict::Unset(cell) => {
+                            Conflict::Uninitialised(cell) => {
                                 let within = cell - offset;
-                                self.unset.hold(number + within as i64, at, number, within == 0);
+                                self.uninitialised.hold(
+                                    number + within as i64,
+                                    at,
+                                    number,
+                                    within == 0,
+                                );
                             }
                             Conflict::With(other, distance) => {
-                                let other = Some(order.history.moment(other));
-                                self.tally.note(Fault::Race(distance), at, number, other);
+                                let other = order.history.step(other);
+                                self.faults.note(Fault::Race(distance).between(at, other, number));
                             }
                         }
                         false

@@ -1,4 +1,4 @@
-//! Follows the probes of a launch, and tallies its faults.
+//! Follows the probes of a launch, and logs its faults.
 
 mod access;
 mod atomic;
@@ -8,19 +8,19 @@ mod span;
 
 use std::ops::ControlFlow;
 
-use oven_abi::plan::{self, Collective, Event, Plan};
+use oven_abi::plan::{self, Collective, Event, NOWHERE, Plan};
 use rustc_hash::FxHashMap;
 
+use crate::convergence::Convergence;
 use crate::copies::Copies;
 use crate::describe::Describer;
-use crate::history::Moment;
-use crate::meetings::Meetings;
+use crate::faults::{Fault, FaultLog};
+use crate::happens_before::HappensBefore;
+use crate::history::Step;
 use crate::memory::{Buffer, Memory};
-use crate::order::Order;
 use crate::polls::Polls;
-use crate::tally::{Fault, Tally};
 use crate::traffic::Cost;
-use crate::unset::UnsetReads;
+use crate::uninitialised::UninitialisedReads;
 use crate::{Finding, LANES, lanes_of};
 
 /// The launch that is checked.
@@ -47,7 +47,7 @@ pub struct Warp<'w> {
     pub number: usize,
     /// A bit for each lane that is there.
     pub lanes: u32,
-    /// Each lane's number, whose meaning the site's [`Event`] gives.
+    /// Each lane's number, whose meaning the probe's [`Event`] gives.
     pub numbers: &'w [i64; LANES],
     /// Each lane's data, one after another.
     pub data: *mut u8,
@@ -58,7 +58,7 @@ impl Warp<'_> {
         self.number * LANES + lane
     }
 
-    /// For a site whose data are 64-bit words.
+    /// For a probe whose data are 64-bit words.
     fn word(self, lane: usize) -> *mut i64 {
         self.data.cast::<i64>().wrapping_add(lane)
     }
@@ -70,15 +70,15 @@ pub struct Checker<'p> {
     launch: Launch,
     block: Option<[u32; 3]>,
     memory: Memory,
-    order: Order,
-    meetings: Meetings,
-    tally: Tally,
+    order: HappensBefore,
+    convergence: Convergence,
+    faults: FaultLog,
     polls: Polls,
-    unset: UnsetReads,
+    uninitialised: UninitialisedReads,
     copies: Copies,
     /// Each lane's index in each dimension so far, on the way to a bad index's last.
     indices: Vec<[i64; LANES]>,
-    /// By site and region.
+    /// By probe and region.
     costs: FxHashMap<(usize, usize), Cost>,
     /// Takes the atomic operations that have nowhere else to go.
     sink: Box<u64>,
@@ -92,11 +92,11 @@ impl<'p> Checker<'p> {
             plan,
             block: None,
             memory: Memory::new(&plan.regions, &launch.arguments, launch.shared_bytes, threads),
-            order: Order::new(plan.probes.len()),
-            meetings: Meetings::new(threads.div_ceil(LANES)),
-            tally: Tally::default(),
+            order: HappensBefore::new(plan.probes.len()),
+            convergence: Convergence::new(threads.div_ceil(LANES)),
+            faults: FaultLog::default(),
             polls: Polls::new(threads.div_ceil(LANES)),
-            unset: UnsetReads::default(),
+            uninitialised: UninitialisedReads::default(),
             copies: Copies::default(),
             indices: Vec::new(),
             costs: FxHashMap::default(),
@@ -107,10 +107,10 @@ impl<'p> Checker<'p> {
 
     /// What was found, in the order in which it was first met.
     pub fn finish(mut self) -> Vec<Finding> {
-        self.unset.report_all(&mut self.tally);
+        self.uninitialised.report_all(&mut self.faults);
         let describer =
             Describer { plan: self.plan, launch: &self.launch, extents: &self.memory.extents };
-        describer.findings(&self.memory.overlaps, self.tally.occurrences, self.costs)
+        describer.findings(&self.memory.overlaps, self.faults.occurrences, self.costs)
     }
 
     /// Takes a probe, and breaks if the launch cannot go on.
@@ -118,16 +118,16 @@ impl<'p> Checker<'p> {
     /// # Safety
     /// The probe must come from the plan's kernel, and the launch's buffers must be live and otherwise
     /// unused. Blocks must come one at a time, in order.
-    pub unsafe fn probe(&mut self, site: usize, mut warp: Warp<'_>) -> ControlFlow<()> {
+    pub unsafe fn probe(&mut self, probe: usize, mut warp: Warp<'_>) -> ControlFlow<()> {
         if self.block.replace(warp.block) != Some(warp.block) {
             let ([x, y, z], [width, height, _]) = (warp.block, self.launch.grid);
             self.order.start_block((z * height + y) * width + x);
-            self.meetings.start_block();
+            self.convergence.start_block();
             self.copies.start_block();
-            self.unset.report_all(&mut self.tally);
-            self.tally.start_block();
+            self.uninitialised.report_all(&mut self.faults);
+            self.faults.start_block();
         }
-        let event = &self.plan.probes[site].event;
+        let event = &self.plan.probes[probe].event;
         if event.is_conditional() {
             warp.lanes &= (0..LANES).fold(0, |mask, lane| {
                 mask | u32::from(warp.numbers[lane] != plan::NO_FAULT) << lane
@@ -137,15 +137,15 @@ impl<'p> Checker<'p> {
             }
         }
         let time = self.order.now;
-        let at = |lane| Moment { time, site, thread: warp.thread(lane) };
+        let at = |lane| Step { time, probe, thread: warp.thread(lane) };
         let first = warp.lanes.trailing_zeros() as usize;
         if self.order.history.is_due() && !self.compact_history() {
-            self.tally.stop(Fault::TooLarge, at(first), plan::NOWHERE, None);
+            self.faults.stop(Fault::TooLarge.at(at(first), NOWHERE));
             return ControlFlow::Break(());
         }
-        let mut note_each = |fault| {
+        let mut note_each = |fault: Fault| {
             for lane in lanes_of(warp.lanes) {
-                self.tally.note(fault, at(lane), warp.numbers[lane], None);
+                self.faults.note(fault.at(at(lane), warp.numbers[lane]));
             }
         };
 
@@ -153,8 +153,8 @@ impl<'p> Checker<'p> {
         // vouches for.
         unsafe {
             match *event {
-                Event::Access(access) => self.access(site, access, warp),
-                Event::AtomicDone => self.atomic_done(site - 1, warp),
+                Event::Access(access) => self.access(probe, access, warp),
+                Event::AtomicDone => self.atomic_done(probe - 1, warp),
                 Event::Fence => {
                     lanes_of(warp.lanes).for_each(|lane| self.order.fence(warp.thread(lane)))
                 }
@@ -169,15 +169,15 @@ impl<'p> Checker<'p> {
                         warp.word(lane).write_unaligned((start as i64).wrapping_add(offset));
                     }
                 }
-                Event::Arrival(meeting) => self.arrive(at(first), meeting, warp),
-                Event::Departure => self.depart(site - 1, warp.number),
-                Event::Reconvergence { .. } => self.meetings.pass(site, warp.number),
+                Event::Arrival(collective) => self.arrive(at(first), collective, warp),
+                Event::Departure => self.depart(probe - 1, warp.number),
+                Event::Reconvergence { .. } => self.convergence.reconverge(probe, warp.number),
                 Event::LoopStart { depth } => self.polls.start(warp.number, depth as usize),
                 Event::Round { depth } => {
                     if let Err(read) = self.polls.next_round(warp.number, depth as usize) {
                         let (at, address) =
-                            read.map_or((at(first), plan::NOWHERE), |it| (it.at, it.address));
-                        self.tally.stop(Fault::Endless, at, address, None);
+                            read.map_or((at(first), NOWHERE), |it| (it.at, it.address));
+                        self.faults.stop(Fault::EndlessSpin.at(at, address));
                     }
                 }
                 Event::Clear => {
@@ -206,7 +206,7 @@ impl<'p> Checker<'p> {
                     self.indices.push(warp.word(0).cast::<[_; LANES]>().read_unaligned());
                     for lane in lanes_of(warp.lanes) {
                         let noted =
-                            self.tally.note(Fault::BadIndex, at(lane), warp.numbers[lane], None);
+                            self.faults.note(Fault::BadIndex.at(at(lane), warp.numbers[lane]));
                         if noted.indices.is_empty() {
                             noted.indices.extend(self.indices.iter().map(|index| index[lane]));
                         }
@@ -216,11 +216,11 @@ impl<'p> Checker<'p> {
                 Event::Overflow { .. } => note_each(Fault::Overflow),
                 Event::Division => note_each(Fault::Division),
                 Event::Assertion(_) => {
-                    self.tally.stop(Fault::Assertion, at(first), plan::NOWHERE, None);
+                    self.faults.stop(Fault::Assertion.at(at(first), NOWHERE));
                 }
             }
         }
-        self.tally.verdict()
+        self.faults.verdict()
     }
 
     fn compact_history(&mut self) -> bool {
@@ -230,35 +230,32 @@ impl<'p> Checker<'p> {
         has_room
     }
 
-    fn arrive(&mut self, at: Moment, meeting: Collective, warp: Warp<'_>) {
-        let visit = |(thread, site)| Some(Moment { thread, site, ..at });
-        if let Some((thread, missed)) = self.meetings.truant(warp.number, warp.lanes) {
-            let here = Moment { thread, ..at };
-            if meeting.is_block_wide {
-                return self.tally.stop(Fault::Missed, here, plan::NOWHERE, visit(missed));
+    fn arrive(&mut self, at: Step, collective: Collective, warp: Warp<'_>) {
+        if let Some((thread, other)) = self.convergence.diverged(warp.number, warp.lanes) {
+            let fault = Fault::SkippedCollective.between(Step { thread, ..at }, other, NOWHERE);
+            if collective.is_block_wide {
+                return self.faults.stop(fault);
             }
-            self.tally.note(Fault::Missed, here, plan::NOWHERE, visit(missed));
+            self.faults.note(fault);
         }
-        if let Err(other) = self.meetings.arrive(meeting, at.site, warp.number, warp.lanes) {
-            self.tally.stop(Fault::Apart, at, plan::NOWHERE, visit(other));
+        if let Err(other) = self.convergence.arrive(collective, at, warp.lanes) {
+            self.faults.stop(Fault::MismatchedBarriers.between(at, other, NOWHERE));
         }
     }
 
     fn depart(&mut self, arrival: usize, warp: usize) {
-        let (sites, time) = (&self.plan.probes, self.order.now);
-        let Event::Arrival(meeting) = sites[arrival].event else { return };
-        let ends = std::iter::successors(meeting.within, |&end| match sites[end].event {
+        let probes = &self.plan.probes;
+        let Event::Arrival(collective) = probes[arrival].event else { return };
+        let ends = std::iter::successors(collective.within, |&end| match probes[end].event {
             Event::Reconvergence { within } => within,
             _ => None,
         });
-        let visit = |(thread, site)| Moment { time, site, thread };
-        let report = |truant, present| {
-            self.tally.note(Fault::Missed, visit(truant), plan::NOWHERE, Some(visit(present)));
-        };
-        if !meeting.is_block_wide {
+        let report =
+            |at, other| _ = self.faults.note(Fault::SkippedCollective.between(at, other, NOWHERE));
+        if !collective.is_block_wide {
             self.order.warp_barrier(warp);
-        } else if self.meetings.depart(warp, ends, report) && meeting.is_barrier {
-            self.unset.report_all(&mut self.tally);
+        } else if self.convergence.depart(warp, ends, report) && collective.is_barrier {
+            self.uninitialised.report_all(&mut self.faults);
             self.order.barrier();
         }
     }

@@ -4,9 +4,9 @@ use oven_abi::plan::{Action, Event, Home};
 
 use super::span::Span;
 use super::{Checker, Warp};
-use crate::history::Moment;
+use crate::faults::Fault;
+use crate::history::Step;
 use crate::shadow::{Conflict, Pattern};
-use crate::tally::Fault;
 use crate::{Kind, lanes_of};
 
 impl Checker<'_> {
@@ -17,7 +17,7 @@ impl Checker<'_> {
     #[inline(always)]
     pub(super) unsafe fn transfer(
         &mut self,
-        site: usize,
+        probe: usize,
         action: Action,
         bytes: usize,
         warp: Warp<'_>,
@@ -38,15 +38,11 @@ impl Checker<'_> {
             return lanes_of(span.lanes).for_each(perform);
         };
         let (shadow, time) = (&mut self.memory.shadows[shadow], self.order.now);
-        let stamp = self.order.history.stamp(time, site, warp.number);
+        let stamp = self.order.history.stamp(time, probe, warp.number);
         if (action, span.lanes) == (Action::Read, u32::MAX) {
             let (reader, pattern) = ((stamp, warp.thread(0)), Pattern::of(&span.offsets, bytes));
-            if shadow.read_settled(
-                &self.order,
-                reader,
-                (pattern, &span.offsets),
-                start..start + bytes,
-            ) {
+            if shadow.read_fast(&self.order, reader, (pattern, &span.offsets), start..start + bytes)
+            {
                 // SAFETY: as for `sides`. Memory with a shadow is the same for every thread.
                 return unsafe { span.read_all(pattern, bytes, warp.data) };
             }
@@ -56,29 +52,29 @@ impl Checker<'_> {
             let access = (action, stamp + lane as u32, thread);
             // Out of line, the closure would be built for each lane, although few need it.
             shadow.touch(&mut self.order, access, offset..offset + bytes, #[inline(always)] |order, conflict| {
-                let (at, address) = (Moment { time, site, thread }, warp.numbers[lane]);
+                let (at, address) = (Step { time, probe, thread }, warp.numbers[lane]);
                 // It counts once, however many cells the access covers.
-                let mut is_new = |kind: Kind, site: usize| noted.replace((kind, site)) != Some((kind, site));
+                let mut is_new = |kind: Kind, probe: usize| noted.replace((kind, probe)) != Some((kind, probe));
                 let (other, distance) = match conflict {
-                    Conflict::With(other, distance) => (order.history.moment(other), distance),
-                    Conflict::Unset(cell) => {
-                        let counts = is_new(Kind::Uninitialised, site);
-                        self.unset.hold(address + (cell - offset) as i64, at, address, counts);
+                    Conflict::With(other, distance) => (order.history.step(other), distance),
+                    Conflict::Uninitialised(cell) => {
+                        let counts = is_new(Kind::Uninitialised, probe);
+                        self.uninitialised.hold(address + (cell - offset) as i64, at, address, counts);
                         return false;
                     }
                 };
                 let is_same = action == Action::Write
-                    && matches!(self.plan.probes[other.site].event, Event::Access(it) if it.action == Action::Write)
+                    && matches!(self.plan.probes[other.probe].event, Event::Access(it) if it.action == Action::Write)
                     && { let [memory, data] = sides(lane); memory == data };
                 let fault = if is_same { Fault::SameValue } else { Fault::Race(distance) };
-                if is_new(fault.kind(), other.site) {
-                    self.tally.note(fault, at, address, Some(other));
+                if is_new(fault.kind(), other.probe) {
+                    self.faults.note(fault.between(at, other, address));
                 }
                 is_same
             });
-            if action == Action::Write && !self.unset.is_empty() {
+            if action == Action::Write && !self.uninitialised.is_empty() {
                 let written = warp.numbers[lane]..warp.numbers[lane] + bytes as i64;
-                self.unset.settle(written, thread, &mut self.order, &mut self.tally);
+                self.uninitialised.resolve(written, thread, &mut self.order, &mut self.faults);
             }
             if action == Action::Write && shadow.has_atomics() {
                 (0..bytes)

@@ -67,7 +67,7 @@ impl Checker<'_> {
         let (start, room) = (plan::start_of(region), (extent.bytes + 1).saturating_sub(bytes));
         let offsets: [usize; LANES] =
             std::array::from_fn(|lane| warp.numbers[lane].wrapping_sub(start) as usize);
-        // Signs tell of the usual case without a comparison, which SSE2 lacks for 64 bits.
+        // The sign bits show that all lanes are in bounds without a 64-bit comparison, which SSE2 lacks.
         let last = room.wrapping_sub(1);
         let signs =
             offsets.iter().fold(0, |signs, &offset| signs | offset | last.wrapping_sub(offset));

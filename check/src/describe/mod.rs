@@ -1,14 +1,14 @@
 //! Puts the faults of a launch into words.
 
-mod waste;
-mod words;
+mod messages;
+mod performance;
 
 use oven_abi::plan::{self, Action, Event, Place, Plan, Region};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::history::Moment;
+use crate::faults::{Fault, Occurrence};
+use crate::history::Step;
 use crate::memory::Extent;
-use crate::tally::{Fault, Occurrence};
 use crate::traffic::Cost;
 use crate::{Finding, Kind, Launch, Witness};
 
@@ -60,11 +60,11 @@ impl<'d> Describer<'d> {
     ) -> Vec<Finding> {
         let overlaps = overlaps.iter().filter_map(|&pair| self.overlap(pair));
         let faults = self.merged(occurrences).into_iter().map(|occurrence| self.fault(&occurrence));
-        overlaps.chain(faults).chain(self.waste(costs)).collect()
+        overlaps.chain(faults).chain(self.performance(costs)).collect()
     }
 
-    fn places(&self, at: Moment) -> &'d [Place] {
-        &self.plan.probes[at.site].places
+    fn places(&self, at: Step) -> &'d [Place] {
+        &self.plan.probes[at.probe].places
     }
 
     /// One occurrence for each fault of the source, which unrolling may have copied. Each call of a
@@ -82,9 +82,9 @@ impl<'d> Describer<'d> {
         for occurrence in occurrences {
             let (kind, subject) = (occurrence.fault.kind(), subject(&occurrence));
             let key = match occurrence.fault {
-                // This is how a race looked with some of this run's data.
+                // The same pair also races with different values, so this is counted as that race.
                 Fault::SameValue if races.contains(&subject) => (Kind::Race, subject),
-                Fault::Missed => {
+                Fault::SkippedCollective => {
                     (kind, ([occurrence.other.map(|other| self.places(other)), None], None))
                 }
                 _ => (kind, subject),
@@ -104,12 +104,12 @@ impl<'d> Describer<'d> {
         merged
     }
 
-    fn witness(&self, at: Moment) -> Witness {
+    fn witness(&self, at: Step) -> Witness {
         let Launch { grid, block, .. } = *self.launch;
         let (of_block, of_thread) =
             (position(at.time.block, grid), position(at.thread as u32, block));
-        let site = &self.plan.probes[at.site];
-        let verb = match site.event {
+        let probe = &self.plan.probes[at.probe];
+        let verb = match probe.event {
             Event::Access(access) => match access.action {
                 Action::Read => " reads",
                 Action::Write => " writes",
@@ -122,14 +122,14 @@ impl<'d> Describer<'d> {
         };
         let deed =
             format!("thread {} of block {}{verb}", shown(of_thread, block), shown(of_block, grid));
-        Witness { deed, places: site.places.clone(), thread: Some([of_block, of_thread]) }
+        Witness { deed, places: probe.places.clone(), thread: Some([of_block, of_thread]) }
     }
 
     /// The region of an address, the index there, and the number of elements of that size in it.
     fn element(&self, occurrence: &Occurrence) -> Option<(&'d Region, Vec<i64>, usize)> {
         let (number, offset) = plan::split(occurrence.address);
         let region = self.plan.regions.get(number)?;
-        let access = match &self.plan.probes[occurrence.at.site].event {
+        let access = match &self.plan.probes[occurrence.at.probe].event {
             Event::Access(access) => access,
             Event::BadIndex { shape } => {
                 // A slice's address tells the indices that it was taken at.
@@ -152,7 +152,7 @@ impl<'d> Describer<'d> {
             .chain(occurrence.other)
             .map(|at| self.witness(at))
             .collect();
-        let (message, help) = self.words(occurrence, &witnesses);
+        let (message, help) = self.message_and_help(occurrence, &witnesses);
         let (array, index) =
             self.element(occurrence).map(|(region, index, _)| (region.name.clone(), index)).unzip();
         let Occurrence { fault, count, stopped_launch, .. } = *occurrence;

@@ -1,19 +1,21 @@
-//! The accesses that each cell of an allocation has had since its last plain write.
+//! Shadow memory: the accesses that each cell of an allocation has had since its last plain write.
 //!
-//! Of those that need not be ordered among themselves, two are kept: the latest, and the one that is
-//! farthest from it. Whatever barriers fail to order after any of them, they fail to order after one
-//! of those two. A plain write takes the place of all, but for unordered writes of the same value.
+//! A cell remembers two accesses of each kind: the latest, and the one whose thread is farthest from
+//! it. With barriers alone that misses no race, since an access that is not ordered after some earlier
+//! one is not ordered after one of those two. A plain write replaces all that is remembered, except a
+//! racing write of the same value.
 
-mod settled;
+mod fast_path;
 
 use oven_abi::plan::Action;
 
-pub(crate) use settled::Pattern;
+pub(crate) use fast_path::Pattern;
 
+use crate::happens_before::{Distance, HappensBefore};
 use crate::history::Stamp;
-use crate::order::{Distance, Order};
 
-/// The planes. Each is followed by that of the farthest access.
+/// A plane holds one stamp for each cell. These hold the latest access of a kind, and the plane after
+/// each holds the farthest.
 const WRITE: usize = 0;
 const READ: usize = 2;
 const ATOMIC_WRITE: usize = 4;
@@ -38,7 +40,7 @@ pub(crate) enum Conflict {
     /// It is not ordered after this one.
     With(Stamp, Distance),
     /// It reads shared memory that its block has not written, in the cell at this offset.
-    Unset(usize),
+    Uninitialised(usize),
 }
 
 fn planes(first: usize) -> u32 {
@@ -103,14 +105,14 @@ impl Shadow {
     #[inline(always)]
     pub(crate) fn touch(
         &mut self,
-        order: &mut Order,
+        order: &mut HappensBefore,
         (action, stamp, thread): (Action, Stamp, usize),
         bytes: std::ops::Range<usize>,
-        mut report: impl FnMut(&Order, Conflict) -> bool,
+        mut report: impl FnMut(&HappensBefore, Conflict) -> bool,
     ) {
         let ((own, conflicting), is_shared) = (rules(action), self.is_shared);
         for cell in bytes.start >> self.scale..bytes.end >> self.scale {
-            let mut twin = (Distance::Ordered, 0);
+            let mut same_value = (Distance::Ordered, 0);
             for plane in crate::lanes_of(conflicting & self.present) {
                 let earlier = self.planes[plane][cell];
                 let distance = order.distance(earlier, thread, is_shared);
@@ -118,15 +120,15 @@ impl Shadow {
                     && !order.has_acquired(earlier, thread)
                     && report(order, Conflict::With(earlier, distance))
                 {
-                    twin = twin.max((distance, earlier));
+                    same_value = same_value.max((distance, earlier));
                 }
                 if action == Action::Write && earlier != 0 {
                     self.planes[plane][cell] = 0;
                 }
             }
-            if action == Action::Write && twin.1 != 0 {
+            if action == Action::Write && same_value.1 != 0 {
                 self.require(WRITE + 1);
-                self.planes[WRITE + 1][cell] = twin.1;
+                self.planes[WRITE + 1][cell] = same_value.1;
             }
             let needs_value =
                 matches!(action, Action::Read | Action::AtomicRead | Action::AtomicUpdate);
@@ -134,7 +136,7 @@ impl Shadow {
                 self.planes[plane].get(cell).is_some_and(|&it| it >= order.block_start)
             };
             if is_shared && needs_value && !is_set(WRITE) && !is_set(ATOMIC_WRITE) {
-                report(order, Conflict::Unset(cell << self.scale));
+                report(order, Conflict::Uninitialised(cell << self.scale));
             }
 
             let previous = std::mem::replace(&mut self.planes[own][cell], stamp);

@@ -44,12 +44,12 @@ pub(crate) struct Array<'py> {
     /// The driver's stream on which its contents are being made, if its library names one.
     pub(crate) stream: Option<usize>,
     pub(crate) is_written: bool,
-    loan: Loan<'py>,
+    keep_alive: KeepAlive<'py>,
 }
 
 /// Keeps the memory where it is.
 #[allow(dead_code, reason = "it is held for its destructor")]
-enum Loan<'py> {
+enum KeepAlive<'py> {
     Buffer(View),
     Object(Bound<'py, PyAny>),
     Tensor { tensor: Bound<'py, PyAny>, storage: Bound<'py, PyAny>, torch: Bound<'py, PyAny> },
@@ -130,7 +130,7 @@ impl<'py> Array<'py> {
                 place: Some(Place::CPU),
                 stream: None,
                 is_written,
-                loan: Loan::Buffer(view),
+                keep_alive: KeepAlive::Buffer(view),
             })
         }
     }
@@ -167,11 +167,13 @@ impl<'py> Array<'py> {
         }
         let bytes = layout.length.saturating_mul(parameter.dtype.bytes());
         let (address, place, stream) = (layout.address, layout.place()?, layout.stream);
-        let loan = match torch {
-            Some(torch) => Loan::Tensor { tensor: object.clone(), storage: layout.owner, torch },
-            None => Loan::Object(layout.owner),
+        let keep_alive = match torch {
+            Some(torch) => {
+                KeepAlive::Tensor { tensor: object.clone(), storage: layout.owner, torch }
+            }
+            None => KeepAlive::Object(layout.owner),
         };
-        Ok(Self { address, bytes, place, stream, is_written, loan })
+        Ok(Self { address, bytes, place, stream, is_written, keep_alive })
     }
 
     pub(crate) fn range(&self) -> Range<u64> {
@@ -181,8 +183,8 @@ impl<'py> Array<'py> {
     /// Tells the array's library, if the kernel may write it. That comes before the launch, since
     /// one that fails or is interrupted has written too.
     pub(crate) fn announce_write(&self) -> PyResult<()> {
-        match &self.loan {
-            Loan::Tensor { tensor, torch, .. } if self.is_written => {
+        match &self.keep_alive {
+            KeepAlive::Tensor { tensor, torch, .. } if self.is_written => {
                 tensors::increment_version(tensor, torch)
             }
             _ => Ok(()),

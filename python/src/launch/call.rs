@@ -44,7 +44,7 @@ impl Launcher {
         given: &Bound<'_, PyAny>,
         action: Action,
     ) -> PyResult<Self> {
-        let _visit = Visit::begin(kernel.py());
+        let _visit = Visit::without_floats(kernel.py());
         Ok(Self { kernel: kernel.clone().unbind(), action, geometry: Geometry::of(given)? })
     }
 
@@ -117,7 +117,7 @@ impl Launcher {
         shared_bytes: Option<&Bound<'_, PyAny>>,
         is_grid: bool,
     ) -> PyResult<Self> {
-        let _visit = Visit::begin(py);
+        let _visit = Visit::without_floats(py);
         let geometry = self.geometry.configured(block, shared_bytes, is_grid)?;
         Ok(Self { kernel: self.kernel.clone_ref(py), action: self.action, geometry })
     }
@@ -144,13 +144,13 @@ impl Launcher {
         &self,
         positional: &Bound<'_, PyTuple>,
         named: Option<&Bound<'_, PyDict>>,
-    ) -> PyResult<trial::Site> {
+    ) -> PyResult<trial::Placement> {
         let _visit = Visit::begin(positional.py());
         let call = self.call(positional, named)?;
         let device = open(call.place)?;
         let first =
             deciding(&call.arrays).map(|(position, _)| &call.instance.parameters()[position]);
-        Ok(trial::site(&call, &device, first.map(|it| it.name.clone())))
+        Ok(trial::placement(&call, &device, first.map(|it| it.name.clone())))
     }
 }
 
@@ -194,7 +194,7 @@ impl Call<'_> {
         stream: &'s Stream,
     ) -> impl Fn(&mut Interrupt<'_>) -> oven_runtime::Result<()> + Send + Sync + use<'s> {
         let (launch, arguments) = (&self.launch, &self.arguments[..]);
-        // SAFETY: the arguments have the parameters' types, and the arrays are on loan. On the CPU,
+        // SAFETY: the arguments have the parameters' types, and the arrays are kept alive. On the CPU,
         // a kernel stays inside them unless its user has turned the checks off.
         move |interrupt| unsafe {
             variant.kernel.launch_until(stream, launch, arguments, interrupt)

@@ -8,9 +8,8 @@ pyo3::import_exception!(oven._errors, KernelError);
 pub(crate) fn of_runtime(error: oven_runtime::Error) -> PyErr {
     use oven_runtime::Error::*;
     match error {
-        Assertion { .. } => KernelError::new_err(error.to_string()),
+        Assertion { .. } | Output { .. } => KernelError::new_err(error.to_string()),
         OutOfBounds { .. } => KernelError::new_err((error.to_string(), ["out-of-bounds"])),
-        Output { .. } => KernelError::new_err(error.to_string()),
         DivergentBarrier(_) => {
             KernelError::new_err(format!("{error}; the kernel's `check` looks for the cause"))
         }

@@ -2,7 +2,7 @@
 //! fork, or exit.
 //!
 //! Once Python is shutting down, it ends any other thread that asks for the GIL, by unwinding its stack.
-//! Through Rust's frames that aborts the process. So daemon threads are brought to rest beforehand.
+//! Through Rust's frames that aborts the process. So daemon threads are parked for good beforehand.
 
 use std::cell::Cell;
 use std::sync::OnceLock;
@@ -29,17 +29,24 @@ thread_local!(static OWN_VISITS: Cell<usize> = const { Cell::new(0) });
 
 /// Held by each function of the module that may run Python code or release the GIL.
 pub(crate) struct Visit {
-    _mode: DefaultFloatMode,
+    _mode: Option<DefaultFloatMode>,
 }
 
 impl Visit {
     pub(crate) fn begin(py: Python<'_>) -> Self {
+        let mut visit = Self::without_floats(py);
+        visit._mode = Some(DefaultFloatMode::enter());
+        visit
+    }
+
+    /// For a function that computes with no float, and so can leave the mode as it is.
+    pub(crate) fn without_floats(py: Python<'_>) -> Self {
         if is_too_late() {
-            py.detach(rest);
+            py.detach(park_forever);
         }
         VISITS.fetch_add(1, SeqCst);
         OWN_VISITS.set(OWN_VISITS.get() + 1);
-        Self { _mode: DefaultFloatMode::enter() }
+        Self { _mode: None }
     }
 }
 
@@ -56,13 +63,13 @@ pub(crate) struct Compilation(());
 impl Compilation {
     pub(crate) fn begin(py: Python<'_>) -> Self {
         if is_too_late() {
-            py.detach(rest);
+            py.detach(park_forever);
         }
         COMPILATIONS.fetch_add(1, SeqCst);
         Self(())
     }
 
-    /// It ends with the work, before the thread may come to rest.
+    /// It ends with the work, before the thread may be parked.
     pub(crate) fn during<T>(self, work: impl FnOnce() -> T) -> T {
         work()
     }
@@ -79,7 +86,7 @@ fn is_too_late() -> bool {
 }
 
 /// The thread keeps what it holds, such as a launch's arrays, until the process is gone.
-fn rest() {
+fn park_forever() {
     VISITS.fetch_sub(OWN_VISITS.take(), SeqCst);
     loop {
         thread::park();
@@ -91,7 +98,7 @@ pub(crate) fn detach<T: Ungil + Send>(py: Python<'_>, work: impl FnOnce() -> T +
     py.detach(|| {
         let outcome = work();
         if is_too_late() {
-            rest();
+            park_forever();
         }
         outcome
     })

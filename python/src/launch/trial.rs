@@ -18,9 +18,9 @@ const ROUNDS: Range<usize> = 3..50;
 const ALIGNMENT: u64 = 256;
 
 /// The device, its model, the parameter whose array decides those, and all that take arrays.
-pub(crate) type Site = (String, String, Option<String>, Vec<String>);
+pub(crate) type Placement = (String, String, Option<String>, Vec<String>);
 
-pub(crate) fn site(call: &Call<'_>, device: &Device, deciding: Option<String>) -> Site {
+pub(crate) fn placement(call: &Call<'_>, device: &Device, deciding: Option<String>) -> Placement {
     let name = |&(position, _): &(usize, _)| call.instance.parameters()[position].name.clone();
     let model = format!("{} {}", device.name(), device.chip());
     (call.place.to_string(), model, deciding, call.arrays.iter().map(name).collect())

@@ -71,7 +71,7 @@ impl Scratch {
             on_poll.iter_mut().for_each(|on_poll| on_poll());
             !work.is_stopped()
         };
-        if work.record.barriers == 0 {
+        if work.kernel.record.barriers == 0 {
             // Nothing waits, so one stack does for all gangs of all blocks.
             // SAFETY: the caller vouches for the arguments, and `finish` ends the gang.
             let gang = unsafe { self.start(work, context, blocks, 0..work.gangs, is_watched) };
@@ -105,15 +105,13 @@ impl Scratch {
 
     /// Makes sure of the stacks, and returns the shared memory.
     fn prepare(&mut self, work: &Work<'_>) -> Result<*mut u8> {
-        if self.stack_bytes < work.stack_bytes {
-            (self.stacks, self.stack_bytes) = (Vec::new(), work.stack_bytes);
+        if self.stack_bytes < work.kernel.stack_bytes {
+            (self.stacks, self.stack_bytes) = (Vec::new(), work.kernel.stack_bytes);
         }
-        while self.stacks.len() < if work.record.barriers == 0 { 1 } else { work.gangs as usize } {
-            let stack = DefaultStack::new(self.stack_bytes);
-            self.stacks.push(
-                stack
-                    .map_err(|error| Error::System(format!("cannot allocate a stack: {error}")))?,
-            );
+        let needed = if work.kernel.record.barriers == 0 { 1 } else { work.gangs as usize };
+        let refusal = |error| Error::System(format!("cannot allocate a stack: {error}"));
+        while self.stacks.len() < needed {
+            self.stacks.push(DefaultStack::new(self.stack_bytes).map_err(refusal)?);
         }
         let shared =
             self.shared.take().map_or_else(|| Guarded::new(MAX_SHARED_BYTES as usize), Ok)?;
@@ -130,7 +128,7 @@ impl Scratch {
         gangs: Range<u32>,
         polls_between_blocks: bool,
     ) -> Gang {
-        let (entry, words) = (work.entry, work.words.as_ptr());
+        let (entry, words) = (work.kernel.entry, work.words.as_ptr());
         let stack = self.stacks.pop().expect("there is a stack for each gang");
         let body = move |yielder: &Yielder<(), Pause>, ()| {
             let mut context = Context { waiter: std::ptr::from_ref(yielder).cast(), ..context };
@@ -148,23 +146,23 @@ impl Scratch {
     }
 }
 
-/// Takes the gangs from barrier to barrier. Beside each are its lanes that have missed one, which
-/// is right only for threads that return before any other. Returns whether they ran to their end.
+/// Runs the gangs from barrier to barrier, and returns whether they ran to their end. Each gang comes
+/// with its lanes that have skipped a barrier. Those count as ended, and must not reach a later one.
 fn run_together(
     gangs: &mut [(Gang, u32)],
     block: [u32; 3],
     goes_on: &mut dyn FnMut() -> bool,
 ) -> Result<bool> {
     loop {
-        let mut meeting = None;
-        for (gang, absent) in gangs.iter_mut().filter(|(gang, _)| !gang.done()) {
+        let mut reached = None;
+        for (gang, inactive) in gangs.iter_mut().filter(|(gang, _)| !gang.done()) {
             while let CoroutineResult::Yield(pause) = gang.resume(()) {
                 match pause {
                     Pause::Barrier { barrier, lanes } => {
-                        if *meeting.get_or_insert(barrier) != barrier || lanes & *absent != 0 {
+                        if *reached.get_or_insert(barrier) != barrier || lanes & *inactive != 0 {
                             return Err(Error::DivergentBarrier(block));
                         }
-                        *absent |= !lanes;
+                        *inactive |= !lanes;
                         break;
                     }
                     Pause::Poll if goes_on() => {}
@@ -173,7 +171,7 @@ fn run_together(
                 }
             }
         }
-        if meeting.is_none() {
+        if reached.is_none() {
             return Ok(true);
         }
     }

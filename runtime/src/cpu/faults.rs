@@ -1,11 +1,11 @@
-//! Words an access that would have left its memory.
+//! The error for an access out of bounds.
 
 use oven_abi::cpu::Access;
 
 use super::work::Work;
 use crate::Error;
 
-/// What a kernel says of it. See [`OutOfBounds`](oven_abi::cpu::OutOfBounds).
+/// What the kernel reports of the access. See [`OutOfBounds`](oven_abi::cpu::OutOfBounds).
 pub(super) struct BadAccess {
     pub(super) place: u32,
     pub(super) access: Access,
@@ -58,7 +58,7 @@ impl BadAccess {
             array,
             index,
             block,
-            thread: work.record.thread_in(work.block_size, self.gang, lane),
+            thread: work.kernel.record.thread_in(work.block_size, self.gang, lane),
         }
     }
 }

@@ -120,6 +120,7 @@ struct Kernel {
     entry: Entry,
     record: Record,
     texts: Vec<String>,
+    /// For each gang. Only the pages that it touches cost memory.
     stack_bytes: usize,
     _module: Arc<Module>,
 }
@@ -179,10 +180,10 @@ impl backend::Kernel for Kernel {
         // SAFETY: as above.
         let task = |workers| unsafe { run(&work, workers, &mut { unobserved }, None) };
         let outcome = workers::share(&task, |job| {
-            while !job.ends_within(watch::INTERVAL) && watch.ask() {
+            while !job.ends_within(crate::INTERRUPT_INTERVAL) && watch.ask() {
                 // The workers may all be in a launch that waits for this one.
                 // SAFETY: as above.
-                job.stand_in(|workers| unsafe {
+                job.run_on_caller(|workers| unsafe {
                     run(&work, workers, &mut { unobserved }, Some(&mut || watch.ask_if_due()))
                 });
             }

@@ -1,13 +1,10 @@
 //! Lets the thread that has started a launch interrupt it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::work::Work;
-use crate::{Error, Interrupt, Result};
-
-/// How often the caller is asked.
-pub(super) const INTERVAL: Duration = Duration::from_millis(50);
+use crate::{Error, INTERRUPT_INTERVAL, Interrupt, Result};
 
 pub(super) struct Watch<'w, 'i> {
     work: &'w Work<'w>,
@@ -38,7 +35,7 @@ impl<'w, 'i> Watch<'w, 'i> {
     }
 
     pub(super) fn ask_if_due(&mut self) {
-        if self.asked.get_or_insert_with(Instant::now).elapsed() >= INTERVAL {
+        if self.asked.get_or_insert_with(Instant::now).elapsed() >= INTERRUPT_INTERVAL {
             self.ask();
             self.asked = None;
         }

@@ -2,8 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use oven_abi::cpu::{Entry, Record};
-
 use super::Kernel;
 use crate::{Argument, Launch};
 
@@ -15,16 +13,12 @@ const ADDRESS_SPACE: [u64; 2] = [0, i64::MAX as u64];
 
 /// A kernel with its arguments.
 pub(super) struct Work<'k> {
-    pub(super) entry: Entry,
-    pub(super) record: Record,
-    texts: &'k [String],
-    /// What the [`Entry`] takes.
+    pub(super) kernel: &'k Kernel,
+    /// What the kernel's entry takes.
     pub(super) words: Vec<u64>,
     pub(super) gangs: u32,
     pub(super) block_size: [u32; 3],
     pub(super) grid_size: [u32; 3],
-    /// For each gang. Only the pages that it touches cost memory.
-    pub(super) stack_bytes: usize,
     /// Whether a block has failed, or the caller has interrupted the launch.
     pub(super) is_stopped: AtomicBool,
     next_block: AtomicU64,
@@ -40,26 +34,23 @@ impl<'k> Work<'k> {
         words.extend(arguments.iter().flat_map(extent));
         words.push(launch.shared_bytes.into());
         Self {
-            entry: kernel.entry,
-            record: kernel.record,
-            texts: &kernel.texts,
+            kernel,
             words,
             gangs: kernel.record.gangs_in(launch.block),
             block_size: launch.block,
             grid_size: launch.grid,
-            stack_bytes: kernel.stack_bytes,
             is_stopped: AtomicBool::new(false),
             next_block: AtomicU64::new(0),
         }
     }
 
     pub(super) fn text(&self, number: u32) -> String {
-        self.texts.get(number as usize).cloned().unwrap_or_default()
+        self.kernel.texts.get(number as usize).cloned().unwrap_or_default()
     }
 
     /// How far into its memory the argument of this name points. An array's name gives 0.
     pub(super) fn bytes_before(&self, name: u32) -> u64 {
-        let (pointers, extents) = self.words.split_at(self.record.parameters as usize);
+        let (pointers, extents) = self.words.split_at(self.kernel.record.parameters as usize);
         let before = |pointer: &u64| pointer.wrapping_sub(extents[2 * name as usize]);
         pointers.get(name as usize).map_or(0, before)
     }

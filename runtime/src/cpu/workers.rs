@@ -85,7 +85,7 @@ impl Job {
     }
 
     /// If no worker has come yet, does the task in the caller's own way. Others may still join it.
-    pub(super) fn stand_in(&self, task: impl FnOnce(usize) -> Result<()>) {
+    pub(super) fn run_on_caller(&self, task: impl FnOnce(usize) -> Result<()>) {
         let state = self.state();
         if state.task.is_some() && state.running == 0 {
             self.run(state, || task(pool()?.current_num_threads()));

@@ -2,13 +2,14 @@
 
 use std::ffi::{CString, c_int, c_uint, c_void};
 use std::ptr;
+use std::sync::OnceLock;
 
 use libloading::Library;
 use oven_abi::limits;
 
 use super::driver::{self, Driver, Function, Handle, Status, call, functions, text_in};
 use super::ptx;
-use super::vendor::{Loaded, Needs, Opened, Vendor};
+use super::vendor::{Api, Loaded, Needs, Opened, Vendor};
 use crate::{Error, Launch, Result};
 
 const DEVICE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
@@ -32,13 +33,21 @@ functions!(Functions {
 
 type Parameter = unsafe extern "C" fn(Handle, usize, *mut usize, *mut usize) -> Status;
 
-pub(super) fn library() -> Result<Library> {
+pub(super) static API: Api = Api {
+    library,
+    column: 0,
+    // SAFETY: the caller makes the same promises.
+    vendor: |library| Ok(Box::new(unsafe { Cuda::new(library) }?)),
+    driver: OnceLock::new(),
+};
+
+fn library() -> Result<Library> {
     // SAFETY: the driver's initialisers ask nothing of us. Without the version, the name belongs
     // to the toolkit's stub, or to nothing.
     unsafe { Library::new("libcuda.so.1") }.map_err(driver::unusable)
 }
 
-pub(super) struct Cuda {
+struct Cuda {
     functions: Functions,
     /// Since CUDA 12.4.
     parameter: Option<Function<Parameter>>,

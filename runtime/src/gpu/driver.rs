@@ -6,11 +6,11 @@
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr;
-use std::sync::OnceLock;
 
 use libloading::Library;
 
-use super::{Vendor, cuda, hip, hip_library};
+use super::vendor::Api;
+use super::{Vendor, cuda, hip};
 use crate::{Backend, Error, Result};
 
 pub(super) type Status = c_uint;
@@ -142,28 +142,25 @@ impl Driver {
     /// The process's driver, which is never unloaded. A failure is not remembered, since importing
     /// a framework may yet bring a driver in.
     pub(super) fn get(backend: Backend) -> Result<&'static Self> {
-        static DRIVERS: [OnceLock<Driver>; 2] = [OnceLock::new(), OnceLock::new()];
-        let slot = &DRIVERS[usize::from(backend == Backend::Hip)];
-        let driver = if let Some(driver) = slot.get() {
+        let api = match backend {
+            Backend::Cuda => &cuda::API,
+            Backend::Hip => &hip::API,
+            Backend::Cpu => return Err(Error::NoDriver("the CPU has none".into())),
+        };
+        let driver = if let Some(driver) = api.driver.get() {
             driver
         } else {
-            let library =
-                if backend == Backend::Hip { hip_library::open() } else { cuda::library() };
-            let driver = Self::new(backend, library?)?;
-            slot.get_or_init(|| driver)
+            let driver = Self::new(api, (api.library)()?)?;
+            api.driver.get_or_init(|| driver)
         };
         // SAFETY: the call takes no pointer, and may be repeated.
         unsafe { call!(driver, init(0)) }.map(|()| driver)
     }
 
-    fn new(backend: Backend, library: Library) -> Result<Self> {
-        // SAFETY: the library is this back end's driver, and is kept beside the tables.
-        let (common, vendor): (_, Box<dyn Vendor>) = unsafe {
-            match backend {
-                Backend::Hip => (Common::find(&library, 1)?, Box::new(hip::Hip::new(&library)?)),
-                _ => (Common::find(&library, 0)?, Box::new(cuda::Cuda::new(&library)?)),
-            }
-        };
+    fn new(api: &Api, library: Library) -> Result<Self> {
+        // SAFETY: the library is this vendor's driver, and is kept beside the tables.
+        let (common, vendor) =
+            unsafe { (Common::find(&library, api.column)?, (api.vendor)(&library)?) };
         Ok(Self { common, vendor, _library: library })
     }
 
@@ -224,10 +221,10 @@ mod tests {
 
     #[test]
     fn a_missing_function_is_an_error_that_names_it() {
-        for (backend, missing) in [(Backend::Cuda, "cuInit"), (Backend::Hip, "hipInit")] {
+        for (api, missing) in [(&cuda::API, "cuInit"), (&hip::API, "hipInit")] {
             // SAFETY: this is the system's own library.
             let library = unsafe { Library::new("libm.so.6") }.unwrap();
-            let error = Driver::new(backend, library).err().unwrap();
+            let error = Driver::new(api, library).err().unwrap();
             assert!(matches!(&error, Error::NoDriver(why) if why.contains(missing)), "{error}");
         }
     }

@@ -1,13 +1,14 @@
 //! AMD's part: the thread's current device, and code objects.
 
 use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
 
 use libloading::Library;
 
 use super::driver::{Driver, Function, Handle, Status, call, functions, text_in};
 use super::elf;
 use super::report::{self, Report};
-use super::vendor::{Loaded, Needs, Opened, Vendor};
+use super::vendor::{Api, Loaded, Needs, Opened, Vendor};
 use crate::{Error, Launch, Result};
 
 /// As `hipRuntimeGetVersion` gives it.
@@ -33,7 +34,15 @@ functions!(Functions {
     take_last_error = hipGetLastError();
 });
 
-pub(super) struct Hip {
+pub(super) static API: Api = Api {
+    library: super::hip_library::open,
+    column: 1,
+    // SAFETY: the caller makes the same promises.
+    vendor: |library| Ok(Box::new(unsafe { Hip::new(library) }?)),
+    driver: OnceLock::new(),
+};
+
+struct Hip {
     functions: Functions,
     reports: report::Access,
 }

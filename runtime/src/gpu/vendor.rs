@@ -1,10 +1,23 @@
 //! What CUDA and HIP do differently.
 
 use std::ffi::c_int;
+use std::sync::OnceLock;
+
+use libloading::Library;
 
 use super::driver::{Driver, Handle};
 use super::report::Report;
 use crate::{Launch, Result};
+
+/// How to load a vendor's driver.
+pub(super) struct Api {
+    pub library: fn() -> Result<Library>,
+    /// Which of the symbols in each row of the common table is this vendor's.
+    pub column: usize,
+    /// It must be given that library, which must outlive the result.
+    pub vendor: unsafe fn(&Library) -> Result<Box<dyn Vendor>>,
+    pub driver: OnceLock<Driver>,
+}
 
 /// What opening a device tells.
 pub(super) struct Opened {

@@ -57,7 +57,7 @@ impl StandIn {
     pub fn of(backend: Backend) -> Self {
         static LIBRARIES: LazyLock<Mutex<[Library; 2]>> = LazyLock::new(|| {
             let python = concat!(env!("CARGO_MANIFEST_DIR"), "/../.venv/bin/python");
-            run(python, &["tests/stand_in/build.py", FOLDER]);
+            run(python, &["../tools/stand_in/build.py", FOLDER]);
             // SAFETY: the stand-ins have no initialisers.
             let load = |file| unsafe { Library::new(format!("{FOLDER}/{file}")) }.unwrap();
             Mutex::new(["libcuda.so.1", "libamdhip64.so.7"].map(load))

@@ -8,15 +8,17 @@ use oven_runtime::{Event, Result, Stream};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use super::{Array, Loan};
+use super::{Array, KeepAlive};
 use crate::launch::versions::lock;
 
 static HELD: Mutex<VecDeque<(Event, Vec<Py<PyAny>>)>> = Mutex::new(VecDeque::new());
 
 /// Keeps the capsules of the launch that is last on the stream, and releases those of finished ones.
 pub(crate) fn hold_capsules(arrays: &[(usize, Array<'_>)], stream: &Stream) -> Result<()> {
-    let capsule = |(_, array): &(usize, Array<'_>)| match &array.loan {
-        Loan::Object(owner) if owner.is_instance_of::<PyCapsule>() => Some(owner.clone().unbind()),
+    let capsule = |(_, array): &(usize, Array<'_>)| match &array.keep_alive {
+        KeepAlive::Object(owner) if owner.is_instance_of::<PyCapsule>() => {
+            Some(owner.clone().unbind())
+        }
         _ => None,
     };
     let capsules: Vec<_> = arrays.iter().filter_map(capsule).collect();

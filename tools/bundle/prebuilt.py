@@ -1,4 +1,4 @@
-"""The GPU bundle's launcher, and the kernels that `bundle.py` compiled for it."""
+"""The GPU bundle's launcher, and the kernels that `launcher.py` compiled for it."""
 
 import pickle
 import shutil

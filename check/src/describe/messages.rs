@@ -4,30 +4,35 @@ use oven_abi::plan::{Event, Home};
 
 use super::Describer;
 use crate::Witness;
-use crate::history::Moment;
-use crate::order::Distance;
-use crate::tally::{Fault, Occurrence};
+use crate::faults::{Fault, Occurrence};
+use crate::happens_before::Distance;
+use crate::history::Step;
 
 fn listed(numbers: &[impl ToString]) -> String {
     numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
 
 impl Describer<'_> {
-    pub(super) fn words(&self, occurrence: &Occurrence, witnesses: &[Witness]) -> (String, String) {
-        let (deed, other) = (&witnesses[0].deed, witnesses.get(1).map_or("", |other| &other.deed));
+    pub(super) fn message_and_help(
+        &self,
+        occurrence: &Occurrence,
+        witnesses: &[Witness],
+    ) -> (String, String) {
+        let (subject, other) =
+            (&witnesses[0].deed, witnesses.get(1).map_or("", |other| &other.deed));
         let (event, element) =
-            (&self.plan.probes[occurrence.at.site].event, self.element(occurrence));
+            (&self.plan.probes[occurrence.at.probe].event, self.element(occurrence));
         let name =
             element.as_ref().map_or("memory".into(), |(region, ..)| format!("`{}`", region.name));
         let item = element.as_ref().map_or(name.clone(), |(region, index, _)| {
             format!("`{}[{}]`", region.name, listed(index))
         });
-        let thread = deed.trim_end_matches(|c: char| c.is_alphabetic() || c == ' ');
+        let thread = subject.trim_end_matches(|c: char| c.is_alphabetic() || c == ' ');
         let (message, help): (String, &str) = match (occurrence.fault, event) {
-            (Fault::Outside, Event::Access(access)) => {
+            (Fault::OutOfBounds, Event::Access(access)) => {
                 let Some((region, _, length)) = element else {
                     return (
-                        format!("{deed} terabytes away from any array"),
+                        format!("{subject} terabytes away from any array"),
                         "check how the offset is computed".into(),
                     );
                 };
@@ -44,7 +49,7 @@ impl Describer<'_> {
                     }
                     _ => "guard the access, or make the array larger",
                 };
-                (format!("{deed} {wide}{item}, but {name} has {length} elements"), help)
+                (format!("{subject} {wide}{item}, but {name} has {length} elements"), help)
             }
             (Fault::BadIndex, Event::BadIndex { shape }) => {
                 let mut pairs = occurrence.indices.iter().zip(shape).enumerate();
@@ -69,45 +74,49 @@ impl Describer<'_> {
             (Fault::Misaligned, Event::Access(access)) => {
                 let (bytes, alignment) = (access.bytes, access.alignment);
                 return (
-                    format!("{deed} {bytes} bytes at {item}, which is not aligned to {alignment}"),
+                    format!(
+                        "{subject} {bytes} bytes at {item}, which is not aligned to {alignment}"
+                    ),
                     format!(
                         "the offset from the start of {name} must be a multiple of {alignment} bytes; use a narrower access where it is not"
                     ),
                 );
             }
             (Fault::Race(distance), _) => (
-                format!("{deed} {item}, which {other}, and nothing orders the two"),
-                self.cure_for_race(occurrence.at, occurrence.other, distance),
+                format!("{subject} {item}, which {other}, and nothing orders the two"),
+                self.help_for_race(occurrence.at, occurrence.other, distance),
             ),
             (Fault::SameValue, _) => (
-                format!("{deed} the same value to {item} as {other}, and nothing orders the two"),
+                format!(
+                    "{subject} the same value to {item} as {other}, and nothing orders the two"
+                ),
                 "let only one thread write, or use `ol.atomic_store`",
             ),
-            (Fault::Unset, _) => (
-                format!("{deed} {item}, which its block has not written"),
+            (Fault::Uninitialised, _) => (
+                format!("{subject} {item}, which its block has not written"),
                 "shared memory starts with no value: write it, and then call `ol.barrier()`",
             ),
-            (Fault::InFlight, _) => (
-                format!("{deed} {item}, which {other} with a copy that it has not waited for"),
+            (Fault::UnfinishedCopy, _) => (
+                format!("{subject} {item}, which {other} with a copy that it has not waited for"),
                 "call `ol.commit_copies()` and `ol.wait_copies()` first, and then `ol.barrier()` for other threads' copies",
             ),
-            (Fault::Missed, _) => (
+            (Fault::SkippedCollective, _) => (
                 format!("{thread} goes on, but has not come to where {other} for it"),
                 "move the operation out of the branch or loop, or `return` before it in the threads that skip it",
             ),
-            (Fault::Apart, _) => (
-                format!("{deed} for its block here, but {other} elsewhere"),
+            (Fault::MismatchedBarriers, _) => (
+                format!("{subject} for its block here, but {other} elsewhere"),
                 "all live threads of a block must reach the same call: move it out of the branch, or give all threads the same number of rounds",
             ),
-            (Fault::OwnBlock, _) => (
+            (Fault::SpinOnOwnBlock, _) => (
                 format!("{thread} spins on {item}, which {other}"),
                 "a thread may never wait for its own block like this: use `ol.barrier()`",
             ),
-            (Fault::Endless, Event::Round { .. }) => (
+            (Fault::EndlessSpin, Event::Round { .. }) => (
                 format!("{thread} never leaves this loop"),
                 "nothing that its end depends on changes from round to round",
             ),
-            (Fault::Endless, _) => (
+            (Fault::EndlessSpin, _) => (
                 format!("{thread} spins on {item}, which no earlier block will change"),
                 "a thread may wait only for a block that has started, and never for its own: use `ol.barrier()`, or number the blocks with an atomic ticket",
             ),
@@ -130,10 +139,10 @@ impl Describer<'_> {
         (message, help.into())
     }
 
-    fn cure_for_race(&self, at: Moment, other: Option<Moment>, distance: Distance) -> &'static str {
-        let is_atomic = |at: Moment| matches!(self.plan.probes[at.site].event, Event::Access(it) if it.action.is_atomic());
+    fn help_for_race(&self, at: Step, other: Option<Step>, distance: Distance) -> &'static str {
+        let is_atomic = |at: Step| matches!(self.plan.probes[at.probe].event, Event::Access(it) if it.action.is_atomic());
         let is_mixed = other.into_iter().chain([at]).any(is_atomic);
-        let hands_over = self.plan.probes.iter().any(|site| match site.event {
+        let has_release = self.plan.probes.iter().any(|probe| match probe.event {
             Event::Access(access) => access.releases,
             ref event => matches!(event, Event::Fence),
         });
@@ -144,10 +153,10 @@ impl Describer<'_> {
             _ if is_mixed => {
                 "put `ol.barrier()` between the two, or make both atomic, with `ol.atomic_store` or `ol.atomic_load`"
             }
-            _ if other.is_some_and(|other| other.site == at.site) => {
+            _ if other.is_some_and(|other| other.probe == at.probe) => {
                 "give each thread an element of its own, let only one write, or use `ol.atomic_store` or another atomic"
             }
-            Distance::OtherBlock if hands_over => {
+            Distance::OtherBlock if has_release => {
                 "the earlier access needs a release after it, which the later one acquires first; where other threads release or acquire for them, put `ol.barrier()` before the release and after the acquire"
             }
             Distance::OtherBlock => {

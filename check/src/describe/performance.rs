@@ -11,21 +11,22 @@ use crate::{Finding, Kind, Witness};
 
 impl Describer<'_> {
     /// One finding for each line and array whose accesses cost more than they must.
-    pub(super) fn waste(&self, costs: FxHashMap<(usize, usize), Cost>) -> Vec<Finding> {
+    pub(super) fn performance(&self, costs: FxHashMap<(usize, usize), Cost>) -> Vec<Finding> {
         let is_shared = |region: usize| self.plan.regions[region].home == Home::Shared;
         let mut lines = BTreeMap::new();
         let sorted: BTreeMap<_, _> = costs.into_iter().collect();
-        for ((site, region), cost) in sorted {
-            let line = self.plan.probes[site].places.first().map(|place| (&place.file, place.line));
+        for ((probe, region), cost) in sorted {
+            let line =
+                self.plan.probes[probe].places.first().map(|place| (&place.file, place.line));
             let excess = cost.actual.saturating_sub(cost.least);
-            let (worst, sum) = lines.entry((line, region)).or_insert(((site, 0), Cost::default()));
+            let (worst, sum) = lines.entry((line, region)).or_insert(((probe, 0), Cost::default()));
             if excess > worst.1 {
-                *worst = (site, excess);
+                *worst = (probe, excess);
             }
             sum.add(cost);
         }
         lines.retain(|&(_, region), (_, sum)| sum.is_wasteful(is_shared(region)));
-        let describe = |((_, region), ((site, _), cost)): ((_, usize), ((usize, u64), Cost))| {
+        let describe = |((_, region), ((probe, _), cost)): ((_, usize), ((usize, u64), Cost))| {
             let name = &self.plan.regions[region].name;
             let [actual, least] =
                 [cost.actual, cost.least].map(|n| n as f64 / cost.requests as f64);
@@ -44,7 +45,7 @@ impl Describer<'_> {
             let message = format!(
                 "a warp's access to `{name}` takes {actual:.1} {units}, where {least:.1} would do"
             );
-            let places = self.plan.probes[site].places.clone();
+            let places = self.plan.probes[probe].places.clone();
             let witness =
                 Witness { deed: format!("a warp accesses `{name}`"), places, thread: None };
             Finding {

@@ -1,4 +1,4 @@
-//! What test/execution/bundle.py and the modules beside it write.
+//! What tools/bundle/export.py and the modules beside it write.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -1,12 +1,12 @@
-//! A shorter way for the commonest access: a whole warp reads what many threads read, and a barrier
+//! The fast path for the commonest access: a whole warp reads what many threads read, and a barrier
 //! lies between each cell's write and now. It leaves the planes as `touch` would.
 
 use std::ops::Range;
 
 use super::{ATOMIC_READ, READ, Shadow, WRITE, planes};
 use crate::LANES;
+use crate::happens_before::{Distance, HappensBefore};
 use crate::history::Stamp;
-use crate::order::{Distance, Order};
 
 /// Where a whole warp's lanes read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +35,7 @@ struct Reader<'r> {
     reads: &'r mut [Stamp],
     farthest: &'r mut [Stamp],
     is_shared: bool,
-    order: &'r Order,
+    order: &'r HappensBefore,
     /// Those of lane 0.
     stamp: Stamp,
     thread: usize,
@@ -43,9 +43,9 @@ struct Reader<'r> {
 
 impl Shadow {
     /// Records the prepared reads of `bytes` past each offset, if it can. Returns whether it did.
-    pub(crate) fn read_settled(
+    pub(crate) fn read_fast(
         &mut self,
-        order: &Order,
+        order: &HappensBefore,
         (stamp, thread): (Stamp, usize),
         (pattern, offsets): (Pattern, &[usize; LANES]),
         bytes: Range<usize>,
@@ -68,8 +68,8 @@ impl Shadow {
 }
 
 impl Reader<'_> {
-    fn is_settled(&self, write: Stamp) -> bool {
-        let Order { block_start, barrier_start, .. } = *self.order;
+    fn is_ordered(&self, write: Stamp) -> bool {
+        let HappensBefore { block_start, barrier_start, .. } = *self.order;
         (block_start <= write) & (write < barrier_start) | (write == 0) & !self.is_shared
     }
 
@@ -88,7 +88,7 @@ impl Reader<'_> {
         cells: usize,
     ) -> bool {
         for part in 0..cells {
-            if !lanes.clone().all(|lane| self.is_settled(self.writes[first_cell(lane) + part])) {
+            if !lanes.clone().all(|lane| self.is_ordered(self.writes[first_cell(lane) + part])) {
                 return false;
             }
         }
@@ -108,14 +108,14 @@ impl Reader<'_> {
         true
     }
 
-    /// For a cell to each lane, which all had their last read at once, from as far as can be.
+    /// For one cell to each lane, if one warp at the widest distance made the last read of them all.
     fn together(&mut self, first: usize) -> bool {
         let cells = first..first + LANES;
         let (writes, reads) = (&self.writes[cells.clone()], &self.reads[cells.clone()]);
         let differences = reads.iter().fold(0, |bits, read| bits | read ^ reads[0]);
         if differences >= LANES as Stamp
             || !self.is_widest(self.distance(reads[0], 0))
-            || !writes.iter().fold(true, |all, &write| all & self.is_settled(write))
+            || !writes.iter().fold(true, |all, &write| all & self.is_ordered(write))
         {
             return false;
         }
@@ -134,7 +134,7 @@ mod tests {
     fn it_does_what_touch_does() {
         let mut taken = [0; 3];
         for seed in 0..200 {
-            let (mut random, mut order) = (fastrand::Rng::with_seed(seed), Order::new(1));
+            let (mut random, mut order) = (fastrand::Rng::with_seed(seed), HappensBefore::new(1));
             let [mut short, mut long] = [(); 2].map(|()| Shadow::new(1024, seed % 2 == 0));
             order.start_block(0);
             for _ in 0..300 {
@@ -151,7 +151,7 @@ mod tests {
                 let offsets = std::array::from_fn(|lane| (first + lane * step) * bytes);
                 let (pattern, thread) = (Pattern::of(&offsets, bytes), warp * LANES);
                 let stamp = order.history.stamp(order.now, 0, warp);
-                let touch = |shadow: &mut Shadow, order: &mut Order| {
+                let touch = |shadow: &mut Shadow, order: &mut HappensBefore| {
                     let mut conflicts = 0;
                     for (lane, &offset) in offsets.iter().enumerate() {
                         let access = (action, stamp + lane as Stamp, thread + lane);
@@ -166,7 +166,7 @@ mod tests {
                 long.prepare(action, bytes);
                 let conflicts = touch(&mut long, &mut order);
                 if action == Action::Read
-                    && short.read_settled(&order, (stamp, thread), (pattern, &offsets), 0..bytes)
+                    && short.read_fast(&order, (stamp, thread), (pattern, &offsets), 0..bytes)
                 {
                     assert_eq!(conflicts, 0, "seed {seed}");
                     taken[pattern as usize] += 1;

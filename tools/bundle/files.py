@@ -1,4 +1,4 @@
-"""The files of the GPU bundle, which runtime/src/bin/bundle/manifest.rs reads."""
+"""The files of the GPU bundle, which src/manifest.rs reads."""
 
 import hashlib
 from collections.abc import Mapping

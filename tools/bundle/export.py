@@ -1,4 +1,4 @@
-"""Exports cases as a folder that runs them on a GPU. The runner is in runtime/."""
+"""Exports cases as a folder that runs them on a GPU."""
 
 import argparse
 import json
@@ -11,7 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from .bundle_files import (
+from execution.case import Argument, Case, Output
+from execution.catalog import CASES
+from execution.check import at_launch
+from execution.routes import PTX_ROUTES, accepting, oven_binary
+from execution.toolchain import ROOT, find, run
+
+from .files import (
     AMD_CHIPS,
     NVIDIA_CHIPS,
     Code,
@@ -20,11 +26,6 @@ from .bundle_files import (
     code_entry,
     scalar_entry,
 )
-from .case import Argument, Case, Output
-from .catalog import CASES
-from .check import at_launch
-from .routes import PTX_ROUTES, accepting, oven_binary
-from .toolchain import ROOT, find, run
 
 LIMIT_BYTES = 30_000_000
 
@@ -80,7 +81,7 @@ def _export_argument(data: Path, argument: Argument, ulps: int) -> Entry:
 
 
 def _export_conformance(data: Path, selection: Sequence[str]) -> list[Entry]:
-    command = [sys.executable, "-m", "execution.bundle_conformance", str(data), *selection]
+    command = [sys.executable, "-m", "bundle.conformance", str(data), *selection]
     folders = "test/conformance/reference", "test/conformance", "test", "tools"
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(ROOT / it) for it in folders)}
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
@@ -92,7 +93,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     count = write(folder, CASES, conformance=["."])
-    run(sys.executable, "-m", "package.bundle", folder)
+    run(sys.executable, "-m", "bundle.launcher", folder)
     size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
     print(f"{folder}: {count} cases in {size / 1e6:.1f} MB; start it with {folder / 'run'}")
     if size > LIMIT_BYTES:

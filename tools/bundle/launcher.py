@@ -13,10 +13,10 @@ import oven
 from toolkit import twin_ptx
 from workloads import WORKLOADS, Sizes
 
-from execution.bundle_files import AMD_CHIPS, NVIDIA_CHIPS
 from execution.toolchain import RELEASE, ROOT, run
+from package.kernels import copy, reverse, saxpy
 
-from .kernels import copy, reverse, saxpy
+from .files import AMD_CHIPS, NVIDIA_CHIPS
 
 matmul = runpy.run_path(ROOT / "examples/matmul_tensor.py")["matmul"]
 attention = runpy.run_path(ROOT / "examples/attention.py")["attention"]
@@ -30,7 +30,7 @@ INSTANCES = {
     "attention": (attention, {}, 128, NVIDIA_CHIPS),
 }
 SCRIPTS = {
-    "test/package": "prebuilt on_tensors",
+    "tools/bundle": "prebuilt on_tensors",
     "bench": "on_gpu on_tensor_cores stopwatch triton_tiles triton_twins workloads",
 }
 
@@ -39,8 +39,9 @@ def export(kernel, constexprs, block, nvidia_chips, as_launched=False):
     instance = kernel._instantiate(kernel._capture()[0], constexprs)
     chips, block = (*nvidia_chips, *AMD_CHIPS, "cpu-portable"), (*np.ravel(block), 1, 1)[:3]
     pointers = [it["name"] for it in instance.signature["parameters"] if it["is_pointer"]]
-    promises = as_launched, [], pointers if as_launched else []
-    return instance.signature, {chip: instance.build(chip, block, *promises) for chip in chips}
+    aligned = pointers if as_launched else []
+    code = {chip: instance.build(chip, block, as_launched, [], aligned) for chip in chips}
+    return instance.signature, code
 
 
 def benchmark_kernels():

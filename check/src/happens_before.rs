@@ -1,4 +1,5 @@
-//! What is ordered before each thread of the running block.
+//! The happens-before relation for the threads of the running block. Barriers are kept as times, and
+//! releases and acquires as vector clocks.
 
 use std::ops::Range;
 
@@ -6,8 +7,8 @@ use oven_abi::plan::Access;
 use rustc_hash::FxHashMap;
 
 use crate::LANES;
-use crate::history::{History, Moment, Stamp, Time};
-use crate::releases::{Knowledge, Releases, Viewpoint};
+use crate::history::{History, Stamp, Step, Time};
+use crate::vector_clock::{Clocks, Epoch, VectorClock};
 
 /// How far an earlier access is from being ordered before a thread, by barriers alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,16 +21,16 @@ pub(crate) enum Distance {
 
 #[derive(Clone, Copy, Default)]
 struct Thread {
-    acquired: Knowledge,
+    acquired: VectorClock,
     /// What its relaxed atomics have read, which its next fence acquires.
-    observed: Knowledge,
-    /// What its relaxed atomics release: its last fence, and what it knew there. The graph gets
-    /// that only when it is first needed.
-    fence: Option<(Viewpoint, Knowledge)>,
-    fenced: Knowledge,
+    observed: VectorClock,
+    /// What its relaxed atomics release: the epoch and the clock of its last fence. The first such
+    /// atomic turns them into the clock `fenced`.
+    fence: Option<(Epoch, VectorClock)>,
+    fenced: VectorClock,
 }
 
-pub(crate) struct Order {
+pub(crate) struct HappensBefore {
     pub(crate) history: History,
     pub(crate) now: Time,
     /// The least stamps of the running block, and of what follows its last barrier.
@@ -39,22 +40,22 @@ pub(crate) struct Order {
     warp_barriers: [u32; LANES],
     /// It is empty until a thread of the block fences, acquires or observes a release.
     threads: Vec<Thread>,
-    releases: Releases,
-    /// What an acquire of the present value at a real address gains.
-    released: FxHashMap<usize, Knowledge>,
+    clocks: Clocks,
+    /// By real address, the clock that an acquire of its present value joins.
+    released: FxHashMap<usize, VectorClock>,
 }
 
-impl Order {
-    pub(crate) fn new(sites: usize) -> Self {
+impl HappensBefore {
+    pub(crate) fn new(probes: usize) -> Self {
         Self {
-            history: History::new(sites),
+            history: History::new(probes),
             now: Time::default(),
             block_start: 0,
             barrier_start: 0,
             barrier: 0,
             warp_barriers: [0; LANES],
             threads: Vec::new(),
-            releases: Releases::new(),
+            clocks: Clocks::new(),
             released: FxHashMap::default(),
         }
     }
@@ -65,20 +66,20 @@ impl Order {
         self.find_starts();
     }
 
-    /// For when the history has been renumbered too.
+    /// Sets `block_start` and `barrier_start`, which a compaction of the history also changes.
     pub(crate) fn find_starts(&mut self) {
         self.block_start = self.history.first_at(Time { tick: 0, ..self.now });
         self.barrier_start = self.history.first_at(Time { tick: self.barrier, ..self.now });
     }
 
-    /// Without what was acquired. No access at all counts as ordered.
+    /// This counts barriers only, and not acquires. Stamp 0, which is no access, is ordered.
     #[inline]
     pub(crate) fn distance(&self, earlier: Stamp, thread: usize, is_shared: bool) -> Distance {
         if earlier < self.barrier_start {
             let is_far = earlier < self.block_start && earlier != 0 && !is_shared;
             return if is_far { Distance::OtherBlock } else { Distance::Ordered };
         }
-        let earlier = self.history.moment(earlier);
+        let earlier = self.history.step(earlier);
         if earlier.thread / LANES != thread / LANES {
             Distance::SameBlock
         } else if earlier.thread == thread || earlier.time.tick < self.warp_barriers[thread / LANES]
@@ -92,13 +93,13 @@ impl Order {
     /// Whether the thread has acquired a release that follows the access.
     pub(crate) fn has_acquired(&mut self, earlier: Stamp, thread: usize) -> bool {
         let Some(state) = self.threads.get(thread) else { return false };
-        self.releases.covers(state.acquired, self.history.moment(earlier))
+        self.clocks.covers(state.acquired, self.history.step(earlier))
     }
 
     /// Whether an access since the last barrier is ordered before the thread.
-    pub(crate) fn precedes(&mut self, access: Moment, thread: usize) -> bool {
+    pub(crate) fn precedes(&mut self, access: Step, thread: usize) -> bool {
         let acquired = self.threads.get(thread).map(|it| it.acquired).unwrap_or_default();
-        self.viewpoint(thread).follows(access) || self.releases.covers(acquired, access)
+        self.epoch(thread).follows(access) || self.clocks.covers(acquired, access)
     }
 
     pub(crate) fn barrier(&mut self) {
@@ -121,7 +122,7 @@ impl Order {
     fn share(&mut self, group: Range<usize>) {
         let group = &mut self.threads[group];
         let all =
-            group.iter().fold(Knowledge::default(), |all, it| self.releases.join(all, it.acquired));
+            group.iter().fold(VectorClock::default(), |all, it| self.clocks.join(all, it.acquired));
         group.iter_mut().for_each(|thread| thread.acquired = all);
     }
 
@@ -130,22 +131,22 @@ impl Order {
         &mut self.threads[thread]
     }
 
-    fn viewpoint(&self, thread: usize) -> Viewpoint {
+    fn epoch(&self, thread: usize) -> Epoch {
         let (time, warp_barrier) = (self.now, self.warp_barriers[thread / LANES]);
-        Viewpoint { time, thread: thread as u32, barrier: self.barrier, warp_barrier }
+        Epoch { time, thread: thread as u32, barrier: self.barrier, warp_barrier }
     }
 
-    /// Where the thread stands. What it does from now on comes later.
-    fn leave_viewpoint(&mut self, thread: usize) -> Viewpoint {
-        let viewpoint = self.viewpoint(thread);
+    /// Returns the thread's epoch, and starts its next.
+    fn end_epoch(&mut self, thread: usize) -> Epoch {
+        let epoch = self.epoch(thread);
         self.tick();
-        viewpoint
+        epoch
     }
 
     pub(crate) fn fence(&mut self, thread: usize) {
         let Thread { acquired, observed, .. } = *self.thread(thread);
-        let acquired = self.releases.join(acquired, observed);
-        let fence = Some((self.leave_viewpoint(thread), acquired));
+        let acquired = self.clocks.join(acquired, observed);
+        let fence = Some((self.end_epoch(thread), acquired));
         *self.thread(thread) = Thread { acquired, fence, ..Thread::default() };
     }
 
@@ -153,31 +154,31 @@ impl Order {
         let Some(&gained) = self.released.get(&address) else { return };
         let Thread { acquired, observed, .. } = *self.thread(thread);
         if access.acquires {
-            self.thread(thread).acquired = self.releases.join(acquired, gained);
+            self.thread(thread).acquired = self.clocks.join(acquired, gained);
         } else {
-            self.thread(thread).observed = self.releases.join(observed, gained);
+            self.thread(thread).observed = self.clocks.join(observed, gained);
         }
     }
 
     pub(crate) fn atomic_write(&mut self, thread: usize, address: usize, access: Access) {
         let state = self.threads.get(thread).copied().unwrap_or_default();
         let passed = if access.releases {
-            let viewpoint = self.leave_viewpoint(thread);
-            self.releases.release(viewpoint, state.acquired)
-        } else if let Some((viewpoint, known)) = state.fence {
-            let fenced = self.releases.release(viewpoint, known);
+            let epoch = self.end_epoch(thread);
+            self.clocks.release(epoch, state.acquired)
+        } else if let Some((epoch, known)) = state.fence {
+            let fenced = self.clocks.release(epoch, known);
             *self.thread(thread) = Thread { fence: None, fenced, ..state };
             fenced
         } else {
             state.fenced
         };
-        if passed != Knowledge::default() {
+        if passed != VectorClock::default() {
             let released = self.released.entry(address).or_default();
-            *released = self.releases.join(*released, passed);
+            *released = self.clocks.join(*released, passed);
         }
     }
 
-    /// A store that reads nothing ends what the value at the address carried.
+    /// A store that is no read-modify-write ends the release sequence of its address.
     pub(crate) fn overwrite(&mut self, address: usize) {
         if !self.released.is_empty() {
             self.released.remove(&address);

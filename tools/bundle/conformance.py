@@ -1,8 +1,8 @@
 """Exports conformance cases for the GPU bundle, expecting the bits of `oven run` on the CPU.
 
-    python -m execution.bundle_conformance DATA GROUP...
+    python -m bundle.conformance DATA GROUP...
 
-It stores their files in DATA and prints their entries. bundle.py gives it a process of its own,
+It stores their files in DATA and prints their entries. export.py gives it a process of its own,
 because the suite's cases import the suite's reference under the name `oven`.
 """
 
@@ -20,8 +20,9 @@ from harness import buffers, judges, loader
 from harness.launch import Out, three
 from harness.tool import Oven
 
-from .bundle_files import AMD_CHIPS, NVIDIA_CHIPS, Entry, buffer_entry, code_entry, scalar_entry
-from .toolchain import ROOT, find
+from execution.toolchain import ROOT, find
+
+from .files import AMD_CHIPS, NVIDIA_CHIPS, Entry, buffer_entry, code_entry, scalar_entry
 
 
 def export(data: Path, selection: list[str]) -> list[Entry]:
