@@ -62,7 +62,7 @@ fn a_raw_pointer_may_reach_anything() {
 fn a_buffer_beyond_the_kernels_offsets_is_refused() {
     let (mark, buffer) = (kernel("mark"), cpu().allocate((1 << 31) + 1).unwrap());
     let error = launch(&mark, &[(&buffer).into(), 0.into()]).unwrap_err();
-    assert!(error.to_string().contains("argument 0 has 2147483649 bytes"), "{error}");
+    assert!(error.to_string().contains("argument 0 has 2147483649 elements"), "{error}");
     launch(&mark, &[Argument::within(&buffer, 1), 0.into()]).unwrap();
     launch(&kernel("mark_far"), &[(&buffer).into(), (1_i64 << 31).into()]).unwrap();
 }

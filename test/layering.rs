@@ -13,7 +13,7 @@ const LAYERS: &[(&str, &str)] = &[
     ("bundle", "runtime"),
     ("dialect", "abi bridge math"),
     ("plugin", "bridge dialect"),
-    ("frontend", "abi bridge dialect"),
+    ("frontend", "abi bridge dialect math"),
     ("oven", "abi bridge check dialect frontend runtime"),
     ("python", "abi oven runtime"),
     ("fuzz", "launcher oven"),
