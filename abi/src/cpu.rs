@@ -57,17 +57,35 @@ pub type OutOfBounds = unsafe extern "C" fn(
     step: i64,
 );
 
+/// What an access does to its memory.
+#[repr(u16)]
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Action {
+    Read,
+    Write,
+    Update,
+}
+
 /// It is passed as one 64-bit integer.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Access {
-    /// 0 reads, 1 writes and 2 updates.
-    pub action: u16,
+    /// What it does.
+    pub action: Action,
     /// The elements that it touches, and the bytes of each. Both are 1 for a dimension.
     pub width: u16,
     pub element_bytes: u16,
     /// Counted from 1 in an array that has several, and else 0.
     pub dimension: u16,
+}
+
+impl Access {
+    /// That integer, on a little-endian machine.
+    pub fn packed(self) -> i64 {
+        let fields = [self.action as u16, self.width, self.element_bytes, self.dimension];
+        fields.into_iter().rfold(0, |word, field| word << 16 | i64::from(field))
+    }
 }
 
 /// Called now and then in a long loop. It does not return if the launch is stopped.

@@ -1,34 +1,10 @@
 //! The memory that an op reads or writes, as far as the op itself says.
 
+use oven_abi::cpu::{Access, Action};
 use oven_bridge::ir::{Op, Type, Value};
 use oven_dialect::element_bytes;
 use oven_dialect::ops::{AtomicLoad, AtomicStore, Load, Store, VLoad, VStore, atomic_element};
 use oven_stock::llvm;
-
-#[derive(Clone, Copy)]
-pub(super) enum Action {
-    Read,
-    Write,
-    Update,
-}
-
-/// The runtime's `Access`, which it needs only to word a fault.
-#[derive(Clone, Copy)]
-pub(super) struct Access {
-    pub(super) action: Action,
-    /// The elements that it touches, and the bytes of each.
-    pub(super) width: u32,
-    pub(super) unit: u32,
-    /// The dimension that the index is for, counted from 1, in an array that has several.
-    pub(super) dimension: usize,
-}
-
-impl Access {
-    pub(super) fn packed(self) -> i64 {
-        let fields = [self.action as u32, self.width, self.unit, self.dimension as u32];
-        fields.into_iter().rev().fold(0, |word, field| word << 16 | i64::from(field & 0xffff))
-    }
-}
 
 /// For an op that accesses one value: how, its pointer or array, and its offsets.
 pub(super) fn of_value(op: Op<'_>) -> Option<(Access, Value<'_>, Vec<Value<'_>>)> {
@@ -45,8 +21,9 @@ pub(super) fn of_value(op: Op<'_>) -> Option<(Access, Value<'_>, Vec<Value<'_>>)
         (_, llvm::AtomicRMW) => (Action::Update, op.operand(1).ty(), 0),
         _ => return None,
     };
-    let unit = ty.scalar().address_space().map_or(element_bytes(ty.scalar()), |_| Some(8))?;
-    let access = Access { action, width: ty.lanes().unwrap_or(1) as u32, unit, dimension: 0 };
+    let bytes = ty.scalar().address_space().map_or(element_bytes(ty.scalar()), |_| Some(8))?;
+    let width = ty.lanes().unwrap_or(1) as u16;
+    let access = Access { action, width, element_bytes: bytes as u16, dimension: 0 };
     let offsets = if op.dialect() == "llvm" { &[] } else { &op.operands()[base + 1..] };
     Some((access, op.operand(base), offsets.to_vec()))
 }

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use oven_abi::cpu::{Access, Action};
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 use oven_dialect::ops::{Address, Slice, array_type};
 use oven_dialect::{ArrayType, Function};
 use oven_stock::{Stock, arith, indexed_vector};
 
-use super::accesses::{self, Access, Action};
+use super::accesses;
 use super::origins::{Origin, Origins, address_of, allocation, allocation_name};
 use super::ranges::Ranges;
 use super::record::Texts;
@@ -77,8 +78,8 @@ pub(super) fn of_kernel<'a>(ir: &'a Ir, kernel: Function<'a>, texts: &mut Texts)
 struct Finder<'t, 'a> {
     origins: Origins<'t, 'a>,
     ranges: Ranges<'a>,
-    /// By pointer, width and unit.
-    windows: HashMap<(Value<'a>, u32, u32), Window<'a>>,
+    /// By pointer, width and size of element.
+    windows: HashMap<(Value<'a>, u16, u16), Window<'a>>,
 }
 
 impl<'a> Finder<'_, 'a> {
@@ -93,14 +94,14 @@ impl<'a> Finder<'_, 'a> {
         if let Some((pointers, bytes)) = accesses::of_bytes(op) {
             return Some(self.spans(op, pointers, bytes));
         }
-        let (access @ Access { width, unit, .. }, base, offsets) = accesses::of_value(op)?;
+        let (access @ Access { width, element_bytes, .. }, base, offsets) = accesses::of_value(op)?;
         if ArrayType::of(base.ty()).is_some() {
             return self.element(op, access, base, offsets);
         }
         let offset = offsets.first().copied();
         let array = whole_allocation(base).and_then(|whole| ArrayType::of(whole.result(0).ty()));
         if let Some((array, offset)) = array.zip(offset) {
-            let starts = (array.bytes() / u64::from(unit)) as i64 - i64::from(width - 1);
+            let starts = (array.bytes() / u64::from(element_bytes)) as i64 - i64::from(width - 1);
             if self.ranges.is_below(offset, starts, op) {
                 return None;
             }
@@ -119,7 +120,12 @@ impl<'a> Finder<'_, 'a> {
         let end = b.minui(b.cast(arith::ExtUI, bytes, long), b.i64(i64::MAX));
         let edges = pointers.into_iter().flat_map(|it| [(it, None), (it, Some(end))]);
         let bound = |((action, pointer), offset)| {
-            self.flat(op, Access { action, width: 0, unit: 1, dimension: 0 }, pointer, offset)
+            self.flat(
+                op,
+                Access { action, width: 0, element_bytes: 1, dimension: 0 },
+                pointer,
+                offset,
+            )
         };
         edges.filter_map(bound).collect()
     }
@@ -151,12 +157,12 @@ impl<'a> Finder<'_, 'a> {
         name: Value<'a>,
         indices: &[(Value<'a>, i64)],
     ) -> Vec<Bound<'a>> {
-        let is_open = |&(_, &(index, length)): &(usize, &(Value<'a>, i64))| {
+        let is_open = |&(_, &(index, length)): &(u16, &(Value<'a>, i64))| {
             !self.ranges.is_below(index, length, op)
         };
         let bound = |(dimension, &(index, length))| {
             let dimension = if indices.len() > 1 { dimension } else { 0 };
-            let access = Access { action, width: 1, unit: 1, dimension }.packed();
+            let access = Access { action, width: 1, element_bytes: 1, dimension }.packed();
             let length = Builder::before(op).i64(length);
             let window = Window { first: None, count: length, length };
             Bound { index, window, name, place: self.origins.texts.place_of(op), access }
@@ -172,7 +178,7 @@ impl<'a> Finder<'_, 'a> {
         offset: Option<Value<'a>>,
     ) -> Option<Bound<'a>> {
         let origin = self.origins.of(base)?;
-        let known = self.windows.entry((base, access.width, access.unit));
+        let known = self.windows.entry((base, access.width, access.element_bytes));
         Some(Bound {
             index: offset.unwrap_or_else(|| Builder::before(op).i32(0)),
             window: *known.or_insert_with(|| window(base, origin, access)),
@@ -194,16 +200,18 @@ fn window<'a>(base: Value<'a>, origin: Origin<'a>, access: Access) -> Window<'a>
         Some((block, _)) => Builder::at_start(block, base.location()),
         None => Builder::after(base.defining_op().expect("a value is an argument or a result")),
     };
-    let (width, unit) = (i64::from(access.width), i64::from(access.unit));
-    let elements = |bytes| b.shrsi(bytes, b.i64(unit.ilog2().into()));
+    let (width, element_bytes) = (i64::from(access.width), i64::from(access.element_bytes));
+    let elements = |bytes| b.shrsi(bytes, b.i64(element_bytes.ilog2().into()));
     let (first, usable) = if whole_allocation(base).is_some() {
         (None, origin.bytes)
     } else {
         let distance = b.subi(address_of(b, base), origin.start);
         // A pointer that was moved as another type may lie between two elements.
-        let skipped = b.andi(distance, b.i64(unit - 1));
+        let skipped = b.andi(distance, b.i64(element_bytes - 1));
         let first = elements(distance);
-        first.defining_op().inspect(|op| op.set_attribute(WHOLE_ELEMENTS, b.context().unit()));
+        first
+            .defining_op()
+            .inspect(|op| op.set_attribute(WHOLE_ELEMENTS, b.context().element_bytes()));
         (Some(first), b.subi(origin.bytes, skipped))
     };
     let starts = b.subi(elements(usable), b.i64(width - 1));
