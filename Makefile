@@ -84,9 +84,10 @@ lint: setup
 
 bench: build
 	@scripts/setup bench
-	cargo build --release --workspace --example plain_loop
+	cargo build --release --workspace --example plain_loop --example memory
 	PYTHONPATH=python .venv/peers/bin/python bench/compile_time.py
 	.venv/bin/python bench/growth.py
+	target/release/examples/memory 10000
 	PYTHONPATH=tools .venv/bin/python bench/gpu_code.py
 	.venv/pocl/bin/python bench/cpu.py
 	PYTHONPATH=python .venv/bin/python bench/bounds.py

@@ -7,8 +7,7 @@ use std::{env, process};
 
 const PREFIX_VARIABLE: &str = "MLIR_SYS_220_PREFIX";
 const SHARED_VARIABLE: &str = "MLIR_SYS_LINK_SHARED";
-const BRIDGES: [&str; 4] =
-    ["src/ffi/ir.rs", "src/ffi/dialect.rs", "src/ffi/pass.rs", "src/ffi/backend.rs"];
+const BRIDGES: [&str; 3] = ["src/ffi/ir.rs", "src/ffi/dialect.rs", "src/ffi/pass.rs"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     // Without this, mlir-sys puts a copy of MLIR ahead of the one that cmake/Linking.cmake chooses.
@@ -35,6 +34,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // The two linker arguments with which a program or a plugin chooses the shared MLIR.
     println!("cargo::metadata=shared_mlir=-L{built}/shared");
     println!("cargo::metadata=rpath=-Wl,-rpath,{prefix}/lib");
+    println!("cargo::metadata=prefix={prefix}");
 
     println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
     for input in ["cpp", "../cmake", "src/ffi"] {

@@ -60,10 +60,19 @@ fn ptx_has_the_lowest_version_that_chip_and_code_need() {
     assert_eq!(ptx_version(&calling("llvm.donothing"), "sm_75"), "6.3");
     assert_eq!(ptx_version(&calling("llvm.donothing"), "sm_90"), "7.8");
     assert_eq!(ptx_version(&calling("llvm.nvvm.cp.async.bulk.commit.group"), "sm_90"), "8.0");
+    let tanh = r#"func.func @k(%p: !llvm.ptr, %x: f32) {
+      %y = llvm.call_intrinsic "llvm.tanh"(%x) {fastmathFlags = #llvm.fastmath<afn>} : (f32) -> f32
+      llvm.store %y, %p : f32, !llvm.ptr
+      return }"#;
+    assert_eq!(ptx_version(tanh, "sm_75"), "7.0");
+    let fp8 = tanh.replace("tanh\"(%x)", "nvvm.ff.to.e4m3x2.rn\"(%x, %x)");
+    let fp8 = fp8.replace("(f32) -> f32", "(f32, f32) -> i16").replace("%p : f32", "%p : i16");
+    let fp8 = fp8.replace("{fastmathFlags = #llvm.fastmath<afn>}", "");
+    assert_eq!([ptx_version(&fp8, "sm_89"), ptx_version(&fp8, "sm_90")], ["8.1", "7.8"]);
 }
 
 #[test]
-fn a_fatal_error_in_llvm_is_a_located_error_and_the_process_goes_on() {
+fn an_intrinsic_that_the_chip_lacks_is_a_located_error_and_the_process_goes_on() {
     let needs_hopper = calling("llvm.nvvm.cp.async.bulk.commit.group");
     let Err(Error::Source(diagnostics)) = compile(&needs_hopper, &options("sm_75")) else {
         panic!("sm_75 has no bulk copies");
@@ -72,6 +81,34 @@ fn a_fatal_error_in_llvm_is_a_located_error_and_the_process_goes_on() {
     assert!(report.message.starts_with("cannot generate code for sm_75"), "{}", report.message);
     assert_eq!(report.positions[0].line, 2);
     assert!(compile(TWO_KERNELS, &options("sm_80")).is_ok());
+}
+
+#[test]
+fn what_llvm_cannot_compile_is_located_and_is_no_internal_error() {
+    let call = |name| format!("%y = llvm.call_intrinsic \"llvm.{name}\"(%x) : (f32) -> f32");
+    let cases = [
+        ("sm_90", call("tanh"), "llvm.tanh", 3),
+        ("gfx942", call("amdgcn.tanh"), "llvm.amdgcn.tanh", 3),
+        ("cpu", call("spv.saturate"), "llvm.spv.saturate", 3),
+        ("sm_75", "nvvm.cp.async.bulk.commit.group %y = llvm.fneg %x : f32".into(), "bulk", 3),
+        (
+            "sm_75",
+            "llvm.fence syncscope(\"cluster\") seq_cst %y = llvm.fneg %x : f32".into(),
+            "cluster",
+            2,
+        ),
+    ];
+    for (target, op, word, line) in cases {
+        let text = format!(
+            "\nfunc.func @k(%p: !llvm.ptr, %x: f32) {{\n{op}\nllvm.store %y, %p : f32, !llvm.ptr return }}"
+        );
+        let Err(Error::Source(diagnostics)) = compile(&text, &options(target)) else {
+            panic!("{target} has {op}");
+        };
+        let (report, message) = (&diagnostics.reports()[0], diagnostics.to_string());
+        assert!(report.message.contains(word) && !message.contains("internal"), "{message}");
+        assert_eq!(report.positions[0].line, line, "{message}");
+    }
 }
 
 #[test]

@@ -2,13 +2,12 @@
 //!
 //! - [`ir`] holds safe handles to IR, and the means to build and rewrite it.
 //! - [`define`] declares dialects, ops, types and passes.
-//! - [`backend`] takes the result on to LLVM and its linker.
+//! - [`translate_to_llvm`] takes the result on to LLVM.
 //! - [`export_plugin!`] offers those to `mlir-opt`. [`opt_main`] and [`lsp_main`] make tools of them.
 
 #[macro_use]
 mod handle;
 
-pub mod backend;
 pub mod define;
 mod diagnostic;
 mod extension;
@@ -19,8 +18,10 @@ pub mod ir;
 pub mod plugin;
 mod tokens;
 mod tool;
+mod translate;
 
 pub use diagnostic::{Diagnostic, Failed, Report, Severity, SourcePosition};
 pub use extension::Extension;
 pub use extent::{MAX_HINTED_COPIES, MAX_SOURCE_BYTES};
 pub use tool::{lsp_main, opt_main};
+pub use translate::translate_to_llvm;

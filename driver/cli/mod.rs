@@ -40,7 +40,7 @@ impl From<Error> for Failure {
 /// handles signals, and exits if the command line is wrong.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments = CommandLine::read(&Vec::from_iter(arguments));
-    oven_bridge::backend::exit_on_crash(
+    oven_llvm::exit_on_crash(
         "error: internal compiler error: MLIR or LLVM crashed on this input\n",
     );
     let panicked = |_| Err(Failure::System("internal compiler error".into()));

@@ -1,235 +1,104 @@
-//! LLVM's C API, as far as optimising and generating code need it.
+//! A module on its way through LLVM.
 
-use std::cell::RefCell;
-use std::ffi::{CStr, CString, c_char, c_void};
-use std::ptr::{self, NonNull};
-use std::{fmt, mem};
+use std::fmt;
+use std::ptr::NonNull;
 
-use llvm_sys::LLVMDiagnosticSeverity;
-use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
-use llvm_sys::core::*;
-use llvm_sys::ir_reader::LLVMParseIRInContext2;
-use llvm_sys::prelude::*;
-use llvm_sys::target::*;
-use llvm_sys::target_machine::*;
-use oven_bridge::ir::Module;
-use oven_bridge::{Failed, backend};
+use cxx::{Exception, UniquePtr};
+use llvm_sys::prelude::LLVMModuleRef;
+use oven_bridge::{Failed, ir, translate_to_llvm};
+use oven_llvm::Construct;
 
-use super::amd;
-use super::machine::{Machine, register_targets};
-use super::passes::Passes;
-use crate::{InstructionSet, Target};
+use super::backend::{Backend, PORTABLE, is_among};
+use super::cpu::Cpu;
+use crate::InstructionSet;
 
-pub(crate) enum Failure {
-    /// MLIR has reported it.
-    Reported,
-    /// What LLVM or a tool said.
-    Message(String),
-}
-
-impl From<String> for Failure {
-    fn from(message: String) -> Self {
-        Self::Message(message)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum FileKind {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FileKind {
     Assembly,
     Object,
 }
 
 /// An optimised LLVM module for one target, with a context of its own. `Display` gives its IR.
-pub struct LlvmModule {
-    context: LLVMContextRef,
-    module: LLVMModuleRef,
-    machine: LLVMTargetMachineRef,
-    passes: Passes,
-    errors: Box<RefCell<Vec<String>>>,
-}
+pub struct LlvmModule(pub(super) UniquePtr<oven_llvm::Module>);
 
 impl LlvmModule {
-    pub(crate) fn optimised(source: &Module<'_>, machine: &Machine) -> Result<Self, Failure> {
-        let mut this = Self::empty(machine)?;
-        let context = NonNull::new(this.context.cast()).ok_or(Failure::Reported)?;
-        // SAFETY: the context is live.
-        let module = unsafe { backend::translate(source, context) };
-        this.module = module.map_err(|Failed| Failure::Reported)?.as_ptr().cast();
-        this.adopt_machine();
-        if machine.triple.starts_with("amdgcn") {
-            // SAFETY: the module is live.
-            unsafe { amd::add_metadata(this.module) };
+    /// MLIR reports its own failure, and `report` is for LLVM's.
+    pub(super) fn optimised(
+        source: &ir::Module<'_>,
+        backend: &dyn Backend,
+        report: impl Fn(String) -> Failed,
+    ) -> Result<Self, Failed> {
+        let report = |error| report(message(error));
+        let mut this = Self(oven_llvm::new_module(&backend.machine()).map_err(report)?);
+        let context = NonNull::new(this.0.raw_context().cast()).ok_or(Failed)?;
+        // SAFETY: the context is live, and the translation is a new module in it.
+        unsafe {
+            let contents = translate_to_llvm(source, context)?;
+            this.0.pin_mut().adopt(contents.as_ptr().cast()).map_err(report)?;
         }
-        this.verify()?;
-        if !this.passes.widens_to_i64 {
-            this.hide_native_i64();
-        }
-
-        let (module, raw_machine) = (this.module.cast(), this.machine.cast());
-        let (Passes { optimiser: passes, max_loops, .. }, mut is_known) = (this.passes, false);
-        let mut this = this.guarded(|| {
-            // SAFETY: the module is verified, and the machine is live.
-            is_known = unsafe { backend::optimise(module, raw_machine, passes, max_loops) }
-        })?;
-        this.adopt_machine();
-        if is_known {
-            Ok(this)
-        } else {
-            Err(format!("LLVM does not know the passes {passes}").into())
-        }
+        backend.add_metadata(&mut this);
+        oven_llvm::optimise(this.0, &backend.passes()).map(Self).map_err(report)
     }
 
     /// Compiles LLVM's text as it stands, to an object for any processor of this architecture.
     pub(crate) fn portable_object(text: &str) -> Result<Vec<u8>, String> {
-        let mut this = Self::empty(&Machine::of(Target::Cpu(InstructionSet::Portable)))?;
-        let mut message = ptr::null_mut();
-        // SAFETY: the context is live, and the buffer is a copy that the parser only borrows.
-        unsafe {
-            let (start, name) = (text.as_ptr().cast(), c"table".as_ptr());
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, text.len(), name);
-            let failed =
-                LLVMParseIRInContext2(this.context, buffer, &mut this.module, &mut message);
-            LLVMDisposeMemoryBuffer(buffer);
-            if failed != 0 {
-                return Err(take_message(message));
-            }
-        }
-        this.adopt_machine();
-        this.verify()?;
-        this.emit(FileKind::Object).map_err(|failure| match failure {
-            Failure::Message(message) => message,
-            Failure::Reported => String::new(),
-        })
+        let backend = Cpu(InstructionSet::Portable);
+        let mut module = oven_llvm::new_module(&backend.machine()).map_err(message)?;
+        module.pin_mut().parse(text).map_err(message)?;
+        oven_llvm::emit(module, &backend.passes(), true).map_err(message)
     }
 
     /// The module, for `llvm-sys` and libraries built on it. It lives as long as `self`.
     pub fn as_raw(&self) -> LLVMModuleRef {
-        self.module
+        self.0.raw().cast()
     }
 
-    /// A context and a machine, without a module.
-    fn empty(machine: &Machine) -> Result<Self, String> {
-        register_targets();
-        let [triple, cpu, features] = [&machine.triple, &machine.cpu, &machine.features]
-            .map(String::as_str)
-            .map(|text| CString::new(text).unwrap_or_default());
-        let (passes, errors) = (machine.passes, Box::<RefCell<Vec<String>>>::default());
-        let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the strings outlive the calls. The handler gets the list that it expects, which
-        // outlives the context.
-        unsafe {
-            if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
-                return Err(take_message(message));
+    /// Its constructs that the target is not known to have.
+    pub(super) fn unknowns(&self, backend: &dyn Backend) -> Vec<Construct> {
+        let is_unknown = |it: &Construct| !is_among(it, PORTABLE) && !backend.supports(it);
+        self.0.constructs().into_iter().filter(is_unknown).collect()
+    }
+
+    pub(super) fn emit(self, backend: &dyn Backend, kind: FileKind) -> Result<Vec<u8>, String> {
+        match self.unknowns(backend).is_empty() {
+            true => oven_llvm::emit(self.0, &backend.passes(), kind == FileKind::Object)
+                .map_err(message),
+            false => self.emit_in_child(backend, kind),
+        }
+    }
+
+    pub(super) fn emit_in_child(
+        &self,
+        backend: &dyn Backend,
+        kind: FileKind,
+    ) -> Result<Vec<u8>, String> {
+        let code = oven_llvm::emit_in_child(&self.0, &backend.passes(), kind == FileKind::Object);
+        code.map_err(message).map_err(|reason| {
+            // LLVM's words often name nothing that the source has.
+            let mut suspects =
+                Vec::from_iter(self.unknowns(backend).into_iter().map(|it| it.family));
+            suspects.dedup();
+            match suspects.iter().any(|name| reason.contains(name)) {
+                true => reason,
+                false => format!("{reason}\nThe likely cause is {}", suspects.join(" or ")),
             }
-            let machine = LLVMCreateTargetMachine(
-                target,
-                triple.as_ptr(),
-                cpu.as_ptr(),
-                features.as_ptr(),
-                passes.level,
-                LLVMRelocMode::LLVMRelocPIC,
-                LLVMCodeModel::LLVMCodeModelDefault,
-            );
-            let context = LLVMContextCreate();
-            let sink = (&raw const *errors).cast_mut().cast();
-            LLVMContextSetDiagnosticHandler(context, Some(collect_error), sink);
-            Ok(Self { context, module: ptr::null_mut(), machine, passes, errors })
-        }
-    }
-
-    fn adopt_machine(&mut self) {
-        // SAFETY: the machine and the module are live, and the module copies what it is given.
-        unsafe {
-            let layout = LLVMCreateTargetDataLayout(self.machine);
-            LLVMSetModuleDataLayout(self.module, layout);
-            LLVMDisposeTargetData(layout);
-            let triple = LLVMGetTargetMachineTriple(self.machine);
-            LLVMSetTarget(self.module, triple);
-            LLVMDisposeMessage(triple);
-        }
-    }
-
-    /// Until the next `adopt_machine`. The native widths guide the optimiser, and lay nothing out.
-    fn hide_native_i64(&mut self) {
-        // SAFETY: the module is live. Its string is copied before it is replaced, by a copy of ours.
-        unsafe {
-            let layout = CStr::from_ptr(LLVMGetDataLayoutStr(self.module)).to_string_lossy();
-            let layout = CString::new(layout.replace("-n16:32:64", "-n16:32")).unwrap_or_default();
-            LLVMSetDataLayout(self.module, layout.as_ptr());
-        }
-    }
-
-    fn verify(&self) -> Result<(), String> {
-        let (action, mut message) =
-            (LLVMVerifierFailureAction::LLVMReturnStatusAction, ptr::null_mut());
-        // SAFETY: the module is live, and the verifier always leaves a message for us to free.
-        let (broken, message) =
-            unsafe { (LLVMVerifyModule(self.module, action, &mut message), take_message(message)) };
-        if broken == 0 { Ok(()) } else { Err(message) }
-    }
-
-    pub(crate) fn emit(self, kind: FileKind) -> Result<Vec<u8>, Failure> {
-        let (module, machine) = (self.module.cast(), self.machine.cast());
-        let (as_object, skipped) = (matches!(kind, FileKind::Object), self.passes.skipped);
-        let (mut code, mut is_possible) = (Vec::new(), false);
-        // SAFETY: the module and the machine are live, and no skipped pass is needed.
-        self.guarded(|| unsafe {
-            is_possible = backend::emit(module, machine, as_object, skipped, &mut code);
-        })?;
-        if is_possible { Ok(code) } else { Err(String::from("LLVM has no such output").into()) }
-    }
-
-    /// Runs plain calls into LLVM, and fails on any error that it reports meanwhile.
-    fn guarded(self, calls: impl FnMut()) -> Result<Self, String> {
-        // SAFETY: this file's closures hold only pointers, and all of `self` is leaked on failure.
-        if let Err(reason) = unsafe { backend::catch_fatal_error(calls) } {
-            mem::forget(self);
-            return Err(reason);
-        }
-        let first_error = self.errors.take().into_iter().next();
-        first_error.map_or(Ok(self), Err)
+        })
     }
 }
 
-extern "C" fn collect_error(info: LLVMDiagnosticInfoRef, errors: *mut c_void) {
-    // SAFETY: `info` is live during the call, and `errors` is the list that `empty` passed.
-    unsafe {
-        if LLVMGetDiagInfoSeverity(info) == LLVMDiagnosticSeverity::LLVMDSError
-            && let Ok(mut errors) = (*errors.cast::<RefCell<Vec<String>>>()).try_borrow_mut()
-        {
-            let message = take_message(LLVMGetDiagInfoDescription(info));
-            errors.push(message.trim_start_matches("<unknown>:0:0: ").into());
-        }
-    }
-}
-
-/// # Safety
-/// `message` must be null, or a string from LLVM that the caller owns.
-pub(super) unsafe fn take_message(message: *mut c_char) -> String {
-    if message.is_null() {
-        return String::new();
-    }
-    // SAFETY: the caller vouches for the string, which is not used after it is freed.
-    unsafe {
-        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-        LLVMDisposeMessage(message);
-        text
-    }
+pub(super) fn message(error: Exception) -> String {
+    error.what().trim_start_matches("<unknown>:0:0: ").into()
 }
 
 impl fmt::Display for LlvmModule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // SAFETY: the module is live, and its text is ours.
-        f.write_str(&unsafe { take_message(LLVMPrintModuleToString(self.module)) })
+        f.write_str(&self.0.print())
     }
 }
 
-impl Drop for LlvmModule {
-    fn drop(&mut self) {
-        // SAFETY: both are ours, and a context frees its modules.
-        unsafe {
-            LLVMDisposeTargetMachine(self.machine);
-            LLVMContextDispose(self.context);
-        }
-    }
+pub(crate) fn llvm_version() -> [u32; 3] {
+    let [mut major, mut minor, mut patch] = [0; 3];
+    // SAFETY: the three are writable.
+    unsafe { llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    [major, minor, patch]
 }

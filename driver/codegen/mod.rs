@@ -1,24 +1,30 @@
 //! From the `llvm` dialect to a target's code.
 
 mod amd;
+mod backend;
+mod cpu;
 mod llvm;
-mod machine;
-mod passes;
+mod nvidia;
 pub(crate) mod tools;
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Module, Op};
-use oven_dialect::{Chip, Vendor};
+use oven_dialect::Vendor;
 
-use crate::{Emit, Options, Target, signature};
+use crate::{Emit, Options, Target};
+use backend::Backend;
 pub use llvm::LlvmModule;
-use llvm::{Failure, FileKind};
-use machine::Machine;
-pub(crate) use machine::llvm_version;
+pub(crate) use llvm::llvm_version;
 
-/// The versions of PTX from sm_75's on, as ten times their number.
-const PTX_VERSIONS: &[u32] =
-    &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
+fn backend(target: Target) -> Box<dyn Backend> {
+    match target {
+        Target::Gpu(chip) => match chip.vendor() {
+            Vendor::Nvidia { ptx_version, .. } => Box::new(nvidia::Nvidia { chip, ptx_version }),
+            Vendor::Amd { .. } => Box::new(amd::Amd(chip)),
+        },
+        Target::Cpu(set) => Box::new(cpu::Cpu(set)),
+    }
+}
 
 /// Like [`generate`], through a cache. The key is the lowered module itself, so it holds whatever the
 /// source and the options have done to the code.
@@ -32,10 +38,11 @@ pub(crate) fn generate_or_recall(
     let Some(cache) = options.cache.as_ref().filter(|_| emit != Emit::Cubin) else {
         return generate(module, target, emit);
     };
-    let (Machine { triple, cpu, features, passes }, llvm) = (Machine::of(target), llvm_version());
+    let backend = backend(target);
+    let (llvm, machine, passes) = (llvm_version(), backend.machine(), backend.passes());
     let ir =
         if options.line_info { module.to_text_with_locations() } else { module.root().to_string() };
-    let key = format!("{llvm:?} {triple} {cpu} {features} {passes:?} {emit}\n{ir}");
+    let key = format!("{llvm:?} {machine:?} {passes:?} {emit}\n{ir}");
     if let Some(code) = cache.get(key.as_bytes()) {
         return Ok(code);
     }
@@ -43,69 +50,20 @@ pub(crate) fn generate_or_recall(
 }
 
 /// Generates one of the outputs that follow MLIR, for a target that can give it.
-pub(crate) fn generate(module: &Module<'_>, target: Target, emit: Emit) -> Result<Vec<u8>, Failed> {
-    let code = |kind| machine_code(module, &Machine::of(target), kind);
-    let output = match (emit, target) {
-        (Emit::Ptx, Target::Gpu(chip)) => ptx(module, chip),
-        (Emit::Cubin, Target::Gpu(chip)) => {
-            ptx(module, chip).and_then(|ptx| Ok(tools::ptxas(&ptx, chip)?))
-        }
-        (Emit::Amdgcn, _) => code(FileKind::Assembly),
-        (Emit::Hsaco | Emit::So, _) => {
-            code(FileKind::Object).and_then(|object| Ok(tools::link(&object, target)?))
-        }
-        _ => return optimise(module, target).map(|ir| ir.to_string().into()),
-    };
-    output.map_err(|failure| report(module, target, failure))
+fn generate(module: &Module<'_>, target: Target, emit: Emit) -> Result<Vec<u8>, Failed> {
+    let (optimised, backend) = (optimise(module, target)?, backend(target));
+    if emit == Emit::Llvm {
+        return Ok(optimised.to_string().into());
+    }
+    backend.generate(optimised, module, emit).map_err(|message| report(module, target, &message))
 }
 
 pub(crate) fn optimise(module: &Module<'_>, target: Target) -> Result<LlvmModule, Failed> {
-    LlvmModule::optimised(module, &Machine::of(target))
-        .map_err(|failure| report(module, target, failure))
-}
-
-fn machine_code(
-    module: &Module<'_>,
-    machine: &Machine,
-    kind: FileKind,
-) -> Result<Vec<u8>, Failure> {
-    LlvmModule::optimised(module, machine)?.emit(kind)
-}
-
-/// PTX of the lowest version that will do, so that the oldest drivers load it.
-///
-/// Only LLVM knows which version an intrinsic needs, and it tells by failing.
-fn ptx(module: &Module<'_>, chip: Chip) -> Result<Vec<u8>, Failure> {
-    let at = |version: u32| {
-        let machine =
-            Machine { features: format!("+ptx{version}"), ..Machine::of(Target::Gpu(chip)) };
-        let code = machine_code(module, &machine, FileKind::Assembly)?;
-        Ok([with_safe_file_names(code), signature::as_ptx_comment(module).into()].concat())
-    };
-    let Vendor::Nvidia { ptx_version: oldest } = chip.vendor() else {
-        return Err(format!("{chip} has no PTX").into());
-    };
-    let failure = match at(oldest) {
-        Err(Failure::Message(message)) => Failure::Message(message),
-        done => return done,
-    };
-    let later = &PTX_VERSIONS[PTX_VERSIONS.partition_point(|&version| version <= oldest)..];
-    let too_old = later.partition_point(|&version| at(version).is_err());
-    later.get(too_old).map_or(Err(failure), |&version| at(version))
-}
-
-/// `ptxas` ends a string at a quotation mark, even an escaped one.
-fn with_safe_file_names(ptx: Vec<u8>) -> Vec<u8> {
-    let respell = |line: &str| match line.starts_with("\t.file\t") {
-        true => line.replace(r"\\", r"\134").replace(r#"\""#, r"\042"),
-        false => line.to_owned(),
-    };
-    String::from_utf8_lossy(&ptx).split_inclusive('\n').map(respell).collect::<String>().into()
+    LlvmModule::optimised(module, &*backend(target), |message| report(module, target, &message))
 }
 
 /// LLVM and the tools know no places, but their messages name intrinsics and symbols.
-fn report(module: &Module<'_>, target: Target, failure: Failure) -> Failed {
-    let Failure::Message(message) = failure else { return Failed };
+fn report(module: &Module<'_>, target: Target, message: &str) -> Failed {
     let message = message.trim();
     let words: Vec<_> =
         message.split(|c: char| c.is_whitespace() || "'\"%@():,".contains(c)).collect();
@@ -114,10 +72,29 @@ fn report(module: &Module<'_>, target: Target, failure: Failure) -> Failed {
         name.is_some_and(|name| words.contains(&name))
     };
     let ops = module.root().descendants();
-    let culprit = ["intrin", "callee", "sym_name"]
-        .into_iter()
-        .find_map(|attribute| ops.iter().find(|op| is_named(op, attribute)))
+    let named = |attribute| ops.iter().find(|op| is_named(op, attribute));
+    let culprit = named("intrin")
+        .or_else(|| ops.iter().find(|op| words.contains(&intrinsic_of(op.name()).as_str())))
+        .or_else(|| named("callee"))
+        .or_else(|| named("sym_name"))
         .or_else(|| ops.iter().find(|op| op.body().is_some()));
     let location = culprit.map_or(module.root().location(), |op| op.location());
     location.error(format!("cannot generate code for {target}: {message}"))
+}
+
+/// Most ops that stand for an intrinsic are named after it.
+fn intrinsic_of(op: &str) -> String {
+    format!("llvm.{}", op.trim_start_matches("llvm.intr.").replace("rocdl.", "amdgcn."))
+}
+
+#[test]
+fn the_examples_need_no_child_process() {
+    for target in ["sm_80", "gfx942", "gfx1201", "cpu"].map(|name| name.parse().unwrap()) {
+        for example in ["03_mandelbrot", "05_matmul"] {
+            let source = crate::Source::read(format!("examples/{example}.py")).unwrap();
+            let module = crate::compile_to_llvm(&source, &Options::new(Emit::Llvm).target(target));
+            let unknowns = module.unwrap().unknowns(&*backend(target));
+            assert!(unknowns.is_empty(), "{example} for {target}: {unknowns:?}");
+        }
+    }
 }

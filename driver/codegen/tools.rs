@@ -1,40 +1,30 @@
 //! The steps after LLVM, which work on files. Those are in memory, so nothing can be left behind.
 
-use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::process::Command;
 use std::thread;
 
-use oven_bridge::backend::link_elf;
-use oven_dialect::Chip;
 use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::{ioctl_fionread, retry_on_intr};
 
-use crate::Target;
+use super::llvm::message;
 
 /// The tool's output or its messages, unless the system has refused something.
 type Outcome = io::Result<Result<Vec<u8>, String>>;
 
-fn flattened(outcome: Outcome) -> Result<Vec<u8>, String> {
+pub(super) fn flattened(outcome: Outcome) -> Result<Vec<u8>, String> {
     outcome.map_err(|error| format!("cannot use a file in memory: {error}"))?
 }
 
-fn in_memory(bytes: &[u8]) -> io::Result<File> {
+pub(super) fn in_memory(bytes: &[u8]) -> io::Result<File> {
     let mut file = File::from(memfd_create("oven", MemfdFlags::CLOEXEC)?);
     file.write_all(bytes).map(|()| file)
 }
 
-fn path_of(file: &impl AsRawFd) -> String {
+pub(super) fn path_of(file: &impl AsRawFd) -> String {
     format!("/proc/self/fd/{}", file.as_raw_fd())
-}
-
-/// Links an object into a shared one. Only on the CPU is there a loader that finds other symbols.
-pub(super) fn link(object: &[u8], target: Target) -> Result<Vec<u8>, String> {
-    let symbols = if matches!(target, Target::Cpu(_)) { "-Bsymbolic" } else { "--no-undefined" };
-    lld(&["-shared", symbols, "--no-demangle"], &[object])
 }
 
 /// The output goes through a pipe. For a regular file, lld would make a temporary one beside it, and
@@ -45,11 +35,11 @@ pub(crate) fn lld(options: &[&str], inputs: &[&[u8]]) -> Result<Vec<u8>, String>
         let ((reader, writer), done) = (io::pipe()?, eventfd(0, EventfdFlags::CLOEXEC)?);
         let (inputs, output) = (Vec::from_iter(inputs.iter().map(path_of)), path_of(&writer));
         let arguments = options.iter().copied().chain(["-o", &output]);
-        let arguments = arguments.chain(inputs.iter().map(String::as_str)).map(OsStr::new);
+        let arguments = arguments.chain(inputs.iter().map(String::as_str));
 
         let awaited = done.try_clone()?;
         let reading = thread::Builder::new().spawn_scoped(scope, move || drain(reader, awaited))?;
-        let linked = link_elf(&Vec::from_iter(arguments));
+        let linked = oven_llvm::link_elf(&Vec::from_iter(arguments)).map_err(message);
         File::from(done).write_all(&1u64.to_ne_bytes())?;
         let bytes = reading.join().map_err(|_| io::ErrorKind::Other)??;
         Ok(linked.map(|()| bytes))
@@ -68,21 +58,4 @@ fn drain(pipe: PipeReader, done: OwnedFd) -> io::Result<Vec<u8>> {
             count => (&pipe).take(count).read_to_end(&mut bytes)?,
         };
     }
-}
-
-/// Assembles PTX with NVIDIA's `ptxas`.
-pub(super) fn ptxas(ptx: &[u8], chip: Chip) -> Result<Vec<u8>, String> {
-    let assemble = || {
-        let (from, to, cubin) = ("/proc/self/fd/0", "/proc/self/fd/1", in_memory(&[])?);
-        let mut command = Command::new("ptxas");
-        command.args(["--gpu-name", chip.name(), "-o", to, from]);
-        Ok(match command.stdin(in_memory(ptx)?).stdout(cubin.try_clone()?).output() {
-            Ok(run) if run.status.success() => Ok(fs::read(path_of(&cubin))?),
-            Ok(run) => Err(String::from_utf8_lossy(&run.stderr).replace(from, "the code")),
-            Err(error) => Err(format!(
-                "a cubin needs ptxas on PATH, from CUDA or PyPI's nvidia-cuda-nvcc: {error}"
-            )),
-        })
-    };
-    flattened(assemble())
 }

@@ -45,7 +45,7 @@ fn compile(source: &Source, emit: Emit, target: &str) -> Result<Vec<u8>, Error> 
     let options = Options::new(emit).target(target.parse().expect("the target exists"));
     let outcome = oven::compile(source, &options);
     let shown = outcome.as_ref().map_or_else(Error::to_string, |it| it.warnings.to_string());
-    // The bridge turns a panic in a hook into this.
-    assert!(!shown.contains("error: internal compiler error"), "{shown}");
+    // The bridge turns a panic in a hook into this, and the driver a fatal error of LLVM's.
+    assert!(!shown.contains(": internal compiler error"), "{shown}");
     outcome.map(|compiled| compiled.bytes)
 }

@@ -5,7 +5,6 @@
     reason = "cxx wants lifetimes spelt out, and a function that has them marked unsafe"
 )]
 
-pub(crate) mod backend;
 pub(crate) mod dialect;
 pub(crate) mod ir;
 pub(crate) mod pass;

@@ -76,7 +76,7 @@ impl Run {
             unsafe { loaded.launch(&prepared.launch, &arguments) }
                 .and_then(|()| device.synchronize())
         };
-        oven_bridge::backend::exit_on_crash(concat!(
+        oven_llvm::exit_on_crash(concat!(
             "error: the kernel faulted, probably by reading or writing outside its memory\n  ",
             advice!(),
             "\n"

@@ -1,11 +1,11 @@
-#include "llvm_passes.h"
+#include "passes.h"
 
 #include "llvm/IR/Function.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 
-namespace bridge {
+namespace oven {
 
 PreservedAnalyses SplitBlocks::run(Function &function, FunctionAnalysisManager &) {
   SmallVector<Instruction *> cuts;
@@ -26,4 +26,4 @@ PreservedAnalyses SplitBlocks::run(Function &function, FunctionAnalysisManager &
   return cuts.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
 }
 
-} // namespace bridge
+} // namespace oven

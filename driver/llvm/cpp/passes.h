@@ -3,7 +3,7 @@
 
 #include "llvm/IR/PassManager.h"
 
-namespace bridge {
+namespace oven {
 
 // Cuts each block into pieces of about this many instructions. Several passes take time that is
 // quadratic in the length of a block.
@@ -34,4 +34,4 @@ struct StepPointers : llvm::PassInfoMixin<StepPointers> {
   llvm::PreservedAnalyses run(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
 };
 
-} // namespace bridge
+} // namespace oven

@@ -1,5 +1,5 @@
 // What is to be unrolled.
-#include "llvm_passes.h"
+#include "passes.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -10,7 +10,7 @@
 
 using namespace llvm;
 
-namespace bridge {
+namespace oven {
 namespace {
 
 using Loops = SmallSetVector<Loop *, 8>;
@@ -122,4 +122,4 @@ PreservedAnalyses PlanUnrolling::run(Function &function, FunctionAnalysisManager
   return PreservedAnalyses::all();
 }
 
-} // namespace bridge
+} // namespace oven

@@ -1,7 +1,7 @@
 // LLVM's strength reduction stops at the extension of a 32-bit offset such as `i * n + column`, since
 // ScalarEvolution seldom keeps an instruction's `nsw`. Here the flag can be trusted: an access through
 // a poison offset is undefined, so any address may replace it.
-#include "llvm_passes.h"
+#include "passes.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -15,7 +15,7 @@
 using namespace llvm;
 using namespace llvm::PatternMatch;
 
-namespace bridge {
+namespace oven {
 namespace {
 
 // Reads addresses as sums in the width of a pointer. What it cannot see into is an unknown.
@@ -167,4 +167,4 @@ PreservedAnalyses StepPointers::run(Function &function, FunctionAnalysisManager 
   return preserved;
 }
 
-} // namespace bridge
+} // namespace oven

@@ -1,0 +1,47 @@
+//! Shared libraries for the CPU.
+
+use std::env::consts::ARCH;
+use std::ffi::{CStr, c_char};
+
+use llvm_sys::core::LLVMDisposeMessage;
+use llvm_sys::target_machine::{LLVMGetHostCPUFeatures, LLVMGetHostCPUName};
+use oven_bridge::ir;
+use oven_llvm::{Construct, Machine};
+
+use super::backend::{Backend, is_among};
+use super::llvm::{FileKind, LlvmModule};
+use super::tools::lld;
+use crate::{Emit, InstructionSet};
+
+const SUPPORTED: &str = "addrspace(* relocation(0) prefetch masked.load masked.store masked.gather
+    masked.scatter maximumnum minimumnum";
+
+pub(super) struct Cpu(pub(super) InstructionSet);
+
+impl Backend for Cpu {
+    fn machine(&self) -> Machine {
+        // SAFETY: both functions return a string that is ours to free.
+        let ask = |query: unsafe extern "C" fn() -> *mut c_char| unsafe {
+            let answer = query();
+            let text = CStr::from_ptr(answer).to_string_lossy().into_owned();
+            LLVMDisposeMessage(answer);
+            text
+        };
+        let (architecture, cpu, features) = match self.0 {
+            InstructionSet::Host => (ARCH, ask(LLVMGetHostCPUName), ask(LLVMGetHostCPUFeatures)),
+            InstructionSet::Avx512 => ("x86_64", "x86-64-v4".into(), String::new()),
+            InstructionSet::Avx2 => ("x86_64", "x86-64-v3".into(), String::new()),
+            InstructionSet::Portable => (ARCH, "generic".into(), String::new()),
+        };
+        Machine { triple: format!("{architecture}-unknown-linux-gnu"), cpu, features, level: 3 }
+    }
+
+    fn supports(&self, construct: &Construct) -> bool {
+        is_among(construct, SUPPORTED)
+    }
+
+    fn generate(&self, module: LlvmModule, _: &ir::Module<'_>, _: Emit) -> Result<Vec<u8>, String> {
+        // The loader finds the symbols that are undefined.
+        lld(&["-shared", "-Bsymbolic", "--no-demangle"], &[&module.emit(self, FileKind::Object)?])
+    }
+}
