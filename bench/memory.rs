@@ -37,7 +37,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             ),
         };
         let target: Target = target.parse()?;
-        let outcome = oven::compile(&source, &Options::new(target.loadable()).target(target));
+        let options = Options::new(target.loadable()).target(target).checked(false);
+        let outcome = oven::compile(&source, &options);
         assert_eq!(outcome.is_ok(), compiles, "{target}, {statement}: {:?}", outcome.err());
         if done % count.div_ceil(10) == 0 {
             let status = fs::read_to_string("/proc/self/status")?;

@@ -30,20 +30,25 @@ pub(super) fn path_of(file: &impl AsRawFd) -> String {
 /// The output goes through a pipe. For a regular file, lld would make a temporary one beside it, and
 /// install signal handlers in this process to remove that.
 pub(crate) fn lld(options: &[&str], inputs: &[&[u8]]) -> Result<Vec<u8>, String> {
-    flattened(thread::scope(|scope| {
+    let link = || {
         let inputs = inputs.iter().map(|bytes| in_memory(bytes)).collect::<io::Result<Vec<_>>>()?;
         let ((reader, writer), done) = (io::pipe()?, eventfd(0, EventfdFlags::CLOEXEC)?);
         let (inputs, output) = (Vec::from_iter(inputs.iter().map(path_of)), path_of(&writer));
         let arguments = options.iter().copied().chain(["-o", &output]);
-        let arguments = arguments.chain(inputs.iter().map(String::as_str));
+        let arguments = Vec::from_iter(arguments.chain(inputs.iter().map(String::as_str)));
 
         let awaited = done.try_clone()?;
-        let reading = thread::Builder::new().spawn_scoped(scope, move || drain(reader, awaited))?;
-        let linked = oven_llvm::link_elf(&Vec::from_iter(arguments)).map_err(message);
-        File::from(done).write_all(&1u64.to_ne_bytes())?;
-        let bytes = reading.join().map_err(|_| io::ErrorKind::Other)??;
-        Ok(linked.map(|()| bytes))
-    }))
+        thread::scope(|scope| {
+            // lld keeps its sections and local symbols until the thread that ran it ends.
+            let linking = thread::Builder::new().spawn_scoped(scope, || {
+                let linked = oven_llvm::link_elf(&arguments).map_err(message);
+                File::from(done).write_all(&1u64.to_ne_bytes()).map(|()| linked)
+            })?;
+            let bytes = drain(reader, awaited)?;
+            Ok(linking.join().map_err(|_| io::ErrorKind::Other)??.map(|()| bytes))
+        })
+    };
+    flattened(link())
 }
 
 /// Reads until the pipe is empty and `done` is set. The pipe's end would not do: a child that another
