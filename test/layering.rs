@@ -16,9 +16,10 @@ const LAYERS: &[(&str, &str)] = &[
     ("bundle", "runtime"),
     ("dialect", "abi bridge math stock"),
     ("lowering", "abi bridge dialect math stock"),
+    ("llvm", "bridge"),
     ("plugin", "bridge lowering"),
     ("frontend", "abi dialect math report"),
-    ("oven", "abi bridge check dialect frontend lowering runtime stock"),
+    ("oven", "abi bridge check dialect frontend llvm lowering runtime stock"),
     ("python", "abi oven runtime"),
     ("fuzz", "launcher oven"),
 ];

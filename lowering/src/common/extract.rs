@@ -35,7 +35,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     }
     root.remove_attribute("gpu.container_module");
     if let Some(chip) = chip {
-        root.set_attribute("llvm.target_triple", ir.context().string(chip.triple()));
+        root.set_attribute("llvm.target_triple", ir.context().string(chip.gpu().triple()));
     }
     Ok(())
 }

@@ -30,11 +30,6 @@ impl Chip {
         self.gpu().name()
     }
 
-    /// LLVM's target triple.
-    pub fn triple(self) -> &'static str {
-        self.gpu().triple()
-    }
-
     /// Whether NVIDIA makes it.
     pub fn is_nvidia(self) -> bool {
         matches!(self, Self::Nvidia(_))

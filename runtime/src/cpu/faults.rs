@@ -43,7 +43,7 @@ impl BadAccess {
         // The kernel counts from the start of the memory, and its author from the argument.
         let before = work.bytes_before(self.name) as i64 / element_bytes;
         let (array, index) = (work.text(self.name), element.wrapping_sub(before));
-        let verb = ["reads", "writes"].get(usize::from(action)).unwrap_or(&"updates");
+        let verb = ["reads", "writes", "updates"][action as usize];
         let leading = ":, ".repeat(usize::from(dimension).saturating_sub(1));
         let end = if width > 1 { format!(":{}", i128::from(index) + width) } else { String::new() };
         let elements = if length == 1 { "1 element".into() } else { format!("{length} elements") };

@@ -6,12 +6,13 @@ pub struct Chip {
     /// Its name, such as `gfx942`.
     pub name: &'static str,
     /// 64 on CDNA, and 32 on RDNA.
-    pub(super) wave_lanes: u32,
+    pub wave_lanes: u32,
     /// The most shared memory that one block can have.
     pub(super) shared_kib: u64,
     /// A wave has just under this much scratch memory.
     pub(super) scratch_mib: u64,
-    pub(super) matrix: MatrixCores,
+    /// Its instructions for products of tiles.
+    pub matrix: MatrixCores,
     /// Whether LLVM 22 can drop the wait for the second cache to be written back after a release.
     pub(super) loses_write_back_wait: bool,
 }

@@ -18,10 +18,14 @@ use crate::tiles::words::{pack, unpack};
 
 const SIDE: i32 = 16;
 
+/// A generation of matrix instructions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum MatrixCores {
-    /// CDNA's, on 64 lanes. CDNA 2 `flushes` subnormal operands of 16 bits to zero.
-    Mfma { flushes: bool },
+pub enum MatrixCores {
+    /// CDNA's, on 64 lanes.
+    Mfma {
+        /// Whether subnormal operands of 16 bits become zero, as on CDNA 2.
+        flushes: bool,
+    },
     /// RDNA 3's. Both halves of a wave give all the terms, and their results alternate.
     Wmma11,
     /// RDNA 4's. The manual numbers a lane's terms otherwise, but any order does that both operands share.

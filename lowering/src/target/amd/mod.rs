@@ -25,10 +25,14 @@ use crate::pipelines::{Unmarked, whole};
 use crate::scalar::Hardware;
 use crate::tiles::{CopyEngine, LaneLayout, TileTarget};
 pub use chips::{CHIPS, Chip};
+pub use matrix::MatrixCores;
 pub use printf::PRINTF_FORMAT;
 
 /// The version of the code objects, as a hundred times its number. The next needs ROCm 6.3.
 pub const CODE_OBJECT_VERSION: u32 = 500;
+
+/// LLVM's target triple.
+pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
 
 pub(super) const OPS: VendorOps = VendorOps { dialect: "rocdl", intrinsics: "llvm.amdgcn." };
 
@@ -151,7 +155,7 @@ impl Gpu for Chip {
     }
 
     fn triple(&self) -> &'static str {
-        "amdgcn-amd-amdhsa"
+        TRIPLE
     }
 }
 

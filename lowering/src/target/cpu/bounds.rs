@@ -209,9 +209,7 @@ fn window<'a>(base: Value<'a>, origin: Origin<'a>, access: Access) -> Window<'a>
         // A pointer that was moved as another type may lie between two elements.
         let skipped = b.andi(distance, b.i64(element_bytes - 1));
         let first = elements(distance);
-        first
-            .defining_op()
-            .inspect(|op| op.set_attribute(WHOLE_ELEMENTS, b.context().element_bytes()));
+        first.defining_op().inspect(|op| op.set_attribute(WHOLE_ELEMENTS, b.context().unit()));
         (Some(first), b.subi(origin.bytes, skipped))
     };
     let starts = b.subi(elements(usable), b.i64(width - 1));

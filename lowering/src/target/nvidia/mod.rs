@@ -22,6 +22,9 @@ pub use chips::{CHIPS, Chip};
 use matrix::TensorCores;
 pub(crate) use pipelines::{LOWER_OVEN_TO_NVVM, OVEN_TO_LLVM};
 
+/// LLVM's target triple.
+pub const TRIPLE: &str = "nvptx64-nvidia-cuda";
+
 pub(super) const OPS: VendorOps = VendorOps { dialect: "nvvm", intrinsics: "llvm.nvvm." };
 
 /// The most static shared memory that `ptxas` accepts in a kernel. Every GPU has this much.
@@ -134,7 +137,7 @@ impl Gpu for Chip {
     }
 
     fn triple(&self) -> &'static str {
-        "nvptx64-nvidia-cuda"
+        TRIPLE
     }
 
     /// With tables, PTX would be marked for debugging, which stops `ptxas` from optimising.
