@@ -1,6 +1,7 @@
 //! The launch contract: what the compiler, the code that it generates and whatever launches or checks
 //! that code must agree on. It depends on nothing, so each of them can depend on it.
 
+pub mod amd_report;
 pub mod cpu;
 mod dtype;
 pub mod limits;

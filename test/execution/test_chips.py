@@ -12,9 +12,10 @@ from .matrix import marks
 from .routes import oven, oven_binary
 from .toolchain import ROOT, run
 
-_CHIP_TABLE = (ROOT / "dialect/src/chip.rs").read_text()
-NVIDIA = re.findall(r'nvidia\("(sm_\w+)"', _CHIP_TABLE)
-AMD = re.findall(r'amd\("(gfx\w+)"', _CHIP_TABLE)
+NVIDIA, AMD = (
+    re.findall(r'"((?:sm_|gfx)\w+)"', (ROOT / f"lowering/src/target/{vendor}/chips.rs").read_text())
+    for vendor in ("nvidia", "amd")
+)
 
 FOR_EVERY_CHIP = {"05_matmul", "barriers"}
 

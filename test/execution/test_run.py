@@ -252,3 +252,13 @@ def test_helper_does_not_capture_a_library_call(folder):
     (folder / "k.py").write_text(f"import oven.language as ol\n{helper}{kernel}")
     done = launch("k", "--target=cpu-portable", "x=2.5", "y=zeros:2")
     assert done.stdout == "y: f32[2] = [2.0, 102.5]\n"
+
+
+def test_a_later_kernel_of_a_file_may_have_a_table(folder):
+    (folder / "two.py").write_text(
+        "import oven.language as ol\n"
+        "def first(y: ol.ptr):\n    y[0] = 1.0\n"
+        "def second(y: ol.ptr[int], i: int):\n    assert i < 3\n    y[0] = (3, 5, 7)[i]\n"
+    )
+    run("oven", "two.py", "--target=cpu", "-o", "two.so")
+    assert b"oven_kernel_second" in (folder / "two.so").read_bytes()

@@ -1,24 +1,15 @@
-//! The variable in which an AMD kernel reports a failed assertion or a lost line, since HIP answers
-//! a trap by aborting the process. `dialect/src/passes/output/report.rs` has its layout.
+//! Reads the [`amd_report`](oven_abi::amd_report) of a failed assertion or a lost line.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 use std::sync::{Mutex, PoisonError};
 
 use libloading::Library;
+use oven_abi::amd_report::{BLOCK, FAILED_ASSERTION, Header, LOST_LINE, SYMBOL, THREAD};
 
 use super::driver::{self, CAPTURE_STATUS_NONE, Driver, Function, Handle, Status, call, functions};
 use super::vendor::Loaded;
 use crate::{Error, Result};
 
-const SYMBOL: &CStr = c"oven.report";
-
-/// Positions among the header's words.
-const FAILED_ASSERTION: usize = 1;
-const BLOCK: usize = 2;
-const THREAD: usize = 5;
-const LOST_LINE: usize = 8;
-
-type Header = [u32; 9];
 static WATCHED: Header = [1, 0, 0, 0, 0, 0, 0, 0, 0];
 static UNWATCHED: Header = [0; 9];
 

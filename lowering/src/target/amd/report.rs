@@ -1,16 +1,8 @@
-//! How an AMD kernel tells `oven-runtime` of a failure. HIP answers a trap by aborting the process,
-//! so the kernel fills in a variable instead, and its waves end.
-//!
-//! | Byte | Holds |
-//! |---|---|
-//! | 0 | 1 while the runtime waits for the kernel, to read the rest |
-//! | 4 | The offset of the place and message of the first assertion that failed, or 0 |
-//! | 8, 20 | The block and the thread that failed it, along x, y and z |
-//! | 32 | The offset of the place of a print that found HIP's buffer full, or 0 |
-//! | 36 | The texts, each of which ends in a NUL |
+//! A kernel that fails fills in the [`amd_report`](oven_abi::amd_report), and its waves end.
 
 use std::collections::HashMap;
 
+use oven_abi::amd_report::{BLOCK, FAILED_ASSERTION, Header, IS_WATCHED, LOST_LINE, SYMBOL};
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_dialect::Function;
 use oven_dialect::analysis::References;
@@ -24,14 +16,7 @@ use crate::common::atomics::AtomicRef;
 use crate::common::globals::{GLOBAL_ADDRESS_SPACE, Global, Globals};
 use crate::common::output::position;
 
-const VARIABLE: &str = "oven.report";
 const FAIL: &str = "__oven_fail";
-
-const IS_WATCHED: i32 = 0;
-const FAILED_ASSERTION: i32 = 4;
-const POSITION: i32 = 8;
-const LOST_LINE: i32 = 32;
-const HEADER_BYTES: usize = 36;
 
 pub(super) struct Report<'a> {
     chip: &'a Chip,
@@ -44,10 +29,19 @@ impl<'a> Report<'a> {
     /// The builder is at the module's end.
     pub(super) fn new(chip: &'a Chip, module: Op<'a>, b: Builder<'a>) -> Self {
         let byte = b.context().integer_type(8);
-        let variable = Globals::new(module).add(VARIABLE, byte, GLOBAL_ADDRESS_SPACE, "external");
+        let variable = Globals::new(module).add(
+            &SYMBOL.to_string_lossy(),
+            byte,
+            GLOBAL_ADDRESS_SPACE,
+            "external",
+        );
         variable.op.with_visibility(llvm::Visibility::Protected);
-        let report =
-            Self { chip, variable, contents: "\0".repeat(HEADER_BYTES), offsets: HashMap::new() };
+        let report = Self {
+            chip,
+            variable,
+            contents: "\0".repeat(size_of::<Header>()),
+            offsets: HashMap::new(),
+        };
         report.write_failure(b);
         report
     }
@@ -96,8 +90,8 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn field(&self, b: Builder<'a>, offset: i32) -> Value<'a> {
-        b.byte_offset(self.variable.address(b), b.i32(offset))
+    fn field(&self, b: Builder<'a>, word: usize) -> Value<'a> {
+        b.byte_offset(self.variable.address(b), b.i32(4 * word as i32))
     }
 
     fn offset_of(&mut self, texts: String) -> i32 {
@@ -113,8 +107,8 @@ impl<'a> Report<'a> {
             let failed = AtomicRef::new(self.field(b, FAILED_ASSERTION), self.chip);
             let earlier = failed.compare_and_swap(b, b.i32(0), offset[0]);
             b.if_then(b.cmpi(CmpIPredicate::Eq, earlier, b.i32(0)), |b| {
-                for (offset, id) in (POSITION..).step_by(4).zip(position(b)) {
-                    b.llvm_store(id, self.field(b, offset), 4);
+                for (word, id) in (BLOCK..).zip(position(b)) {
+                    b.llvm_store(id, self.field(b, word), 4);
                 }
             });
             end_wave(b);

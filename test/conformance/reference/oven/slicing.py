@@ -59,7 +59,9 @@ def _any_is(statements: list[ast.stmt], kinds: type | tuple[type, ...]) -> bool:
     return any(isinstance(statement, kinds) for statement in statements)
 
 
-def wide_lines(functions: Iterable[tuple[str, ast.FunctionDef]], promotions: set[Line]) -> set[Line]:
+def wide_lines(
+    functions: Iterable[tuple[str, ast.FunctionDef]], promotions: set[Line]
+) -> set[Line]:
     """`functions` are a kernel and its helpers, each with its file."""
     found, size = _Slice(list(functions), promotions), -1
     while size < (size := found.size()):
