@@ -38,7 +38,7 @@ pub struct Compiled {
 pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
     options.check().map_err(Error::Options)?;
     let ((bytes, kernels), warnings) =
-        with_module(source, options, |module| emit(module, options))?;
+        with_module(source, options, |module| emit(module, source, options))?;
     Ok(Compiled { bytes, kernels, warnings })
 }
 
@@ -49,7 +49,7 @@ pub fn compile_to_llvm(source: &Source, options: &Options) -> Result<LlvmModule,
     let target =
         options.target.ok_or_else(|| Error::Options("an LLVM module needs a target".into()))?;
     let generate = |module: &mut Module<'_>| {
-        lower_to_llvm_dialect(module, options)?;
+        lower_to_llvm_dialect(module, source, options)?;
         codegen::optimise(module, target)
     };
     Ok(with_module(source, options, generate)?.0)
@@ -64,7 +64,7 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
     options.check().map_err(Error::Options)?;
     let generate = |module: &mut Module<'_>| {
         let (Ok([kernel]), Processor::Cpu(simd)) =
-            (<[_; 1]>::try_from(separate(module, options)?), options.processor())
+            (<[_; 1]>::try_from(separate(module, source, options, true)?), options.processor())
         else {
             return Err(module.root().location().error("a check needs exactly one kernel"));
         };
@@ -80,7 +80,7 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
 
 /// The kernels of a source, as the CPU target would describe them, without generating code.
 pub fn kernels(source: &Source, options: &Options) -> Result<Vec<Kernel>, Error> {
-    Ok(with_module(source, options, |module| separate(module, options))?.0)
+    Ok(with_module(source, options, |module| separate(module, source, options, false))?.0)
 }
 
 /// Turns the source into a module of the oven dialect, and lets `finish` make something of that.
@@ -136,7 +136,11 @@ fn with_module<T>(
     })
 }
 
-fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kernel>), Failed> {
+fn emit(
+    module: &mut Module<'_>,
+    source: &Source,
+    options: &Options,
+) -> Result<(Vec<u8>, Vec<Kernel>), Failed> {
     match (options.emit, options.target) {
         (Emit::Mlir, _) => {
             module.verify()?;
@@ -144,24 +148,31 @@ fn emit(module: &mut Module<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Kern
             Ok(((module.to_text_with_locations() + "\n").into(), Vec::new()))
         }
         (Emit::Gpu, _) | (_, None) => {
-            let kernels = lower_to_stock_ops(module, options, Unmarked::Host)?;
+            let kernels = lower_to_stock_ops(module, source, options, Unmarked::Host)?;
             module.verify()?;
             Ok((format!("{}\n", module.root()).into(), kernels))
         }
         (emit, Some(target)) => {
-            let kernels = lower_to_llvm_dialect(module, options)?;
+            let kernels = lower_to_llvm_dialect(module, source, options)?;
             Ok((codegen::generate_or_recall(module, target, emit, options)?, kernels))
         }
     }
 }
 
+/// The separation, and for MLIR the import of its stock ops.
+fn opening(source: &Source, unmarked: Unmarked, processor: Processor, for_check: bool) -> String {
+    let import = matches!(source.0, Kind::Mlir(_)).then(|| pipelines::import(processor, for_check));
+    Vec::from_iter([pipelines::separation(unmarked)].into_iter().chain(import)).join(",")
+}
+
 fn lower_to_stock_ops(
     module: &mut Module<'_>,
+    source: &Source,
     options: &Options,
     unmarked: Unmarked,
 ) -> Result<Vec<Kernel>, Failed> {
     let chip = options.chip();
-    module.run(&pipelines::separation(unmarked))?;
+    module.run(&opening(source, unmarked, chip.into(), false))?;
     specialise(module, options)?;
     verify_barriers(module, None)?;
     // The expansion adds shared arrays, and accesses that are made only where they are aligned.
@@ -177,10 +188,16 @@ fn lower_to_stock_ops(
 }
 
 /// Outlines the kernels and describes them as the CPU runs them, with every array static.
-fn separate(module: &mut Module<'_>, options: &Options) -> Result<Vec<Kernel>, Failed> {
-    module.run(&pipelines::separation(Unmarked::Exported))?;
-    specialise(module, options)?;
+fn separate(
+    module: &mut Module<'_>,
+    source: &Source,
+    options: &Options,
+    for_check: bool,
+) -> Result<Vec<Kernel>, Failed> {
     let any_cpu = Processor::Cpu(InstructionSet::Host.simd());
+    let processor = options.target.map_or(any_cpu, |_| options.processor());
+    module.run(&opening(source, Unmarked::Exported, processor, for_check))?;
+    specialise(module, options)?;
     let mut kernels = kernel::describe(module, any_cpu, kernel::signatures(module))?;
     let symbols = cpu::symbols_of(kernels.iter().map(|kernel| kernel.name.as_str()));
     for (kernel, symbol) in kernels.iter_mut().zip(symbols) {
@@ -191,15 +208,16 @@ fn separate(module: &mut Module<'_>, options: &Options) -> Result<Vec<Kernel>, F
 
 fn lower_to_llvm_dialect(
     module: &mut Module<'_>,
+    source: &Source,
     options: &Options,
 ) -> Result<Vec<Kernel>, Failed> {
     let (kernels, rest) = match options.processor() {
         Processor::Gpu(chip) => (
-            lower_to_stock_ops(module, options, Unmarked::Exported)?,
+            lower_to_stock_ops(module, source, options, Unmarked::Exported)?,
             [pipelines::to_vendor_ops(chip), pipelines::extraction(chip)].join(","),
         ),
         Processor::Cpu(simd) => {
-            let kernels = separate(module, options)?;
+            let kernels = separate(module, source, options, false)?;
             verify_barriers(module, None)?;
             (kernels, cpu::to_cpu(simd))
         }

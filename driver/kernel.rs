@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use oven_abi::layout::{Layout, WORDS_BEFORE_POINTER};
 use oven_bridge::Failed;
-use oven_bridge::ir::{Attribute, Ir, Value};
+use oven_bridge::ir::{self, Attribute, Ir, MemRefType, Value};
 use oven_dialect::Function;
 use oven_dialect::analysis::{
     GridUsage, References, accessed_element, has_narrow_offsets, is_written, needed_alignment,
 };
-use oven_dialect::attributes::{ELEMENT, UNSIGNED};
+use oven_dialect::attributes::{ELEMENT, MEMREF, UNSIGNED};
 use oven_dialect::builder::{DType, Type, dtype_of};
 use oven_lowering::target::Processor;
 use oven_lowering::{SharedLayout, device_modules};
@@ -43,8 +44,10 @@ pub struct Kernel {
 pub struct Parameter {
     /// Its name in the source, or else `arg0`, `arg1` and so on.
     pub name: String,
-    /// A scalar or a pointer. `None` for any other type that MLIR allows.
+    /// A scalar, or a pointer, which a memref counts as. `None` for any other type that MLIR allows.
     pub ty: Option<Type>,
+    /// What the type of a memref says of its argument. It is passed as [several](oven_abi::layout).
+    pub layout: Option<Layout>,
     /// Whether the kernel may write through it.
     pub is_written: bool,
     /// What a pointer must be a multiple of, for the widest access through it.
@@ -82,19 +85,28 @@ fn parameters<'a>(kernel: Function<'a>, references: &References<'a>) -> Vec<Para
                 true => element().map_or(Some(DType::F32), dtype).map(Type::pointer),
                 false => dtype(value.ty()).map(Type::Scalar),
             },
+            layout: attribute(MEMREF.name).and_then(|ty| layout(ty.as_type()?)),
             is_written: is_pointer && is_written(value, references),
             alignment: if is_pointer { needed_alignment(value, references) } else { 1 },
             has_narrow_offsets: is_pointer && has_narrow_offsets(value, references),
         }
     };
-    kernel
-        .body()
-        .map(|body| body.arguments())
-        .unwrap_or_default()
-        .into_iter()
-        .enumerate()
-        .map(describe)
-        .collect()
+    // A `gpu.func`'s attributions follow its parameters.
+    let values = kernel.defined_values().into_iter().take(kernel.argument_types().len());
+    let (mut fields, mut parameters) = (values.enumerate().map(describe), Vec::new());
+    while let Some(parameter) = fields.next() {
+        if let Some(layout) = &parameter.layout {
+            parameters.truncate(parameters.len().saturating_sub(WORDS_BEFORE_POINTER));
+            fields.nth(layout.words_after_pointer() - 1);
+        }
+        parameters.push(parameter);
+    }
+    parameters
+}
+
+fn layout(ty: ir::Type<'_>) -> Option<Layout> {
+    let MemRefType { offset, sizes, strides, is_row_major, .. } = ty.as_memref()?;
+    Some(Layout { offset, sizes, strides: (!is_row_major).then_some(strides) })
 }
 
 /// The kernels in `gpu.module`s.

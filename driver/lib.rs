@@ -39,6 +39,12 @@ mod target;
 mod whole_files;
 mod workspace;
 
+pub use oven_abi::layout::Layout;
+pub use oven_bridge::{Report, Severity, SourcePosition};
+pub use oven_dialect::builder;
+pub use oven_frontend::{Define, language_names, snapshot};
+pub use oven_lowering::target::Chip;
+
 pub use cache::Cache;
 pub use codegen::LlvmModule;
 pub use compile::{Compiled, compile, compile_to_llvm, instrument, kernels};
@@ -46,10 +52,6 @@ pub use diagnostics::{Diagnostics, Error};
 pub use emit::Emit;
 pub use kernel::{Kernel, Parameter};
 pub use options::Options;
-pub use oven_bridge::{Report, Severity, SourcePosition};
-pub use oven_dialect::builder;
-pub use oven_frontend::{Define, language_names, snapshot};
-pub use oven_lowering::target::Chip;
 pub use source::{Source, outline};
 pub use target::{InstructionSet, Target};
 

@@ -4,6 +4,7 @@
 pub mod amd_report;
 pub mod cpu;
 mod dtype;
+pub mod layout;
 pub mod limits;
 pub mod plan;
 pub mod signature;

@@ -20,6 +20,7 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -29,6 +30,7 @@
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -45,8 +47,9 @@ namespace bridge {
 void register_kernel_dialects(MlirDialectRegistry raw) {
   DialectRegistry &registry = *unwrap(raw);
   registry.insert<affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect,
-                  func::FuncDialect, gpu::GPUDialect, index::IndexDialect, math::MathDialect,
-                  memref::MemRefDialect, scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
+                  complex::ComplexDialect, func::FuncDialect, gpu::GPUDialect, index::IndexDialect,
+                  math::MathDialect, memref::MemRefDialect, scf::SCFDialect, ub::UBDialect,
+                  vector::VectorDialect>();
 
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
@@ -76,6 +79,7 @@ void register_kernel_passes() {
   registerSymbolDCEPass();
 
   LLVM::registerDIScopeForLLVMFuncOpPass();
+  memref::registerExpandStridedMetadataPass();
 
   // The header with these passes' own `register` functions holds every dialect, and is slow to read.
   registerPass([] { return createConvertGpuOpsToNVVMOps(); });

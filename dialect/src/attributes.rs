@@ -6,11 +6,12 @@ use oven_bridge::ensure;
 use oven_bridge::ir::{Attribute, Type};
 use oven_stock::func;
 
+use crate::memref_type;
 use crate::{Function, element_bytes};
 
 /// Every one.
 pub static ALL: &[&AttributeDefinition] =
-    &[&KERNEL, &DEVICE, &BLOCK, &RESTRICT, &UNCHECKED, &NAME, &ELEMENT, &UNSIGNED];
+    &[&KERNEL, &DEVICE, &BLOCK, &RESTRICT, &UNCHECKED, &NAME, &ELEMENT, &UNSIGNED, &MEMREF];
 
 /// `oven.kernel`
 pub static KERNEL: AttributeDefinition = AttributeDefinition {
@@ -106,9 +107,30 @@ pub static UNSIGNED: AttributeDefinition = AttributeDefinition {
         without_value(value)?;
         let element = function(owner)?.argument_attribute(owner.argument, ELEMENT.name);
         let ty = element.and_then(Attribute::as_type).unwrap_or(argument_type(owner)?);
+        let ty = ty.as_memref().map_or(ty, |memref| memref.element);
         ensure!(
             ty.scalar().integer_bits().is_some(),
-            "belongs on an integer, or on a pointer whose 'oven.element' is one"
+            "belongs on an integer, a memref of them, or a pointer whose 'oven.element' is one"
+        );
+        Ok(())
+    },
+};
+
+/// `oven.memref`
+pub static MEMREF: AttributeDefinition = AttributeDefinition {
+    name: "oven.memref",
+    doc: "The parameter is the aligned pointer of a memref of this type, and those around it are the \
+          descriptor's other fields. `oven-import-memrefs` writes it.",
+    placement: Placement::Argument,
+    verify: |owner, value| {
+        let memref =
+            value.as_type().and_then(memref_type).ok_or("must be a strided memref type")?;
+        let (before, after) =
+            (owner.argument, function(owner)?.argument_types().len() - owner.argument);
+        let is_pointer = argument_type(owner)?.address_space().is_some();
+        ensure!(
+            is_pointer && before > 0 && after > 1 + 2 * memref.sizes.len(),
+            "belongs on a pointer among the fields of a descriptor"
         );
         Ok(())
     },

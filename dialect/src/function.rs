@@ -101,7 +101,8 @@ impl<'a> Function<'a> {
         self.set_attribute("function_type", self.context().function_type(inputs, results).into());
     }
 
-    fn argument_dictionaries(self) -> Vec<Attribute<'a>> {
+    /// The attributes of each parameter.
+    pub fn argument_dictionaries(self) -> Vec<Attribute<'a>> {
         let dictionaries = self.attribute("arg_attrs").and_then(Attribute::as_list);
         let none = || vec![self.context().dictionary(&[]); self.argument_types().len()];
         dictionaries.unwrap_or_else(none)

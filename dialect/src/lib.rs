@@ -6,6 +6,7 @@ pub mod attributes;
 pub mod builder;
 pub mod fast_math;
 mod function;
+mod memref_type;
 pub mod ops;
 pub mod print_format;
 pub mod symbols;
@@ -14,6 +15,7 @@ use oven_bridge::define::DialectDefinition;
 
 pub use array_type::{ArrayType, Space, element_bytes};
 pub use function::Function;
+pub use memref_type::{array_like, is_workgroup, memref_type, scalars_of};
 
 /// The dialect.
 pub static DIALECT: DialectDefinition = DialectDefinition {

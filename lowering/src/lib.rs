@@ -2,6 +2,7 @@
 //! lists them.
 
 mod common;
+mod import;
 mod instrument;
 mod oven_language;
 pub mod pipelines;
@@ -30,6 +31,7 @@ pub static EXTENSION: Extension = Extension {
         &nvidia::OVEN_TO_LLVM,
         &oven_language::PASS,
         &common::outline::PASS,
+        &import::memrefs::PASS,
         &common::divergent_barriers::VERIFY,
         &common::divergent_barriers::WARN,
         &cpu::GUARD_BARRIERS,

@@ -3,6 +3,7 @@
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition};
 use oven_dialect::DIALECT;
 
+use crate::target::Processor;
 use crate::target::{CHIP, Chip};
 
 pub(crate) static LOWER_OVEN: PassDefinition = PassDefinition {
@@ -15,7 +16,8 @@ pub(crate) static LOWER_OVEN: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pipeline(|options| {
         let chip = options.get(CHIP)?;
-        Ok([opening(Unmarked::Host), expansion(chip), to_stock_ops(chip, false)].join(","))
+        Ok([opening(Unmarked::Host, chip.into()), expansion(chip), to_stock_ops(chip, false)]
+            .join(","))
     }),
 };
 
@@ -47,9 +49,15 @@ pub fn separation(unmarked: Unmarked) -> String {
     )
 }
 
-/// The separation, where no launch will tell more of the kernels than they say themselves.
-pub(crate) fn opening(unmarked: Unmarked) -> String {
-    format!("{},oven-verify-barriers", separation(unmarked))
+/// From the separation to the ops that every target lowers. What the builder makes needs none of it.
+pub fn import(processor: Processor, for_check: bool) -> String {
+    let target = processor.as_option();
+    format!("oven-import-memrefs{{{target} check-indices={for_check}}}")
+}
+
+/// Those two, where no launch will tell more of the kernels than they say themselves.
+pub(crate) fn opening(unmarked: Unmarked, processor: Processor) -> String {
+    format!("{},{},oven-verify-barriers", separation(unmarked), import(processor, false))
 }
 
 /// From the separation to kernels for a GPU that have all their shared arrays.
@@ -99,6 +107,10 @@ pub fn extraction(chip: Chip) -> String {
 
 pub(crate) fn whole(chip: Chip, unmarked: Unmarked) -> String {
     let tidy = "gpu.module(canonicalize,cse)".into();
-    let stock = [opening(unmarked), expansion(Some(chip)), to_stock_ops(Some(chip), false)];
+    let stock = [
+        opening(unmarked, Processor::Gpu(chip)),
+        expansion(Some(chip)),
+        to_stock_ops(Some(chip), false),
+    ];
     [stock.join(","), to_vendor_ops(chip), tidy].join(",")
 }

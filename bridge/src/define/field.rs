@@ -11,7 +11,7 @@ pub trait Constraint {
     fn accepts(ty: Type<'_>) -> bool;
 }
 
-/// How many values a field stands for. Only the last in a list of fields may be other than `One`.
+/// How many values a field stands for. Only one in a list of fields may be other than `One`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Arity {
     /// Exactly one.
@@ -142,6 +142,16 @@ pub struct ValueField {
 }
 
 impl ValueField {
+    /// The positions of one field's values, among so many of all the fields.
+    #[doc(hidden)]
+    pub fn span(fields: &[Self], count: usize, index: usize) -> std::ops::Range<usize> {
+        let start = |index: usize| match fields[..index].iter().any(|it| it.arity != Arity::One) {
+            true => (index + count).saturating_sub(fields.len()),
+            false => index,
+        };
+        start(index)..start(index + 1)
+    }
+
     /// The field of this name and kind.
     pub const fn of<K: ValueKind>(name: &'static str) -> Self {
         let (summary, accepts) = (K::Constraint::SUMMARY, K::Constraint::accepts);

@@ -122,7 +122,7 @@ fn verify_count(role: &str, wanted: usize, found: usize) -> Verdict {
 
 fn verify_values(role: &str, fields: &[ValueField], values: &[Value<'_>]) -> Verdict {
     let (most, found) = (fields.len(), values.len());
-    let (fits, wanted) = match fields.last().map(|field| field.arity) {
+    let (fits, wanted) = match fields.iter().map(|field| field.arity).find(|&it| it != Arity::One) {
         None | Some(Arity::One) => (found == most, most.to_string()),
         Some(Arity::Optional) => {
             ((most - 1..=most).contains(&found), format!("{} or {most}", most - 1))
@@ -131,9 +131,10 @@ fn verify_values(role: &str, fields: &[ValueField], values: &[Value<'_>]) -> Ver
     };
     let plural = if wanted == "1" { "" } else { "s" };
     ensure!(fits, "needs {wanted} {role}{plural}, but has {found}");
-    for (position, value) in values.iter().enumerate() {
-        let (field, ty) = (&fields[position.min(most - 1)], value.ty());
-        ensure!((field.accepts)(ty), "{role} '{}' must be {}, not {ty}", field.name, field.summary);
+    for (index, ValueField { name, summary, accepts, .. }) in fields.iter().enumerate() {
+        for ty in values[ValueField::span(fields, found, index)].iter().map(|value| value.ty()) {
+            ensure!(accepts(ty), "{role} '{name}' must be {summary}, not {ty}");
+        }
     }
     Ok(())
 }

@@ -176,7 +176,8 @@ macro_rules! ops {
                     $($(
                         #[doc = concat!("The operand `", stringify!($operand), "`.")]
                         pub fn $operand(self) -> <$operand_kind as ValueKind>::Each<ir::Value<'a>> {
-                            let rest = OperandAt::$operand as usize..self.op.operand_count();
+                            let (count, at) = (self.op.operand_count(), OperandAt::$operand as usize);
+                            let rest = ValueField::span(DEFINITION.operands, count, at);
                             <$operand_kind as ValueKind>::take(rest.map(|i| self.op.operand(i)))
                         }
                     )+)?
@@ -192,7 +193,8 @@ macro_rules! ops {
                     $($(
                         #[doc = concat!("The result `", stringify!($result), "`.")]
                         pub fn $result(self) -> <$result_kind as ValueKind>::Each<ir::Value<'a>> {
-                            let rest = ResultAt::$result as usize..self.op.result_count();
+                            let (count, at) = (self.op.result_count(), ResultAt::$result as usize);
+                            let rest = ValueField::span(DEFINITION.results, count, at);
                             <$result_kind as ValueKind>::take(rest.map(|i| self.op.result(i)))
                         }
                     )+)?
@@ -220,9 +222,10 @@ macro_rules! ops {
                             pub fn $argument(
                                 self,
                             ) -> <$argument_kind as ValueKind>::Each<ir::Value<'a>> {
-                                let all = self.$region().arguments().into_iter();
-                                let rest = all.skip(ArgumentAt::$argument as usize);
-                                <$argument_kind as ValueKind>::take(rest)
+                                let all = self.$region().arguments();
+                                let fields = DEFINITION.regions[RegionAt::$region as usize].arguments;
+                                let own = ValueField::span(fields, all.len(), ArgumentAt::$argument as usize);
+                                <$argument_kind as ValueKind>::take(all[own].iter().copied())
                             }
                         )+)?
                     }

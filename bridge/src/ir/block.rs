@@ -44,9 +44,21 @@ impl<'a> Block<'a> {
 
     /// Appends an argument.
     pub fn add_argument(self, ty: Type<'a>, location: Location<'a>) -> Value<'a> {
+        self.insert_argument(live!(mlirBlockGetNumArguments(self.0)) as usize, ty, location)
+    }
+
+    /// Inserts an argument before the one at this position, or after the last.
+    pub fn insert_argument(
+        self,
+        position: usize,
+        ty: Type<'a>,
+        location: Location<'a>,
+    ) -> Value<'a> {
+        assert!(position <= live!(mlirBlockGetNumArguments(self.0)) as usize);
         ty.context()
             .assert_owns(self.parent().map(Op::context).into_iter().chain([location.context()]));
-        let argument = Value::new(live!(mlirBlockAddArgument(self.0, ty.0, location.0)));
+        let argument =
+            Value::new(live!(mlirBlockInsertArgument(self.0, position as isize, ty.0, location.0)));
         ffi::ir::notify_modified(self.parent().unwrap_or_else(Op::null));
         argument
     }

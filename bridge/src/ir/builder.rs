@@ -192,18 +192,39 @@ impl Ir {
         unsafe { crate::ffi::ir::rename_symbol(op, name, self.root()) }
     }
 
+    /// Moves a block to the end of one of an op's regions.
+    pub fn move_block<'a>(&'a self, block: Block<'a>, owner: Op<'a>, region: usize) {
+        let to = owner.regions()[region];
+        let owners = [block.parent().expect("a block lies in an op"), owner];
+        assert!(owners.iter().all(|op| op.outermost() == self.root()), "not in this IR");
+        assert!(!owner.ancestors().chain([owner]).any(|outer| outer.block() == Some(block)));
+        // SAFETY: the block is in a region, and gets a new owner outside itself at once.
+        unsafe {
+            mlir_sys::mlirBlockDetach(block.0);
+            mlir_sys::mlirRegionAppendOwnedBlock(to.0, block.0);
+        }
+    }
+
     /// Moves the blocks of one op's first region to the end of another's.
     pub fn move_blocks<'a>(&'a self, from: Op<'a>, to: Op<'a>) {
-        assert!([from, to].iter().all(|op| op.outermost() == self.root()), "not in this IR");
-        assert!(to != from && !to.ancestors().any(|outer| outer == from));
-        let target = to.regions()[0];
-        for block in from.regions()[0].blocks() {
-            // SAFETY: the block is in a region, and gets a new owner outside itself at once.
-            unsafe {
-                mlir_sys::mlirBlockDetach(block.0);
-                mlir_sys::mlirRegionAppendOwnedBlock(target.0, block.0);
-            }
+        from.regions()[0].blocks().into_iter().for_each(|block| self.move_block(block, to, 0));
+    }
+
+    /// Inserts before an op one like it, with other operands and result types, and moves the op's
+    /// blocks there. The caller then replaces or erases the old one.
+    pub fn remake<'a>(
+        &'a self,
+        op: Op<'a>,
+        operands: impl IntoIterator<Item = Value<'a>>,
+        results: impl IntoIterator<Item = Type<'a>>,
+    ) -> Op<'a> {
+        let new = Builder::before(op).op(op.name()).operands(operands).results(results);
+        let new = new.attributes(op.attributes()).successors(op.successors());
+        let new = new.regions(op.regions().len()).build();
+        for (region, from) in op.regions().into_iter().enumerate() {
+            from.blocks().into_iter().for_each(|block| self.move_block(block, new, region));
         }
+        new
     }
 
     /// Moves an op and those after it into a new block, which follows the old one.

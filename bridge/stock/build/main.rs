@@ -1,4 +1,4 @@
-//! Writes a Rust type for each op of `dialects.td`, from the definitions that MLIR installs.
+//! Writes a Rust type for each op of some dialects, from the definitions that MLIR installs.
 
 mod attribute;
 mod op;
@@ -11,24 +11,44 @@ use std::{env, fs};
 
 use records::Record;
 
-fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=dialects.td");
-    let prefix = env::var("DEP_OVEN_BRIDGE_PREFIX")?;
-    let run = Command::new(format!("{prefix}/bin/llvm-tblgen"))
-        .args(["--dump-json", "-I", &format!("{prefix}/include"), "dialects.td"])
-        .output()?;
-    if !run.status.success() {
-        return Err(String::from_utf8_lossy(&run.stderr).into());
-    }
-    let records = serde_json::from_slice(&run.stdout)?;
+/// Under `include/mlir`. Each is read alone, since the dialects use the same names.
+const FILES: &[&str] = &[
+    "IR/BuiltinOps",
+    "Dialect/Affine/IR/AffineOps",
+    "Dialect/Arith/IR/ArithOps",
+    "Dialect/Complex/IR/ComplexOps",
+    "Dialect/ControlFlow/IR/ControlFlowOps",
+    "Dialect/Func/IR/FuncOps",
+    "Dialect/GPU/IR/GPUOps",
+    "Dialect/Index/IR/IndexOps",
+    "Dialect/LLVMIR/LLVMIntrinsicOps",
+    "Dialect/LLVMIR/LLVMOps",
+    "Dialect/LLVMIR/NVVMOps",
+    "Dialect/Math/IR/MathOps",
+    "Dialect/MemRef/IR/MemRefOps",
+    "Dialect/SCF/IR/SCFOps",
+    "Dialect/UB/IR/UBOps",
+    "Dialect/Vector/IR/VectorOps",
+];
 
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=build");
+    let prefix = env::var("DEP_OVEN_BRIDGE_PREFIX")?;
     let (mut dialects, mut methods) = (BTreeMap::<_, BTreeMap<_, _>>::new(), String::new());
-    for record in Record::all(&records, "Op") {
-        let op = op::Op::of(record);
-        let items = dialects.entry(op.dialect).or_default();
-        items.extend(op.enums());
-        items.insert(op.name.clone(), op.definition());
-        methods.extend(op.shorthand());
+    for file in FILES {
+        let include = format!("{prefix}/include");
+        let run = Command::new(format!("{prefix}/bin/llvm-tblgen"))
+            .args(["--dump-json", "-I", &include, &format!("{include}/mlir/{file}.td")])
+            .output()?;
+        if !run.status.success() {
+            return Err(String::from_utf8_lossy(&run.stderr).into());
+        }
+        for op in Record::all(&serde_json::from_slice(&run.stdout)?, "Op").map(op::Op::of) {
+            let items = dialects.entry(op.dialect.to_owned()).or_default();
+            items.extend(op.enums());
+            items.insert(op.name.clone(), op.definition());
+            methods.extend(op.shorthand());
+        }
     }
     let mut code = format!("macro_rules! elementwise_ops {{ () => {{ {methods} }} }}\n");
     for (dialect, items) in dialects {

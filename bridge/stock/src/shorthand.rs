@@ -72,6 +72,26 @@ pub trait Stock<'a>: Copy {
         if value.ty() == to { value } else { self.builder().op(name).operands([value]).value(to) }
     }
 
+    /// An integer or an index as another, by its sign. A bool is 0 or 1.
+    fn resize(self, x: Value<'a>, to: Type<'a>) -> Value<'a> {
+        if let Some(number) = constant_integer(x).filter(|_| x.ty() != to && x.ty().is_index()) {
+            return self.integer(to, number);
+        }
+        let name = match [x.ty(), to].map(|ty| ty.scalar().integer_bits()) {
+            [Some(1), None] => arith::IndexCastUI,
+            [None, _] | [_, None] => arith::IndexCast,
+            [Some(1), _] => arith::ExtUI,
+            [from, to] if from > to => arith::TruncI,
+            _ => arith::ExtSI,
+        };
+        self.cast(name, x, to)
+    }
+
+    /// The overflow flags of an op whose result fits, as a signed number.
+    fn no_signed_wrap(self) -> Attribute<'a> {
+        self.builder().context().parse_attribute("#arith.overflow<nsw>")
+    }
+
     /// `arith.cmpi`
     fn cmpi(self, predicate: CmpIPredicate, a: Value<'a>, b: Value<'a>) -> Value<'a> {
         arith::CmpI::build(self.builder(), predicate, a, b, bools(a)).result()

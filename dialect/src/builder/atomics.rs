@@ -42,8 +42,17 @@ impl Builder {
             [&[pointer, value], &[self.offset(offset)?]],
             value.ty,
             move |b, x, ty| {
-                ops::AtomicUpdate::build(b, x[0], x[2], x[1], update, stated(order), unsigned, ty)
-                    .old()
+                ops::AtomicUpdate::build(
+                    b,
+                    x[0],
+                    vec![x[2]],
+                    x[1],
+                    update,
+                    stated(order),
+                    unsigned,
+                    ty,
+                )
+                .old()
             },
         )
     }
@@ -68,7 +77,7 @@ impl Builder {
             [&operands, &[self.offset(offset)?]],
             ty,
             move |b, x, ty| {
-                ops::AtomicCas::build(b, x[0], x[3], x[1], x[2], stated(order), ty).old()
+                ops::AtomicCas::build(b, x[0], vec![x[3]], x[1], x[2], stated(order), ty).old()
             },
         )
     }
@@ -87,7 +96,7 @@ impl Builder {
             Role::Effect(Access::Read),
             [&[pointer], &[self.offset(offset)?]],
             ty,
-            move |b, x, ty| ops::AtomicLoad::build(b, x[0], x[1], order, ty).value(),
+            move |b, x, ty| ops::AtomicLoad::build(b, x[0], vec![x[1]], order, ty).value(),
         )
     }
 
@@ -106,7 +115,7 @@ impl Builder {
             order.releases().then_some(Order::Release),
         );
         self.effect([&[pointer, value], &[self.offset(offset)?]], move |b, x| {
-            ops::AtomicStore::build(b, x[0], x[2], x[1], order);
+            ops::AtomicStore::build(b, x[0], vec![x[2]], x[1], order);
         })
     }
 

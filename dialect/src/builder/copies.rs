@@ -37,7 +37,7 @@ impl Builder {
         check_sides(target, source.memory)?;
         let (memory, numbers) = self.window(source, shared_matrix(target)?)?;
         self.effect([&[target, memory], &numbers], |b, x| {
-            ops::CopyTile::build(b, x[0], x[1], x[2], x[3], x[4], x[5]);
+            ops::CopyTile::build(b, x[0], x[1], x[2..].to_vec());
         })
     }
 

@@ -239,7 +239,7 @@ impl Builder {
             Role::Effect(Access::Read),
             [&[self.address(memory)?], &offsets],
             ty,
-            |b, x, ty| ops::VLoad::build(b, x[0], x[1], x.get(2).copied(), ty).value(),
+            |b, x, ty| ops::VLoad::build(b, x[0], x[1..].to_vec(), ty).value(),
         )
     }
 
@@ -256,7 +256,7 @@ impl Builder {
         require!(fits, "the stored value must be a vector of {dtype}, not {}", vector.ty);
         let offsets = self.offsets([offset.into()].into_iter().chain(limit.map(Operand::from)))?;
         self.effect([&[vector, pointer], &offsets], |b, x| {
-            ops::VStore::build(b, x[0], x[1], x[2], x.get(3).copied());
+            ops::VStore::build(b, x[0], x[1], x[2..].to_vec());
         })
     }
 

@@ -75,7 +75,7 @@ impl Builder {
         let ((memory, numbers), ty) =
             (self.window(window, shape)?, Type::Tile(window.memory.dtype(), shape));
         self.compute(Role::Effect(Access::Read), [&[memory], &numbers], ty, |b, x, ty| {
-            ops::LoadTile::build(b, x[0], x[1], x[2], x[3], x[4], ty).tile()
+            ops::LoadTile::build(b, x[0], x[1..].to_vec(), ty).tile()
         })
     }
 
@@ -85,7 +85,7 @@ impl Builder {
         self.typed(tile, Type::Tile(memory.dtype(), shape), "the stored tile")?;
         let (memory, numbers) = self.window(Window { memory, ..window }, shape)?;
         self.effect([&[tile, memory], &numbers], |b, x| {
-            ops::StoreTile::build(b, x[0], x[1], x[2], x[3], x[4], x[5]);
+            ops::StoreTile::build(b, x[0], x[1], x[2..].to_vec());
         })
     }
 

@@ -4,7 +4,9 @@ use oven_bridge::define::Verdict;
 use oven_bridge::ir::Value;
 use oven_bridge::{ensure, ops};
 
+use super::kinds::Addressed;
 use super::kinds::{Array, DenseVector, Memory, Offset, Pointer};
+use crate::is_workgroup;
 use crate::{ArrayType, Space};
 
 ops! {
@@ -96,19 +98,21 @@ ops! {
         },
     }
 
-    /// A pointer to an array's first element, for flat offsets and vector accesses. It is
-    /// `!llvm.ptr<3>` for a shared array, and `!llvm.ptr` for the others.
+    /// A pointer to the first element of an array or a memref, for flat offsets and vector accesses. It
+    /// is `!llvm.ptr<3>` for shared memory, and `!llvm.ptr` for any other.
     ///
     /// ```mlir
     /// %flat = oven.address %tile : (!oven.array<32x33xf32, shared>) -> !llvm.ptr<3>
     /// ```
     Address = "oven.address" {
-        operands: { array: Array },
+        operands: { array: Addressed },
         results: { pointer: Pointer },
         syntax: [Operands, Signature],
         effects: [],
         verify: |op| {
-            let (wanted, found) = (array_type(op.array()).pointer_type(), op.pointer().ty());
+            let of_memref = |it| op.context().pointer_type(if is_workgroup(&it) { 3 } else { 0 });
+            let wanted = op.array().ty().as_memref().map_or_else(|| array_type(op.array()).pointer_type(), of_memref);
+            let found = op.pointer().ty();
             ensure!(wanted == found, "must give {wanted} for this array, not {found}");
             Ok(())
         },

@@ -11,7 +11,8 @@ ops! {
 
     /// Combines an element of global or shared memory with `value` in one step, and gives what the
     /// element was. Floats have no bit operations, and 16-bit floats have only `add`. A GPU may
-    /// flush subnormals in a sum of `f32`.
+    /// flush subnormals in a sum of `f32`. The element is addressed as in `oven.load`, through a pointer
+    /// or a memref.
     ///
     /// Without an order, an atomic op is relaxed. Orders reach every thread of the device.
     ///
@@ -21,7 +22,7 @@ ops! {
     ///     : (!llvm.ptr, i32, i32) -> i32
     /// ```
     AtomicUpdate = "oven.atomic_update" {
-        operands: { base: Writable, offset: Offset, value: Atomic },
+        operands: { base: Writable, indices: Vec<Offset>, value: Atomic },
         attributes: { update: Update, order: Option<Order>, unsigned: bool },
         results: { old: Atomic },
         syntax: [Keyword("update"), Operands, Signature],
@@ -31,7 +32,7 @@ ops! {
             let on_bits = matches!(update, Update::And | Update::Or | Update::Xor);
             ensure!(!(on_bits && ty.is_float()), "cannot {} floats", update.name());
             ensure!(!(op.unsigned() && ty.is_float()), "cannot be unsigned on floats");
-            verify_element(*op, update == Update::Add)
+            verify_access(*op, op.indices().len(), update == Update::Add)
         },
     }
 
@@ -41,12 +42,12 @@ ops! {
     /// %old = oven.atomic_cas %p, %i, %x, %x : (!llvm.ptr, i32, f32, f32) -> f32
     /// ```
     AtomicCas = "oven.atomic_cas" {
-        operands: { base: Writable, offset: Offset, expected: Atomic, value: Atomic },
+        operands: { base: Writable, indices: Vec<Offset>, expected: Atomic, value: Atomic },
         attributes: { order: Option<Order> },
         results: { old: Atomic },
         syntax: [Operands, Signature],
         effects: [Read(Anything), Write(Anything)],
-        verify: |op| verify_element(*op, false),
+        verify: |op| verify_access(*op, op.indices().len(), false),
     }
 
     /// Reads an element that other threads may be changing. Its order may only acquire.
@@ -55,14 +56,14 @@ ops! {
     /// %flag = oven.atomic_load %p, %i {order = "acquire"} : (!llvm.ptr, i32) -> i32
     /// ```
     AtomicLoad = "oven.atomic_load" {
-        operands: { base: Writable, offset: Offset },
+        operands: { base: Writable, indices: Vec<Offset> },
         attributes: { order: Option<Order> },
         results: { value: Atomic },
         syntax: [Operands, Signature],
         effects: [Read(Anything), Write(Anything)],
         verify: |op| {
             ensure!(!op.order().is_some_and(Order::releases), "cannot release");
-            verify_element(*op, false)
+            verify_access(*op, op.indices().len(), false)
         },
     }
 
@@ -72,13 +73,13 @@ ops! {
     /// oven.atomic_store %p, %i, %j {order = "release"} : (!llvm.ptr, i32, i32)
     /// ```
     AtomicStore = "oven.atomic_store" {
-        operands: { base: Writable, offset: Offset, value: Atomic },
+        operands: { base: Writable, indices: Vec<Offset>, value: Atomic },
         attributes: { order: Option<Order> },
         syntax: [Operands, Signature],
         effects: [Read(Anything), Write(Anything)],
         verify: |op| {
             ensure!(!op.order().is_some_and(Order::acquires), "cannot acquire");
-            verify_element(*op, false)
+            verify_access(*op, op.indices().len(), false)
         },
     }
 
@@ -94,11 +95,13 @@ ops! {
     }
 }
 
-/// The type of the element, if the op is an atomic access. Its first operands are then the pointer
-/// and the offset.
+/// The type of the element, if the op is an atomic access. Its first operands are then the base
+/// and the indices.
 pub fn atomic_element(op: Op<'_>) -> Option<Type<'_>> {
     let is_access = ATOMIC_OPS.iter().any(|atomic| atomic.defines(op)) && !op.is::<Fence>();
-    is_access.then(|| if op.result_count() > 0 { op.result(0) } else { op.operand(2) }.ty())
+    is_access.then(|| {
+        if op.result_count() > 0 { op.result(0) } else { op.operand(op.operand_count() - 1) }.ty()
+    })
 }
 
 /// The order of an atomic access.
@@ -106,9 +109,10 @@ pub fn atomic_order(op: Op<'_>) -> Order {
     op.attribute("order").and_then(|order| Order::named(order.as_str()?)).unwrap_or(Order::Relaxed)
 }
 
-fn verify_element(op: Op<'_>, takes_halves: bool) -> Verdict {
-    let values = [&op.operands()[2..], &op.results()].concat();
+fn verify_access(op: Op<'_>, indices: usize, takes_halves: bool) -> Verdict {
+    let values = [&op.operands()[1 + indices..], &op.results()].concat();
     let ty = values[0].ty();
+    super::access::verify_element(op.operand(0), indices, ty)?;
     ensure!(values.iter().all(|value| value.ty() == ty), "needs values of one type");
     let is_half = ty.float_format().is_some_and(|format| format.bits() == 16);
     ensure!(takes_halves || !is_half, "cannot access {ty}, which has only an atomic add");

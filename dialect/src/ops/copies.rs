@@ -2,7 +2,7 @@
 
 use oven_bridge::{ensure, ops};
 
-use super::kinds::{Element, GlobalPointer, Natural, Offset, SharedMatrix, SharedPointer};
+use super::kinds::{Element, Global, GlobalPointer, Natural, Offset, SharedMatrix, SharedPointer};
 use crate::element_bytes;
 
 ops! {
@@ -38,16 +38,10 @@ ops! {
     ///     : (!oven.array<32x33xf32, shared>, !llvm.ptr, i32, i32, i32, i32)
     /// ```
     CopyTile = "oven.copy_tile" {
-        operands: {
-            target: SharedMatrix,
-            base: GlobalPointer,
-            offset: Offset,
-            row_stride: Offset,
-            rows: Offset,
-            columns: Offset,
-        },
+        operands: { target: SharedMatrix, base: Global, window: Vec<Offset> },
         syntax: [Operands, Signature],
         effects: [Read(Anything), Write(Anything)],
+        verify: |op| super::tiles::verify_window(op.base(), op.window().len(), op.target()),
     }
 
     /// Makes a group of the copies that the thread has started since its last group. It may be empty.

@@ -4,6 +4,7 @@ use oven_bridge::define::{AttributeKind, Constraint};
 use oven_bridge::ir::{Attribute, ContextRef, Type};
 
 use crate::{ArrayType, Space, element_bytes};
+use crate::{array_like, is_workgroup, memref_type};
 
 macro_rules! constraints {
     ($($name:ident, $summary:literal, $accepts:expr;)+) => {$(
@@ -26,6 +27,12 @@ constraints! {
         |ty| matches!(ty.address_space(), Some(0 | 1 | 3 | 4));
     Array, "an array", |ty| ArrayType::of(ty).is_some();
     Memory, "an array, or a pointer in address space 0, 1, 3 or 4", |ty| Pointer::accepts(ty) || Array::accepts(ty);
+    MemRef, "a strided memref", |ty| memref_type(ty).is_some();
+    Indexed, "an array, a strided memref, or a pointer in address space 0, 1, 3 or 4",
+        |ty| Memory::accepts(ty) || MemRef::accepts(ty);
+    Readable, "a strided memref, or a pointer in address space 0, 1, 3 or 4",
+        |ty| Pointer::accepts(ty) || MemRef::accepts(ty);
+    Addressed, "an array or a strided memref", |ty| Array::accepts(ty) || MemRef::accepts(ty);
     Offset, "a signless integer or an index",
         |ty| ty.is_index() || ty.integer_bits().is_some_and(|bits| bits > 0);
     I32, "an i32", |ty| ty.integer_bits() == Some(32);
@@ -33,7 +40,8 @@ constraints! {
     Bool, "an i1", |ty| ty.integer_bits() == Some(1);
     Octets, "a vector<4xi8>", |ty| ty.lanes() == Some(4) && ty.scalar().integer_bits() == Some(8);
     Words, "a vector<4xi32>", |ty| ty.lanes() == Some(4) && I32::accepts(ty.scalar());
-    Writable, "a pointer in address space 0, 1 or 3", |ty| matches!(ty.address_space(), Some(0 | 1 | 3));
+    Writable, "a strided memref, or a pointer in address space 0, 1 or 3",
+        |ty| matches!(ty.address_space(), Some(0 | 1 | 3)) || MemRef::accepts(ty);
     Atomic, "an integer of 32 or 64 bits, or a float of 16 bits or more",
         |ty| ty.scalar() == ty && (Floats::accepts(ty) || matches!(ty.integer_bits(), Some(32 | 64)));
     Exchanged, "an i1, an integer of 8 to 64 bits, a float, or a vector of 2 to 16",
@@ -64,8 +72,10 @@ constraints! {
     ElementOrTile, "a tile, or an element of one", |ty| Tile::accepts(ty) || Element::accepts(ty);
     SharedPointer, "a pointer in address space 3", |ty| ty.address_space() == Some(3);
     GlobalPointer, "a pointer in address space 0 or 1", |ty| matches!(ty.address_space(), Some(0 | 1));
-    SharedMatrix, "a shared array of two dimensions",
-        |ty| ArrayType::of(ty).is_some_and(|array| array.shape.len() == 2 && array.space == Space::Shared);
+    Global, "a pointer in address space 0 or 1, or a strided memref outside the workgroup's memory",
+        |ty| GlobalPointer::accepts(ty) || memref_type(ty).is_some_and(|memref| !is_workgroup(&memref));
+    SharedMatrix, "a shared array of two dimensions, or such a memref",
+        |ty| indexed_as(ty).is_some_and(|array| array.shape.len() == 2 && array.space == Space::Shared);
     MatrixOperand, "a tile, or a shared array of two dimensions", |ty| Tile::accepts(ty) || SharedMatrix::accepts(ty);
     EachInteger, "an integer of 8, 16, 32 or 64 bits, or a vector or a tile of them", each::<Integers>;
     EachFloat, "a float of 16 bits or more, or a vector or a tile of them", each::<Floats>;
@@ -74,6 +84,11 @@ constraints! {
     EachSmallFloat, "an 8-bit float, or a vector or a tile of them",
         |ty| (ty.lanes().is_some() || ty.scalar() == ty || Tile::accepts(ty))
             && ty.scalar().float_format().is_some_and(|format| format.bits() == 8);
+}
+
+/// An array's type, or that of the array which is indexed as a memref is.
+pub(super) fn indexed_as(ty: Type<'_>) -> Option<ArrayType<'_>> {
+    ArrayType::of(ty).or_else(|| array_like(&memref_type(ty)?))
 }
 
 /// The most rows or columns of a tile.

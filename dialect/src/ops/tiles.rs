@@ -4,11 +4,12 @@ use oven_bridge::define::{Constraint, Verdict};
 use oven_bridge::ir::{Op, Type, Value};
 use oven_bridge::{ensure, ops};
 
+use super::kinds::indexed_as;
 use super::kinds::{
-    Coordinate, ElementOrTile, MatrixOperand, NumberTile, Offset, Pointer, Reduction, SharedMatrix,
-    Tile, Writable,
+    Coordinate, ElementOrTile, MatrixOperand, NumberTile, Offset, Readable, Reduction,
+    SharedMatrix, Tile, Writable,
 };
-use crate::{ArrayType, element_bytes};
+use crate::element_bytes;
 
 ops! {
     pub static TILE_OPS;
@@ -46,18 +47,22 @@ ops! {
         },
     }
 
-    /// Reads a window of memory. Its first element is `offset` past `base`, and its rows are
-    /// `row_stride` elements apart. What lies past `rows` or `columns` is not read, and is zero.
+    /// Reads a window of memory. What lies past the window is not read, and is zero.
+    ///
+    /// In a pointer's memory, the window is an offset to its first element, the stride of its rows, the
+    /// numbers of its rows and columns, and optionally the stride of its columns, which is else 1. In a
+    /// memref, it is an index for each dimension, and reaches from there to the ends of the last two.
     ///
     /// ```mlir
     /// %read = oven.load_tile %p, %i, %j, %j, %j
     ///     : (!llvm.ptr, i32, i32, i32, i32) -> tensor<32x32xf32>
     /// ```
     LoadTile = "oven.load_tile" {
-        operands: { base: Pointer, offset: Offset, row_stride: Offset, rows: Offset, columns: Offset },
+        operands: { base: Readable, window: Vec<Offset> },
         results: { tile: Tile },
         syntax: [Operands, Signature],
         effects: [Read(Anything), Write(Anything)],
+        verify: |op| verify_window(op.base(), op.window().len(), op.tile()),
     }
 
     /// Writes a tile to such a window, but not what lies past it. An element belongs to the same
@@ -68,16 +73,10 @@ ops! {
     /// oven.store_tile %filled, %p, %i, %j, %j, %j : (tensor<32x32xf32>, !llvm.ptr, i32, i32, i32, i32)
     /// ```
     StoreTile = "oven.store_tile" {
-        operands: {
-            tile: Tile,
-            base: Writable,
-            offset: Offset,
-            row_stride: Offset,
-            rows: Offset,
-            columns: Offset,
-        },
+        operands: { tile: Tile, base: Writable, window: Vec<Offset> },
         syntax: [Operands, Signature],
         effects: [Read(Anything), Write(Anything)],
+        verify: |op| verify_window(op.base(), op.window().len(), op.tile()),
     }
 
     /// Combines each row. The order halves it again and again: with its length rounded up to a power
@@ -126,7 +125,7 @@ ops! {
 
 /// The rows and columns of a tile or a shared matrix, and its element type.
 pub fn matrix_of(value: Value<'_>) -> ([i32; 2], Type<'_>) {
-    let (shape, element) = match ArrayType::of(value.ty()) {
+    let (shape, element) = match indexed_as(value.ty()) {
         Some(array) => (array.shape.try_into().ok(), array.element),
         None => (value.ty().matrix_shape(), value.ty().scalar()),
     };
@@ -136,6 +135,18 @@ pub fn matrix_of(value: Value<'_>) -> ([i32; 2], Type<'_>) {
 /// Whether the op takes or gives a tile.
 pub fn has_tile(op: Op<'_>) -> bool {
     op.operands().into_iter().chain(op.defined_values()).any(|value| Tile::accepts(value.ty()))
+}
+
+pub(super) fn verify_window<'a>(base: Value<'a>, count: usize, matrix: Value<'a>) -> Verdict {
+    let Some(memref) = base.ty().as_memref() else {
+        ensure!(
+            matches!(count, 4 | 5),
+            "needs 4 or 5 numbers for a pointer's window, but has {count}"
+        );
+        return Ok(());
+    };
+    ensure!(memref.sizes.len() >= 2, "needs a memref of at least two dimensions");
+    super::access::verify_element(base, count, matrix_of(matrix).1)
 }
 
 fn one_column(tile: Type<'_>) -> Type<'_> {

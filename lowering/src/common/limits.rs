@@ -54,7 +54,7 @@ fn last_lane(vector: Type<'_>) -> usize {
 fn expand_load<'a>(op: VLoad<'a>) -> Option<Value<'a>> {
     let (b, ty) = (Builder::before(*op), op.value().ty());
     let (span, last) = (Span::new(b, op.offset(), op.limit()?), last_lane(ty));
-    let whole = |b| vec![VLoad::build(b, op.base(), op.offset(), None, ty).value()];
+    let whole = |b| vec![VLoad::build(b, op.base(), vec![op.offset()], ty).value()];
     let by_lane = |b: Builder<'a>| {
         let zero = b.zero(ty.scalar());
         let load = |lane| {
@@ -70,7 +70,7 @@ fn expand_load<'a>(op: VLoad<'a>) -> Option<Value<'a>> {
 fn expand_store(op: VStore<'_>) -> Option<()> {
     let b = Builder::before(*op);
     let (span, last) = (Span::new(b, op.offset(), op.limit()?), last_lane(op.value().ty()));
-    let whole = |b| VStore::build(b, op.value(), op.base(), op.offset(), None).results();
+    let whole = |b| VStore::build(b, op.value(), op.base(), vec![op.offset()]).results();
     let by_lane = |b| {
         for lane in 0..last {
             let (offset, inside) = span.lane(b, lane);

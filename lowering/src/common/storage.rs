@@ -7,13 +7,7 @@ use oven_stock::{Stock, arith};
 
 /// An offset of any type as an integer of this width.
 pub(crate) fn offset_as<'a>(b: Builder<'a>, offset: Value<'a>, bits: u32) -> Value<'a> {
-    let cast = match offset.ty().scalar().integer_bits() {
-        None => arith::IndexCast,
-        Some(1) => arith::ExtUI,
-        Some(own) if own > bits => arith::TruncI,
-        Some(_) => arith::ExtSI,
-    };
-    b.cast(cast, offset, offset.ty().with_scalar(b.context().integer_type(bits)))
+    b.resize(offset, offset.ty().with_scalar(b.context().integer_type(bits)))
 }
 
 /// The LLVM type that holds a scalar or a vector in memory.

@@ -28,6 +28,15 @@ impl Processor {
         Ok(pass.option(CPU)?.map_or(pass.option::<Chip>(CHIP)?.into(), Self::Cpu))
     }
 
+    /// The option that names it.
+    pub(crate) fn as_option(self) -> String {
+        match self {
+            Self::AnyGpu => "chip=\"\"".into(),
+            Self::Gpu(chip) => format!("chip={chip}"),
+            Self::Cpu(simd) => format!("cpu={}", simd.name()),
+        }
+    }
+
     pub(crate) fn target(self) -> &'static dyn Target {
         match self {
             Self::AnyGpu => &Portable,

@@ -118,8 +118,13 @@ impl CopyEngine {
         }
         let zero = b.i32(0);
         let store = if count > 1 {
-            let vector = VLoad::build(b, source, zero, valid, element.vector(count as usize));
-            *VStore::build(b, vector.value(), target, zero, None)
+            let vector = VLoad::build(
+                b,
+                source,
+                [&[zero], valid.as_slice()].concat(),
+                element.vector(count as usize),
+            );
+            *VStore::build(b, vector.value(), target, vec![zero])
         } else {
             let load = |b| Load::build(b, source, vec![zero], element).results();
             let value = valid.map_or_else(

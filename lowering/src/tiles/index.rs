@@ -41,8 +41,7 @@ impl<'a> Index<'a> {
 
 /// A sum that does not overflow.
 pub(crate) fn sum<'a>(b: Builder<'a>, x: Value<'a>, y: Value<'a>) -> Value<'a> {
-    let no_wrap = b.context().parse_attribute("#arith.overflow<nsw>");
-    arith::AddI::build(b, x, y).with_overflow_flags(no_wrap).result()
+    arith::AddI::build(b, x, y).with_overflow_flags(b.no_signed_wrap()).result()
 }
 
 /// An op of an `i32` and a constant.

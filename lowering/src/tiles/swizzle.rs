@@ -151,6 +151,6 @@ impl<'a> Matrix<'a> {
         count: i32,
     ) -> Value<'a> {
         let ty = self.element.vector(count as usize);
-        VLoad::build(b, self.pointer(b, row, column), b.i32(0), None, ty).value()
+        VLoad::build(b, self.pointer(b, row, column), vec![b.i32(0)], ty).value()
     }
 }

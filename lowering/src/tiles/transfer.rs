@@ -45,7 +45,7 @@ pub(super) fn load<'a>(
                 let (pointer, offset) = (this.window.pointer(b, row, column), b.i32(0));
                 b.lanes_of(match partition.width {
                     1 => Load::build(b, pointer, vec![offset], element).value(),
-                    width => VLoad::build(b, pointer, offset, None, element.vector(width)).value(),
+                    width => VLoad::build(b, pointer, vec![offset], element.vector(width)).value(),
                 })
             })
         };
@@ -79,7 +79,7 @@ pub(super) fn store<'a>(
                         match *run {
                             [element] => Store::build(b, element, pointer, vec![offset]).results(),
                             _ => {
-                                VStore::build(b, b.vector_of(run), pointer, offset, None).results()
+                                VStore::build(b, b.vector_of(run), pointer, vec![offset]).results()
                             }
                         }
                     });

@@ -91,16 +91,8 @@ impl<'a> Block<'a> {
         let own = b.shli(b.i32(1), warp);
         for (update, operand) in [(Update::Exchange, b.i32(0)), (Update::Or, own)] {
             b.if_then(is_last, |b| {
-                AtomicUpdate::build(
-                    b,
-                    address.pointer(),
-                    b.i32(0),
-                    operand,
-                    update,
-                    None,
-                    false,
-                    word,
-                );
+                let (at, first) = (address.pointer(), vec![b.i32(0)]);
+                AtomicUpdate::build(b, at, first, operand, update, None, false, word);
             });
             Barrier::build(b);
         }

@@ -147,18 +147,13 @@ impl<'t, 'a> Origins<'t, 'a> {
         };
         let origins: Vec<_> =
             memories(&op.operands()).into_iter().flat_map(|x| self.values_of(b, x)).collect();
-        let new = b.op(op.name()).operands(op.operands()).operands(origins);
-        let new = new.attributes(op.attributes()).results(types(&op.results()));
-        let new = new.regions(op.regions().len()).build();
-        for (from, to) in op.regions().into_iter().zip(new.regions()) {
-            let Some(old) = from.entry() else { continue };
-            let block = to.add_block();
-            let arguments = types(&old.arguments()).into_iter();
-            let arguments: Vec<_> =
-                arguments.map(|ty| block.add_argument(ty, op.location())).collect();
-            self.replace(&old.arguments(), &arguments);
-            let end = Builder::at_end(block, op.location());
-            old.ops().into_iter().for_each(|inner| end.move_op(inner));
+        let new = ir.remake(op, [op.operands(), origins].concat(), types(&op.results()));
+        for block in new.regions().into_iter().filter_map(|region| region.entry()) {
+            let old = block.arguments();
+            types(&old)[old.len()..]
+                .iter()
+                .for_each(|&ty| _ = block.add_argument(ty, op.location()));
+            self.replace(&old, &block.arguments());
         }
         self.replace(&op.results(), &new.results());
         ir.erase(op);

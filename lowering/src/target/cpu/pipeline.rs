@@ -6,6 +6,7 @@ use oven_dialect::DIALECT;
 use super::Simd;
 use crate::pipelines::{TO_BRANCHES, Unmarked, opening};
 use crate::target::CPU;
+use crate::target::Processor;
 
 pub(crate) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
     name: "lower-oven-to-cpu",
@@ -17,7 +18,7 @@ pub(crate) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pipeline(|options| {
         let simd = options.get(CPU)?.unwrap_or(Simd::Portable);
-        Ok([opening(Unmarked::Exported), to_cpu(simd)].join(","))
+        Ok([opening(Unmarked::Exported, Processor::Cpu(simd)), to_cpu(simd)].join(","))
     }),
 };
 

@@ -33,7 +33,7 @@ impl Simd {
     pub(crate) const ALL: [Self; 3] = [Self::Avx512, Self::Avx2, Self::Portable];
 
     /// Its name in a pass's options.
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["avx512", "avx2", "portable"][self as usize]
     }
 }

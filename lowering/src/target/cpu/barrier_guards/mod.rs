@@ -248,6 +248,6 @@ impl<'p, 'a> Guards<'p, 'a> {
         let time = load(b, self.last_write, b.i32(0));
         let pointer = b.context().pointer_type(Space::Shared.address_space());
         let words = Address::build(b, self.shared, pointer).pointer();
-        AtomicUpdate::build(b, words, word, time, Update::Max, None, false, time.ty());
+        AtomicUpdate::build(b, words, vec![word], time, Update::Max, None, false, time.ty());
     }
 }

@@ -1,0 +1,5 @@
+//! Rewrites the stock ops of device code as the few that every target lowers: `oven`, `arith`,
+//! `math`, `scf.if`, `scf.for` and `scf.while`, on scalars and on vectors of one dimension.
+
+mod decompose;
+pub(crate) mod memrefs;
