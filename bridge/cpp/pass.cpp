@@ -106,6 +106,13 @@ bool run_nested_pipeline(RawPass &pass, rust::Str pipeline, MlirOperation op) {
     emitError(unwrap(op)->getLoc(), fault);
     return false;
   }
+  // Only the outermost pass manager loads the dialects that its passes make ops of. A pass from Rust
+  // runs on the whole module, so no other thread uses the context now.
+  DialectRegistry needed;
+  manager.getDependentDialects(needed);
+  unwrap(op)->getContext()->appendDialectRegistry(needed);
+  for (StringRef name : needed.getDialectNames())
+    unwrap(op)->getContext()->getOrLoadDialect(name);
   return succeeded(pass.runPipeline(manager, unwrap(op)));
 }
 
