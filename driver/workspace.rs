@@ -84,7 +84,7 @@ impl Drop for Turn {
 }
 
 /// A child would find LLVM's locks held by threads that it lacks, so a fork waits for them. A
-/// compilation's own fork is only to run another program.
+/// compilation's own is only to run `ptxas`.
 extern "C" fn before_fork() {
     _ = HELD_FOR_FORK.try_with(|held| {
         if !HAS_TURN.get() {

@@ -108,7 +108,7 @@ pub struct Output {
     #[arg(short, long, value_name = "FILE")]
     output: Option<Stream>,
 
-    /// sm_75 or later, gfx90a, gfx942, gfx1100, gfx1201, or cpu
+    /// A chip such as sm_90 or gfx942, or cpu; `oven info` lists them
     #[arg(long, value_name = "CHIP")]
     pub target: Option<Target>,
 

@@ -38,8 +38,8 @@ pub(super) const PORTABLE: &str = "addrspace(0) addrspace(1) addrspace(3) data(0
     syncscope() assume experimental.noalias.scope.decl lifetime.start lifetime.end memcpy memmove
     memset trap abs bitreverse bswap ctlz ctpop cttz fshl fshr smax smin umax umin scmp ucmp sadd.*
     ssub.* uadd.* usub.* smul.with.overflow umul.with.overflow ceil copysign fabs floor fma
-    fptosi.sat fptoui.sat is.fpclass maximum maxnum minimum minnum nearbyint rint round roundeven
-    sqrt trunc vector.reduce.*";
+    fptosi.sat fptoui.sat is.fpclass maximum maximumnum maxnum minimum minimumnum minnum nearbyint
+    rint round roundeven sqrt trunc vector.reduce.*";
 
 /// Whether one of these words names it. A word leaves out `llvm.`, and a final `*` is any ending.
 pub(super) fn is_among(construct: &Construct, words: &str) -> bool {

@@ -14,7 +14,7 @@ use super::tools::lld;
 use crate::{Emit, InstructionSet};
 
 const SUPPORTED: &str = "addrspace(* relocation(0) prefetch masked.load masked.store masked.gather
-    masked.scatter maximumnum minimumnum";
+    masked.scatter smul.fix.sat";
 
 pub(super) struct Cpu(pub(super) InstructionSet);
 

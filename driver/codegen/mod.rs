@@ -87,13 +87,17 @@ fn intrinsic_of(op: &str) -> String {
 }
 
 #[test]
-fn the_examples_need_no_child_process() {
-    for target in ["sm_80", "gfx942", "gfx1201", "cpu"].map(|name| name.parse().unwrap()) {
-        for example in ["03_mandelbrot", "05_matmul"] {
-            let source = crate::Source::read(format!("examples/{example}.py")).unwrap();
-            let module = crate::compile_to_llvm(&source, &Options::new(Emit::Llvm).target(target));
-            let unknowns = module.unwrap().unknowns(&*backend(target));
-            assert!(unknowns.is_empty(), "{example} for {target}: {unknowns:?}");
+fn what_oven_emits_needs_no_child_process() {
+    let kernels = "atomics bits collectives floats integers library narrow streams".split(' ');
+    let kernels = kernels.map(|name| format!("test/execution/kernels/{name}.py"));
+    let others = ["examples/03_mandelbrot", "bench/oven/softmax", "bench/oven/matmul_naive"];
+    let mut targets = ["sm_75", "gfx942", "cpu", "sm_90", "gfx1201"].into_iter().cycle();
+    for file in kernels.chain(others.map(|name| format!("{name}.py"))) {
+        for target in targets.by_ref().take(2).map(|name| name.parse().unwrap()) {
+            let (source, options) = (crate::Source::read(&file).unwrap(), Options::new(Emit::Llvm));
+            let module = crate::compile_to_llvm(&source, &options.target(target)).unwrap();
+            let unknowns = module.unknowns(&*backend(target));
+            assert!(unknowns.is_empty(), "{file} for {target}: {unknowns:?}");
         }
     }
 }

@@ -1,5 +1,5 @@
 """Executes a random kernel in CPython, on NumPy scalars. Each thread is a generator, which yields
-where threads meet. Only `sin` and `exp` come from Oven, since NumPy's have other last bits."""
+where threads converge. Only `sin` and `exp` come from Oven, since NumPy's have other last bits."""
 
 import ast
 import itertools
@@ -53,7 +53,7 @@ def _extreme(pick, *values):
     return nans[0] if nans else pick(values, key=lambda x: (x, not np.signbit(x)))
 
 
-def _meetings(scope, members, scan):
+def _collectives(scope, members, scan):
     """Each takes the threads' first arguments, a thread's number and its other arguments."""
 
     def over(combine):
@@ -74,15 +74,15 @@ def _ballot(block, t):
     return np.uint32(reduce(operator.or_, bits, 0))
 
 
-_MEETINGS = {
+_COLLECTIVES = {
     "barrier": lambda block, t: None,
     "ballot": _ballot,
     "shuffle": lambda block, t, lane: shuffle(block, t, int(lane)),
     "shuffle_xor": lambda block, t, mask: shuffle(block, t, t % 32 ^ int(mask)),
     "shuffle_up": lambda block, t, n: shuffle(block, t, t % 32 - int(n)),
     "shuffle_down": lambda block, t, n: shuffle(block, t, t % 32 + int(n)),
-    **_meetings("warp", warp_of, warp_scan),
-    **_meetings("block", lambda block, t: block, block_scan),
+    **_collectives("warp", warp_of, warp_scan),
+    **_collectives("block", lambda block, t: block, block_scan),
 }
 _TYPES = {
     **{
@@ -96,7 +96,7 @@ _TYPES = {
 
 
 class _Departures(ast.NodeTransformer):
-    """Spells out where the language departs from Python, and where threads meet."""
+    """Spells out where the language departs from Python, and where threads converge."""
 
     def visit_Import(self, node):
         return None
@@ -119,7 +119,7 @@ class _Departures(ast.NodeTransformer):
 
     def visit_Call(self, node):
         name = getattr(self.generic_visit(node).func, "attr", None)
-        if name not in _MEETINGS:
+        if name not in _COLLECTIVES:
             return node
         return ast.Yield(ast.Tuple([ast.Constant(name), *node.args], ast.Load()))
 
@@ -181,5 +181,5 @@ def in_cpython(case: Case, arguments: list[LaunchArgument]) -> None:
         while any(calls := list(map(_step, threads, answers))):
             firsts = [call[1] if call and call[1:] else None for call in calls]
             answers = [
-                call and _MEETINGS[call[0]](firsts, t, *call[2:]) for t, call in enumerate(calls)
+                call and _COLLECTIVES[call[0]](firsts, t, *call[2:]) for t, call in enumerate(calls)
             ]

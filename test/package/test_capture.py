@@ -459,3 +459,17 @@ def test_a_lambda_is_refused_as_a_kernel_at_its_line():
     kernel = ol.kernel(lambda: None)
     with pytest.raises(oven.CompilationError, match=r"(?s)`def` has made.*test_capture.py:\d+"):
         oven.compile(kernel)
+
+
+def test_an_equal_tuple_with_other_attributes_is_another_value():
+    class Tagged(tuple):
+        pass
+
+    @ol.kernel
+    def kernel(out: ol.ptr):
+        out[0] = tagged.x
+
+    for x in 5, 6:
+        tagged = Tagged((1,))
+        tagged.x = x
+        assert result(kernel) == x

@@ -81,7 +81,7 @@ def folder(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("gray"))
     (tmp_path / "target").mkdir()
     (tmp_path / "target/release").symlink_to(os.path.dirname(find("oven")))
-    for name in ".venv", "runtime":
+    for name in ".venv", "tools":
         (tmp_path / name).symlink_to(ROOT / name)
     for name in "kernel.py", "kernels.py":
         (tmp_path / name).write_text(snippets(PAGES[0], "python")[0][1])

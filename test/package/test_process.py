@@ -158,6 +158,20 @@ for added in range(4):
     )
 
 
+def test_an_unfamiliar_intrinsic_runs_no_fork_handler_of_another_library(script):
+    text = """
+import ctypes
+forks = []
+handler = ctypes.CFUNCTYPE(None)(lambda: forks.append(1))
+getattr(ctypes.CDLL(None), "__register_atfork")(handler, None, None, None)
+@ol.kernel
+def clock(out: ol.ptr[int]):
+    out[0] = ol.intrinsic("llvm.nvvm.read.ptx.sreg.clock", ol.i32)
+print("%clock" in oven.compile(clock, target="sm_90", cache=False).ptx, forks)
+"""
+    assert script(text) == "True []\n"
+
+
 def test_64_threads_work_in_8_gb_of_address_space(script):
     text = """
 together = threading.Barrier(64)

@@ -9,8 +9,11 @@
 #include <atomic>
 #include <csetjmp>
 #include <csignal>
+#include <fstream>
 #include <mutex>
+#include <poll.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,7 +57,7 @@ void onCrash(int) {
   _exit(1);
 }
 
-// The last byte that a child writes. Its exit status would be lost in a program that ignores SIGCHLD.
+// The last byte that a child writes, unless it crashes.
 constexpr char succeeded = '+', failed = '-';
 
 [[noreturn]] void answer(int file, StringRef text, char outcome) {
@@ -63,6 +66,36 @@ constexpr char succeeded = '+', failed = '-';
   if (!stream.has_error())
     stream << outcome;
   _exit(0);
+}
+
+// The child has one thread, and waits for nothing but a lock that a thread of its parent held.
+bool isDeadlocked(pid_t child) {
+  std::string status;
+  std::getline(std::ifstream("/proc/" + std::to_string(child) + "/stat"), status);
+  return StringRef(status).rsplit(") ").second.starts_with("S");
+}
+
+// Returns whether the child ended by itself. `fork` would run the host's handlers, and OpenBLAS's
+// stops its workers under a running product. Without glibc's, the child may find a lock of malloc's
+// held, though never a heap that is half changed.
+bool runChild(function_ref<void()> work) {
+  std::unique_lock lock(globalState);
+  // With no signal at its end, the host's own `wait` never sees it.
+  pid_t child = syscall(SYS_clone, 0, 0, 0, 0, 0);
+  if (child < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot start a process");
+  if (child == 0)
+    work();
+  lock.unlock();
+  for (int waited = 1; waitpid(child, nullptr, WNOHANG | __WALL) == 0; ++waited) {
+    poll(nullptr, 0, 1);
+    if (waited % 100 == 0 && isDeadlocked(child)) {
+      kill(child, SIGKILL);
+      sys::RetryAfterSignal(-1, waitpid, child, nullptr, __WALL);
+      return false;
+    }
+  }
+  return true;
 }
 
 } // namespace
@@ -85,12 +118,10 @@ void guarded(std::unique_ptr<Module> &module, function_ref<void()> work) {
 std::string inChild(function_ref<std::string()> work) {
   handleFatalErrors();
   int file = memfd_create("oven", MFD_CLOEXEC);
+  if (file < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot use a file in memory");
   scope_exit closing([&] { close(file); });
-  std::unique_lock lock(globalState);
-  pid_t child = file < 0 ? -1 : fork();
-  if (child < 0)
-    throw std::system_error(errno, std::generic_category(), "cannot start a process");
-  if (child == 0) {
+  auto inChild = [&] {
     auto fail = [&](const char *reason) { answer(file, reason, failed); };
     escape = fail;
     handleCrashes(_exit);
@@ -99,9 +130,10 @@ std::string inChild(function_ref<std::string()> work) {
     } catch (const std::exception &error) {
       fail(error.what());
     }
-  }
-  lock.unlock();
-  sys::RetryAfterSignal(-1, waitpid, child, nullptr, 0);
+  };
+  for (int tries = 1; !runChild(inChild); ++tries)
+    if (tries == 50 || ftruncate(file, 0) != 0 || lseek(file, 0, SEEK_SET) != 0)
+      throw std::runtime_error("other threads keep a child process from starting");
   auto buffer = MemoryBuffer::getOpenFile(file, "", -1, false);
   StringRef text = buffer ? (*buffer)->getBuffer() : "";
   if (text.ends_with(succeeded))

@@ -2,7 +2,8 @@
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
-use oven_bridge::ir::{Attribute, Builder, Ir, Type, Value};
+use oven_bridge::ir::{Builder, Ir, Value};
+use oven_stock::{Stock, scf};
 
 use crate::ops::{Distance, Sum};
 
@@ -20,10 +21,8 @@ fn lower(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         if let Some(sum) = op.cast::<Sum>() {
             ir.replace(op, [sum_as_loop(ir, sum)]);
         } else if let Some(distance) = op.cast::<Distance>() {
-            let b = Builder::before(op);
-            let [high, low] = ["arith.maxsi", "arith.minsi"]
-                .map(|name| binary(b, name, distance.left(), distance.right()));
-            ir.replace(op, [binary(b, "arith.subi", high, low)]);
+            let (b, x, y) = (Builder::before(op), distance.left(), distance.right());
+            ir.replace(op, [b.subi(b.maxsi(x, y), b.minsi(x, y))]);
         }
     }
     Ok(())
@@ -32,23 +31,13 @@ fn lower(pass: &mut PassRun<'_>) -> Result<(), Failed> {
 /// The sum's block becomes the loop's, with the total so far as a second argument.
 fn sum_as_loop<'a>(ir: &'a Ir, sum: Sum<'a>) -> Value<'a> {
     let (b, body, ty) = (Builder::before(*sum), sum.body(), sum.total().ty());
-    let (zero, one) = (constant(b, ty, 0), constant(b, ty, 1));
-    let looped = b.op("scf.for").operands([zero, sum.count(), one, zero]).results([ty]);
-    let looped = looped.regions(1).build();
+    let (zero, one) = (b.integer(ty, 0), b.integer(ty, 1));
+    let looped = *scf::For::build(b, zero, sum.count(), one, [zero], [ty]);
     ir.move_blocks(*sum, looped);
 
     let end = body.terminator().expect("the verifier checks the body");
     let b = Builder::before(end);
-    let total = binary(b, "arith.addi", body.add_argument(ty, b.location()), end.operand(0));
-    b.op("scf.yield").operands([total]).build();
+    scf::Yield::build(b, [b.addi(body.add_argument(ty, b.location()), end.operand(0))]);
     ir.erase(end);
     looped.result(0)
-}
-
-pub fn constant<'a>(b: Builder<'a>, ty: Type<'a>, value: i64) -> Value<'a> {
-    b.op("arith.constant").attribute("value", Attribute::integer(ty, value)).value(ty)
-}
-
-pub fn binary<'a>(b: Builder<'a>, name: &str, left: Value<'a>, right: Value<'a>) -> Value<'a> {
-    b.op(name).operands([left, right]).value(left.ty())
 }

@@ -64,7 +64,8 @@ fn has_same_value(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<bool> 
     } else if a.is_exact_instance_of::<PyInt>() || a.is_exact_instance_of::<PyString>() {
         a.eq(b)?
     } else if let Ok(a) = a.cast::<PyTuple>() {
-        all_same(a.iter(), b.cast::<PyTuple>()?.iter())
+        // A subclass with attributes is more than its items.
+        !a.hasattr("__dict__")? && all_same(a.iter(), b.cast::<PyTuple>()?.iter())
     } else if let Ok(a) = a.cast_exact::<PyList>() {
         all_same(a.iter(), b.cast::<PyList>()?.iter())
     } else {

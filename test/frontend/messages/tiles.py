@@ -7,13 +7,13 @@ import oven.language as ol
 def products(p: ol.ptr):
     a, b = ol.smem((16, 32), dtype=ol.f16), ol.smem((32, 8), dtype=ol.f16)
     total = ol.accumulator((16, 8))
-    # CHECK: error: a product needs equal inner sizes, but these factors are 16x32 and 16x32
+    # CHECK: error: a product needs equal inner sizes, but these operands are 16x32 and 16x32
     ol.mma(total, a, a)
     total = ol.accumulator((8, 8))
     # CHECK: error: a product of 16x8 cannot be added to a
     ol.mma(total, a, b)
     total = ol.accumulator((16, 8))
-    # CHECK: error: the factors must have one type, not f16 and bf16
+    # CHECK: error: the operands must have one type, not f16 and bf16
     ol.mma(total, a, ol.smem((32, 8), dtype=ol.bf16))
     total = ol.accumulator((16, 8), dtype=ol.i32)
     # CHECK: error: products of f16 cannot be added in i32
