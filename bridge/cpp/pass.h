@@ -10,6 +10,7 @@ struct PassDefinition;
 struct RawPass;
 
 void register_pass(const PassDefinition &definition);
+void enable_pass_wrappers(MlirDialectRegistry registry);
 // Registers convert-scf-to-cf-backwards.
 void register_branch_pass();
 bool run_nested_pipeline(RawPass &pass, rust::Str pipeline, MlirOperation op);

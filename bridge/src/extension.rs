@@ -1,6 +1,6 @@
 use std::sync::Mutex;
 
-use crate::define::{DialectDefinition, PassDefinition};
+use crate::define::{DialectDefinition, PassDefinition, PassWrapper};
 use crate::ffi;
 use crate::ir::Registry;
 
@@ -10,12 +10,18 @@ pub struct Extension {
     pub dialects: &'static [&'static DialectDefinition],
     /// Its passes and pipelines.
     pub passes: &'static [&'static PassDefinition],
+    /// What it does around MLIR's own passes.
+    pub wrappers: &'static [&'static PassWrapper],
 }
 
 impl Extension {
     pub(crate) fn register_dialects(&self, registry: Registry<'_>) {
         for dialect in self.dialects {
             ffi::dialect::register_dialect(registry, dialect);
+        }
+        for wrapper in self.wrappers {
+            wrapper.register();
+            ffi::pass::enable_pass_wrappers(registry);
         }
     }
 

@@ -118,7 +118,8 @@ static MEND: PassDefinition = PassDefinition {
     }),
 };
 
-static EXTENSION: Extension = Extension { dialects: &[&DIALECT], passes: &[&SPOIL, &NEST, &MEND] };
+static EXTENSION: Extension =
+    Extension { dialects: &[&DIALECT], passes: &[&SPOIL, &NEST, &MEND], wrappers: &[] };
 
 /// The diagnostics, or if there are none the module, on one line.
 fn outcome(source: &str, edit: impl FnOnce(&mut Module<'_>) -> Result<(), Failed>) -> String {

@@ -23,6 +23,7 @@ use target::{amd, cpu, nvidia};
 /// the passes in the order in which those run them.
 pub static EXTENSION: Extension = Extension {
     dialects: &[&oven_dialect::DIALECT],
+    wrappers: &[&tiles::hiding::WRAPPER],
     passes: &[
         &pipelines::LOWER_OVEN,
         &nvidia::LOWER_OVEN_TO_NVVM,

@@ -13,6 +13,7 @@ mod reference;
 mod rewriter;
 mod syntax;
 mod ty;
+mod wrapper;
 
 pub use dialect::{AttributeDefinition, AttributeOwner, DialectDefinition, Placement};
 pub use field::{
@@ -25,6 +26,8 @@ pub use printer::Printer;
 pub use rewriter::{Pattern, Rewriter};
 pub use syntax::{CustomSyntax, Directive};
 pub use ty::TypeDefinition;
+pub use wrapper::PassWrapper;
+pub(crate) use wrapper::wrap_pass_hook;
 
 pub use crate::ffi::dialect::{Effect, EffectKind, Subject, SubjectKind, Trait};
 

@@ -1,6 +1,6 @@
 pub(crate) use bridge::*;
 
-use crate::define::PassDefinition;
+use crate::define::{PassDefinition, wrap_pass_hook};
 
 #[cxx::bridge(namespace = "bridge")]
 pub(crate) mod bridge {
@@ -17,6 +17,7 @@ pub(crate) mod bridge {
     unsafe extern "C++" {
         type RawPass;
         fn register_pass(definition: &'static PassDefinition);
+        fn enable_pass_wrappers(registry: Registry);
         fn register_branch_pass();
         /// The op must be the pass's or lie inside it. Handles into the op do not survive.
         unsafe fn run_nested_pipeline(pass: Pin<&mut RawPass>, pipeline: &str, op: Op) -> bool;
@@ -26,6 +27,8 @@ pub(crate) mod bridge {
     }
 
     extern "Rust" {
+        fn wrap_pass_hook(pass: &str, op: Op, has_run: bool);
+
         type PassDefinition;
         fn name(self: &PassDefinition) -> &'static str;
         fn summary(self: &PassDefinition) -> &'static str;

@@ -17,6 +17,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 static EXTENSION: Extension = Extension {
     dialects: &[&oven_dialect::DIALECT, &dialect::DIALECT],
     passes: &[&passes::IMPORT, &passes::LOWER],
+    wrappers: &[],
 };
 
 /// Each thread steps a code on by two. The builder knows no `gray` op, so it calls functions.

@@ -17,6 +17,7 @@ static DIALECT: DialectDefinition = DialectDefinition {
     attributes: &[],
 };
 
-static EXTENSION: Extension = Extension { dialects: &[&DIALECT], passes: &[&lower::PASS] };
+static EXTENSION: Extension =
+    Extension { dialects: &[&DIALECT], passes: &[&lower::PASS], wrappers: &[] };
 
 oven_bridge::export_plugin!("series", EXTENSION);
