@@ -1,8 +1,9 @@
 //! Runs a launch under the checker.
 
+use oven_abi::layout::WORDS_BEFORE_POINTER;
 use oven_abi::plan::Plan;
-use oven_check::{Checker, Warp};
-use oven_runtime::{Argument, Backend, Device, Interrupt, Launch};
+use oven_check::{Checker, Memref, Warp};
+use oven_runtime::{Argument, Backend, Device, Interrupt, Launch, View};
 
 use crate::{Diagnostics, Kernel, Report, Severity, SourcePosition};
 pub use oven_abi::plan::Place;
@@ -21,11 +22,13 @@ pub struct Instrumented {
 
 /// The value of a parameter in a checked launch.
 #[derive(Clone, Copy)]
-pub enum Value {
+pub enum Value<'v> {
     /// A number.
     Scalar(Argument<'static>),
     /// This machine's memory. Any access outside it is a finding.
     Memory(Buffer),
+    /// A view of such memory, for a memref parameter.
+    Memref(Buffer, &'v View),
 }
 
 impl Instrumented {
@@ -37,7 +40,7 @@ impl Instrumented {
     pub unsafe fn check(
         &self,
         launch: &Launch,
-        values: &[Value],
+        values: &[Value<'_>],
         measures_traffic: bool,
     ) -> oven_runtime::Result<Vec<Finding>> {
         // SAFETY: the caller makes the same promise.
@@ -51,7 +54,7 @@ impl Instrumented {
     pub unsafe fn check_until(
         &self,
         launch: &Launch,
-        values: &[Value],
+        values: &[Value<'_>],
         measures_traffic: bool,
         interrupt: &mut Interrupt<'_>,
     ) -> oven_runtime::Result<Vec<Finding>> {
@@ -62,17 +65,37 @@ impl Instrumented {
         }
         let kernel =
             Device::open(Backend::Cpu, 0)?.load(&self.code)?.kernel(&self.kernel.symbol)?;
-        let (arguments, buffers): (Vec<_>, Vec<_>) = values
-            .iter()
-            .map(|value| match *value {
-                Value::Scalar(argument) => (argument, None),
-                // The kernel never sees a real address.
-                Value::Memory(buffer) => (Argument::memory(0, buffer.bytes), Some(buffer)),
-            })
-            .unzip();
+        let (mut arguments, mut buffers, mut memrefs) = (Vec::new(), Vec::new(), Vec::new());
+        let is_whole = values.len() == self.kernel.parameters.len();
+        for (position, &value) in values.iter().enumerate() {
+            // The kernel never sees a real address.
+            let pointer = |buffer: Buffer| Argument::memory(0, buffer.bytes);
+            let (argument, buffer, view) = match value {
+                Value::Scalar(argument) => (argument, None, None),
+                Value::Memory(buffer) => (pointer(buffer), Some(buffer), None),
+                Value::Memref(buffer, view) => {
+                    (Argument::memref(pointer(buffer), view), Some(buffer), Some(view.clone()))
+                }
+            };
+            arguments.push(argument);
+            let Some(layout) = kernel.layout(position).filter(|_| is_whole) else {
+                buffers.push(buffer);
+                continue;
+            };
+            let (position, element) = (buffers.len() + WORDS_BEFORE_POINTER, layout.element);
+            buffers.resize(buffers.len() + layout.words(), None);
+            buffers[position] = buffer;
+            memrefs.extend(view.map(|view| Memref { position, view, element }));
+        }
         let (grid, block, shared_bytes) = (launch.grid, launch.block, launch.shared_bytes as usize);
-        let checked =
-            oven_check::Launch { grid, block, shared_bytes, arguments: buffers, measures_traffic };
+        let checked = oven_check::Launch {
+            grid,
+            block,
+            shared_bytes,
+            arguments: buffers,
+            memrefs,
+            measures_traffic,
+        };
         let mut checker = None;
         // SAFETY: the kernel touches memory only through the checker, and the caller vouches for that
         // memory. The runtime gives the plan's own probes, block after block.

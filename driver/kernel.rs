@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use oven_abi::layout::{Layout, WORDS_BEFORE_POINTER};
+use oven_abi::layout::{Element, Layout, WORDS_BEFORE_POINTER};
 use oven_bridge::Failed;
-use oven_bridge::ir::{self, Attribute, Ir, MemRefType, Value};
+use oven_bridge::ir::{Attribute, Ir, MemRefType};
 use oven_dialect::Function;
 use oven_dialect::analysis::{
     GridUsage, References, accessed_element, has_narrow_offsets, is_written, needed_alignment,
@@ -59,7 +59,11 @@ pub struct Parameter {
 /// Its signature.
 impl fmt::Display for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let show = |p: &Parameter| p.ty.map_or(p.name.clone(), |ty| format!("{}: {ty}", p.name));
+        let show = |p: &Parameter| match (&p.layout, p.ty) {
+            (Some(layout), _) => format!("{}: {layout}", p.name),
+            (None, Some(ty)) => format!("{}: {ty}", p.name),
+            (None, None) => p.name.clone(),
+        };
         write!(
             f,
             "{}({})",
@@ -70,7 +74,9 @@ impl fmt::Display for Kernel {
 }
 
 fn parameters<'a>(kernel: Function<'a>, references: &References<'a>) -> Vec<Parameter> {
-    let describe = |(position, value): (usize, Value<'a>)| {
+    let values = kernel.defined_values();
+    let describe = |position: usize| {
+        let value = values[position];
         let attribute = |name| kernel.argument_attribute(position, name);
         let dtype = |ty| dtype_of(ty, attribute(UNSIGNED.name).is_some());
         let is_pointer = value.ty().address_space().is_some();
@@ -79,34 +85,48 @@ fn parameters<'a>(kernel: Function<'a>, references: &References<'a>) -> Vec<Para
                 .and_then(Attribute::as_type)
                 .or_else(|| accessed_element(value, references))
         };
+        let memref = attribute(MEMREF.name).and_then(|ty| ty.as_type()?.as_memref());
         Parameter {
             name: kernel.parameter_name(position),
             ty: match is_pointer {
                 true => element().map_or(Some(DType::F32), dtype).map(Type::pointer),
                 false => dtype(value.ty()).map(Type::Scalar),
             },
-            layout: attribute(MEMREF.name).and_then(|ty| layout(ty.as_type()?)),
             is_written: is_pointer && is_written(value, references),
             alignment: if is_pointer { needed_alignment(value, references) } else { 1 },
-            has_narrow_offsets: is_pointer && has_narrow_offsets(value, references),
+            // A memref's offsets have 32 bits only where its type shows that they fit.
+            has_narrow_offsets: is_pointer
+                && memref.is_none()
+                && has_narrow_offsets(value, references),
+            layout: memref.and_then(|memref| layout(memref, dtype(element()?)?)),
         }
     };
-    // A `gpu.func`'s attributions follow its parameters.
-    let values = kernel.defined_values().into_iter().take(kernel.argument_types().len());
-    let (mut fields, mut parameters) = (values.enumerate().map(describe), Vec::new());
-    while let Some(parameter) = fields.next() {
-        if let Some(layout) = &parameter.layout {
-            parameters.truncate(parameters.len().saturating_sub(WORDS_BEFORE_POINTER));
-            fields.nth(layout.words_after_pointer() - 1);
-        }
-        parameters.push(parameter);
-    }
-    parameters
+    source_parameters(kernel).into_iter().map(describe).collect()
 }
 
-fn layout(ty: ir::Type<'_>) -> Option<Layout> {
-    let MemRefType { offset, sizes, strides, is_row_major, .. } = ty.as_memref()?;
-    Some(Layout { offset, sizes, strides: (!is_row_major).then_some(strides) })
+/// The position of each parameter of the source. A memref's is that of its aligned pointer.
+pub(crate) fn source_parameters(kernel: Function<'_>) -> Vec<usize> {
+    let (mut fields, mut positions) = (0..kernel.argument_types().len(), Vec::new());
+    while let Some(position) = fields.next() {
+        let ty = kernel.argument_attribute(position, MEMREF.name);
+        if let Some(memref) = ty.and_then(|ty| ty.as_type()?.as_memref()) {
+            positions.truncate(positions.len().saturating_sub(WORDS_BEFORE_POINTER));
+            // The offset, the sizes and the strides.
+            fields.nth(2 * memref.sizes.len());
+        }
+        positions.push(position);
+    }
+    positions
+}
+
+fn layout(memref: MemRefType<'_>, dtype: DType) -> Option<Layout> {
+    let MemRefType { offset, sizes, strides, is_row_major, element, .. } = memref;
+    let element = match (element.complex_part(), element.lanes()) {
+        (Some(_), _) => Element::Complex(dtype),
+        (_, Some(lanes)) => Element::Vector(dtype, lanes.try_into().ok()?),
+        _ => Element::Scalar(dtype),
+    };
+    Some(Layout { element, offset, sizes, strides: (!is_row_major).then_some(strides) })
 }
 
 /// The kernels in `gpu.module`s.

@@ -39,7 +39,7 @@ mod target;
 mod whole_files;
 mod workspace;
 
-pub use oven_abi::layout::Layout;
+pub use oven_abi::layout::{Element, Layout};
 pub use oven_bridge::{Report, Severity, SourcePosition};
 pub use oven_dialect::builder;
 pub use oven_frontend::{Define, language_names, snapshot};

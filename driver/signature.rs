@@ -1,6 +1,5 @@
 //! Leaves each kernel's [`signature`] note in the code, for the runtime to check arguments against.
 
-use oven_abi::layout::{Layout, WORDS_BEFORE_POINTER};
 use oven_abi::signature::{self, Parameter};
 use oven_bridge::ir::{Attribute, Ir};
 use oven_dialect::builder::Type;
@@ -11,19 +10,14 @@ use crate::Kernel;
 const IDENT: &str = "llvm.ident";
 
 pub(crate) fn attach(ir: &Ir, kernels: &[Kernel]) {
-    let describe = |parameter: &crate::Parameter| match parameter.ty? {
-        Type::Scalar(dtype) => Some(Parameter::of_size(dtype.bytes())),
-        ty => Some(Parameter::pointer(ty.dtype(), parameter.has_narrow_offsets)),
-    };
-    let fields = |parameter: &crate::Parameter| {
-        let around = |layout: &Layout| (WORDS_BEFORE_POINTER, layout.words_after_pointer());
-        let (before, after) = parameter.layout.as_ref().map_or((0, 0), around);
-        let words = |count| vec![Parameter::of_size(8); count];
-        Some([words(before), vec![describe(parameter)?], words(after)].concat())
+    let describe = |parameter: &crate::Parameter| match (parameter.ty?, &parameter.layout) {
+        (_, Some(layout)) => Some(Parameter::memref(layout.clone())),
+        (Type::Scalar(dtype), _) => Some(Parameter::of_size(dtype.bytes())),
+        (ty, _) => Some(Parameter::pointer(ty.dtype(), parameter.has_narrow_offsets)),
     };
     let note = |kernel: &Kernel| {
-        let parameters: Option<Vec<_>> = kernel.parameters.iter().map(fields).collect();
-        Some(signature::write(&kernel.symbol, &parameters?.concat()))
+        let parameters: Option<Vec<_>> = kernel.parameters.iter().map(describe).collect();
+        Some(signature::write(&kernel.symbol, &parameters?))
     };
     let notes: Vec<_> = kernels.iter().filter_map(note).collect();
     if !notes.is_empty() {

@@ -11,7 +11,7 @@ use oven_frontend::no_such_kernel;
 use oven_stock::Stock;
 
 use crate::Options;
-use crate::kernel::outlined;
+use crate::kernel::{outlined, source_parameters};
 
 /// Applies to the outlined kernels what the options know of their launches.
 pub(crate) fn specialise(ir: &Ir, options: &Options) -> Result<(), Failed> {
@@ -30,8 +30,9 @@ pub(crate) fn specialise(ir: &Ir, options: &Options) -> Result<(), Failed> {
         }
         let Some(entry) = kernel.body() else { continue };
         let parameters = entry.arguments();
-        let position_of =
-            |name: &str| (0..parameters.len()).find(|&at| kernel.parameter_name(at) == name);
+        let position_of = |name: &str| {
+            source_parameters(kernel).into_iter().find(|&at| kernel.parameter_name(at) == name)
+        };
         for name in &options.aligned {
             let is_pointer =
                 |&position: &usize| parameters[position].ty().address_space().is_some();

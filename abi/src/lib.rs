@@ -10,6 +10,8 @@ pub mod plan;
 pub mod signature;
 mod swizzle;
 pub mod table;
+mod view;
 
 pub use dtype::DType;
 pub use swizzle::Swizzle;
+pub use view::View;

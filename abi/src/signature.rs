@@ -1,36 +1,54 @@
 //! The compiler's note of a kernel's parameters, which is the same text in every kind of code.
 //!
 //! In `oven.kernel fill 8:8589934592 4;`, each word after the symbol is the size of a parameter. A
-//! pointer that is indexed with 32 bits also has the most bytes that those reach.
+//! pointer that is indexed with 32 bits also has the most bytes that those reach. A memref's word is
+//! its type, such as `memref<4x?xf32>`.
 
 use crate::DType;
+use crate::layout::Layout;
 use crate::limits::{MAX_NARROW_ELEMENTS, check_narrow_offsets};
 
 /// How a note starts.
 pub const MARK: &str = "oven.kernel ";
 
 /// What a note says of a parameter.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Parameter {
     size: usize,
     reach: Option<u64>,
+    layout: Option<Layout>,
 }
 
 impl Parameter {
     /// One that takes any argument of this many bytes.
     pub fn of_size(size: usize) -> Self {
-        Self { size, reach: None }
+        Self { size, reach: None, layout: None }
     }
 
     /// A pointer to these elements.
     pub fn pointer(element: DType, has_narrow_offsets: bool) -> Self {
         let reach = element.bytes() as u64 * MAX_NARROW_ELEMENTS;
-        Self { size: 8, reach: has_narrow_offsets.then_some(reach) }
+        Self { size: 8, reach: has_narrow_offsets.then_some(reach), layout: None }
+    }
+
+    /// A memref of this type.
+    pub fn memref(layout: Layout) -> Self {
+        Self { layout: Some(layout), ..Self::of_size(8) }
+    }
+
+    /// Its type, if it is a memref.
+    pub fn layout(&self) -> Option<&Layout> {
+        self.layout.as_ref()
+    }
+
+    /// How many arguments the code takes for it.
+    pub fn words(&self) -> usize {
+        self.layout().map_or(1, Layout::words)
     }
 
     /// Checks an argument of `size` bytes. For a pointer, `room` is the bytes from it to the end of its
     /// memory, if that is known. The fault has no subject.
-    pub fn check(self, size: usize, room: Option<u64>) -> Result<(), String> {
+    pub fn check(&self, size: usize, room: Option<u64>) -> Result<(), String> {
         if size != self.size {
             return Err(format!("has {size} bytes, but its parameter has {}", self.size));
         }
@@ -41,9 +59,10 @@ impl Parameter {
 
 /// The note of the kernel with this symbol.
 pub fn write(symbol: &str, parameters: &[Parameter]) -> String {
-    let word = |&Parameter { size, reach }| match reach {
-        Some(reach) => format!(" {size}:{reach}"),
-        None => format!(" {size}"),
+    let word = |Parameter { size, reach, layout }: &Parameter| match (layout, reach) {
+        (Some(layout), _) => format!(" {}", layout.to_string().replace(' ', "")),
+        (None, Some(reach)) => format!(" {size}:{reach}"),
+        (None, None) => format!(" {size}"),
     };
     format!("{MARK}{symbol}{};", parameters.iter().map(word).collect::<String>())
 }
@@ -51,8 +70,12 @@ pub fn write(symbol: &str, parameters: &[Parameter]) -> String {
 /// The symbol and the parameters in the note that `code` starts with.
 pub fn read(code: &[u8]) -> Option<(String, Vec<Parameter>)> {
     let parameter = |word: &str| {
+        if let Some(layout) = Layout::parse(word) {
+            return Some(Parameter::memref(layout));
+        }
         let (size, reach) = word.split_once(':').map_or((word, None), |(a, b)| (a, Some(b)));
-        Some(Parameter { size: size.parse().ok()?, reach: reach.map(str::parse).transpose().ok()? })
+        let reach = reach.map(str::parse).transpose().ok()?;
+        Some(Parameter { reach, ..Parameter::of_size(size.parse().ok()?) })
     };
     let note = code.strip_prefix(MARK.as_bytes())?.split(|&byte| byte == b';').next()?;
     let mut words = str::from_utf8(note).ok()?.split(' ');

@@ -21,6 +21,7 @@ pub const HIP: u32 = 3;
 // The flags.
 pub const PARAMETER_POINTER: u32 = 1;
 pub const PARAMETER_WRITTEN: u32 = 2;
+pub const PARAMETER_MEMREF: u32 = 4;
 pub const KERNEL_LAUNCH_SHARED: u32 = 1;
 
 /// A string in a table. Rust cannot make one, so it cannot make a structure that holds one either.

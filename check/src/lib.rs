@@ -22,7 +22,7 @@ mod vector_clock;
 
 pub use checker::{Checker, Launch, Warp};
 pub use finding::{Finding, Kind, Witness};
-pub use memory::Buffer;
+pub use memory::{Buffer, Memref};
 
 /// The threads in a warp.
 pub const LANES: usize = 32;

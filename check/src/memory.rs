@@ -1,5 +1,7 @@
 //! Where each region really lies during the launch.
 
+use oven_abi::View;
+use oven_abi::layout::Element;
 use oven_abi::plan::{Home, Region};
 
 use crate::shadow::Shadow;
@@ -17,6 +19,17 @@ pub struct Buffer {
 unsafe impl Send for Buffer {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Buffer {}
+
+/// Where the elements of a memref argument lie in its [`Buffer`].
+#[derive(Debug, Clone)]
+pub struct Memref {
+    /// The parameter that is its aligned pointer.
+    pub position: usize,
+    /// It counts from the buffer's start.
+    pub view: View,
+    /// What it holds.
+    pub element: Element,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Extent {

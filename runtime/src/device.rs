@@ -1,12 +1,17 @@
 //! Devices and what lives on them, whichever driver is behind. Each handle keeps alive what it
 //! depends on, so they may be dropped in any order and used from any thread.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use oven_abi::signature::{self, Parameter};
 
-use crate::{Argument, Error, Interrupt, Launch, Observer, Result, Stream, backend, cpu, gpu};
+use crate::launch::Memref;
+use crate::{
+    Argument, Error, Interrupt, Launch, Layout, Observer, Result, Stream, backend, cpu, gpu,
+    memrefs,
+};
 
 /// A kind of device.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -186,6 +191,11 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// The type of the parameter at this position, if it is a memref.
+    pub fn layout(&self, position: usize) -> Option<&Layout> {
+        self.parameters.as_ref()?.get(position)?.layout()
+    }
+
     /// Starts the kernel on the default stream, and may return before it ends.
     ///
     /// # Safety
@@ -225,7 +235,7 @@ impl Kernel {
         arguments: &[Argument<'_>],
         interrupt: &mut Interrupt<'_>,
     ) -> Result<()> {
-        self.accept(stream.device, arguments)?;
+        let arguments = &self.accept(stream.device, arguments)?;
         let stream = stream.gpu.as_ref().map_or(0, gpu::Stream::raw);
         // SAFETY: the caller makes the same promises, and the stream is of this device.
         unsafe { self.inner.launch(stream, launch, arguments, interrupt) }
@@ -257,36 +267,66 @@ impl Kernel {
         observer: &mut Observer<'_>,
         interrupt: &mut Interrupt<'_>,
     ) -> Result<()> {
-        self.accept(self.device, arguments)?;
+        let arguments = &self.accept(self.device, arguments)?;
         // SAFETY: the caller makes the same promises.
         unsafe { self.inner.observe(launch, arguments, observer, interrupt) }
     }
 
-    fn accept(&self, device: (Backend, u32), arguments: &[Argument<'_>]) -> Result<()> {
-        let refusal = |problem| Err(Error::Mismatch(format!("kernel '{}': {problem}", self.name)));
-        self.mismatch(device, arguments).map_or(Ok(()), refusal)
+    /// The arguments as the code takes them.
+    fn accept<'a>(
+        &'a self,
+        device: (Backend, u32),
+        arguments: &'a [Argument<'a>],
+    ) -> Result<Cow<'a, [Argument<'a>]>> {
+        let refusal = |problem| Error::Mismatch(format!("kernel '{}': {problem}", self.name));
+        self.mismatch(device, arguments).map(refusal).map_or(Ok(()), Err)?;
+        match &self.parameters {
+            Some(all) if all.len() == arguments.len() && all.iter().any(|it| it.words() > 1) => {
+                memrefs::expand(all, arguments).map(Cow::Owned).map_err(refusal)
+            }
+            _ => Ok(Cow::Borrowed(arguments)),
+        }
     }
 
     fn mismatch(&self, device: (Backend, u32), arguments: &[Argument<'_>]) -> Option<String> {
         if device != self.device {
             return Some("the stream is on another device".into());
         }
-        let elsewhere = |a: &Argument<'_>| a.buffer.is_some_and(|b| b.device != self.device);
-        if let Some(position) = arguments.iter().position(elsewhere) {
-            return Some(format!("argument {position} is on another device"));
+        let is_whole = self.parameters.as_ref().is_some_and(|all| all.len() == arguments.len());
+        for (position, given) in arguments.iter().enumerate() {
+            if given.buffer.is_some_and(|buffer| buffer.device != self.device) {
+                return Some(format!("argument {position} is on another device"));
+            }
+            if matches!(given.memref, Memref::Viewed(_)) {
+                match &self.parameters {
+                    Some(all) if !is_whole => return Some(miscounted(all, arguments)),
+                    _ if self.layout(position).is_some() => {}
+                    _ => {
+                        return Some(format!(
+                            "argument {position} has a view, but is for no memref"
+                        ));
+                    }
+                }
+            }
         }
         let parameters = self.parameters.as_ref()?;
-        if parameters.len() != arguments.len() {
-            return Some(format!(
-                "expected {} arguments, got {}",
-                parameters.len(),
-                arguments.len()
-            ));
-        }
-        parameters.iter().zip(arguments).enumerate().find_map(|(position, (parameter, given))| {
+        let fault = |(position, (parameter, given)): (usize, (&Parameter, &Argument<'_>))| {
             let end = given.extent.map(|extent| extent.start.saturating_add(extent.bytes));
             let fault = parameter.check(given.size, end.map(|end| end.saturating_sub(given.bits)));
             Some(format!("argument {position} {}", fault.err()?))
-        })
+        };
+        if is_whole {
+            return parameters.iter().zip(arguments).enumerate().find_map(fault);
+        }
+        // MLIR's host code passes each field of a memref by itself.
+        let fields = parameters.iter().flat_map(|it| std::iter::repeat_n(it, it.words()));
+        if fields.clone().count() != arguments.len() {
+            return Some(miscounted(parameters, arguments));
+        }
+        fields.zip(arguments).enumerate().find_map(fault)
     }
+}
+
+fn miscounted(parameters: &[Parameter], arguments: &[Argument<'_>]) -> String {
+    format!("expected {} arguments, got {}", parameters.len(), arguments.len())
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use oven_abi::DType;
 
-use crate::Buffer;
+use crate::{Buffer, Layout, View};
 
 /// The shape of a launch.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,6 +45,16 @@ pub(crate) struct Extent {
     pub(crate) bytes: u64,
 }
 
+/// What a pointer has to do with a memref.
+#[derive(Clone, Copy)]
+pub(crate) enum Memref<'a> {
+    None,
+    /// The caller has given it with a view.
+    Viewed(&'a View),
+    /// It is among the fields that the code takes.
+    AlignedPointer(&'a Layout),
+}
+
 /// A kernel's argument, made from a `&Buffer`, a `bool` or a number.
 /// A 16-bit float is passed as the `u16` of its bits, and a raw pointer as a `u64`.
 #[derive(Clone, Copy)]
@@ -54,6 +64,7 @@ pub struct Argument<'a> {
     pub(crate) size: usize,
     pub(crate) buffer: Option<&'a Buffer>,
     pub(crate) extent: Option<Extent>,
+    pub(crate) memref: Memref<'a>,
 }
 
 impl<'a> From<&'a Buffer> for Argument<'a> {
@@ -72,6 +83,14 @@ impl<'a> Argument<'a> {
     /// A pointer this many bytes into a buffer.
     pub fn within(buffer: &'a Buffer, offset: usize) -> Self {
         Self::from(buffer).advanced(offset)
+    }
+
+    /// The argument for a memref parameter: a view of a `&Buffer`, or of the memory from any other
+    /// pointer on. A launch refuses a view that the type does not admit, or that leaves the memory.
+    ///
+    /// A type that fixes its sizes and strides also takes the pointer alone.
+    pub fn memref(pointer: impl Into<Self>, view: &'a View) -> Self {
+        Self { memref: Memref::Viewed(view), ..pointer.into() }
     }
 
     /// The pointer this many bytes further on. The kernel may still access all of the same memory.
@@ -99,7 +118,8 @@ macro_rules! numbers {
             fn from(value: $number) -> Self {
                 let (mut bytes, size) = ([0; 8], size_of::<$number>());
                 bytes[..size].copy_from_slice(&value.to_le_bytes());
-                Self { bits: u64::from_ne_bytes(bytes), size, buffer: None, extent: None }
+                let bits = u64::from_ne_bytes(bytes);
+                Self { bits, size, buffer: None, extent: None, memref: Memref::None }
             }
         }
     )*};

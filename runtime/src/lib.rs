@@ -22,6 +22,7 @@ mod error;
 mod float_mode;
 mod gpu;
 mod launch;
+mod memrefs;
 mod observer;
 mod stream;
 
@@ -31,4 +32,6 @@ pub use error::{Error, Result};
 pub use float_mode::DefaultFloatMode;
 pub use launch::{Argument, INTERRUPT_INTERVAL, Interrupt, Launch};
 pub use observer::{Observer, Probe};
+pub use oven_abi::View;
+pub use oven_abi::layout::{Element, Layout};
 pub use stream::{Event, Stream};

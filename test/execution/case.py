@@ -26,6 +26,7 @@ class Output:
 
 
 # A bare array is an input, which must come back unchanged. A scalar is passed by value.
+# For a memref parameter, an array or an output has the memref's shape.
 Argument = np.ndarray | np.generic | Output
 
 

@@ -27,12 +27,16 @@ def check(case: Case, execute: Executor) -> None:
 
 def at_launch(argument: Argument) -> LaunchArgument:
     if isinstance(argument, Output):
-        return poison(argument.expected.size, argument.expected.dtype)
+        return poison(argument.expected.size, argument.expected.dtype).reshape(
+            argument.expected.shape
+        )
     return argument.copy()
 
 
 def _check_output(label: str, actual: np.ndarray, expected: np.ndarray, ulps: int) -> None:
-    expected = expected.ravel()
+    actual, expected = actual.ravel(), expected.ravel()
+    if expected.dtype.kind == "c":
+        actual, expected = actual.view(actual.real.dtype), expected.view(expected.real.dtype)
     if expected.dtype.kind in "biu":
         matches = actual == expected
     else:

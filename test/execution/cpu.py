@@ -1,7 +1,6 @@
 """Executes a case with `oven run`."""
 
 import re
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,7 +8,8 @@ import numpy as np
 
 from .case import Case
 from .check import Executor, LaunchArgument
-from .toolchain import attempt, run
+from .memrefs import parameters
+from .toolchain import run
 
 # Each instruction set, and the flags of /proc/cpuinfo that it needs.
 _TARGETS = {
@@ -24,16 +24,13 @@ def can_run(target: str) -> bool:
     return _TARGETS[target] <= set(Path("/proc/cpuinfo").read_text().split())
 
 
-@cache
-def _parameters(source: Path, kernel: str) -> list[tuple[str, str]]:
-    """Names and element types, from the signature that a launch without arguments is shown."""
-    message = attempt("oven", "run", source, "--kernel", kernel, "--grid", "1").stderr
-    return re.findall(r"(\w+): (?:ptr\[)?(\w+)", message.split("the kernel is ")[1])
-
-
-def _file_type(element: str) -> np.dtype:
+def _in_file(array: np.ndarray, ty: str) -> np.ndarray:
+    if "complex<" in ty:
+        return array
+    element = re.findall(r"bool|bf16|f8e\dm\d|[fiu]\d+", ty)[0]
     special = {"bool": "?", "bf16": "u2", "f8e4m3": "u1", "f8e5m2": "u1"}
-    return np.dtype(special.get(element) or f"{element[0]}{int(element[1:]) // 8}")
+    dtype = special.get(element) or f"{element[0]}{int(element[1:]) // 8}"
+    return (array if ty.startswith("memref<") else array.ravel()).view(dtype)
 
 
 def on_cpu(target: str = "cpu") -> Executor:
@@ -41,11 +38,11 @@ def on_cpu(target: str = "cpu") -> Executor:
         grid, block = (",".join(map(str, shape)) for shape in (case.grid, case.block))
         command = ["oven", "run", str(case.source), "--kernel", case.kernel, "--target", target]
         command += ["--grid", grid, "--block", block, "--shared", str(case.shared_bytes)]
-        pairs = list(zip(_parameters(case.source, case.kernel), arguments, strict=True))
+        pairs = list(zip(parameters(case.source, case.kernel), arguments, strict=True))
         with TemporaryDirectory() as folder:
-            for (name, element), value in pairs:
+            for (name, ty), value in pairs:
                 if isinstance(value, np.ndarray):
-                    np.save(f"{folder}/{name}", value.ravel().view(_file_type(element)))
+                    np.save(f"{folder}/{name}", _in_file(value, ty))
                     command.append(f"{name}={folder}/{name}.npy")
                 else:
                     command.append(f"{name}={value.item()}")

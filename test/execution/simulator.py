@@ -2,16 +2,30 @@
 
 import re
 
+import numpy as np
+
 import ptxsim
 
 from .case import Case
 from .check import Executor, LaunchArgument
+from .memrefs import memref_types, place
 
 
 def simulate(ptx: str) -> Executor:
     def execute(case: Case, arguments: list[LaunchArgument]) -> None:
         shared_bytes = case.shared_bytes + _extra_shared_bytes(ptx, case.kernel)
-        ptxsim.launch(ptx, case.kernel, case.grid, case.block, arguments, shared_bytes)
+        fields: list[LaunchArgument] = []
+        views = []
+        for argument, ty in zip(arguments, memref_types(case), strict=True):
+            if ty and isinstance(argument, np.ndarray):
+                placed = place(argument, ty)
+                fields += [np.uint64(0), placed.buffer, *placed.numbers]
+                views.append((argument, placed.view))
+            else:
+                fields.append(argument)
+        ptxsim.launch(ptx, case.kernel, case.grid, case.block, fields, shared_bytes)
+        for array, view in views:
+            array[...] = view
 
     return execute
 

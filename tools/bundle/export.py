@@ -14,6 +14,7 @@ import numpy as np
 from execution.case import Argument, Case, Output
 from execution.catalog import CASES
 from execution.check import at_launch
+from execution.memrefs import memref_types, place
 from execution.routes import PTX_ROUTES, accepting, oven_binary
 from execution.toolchain import ROOT, find, run
 
@@ -66,18 +67,27 @@ def _export(data: Path, case: Case, code: Code) -> Entry:
         "grid": case.grid,
         "block": case.block,
         "shared_bytes": case.shared_bytes,
-        "arguments": [_export_argument(data, argument, case.ulps) for argument in case.arguments],
+        "arguments": [
+            entry
+            for argument, ty in zip(case.arguments, memref_types(case), strict=True)
+            for entry in _export_argument(data, argument, ty, case.ulps)
+        ],
         "code": code_entry(data, code),
     }
 
 
-def _export_argument(data: Path, argument: Argument, ulps: int) -> Entry:
+def _export_argument(data: Path, argument: Argument, memref: str | None, ulps: int) -> list[Entry]:
     before = at_launch(argument)
     if isinstance(before, np.generic):
-        return scalar_entry(before)
-    if isinstance(argument, Output):
-        return buffer_entry(data, before, argument.expected, ulps)
-    return buffer_entry(data, before, before)
+        return [scalar_entry(before)]
+    after, ulps = (argument.expected, ulps) if isinstance(argument, Output) else (before, 0)
+    if memref is None:
+        return [buffer_entry(data, before, after, ulps)]
+    first, last = place(before, memref), place(after, memref)
+    # A complex number is judged by its parts.
+    start, end = (it.buffer.view(it.buffer.real.dtype) for it in (first, last))
+    pointers = [scalar_entry(np.uint64(0)), buffer_entry(data, start, end, ulps)]
+    return pointers + [scalar_entry(number) for number in first.numbers]
 
 
 def _export_conformance(data: Path, selection: Sequence[str]) -> list[Entry]:

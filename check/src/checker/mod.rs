@@ -17,7 +17,7 @@ use crate::describe::Describer;
 use crate::faults::{Fault, FaultLog};
 use crate::happens_before::HappensBefore;
 use crate::history::Step;
-use crate::memory::{Buffer, Memory};
+use crate::memory::{Buffer, Memory, Memref};
 use crate::polls::Polls;
 use crate::traffic::Cost;
 use crate::uninitialised::UninitialisedReads;
@@ -34,6 +34,8 @@ pub struct Launch {
     pub shared_bytes: usize,
     /// For each parameter, its memory if it is a pointer.
     pub arguments: Vec<Option<Buffer>>,
+    /// The arguments that are memrefs, for findings to give their indices.
+    pub memrefs: Vec<Memref>,
     /// Whether to count bank conflicts and uncoalesced accesses too.
     pub measures_traffic: bool,
 }

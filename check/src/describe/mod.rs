@@ -3,14 +3,14 @@
 mod messages;
 mod performance;
 
-use oven_abi::plan::{self, Action, Event, Place, Plan, Region};
+use oven_abi::plan::{self, Action, Event, Home, Place, Plan, Region};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::faults::{Fault, Occurrence};
 use crate::history::Step;
 use crate::memory::Extent;
 use crate::traffic::Cost;
-use crate::{Finding, Kind, Launch, Witness};
+use crate::{Finding, Kind, Launch, Memref, Witness};
 
 pub(crate) struct Describer<'d> {
     pub(crate) plan: &'d Plan,
@@ -125,6 +125,11 @@ impl<'d> Describer<'d> {
         Witness { deed, places: probe.places.clone(), thread: Some([of_block, of_thread]) }
     }
 
+    fn memref(&self, region: &Region) -> Option<&'d Memref> {
+        let Home::Argument { position, .. } = region.home else { return None };
+        self.launch.memrefs.iter().find(|memref| memref.position == position)
+    }
+
     /// The region of an address, the index there, and the number of elements of that size in it.
     fn element(&self, occurrence: &Occurrence) -> Option<(&'d Region, Vec<i64>, usize)> {
         let (number, offset) = plan::split(occurrence.address);
@@ -140,6 +145,11 @@ impl<'d> Describer<'d> {
             _ => return Some((region, Vec::new(), 0)),
         };
         let length = self.extents[number].bytes / access.element_bytes as usize;
+        if let Some(Memref { view, element, .. }) = self.memref(region) {
+            let position = offset.div_euclid(element.bytes() as i64);
+            let index = view.index_at(position).unwrap_or(vec![position - view.offset]);
+            return Some((region, index, length));
+        }
         let flat = offset.div_euclid(access.element_bytes.into());
         let is_element =
             access.element_bytes == region.element_bytes && (0..length as i64).contains(&flat);

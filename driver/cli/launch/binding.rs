@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Kernel;
 use crate::builder::{DType, Number, Type};
+use crate::{Element, Kernel, Layout, Parameter};
 use oven_abi::limits;
 use oven_runtime::Argument;
 
+use super::memrefs::{Placement, lanes, sizes_for};
 use super::npy::Array;
 
 const SEED: u64 = 0x6f76_656e;
@@ -32,7 +33,10 @@ impl Bound {
     }
 }
 
-pub fn bind(kernel: &Kernel, arguments: &[String]) -> Result<Vec<Bound>, String> {
+/// For each parameter, its value and, for a memref, where the elements lie in that.
+pub type Bindings = (Vec<Bound>, Vec<Option<Placement>>);
+
+pub fn bind(kernel: &Kernel, arguments: &[String]) -> Result<Bindings, String> {
     let mut texts = vec![None; kernel.parameters.len()];
     for argument in arguments {
         let (name, text) =
@@ -53,38 +57,53 @@ pub fn bind(kernel: &Kernel, arguments: &[String]) -> Result<Vec<Bound>, String>
     let bound = pairs().map(|(parameter, text)| {
         let text = text.unwrap_or_default();
         let bound = match parameter.ty {
-            Some(Type::Scalar(dtype)) => scalar(text, dtype),
+            Some(Type::Scalar(dtype)) => scalar(text, dtype).map(|bound| (bound, None)),
             Some(Type::Pointer(dtype, _)) => {
-                let is_narrow = parameter.has_narrow_offsets;
-                within(text, kernel).map_or_else(|| buffer(text, dtype, is_narrow, &mut random), Ok)
+                let alias = within(text, kernel).map(|bound| Ok((bound, None)));
+                alias.unwrap_or_else(|| buffer(text, dtype, parameter, &mut random))
             }
             _ => Err("a command line cannot give a value of its type".into()),
         };
         bound.map_err(|fault| format!("{}={text}: {fault}", parameter.name))
     });
-    let bound = bound.collect::<Result<Vec<_>, _>>()?;
-    for ((parameter, text), alias) in pairs().zip(&bound) {
-        let &Bound::Within { owner, offset } = alias else { continue };
-        let fault = match &bound[owner] {
-            Bound::Buffer(array, _) if offset <= array.bytes.len() => continue,
-            Bound::Buffer(..) => "is not that long",
-            _ => "has no buffer of its own",
+    let (bound, mut placements) = bound.collect::<Result<Bindings, _>>()?;
+    for (position, (parameter, text)) in pairs().enumerate() {
+        let Bound::Within { owner, offset } = bound[position] else { continue };
+        let name = &kernel.parameters[owner].name;
+        let placement = match &bound[owner] {
+            Bound::Buffer(array, _) if offset <= array.bytes.len() => {
+                let whole = placements[owner].as_ref().filter(|_| offset == 0);
+                let place = |layout| alias(layout, whole, array.bytes.len() - offset);
+                parameter.layout.as_ref().map(place).transpose()
+            }
+            Bound::Buffer(..) => Err(format!("'{name}' is not that long")),
+            _ => Err(format!("'{name}' has no buffer of its own")),
         };
-        return Err(format!(
-            "{}={}: '{}' {fault}",
-            parameter.name,
-            text.unwrap_or_default(),
-            kernel.parameters[owner].name
-        ));
+        placements[position] = placement
+            .map_err(|fault| format!("{}={}: {fault}", parameter.name, text.unwrap_or_default()))?;
     }
-    Ok(bound)
+    Ok((bound, placements))
+}
+
+/// A memref in so many bytes of another's buffer. It takes that one's view if its type allows.
+fn alias(layout: &Layout, owner: Option<&Placement>, bytes: usize) -> Result<Placement, String> {
+    let suits = |it: &&Placement| it.element == layout.element && layout.describe(&it.view).is_ok();
+    if let Some(placement) = owner.filter(suits) {
+        return Ok(placement.clone());
+    }
+    let fixed: Option<Vec<_>> = layout.sizes.iter().map(|size| size.map(|it| it as u64)).collect();
+    let mut shape =
+        fixed.map_or_else(|| sizes_for(layout, (bytes / layout.element.bytes()) as u64), Ok)?;
+    shape.extend(lanes(layout.element));
+    Placement::new(layout, &shape, false)
 }
 
 /// `NAME`, or `NAME+ELEMENTS`.
 fn within(text: &str, kernel: &Kernel) -> Option<Bound> {
     let (name, elements) = text.split_once('+').unwrap_or((text, "0"));
     let owner = kernel.parameters.iter().position(|parameter| parameter.name == name)?;
-    let size = kernel.parameters[owner].ty?.dtype().bytes();
+    let Parameter { ty, layout, .. } = &kernel.parameters[owner];
+    let size = layout.as_ref().map_or(ty.as_ref()?.dtype().bytes(), |it| it.element.bytes());
     Some(Bound::Within { owner, offset: elements.parse::<usize>().ok()?.saturating_mul(size) })
 }
 
@@ -112,9 +131,42 @@ fn scalar(text: &str, dtype: DType) -> Result<Bound, String> {
 fn buffer(
     text: &str,
     dtype: DType,
-    has_narrow_offsets: bool,
+    parameter: &Parameter,
     random: &mut fastrand::Rng,
-) -> Result<Bound, String> {
+) -> Result<(Bound, Option<Placement>), String> {
+    let layout = parameter.layout.as_ref();
+    let is_complex = layout.is_some_and(|it| matches!(it.element, Element::Complex(_)));
+    if is_complex && !matches!(dtype, DType::F32 | DType::F64) {
+        return Err("a command line can give only complex numbers of f32 or f64".into());
+    }
+    let file = text.ends_with(".npy").then(|| PathBuf::from(text));
+    let (mut array, is_column_major) = match &file {
+        Some(file) => Array::read(file, dtype, is_complex)?,
+        None => (generated(text, dtype, is_complex, parameter, random)?, false),
+    };
+    let placement =
+        layout.map(|it| Placement::new(it, &array.shape, is_column_major)).transpose()?;
+    placement.iter().try_for_each(|placement| placement.scatter(&mut array))?;
+    Ok((Bound::Buffer(array, file), placement))
+}
+
+/// `N` or `NxM...`, which counts whole elements of a memref.
+fn shape(text: &str, layout: Option<&Layout>) -> Result<Vec<u64>, String> {
+    let shape: Result<Vec<u64>, _> = text.split('x').map(str::parse).collect();
+    let shape =
+        shape.or(Err("expected a number of elements after the colon, or a shape such as 3x5"))?;
+    let Some(layout) = layout else { return Ok(shape) };
+    let sizes = if let [count] = shape[..] { sizes_for(layout, count)? } else { shape };
+    Ok(sizes.into_iter().chain(lanes(layout.element)).collect())
+}
+
+fn generated(
+    text: &str,
+    dtype: DType,
+    is_complex: bool,
+    parameter: &Parameter,
+    random: &mut fastrand::Rng,
+) -> Result<Array, String> {
     let mut fill: Box<dyn FnMut(u64) -> Number> =
         match text.split_once(':') {
             Some(("zeros", _)) => Box::new(|_| 0.into()),
@@ -127,28 +179,27 @@ fn buffer(
                 if rounded == Number::Float(1.0) { 0.into() } else { rounded }
             }),
             Some(("rand", _)) => Box::new(|_| random.i32(0..100).into()),
-            _ if text.ends_with(".npy") => {
-                return Ok(Bound::Buffer(Array::read(text.as_ref(), dtype)?, Some(text.into())));
-            }
             _ => return Err(
                 "a buffer is FILE.npy, zeros:N, ones:N, arange:N, rand:N or the name of another"
                     .into(),
             ),
         };
-    let count = text.split_once(':').and_then(|(_, count)| count.parse::<u64>().ok());
-    let (count, size) =
-        (count.ok_or("expected a number of elements after the colon")?, dtype.bytes());
+    let (kind, numbers) = text.split_once(':').unwrap_or_default();
+    let shape = shape(numbers, parameter.layout.as_ref())?;
+    let count = shape.iter().copied().fold(1, u64::saturating_mul);
     // The launch would refuse it too, but only once it has been filled.
-    if has_narrow_offsets {
+    if parameter.has_narrow_offsets {
         limits::check_narrow_offsets(count).map_err(|fault| format!("it {fault}"))?;
     }
-    let mut bytes = Vec::new();
+    let (mut bytes, size, parts) = (Vec::new(), dtype.bytes(), 1 + usize::from(is_complex));
     bytes
-        .try_reserve_exact((count as usize).saturating_mul(size))
+        .try_reserve_exact((count as usize).saturating_mul(size * parts))
         .map_err(|error| error.to_string())?;
     for index in 0..count {
-        let bits = fill(index).to_bits(dtype);
-        bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
+        for part in 0..parts {
+            let bits = if part == 0 || kind == "rand" { fill(index).to_bits(dtype) } else { 0 };
+            bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
+        }
     }
-    Ok(Bound::Buffer(Array { dtype, shape: vec![count], bytes }, None))
+    Ok(Array { dtype, is_complex, shape, bytes })
 }

@@ -51,10 +51,13 @@ impl Check {
         let instrumented = crate::instrument(&prepared.source, &prepared.options)?;
         crate::cli::tell(&format!("{:#}", instrumented.warnings));
         let buffers = prepared.upload(device)?;
-        let values = prepared.arguments(&buffers, Value::Scalar, |buffer: &Buffer, offset| {
-            let start = std::ptr::with_exposed_provenance_mut(buffer.address() as usize + offset);
-            Value::Memory(check::Buffer { start, bytes: buffer.size() - offset })
-        });
+        let values =
+            prepared.arguments(&buffers, Value::Scalar, |buffer: &Buffer, offset, view| {
+                let start =
+                    std::ptr::with_exposed_provenance_mut(buffer.address() as usize + offset);
+                let memory = check::Buffer { start, bytes: buffer.size() - offset };
+                view.map_or(Value::Memory(memory), |view| Value::Memref(memory, view))
+            });
         // SAFETY: the buffers are in this machine's memory, and nothing else uses them meanwhile.
         let check = || unsafe { instrumented.check(&prepared.launch, &values, self.perf) };
         let mut findings = check()?;

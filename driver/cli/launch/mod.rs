@@ -2,6 +2,7 @@
 
 mod binding;
 mod check;
+mod memrefs;
 mod npy;
 mod run;
 
@@ -10,12 +11,13 @@ use std::time::Instant;
 use crate::{Emit, Kernel, Source, Target};
 use clap::Args;
 use oven_abi::limits;
-use oven_runtime::{Argument, Buffer, Device, Launch};
+use oven_runtime::{Argument, Buffer, Device, Launch, View};
 
 use crate::cli::Failure;
 use crate::cli::arguments::{Input, Stream};
 use binding::Bound;
 pub use check::Check;
+use memrefs::Placement;
 pub use run::Run;
 
 #[derive(Args)]
@@ -77,6 +79,8 @@ struct Prepared {
     kernel: Kernel,
     launch: Launch,
     bound: Vec<Bound>,
+    /// Those of the memrefs among them.
+    placements: Vec<Option<Placement>>,
 }
 
 impl Launching {
@@ -91,13 +95,14 @@ impl Launching {
         let signature = kernel.to_string();
         let understood = || {
             let launch = self.geometry(&kernel).map_err(Failure::CommandLine)?;
-            let bound = binding::bind(&kernel, &self.arguments).map_err(Failure::CommandLine)?;
+            let (bound, placements) =
+                binding::bind(&kernel, &self.arguments).map_err(Failure::CommandLine)?;
             let options = self
                 .input
                 .options(target.loadable(), Some(target))
                 .kernel(&kernel.name)
                 .block(launch.block);
-            perform(Prepared { source, options, kernel, launch, bound })
+            perform(Prepared { source, options, kernel, launch, bound, placements })
         };
         understood().map_err(|failure| match failure {
             Failure::CommandLine(fault) => {
@@ -169,17 +174,20 @@ impl Prepared {
         self.bound.iter_mut().map(upload).collect()
     }
 
-    /// Makes something of each argument: a scalar, or a buffer and an offset in bytes.
+    /// Makes something of each argument: a scalar, or a buffer, an offset in bytes and any view.
     fn arguments<'b, T>(
-        &self,
+        &'b self,
         buffers: &'b [Option<Buffer>],
         scalar: impl Fn(Argument<'static>) -> T,
-        pointer: impl Fn(&'b Buffer, usize) -> T,
+        pointer: impl Fn(&'b Buffer, usize, Option<&'b View>) -> T,
     ) -> Vec<T> {
+        let view = |position: usize| self.placements[position].as_ref().map(|it| &it.view);
         let argument = |(position, bound): (usize, &Bound)| match *bound {
             Bound::Scalar(argument) => Some(scalar(argument)),
-            Bound::Buffer(..) => Some(pointer(buffers[position].as_ref()?, 0)),
-            Bound::Within { owner, offset } => Some(pointer(buffers[owner].as_ref()?, offset)),
+            Bound::Buffer(..) => Some(pointer(buffers[position].as_ref()?, 0, view(position))),
+            Bound::Within { owner, offset } => {
+                Some(pointer(buffers[owner].as_ref()?, offset, view(position)))
+            }
         };
         self.bound.iter().enumerate().filter_map(argument).collect()
     }

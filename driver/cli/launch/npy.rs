@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use crate::Element;
 use crate::builder::{DType, Number};
 use npyz::{NpyHeader, Order, WriteOptions, WriterBuilder};
 
@@ -14,19 +15,28 @@ const SHOWN: usize = 4;
 #[derive(Clone)]
 pub struct Array {
     pub dtype: DType,
+    /// Whether each element is a pair of those.
+    pub is_complex: bool,
     pub shape: Vec<u64>,
     pub bytes: Vec<u8>,
 }
 
 /// NumPy's name for the type in which the elements travel, and its code without a byte order.
-fn numpy_type(dtype: DType) -> (String, String) {
+fn numpy_type(dtype: DType, is_complex: bool) -> (String, String) {
     let (name, code) = match dtype {
+        DType::F32 | DType::F64 if is_complex => {
+            return (format!("complex{}", 2 * dtype.bits()), format!("c{}", 2 * dtype.bytes()));
+        }
         DType::Bool => return ("bool".into(), "b1".into()),
         DType::F16 | DType::F32 | DType::F64 => ("float", 'f'),
         _ if dtype.is_signed() => ("int", 'i'),
         _ => ("uint", 'u'),
     };
     (format!("{name}{}", dtype.bits()), format!("{code}{}", dtype.bytes()))
+}
+
+fn element(dtype: DType, is_complex: bool) -> Element {
+    if is_complex { Element::Complex(dtype) } else { Element::Scalar(dtype) }
 }
 
 /// Reorders elements of `size` bytes whose first index runs fastest, so that the last does.
@@ -43,21 +53,23 @@ fn row_major(column_major: &[u8], shape: &[u64], size: usize) -> Vec<u8> {
 }
 
 impl Array {
-    pub fn read(path: &Path, dtype: DType) -> Result<Self, String> {
+    /// Also says whether the file is in Fortran's order. The array never is.
+    pub fn read(path: &Path, dtype: DType, is_complex: bool) -> Result<(Self, bool), String> {
         let mut file = File::open(path).map_err(|error| error.to_string())?;
         let header = NpyHeader::from_reader(&mut file)
             .map_err(|error| format!("not a .npy file: {error}"))?;
         let npyz::DType::Plain(found) = header.dtype() else {
             return Err("the file holds a structured array".into());
         };
-        let (found, (name, code)) = (found.to_string(), numpy_type(dtype));
+        let (found, (name, code)) = (found.to_string(), numpy_type(dtype, is_complex));
         if found[1..] != code {
-            let known =
-                DType::ALL.into_iter().map(numpy_type).find(|(_, code)| found[1..] == *code);
+            let both = |dtype| [false, true].map(|is_complex| numpy_type(dtype, is_complex));
+            let known = DType::ALL.into_iter().flat_map(both).find(|(_, code)| found[1..] == *code);
+            let dtype = element(dtype, is_complex);
             let found = known.map_or(found, |(name, _)| name);
             return Err(format!("the file holds {found}, but a buffer of {dtype} needs {name}"));
         }
-        let (shape, size) = (header.shape().to_vec(), dtype.bytes());
+        let (shape, size) = (header.shape().to_vec(), element(dtype, is_complex).bytes());
         let wanted = shape.iter().fold(size as u64, |size, &length| size.saturating_mul(length));
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
@@ -68,18 +80,20 @@ impl Array {
             ));
         }
         if found.starts_with('>') {
-            bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+            bytes.chunks_exact_mut(dtype.bytes()).for_each(<[u8]>::reverse);
         }
-        if header.order() == Order::Fortran {
+        let is_column_major = header.order() == Order::Fortran;
+        if is_column_major {
             bytes = row_major(&bytes, &shape, size);
         }
-        Ok(Self { dtype, shape, bytes })
+        Ok((Self { dtype, is_complex, shape, bytes }, is_column_major))
     }
 
     pub fn to_file(&self) -> io::Result<Vec<u8>> {
         let order = if self.dtype.bytes() == 1 { '|' } else { '<' };
-        let code =
-            format!("{order}{}", numpy_type(self.dtype).1).parse().map_err(io::Error::other)?;
+        let code = format!("{order}{}", numpy_type(self.dtype, self.is_complex).1)
+            .parse()
+            .map_err(io::Error::other)?;
         let options =
             WriteOptions::new_header_only().dtype(npyz::DType::Plain(code)).shape(&self.shape);
         let mut file = options.writer(Vec::new()).write_header_only()?;
@@ -91,7 +105,7 @@ impl Array {
 /// Its type and shape, and the elements at its two ends.
 impl fmt::Display for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let show = |bytes: &[u8]| {
+        let scalar = |bytes: &[u8]| {
             let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
             match Number::from_bits(bits, self.dtype) {
                 // An `f32` prints with only the digits that tell it from its neighbours.
@@ -99,11 +113,18 @@ impl fmt::Display for Array {
                 number => number.to_string(),
             }
         };
-        let mut elements = self.bytes.chunks_exact(self.dtype.bytes());
+        let show = |bytes: &[u8]| match bytes.split_at(self.dtype.bytes()) {
+            (real, []) => scalar(real),
+            (real, imaginary) => {
+                format!("{}+{}j", scalar(real), scalar(imaginary)).replace("+-", "-")
+            }
+        };
+        let element = element(self.dtype, self.is_complex);
+        let mut elements = self.bytes.chunks_exact(element.bytes());
         let mut shown: Vec<_> = elements.by_ref().take(SHOWN).map(show).collect();
         let skipped = elements.len().saturating_sub(SHOWN);
         shown.extend((skipped > 0).then(|| "...".into()));
         shown.extend(elements.skip(skipped).map(show));
-        write!(f, "{}{:?} = [{}]", self.dtype, self.shape, shown.join(", "))
+        write!(f, "{element}{:?} = [{}]", self.shape, shown.join(", "))
     }
 }

@@ -66,8 +66,10 @@ impl Run {
         let arguments = prepared.arguments(
             &buffers,
             |scalar| scalar,
-            |buffer, offset| {
-                Argument::memory(buffer.address() + offset as u64, buffer.size() - offset)
+            |buffer, offset, view| {
+                let pointer =
+                    Argument::memory(buffer.address() + offset as u64, buffer.size() - offset);
+                view.map_or(pointer, |view| Argument::memref(pointer, view))
             },
         );
         let launch = || {
@@ -129,7 +131,7 @@ impl Run {
     /// Saves the buffers, and prints a line on each that the kernel writes.
     fn report(
         &self,
-        Prepared { kernel, bound, .. }: &Prepared,
+        Prepared { kernel, bound, placements, .. }: &Prepared,
         buffers: &[Option<Buffer>],
     ) -> Result<(), Failure> {
         let mut is_written = vec![false; bound.len()];
@@ -150,7 +152,8 @@ impl Run {
             if file.is_none() && !is_written[position] {
                 continue;
             }
-            let result = npy::Array { bytes: buffer.read()?, ..array.clone() };
+            let bytes = placements[position].iter().fold(buffer.read()?, |all, it| it.gather(all));
+            let result = npy::Array { bytes, ..array.clone() };
             if let Some(file) = file {
                 let bytes = result.to_file().map_err(|error| Failure::System(error.to_string()))?;
                 crate::cli::write(&Stream::File(file), &bytes)?;

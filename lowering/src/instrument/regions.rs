@@ -6,6 +6,7 @@ use oven_abi::plan::{Event, Home, MAX_REGIONS, Region, start_of};
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_dialect::analysis::{References, SharedArray, is_alignment_test, is_only_read};
+use oven_dialect::attributes::MEMREF;
 use oven_dialect::ops::{Address, Local, Smem, Table, scalar_bytes};
 use oven_dialect::{ArrayType, Function};
 use oven_stock::{Stock, arith, llvm, ub};
@@ -46,7 +47,6 @@ impl<'a> Instrumenter<'a> {
             return Err(op.error("uses a pointer in a way that oven check cannot follow"));
         }
 
-        let mut replacements = Vec::new();
         for (position, parameter) in
             entry.arguments().into_iter().enumerate().filter(|(_, x)| is_address(x.ty()))
         {
@@ -57,9 +57,13 @@ impl<'a> Instrumenter<'a> {
                 element_bytes: 1,
                 is_swizzled: false,
             };
-            replacements.push((parameter, start.i64(self.add_region(region))));
+            let (uses, mut address) = (parameter.uses(), start.i64(self.add_region(region)));
+            // A memref's aligned pointer is passed as its distance from the start of its memory.
+            if kernel.argument_attribute(position, MEMREF.name).is_some() {
+                address = start.addi(address, start.cast(llvm::PtrToInt, parameter, address.ty()));
+            }
+            uses.into_iter().for_each(|(user, operand)| user.set_operand(operand, address));
         }
-        replacements.into_iter().for_each(|(parameter, address)| parameter.replace_uses(address));
 
         let mut shared = HashMap::new();
         for &op in &ops {

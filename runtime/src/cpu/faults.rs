@@ -3,7 +3,7 @@
 use oven_abi::cpu::Access;
 
 use super::work::Work;
-use crate::Error;
+use crate::{Error, memrefs};
 
 /// What the kernel reports of the access. See [`OutOfBounds`](oven_abi::cpu::OutOfBounds).
 pub(super) struct BadAccess {
@@ -52,9 +52,26 @@ impl BadAccess {
             (0, _) => format!("`{array}` is at element {before} of a buffer of {elements}"),
             _ => format!("dimension {} of `{array}` has {elements}", dimension - 1),
         };
+        let fields = work.arguments.get(self.name as usize..).filter(|_| dimension == 0);
+        let (index, message) = match fields.and_then(memrefs::of_fields) {
+            // The kernel has tested only the sum of the indices, each times its stride.
+            Some((layout, view)) => {
+                let bytes = index.wrapping_mul(element_bytes);
+                let index =
+                    bytes.div_euclid(layout.element.bytes() as i64).wrapping_sub(view.offset);
+                let span = if width > 1 { format!(" {width} numbers from") } else { String::new() };
+                (
+                    index,
+                    format!(
+                        "it {verb}{span} `{array}` at offset {index}, but `{array}` has {view}"
+                    ),
+                )
+            }
+            None => (index, format!("it {verb} `{array}[{leading}{index}{end}]`, but {limit}")),
+        };
         Error::OutOfBounds {
             place: work.text(self.place),
-            message: format!("it {verb} `{array}[{leading}{index}{end}]`, but {limit}"),
+            message,
             array,
             index,
             block,

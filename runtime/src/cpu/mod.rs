@@ -126,7 +126,7 @@ struct Kernel {
 }
 
 impl Kernel {
-    fn work(&self, launch: &Launch, arguments: &[Argument<'_>]) -> Result<Work<'_>> {
+    fn work<'k>(&'k self, launch: &Launch, arguments: &'k [Argument<'k>]) -> Result<Work<'k>> {
         self.check(launch, arguments.len()).map(|()| Work::new(self, launch, arguments))
     }
 

@@ -14,6 +14,7 @@ const ADDRESS_SPACE: [u64; 2] = [0, i64::MAX as u64];
 /// A kernel with its arguments.
 pub(super) struct Work<'k> {
     pub(super) kernel: &'k Kernel,
+    pub(super) arguments: &'k [Argument<'k>],
     /// What the kernel's entry takes.
     pub(super) words: Vec<u64>,
     pub(super) gangs: u32,
@@ -25,7 +26,7 @@ pub(super) struct Work<'k> {
 }
 
 impl<'k> Work<'k> {
-    pub(super) fn new(kernel: &'k Kernel, launch: &Launch, arguments: &[Argument<'_>]) -> Self {
+    pub(super) fn new(kernel: &'k Kernel, launch: &Launch, arguments: &'k [Argument<'k>]) -> Self {
         let extent = |argument: &Argument<'_>| {
             argument.extent.map_or(ADDRESS_SPACE, |extent| [extent.start, extent.bytes])
         };
@@ -35,6 +36,7 @@ impl<'k> Work<'k> {
         words.push(launch.shared_bytes.into());
         Self {
             kernel,
+            arguments,
             words,
             gangs: kernel.record.gangs_in(launch.block),
             block_size: launch.block,
