@@ -186,14 +186,14 @@ func.func @unsigned_with_a_value(%i: i32 {oven.unsigned = true}) {
 
 // -----
 
-// expected-error @below {{'oven.unsigned' belongs on an integer, or on a pointer whose 'oven.element' is one}}
+// expected-error @below {{'oven.unsigned' belongs on an integer, a memref of them, or a pointer whose 'oven.element' is one}}
 func.func @unsigned_float(%x: f32 {oven.unsigned}) {
   return
 }
 
 // -----
 
-// expected-error @below {{'oven.unsigned' belongs on an integer, or on a pointer whose 'oven.element' is one}}
+// expected-error @below {{'oven.unsigned' belongs on an integer, a memref of them, or a pointer whose 'oven.element' is one}}
 func.func @unsigned_pointer_to_floats(%p: !llvm.ptr {oven.element = f32, oven.unsigned}) {
   return
 }

@@ -44,7 +44,7 @@ func.func @fixed_operand_count() {
 // -----
 
 func.func @operands_before_an_optional_one(%p: !llvm.ptr) {
-  // expected-error @below {{needs 2 or 3 operands, but has 1}}
+  // expected-error @below {{needs one offset into a pointer, but has 0}}
   %v = "oven.vload"(%p) : (!llvm.ptr) -> vector<4xf32>
   return
 }
@@ -52,7 +52,7 @@ func.func @operands_before_an_optional_one(%p: !llvm.ptr) {
 // -----
 
 func.func @optional_operand_comes_once(%p: !llvm.ptr, %i: i32) {
-  // expected-error @below {{needs 2 or 3 operands, but has 4}}
+  // expected-error @below {{needs one offset into a pointer, but has 3}}
   %v = "oven.vload"(%p, %i, %i, %i) : (!llvm.ptr, i32, i32, i32) -> vector<4xf32>
   return
 }

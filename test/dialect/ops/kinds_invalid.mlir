@@ -1,7 +1,7 @@
 // RUN: oven-opt %s --split-input-file --verify-diagnostics
 
 func.func @pointer_is_no_array(%a: !oven.array<4xf32, shared>, %i: i32) {
-  // expected-error @below {{operand 'base' must be a pointer in address space 0, 1, 3 or 4, not !oven.array<4xf32, shared>}}
+  // expected-error @below {{operand 'base' must be a strided memref, or a pointer in address space 0, 1, 3 or 4, not !oven.array<4xf32, shared>}}
   %v = oven.vload %a, %i : (!oven.array<4xf32, shared>, i32) -> vector<4xf32>
   return
 }
@@ -16,9 +16,9 @@ func.func @array_is_no_pointer() {
 
 // -----
 
-func.func @memory_is_no_memref(%m: memref<4xf32>, %i: i32) {
-  // expected-error @below {{operand 'base' must be an array, or a pointer in address space 0, 1, 3 or 4, not memref<4xf32>}}
-  %x = oven.load %m, %i : (memref<4xf32>, i32) -> f32
+func.func @memref_without_a_rank(%m: memref<*xf32>, %i: i32) {
+  // expected-error @below {{operand 'base' must be an array, a strided memref, or a pointer in address space 0, 1, 3 or 4, not memref<*xf32>}}
+  %x = oven.load %m, %i : (memref<*xf32>, i32) -> f32
   return
 }
 
@@ -41,7 +41,7 @@ func.func @offset_is_signless(%p: !llvm.ptr, %i: ui32) {
 // -----
 
 func.func @limit_has_bits(%p: !llvm.ptr, %i: i32, %n: i0) {
-  // expected-error @below {{operand 'limit' must be a signless integer or an index, not i0}}
+  // expected-error @below {{operand 'indices_and_limit' must be a signless integer or an index, not i0}}
   %v = oven.vload %p, %i limit %n : (!llvm.ptr, i32, i0) -> vector<4xf32>
   return
 }
@@ -169,7 +169,7 @@ func.func @label_is_utf8() {
 // -----
 
 func.func @pointer_is_not_private(%p: !llvm.ptr<5>, %i: i32) {
-  // expected-error @below {{must be a pointer in address space 0, 1, 3 or 4, not !llvm.ptr<5>}}
+  // expected-error @below {{must be a strided memref, or a pointer in address space 0, 1, 3 or 4, not !llvm.ptr<5>}}
   %v = oven.vload %p, %i : (!llvm.ptr<5>, i32) -> vector<4xf32>
   return
 }

@@ -33,7 +33,7 @@ func.func @malformed_operand_is_reported_once(%p: !llvm.ptr, %i: i32) {
 // -----
 
 func.func @missing_comma_between_operands(%p: !llvm.ptr, %i: i32) {
-  // expected-error @below {{expected ','}}
+  // expected-error @below {{expected ':'}}
   %v = oven.vload %p %i : (!llvm.ptr, i32) -> vector<4xf32>
   return
 }
@@ -49,7 +49,7 @@ func.func @missing_limit(%p: !llvm.ptr, %i: i32) {
 // -----
 
 func.func @width_is_a_number(%p: !llvm.ptr, %i: i32) {
-  // expected-error @below {{expected integer value}}
+  // expected-error @below {{needs 2 operands before any limit, but has 3}}
   %v = oven.vload %p, %i, %i : (!llvm.ptr, i32, i32) -> vector<4xf32>
   return
 }
