@@ -188,7 +188,7 @@ impl Layout {
         let (strides, offset) = between(strided, "strided<[", ">")?.split_once(']')?;
         let offset = offset.strip_prefix(",offset:").map_or(Some(Some(0)), number)?;
         let strides: Vec<_> = strides.split_terminator(',').map(number).collect::<Option<_>>()?;
-        (strides.len() == plain.sizes.len()).then(|| Self {
+        (strides.len() == plain.sizes.len()).then_some(Self {
             offset,
             strides: Some(strides),
             ..plain

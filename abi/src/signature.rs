@@ -1,8 +1,10 @@
 //! The compiler's note of a kernel's parameters, which is the same text in every kind of code.
 //!
 //! In `oven.kernel fill 8:8589934592 4;`, each word after the symbol is the size of a parameter. A
-//! pointer that is indexed with 32 bits also has the most bytes that those reach. A memref's word is
-//! its type, such as `memref<4x?xf32>`.
+//! pointer that is indexed with 32 bits also has the most bytes that those reach.
+//!
+//! A memref has a word for each of its fields, which is all that the first runtimes read. Its position
+//! among the source's parameters and its type follow the note, as in `;memrefs 0=memref<4x?xf32>;`.
 
 use crate::DType;
 use crate::layout::Layout;
@@ -10,6 +12,8 @@ use crate::limits::{MAX_NARROW_ELEMENTS, check_narrow_offsets};
 
 /// How a note starts.
 pub const MARK: &str = "oven.kernel ";
+
+const MEMREFS: &str = "memrefs";
 
 /// What a note says of a parameter.
 #[derive(Clone)]
@@ -59,25 +63,36 @@ impl Parameter {
 
 /// The note of the kernel with this symbol.
 pub fn write(symbol: &str, parameters: &[Parameter]) -> String {
-    let word = |Parameter { size, reach, layout }: &Parameter| match (layout, reach) {
-        (Some(layout), _) => format!(" {}", layout.to_string().replace(' ', "")),
-        (None, Some(reach)) => format!(" {size}:{reach}"),
-        (None, None) => format!(" {size}"),
+    let words = |parameter: &Parameter| match parameter.reach {
+        Some(reach) => format!(" {}:{reach}", parameter.size),
+        None => format!(" {}", parameter.size).repeat(parameter.words()),
     };
-    format!("{MARK}{symbol}{};", parameters.iter().map(word).collect::<String>())
+    let memref = |(position, parameter): (usize, &Parameter)| {
+        Some(format!(" {position}={}", parameter.layout()?.to_string().replace(' ', "")))
+    };
+    let note = format!("{MARK}{symbol}{};", parameters.iter().map(words).collect::<String>());
+    let memrefs: String = parameters.iter().enumerate().filter_map(memref).collect();
+    if memrefs.is_empty() { note } else { format!("{note}{MEMREFS}{memrefs};") }
 }
 
 /// The symbol and the parameters in the note that `code` starts with.
 pub fn read(code: &[u8]) -> Option<(String, Vec<Parameter>)> {
     let parameter = |word: &str| {
-        if let Some(layout) = Layout::parse(word) {
-            return Some(Parameter::memref(layout));
-        }
         let (size, reach) = word.split_once(':').map_or((word, None), |(a, b)| (a, Some(b)));
         let reach = reach.map(str::parse).transpose().ok()?;
         Some(Parameter { reach, ..Parameter::of_size(size.parse().ok()?) })
     };
-    let note = code.strip_prefix(MARK.as_bytes())?.split(|&byte| byte == b';').next()?;
-    let mut words = str::from_utf8(note).ok()?.split(' ');
-    Some((words.next()?.into(), words.map(parameter).collect::<Option<_>>()?))
+    let mut parts = code.strip_prefix(MARK.as_bytes())?.split(|&byte| byte == b';');
+    let mut words = str::from_utf8(parts.next()?).ok()?.split(' ');
+    let (symbol, mut parameters) =
+        (words.next()?, words.map(parameter).collect::<Option<Vec<_>>>()?);
+    let memrefs = parts.next().and_then(|part| part.strip_prefix(MEMREFS.as_bytes()));
+    for word in str::from_utf8(memrefs.unwrap_or_default()).ok()?.split_whitespace() {
+        let (position, ty) = word.split_once('=')?;
+        let (position, memref) =
+            (position.parse::<usize>().ok()?, Parameter::memref(Layout::parse(ty)?));
+        let end = position.checked_add(memref.words()).filter(|&end| end <= parameters.len())?;
+        parameters.splice(position..end, [memref]);
+    }
+    Some((symbol.into(), parameters))
 }

@@ -41,7 +41,7 @@ fn declaration(entry: &Entry) -> String {
 
 fn description(entry: &Entry) -> String {
     let parameters: Vec<_> =
-        entry.parameters.iter().map(|it| format!("{}: {}", it.name, it.ty)).collect();
+        entry.parameters.iter().map(|it| format!("{}: {}", it.name, it.type_name())).collect();
     let mut parts = vec![format!("{}({})", entry.request.kernel, parameters.join(", "))];
     parts.extend(entry.request.defines.iter().map(|(text, _)| text.clone()));
     parts.extend(entry.block.map(|block| format!("blocks of {block:?}")));
@@ -51,9 +51,14 @@ fn description(entry: &Entry) -> String {
 
 /// Text that cannot end a comment, join lines, form a trigraph or reorder what an editor shows.
 fn inert(text: &str) -> String {
-    let spell = |c: char| match c.is_alphanumeric() || " _.,:;=+-()[]".contains(c) {
+    let is_plain = |at: usize, c: char| {
+        c.is_alphanumeric()
+            || " _.,:;=+-()[]<>".contains(c)
+            || c == '?' && !text[..at].ends_with('?')
+    };
+    let spell = |(at, c)| match is_plain(at, c) {
         true => c.to_string(),
         false => format!("<U+{:04X}>", u32::from(c)),
     };
-    text.chars().map(spell).collect()
+    text.char_indices().map(spell).collect()
 }

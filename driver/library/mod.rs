@@ -12,7 +12,7 @@ use std::{panic, thread};
 use oven_dialect::builder::Type;
 
 use crate::{
-    Compiled, Diagnostics, Error, InstructionSet, Kernel, Options, Report, Source, Target,
+    Compiled, Diagnostics, Error, InstructionSet, Kernel, Layout, Options, Report, Source, Target,
 };
 pub(crate) use header::BANNER;
 pub(crate) use names::Name;
@@ -36,6 +36,7 @@ struct Entry {
     request: Request,
     /// The symbol of its typed launcher.
     launcher: String,
+    /// A memref is a pointer, then each size and each stride that its type leaves open.
     parameters: Vec<Parameter>,
     block: Option<[u32; 3]>,
     codes: Vec<Code>,
@@ -46,6 +47,8 @@ struct Parameter {
     /// A scalar or a pointer.
     ty: Type,
     is_written: bool,
+    /// The type of the memref at whose first element it points.
+    layout: Option<Layout>,
 }
 
 struct Code {
@@ -102,7 +105,10 @@ impl Entry {
         let name = &request.kernel;
         let first = &codes.first().ok_or_else(|| format!("'{name}' gave no code"))?.kernel;
         let interface = |kernel: &Kernel| {
-            (kernel.block, kernel.parameters.iter().map(|it| it.ty).collect::<Vec<_>>())
+            (
+                kernel.block,
+                kernel.parameters.iter().map(|it| (it.ty, it.layout.clone())).collect::<Vec<_>>(),
+            )
         };
         if codes.iter().any(|code| interface(&code.kernel) != interface(first)) {
             return Err(format!("the targets disagree on the types or the block of '{name}'"));
@@ -117,11 +123,13 @@ impl Entry {
                 ty => ty.filter(|ty| matches!(ty, Type::Scalar(_))).ok_or_else(unknown)?,
             };
             let is_written = codes.iter().any(|code| code.kernel.parameters[position].is_written);
-            Ok(Parameter { name: parameter.name.clone(), ty, is_written })
+            let (name, layout) = (parameter.name.clone(), parameter.layout.clone());
+            Ok(Parameter { name, ty, is_written, layout }.with_open_numbers())
         };
-        let parameters: Result<_, String> =
+        let groups: Result<Vec<_>, String> =
             first.parameters.iter().enumerate().map(describe).collect();
-        Ok(Self { parameters: parameters?, block: first.block, request, launcher, codes })
+        let parameters = groups?.into_iter().flatten().collect();
+        Ok(Self { parameters, block: first.block, request, launcher, codes })
     }
 
     fn uses_launch_shared(&self) -> bool {

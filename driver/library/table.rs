@@ -104,10 +104,11 @@ impl Module {
         structure! { self.Parameter:
             r#type = parameter.ty.dtype() as u32,
             flags = u32::from(parameter.is_pointer()) * table::PARAMETER_POINTER
-                + u32::from(parameter.is_written) * table::PARAMETER_WRITTEN,
+                + u32::from(parameter.is_written) * table::PARAMETER_WRITTEN
+                + u32::from(parameter.layout.is_some()) * table::PARAMETER_MEMREF,
             bytes = parameter.bytes(),
             name = self.bytes(&parameter.name),
-            type_name = self.bytes(parameter.ty.to_string()),
+            type_name = self.bytes(parameter.type_name()),
         }
     }
 

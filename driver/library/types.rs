@@ -16,6 +16,29 @@ fn c_type(dtype: DType) -> String {
 }
 
 impl Parameter {
+    /// Itself, and for a memref the numbers that [`Layout::complete`](crate::Layout::complete) takes.
+    pub(super) fn with_open_numbers(self) -> Vec<Self> {
+        let mut all = Vec::new();
+        if let Some(layout) = &self.layout {
+            let strides = layout.strides.as_deref().unwrap_or_default();
+            for (kind, numbers) in [("size", &layout.sizes[..]), ("stride", strides)] {
+                let open = (0..numbers.len()).filter(|&at| numbers[at].is_none());
+                all.extend(open.map(|at| Self {
+                    name: format!("{}_{kind}{at}", self.name),
+                    ty: Type::Scalar(DType::I64),
+                    is_written: false,
+                    layout: None,
+                }));
+            }
+        }
+        all.insert(0, self);
+        all
+    }
+
+    pub(super) fn type_name(&self) -> String {
+        self.layout.as_ref().map_or_else(|| self.ty.to_string(), ToString::to_string)
+    }
+
     pub(super) fn is_pointer(&self) -> bool {
         matches!(self.ty, Type::Pointer(..))
     }

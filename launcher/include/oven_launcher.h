@@ -78,7 +78,9 @@ enum {
   OVEN_F8E5M2 = 15
 };
 
-enum { OVEN_PARAMETER_POINTER = 1, OVEN_PARAMETER_WRITTEN = 2 };
+/* A memref is a pointer to its first element, with OVEN_PARAMETER_MEMREF. An OVEN_I64 follows for
+ * each size, and then each stride, that its type leaves open. A stride counts elements. */
+enum { OVEN_PARAMETER_POINTER = 1, OVEN_PARAMETER_WRITTEN = 2, OVEN_PARAMETER_MEMREF = 4 };
 
 typedef struct oven_parameter {
   uint32_t size;
@@ -86,7 +88,7 @@ typedef struct oven_parameter {
   uint32_t flags;        /* OVEN_PARAMETER_... */
   uint32_t bytes;        /* How much of an oven_argument it takes. */
   const char *name;      /* All text is UTF-8. */
-  const char *type_name; /* Such as "i32" or "ptr[f32]". */
+  const char *type_name; /* Such as "i32", "ptr[f32]" or "memref<4x?xf32>". */
 } oven_parameter;
 
 typedef struct oven_code {

@@ -10,9 +10,9 @@ use crate::cache::Cache;
 use crate::choice::rank;
 use crate::config::Config;
 use crate::device::DeviceId;
-use crate::memory;
 use crate::status::{Result, Status, is_null, report};
 use crate::table::checked;
+use crate::{memory, memrefs};
 
 /// # Safety
 /// Each pointer must be null or as the header says, and the kernel must stay inside its memory.
@@ -72,6 +72,10 @@ unsafe fn launch(kernel: &Kernel, config: &Config, arguments: &[Argument<'_>]) -
     let (launch, id) = (config.launch(kernel.fixed_block())?, config.device);
     let device = id.open()?;
     let loaded = LOADED.get((ptr::from_ref(kernel).addr(), id), || load(kernel, id, device))?;
+    let groups =
+        memrefs::has_memrefs(kernel).then(|| memrefs::group(loaded, arguments)).transpose()?;
+    let viewed: Option<Vec<_>> = groups.as_ref().map(|it| it.iter().map(memrefs::viewed).collect());
+    let arguments = viewed.as_deref().unwrap_or(arguments);
     // SAFETY: the caller vouches for the stream and for the arguments.
     unsafe {
         let stream = device.borrow_stream(config.stream.expose_provenance());

@@ -7,5 +7,6 @@ mod config;
 mod device;
 mod launch;
 mod memory;
+mod memrefs;
 mod status;
 mod table;

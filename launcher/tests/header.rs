@@ -41,7 +41,8 @@ fn the_header_has_the_layouts_and_the_numbers_of_the_abi() {
         layout!(Kernel: size version name source_name launcher flags block parameter_count
             code_count parameters codes),
         layout!(Table: size version name compiler kernels kernel_count),
-        constants!(CPU CUDA HIP PARAMETER_POINTER PARAMETER_WRITTEN KERNEL_LAUNCH_SHARED),
+        constants!(CPU CUDA HIP PARAMETER_POINTER PARAMETER_WRITTEN PARAMETER_MEMREF),
+        constants!(KERNEL_LAUNCH_SHARED),
         vec![("OVEN_TABLE_VERSION".into(), table::VERSION as usize)],
         DType::ALL.map(|dtype| (format!("OVEN_{dtype}").to_uppercase(), dtype as usize)).into(),
     ];

@@ -80,6 +80,11 @@ impl<'a> Argument<'a> {
         Self { size, ..Self::from(bits & (u64::MAX >> (64 - 8 * size))) }
     }
 
+    /// A scalar's bits, or a pointer's address.
+    pub fn bits(self) -> u64 {
+        self.bits
+    }
+
     /// A pointer this many bytes into a buffer.
     pub fn within(buffer: &'a Buffer, offset: usize) -> Self {
         Self::from(buffer).advanced(offset)

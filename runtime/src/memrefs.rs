@@ -46,7 +46,7 @@ fn add_fields<'a>(
     let end = first + i128::from(bytes);
     if bytes > 0 && (first < 0 || end > extent.bytes.into()) {
         return Err(format!(
-            "has {view}, which take the bytes {first}..{end} of a buffer of {}",
+            "has {view}, and so takes the bytes {first}..{end} of a buffer of {}",
             extent.bytes
         ));
     }

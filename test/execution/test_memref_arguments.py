@@ -1,4 +1,4 @@
-"""Memref arguments from `oven run`, `oven check` and the executors."""
+"""Memref arguments from `oven run`, `oven check`, C and the executors."""
 
 import json
 from pathlib import Path
@@ -14,6 +14,7 @@ from .check import check
 from .cpu import on_cpu
 from .routes import oven
 from .simulator import simulate
+from .test_ahead_of_time import C99, CXX, link
 from .toolchain import attempt, build_stand_ins, run
 
 SOURCE = Path(__file__).with_name("memref_arguments.mlir")
@@ -103,6 +104,8 @@ def test_a_wrong_shape_is_named_beside_the_signature(x, y, fault):
 def test_a_stray_access_names_the_memref():
     done = launch("run", "transpose", "arg0=ones:1x3", "arg1=zeros:6")
     assert "it reads `arg0` at offset 3, but `arg0` has the shape [1, 3]" in done.stderr
+    done = launch("check", "transpose", "arg0=ones:1x3", "arg1=zeros:6")
+    assert "dimension 0 of `arg0`" in done.stderr
 
 
 def test_the_checker_passes_right_kernels_and_gives_a_race_its_indices():
@@ -110,3 +113,29 @@ def test_the_checker_passes_right_kernels_and_gives_a_race_its_indices():
     assert done.stdout == "laid_out: no faults in this launch\n"
     finding = json.loads(launch("check", "racy", "y=ones:2x4", "--format=json").stdout)["findings"]
     assert (finding[0]["kind"], finding[0]["array"], finding[0]["index"]) == ("race", "y", [1, 2])
+
+
+def test_c_passes_what_the_type_leaves_open(tmp_path, drivers):
+    targets = [f"--target={target}" for target in ("cpu-portable", "sm_90", "gfx942")]
+    for kernel in "transpose", "laid_out":
+        run(
+            "oven",
+            "build",
+            SOURCE,
+            f"--kernel={kernel}",
+            f"--name={kernel}",
+            *targets,
+            "-o",
+            tmp_path,
+        )
+    client = SOURCE.with_name("ahead_of_time") / "memrefs.c"
+    run(*CXX, "-fsyntax-only", f"-I{tmp_path}", client)
+    program = link(C99, client, tmp_path / "main", transpose=tmp_path, laid_out=tmp_path)
+    laid_out = np.zeros(13)
+    laid_out[[0, 2, 4, 8, 10, 12]] = (X.reshape(3, 2).T[:, ::-1] + 2).ravel()
+    for device in "1", "2", "3":
+        *results, refusal = run(program, device, env=drivers).splitlines()
+        assert refusal.endswith("the shape [3, 3], and so takes the bytes 0..36 of a buffer of 24")
+        # The stand-in for HIP runs nothing.
+        if device != "3":
+            assert [list(map(float, it.split())) for it in results] == [[*X.T.flat], [*laid_out]]

@@ -36,6 +36,8 @@ static void unlock(int *unused) { pthread_mutex_unlock(&mutex); }
 
 #define BASE 0x7ea500000000ul
 #define MEMORY_BYTES (1ul << 30)
+// A pointer may lie this far before its allocation, as a memref's with a fixed offset does.
+#define LEAD 256
 
 static struct allocation { uint64_t start; size_t size; int device; } allocations[1 << 18];
 static int allocated, memory_file;
@@ -64,9 +66,9 @@ static int initialize(const char *driver, unsigned flags) {
 static char *host(uint64_t address) { return memory + (address - BASE); }
 
 static uint64_t reserve(int device, size_t size) {
-  if (size > MEMORY_BYTES - top || allocated == COUNT(allocations)) return 0;
+  if (top > MEMORY_BYTES || size > MEMORY_BYTES - top || allocated == COUNT(allocations)) return 0;
   allocations[allocated] = (struct allocation){BASE + top, size, device};
-  top += (size + 255) & ~255ul;
+  top += ((size + 255) & ~255ul) + 2 * LEAD;
   return allocations[allocated++].start;
 }
 
@@ -364,9 +366,12 @@ static int launch(int device, struct function *f, const unsigned shape[6], unsig
   for (int i = 0; i < f->count; i++) {
     uint64_t bits = 0;
     memcpy(&bits, values[i], f->sizes[i]);
-    size_t room = room_at(device, bits);
+    // An allocation starts at a multiple of LEAD.
+    uint64_t inside = allocation_at(bits) ? bits : (bits + LEAD - 1) / LEAD * LEAD;
+    struct allocation *found = room_at(device, inside) ? allocation_at(inside) : NULL;
     fprintf(log, " %lu", bits);
-    fprintf(ask, " %lu,%d,%zu", room ? bits - BASE : bits, f->sizes[i], room);
+    if (found) fprintf(ask, " %lu,8,%lu,%zu", bits - BASE, found->start - BASE, found->size);
+    else fprintf(ask, " %lu,%d", bits, f->sizes[i]);
   }
   fclose(log), fclose(ask);
   char **slot = &launches[launch_count++ % COUNT(launches)];

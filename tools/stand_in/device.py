@@ -69,9 +69,9 @@ def launch(ptx: str, name: str, grid: str, block: str, shared: str, *words: str)
     return [0, printed.getvalue().encode().hex()]
 
 
-def argument(bits: int, size: int, allocated: int) -> np.ndarray | bytes:
+def argument(bits: int, size: int, start: int = 0, allocated: int = 0) -> ptxsim.Pointer | bytes:
     if allocated:
-        return np.frombuffer(memory, np.uint8, allocated, offset=bits)
+        return ptxsim.Pointer(np.frombuffer(memory, np.uint8, allocated, start), bits - start)
     return bits.to_bytes(size, "little")
 
 

@@ -1,12 +1,12 @@
 //! The message and the help for each fault.
 
-use oven_abi::plan::{Event, Home};
+use oven_abi::plan::{self, Event, Home};
 
 use super::Describer;
-use crate::Witness;
 use crate::faults::{Fault, Occurrence};
 use crate::happens_before::Distance;
 use crate::history::Step;
+use crate::{Memref, Witness};
 
 fn listed(numbers: &[impl ToString]) -> String {
     numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
@@ -39,6 +39,14 @@ impl Describer<'_> {
                 let lanes = access.bytes / access.element_bytes;
                 let wide =
                     if lanes > 1 { format!("{lanes} elements from ") } else { String::new() };
+                if let Some(Memref { view, element, .. }) = self.memref(region) {
+                    let bytes = plan::split(occurrence.address).1;
+                    let offset = bytes.div_euclid(element.bytes() as i64) - view.offset;
+                    return (
+                        format!("{subject} {wide}{name} at offset {offset}, but {name} has {view}"),
+                        "guard the access, or pass a larger array".into(),
+                    );
+                }
                 let help = match region.home {
                     Home::Shared if region.shape.is_empty() => {
                         "guard the access, or launch with more shared memory"

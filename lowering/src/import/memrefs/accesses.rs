@@ -1,8 +1,9 @@
 //! The stock ops that read or write a memref, or ask about it.
 
 use oven_bridge::ir::{Builder, Ir, Op, Value};
+use oven_dialect::attributes::MEMREF;
 use oven_dialect::ops::{Load, Store};
-use oven_dialect::{memref_type, scalars_of};
+use oven_dialect::{Function, memref_type, scalars_of};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, arith, cf, complex, constant_integer, llvm, memref};
 
@@ -59,12 +60,13 @@ impl<'a> Importer<'a> {
         if !self.checks || view.array().is_some() {
             return;
         }
+        let name = parameter_name(view).map_or("its memref".into(), |name| format!("`{name}`"));
         for (dimension, (&index, &size)) in indices.iter().zip(view.sizes()).enumerate() {
             let is_inside = b.cmpi(CmpIPredicate::Ult, b.resize(index, size.ty()), size);
             cf::Assert::build(
                 b,
                 is_inside,
-                &format!("the index is within dimension {dimension} of its memref"),
+                &format!("the index is within dimension {dimension} of {name}"),
             );
         }
     }
@@ -110,6 +112,14 @@ impl<'a> Importer<'a> {
             Store::build(b, part, base, indices);
         }
     }
+}
+
+/// The name of the kernel's parameter, if the view has that one's memory and type.
+fn parameter_name(view: &View<'_>) -> Option<String> {
+    let (block, position) = view.base.as_argument()?;
+    let kernel = Function::of(block.parent()?).filter(|it| it.body() == Some(block))?;
+    let ty = kernel.argument_attribute(position, MEMREF.name)?.as_type()?.as_memref()?;
+    (ty == view.ty).then(|| kernel.parameter_name(position))
 }
 
 fn dimension<'a>(b: Builder<'a>, view: &View<'a>, which: Value<'a>) -> Value<'a> {
