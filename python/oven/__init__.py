@@ -8,6 +8,7 @@ from ._autotune import Autotuned, Config, autotune
 from ._compile import Compiled, compile
 from ._errors import CompilationError, KernelError, KernelWarning
 from ._kernel import Kernel
+from ._mlir import MlirKernel
 from ._native import VERSION as __version__
 from .compiler import STAR_NAMES as _STAR_NAMES
 from .compiler import PythonToMLIRCompiler
@@ -21,6 +22,7 @@ __all__ = [
     "Kernel",
     "KernelError",
     "KernelWarning",
+    "MlirKernel",
     "PythonToMLIRCompiler",
     "__version__",
     "autotune",

@@ -29,6 +29,12 @@ class Layout(NamedTuple):
     backend: str
     owner: object
     """What keeps the memory alive."""
+    shape: Sequence[int] | None
+    """`None` if some elements are masked."""
+    strides: Sequence[int] | None
+    """`None` stands for row-major order."""
+    stride_bytes: int = 1
+    """The unit of the strides."""
     device: int | None = None
     """On a GPU, `None` leaves it to the driver to tell from the address."""
     stream: int | None = None
@@ -88,7 +94,15 @@ def _is_row_major(shape: Sequence[int], strides: Sequence[int] | None, item_size
 def _of_numpy(array: np.ndarray[Any, Any]) -> Layout:
     flags, dtype = array.flags, _numpy_name(array.dtype)
     return Layout(
-        array.ctypes.data, array.size, dtype, flags.c_contiguous, not flags.writeable, "cpu", array
+        array.ctypes.data,
+        array.size,
+        dtype,
+        flags.c_contiguous,
+        not flags.writeable,
+        "cpu",
+        array,
+        array.shape,
+        array.strides,
     )
 
 
@@ -120,12 +134,20 @@ def _of_interface(array: object, interface: Any, backend: str) -> Layout:
     # The interface's own spelling has no name for `bfloat16`.
     dtype = getattr(array, "dtype", None)
     dtype = dtype if isinstance(dtype, np.dtype) else np.dtype(interface["typestr"])
-    is_plain = (
-        _is_row_major(shape, interface.get("strides"), dtype.itemsize)
-        and interface.get("mask") is None
-    )
+    strides, is_masked = interface.get("strides"), interface.get("mask") is not None
+    is_plain = not is_masked and _is_row_major(shape, strides, dtype.itemsize)
     length, name, owner = math.prod(shape), _numpy_name(dtype), (array, interface)
-    return Layout(address or 0, length, name, is_plain, bool(is_read_only), backend, owner)
+    return Layout(
+        address or 0,
+        length,
+        name,
+        is_plain,
+        bool(is_read_only),
+        backend,
+        owner,
+        None if is_masked else shape,
+        strides,
+    )
 
 
 def _of_dlpack(array: Any) -> Layout | None:
@@ -146,5 +168,16 @@ def _of_dlpack(array: Any) -> Layout | None:
     # DLPack gives all managed memory the number 0.
     device = None if kind == _DLPACK_MANAGED else device
     return Layout(
-        address, math.prod(shape), dtype, is_plain, is_read_only, backend, capsule, device, stream
+        address,
+        math.prod(shape),
+        dtype,
+        is_plain,
+        is_read_only,
+        backend,
+        capsule,
+        shape,
+        strides,
+        bits // 8,
+        device,
+        stream,
     )

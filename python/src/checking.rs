@@ -79,7 +79,9 @@ fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
             .iter_mut()
             .find(holds)
             .map_or(std::ptr::null_mut(), |copy| copy.pointer(array.address));
-        values[*position] = Value::Memory(Buffer { start, bytes: array.bytes });
+        let buffer = Buffer { start, bytes: array.bytes };
+        values[*position] =
+            array.view().map_or(Value::Memory(buffer), |view| Value::Memref(buffer, view));
     }
 
     let (instance, launch) =

@@ -13,6 +13,9 @@ pub(crate) struct Instance {
     pub(crate) source: Py<Source>,
     pub(crate) options: Options,
     kernel: oven::Kernel,
+    /// The names of all that the source and the options leave, of which it is the first.
+    #[pyo3(get)]
+    kernels: Vec<String>,
 }
 
 /// The dictionaries that `launch::signature` reads.
@@ -31,6 +34,7 @@ struct Parameter {
     name: String,
     dtype: Option<String>,
     is_pointer: bool,
+    layout: Option<String>,
     is_written: bool,
     alignment: u32,
     has_narrow_offsets: bool,
@@ -43,9 +47,10 @@ impl Instance {
         let options = settings.options(Emit::So, Some(Target::Cpu(InstructionSet::Host)))?;
         let request = (source.get().0.clone(), options.clone());
         let kernels = background::compile(py, move || oven::kernels(&request.0, &request.1))?;
+        let names = kernels.iter().map(|kernel| kernel.name.clone()).collect();
         let kernel = kernels.into_iter().next();
         let kernel = kernel.ok_or_else(|| PyValueError::new_err("there is no kernel"))?;
-        Ok(Self { source, options, kernel })
+        Ok(Self { source, options, kernel, kernels: names })
     }
 
     #[getter]
@@ -54,6 +59,7 @@ impl Instance {
             name: parameter.name.clone(),
             dtype: parameter.ty.map(|ty| ty.dtype().to_string()),
             is_pointer: matches!(parameter.ty, Some(Type::Pointer(..))),
+            layout: parameter.layout.as_ref().map(ToString::to_string),
             is_written: parameter.is_written,
             alignment: parameter.alignment,
             has_narrow_offsets: parameter.has_narrow_offsets,

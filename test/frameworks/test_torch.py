@@ -3,6 +3,7 @@
 import signal
 import warnings
 import weakref
+from pathlib import Path
 
 import oven
 import oven.language as ol
@@ -61,6 +62,22 @@ def test_tensors_of_other_shapes_and_types():
     copy[1, 1](ramp()[3], alone)
     copy[0, 1](torch.empty(0), resized(ramp()[4:], 0))
     assert (halves.tolist(), alone.item()) == ([0, 1, 2, 3], 3)
+
+
+def test_a_memref_takes_a_tensors_view():
+    source = Path(__file__).parents[1] / "execution/memref_arguments.mlir"
+    scale, y = oven.MlirKernel(source, "scale"), torch.zeros(6, 3)
+    scale[2, 3](ramp()[1:].expand(2, 3), y[::2, 1:].T, 2)
+    assert y[::2].tolist() == [[0, 2, 2], [0, 4, 4], [0, 6, 6]] and not y[1::2].any()
+    for target, fault in [
+        (ramp(3).expand(2, 3), "its elements overlap"),
+        (resized(torch.zeros(2, 6)[:, ::2], 40), "needs 44 bytes of its storage"),
+    ]:
+        with pytest.raises(ValueError, match=fault):
+            scale[2, 3](torch.ones(2, 3), target, 2)
+    with pytest.raises(ValueError, match="resolve_conj"):
+        x = torch.ones(3, dtype=torch.complex128)
+        oven.MlirKernel(source, "swap_parts")[1, 3](x.conj(), x)
 
 
 def resized(tensor, size):

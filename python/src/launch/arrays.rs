@@ -2,6 +2,7 @@
 
 mod in_flight;
 mod tensors;
+mod views;
 
 use std::ffi::CStr;
 use std::fmt;
@@ -9,7 +10,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use oven_abi::{DType, limits};
-use oven_runtime::{Backend, Device};
+use oven_runtime::{Backend, Device, Element};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
@@ -18,6 +19,7 @@ use pyo3::sync::PyOnceLock;
 use super::errors;
 use super::signature::Parameter;
 pub(crate) use in_flight::hold_capsules;
+use views::Strided;
 
 /// A device, by kind and index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,8 +39,11 @@ impl fmt::Display for Place {
 }
 
 pub(crate) struct Array<'py> {
+    /// From its lowest element to the end of its highest.
     pub(crate) address: u64,
     pub(crate) bytes: usize,
+    /// Only for a memref parameter.
+    strided: Option<Box<Strided>>,
     /// Unknown only for an empty array.
     place: Option<Place>,
     /// The driver's stream on which its contents are being made, if its library names one.
@@ -76,6 +81,10 @@ struct Layout<'py> {
     device: Option<u32>,
     stream: Option<usize>,
     owner: Bound<'py, PyAny>,
+    /// These are read only for a memref parameter.
+    shape: Bound<'py, PyAny>,
+    strides: Bound<'py, PyAny>,
+    stride_bytes: i64,
 }
 
 impl<'py> Array<'py> {
@@ -83,12 +92,13 @@ impl<'py> Array<'py> {
     pub(crate) fn of(object: &Bound<'py, PyAny>, parameter: &Parameter) -> PyResult<Self> {
         let (name, size) = (&parameter.name, parameter.dtype.bytes());
         let array = match Self::of_buffer(object, parameter) {
-            Some(array) => array,
+            Some(array) => array?,
             None => Self::of_layout(object, parameter)?,
         };
         let (count, alignment) = (array.bytes / size, parameter.alignment);
         let needs_alignment = count > 0 && array.place != Some(Place::CPU);
-        let fault = if needs_alignment && !array.address.is_multiple_of(alignment.into()) {
+        let first = array.address.wrapping_add(array.strided.as_ref().map_or(0, |it| it.first));
+        let fault = if needs_alignment && !first.is_multiple_of(alignment.into()) {
             format!(
                 "on a GPU `{name}` must start at a multiple of {alignment} bytes, for the kernel's accesses of that size; pass a copy"
             )
@@ -102,13 +112,15 @@ impl<'py> Array<'py> {
         Err(PyValueError::new_err(fault))
     }
 
-    /// Only for an object that is right in every way. The slower way says what is wrong.
-    fn of_buffer(object: &Bound<'py, PyAny>, parameter: &Parameter) -> Option<Self> {
-        let flags = ffi::PyBUF_C_CONTIGUOUS
-            | ffi::PyBUF_FORMAT
-            | if parameter.is_written { ffi::PyBUF_WRITABLE } else { 0 };
+    /// `None` leaves the object to the slower way, which says what is wrong with it.
+    fn of_buffer(object: &Bound<'py, PyAny>, parameter: &Parameter) -> Option<PyResult<Self>> {
+        let flags =
+            if parameter.layout.is_some() { ffi::PyBUF_STRIDES } else { ffi::PyBUF_C_CONTIGUOUS }
+                | ffi::PyBUF_FORMAT
+                | if parameter.is_written { ffi::PyBUF_WRITABLE } else { 0 };
         let mut room = Box::new_uninit();
-        // SAFETY: the GIL is held, a successful call fills the view, and its format is a C string.
+        // SAFETY: the GIL is held, a successful call fills the view, its format is a C string, and its
+        // shape and any strides have a number for each dimension.
         unsafe {
             if ffi::PyObject_CheckBuffer(object.as_ptr()) == 0 {
                 return None;
@@ -118,20 +130,29 @@ impl<'py> Array<'py> {
                 return None;
             }
             let view = View(room);
-            let &ffi::Py_buffer { buf, len, itemsize, format, ndim, .. } = view.0.assume_init_ref();
+            let &ffi::Py_buffer { buf, len, itemsize, format, ndim, shape, strides, .. } =
+                view.0.assume_init_ref();
             let format = if format.is_null() { c"B" } else { CStr::from_ptr(format) };
-            let is_array =
-                ndim > 0 && dtype_of(format.to_bytes(), itemsize as u32) == Some(parameter.dtype);
-            let (address, bytes, is_written) =
-                (buf.expose_provenance() as u64, len as usize, parameter.is_written);
-            is_array.then(|| Self {
-                address,
-                bytes,
+            let found = dtype_of(format.to_bytes(), itemsize as u32).map(Element::Scalar);
+            if ndim == 0 || found != Some(element_of(parameter)) {
+                return None;
+            }
+            let array = Self {
+                address: buf.expose_provenance() as u64,
+                bytes: len as usize,
+                strided: None,
                 place: Some(Place::CPU),
                 stream: None,
-                is_written,
+                is_written: parameter.is_written,
                 keep_alive: KeepAlive::Buffer(view),
-            })
+            };
+            if parameter.layout.is_none() {
+                return Some(Ok(array));
+            }
+            let list = |start: *mut isize| {
+                Vec::from_iter((0..ndim as usize).map(|at| *start.add(at) as i64))
+            };
+            Some(array.viewed(parameter, &list(shape), (!strides.is_null()).then(|| list(strides))))
         }
     }
 
@@ -140,19 +161,20 @@ impl<'py> Array<'py> {
         let (name, is_written) = (&parameter.name, parameter.is_written);
         let torch = tensors::library_of(object);
         let layout = match &torch {
-            Some(torch) => tensors::layout(object, torch, name)?,
+            Some(torch) => tensors::layout(object, torch, name, parameter.layout.is_some())?,
             None => LAYOUT_OF
                 .import(object.py(), "oven._arrays", "layout_of")?
                 .call1((object, name))?
                 .extract()?,
         };
-        if layout.dtype != parameter.dtype.to_string() {
+        let wanted = views::type_name(element_of(parameter));
+        if layout.dtype != wanted {
             return Err(PyTypeError::new_err(format!(
-                "`{name}` must be an array of {}, not of {}",
-                parameter.dtype, layout.dtype
+                "`{name}` must be an array of {wanted}, not of {}",
+                layout.dtype
             )));
         }
-        if !layout.is_contiguous {
+        if !layout.is_contiguous && parameter.layout.is_none() {
             return Err(PyValueError::new_err(format!(
                 "`{name}` must be contiguous, in row-major order"
             )));
@@ -173,7 +195,39 @@ impl<'py> Array<'py> {
             }
             None => KeepAlive::Object(layout.owner),
         };
-        Ok(Self { address, bytes, place, stream, is_written, keep_alive })
+        let array = Self { address, bytes, strided: None, place, stream, is_written, keep_alive };
+        if parameter.layout.is_none() {
+            return Ok(array);
+        }
+        let masked =
+            || PyValueError::new_err(format!("`{name}` has a mask, which a kernel cannot see"));
+        let shape = layout.shape.extract::<Option<Vec<i64>>>()?.ok_or_else(masked)?;
+        let mut strides: Option<Vec<i64>> = layout.strides.extract()?;
+        strides.iter_mut().flatten().for_each(|it| *it = it.saturating_mul(layout.stride_bytes));
+        array.viewed(parameter, &shape, strides)
+    }
+
+    /// For a memref parameter, the array whose first element is at this one's address.
+    fn viewed(
+        self,
+        parameter: &Parameter,
+        shape: &[i64],
+        strides: Option<Vec<i64>>,
+    ) -> PyResult<Self> {
+        let Some(layout) = &parameter.layout else { return Ok(self) };
+        let strided = Strided::new(layout, self.is_written, shape, strides)
+            .map_err(|fault| PyValueError::new_err(format!("`{}` {fault}", parameter.name)))?;
+        let (address, bytes) = (self.address.wrapping_sub(strided.first), strided.bytes);
+        Ok(Self { address, bytes, strided: Some(Box::new(strided)), ..self })
+    }
+
+    pub(crate) fn view(&self) -> Option<&oven_runtime::View> {
+        self.strided.as_ref().map(|it| &it.view)
+    }
+
+    /// The address that the kernel is given.
+    pub(crate) fn pointer(&self) -> u64 {
+        self.address.wrapping_add_signed(self.strided.as_ref().map_or(0, |it| it.shift))
     }
 
     pub(crate) fn range(&self) -> Range<u64> {
@@ -231,6 +285,14 @@ impl Layout<'_> {
             _ => find(Backend::Cuda)
                 .or_else(|first| find(Backend::Hip).map_err(|_| errors::of_runtime(first)))?,
         }))
+    }
+}
+
+/// The elements of the parameter's array. A vector's lanes are a dimension of that.
+fn element_of(parameter: &Parameter) -> Element {
+    match parameter.layout.as_ref().map(|layout| layout.element) {
+        Some(complex @ Element::Complex(_)) => complex,
+        _ => Element::Scalar(parameter.dtype),
     }
 }
 

@@ -1,5 +1,6 @@
 //! `kernel[grid, block]`, and calling that.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use oven_runtime::{Argument, Device, Interrupt, Launch, Stream};
@@ -30,6 +31,7 @@ pub(crate) struct Call<'py> {
     pub(crate) instance: Arc<Instance>,
     pub(crate) launch: Launch,
     pub(crate) place: Place,
+    /// A memref's is only its memory, until [`with_views`](Self::with_views).
     pub(crate) arguments: Few<Argument<'static>>,
     /// With the positions of their parameters.
     pub(crate) arrays: Few<(usize, Array<'py>)>,
@@ -187,17 +189,28 @@ impl Call<'_> {
         self.arrays.iter().filter_map(|(_, array)| array.stream)
     }
 
+    /// Its own arguments or stand-ins for those, with the view of each memref.
+    pub(crate) fn with_views<'s>(&'s self, plain: &'s [Argument<'s>]) -> Cow<'s, [Argument<'s>]> {
+        let mut arguments = Cow::Borrowed(plain);
+        for (position, array) in &self.arrays {
+            if let Some(view) = array.view() {
+                arguments.to_mut()[*position] = Argument::memref(plain[*position], view);
+            }
+        }
+        arguments
+    }
+
     /// What starts the kernel. It needs no GIL.
     pub(crate) fn starter<'s>(
         &'s self,
         variant: &'s Variant,
         stream: &'s Stream,
     ) -> impl Fn(&mut Interrupt<'_>) -> oven_runtime::Result<()> + Send + Sync + use<'s> {
-        let (launch, arguments) = (&self.launch, &self.arguments[..]);
+        let (launch, arguments) = (&self.launch, self.with_views(&self.arguments));
         // SAFETY: the arguments have the parameters' types, and the arrays are kept alive. On the CPU,
         // a kernel stays inside them unless its user has turned the checks off.
         move |interrupt| unsafe {
-            variant.kernel.launch_until(stream, launch, arguments, interrupt)
+            variant.kernel.launch_until(stream, launch, &arguments, interrupt)
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a launch must know of a kernel: the `signature` of an instance.
 
 use oven::builder::DType;
+use oven_runtime::Layout;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
@@ -23,9 +24,18 @@ pub(crate) struct Parameter {
     #[pyo3(from_py_with = dtype)]
     pub(crate) dtype: DType,
     pub(crate) is_pointer: bool,
+    /// The type of a memref, which counts as a pointer.
+    #[pyo3(from_py_with = layout)]
+    pub(crate) layout: Option<Layout>,
     pub(crate) is_written: bool,
     pub(crate) alignment: u32,
     pub(crate) has_narrow_offsets: bool,
+}
+
+fn layout(text: &Bound<'_, PyAny>) -> PyResult<Option<Layout>> {
+    let Some(text) = text.extract::<Option<String>>()? else { return Ok(None) };
+    let unknown = || PyTypeError::new_err(format!("no argument can be of type {text}"));
+    Layout::parse(&text).map(Some).ok_or_else(unknown)
 }
 
 fn dtype(name: &Bound<'_, PyAny>) -> PyResult<DType> {

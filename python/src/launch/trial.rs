@@ -63,6 +63,7 @@ pub(crate) fn time(py: Python<'_>, call: &Call<'_>, variant: &Variant) -> PyResu
             arguments[*position] = Argument::memory(copy.translate(array.address), array.bytes);
         }
     }
+    let arguments = call.with_views(&arguments);
     interruptible(py, |interrupt| {
         let mut round = || {
             for copy @ Copy { original, bytes, .. } in &copies {

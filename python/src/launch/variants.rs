@@ -54,7 +54,8 @@ impl Instance {
             Few::from_slice(&[backend as u64, index.into(), x, y, z, call.is_apart.into()]);
         key.extend(call.specialised.iter().map(|&(_, bits)| bits));
         let aligned = call.arrays.iter().filter(|(_, array)| {
-            call.place != Place::CPU && array.address.is_multiple_of(Options::WIDEST_ACCESS.into())
+            call.place != Place::CPU
+                && array.pointer().is_multiple_of(Options::WIDEST_ACCESS.into())
         });
         key.extend(aligned.clone().map(|&(position, _)| position as u64));
         self.variants.get(&key, || {

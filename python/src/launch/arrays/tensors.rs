@@ -18,14 +18,16 @@ pub(super) fn library_of<'py>(object: &Bound<'py, PyAny>) -> Option<Bound<'py, P
     object.get_type().is_subclass(&class).ok()?.then_some(torch)
 }
 
-/// Refuses a tensor whose elements are not simply what its storage holds.
+/// Refuses a tensor whose elements are not simply what its storage holds. Only a memref needs the
+/// shape and the strides.
 pub(super) fn layout<'py>(
     tensor: &Bound<'py, PyAny>,
     torch: &Bound<'py, PyAny>,
     name: &str,
+    is_memref: bool,
 ) -> PyResult<Layout<'py>> {
     let py = tensor.py();
-    let fault = match read(tensor, torch) {
+    let fault = match read(tensor, torch, is_memref) {
         Ok(Ok(layout)) => return Ok(layout),
         Ok(Err(fault)) => fault,
         // As those do that are sparse, MKL-DNN's, all zeros, or wrapped by a transform of `torch.func`.
@@ -41,6 +43,7 @@ pub(super) fn layout<'py>(
 fn read<'py>(
     tensor: &Bound<'py, PyAny>,
     torch: &Bound<'py, PyAny>,
+    is_memref: bool,
 ) -> PyResult<Result<Layout<'py>, String>> {
     static TORCH_TYPE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let (py, class) = (tensor.py(), tensor.get_type());
@@ -75,14 +78,27 @@ fn read<'py>(
     let (length, size) =
         (number(tensor, intern!(py, "numel"))?, number(tensor, intern!(py, "element_size"))?);
     let skipped = number(tensor, intern!(py, "storage_offset"))?.saturating_mul(size);
-    let needed = skipped.saturating_add(length.saturating_mul(size));
+    let (mut shape, mut strides, mut reach) =
+        (py.None().into_bound(py), py.None().into_bound(py), length);
+    if is_memref {
+        if tensor.call_method0(intern!(py, "is_conj"))?.is_truthy()? {
+            return Ok(
+                Err("is a conjugated view of its storage; pass its `resolve_conj()`".into()),
+            );
+        }
+        (shape, strides) =
+            (tensor.getattr(intern!(py, "shape"))?, tensor.call_method0(intern!(py, "stride"))?);
+        let steps = shape.extract::<Vec<u64>>()?.into_iter().zip(strides.extract::<Vec<u64>>()?);
+        let far = steps.map(|(size, stride)| size.saturating_sub(1).saturating_mul(stride));
+        reach = far.fold(1, u64::saturating_add);
+    }
+    let needed = skipped.saturating_add(reach.saturating_mul(size));
     let is_contiguous = tensor.call_method0(intern!(py, "is_contiguous"))?.is_truthy()?;
-    if is_contiguous && length > 0 && needed > room {
+    if (is_contiguous || is_memref) && length > 0 && needed > room {
         return Ok(Err(format!(
             "needs {needed} bytes of its storage, which has been freed or shrunk to {room}"
         )));
     }
-    // Only a complex tensor has the conjugate bit, and no parameter takes one.
     if tensor.call_method0(intern!(py, "is_neg"))?.is_truthy()? {
         return Ok(Err("is a negated view of its storage; pass its `resolve_neg()`".into()));
     }
@@ -97,6 +113,9 @@ fn read<'py>(
         device,
         stream,
         owner: storage,
+        shape,
+        strides,
+        stride_bytes: size as i64,
     }))
 }
 

@@ -1,0 +1,70 @@
+//! Arrays with any strides, for memref parameters.
+
+use oven_abi::DType;
+use oven_abi::layout::{Element, Layout, row_major_strides};
+use oven_runtime::View;
+
+/// An array that a memref parameter admits.
+pub(crate) struct Strided {
+    /// It counts from the lowest element.
+    pub(crate) view: View,
+    /// The bytes from the lowest element to the first, to the aligned pointer, and to the end.
+    pub(super) first: u64,
+    pub(super) shift: i64,
+    pub(super) bytes: usize,
+}
+
+/// What `oven._arrays` calls the type of an array of these.
+pub(super) fn type_name(element: Element) -> String {
+    match element {
+        Element::Complex(part @ (DType::F16 | DType::F32 | DType::F64)) => {
+            format!("complex{}", 2 * part.bits())
+        }
+        Element::Complex(_) => element.to_string(),
+        _ => element.dtype().to_string(),
+    }
+}
+
+impl Strided {
+    /// `strides` count bytes, and are row-major if there are none. The fault has no subject.
+    pub(super) fn new(
+        layout: &Layout,
+        is_written: bool,
+        shape: &[i64],
+        strides: Option<Vec<i64>>,
+    ) -> Result<Self, String> {
+        let element = layout.element;
+        let (mut sizes, size) = (shape, element.bytes() as i64);
+        let item =
+            if let Element::Vector(dtype, _) = element { dtype.bytes() as i64 } else { size };
+        let adjacent =
+            || row_major_strides(shape).iter().map(|it| it.saturating_mul(item)).collect();
+        let (mut strides, is_empty) = (strides.unwrap_or_else(adjacent), shape.contains(&0));
+        if let Element::Vector(_, lanes) = element {
+            let is_vector = |_: &_| strides.pop() == Some(item) || lanes == 1 || is_empty;
+            sizes = shape.strip_suffix(&[lanes.into()]).filter(is_vector).ok_or_else(|| {
+                format!(
+                    "needs a last dimension of {lanes} adjacent numbers, to hold each {element}"
+                )
+            })?;
+        }
+        if !is_empty && sizes.iter().zip(&strides).any(|(&n, stride)| n > 1 && stride % size != 0) {
+            return Err(format!(
+                "has strides of {strides:?} bytes, but each must be a multiple of an element's {size}"
+            ));
+        }
+        strides.iter_mut().for_each(|stride| *stride /= size);
+        let mut view = View { offset: 0, sizes: sizes.into(), strides };
+        let before = view.span(element).map_or(0, |span| -span.start);
+        view.offset = before / size;
+        let descriptor =
+            layout.describe(&view).map_err(|fault| format!("{fault}, as a {layout}"))?;
+        if is_written && view.may_overlap() {
+            return Err(format!(
+                "has {view}, so its elements overlap, but the kernel writes to it"
+            ));
+        }
+        let bytes = descriptor.span.end as usize;
+        Ok(Self { view, first: before as u64, shift: descriptor.shift, bytes })
+    }
+}
