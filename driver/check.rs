@@ -85,6 +85,7 @@ impl Instrumented {
             let (position, element) = (buffers.len() + WORDS_BEFORE_POINTER, layout.element);
             buffers.resize(buffers.len() + layout.words(), None);
             buffers[position] = buffer;
+            let view = view.or_else(|| layout.fixed_view());
             memrefs.extend(view.map(|view| Memref { position, view, element }));
         }
         let (grid, block, shared_bytes) = (launch.grid, launch.block, launch.shared_bytes as usize);

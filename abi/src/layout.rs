@@ -156,6 +156,11 @@ impl Layout {
         view
     }
 
+    /// The one view of a new buffer, if the type fixes every size and stride.
+    pub fn fixed_view(&self) -> Option<View> {
+        Some(self.arrange(&self.complete(&mut std::iter::empty())?.sizes))
+    }
+
     /// The view that takes each open size, then each open stride, from `numbers`. It starts at its
     /// first element.
     pub fn complete(&self, numbers: &mut impl Iterator<Item = i64>) -> Option<View> {

@@ -33,8 +33,7 @@ fn add_fields<'a>(
         Memref::Viewed(view) => view,
         _ => {
             let open = || format!("needs a view, which `Argument::memref` gives, to be a {layout}");
-            fixed =
-                layout.arrange(&layout.complete(&mut std::iter::empty()).ok_or_else(open)?.sizes);
+            fixed = layout.fixed_view().ok_or_else(open)?;
             &fixed
         }
     };
