@@ -33,8 +33,7 @@ fn add_fields<'a>(
         Memref::Viewed(view) => view,
         _ => {
             let open = || format!("needs a view, which `Argument::memref` gives, to be a {layout}");
-            fixed =
-                layout.arrange(&layout.complete(&mut std::iter::empty()).ok_or_else(open)?.sizes);
+            fixed = layout.fixed_view().ok_or_else(open)?;
             &fixed
         }
     };
@@ -46,7 +45,7 @@ fn add_fields<'a>(
     let end = first + i128::from(bytes);
     if bytes > 0 && (first < 0 || end > extent.bytes.into()) {
         return Err(format!(
-            "has {view}, which take the bytes {first}..{end} of a buffer of {}",
+            "has {view}, and so takes the bytes {first}..{end} of a buffer of {}",
             extent.bytes
         ));
     }
