@@ -4,10 +4,10 @@ use oven_bridge::define::Verdict;
 use oven_bridge::ensure;
 
 /// What CUDA's `printf` takes.
-const MAX_OPERANDS: usize = 32;
+pub const MAX_OPERANDS: usize = 32;
 /// For the digits of a width or a precision.
 const MAX_DIGITS: usize = 3;
-const FLAGS: [char; 4] = ['-', '+', ' ', '0'];
+const FLAGS: [char; 5] = ['-', '+', ' ', '0', '#'];
 
 /// What a conversion prints.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,11 +30,9 @@ impl Conversion<'_> {
         match self.letter {
             'b' => {
                 let width = self.options.trim_start_matches('-');
-                operand == Operand::Bool
-                    && !width.starts_with(['+', ' ', '0'])
-                    && !width.contains('.')
+                operand == Operand::Bool && !width.starts_with(FLAGS) && !width.contains('.')
             }
-            'd' | 'u' | 'o' | 'x' | 'X' => operand != Operand::Float,
+            'c' | 'd' | 'u' | 'o' | 'x' | 'X' => operand != Operand::Float,
             _ => operand == Operand::Float,
         }
     }
@@ -49,11 +47,13 @@ impl Conversion<'_> {
         self.options.contains('-')
     }
 
-    /// As C spells it for a `long long`, a `double` or a string.
+    /// As C spells it for a `long long`, a `double`, a character's `int` or a string.
     pub fn in_c(self) -> String {
         match self.letter {
             'b' => format!("%{}s", self.options),
-            letter if self.takes(Operand::Float) => format!("%{}{letter}", self.options),
+            letter if letter == 'c' || self.takes(Operand::Float) => {
+                format!("%{}{letter}", self.options)
+            }
             letter => format!("%{}ll{letter}", self.options),
         }
     }
@@ -81,7 +81,7 @@ pub fn segments(format: &str) -> Result<Vec<Segment<'_>>, String> {
         }
         let end = skip_number(after.trim_start_matches(FLAGS));
         let end = end.strip_prefix('.').map_or(end, skip_number);
-        let Some(letter) = end.chars().next().filter(|&letter| "bduoxXeEfFgG".contains(letter))
+        let Some(letter) = end.chars().next().filter(|&letter| "bcduoxXeEfFgG".contains(letter))
         else {
             let shown: String = after.chars().take(after.len() - end.len() + 1).collect();
             return Err(format!("has the unknown conversion '%{shown}'"));

@@ -17,7 +17,7 @@ const PTX_VERSIONS: &[u32] =
     &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
 
 /// What Oven itself emits, after the first compute capability and PTX version that have it.
-const SUPPORTED: [(u32, u32, &str); 5] = [
+const SUPPORTED: [(u32, u32, &str); 6] = [
     (
         75,
         63,
@@ -29,6 +29,7 @@ const SUPPORTED: [(u32, u32, &str); 5] = [
         nvvm.lg2.approx.ftz.f nvvm.rcp.approx.ftz.f nvvm.sqrt.approx.ftz.f nvvm.rsqrt.approx.ftz.f
         nvvm.sin.approx.ftz.f nvvm.cos.approx.ftz.f",
     ),
+    (75, 65, "nvvm.mma.m16n8k8.row.col.f32.f32 nvvm.mma.m8n8k16.row.col.*"),
     (75, 70, "tanh.f32"),
     (
         80,
@@ -37,7 +38,8 @@ const SUPPORTED: [(u32, u32, &str); 5] = [
         nvvm.redux.sync.umax nvvm.cp.async.ca.* nvvm.cp.async.cg.* nvvm.cp.async.commit.group
         nvvm.cp.async.wait.group nvvm.ldmatrix.sync.aligned.m8n8.x4.b16 nvvm.f2tf32.rna
         nvvm.ldmatrix.sync.aligned.m8n8.x4.trans.b16 nvvm.mma.m16n8k16.row.col.f32.f32
-        nvvm.mma.m16n8k16.row.col.bf16 nvvm.mma.m16n8k8.row.col.tf32",
+        nvvm.mma.m16n8k16.row.col.bf16 nvvm.mma.m16n8k8.row.col.tf32
+        nvvm.mma.m16n8k16.row.col.s8* nvvm.mma.m16n8k16.row.col.u8* nvvm.mma.m8n8k4.row.col.f64",
     ),
     (89, 81, FP8_CONVERSIONS),
     (90, 78, FP8_CONVERSIONS),

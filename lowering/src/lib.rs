@@ -31,6 +31,7 @@ pub static EXTENSION: Extension = Extension {
         &nvidia::OVEN_TO_LLVM,
         &oven_language::PASS,
         &common::outline::PASS,
+        &import::gpu::PASS,
         &import::memrefs::PASS,
         &common::divergent_barriers::VERIFY,
         &common::divergent_barriers::WARN,

@@ -52,7 +52,7 @@ pub fn separation(unmarked: Unmarked) -> String {
 /// From the separation to the ops that every target lowers. What the builder makes needs none of it.
 pub fn import(processor: Processor, for_check: bool) -> String {
     let target = processor.as_option();
-    format!("oven-import-memrefs{{{target} check-indices={for_check}}}")
+    format!("oven-import-gpu{{{target}}},oven-import-memrefs{{{target} check-indices={for_check}}}")
 }
 
 /// Those two, where no launch will tell more of the kernels than they say themselves.

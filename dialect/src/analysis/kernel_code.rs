@@ -9,14 +9,15 @@ use super::{Divergence, References, Uniformity, influenced};
 use crate::ops::kinds::Scope;
 use crate::ops::{
     Address, AtomicLoad, CopyAsync, Load, Store, VStore, atomic_element, convergence_scope,
-    needs_whole_block,
+    is_partial, needs_whole_block,
 };
 use crate::{ArrayType, Function, Space};
 
 /// The threads that converge at a barrier, or at a warp or block operation. Operations on tiles are left
 /// out, since `oven-expand-tiles` refuses any that a thread might skip.
 pub fn barrier_scope(op: Op<'_>) -> Option<Scope> {
-    (op.dialect() == "oven").then(|| convergence_scope(op).filter(|_| !needs_whole_block(op)))?
+    let binds_all = |_: &Scope| !needs_whole_block(op) && !is_partial(op);
+    (op.dialect() == "oven").then(|| convergence_scope(op).filter(binds_all))?
 }
 
 /// The ops that a kernel may run.

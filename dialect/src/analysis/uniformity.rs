@@ -10,7 +10,8 @@ use super::References;
 use crate::Function;
 use crate::ops::kinds::{Dimension, Scope};
 use crate::ops::{
-    self, Ballot, LaneId, Local, Probe, Reduce, Scan, ThreadId, WARP_LANES, WarpId, atomic_element,
+    self, Ballot, LaneId, Local, Probe, ReduceBy, Scan, ThreadId, WARP_LANES, WarpId,
+    atomic_element, reduction_scope,
 };
 
 /// Ops of other dialects whose results depend only on their operands and the block.
@@ -131,14 +132,14 @@ impl<'a> Uniformity<'a> {
             "oven" => {
                 !(op.is::<Local>() || op.is::<Scan>() || op.is::<Probe>())
                     && atomic_element(op).is_none()
+                    && op.cast().and_then(ReduceBy::cluster).is_none()
             }
             _ if op.is::<func::Call>() => references.callee(op).and_then(Op::body).is_some(),
             "arith" | "math" | "vector" | "index" | "scf" | "ub" | "func" => true,
             _ => ALIKE_IN_ALL_THREADS.contains(&op.name()),
         };
-        let is_per_warp = op.is::<WarpId>()
-            || op.is::<Ballot>()
-            || op.cast().map(Reduce::scope) == Some(Scope::Warp);
+        let is_per_warp =
+            op.is::<WarpId>() || op.is::<Ballot>() || reduction_scope(op) == Some(Scope::Warp);
         let divergence = match op.cast::<ThreadId>() {
             Some(id) => self.of_position(id),
             None if op.is::<LaneId>() => Divergence::PerThread,
@@ -162,7 +163,7 @@ impl<'a> Uniformity<'a> {
 
     /// The most that an op's results can differ by.
     fn ceiling(&self, op: Op<'a>) -> Divergence {
-        match op.cast().map(Reduce::scope) {
+        match reduction_scope(op) {
             Some(Scope::Block) => Divergence::Uniform,
             Some(Scope::Warp) => Divergence::PerWarp,
             None if op.is::<Ballot>() || self.only_tells_warps_apart(op) => Divergence::PerWarp,

@@ -43,7 +43,7 @@ impl Builder {
         }
         let operands = [value, self.convert(operand, DType::I32)?];
         self.compute(Role::Effect(Access::None), [&operands, &[]], value.ty, move |b, x, ty| {
-            ops::Shuffle::build(b, x[0], x[1], None, route, ty).received()
+            ops::Shuffle::build(b, x[0], x[1], None, route, false, ty).received()
         })
     }
 

@@ -263,6 +263,22 @@ impl AttributeKind for DenseVector {
     }
 }
 
+/// The name of a function: `@name`.
+pub struct FunctionName;
+
+impl AttributeKind for FunctionName {
+    type Value<'a> = &'a str;
+    const SUMMARY: &str = "a function's symbol";
+
+    fn decode(attribute: Option<Attribute<'_>>) -> Option<&str> {
+        attribute?.as_symbol()
+    }
+
+    fn encode<'a>(context: ContextRef<'a>, name: Self::Value<'a>) -> Option<Attribute<'a>> {
+        Some(context.symbol(name))
+    }
+}
+
 /// A number that counts from 0.
 pub struct Natural;
 

@@ -10,14 +10,15 @@ ops! {
     pub static OUTPUT_OPS;
 
     /// Writes text to the host's standard output, with up to 32 values in place of the format's
-    /// conversions. Those are C's, without lengths: `%`, any of the flags `-`, `+`, space and `0`,
-    /// a width, a precision, and a letter. The order of different threads' texts is open.
+    /// conversions. Those are C's, without lengths: `%`, any of the flags `-`, `+`, space, `0` and
+    /// `#`, a width, a precision, and a letter. The order of different threads' texts is open.
     ///
     /// | Letter | Operand |
     /// |---|---|
     /// | `d` | A signed integer. An `i1` is 0 or 1. |
     /// | `u`, `o`, `x`, `X` | An unsigned integer |
     /// | `e`, `E`, `f`, `F`, `g`, `G` | A float |
+    /// | `c` | An integer, whose low byte is the character |
     /// | `b` | An `i1`, as `True` or `False` |
     /// | `%` | None: it is a percent sign. |
     ///

@@ -27,6 +27,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         for function in Function::all_in(module) {
             // Without this, LLVM may copy a call into two branches, and a barrier with it.
             function.set_attribute("convergent", ir.context().unit());
+            count_attributions(function);
             if function.is_marked_kernel() {
                 check_parameter_bytes(function)?;
                 bound_block(function, target);
@@ -41,6 +42,15 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         Function::all_in(scope).for_each(remove_own_attributes);
     }
     Ok(())
+}
+
+/// MLIR's lowering of `gpu.all_reduce` adds an attribution, and crashes where they are not counted.
+fn count_attributions(function: Function<'_>) {
+    const COUNT: &str = "workgroup_attributions";
+    let reduces = || function.descendants().iter().any(|op| op.is::<gpu::AllReduce>());
+    if function.attribute(COUNT).is_none() && reduces() {
+        function.set_attribute(COUNT, function.context().integer(64, 0));
+    }
 }
 
 fn check_parameter_bytes(kernel: Function<'_>) -> Result<(), Failed> {

@@ -1,4 +1,4 @@
-//! `oven.print` and `cf.assert`. Each print becomes a function of its own, which takes 64-bit values.
+//! `oven.print` and `cf.assert`. Each print becomes a function of its own, which takes C's widest values.
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
@@ -247,6 +247,7 @@ impl<'a> Printer<'a> {
                 let mut word = |text| b.cast(llvm::PtrToInt, self.texts.text(b, text), long);
                 b.select(x, word("True"), word("False"))
             }
+            'c' => b.resize(x, b.context().integer_type(32)),
             'd' if x.ty().integer_bits() != Some(1) => b.cast(arith::ExtSI, x, long),
             _ if !x.ty().is_float() => b.cast(arith::ExtUI, x, long),
             _ => {

@@ -73,7 +73,7 @@ fn fixed_size(function: Function<'_>, along: Dimension) -> Option<i32> {
     function.attribute("known_block_size")?.as_i32_array()?.get(along as usize).copied()
 }
 
-pub(crate) fn block_size<'a>(
+fn block_size<'a>(
     b: Builder<'a>,
     function: Function<'a>,
     along: Dimension,

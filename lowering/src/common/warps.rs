@@ -4,7 +4,8 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::ops::{
-    Ballot, BlockSize, LaneId, Reduce, Scan, Shuffle, ThreadId, WARP_LANES, WarpBarrier, WarpId,
+    Ballot, BlockSize, LaneId, Reduce, ReduceBy, Scan, Shuffle, ThreadId, WARP_LANES, WarpBarrier,
+    WarpId,
 };
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, arith, gpu};
@@ -33,8 +34,11 @@ pub(super) fn lower<'a>(ir: &'a Ir, op: Op<'a>, warps: Option<&dyn Warps>) -> Re
         None
     } else if let Some(op) = op.cast::<Shuffle>() {
         let lanes = op.lanes().ok_or_else(|| unexpanded(*op))?;
+        if op.partial() {
+            required("a partial shuffle")?;
+        }
         Some(warps.map_or_else(|| stock_shuffle(b, op, lanes), |it| it.shuffle(b, op, lanes)))
-    } else if op.is::<Reduce>() || op.is::<Scan>() {
+    } else if op.is::<Reduce>() || op.is::<ReduceBy>() || op.is::<Scan>() {
         return Err(unexpanded(op));
     } else {
         return Ok(());

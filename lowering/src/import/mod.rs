@@ -2,4 +2,5 @@
 //! `math`, `scf.if`, `scf.for` and `scf.while`, on scalars and on vectors of one dimension.
 
 mod decompose;
+pub(crate) mod gpu;
 pub(crate) mod memrefs;

@@ -16,7 +16,7 @@ use oven_bridge::ir::{Builder, Ir, Location, Op, Value};
 use oven_dialect::analysis::{References, Waits, is_alignment_test};
 use oven_dialect::attributes::RESTRICT;
 use oven_dialect::ops::{
-    CommitCopies, Fence, Print, Probe, VLoad, VStore, WaitCopies, convergence_scope,
+    CommitCopies, Fence, Print, Probe, VLoad, VStore, WaitCopies, convergence_scope, is_partial,
 };
 use oven_dialect::{DIALECT, Function};
 use oven_stock::{Stock, arith, cf};
@@ -96,7 +96,7 @@ impl<'a> Instrumenter<'a> {
             let b = Builder::before(op);
             if let Some(accessor) = accessor {
                 self.access(op, accessor, waits.reads.get(&op).copied().unwrap_or_default());
-            } else if let Some(scope) = convergence_scope(op) {
+            } else if let Some(scope) = convergence_scope(op).filter(|_| !is_partial(op)) {
                 self.collective(op, scope);
             } else if let Some(&depth) = waits.loops.get(&op) {
                 self.polling_loop(op, depth);

@@ -16,6 +16,7 @@ use crate::common::output::{Console, GpuPrintf};
 use crate::common::threads::{stock_block_size, stock_grid_size};
 use crate::scalar::Hardware;
 use crate::tiles::TileTarget;
+use crate::tiles::fragment::Fragment;
 
 pub(crate) trait Target: Display + Sync {
     /// Whether the chip is still open. What has no portable form is then left as it is, or refused.
@@ -25,6 +26,11 @@ pub(crate) trait Target: Display + Sync {
 
     fn ops(&self) -> Option<VendorOps> {
         None
+    }
+
+    /// Whether its stock conversion takes a `gpu` op for which Oven has no form of its own.
+    fn converts(&self, _: Op<'_>) -> bool {
+        false
     }
 
     fn hardware(&self) -> Hardware;
@@ -154,6 +160,11 @@ pub(crate) trait Warps {
 
     /// A reduction over the live lanes, if one instruction makes it.
     fn reduce<'a>(&self, _: Builder<'a>, _: Combiner, _: Value<'a>) -> Option<Value<'a>> {
+        None
+    }
+
+    /// The lane's elements of the third matrix plus the product of the others, if tensor cores make it.
+    fn multiply<'a>(&self, _: Builder<'a>, _: [&Fragment<'a>; 3]) -> Option<Vec<Value<'a>>> {
         None
     }
 }

@@ -155,7 +155,8 @@ impl<'a> Distribution<'a> {
             let wide =
                 self.matrix.and_then(|it| it.wide_shuffle(b, word, self.lane, route, operand));
             wide.unwrap_or_else(|| {
-                Shuffle::build(b, word, operand, Some(b.i32(WARP)), route, word.ty()).received()
+                Shuffle::build(b, word, operand, Some(b.i32(WARP)), route, false, word.ty())
+                    .received()
             })
         })
     }

@@ -2,6 +2,7 @@
 
 mod copies;
 pub(crate) mod fallback;
+pub(crate) mod fragment;
 pub(crate) mod index;
 pub(crate) mod layout;
 pub(crate) mod product;

@@ -1,4 +1,4 @@
-//! Elements of 16 or 32 bits, as the `i32` that shuffles and tensor cores take.
+//! Elements of 8 to 32 bits, as the `i32` that shuffles and tensor cores take.
 
 use oven_bridge::ir::{Builder, Type, Value};
 use oven_dialect::ops::scalar_bytes;

@@ -9,7 +9,7 @@ func.func @assertion(%ok: i1) {
 // -----
 
 func.func @printing() {
-  // expected-error @below {{'gpu.printf' op needs ROCm's device library on gfx942}}
+  // expected-error @below {{'oven.print' op needs ROCm's device library on gfx942}}
   gpu.printf "hello"
   return
 }

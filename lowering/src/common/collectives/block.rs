@@ -7,8 +7,8 @@ use oven_dialect::{ArrayType, Space};
 use oven_stock::Stock;
 use oven_stock::arith::CmpIPredicate;
 
-use super::combiner::Combiner;
-use super::warp::Warp;
+use super::combiner::{Combiner, Operator};
+use super::warp::{Cluster, Warp};
 use super::{LANES, ThreadPosition, has_bit, highest, lowest};
 
 /// Up to this many totals, each thread reading them all is quicker than five shuffles.
@@ -31,8 +31,31 @@ fn shared_array<'a>(b: Builder<'a>, label: &str, element: Type<'a>, length: i32)
 
 impl<'a> Block<'a> {
     /// `total` is the warp's.
-    pub(super) fn reduce(self, b: Builder<'a>, combiner: Combiner, total: Value<'a>) -> Value<'a> {
-        self.combine_totals(b, combiner, total, b.i32(-1))
+    pub(super) fn reduce(
+        self,
+        b: Builder<'a>,
+        operator: Operator<'a>,
+        total: Value<'a>,
+    ) -> Value<'a> {
+        if let Operator::Known(combiner) = operator {
+            return self.combine_totals(b, combiner, total, b.i32(-1));
+        }
+        // Nothing can stand for a missing warp, so each thread walks the live ones.
+        let totals = shared_array(b, "warp totals", total.ty(), LANES);
+        let take_first = |b: Builder<'a>, warps| {
+            let first = Load::build(b, totals, vec![b.cttz(warps)], total.ty()).value();
+            [first, b.andi(warps, b.subi(warps, b.i32(1)))]
+        };
+        let state = b.while_loop(
+            &take_first(b, self.publish(b, total, totals)),
+            |b, state| b.cmpi(CmpIPredicate::Ne, state[1], b.i32(0)),
+            |b, state| {
+                let [next, rest] = take_first(b, state[1]);
+                vec![operator.apply(b, state[0], next), rest]
+            },
+        );
+        Barrier::build(b);
+        state[0]
     }
 
     /// `running` is the warp's scan.
@@ -66,7 +89,9 @@ impl<'a> Block<'a> {
             }
             level[0]
         };
-        let together = |b, warp: Warp<'a>| warp.reduce(b, combiner, total_of(b, warp.lane));
+        let together = |b, warp: Warp<'a>| {
+            warp.reduce(b, Operator::Known(combiner), Cluster::WARP, total_of(b, warp.lane))
+        };
         let result =
             if most <= FEW_WARPS { alone(b) } else { self.warp.if_full(b, x, together, alone) };
         // The next operation overwrites the totals.

@@ -37,3 +37,34 @@ impl Combiner {
         }
     }
 }
+
+/// How a tree of lanes joins two values.
+#[derive(Clone, Copy)]
+pub(super) enum Operator<'a> {
+    Known(Combiner),
+    /// It has no known identity, and its operands may not be swapped.
+    Function(&'a str),
+}
+
+impl<'a> Operator<'a> {
+    pub(super) fn apply(self, b: Builder<'a>, x: Value<'a>, y: Value<'a>) -> Value<'a> {
+        match self {
+            Self::Known(combiner) => combiner.apply(b, x, y),
+            Self::Function(name) => b.call(name, &[x, y], &[x.ty()]).result(0),
+        }
+    }
+
+    /// `is_swapped` tells whether `y` is from the lower lanes. It is built only if that matters.
+    pub(super) fn apply_in_order(
+        self,
+        b: Builder<'a>,
+        [x, y]: [Value<'a>; 2],
+        is_swapped: impl FnOnce() -> Value<'a>,
+    ) -> Value<'a> {
+        if let Self::Known(combiner) = self {
+            return combiner.apply(b, x, y);
+        }
+        let is_swapped = is_swapped();
+        self.apply(b, b.select(is_swapped, y, x), b.select(is_swapped, x, y))
+    }
+}

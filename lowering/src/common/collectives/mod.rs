@@ -12,16 +12,18 @@ use oven_bridge::ir::{Builder, Op, Value};
 use oven_dialect::analysis::{Divergence, References, Uniformity, convergence};
 use oven_dialect::ops::kinds::{Dimension, Reduction, Scope};
 use oven_dialect::ops::{
-    Ballot, BlockSize, Exit, LaneId, Reduce, Scan, Shuffle, WARP_LANES, WarpId,
+    Ballot, BlockSize, Exit, LaneId, Reduce, ReduceBy, Scan, Shuffle, WARP_LANES, WarpId,
+    convergence_scope,
 };
 use oven_dialect::{DIALECT, Function};
-use oven_stock::{Stock, arith};
+use oven_stock::{Stock, arith, func};
 
 use super::device_modules;
 use crate::target::{CHIP, Processor};
 use block::Block;
 pub(crate) use combiner::Combiner;
-use warp::{Live, Warp};
+use combiner::Operator;
+use warp::{Cluster, Live, Warp};
 pub(crate) use warp::{by_words, source_lane};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
@@ -36,6 +38,7 @@ const LANES: i32 = WARP_LANES as i32;
 
 fn needs_expansion(op: Op<'_>) -> bool {
     op.is::<Reduce>()
+        || op.is::<ReduceBy>()
         || op.is::<Scan>()
         || op.cast::<Shuffle>().is_some_and(|op| op.lanes().is_none())
 }
@@ -52,6 +55,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             continue;
         }
         let references = References::of(module);
+        ops.iter().filter_map(|op| op.cast()).try_for_each(|op| check_combiner(op, &references))?;
         let uniformity = Uniformity::of(module, &references);
         let convergence = convergence(module, &references, &uniformity);
         let (mut positions, mut counts) = (HashMap::new(), HashMap::new());
@@ -91,22 +95,40 @@ fn expand<'a>(b: Builder<'a>, op: Op<'a>, block: Block<'a>, x: Value<'a>) -> Val
     }
     let is_one_warp = block.position.threads.is_some_and(|threads| threads <= LANES);
     let in_warp = |scope| scope == Scope::Warp || is_one_warp;
-    match op.cast::<Reduce>() {
-        Some(op) => {
-            let combiner = Combiner { reduction: op.reduction(), unsigned: op.unsigned() };
-            let own = block.warp.reduce(b, combiner, x);
-            if in_warp(op.scope()) { own } else { block.reduce(b, combiner, own) }
-        }
-        None => {
-            let sum = Combiner { reduction: Reduction::Sum, unsigned: false };
-            let own = block.warp.scan(b, sum, x);
-            if op.cast().map(Scan::scope).is_some_and(in_warp) {
-                own
-            } else {
-                block.scan(b, sum, own)
-            }
-        }
+    if let Some(op) = op.cast::<Scan>() {
+        let sum = Combiner { reduction: Reduction::Sum, unsigned: false };
+        let own = block.warp.scan(b, sum, x);
+        return if in_warp(op.scope()) { own } else { block.scan(b, sum, own) };
     }
+    let (scope, operator, cluster) = match (op.cast::<Reduce>(), op.cast::<ReduceBy>()) {
+        (Some(op), _) => {
+            let combiner = Combiner { reduction: op.reduction(), unsigned: op.unsigned() };
+            (op.scope(), Operator::Known(combiner), Cluster::WARP)
+        }
+        (_, Some(op)) => {
+            let cluster =
+                op.cluster().map(|size| Cluster { size, stride: op.stride().unwrap_or(1) });
+            (op.scope(), Operator::Function(op.combiner()), cluster.unwrap_or(Cluster::WARP))
+        }
+        _ => unreachable!("no other op needs expansion"),
+    };
+    let own = block.warp.reduce(b, operator, cluster, x);
+    if in_warp(scope) { own } else { block.reduce(b, operator, own) }
+}
+
+fn check_combiner<'a>(op: ReduceBy<'a>, references: &References<'a>) -> Result<(), Failed> {
+    let ty = op.value().ty().scalar();
+    let module = Function::around(*op).and_then(|function| function.parent());
+    let mut functions = module.into_iter().flat_map(Function::all_in);
+    let fits = |it: &Function<'a>| {
+        it.is::<func::Func>() && it.argument_types() == [ty; 2] && it.result_types() == [ty]
+    };
+    let Some(function) = functions.find(|it| it.symbol() == op.combiner()).filter(fits) else {
+        return Err(op.error(format!("needs a function of the type ({ty}, {ty}) -> {ty}")));
+    };
+    let waits = |&op: &Op<'a>| convergence_scope(op).is_some() || op.is::<Exit>();
+    let fault = references.executed_by(*function).find(waits);
+    fault.map_or(Ok(()), |op| Err(op.error("cannot be part of a reduction's operator")))
 }
 
 /// A thread's place in its block, computed at the start of its function.
@@ -150,7 +172,7 @@ fn live_lanes(b: Builder<'_>) -> Value<'_> {
 }
 
 /// A mask of the lowest `count` bits, where `count` is from 1 to 32.
-fn lowest<'a>(b: Builder<'a>, count: Value<'a>) -> Value<'a> {
+pub(crate) fn lowest<'a>(b: Builder<'a>, count: Value<'a>) -> Value<'a> {
     b.shrui(b.i32(-1), b.subi(b.i32(LANES), count))
 }
 

@@ -6,12 +6,27 @@ use oven_dialect::ops::kinds::Route;
 use oven_stock::arith::CmpIPredicate::{Eq, Ne, Ult};
 use oven_stock::{Stock, arith, constant_integer};
 
-use super::combiner::Combiner;
+use super::combiner::{Combiner, Operator};
 use super::{LANES, has_bit, highest, lowest};
 use crate::common::storage::{from_stored, to_stored};
 use crate::target::Warps;
 
 const GROUP_SIZES: [i32; 5] = [1, 2, 4, 8, 16];
+
+/// The lanes that reduce together: so many, this far apart. Both are powers of two.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Cluster {
+    pub(super) size: i32,
+    pub(super) stride: i32,
+}
+
+impl Cluster {
+    pub(super) const WARP: Self = Self { size: LANES, stride: 1 };
+
+    fn span(self) -> i32 {
+        self.size * self.stride
+    }
+}
 
 /// The lanes that take part.
 #[derive(Clone, Copy)]
@@ -59,7 +74,9 @@ impl<'a> Warp<'a> {
     /// Moves a scalar word by word. The operand is below 32, and with `Live::Any` names a live lane.
     fn exchange(self, b: Builder<'a>, x: Value<'a>, route: Route, operand: Value<'a>) -> Value<'a> {
         let lanes = if let Live::First(count) = self.live { count } else { b.i32(LANES) };
-        by_words(b, x, |x| Shuffle::build(b, x, operand, Some(lanes), route, x.ty()).received())
+        by_words(b, x, |x| {
+            Shuffle::build(b, x, operand, Some(lanes), route, false, x.ty()).received()
+        })
     }
 
     pub(super) fn shuffle(
@@ -89,16 +106,38 @@ impl<'a> Warp<'a> {
         }
     }
 
-    pub(super) fn reduce(self, b: Builder<'a>, combiner: Combiner, x: Value<'a>) -> Value<'a> {
-        if let Some(total) = self.instructions.and_then(|it| it.reduce(b, combiner, x)) {
+    pub(super) fn reduce(
+        self,
+        b: Builder<'a>,
+        operator: Operator<'a>,
+        cluster: Cluster,
+        x: Value<'a>,
+    ) -> Value<'a> {
+        if let (Operator::Known(combiner), Cluster::WARP) = (operator, cluster)
+            && let Some(total) = self.instructions.and_then(|it| it.reduce(b, combiner, x))
+        {
             return total;
         }
         let butterfly = |b: Builder<'a>, warp: Self| {
-            let level =
-                |x, size| combiner.apply(b, x, warp.exchange(b, x, Route::Xor, b.i32(size)));
-            GROUP_SIZES.into_iter().fold(x, level)
+            let level = |x, size| {
+                let size = b.i32(size);
+                let pair = [x, warp.exchange(b, x, Route::Xor, size)];
+                operator.apply_in_order(b, pair, || b.cmpi(Ne, b.andi(self.lane, size), b.i32(0)))
+            };
+            let sizes = GROUP_SIZES.into_iter();
+            sizes.filter(|size| (cluster.stride..cluster.span()).contains(size)).fold(x, level)
         };
-        self.if_full(b, x, butterfly, |b| self.with_gaps(b, combiner, x, self.mask(b)))
+        let gapped = |b: Builder<'a>| {
+            let mut sources = self.mask(b);
+            if cluster.stride > 1 {
+                let first =
+                    (0..LANES).step_by(cluster.stride as usize).fold(0, |m, at| m | 1 << at);
+                let phase = b.andi(self.lane, b.i32(cluster.stride - 1));
+                sources = b.andi(sources, b.shli(b.i32(first), phase));
+            }
+            self.with_gaps(b, operator, cluster, x, sources)
+        };
+        self.if_full(b, x, butterfly, gapped)
     }
 
     pub(super) fn scan(self, b: Builder<'a>, combiner: Combiner, x: Value<'a>) -> Value<'a> {
@@ -106,7 +145,13 @@ impl<'a> Warp<'a> {
             let gapped = |b: Builder<'a>| {
                 let own = b.shli(b.i32(1), self.lane);
                 let earlier = b.subi(own, b.i32(1));
-                self.with_gaps(b, combiner, x, b.andi(mask, earlier))
+                self.with_gaps(
+                    b,
+                    Operator::Known(combiner),
+                    Cluster::WARP,
+                    x,
+                    b.andi(mask, earlier),
+                )
             };
             return self.if_full(b, x, |b, whole| whole.scan(b, combiner, x), gapped);
         }
@@ -124,7 +169,8 @@ impl<'a> Warp<'a> {
     fn with_gaps(
         self,
         b: Builder<'a>,
-        combiner: Combiner,
+        operator: Operator<'a>,
+        cluster: Cluster,
         x: Value<'a>,
         sources: Value<'a>,
     ) -> Value<'a> {
@@ -136,10 +182,15 @@ impl<'a> Warp<'a> {
             let is_found = b.cmpi(Ne, found, b.i32(0));
             let other =
                 self.exchange(b, x, Route::Lane, b.select(is_found, highest(b, found), self.lane));
-            vec![b.select(is_found, combiner.apply(b, other, x), x), b.addi(size, size)]
+            let is_lower = || b.cmpi(Eq, b.andi(self.lane, size), b.i32(0));
+            vec![
+                b.select(is_found, operator.apply_in_order(b, [other, x], is_lower), x),
+                b.addi(size, size),
+            ]
         };
-        let goes_on = |b: Builder<'a>, state: &[Value<'a>]| b.cmpi(Ult, state[1], b.i32(LANES));
-        b.while_loop(&[x, b.i32(1)], goes_on, level)[0]
+        let goes_on =
+            |b: Builder<'a>, state: &[Value<'a>]| b.cmpi(Ult, state[1], b.i32(cluster.span()));
+        b.while_loop(&[x, b.i32(cluster.stride)], goes_on, level)[0]
     }
 }
 

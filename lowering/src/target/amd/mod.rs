@@ -12,11 +12,11 @@ use std::fmt;
 use oven_abi::limits::MAX_BLOCK_THREADS;
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition};
-use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
+use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::symbols::spellable;
 use oven_dialect::{DIALECT, Function};
-use oven_stock::Stock;
+use oven_stock::{Stock, gpu};
 
 use super::{CHIP, Gpu, MemoryLimits, Scheduling, Target, VendorOps, Warps};
 use crate::common::arrays::alloca;
@@ -53,6 +53,11 @@ pub(crate) static LOWER_OVEN_TO_ROCDL: PassDefinition = PassDefinition {
 impl Target for Chip {
     fn ops(&self) -> Option<VendorOps> {
         Some(OPS)
+    }
+
+    /// A shuffle may be as wide as the wave.
+    fn converts(&self, op: Op<'_>) -> bool {
+        op.is::<gpu::Shuffle>() && self.wave_lanes == 64
     }
 
     fn hardware(&self) -> Hardware {
@@ -130,10 +135,6 @@ impl Target for Chip {
 
     fn grid_size<'a>(&self, b: Builder<'a>, along: Dimension) -> Value<'a> {
         threads::hidden_size(b, 0, 4, along)
-    }
-
-    fn after_threads<'a>(&self, ir: &'a Ir, function: Function<'a>) -> Result<(), Failed> {
-        threads::avoid_device_library(self, ir, function)
     }
 }
 

@@ -126,6 +126,7 @@ fn for_hip<'a>(
                 let value = values.next().expect("each conversion has a value");
                 let (spelt, word) = match conversion.letter {
                     'b' => truth(b, conversion, value),
+                    'c' => (conversion.in_c(), b.resize(value, b.context().integer_type(64))),
                     _ => (conversion.in_c(), value),
                 };
                 format += &spelt;

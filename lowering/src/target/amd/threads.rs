@@ -1,18 +1,15 @@
 //! Warps and the sizes of a launch. On 64 lanes, each half of a wave is a warp.
 
-use oven_bridge::Failed;
-use oven_bridge::ir::{Builder, Ir, Value};
-use oven_dialect::Function;
+use oven_bridge::ir::{Builder, Value};
 use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::ops::{Shuffle, WARP_LANES};
 use oven_stock::llvm::AtomicOrdering;
-use oven_stock::{Stock, arith, cf, gpu};
+use oven_stock::{Stock, arith};
 
 use super::Chip;
 use crate::common::atomics::fence;
-use crate::common::threads::block_size;
 use crate::common::warps::{hardware_lane, lane_and_source};
-use crate::target::{Target, Warps};
+use crate::target::Warps;
 
 impl Warps for Chip {
     fn ballot<'a>(&self, b: Builder<'a>, condition: Value<'a>) -> Value<'a> {
@@ -70,26 +67,4 @@ pub(super) fn hidden_size<'a>(
     let field = b.element_pointer(hidden, context.integer_type(8), offset);
     let value = b.llvm_load(field, context.integer_type(8 * bytes), bytes);
     b.cast(arith::ExtUI, value, context.integer_type(32))
-}
-
-/// Replaces or refuses the stock ops for which the stock conversion would call that library.
-pub(super) fn avoid_device_library<'a>(
-    chip: &Chip,
-    ir: &'a Ir,
-    function: Function<'a>,
-) -> Result<(), Failed> {
-    for op in function.descendants() {
-        let (b, along) = (Builder::before(op), |it: gpu::Dimension| Dimension::ALL[it as usize]);
-        let size = if let Some(dimension) = op.cast().and_then(gpu::BlockDim::dimension) {
-            block_size(b, function, along(dimension), chip)
-        } else if let Some(dimension) = op.cast().and_then(gpu::GridDim::dimension) {
-            chip.grid_size(b, along(dimension))
-        } else if matches!(op.name(), cf::Assert | gpu::Printf) {
-            return Err(op.error(format!("needs ROCm's device library on {chip}")));
-        } else {
-            continue;
-        };
-        ir.replace(op, [b.cast(arith::IndexCastUI, size, op.result(0).ty())]);
-    }
-    Ok(())
 }

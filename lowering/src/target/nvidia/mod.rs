@@ -2,6 +2,7 @@
 
 mod chips;
 mod copies;
+mod fragments;
 mod matrix;
 mod pipelines;
 mod scalar;
@@ -13,7 +14,7 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, FloatFormat, Ir, Op, Value};
 use oven_dialect::symbols::spellable;
 use oven_dialect::{Function, Space};
-use oven_stock::{Stock, llvm};
+use oven_stock::{Stock, gpu, llvm};
 
 use super::{Gpu, MemoryLimits, Scheduling, Target, VendorOps, Warps};
 use crate::scalar::Hardware;
@@ -51,6 +52,17 @@ pub(super) fn symbol(name: &str) -> String {
 impl Target for Chip {
     fn ops(&self) -> Option<VendorOps> {
         Some(OPS)
+    }
+
+    fn converts(&self, op: Op<'_>) -> bool {
+        matches!(
+            op.name(),
+            gpu::ClusterBlockId
+                | gpu::ClusterDim
+                | gpu::ClusterDimBlocks
+                | gpu::ClusterId
+                | gpu::Printf
+        )
     }
 
     fn hardware(&self) -> Hardware {

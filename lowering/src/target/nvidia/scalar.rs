@@ -37,6 +37,7 @@ pub(super) fn needed_ptx(module: Op<'_>) -> u32 {
     let version = |op: Op<'_>| match op.cast().and_then(llvm::CallIntrinsic::intrin) {
         Some(name) if name.contains("e4m3x2") || name.contains("e5m2x2") => 81,
         Some("llvm.tanh") => 70,
+        Some(name) if name.starts_with("llvm.nvvm.mma.") => 65,
         _ => 0,
     };
     module.descendants().into_iter().map(version).max().unwrap_or(0)

@@ -8,8 +8,9 @@ use oven_dialect::ops::{Barrier, Exit, Shuffle, convergence_scope};
 use oven_stock::{Stock, gpu, llvm};
 
 use super::Chip;
-use crate::common::collectives::Combiner;
+use crate::common::collectives::{Combiner, lowest};
 use crate::target::Warps;
+use crate::tiles::fragment::Fragment;
 
 /// Marks a function while `oven-lower-threads` runs.
 const PARTIAL_WARPS: &str = "partial_warps";
@@ -34,7 +35,8 @@ impl Warps for Chip {
             Route::Down => ("down", last),
         };
         let name = format!("llvm.nvvm.shfl.sync.{mode}.i32");
-        b.intrinsic_value(&name, &[b.i32(-1), op.value(), op.operand(), bound], lanes.ty())
+        let members = if op.partial() { lowest(b, lanes) } else { b.i32(-1) };
+        b.intrinsic_value(&name, &[members, op.value(), op.operand(), bound], lanes.ty())
     }
 
     fn reduce<'a>(&self, b: Builder<'a>, combiner: Combiner, x: Value<'a>) -> Option<Value<'a>> {
@@ -44,6 +46,10 @@ impl Warps for Chip {
             other => format!("{}{}", if combiner.unsigned { "u" } else { "" }, other.name()),
         };
         Some(b.intrinsic_value(&format!("llvm.nvvm.redux.sync.{name}"), &[x, b.i32(-1)], x.ty()))
+    }
+
+    fn multiply<'a>(&self, b: Builder<'a>, operands: [&Fragment<'a>; 3]) -> Option<Vec<Value<'a>>> {
+        super::fragments::multiply(b, self.capability(), operands)
     }
 }
 
