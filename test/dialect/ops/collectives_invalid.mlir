@@ -61,3 +61,35 @@ func.func @scan_keeps_its_type(%x: f32) {
   %0 = "oven.scan"(%x) {scope = "warp"} : (f32) -> f64
   return
 }
+
+// -----
+
+func.func @partial_shuffle_counts_its_lanes(%i: i32) {
+  // expected-error @below {{can be partial only with a number of lanes}}
+  %0 = oven.shuffle xor %i, %i {partial} : (i32, i32) -> i32
+  return
+}
+
+// -----
+
+func.func @clusters_divide_a_warp(%x: f32) {
+  // expected-error @below {{has clusters that do not divide a warp}}
+  %0 = oven.reduce_by warp @f %x {cluster = 16 : i32, stride = 4 : i32} : f32
+  return
+}
+
+// -----
+
+func.func @stride_goes_with_a_cluster(%x: f32) {
+  // expected-error @below {{takes a stride only with a cluster}}
+  %0 = oven.reduce_by warp @f %x {stride = 4 : i32} : f32
+  return
+}
+
+// -----
+
+func.func @block_has_no_clusters(%x: f32) {
+  // expected-error @below {{has clusters only in a warp}}
+  %0 = oven.reduce_by block @f %x {cluster = 4 : i32} : f32
+  return
+}

@@ -1,5 +1,6 @@
 """The rows for the device ops of `gpu`."""
 
+from collections.abc import Callable
 from functools import reduce
 from math import prod
 
@@ -122,7 +123,7 @@ def _operands(threads: int) -> list[tuple[str, np.ufunc, np.ndarray]]:
     ]
 
 
-def _by_group(function: np.ufunc, x: np.ndarray, group: np.ndarray) -> np.ndarray:
+def _by_group(function: Callable[..., object], x: np.ndarray, group: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         return np.array([reduce(function, x[group == own]) for own in group], x.dtype)
 
@@ -170,6 +171,32 @@ def reductions(threads: int, every: int = 1) -> list[Row]:
         %sums = gpu.subgroup_reduce add %pair uniform : (vector<2xf16>) -> vector<2xf16>
         %r = vector.extract %sums[1] : f16 from vector<2xf16>"""
     return [*rows, per_thread("subgroup_reduce", code, [x], _by_group(np.add, 2 * x, t // 32))]
+
+
+def after_exits() -> list[Row]:
+    """Every third thread returns first, and so does all of the first warp."""
+    t, x = np.arange(100), 2 * numbers(100, np.int32) + 1
+    stays = (t % 3 != 2) & (t >= 32)
+    leave = """%no = arith.constant 0 : i32
+        %leaves = arith.cmpi eq, %x1, %no : i32
+        scf.if %leaves { oven.exit }
+        """
+    rows = []
+    for op, rest, function, group in (
+        ("all_reduce", "mul %x0 {} : (i32) ->", np.multiply, t * 0),
+        (
+            "subgroup_reduce",
+            "xor %x0 cluster(size = 8, stride = 2) : (i32) ->",
+            np.bitwise_xor,
+            t & ~14,
+        ),
+        ("subgroup_broadcast", "%x0, first_active_lane :", lambda first, _: first, t // 32),
+    ):
+        expected = poison(t.size, np.int32)
+        expected[stays] = _by_group(function, x[stays], group[stays])
+        code = f"{leave}%r = gpu.{op} {rest} i32"
+        rows.append(per_thread(op, code, [x, stays.astype(np.int32)], expected))
+    return rows
 
 
 def lane_zero() -> Row:
@@ -279,6 +306,17 @@ def matrices() -> list[Row]:
         %r = gpu.subgroup_mma_load_matrix {place}}} : {ty} -> $M"""
     rows.append(on_matrix("store_matrix", code, x, x.T))
 
+    left, right = (matrix(np.zeros((8, 8), np.int8), operand) for operand in "AB")
+    code = f"""%byte = arith.constant -3 : i8
+        %signed = builtin.unrealized_conversion_cast %byte : i8 to si8
+        %a = gpu.subgroup_mma_constant_matrix %signed : {left}
+        %b = gpu.subgroup_mma_constant_matrix %signed : {right}
+        %sum = gpu.subgroup_mma_compute %a, %b, %x : {left}, {right} -> $M
+        %block = gpu.block_id x
+        %is_first = arith.cmpi eq, %block, %zero : index
+        %r = arith.select %is_first, %sum, %x : $M"""
+    rows.append(on_matrix("constant_matrix", code, i, i + 8 * 9))
+
     # A leading dimension of 0 repeats a row.
     code = """%one = arith.constant 1 : index
         %any = memref.cast %in0 : $in0 to memref<?x?xf32>
@@ -288,7 +326,10 @@ def matrices() -> list[Row]:
 
 
 def batches() -> dict[str, tuple[list[Row], Shape]]:
+    sample = [*positions((4, 4, 2)), barrier(32), *shuffles(32, 13)[::3], *reductions(32, every=14)]
     return {
+        "sample": ([*sample, product(8, 8, 8, "f2 f2 f4", transposed=True)], (4, 4, 2)),
+        "after_exits": (after_exits(), (100, 1, 1)),
         "lanes": ([*positions((4, 8, 2)), barrier(64), *shuffles(64, 32)], (4, 8, 2)),
         "thirteen": ([*shuffles(45, 13), *positions((5, 3, 3))], (5, 3, 3)),
         "reductions": (reductions(75), (5, 5, 3)),

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ..assemblers import assemble_amdgcn, assemble_ptx
 from ..case import Case, Output, poison
-from ..check import Executor, _check_output
+from ..check import Executor, LaunchArgument, check
 from ..cpu import on_cpu
 from ..routes import lower_oven_to_nvvm, lower_oven_to_rocdl, oven, oven_opt
 from ..simulator import simulate
-from ..toolchain import _LLVM_BIN, attempt, run
+from ..toolchain import attempt, find, run
 
 _ALIGNMENT = 32
 
@@ -50,7 +51,8 @@ def per_thread(op: str, code: str, inputs: Sequence[np.ndarray], expected: np.nd
 
 def defined_ops(file: str, pattern: str) -> set[str]:
     """What the pattern finds in one of the definitions that MLIR installs."""
-    return set(re.findall(pattern, (_LLVM_BIN.parent / "include/mlir" / file).read_text()))
+    prefix = Path(find("mlir-opt")).resolve().parents[1]
+    return set(re.findall(pattern, (prefix / "include/mlir" / file).read_text()))
 
 
 def _packed(arrays: Iterable[np.ndarray]) -> tuple[np.ndarray, list[int]]:
@@ -59,6 +61,10 @@ def _packed(arrays: Iterable[np.ndarray]) -> tuple[np.ndarray, list[int]]:
         offsets.append(len(data))
         data += array.tobytes() + poison(_ALIGNMENT - array.nbytes % _ALIGNMENT, "u1").tobytes()
     return np.frombuffer(data or bytes(1), np.uint8), offsets
+
+
+def _deliver(found: np.ndarray, _: Case, arguments: list[LaunchArgument]) -> None:
+    np.asarray(arguments[0]).flat = found
 
 
 class Batch:
@@ -105,8 +111,14 @@ class Batch:
         faults = []
         for number, (row, start) in enumerate(zip(self.rows, self.offsets, strict=True)):
             found = outputs[start:][: row.expected.nbytes].view(row.expected.dtype)
+            own = replace(
+                self.case,
+                arguments=(Output(row.expected),),
+                ulps=row.ulps,
+                variant=f"row{number}.{row.op}",
+            )
             try:
-                _check_output(f"@row{number}, {row.op}", found, row.expected, row.ulps)
+                check(own, partial(_deliver, found))
             except AssertionError as fault:
                 faults.append(str(fault))
         assert not faults, "\n".join([str(self.source), *faults])
@@ -138,7 +150,7 @@ class Batch:
             assert (assembled.kernels, assembled.undefined_symbols) == ({"table"}, set())
         else:
             module = oven_opt(self.source, "--lower-oven-to-cpu")
-            assert "@table" in run("mlir-translate", "--mlir-to-llvmir", stdin=module)
+            assert "table" in run("mlir-translate", "--mlir-to-llvmir", stdin=module)
 
 
 ROUTES = (

@@ -8,8 +8,9 @@ import pytest
 import ptxsim
 
 from ..assemblers import assemble_amdgcn
-from ..routes import _embedded_assembly, lower_oven_to_nvvm, oven
-from ..toolchain import attempt, run
+from ..routes import lower_oven_to_nvvm, oven, stock_nvvm
+from ..toolchain import attempt, build_stand_ins, run
+from ..twin import build_twin
 from .gpu_rows import batches
 from .harness import ROUTES, Batch, defined_ops, refusal
 
@@ -24,12 +25,7 @@ FOR_THE_HOST = """
     sddmm spgemm_create_descr spgemm_destroy_descr spgemm_work_estimation_or_compute spgemm_copy
     spmat_get_size set_csr_pointers"""
 
-QUICK = {
-    "lanes": ("run:cpu", "oven:gfx942"),
-    "thirteen": ("run:cpu", "oven:sm_90", "check"),
-    "reductions": ("run:cpu", "oven:sm_90"),
-    "matrices": ("run:cpu", "oven:sm_90"),
-}
+QUICK = {"sample": ROUTES[:4], "thirteen": ["oven:sm_90"], "reductions": ["oven:sm_90"]}
 
 
 def test_the_table_has_every_op():
@@ -62,6 +58,29 @@ def test_products_use_tensor_cores(chip, forms, tmp_path):
     rows, block = BATCHES["matrices"]
     ptx = oven(Batch(tmp_path / "products.mlir", rows[:5], block).source, chip)
     assert [form for form in forms if form not in ptx] == []
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        "%y = gpu.all_reduce xor %x {} : (i32) -> i32",
+        "%y, %valid = gpu.shuffle up %x, %x, %x : i32",
+    ],
+)
+def test_a_collective_does_not_hide_a_race(between, tmp_path):
+    (source := tmp_path / "race.mlir").write_text(f"""
+        func.func @race(%data: memref<64xi32>) attributes {{oven.kernel}} {{
+          %t = gpu.thread_id x
+          %x = arith.constant 13 : i32
+          memref.store %x, %data[%t] : memref<64xi32>
+          {between}
+          %first = arith.constant 0 : index
+          %seen = memref.load %data[%first] : memref<64xi32>
+          memref.store %seen, %data[%t] : memref<64xi32>
+          return
+        }}""")
+    done = attempt("oven", "check", source, "--grid=1", "--block=64", "arg0=zeros:64")
+    assert done.returncode == 1 and "race.mlir:8:" in done.stderr, done.stderr
 
 
 def test_ids_of_a_grid(tmp_path):
@@ -128,6 +147,16 @@ def test_printf_on_amd_needs_no_library(prints):
     assert assemble_amdgcn(oven(prints[0], "gfx942"), "gfx942").undefined_symbols == set()
 
 
+@pytest.mark.slow
+def test_printf_on_the_hip_stand_in(prints, tmp_path):
+    source, expected = prints
+    llvm = run("oven", source, "--target=gfx942", "--emit=llvm", "-o-")
+    twin = build_twin(llvm, tmp_path / "twin.so")
+    environment = {"LD_LIBRARY_PATH": str(build_stand_ins(tmp_path)), "STAND_IN_TWIN": twin}
+    launch = "--grid=1", "--block=1", "--device=hip"
+    assert run("oven", "run", source, *launch, env=environment) == expected
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -169,7 +198,8 @@ def test_all_reduce_without_a_chip(uniform, tmp_path):
     pipeline = (
         "--gpu-lower-to-nvvm-pipeline=cubin-format=isa cubin-chip=sm_90 cubin-features=+ptx80"
     )
-    ptx = _embedded_assembly(run("oven-opt", source, "--lower-oven", pipeline))
+    assert "gpu.binary" in run("oven-opt", source, "--lower-oven", pipeline)
+    ptx = stock_nvvm(source, "sm_90")
     for kernel, function in ("sum", np.add), ("parity", np.bitwise_xor):
         out = np.zeros(67, np.int32)
         ptxsim.launch(ptx, kernel, 1, out.size, [out])
