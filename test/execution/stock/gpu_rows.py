@@ -165,6 +165,18 @@ def reductions(threads: int, every: int = 1) -> list[Row]:
     number = int("".join(map(str, x)), 3) % 2**32
     rows.append(per_thread("yield", code, [x], np.full(threads, number, np.uint32)))
 
+    x = numbers(threads, np.float32)
+    code = """%r = gpu.all_reduce %x0 {
+        ^bb0(%left: f32, %right: f32):
+          %is_less = arith.cmpf olt, %left, %right : f32
+          cf.cond_br %is_less, ^first, ^second
+        ^first:
+          gpu.yield %left : f32
+        ^second:
+          gpu.yield %right : f32
+        } : (f32) -> f32"""
+    rows.append(per_thread("yield", code, [x], np.full_like(x, x.min())))
+
     x = numbers(threads, np.float16)
     code = """%twice = arith.addf %x0, %x0 : f16
         %pair = vector.from_elements %x0, %twice : vector<2xf16>

@@ -43,7 +43,7 @@ def memref(array: np.ndarray) -> str:
 
 
 def per_thread(op: str, code: str, inputs: Sequence[np.ndarray], expected: np.ndarray) -> Row:
-    """`code` computes the thread's `%r` from its `%x0`, `%x1` and so on. `$T` is the first's type."""
+    """`code` computes the thread's `%r` from its `%x0`, `%x1` and so on. `$T` is `%x0`'s type."""
     loads = [f"%x{n} = memref.load %in{n}[%t] : $in{n}" for n in range(len(inputs))]
     code = code.replace("$T", element([*inputs, expected][0]))
     return Row(op, "\n".join([*loads, code, "memref.store %r, %out[%t] : $out"]), inputs, expected)
