@@ -12,6 +12,8 @@ struct RawPass;
 void register_pass(const PassDefinition &definition);
 // Registers convert-scf-to-cf-backwards.
 void register_branch_pass();
+// Registers the passes of expansions.cpp.
+void register_expansion_passes();
 bool run_nested_pipeline(RawPass &pass, rust::Str pipeline, MlirOperation op);
 
 void register_kernel_dialects(MlirDialectRegistry registry);

@@ -24,6 +24,7 @@ impl Extension {
         static REGISTERED: Mutex<Vec<&str>> = Mutex::new(Vec::new());
         let mut registered = REGISTERED.lock().unwrap_or_else(|error| error.into_inner());
         ffi::pass::register_branch_pass();
+        ffi::pass::register_expansion_passes();
         for pass in self.passes {
             if !registered.contains(&pass.name) {
                 registered.push(pass.name);

@@ -285,6 +285,19 @@ def error_function(fmt: Format) -> Iterator[Constant]:
     yield polynomial(fmt, "ERF", doc, coefficients)
 
 
+def complementary_error_function(fmt: Format) -> Iterator[Constant]:
+    limit, count = (10.25, 11) if fmt is F32 else (27.5, 23)
+    yield scalar(fmt, "ERFC_LIMIT", "From here on, erfc x rounds to 0.", limit)
+
+    def scaled(t: mpmath.mpf) -> mpmath.mpf:
+        x = 4 * (1 + t) / (1 - t)
+        return (1 + 2 * x) * mpmath.exp(x * x) * mpmath.erfc(x)
+
+    tail = series_tail(fmt, scaled, (-1, (limit - 4) / (limit + 4)), lambda t: 1, powers(0, count))
+    doc = "(1 + 2x) exp(x²) erfc x ≈ 1 + P((x - 4) / (x + 4)) for 0 ≤ x ≤ `ERFC_LIMIT`."
+    yield polynomial(fmt, "ERFC", doc, tail)
+
+
 def constants(fmt: Format) -> list[Constant]:
     groups = [
         exponentials,
@@ -295,6 +308,7 @@ def constants(fmt: Format) -> list[Constant]:
         arctangent,
         hyperbolic_tangent,
         error_function,
+        complementary_error_function,
     ]
     with mpmath.workprec(400):
         return [constant for group in groups for constant in group(fmt)]

@@ -38,8 +38,7 @@ fn chip_option(chip: Option<Chip>) -> String {
 pub(crate) const TO_BRANCHES: &str = "lower-affine,convert-scf-to-cf-backwards";
 
 /// From the separation to what [`instrument`](crate::instrument()) takes.
-pub const BEFORE_INSTRUMENTING: &str =
-    "gpu.module(lower-affine),oven-expand-tiles{for-check=true},oven-expand-limits";
+pub const BEFORE_INSTRUMENTING: &str = "oven-expand-tiles{for-check=true},oven-expand-limits";
 
 /// To a `gpu.module` whose kernels still have their oven ops and attributes.
 pub fn separation(unmarked: Unmarked) -> String {
@@ -52,7 +51,12 @@ pub fn separation(unmarked: Unmarked) -> String {
 /// From the separation to the ops that every target lowers. What the builder makes needs none of it.
 pub fn import(processor: Processor, for_check: bool) -> String {
     let target = processor.as_option();
-    format!("oven-import-memrefs{{{target} check-indices={for_check}}}")
+    format!(
+        "oven-import-control{{{target}}},\
+         oven-import-vectors{{{target}}},\
+         oven-import-memrefs{{{target} check-indices={for_check}}},\
+         oven-import-scalars{{{target}}}"
+    )
 }
 
 /// Those two, where no launch will tell more of the kernels than they say themselves.

@@ -18,6 +18,7 @@ pub(crate) mod bridge {
         type RawPass;
         fn register_pass(definition: &'static PassDefinition);
         fn register_branch_pass();
+        fn register_expansion_passes();
         /// The op must be the pass's or lie inside it. Handles into the op do not survive.
         unsafe fn run_nested_pipeline(pass: Pin<&mut RawPass>, pipeline: &str, op: Op) -> bool;
 

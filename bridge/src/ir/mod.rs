@@ -13,6 +13,7 @@ mod module;
 mod op;
 mod types;
 mod value;
+mod vector;
 
 pub use attribute::Attribute;
 pub use block::{Block, Region};

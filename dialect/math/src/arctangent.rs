@@ -27,6 +27,18 @@ pub fn atan2<'m, M: Machine, F: Float>(y: Expr<'m, M, F>, x: Expr<'m, M, F>) -> 
     angle(q, height.equals(width).select(diagonal, quotient)).copysign(y)
 }
 
+/// The arcsine of `x`, from -π/2 to π/2.
+#[inline(always)]
+pub fn asin<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
+    atan2(x, x.fma(-x, F::from(1.0)).sqrt())
+}
+
+/// The arccosine of `x`, from 0 to π.
+#[inline(always)]
+pub fn acos<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
+    atan2(x.fma(-x, F::from(1.0)).sqrt(), x)
+}
+
 /// `q` · π/2 + atan `t`.
 #[inline(always)]
 fn angle<'m, M: Machine, F: Float>(q: Expr<'m, M, F>, t: Expr<'m, M, F>) -> Expr<'m, M, F> {

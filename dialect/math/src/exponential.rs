@@ -86,7 +86,8 @@ fn exp2_limit<F: Float>() -> F {
     F::from((F::BIAS + F::FRACTION_BITS + 1) as f32)
 }
 
+/// Beyond ± this, eˣ is 0 or ∞.
 #[inline(always)]
-fn exp_limit<F: Float>() -> F {
+pub fn exp_limit<F: Float>() -> F {
     exp2_limit::<F>() * F::LN_2
 }

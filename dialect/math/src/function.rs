@@ -1,8 +1,8 @@
 //! The one-argument functions as data.
 
 use crate::{
-    Expr, Float, Machine, Native, atan, cos, erf, exp, exp2, expm1, log, log1p, log2, log10, rsqrt,
-    sigmoid, sin, tan, tanh,
+    Expr, Float, Machine, Native, acos, acosh, asin, asinh, atan, atanh, cbrt, cos, cosh, erf,
+    erfc, exp, exp2, expm1, log, log1p, log2, log10, rsqrt, sigmoid, sin, sinh, tan, tanh,
 };
 
 /// A function of one float.
@@ -40,11 +40,29 @@ pub enum Function {
     Rsqrt,
     /// The logistic function.
     Sigmoid,
+    /// The arcsine.
+    Asin,
+    /// The arccosine.
+    Acos,
+    /// The hyperbolic sine.
+    Sinh,
+    /// The hyperbolic cosine.
+    Cosh,
+    /// The inverse hyperbolic sine.
+    Asinh,
+    /// The inverse hyperbolic cosine.
+    Acosh,
+    /// The inverse hyperbolic tangent.
+    Atanh,
+    /// The cube root.
+    Cbrt,
+    /// 1 less the error function.
+    Erfc,
 }
 
 impl Function {
     /// Every function.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 25] = [
         Self::Exp,
         Self::Exp2,
         Self::Expm1,
@@ -61,9 +79,18 @@ impl Function {
         Self::Sqrt,
         Self::Rsqrt,
         Self::Sigmoid,
+        Self::Asin,
+        Self::Acos,
+        Self::Sinh,
+        Self::Cosh,
+        Self::Asinh,
+        Self::Acosh,
+        Self::Atanh,
+        Self::Cbrt,
+        Self::Erfc,
     ];
 
-    /// The name in the kernel language.
+    /// Its name in the kernel language, or else in MLIR's `math`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Exp => "exp",
@@ -82,6 +109,15 @@ impl Function {
             Self::Sqrt => "sqrt",
             Self::Rsqrt => "rsqrt",
             Self::Sigmoid => "sigmoid",
+            Self::Asin => "asin",
+            Self::Acos => "acos",
+            Self::Sinh => "sinh",
+            Self::Cosh => "cosh",
+            Self::Asinh => "asinh",
+            Self::Acosh => "acosh",
+            Self::Atanh => "atanh",
+            Self::Cbrt => "cbrt",
+            Self::Erfc => "erfc",
         }
     }
 
@@ -105,6 +141,15 @@ impl Function {
             Self::Sqrt => x.sqrt(),
             Self::Rsqrt => rsqrt(x),
             Self::Sigmoid => sigmoid(x),
+            Self::Asin => asin(x),
+            Self::Acos => acos(x),
+            Self::Sinh => sinh(x),
+            Self::Cosh => cosh(x),
+            Self::Asinh => asinh(x),
+            Self::Acosh => acosh(x),
+            Self::Atanh => atanh(x),
+            Self::Cbrt => cbrt(x),
+            Self::Erfc => erfc(x),
         }
     }
 

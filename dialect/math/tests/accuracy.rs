@@ -55,7 +55,7 @@ fn overflow_underflow_and_saturation_thresholds<F: Measured>() {
     let exponents =
         || starts.into_iter().flat_map(|n| 2 * n..2 * n + 7).map(|n| f64::from(n) / 2.0);
     check::<F>(&[Exp2], around(exponents(), 20));
-    check::<F>(&[Exp, Expm1, Sigmoid], around(exponents().map(|n| n * LN_2), 20));
+    check::<F>(&[Exp, Expm1, Sigmoid, Sinh, Cosh], around(exponents().map(|n| n * LN_2), 20));
 }
 
 fn where_a_formula_changes<F: Measured>() {

@@ -2,7 +2,7 @@
 
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 use oven_dialect::Function;
-use oven_stock::{Stock, arith, builtin, cf, func, gpu};
+use oven_stock::{Stock, arith, builtin, cf, func, gpu, ub};
 
 /// The types of the parts that stand for a value, if its type is one to take apart.
 pub(super) type Parts<'p, 'a> = &'p dyn Fn(Type<'a>) -> Option<Vec<Type<'a>>>;
@@ -53,6 +53,7 @@ fn only_passes_on(op: Op<'_>) -> bool {
     op.dialect() == "scf"
         || matches!(op.name(), func::Func | func::Call | func::Return | gpu::Func | gpu::Return)
         || matches!(op.name(), cf::Branch | cf::CondBranch | cf::Switch | arith::Select)
+        || op.is::<ub::Poison>()
 }
 
 fn cast<'a>(b: Builder<'a>, values: &[Value<'a>], types: &[Type<'a>]) -> Vec<Value<'a>> {
@@ -68,6 +69,8 @@ fn remake<'a>(ir: &'a Ir, op: Op<'a>, parts: Parts<'_, 'a>) {
     let results = if let Some(select) = op.cast::<arith::Select>() {
         let pairs = operands[1].iter().zip(&operands[2]);
         pairs.map(|(&x, &y)| b.select(select.condition(), x, y)).collect()
+    } else if op.is::<ub::Poison>() {
+        types[0].iter().map(|&ty| ub::Poison::build(b, ty).result()).collect()
     } else {
         regroup(op, &operands);
         ir.remake(op, operands.concat(), types.concat()).results()

@@ -76,6 +76,15 @@ fn meaning_everywhere(op: Op<'_>) -> Option<Meaning> {
         math::Atan => function(Function::Atan),
         math::Tanh => function(Function::Tanh),
         math::Erf => function(Function::Erf),
+        math::Asin => function(Function::Asin),
+        math::Acos => function(Function::Acos),
+        math::Sinh => function(Function::Sinh),
+        math::Cosh => function(Function::Cosh),
+        math::Asinh => function(Function::Asinh),
+        math::Acosh => function(Function::Acosh),
+        math::Atanh => function(Function::Atanh),
+        math::Cbrt => function(Function::Cbrt),
+        math::Erfc => function(Function::Erfc),
         math::Rsqrt => function(Function::Rsqrt),
         ops::Sigmoid => function(Function::Sigmoid),
         math::PowF => binary(Binary::Pow),
@@ -87,13 +96,18 @@ fn meaning_everywhere(op: Op<'_>) -> Option<Meaning> {
 
         ops::FloorDivide => Inline(|b, _, op| integer::divide(b, op).0),
         ops::Modulo => Inline(|b, _, op| integer::divide(b, op).1),
-        ops::Power => Inline(|b, _, op| integer::power(b, op)),
+        ops::Power | math::IPowI => Inline(|b, _, op| integer::power(b, op)),
         math::AbsI => Inline(|b, _, op| integer::absolute(b, op)),
         ops::Dot4 => Inline(integer::dot4),
         ops::Threefry => Inline(|b, _, op| threefry::threefry(b, op)),
         math::IsNaN => Inline(|b, _, op| classify(b, op, CmpFPredicate::UNO)),
         math::IsInf => Inline(|b, _, op| classify(b, op, CmpFPredicate::OEQ)),
         math::IsFinite => Inline(|b, _, op| classify(b, op, CmpFPredicate::OLT)),
+        math::IsNormal => Inline(is_normal),
+        math::Round => Inline(|b, _, op| round_half_away(b, op.operand(0))),
+        math::ClampF => {
+            Inline(|b, _, op| b.maximumf(b.minimumf(op.operand(0), op.operand(2)), op.operand(1)))
+        }
 
         math::Sqrt => Primitive("llvm.sqrt"),
         math::Fma => Primitive("llvm.fma"),
@@ -165,4 +179,25 @@ impl Expansion {
 fn classify<'a>(b: Builder<'a>, op: Op<'a>, predicate: CmpFPredicate) -> Value<'a> {
     let x = op.operand(0);
     b.cmpf(predicate, b.absf(x), b.float(x.ty(), f64::INFINITY))
+}
+
+/// A narrow float's subnormals are normal in `f32`, so the limit is that of its own format.
+fn is_normal<'a>(b: Builder<'a>, hardware: Hardware, op: Op<'a>) -> Value<'a> {
+    let least_exponent = match format_of(op.operand(0)) {
+        Some(FloatFormat::F8E4M3) => -6,
+        Some(FloatFormat::F8E5M2 | FloatFormat::F16) => -14,
+        Some(FloatFormat::BF16 | FloatFormat::F32) => -126,
+        _ => -1022,
+    };
+    let x = b.absf(narrow::widen(b, hardware, op.operand(0)));
+    let [least, infinity] =
+        [f64::power_of_two(least_exponent), f64::INFINITY].map(|it| b.float(x.ty(), it));
+    b.andi(b.cmpf(CmpFPredicate::OGE, x, least), b.cmpf(CmpFPredicate::OLT, x, infinity))
+}
+
+/// The fraction is exact, where adding ½ first would round.
+fn round_half_away<'a>(b: Builder<'a>, x: Value<'a>) -> Value<'a> {
+    let whole = b.trunc(x);
+    let goes_on = b.cmpf(CmpFPredicate::OGE, b.absf(b.subf(x, whole)), b.float(x.ty(), 0.5));
+    b.select(goes_on, b.addf(whole, b.copysign(b.float(x.ty(), 1.0), x)), whole)
 }

@@ -59,7 +59,7 @@ pub(super) fn meaning(op: Op<'_>, hardware: Hardware) -> Option<Meaning> {
         }
         (math::Fma, Some(16), _) => Some(Meaning::Inline(fused)),
         (arith::Bitcast | arith::TruncF | ops::Store | ops::Shuffle, ..) => None,
-        (ops::Reduce | ops::Scan, ..) => None,
+        (ops::Reduce | ops::Scan | math::IsNormal, ..) => None,
         (_, Some(16), _) => Some(Meaning::Widened),
         _ => None,
     }

@@ -11,6 +11,7 @@ use oven_math::Float;
 
 unsafe extern "C" {
     safe fn erf(x: f64) -> f64;
+    safe fn erfc(x: f64) -> f64;
 }
 
 /// A float with a far more precise type to measure it in.
@@ -21,8 +22,9 @@ pub trait Measured: Float + LowerExp + Into<f64> {
 
     fn nearest(exact: Self::Exact) -> Self;
 
-    /// The one function that `Real` lacks.
+    /// Two functions that `Real` lacks.
     fn exact_erf(x: Self::Exact) -> Self::Exact;
+    fn exact_erfc(x: Self::Exact) -> Self::Exact;
 
     #[inline]
     fn widen(self) -> Self::Exact {
@@ -48,6 +50,11 @@ impl Measured for f32 {
     fn exact_erf(x: f64) -> f64 {
         erf(x)
     }
+
+    #[inline]
+    fn exact_erfc(x: f64) -> f64 {
+        erfc(x)
+    }
 }
 
 impl Measured for f64 {
@@ -61,6 +68,11 @@ impl Measured for f64 {
     fn exact_erf(x: f128) -> f128 {
         // SAFETY: it is a pure function of its argument, defined for every bit pattern.
         unsafe { ::f128::ffi::erfq_f(x) }
+    }
+
+    fn exact_erfc(x: f128) -> f128 {
+        // SAFETY: as for `exact_erf`.
+        unsafe { ::f128::ffi::erfcq_f(x) }
     }
 }
 

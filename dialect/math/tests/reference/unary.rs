@@ -10,7 +10,9 @@ use crate::samples::random_bits;
 pub fn allowed_error(function: Function) -> f64 {
     match function {
         Function::Sqrt => 0.5,
-        Function::Tan | Function::Sigmoid => 4.0,
+        Function::Tan | Function::Sigmoid | Function::Erfc => 4.0,
+        Function::Asin | Function::Acos | Function::Sinh | Function::Cosh => 3.0,
+        Function::Asinh | Function::Acosh | Function::Atanh => 3.0,
         _ => 2.0,
     }
 }
@@ -73,7 +75,9 @@ fn evaluate_all<F: Float>(function: Function, inputs: &[F]) -> Vec<F> {
     specialise!(
         Exp exp, Exp2 exp2, Expm1 expm1, Log log, Log2 log2, Log10 log10, Log1p log1p,
         Sin sin, Cos cos, Tan tan, Atan atan, Tanh tanh, Erf erf,
-        Sqrt Expr::sqrt, Rsqrt rsqrt, Sigmoid sigmoid
+        Sqrt Expr::sqrt, Rsqrt rsqrt, Sigmoid sigmoid,
+        Asin asin, Acos acos, Sinh sinh, Cosh cosh, Asinh asinh, Acosh acosh, Atanh atanh,
+        Cbrt cbrt, Erfc erfc
     )
 }
 
@@ -107,5 +111,14 @@ fn exact<F: Measured>(function: Function, magnitude: F) -> [F::Exact; 2] {
         Function::Sqrt => one_sided(Real::sqrt),
         Function::Rsqrt => one_sided(Real::sqrt).map(|root| one / root),
         Function::Sigmoid => reciprocal(bounded().exp()).map(|y| y / (one + y)),
+        Function::Asin => odd(x.asin()),
+        Function::Acos => [x.acos(), (-x).acos()],
+        Function::Sinh => odd(x.sinh()),
+        Function::Cosh => [x.cosh(); 2],
+        Function::Asinh => odd(x.asinh()),
+        Function::Acosh => [x.acosh(), nan],
+        Function::Atanh => odd(x.atanh()),
+        Function::Cbrt => odd(x.cbrt()),
+        Function::Erfc => [F::exact_erfc(x), F::exact_erfc(-x)],
     }
 }

@@ -10,9 +10,9 @@ use oven_stock::{Stock, arith, indexed_vector};
 
 use super::accesses;
 use super::origins::{Origin, Origins, address_of, allocation, allocation_name};
-use super::ranges::Ranges;
 use super::record::Texts;
 use super::shapes::{Shapes, UNIFORM, WHOLE_ELEMENTS};
+use crate::common::ranges::Ranges;
 
 /// Up to this distance between two lanes' elements, those between the ends cannot have wrapped.
 const MAX_STRIDE: u64 = 1 << 32;

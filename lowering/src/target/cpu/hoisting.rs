@@ -13,8 +13,8 @@ use super::bounds::{Bound, Bounds};
 use super::checks::Sweep;
 use super::control::ops_of;
 use super::gang::{Gang, Lanes, MaskedBuilder};
-use super::ranges::increment;
-use super::shapes::{Shapes, arguments, is_elementwise, is_position, passed_on};
+use super::shapes::{Shapes, arguments, is_elementwise, is_position, keeps_low_bits, passed_on};
+use crate::common::ranges::increment;
 use crate::common::storage::offset_as;
 
 /// The bounds that are tested before one `scf.for`.
@@ -125,7 +125,8 @@ impl<'a> Degrees<'a> {
         let widening = if is_unsigned { arith::ExtUI } else { arith::ExtSI };
         match (op.name(), &degrees[..]) {
             _ if !degrees.contains(&1) => Some(0),
-            (arith::AddI | arith::SubI | arith::TruncI, _)
+            _ if keeps_low_bits(op) => Some(1),
+            (arith::AddI | arith::SubI, _)
             | (arith::MulI, [0, 1] | [1, 0])
             | (arith::ShLI, [1, 0]) => Some(1),
             (name, _) if name == widening && op.operand(0) == arguments(self.looped, 0)[0] => {

@@ -24,7 +24,6 @@ mod packed;
 mod pipeline;
 mod polls;
 mod printf;
-mod ranges;
 mod record;
 mod serial;
 mod shapes;

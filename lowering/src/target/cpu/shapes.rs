@@ -94,6 +94,13 @@ pub(super) fn is_position(op: Op<'_>) -> bool {
         || op.is::<WarpId>()
 }
 
+/// Whether the op casts an integer or an index without extending it.
+pub(super) fn keeps_low_bits(op: Op<'_>) -> bool {
+    let bits = |value: Value<'_>| value.ty().scalar().integer_bits().unwrap_or(64);
+    matches!(op.name(), arith::TruncI | arith::IndexCast | arith::IndexCastUI)
+        && bits(op.result(0)) <= bits(op.operand(0))
+}
+
 /// Whether a mask makes no difference to the op itself.
 pub(super) fn is_free(op: Op<'_>) -> bool {
     is_pure(op) || matches!(op.name(), scf::If | scf::Yield)
@@ -231,7 +238,8 @@ impl<'a> Shapes<'a> {
             arith::ShLI => constant(1)
                 .filter(|count| (0..63).contains(count))
                 .map(|count| shape(0).times(1 << count)),
-            arith::TruncI | llvm::AddrSpaceCast | llvm::PtrToInt => Some(shape(0)),
+            _ if keeps_low_bits(op) => Some(shape(0)),
+            llvm::AddrSpaceCast | llvm::PtrToInt => Some(shape(0)),
             arith::Bitcast if op.operand(0).ty() == op.result(0).ty() => Some(shape(0)),
             arith::ExtSI | arith::ExtUI if is_thread_id() => Some(shape(0)),
             arith::ShRSI | arith::ShRUI if is_thread_id() => {

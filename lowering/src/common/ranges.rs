@@ -11,13 +11,11 @@ use oven_dialect::ops::{BlockSize, LaneId, ThreadId, WARP_LANES, WarpId};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{arith, constant_integer, scf};
 
-use super::shapes::{arguments, passed_on};
-
 type Range = [i128; 2];
 
 const MAX: i128 = i128::MAX;
 
-pub(super) struct Ranges<'a> {
+pub(crate) struct Ranges<'a> {
     known: HashMap<Value<'a>, Range>,
     block: Option<[i32; 3]>,
 }
@@ -34,14 +32,15 @@ fn corners(x: Range, y: Range, function: impl Fn(i128, i128) -> i128) -> Range {
 }
 
 /// What each round adds to the carried value at this position, if that is all that it does to it.
-pub(super) fn increment(looped: Op<'_>, position: usize) -> Option<Value<'_>> {
-    let (carried, next) = (arguments(looped, 0)[position + 1], passed_on(looped, 0)[position]);
+pub(crate) fn increment(looped: Op<'_>, position: usize) -> Option<Value<'_>> {
+    let body = looped.body()?;
+    let (carried, next) = (body.arguments()[position + 1], body.terminator()?.operand(position));
     let sum = next.defined_by::<arith::AddI>()?;
     (0..2).find(|&side| sum.operand(side) == carried).map(|side| sum.operand(1 - side))
 }
 
 impl<'a> Ranges<'a> {
-    pub(super) fn of(kernel: Function<'a>) -> Self {
+    pub(crate) fn of(kernel: Function<'a>) -> Self {
         let mut this = Self { known: HashMap::new(), block: kernel.block_shape() };
         for op in kernel.descendants() {
             if op.is::<scf::For>() {
@@ -57,7 +56,7 @@ impl<'a> Ranges<'a> {
     }
 
     /// Whether the index is from 0 up to but without `count` wherever the op is reached.
-    pub(super) fn is_below(&self, index: Value<'a>, count: i64, at: Op<'a>) -> bool {
+    pub(crate) fn is_below(&self, index: Value<'a>, count: i64, at: Op<'a>) -> bool {
         let is_inside = |[least, most]: Range| least >= 0 && most < count.into();
         let guards = [at].into_iter().chain(at.ancestors()).filter_map(|inner| {
             let branch = inner.parent().filter(|outer| outer.is::<scf::If>())?;
@@ -78,13 +77,13 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    fn get(&self, value: Value<'a>) -> Range {
+    pub(crate) fn get(&self, value: Value<'a>) -> Range {
         let constant = || constant_integer(value).map(|number| [number.into(); 2]);
         self.known.get(&value).copied().or_else(constant).unwrap_or_else(|| of_type(value))
     }
 
     /// A range that the type cannot hold has wrapped, and says nothing.
-    fn learn(&mut self, value: Value<'a>, range: Range) {
+    pub(crate) fn learn(&mut self, value: Value<'a>, range: Range) {
         let [least, most] = of_type(value);
         if least <= range[0] && range[0] <= range[1] && range[1] <= most {
             self.known.insert(value, range);
@@ -94,7 +93,7 @@ impl<'a> Ranges<'a> {
     /// The counter of a loop, and the values that it steps by constants.
     fn count(&mut self, looped: Op<'a>) {
         let ([start, end, step], state) =
-            ([0, 1, 2].map(|at| self.get(looped.operand(at))), arguments(looped, 0));
+            ([0, 1, 2].map(|at| self.get(looped.operand(at))), looped.defined_values());
         if start[0] < 0 || step[0] <= 0 || end[1] + step[1] - 1 > of_type(state[0])[1] {
             return;
         }
@@ -103,7 +102,7 @@ impl<'a> Ranges<'a> {
         }
         let later_rounds = (end[1] - 1 - start[0]).max(0) / step[0];
         self.learn(state[0], [start[0], (end[1] - 1).min(start[1] + later_rounds * step[1])]);
-        for (position, &carried) in state[1..].iter().enumerate() {
+        for (position, &carried) in state[1..=looped.result_count()].iter().enumerate() {
             if let Some(increment) = increment(looped, position).and_then(constant_integer) {
                 let moves = [0, later_rounds * i128::from(increment)];
                 let first = self.get(looped.operand(3 + position));
