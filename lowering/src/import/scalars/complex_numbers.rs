@@ -20,8 +20,8 @@ fn part(ty: Type<'_>) -> Type<'_> {
 }
 
 pub(super) fn is_arithmetic(op: Op<'_>) -> bool {
-    use complex::{Bitcast, Constant, Create, Im, Re};
-    op.dialect() == "complex" && !matches!(op.name(), Bitcast | Constant | Create | Im | Re)
+    let others = [complex::Bitcast, complex::Constant, complex::Create, complex::Im, complex::Re];
+    op.dialect() == "complex" && !others.contains(&op.name())
 }
 
 pub(super) fn import<'a>(ir: &'a Ir, module: Op<'a>) -> Result<(), Failed> {
