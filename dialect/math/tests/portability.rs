@@ -120,8 +120,9 @@ fn common_paths_have_the_documented_lengths() {
     assert_eq!(
         common_path_lengths::<f32>(),
         "exp 20, exp2 19, expm1 25, log 20, log2 19, log10 22, log1p 26, sin 23, cos 24, tan 19, \
-         atan 19, tanh 29, erf 33, sqrt 1, rsqrt 2, sigmoid 22, atan2 29, pow 106, fmod 16, \
-         modulo 23, floor_divide 33"
+         atan 19, tanh 29, erf 33, sqrt 1, rsqrt 2, sigmoid 22, asin 32, acos 32, sinh 54, \
+         cosh 22, asinh 37, acosh 37, atanh 39, cbrt 49, erfc 49, atan2 29, pow 106, \
+         fmod 16, modulo 23, floor_divide 33"
     );
     assert_eq!(
         common_path_lengths::<f64>(),
@@ -152,8 +153,10 @@ fn flushing_subnormals_changes_no_normal_result() {
     let near_underflow = (0..2_000).flat_map(|n| [-80.0, -120.0].map(|x| x - n as f32 / 256.0));
     for x in random_floats(5).take(5_000).chain(near_underflow) {
         for function in Function::ALL {
-            // The square root's own operand would be flushed.
-            if x.is_subnormal() && matches!(function, Function::Sqrt | Function::Rsqrt) {
+            // A root's own operand would be flushed.
+            if x.is_subnormal()
+                && matches!(function, Function::Sqrt | Function::Rsqrt | Function::Cbrt)
+            {
                 continue;
             }
             // Here x + 0.128x has a subnormal term.

@@ -60,6 +60,6 @@ def undefined_on_amd(source: Path) -> set[str]:
 def refusal(source: Path, chip: str) -> tuple[str, str]:
     """The line of the source at which compiling it fails, and the message."""
     done = attempt("oven", source, "--target", chip, "--emit", "llvm", "-o", "-")
-    found = re.search(rf"{source.name}:(\d+):\d+: error: (.*)", done.stderr)
+    found = re.search(rf"error: (.*)\n.*{source.name}:(\d+):", done.stderr)
     assert done.returncode == 1 and found, done.stderr
-    return source.read_text().splitlines()[int(found[1]) - 1], found[2]
+    return source.read_text().splitlines()[int(found[2]) - 1], found[1]
