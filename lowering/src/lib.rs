@@ -33,6 +33,7 @@ pub static EXTENSION: Extension = Extension {
         &common::outline::PASS,
         &import::control::PASS,
         &import::vectors::PASS,
+        &import::gpu::PASS,
         &import::memrefs::PASS,
         &import::scalars::PASS,
         &common::divergent_barriers::VERIFY,

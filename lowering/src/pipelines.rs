@@ -54,6 +54,7 @@ pub fn import(processor: Processor, for_check: bool) -> String {
     format!(
         "oven-import-control{{{target}}},\
          oven-import-vectors{{{target}}},\
+         oven-import-gpu{{{target}}},\
          oven-import-memrefs{{{target} check-indices={for_check}}},\
          oven-import-scalars{{{target}}}"
     )

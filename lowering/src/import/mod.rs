@@ -4,6 +4,7 @@
 mod bits;
 pub(crate) mod control;
 mod decompose;
+pub(crate) mod gpu;
 pub(crate) mod memrefs;
 mod parts;
 pub(crate) mod scalars;
