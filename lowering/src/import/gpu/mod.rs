@@ -31,6 +31,7 @@ type Imported<'a> = Result<Vec<Value<'a>>, String>;
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, target) = (pass.ir(), Processor::of(pass)?.target());
+    let mut branching = Vec::new();
     for module in device_modules(ir) {
         Function::kernels_in(module).try_for_each(positions::fix_block)?;
         if !target.is_portable() {
@@ -44,8 +45,16 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
                 Err(reason) => return Err(op.error(reason)),
             }
         }
+        branching.push(reductions.branching);
     }
-    Ok(())
+    // These became functions after `oven-import-control` had run.
+    pass.run_nested("lift-branches", |ir| {
+        let modules = device_modules(ir).into_iter().zip(&branching);
+        let functions = modules.flat_map(|(module, names)| {
+            Function::all_in(module).filter(|it| names.iter().any(|name| name == it.symbol()))
+        });
+        functions.map(|function| *function).collect()
+    })
 }
 
 fn needs_import(op: Op<'_>, target: &dyn Target) -> bool {

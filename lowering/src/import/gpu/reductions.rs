@@ -26,11 +26,13 @@ pub(super) struct Reductions<'a> {
     ir: &'a Ir,
     symbols: Symbols,
     named: HashMap<(&'static str, Type<'a>), &'a str>,
+    /// The names of those that have several blocks.
+    pub(super) branching: Vec<String>,
 }
 
 impl<'a> Reductions<'a> {
     pub(super) fn new(ir: &'a Ir, module: Op<'a>) -> Self {
-        Self { ir, symbols: Symbols::of(module), named: HashMap::new() }
+        Self { ir, symbols: Symbols::of(module), named: HashMap::new(), branching: Vec::new() }
     }
 
     pub(super) fn of_block(&mut self, op: gpu::AllReduce<'a>) -> Imported<'a> {
@@ -120,6 +122,7 @@ impl<'a> Reductions<'a> {
             func::Return::build(Builder::before(end), end.operands());
             self.ir.erase(end);
         }
+        self.branching.extend((blocks.len() > 1).then(|| function.symbol().into()));
         function.symbol()
     }
 
