@@ -3,6 +3,7 @@
 mod copies;
 pub(crate) mod fallback;
 pub(crate) mod fragment;
+pub(crate) mod hiding;
 pub(crate) mod index;
 pub(crate) mod layout;
 pub(crate) mod product;

@@ -3,7 +3,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use oven_abi::limits::MAX_GRID;
 use oven_bridge::ir::{Builder, Ir, Op, Value};
+use oven_dialect::ops::{BlockId, GridSize, Load, Store};
 use oven_dialect::{DIALECT, Function};
 use oven_stock::{Stock, arith, constant_integer, scf};
 
@@ -18,8 +20,9 @@ pub(super) fn narrow<'a>(ir: &'a Ir, function: Function<'a>, retyped: Retyped<'a
     }
     let ops: Vec<_> =
         function.descendants().into_iter().filter(|it| retyped.contains(it)).collect();
-    let mut narrower =
-        Narrower { ranges: Ranges::of(function), retyped, offsets, lows: HashMap::new() };
+    let ranges =
+        Ranges::knowing(function, function.descendants().into_iter().filter_map(in_grid).collect());
+    let mut narrower = Narrower { ranges, retyped, offsets, lows: HashMap::new() };
     ops.iter().for_each(|&op| narrower.visit(op));
 
     // The CPU would compute the wide ones for every lane, and LLVM take its time to drop them.
@@ -29,6 +32,12 @@ pub(super) fn narrow<'a>(ir: &'a Ir, function: Function<'a>, retyped: Retyped<'a
             ir.erase(op);
         }
     }
+}
+
+/// The range of a block's position, or of the size of the grid.
+fn in_grid(op: Op<'_>) -> Option<(Value<'_>, [i128; 2])> {
+    let along = op.cast().map(BlockId::dimension).or(op.cast().map(GridSize::dimension))?;
+    Some((op.result(0), [0, MAX_GRID[along as usize].into()]))
 }
 
 struct Narrower<'a> {
@@ -56,7 +65,7 @@ impl<'a> Narrower<'a> {
             arith::TruncI
                 if is_long(operands[0]) && op.result(0).ty().integer_bits() == Some(32) =>
             {
-                op.result(0).replace_uses(self.low(operands[0]));
+                self.truncate(operands[0], op.result(0));
             }
             // An extension keeps both the signed and the unsigned order.
             arith::CmpI if all_within(i32::MIN) => self.take_lows(op, 0..2),
@@ -72,6 +81,16 @@ impl<'a> Narrower<'a> {
                 self.take_lows(op, Vec::from_iter((0..operands.len()).filter(is_narrow)));
             }
             _ => {}
+        }
+    }
+
+    /// If only a test in 64 bits shows that an offset fits, that number is at hand and serves as it is.
+    fn truncate(&mut self, long: Value<'a>, word: Value<'a>) {
+        for (user, position) in word.uses() {
+            let is_offset = user.is::<Load>() || (user.is::<Store>() && position > 0);
+            let is_tested = !self.is_within(long, i32::MIN)
+                && self.ranges.is_below(long, i32::MAX.into(), user);
+            user.set_operand(position, if is_offset && is_tested { long } else { self.low(long) });
         }
     }
 
