@@ -21,7 +21,9 @@ pub use memref_type::{array_like, is_workgroup, memref_type, scalars_of};
 pub static DIALECT: DialectDefinition = DialectDefinition {
     name: "oven",
     doc: include_str!("overview.md"),
-    dependencies: &["arith", "cf", "func", "gpu", "llvm", "math", "memref", "scf", "ub", "vector"],
+    dependencies: &[
+        "arith", "cf", "complex", "func", "gpu", "llvm", "math", "memref", "scf", "ub", "vector",
+    ],
     constants: "arith",
     ops: &[
         ops::ACCESS_OPS,

@@ -26,7 +26,7 @@ pub fn erf<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
 pub fn erfc<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
     let [zero, one, two, four] = [0.0, 1.0, 2.0, 4.0].map(F::from);
     let a = x.abs().lowered_to(F::ERFC_LIMIT);
-    let tail = ((a - four) / (a + four)).polynomial(F::ERFC);
+    let tail = (a / (a + four)).fma(two, -one).polynomial(F::ERFC);
 
     // (1 + tail) / (1 + 2a), corrected by its remainder so that neither sum is rounded.
     let reciprocal = x.lift(one) / a.fma(two, one);

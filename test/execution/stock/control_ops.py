@@ -3,7 +3,9 @@
 from .rows import MEMORY, Row
 
 AFFINE = [
-    Row("affine.apply affine_map<(a)[b] -> (a floordiv 7 + a mod 5 + b ceildiv 3)>(%p)[%t]", "index"),
+    Row(
+        "affine.apply affine_map<(a)[b] -> (a floordiv 7 + a mod 5 + b ceildiv 3)>(%p)[%t]", "index"
+    ),
     Row("affine.min affine_map<(a) -> (a, 6 - a)>(%t)", "index"),
     Row("affine.max affine_map<(a) -> (a, 6 - a)>(%t)", "index"),
     Row("affine.linearize_index [%bit, %row, %t] by (2, 4, 8) : index", "index"),
@@ -22,7 +24,8 @@ AFFINE = [
         }}"""
     ),
     Row(
-        f"""%r = affine.parallel (%down, %across) = (0, 1) to (4, 4) step (1, 2) reduce ("addf") -> f32 {{
+        f"""%r = affine.parallel (%down, %across) = (0, 1) to (4, 4) step (1, 2)
+            reduce ("addf") -> f32 {{
           %e = affine.load %mem[%down, %across] : {MEMORY}
           affine.yield %e : f32
         }}""",
@@ -72,7 +75,8 @@ CF = [
         "i32",
     ),
     Row(
-        """cf.switch %j : i32, [default: ^end(%A : vector<2x3xf32>), -2: ^other, 1: ^other, 99: ^never]
+        """cf.switch %j : i32, [default: ^end(%A : vector<2x3xf32>), -2: ^other,
+          1: ^other, 99: ^never]
       ^never:
         ub.unreachable
       ^other:
@@ -92,7 +96,8 @@ CF = [
         %lost = arith.cmpi eq, %t, %c7 : index
         cf.cond_br %lost, ^end(%y : f32), ^head(%next : index)
       ^found:
-        %line = memref.subview %mem[%turn, 0] [1, 4] [1, 1] : {MEMORY} to memref<4xf32, strided<[1], offset: ?>>
+        %line = memref.subview %mem[%turn, 0] [1, 4] [1, 1]
+          : {MEMORY} to memref<4xf32, strided<[1], offset: ?>>
         %e = memref.load %line[%bit] : memref<4xf32, strided<[1], offset: ?>>
         cf.br ^end(%e : f32)
       ^end(%r: f32):""",
@@ -149,7 +154,8 @@ SCF = [
         "f32",
     ),
     Row(
-        f"""%r = scf.parallel (%down, %across) = (%c0, %bit) to (%row, %c4) step (%c1, %c2) init (%y) -> f32 {{
+        f"""%r = scf.parallel (%down, %across) = (%c0, %bit) to (%row, %c4)
+            step (%c1, %c2) init (%y) -> f32 {{
           %e = memref.load %mem[%down, %across] : {MEMORY}
           scf.reduce(%e : f32) {{
           ^both(%one: f32, %two: f32):

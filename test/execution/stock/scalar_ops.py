@@ -16,12 +16,27 @@ def pair(op: str, ty: str, between: str = "") -> Row:
 
 def classified(name: str, answers: list[int]) -> Row:
     """Of NaN, an infinity, zero, the greatest subnormal and the least normal number."""
-    text = f"""%e = arith.constant dense<[0x7fc00000, 0xff800000, 0.0, 0x007fffff, 0x80800000]> : vector<5xf32>
+    text = f"""%e = arith.constant dense<[0x7fc00000, 0xff800000, 0.0, 0x007fffff, 0x80800000]>
+        : vector<5xf32>
     %r = math.{name} %e : vector<5xf32>"""
     return Row(text, "vector<5xi1>", expected=lambda _: answers)
 
 
+def rounded(mode: str, results: list[int]) -> Row:
+    """Of numbers between floats that are 2 apart, and of one that is too large."""
+    text = f"""%e = arith.constant dense<[2049.0, -2049.0, 2051.0, 2048.5, 2050.0, 1.0e5]>
+        : vector<6xf32>
+    %r = arith.truncf %e {mode} : vector<6xf32> to vector<6xf16>"""
+    last = 65504 if mode in ("downward", "toward_zero") else math.inf
+    return Row(text, "vector<6xf16>", expected=lambda _: [*results, 2050, last])
+
+
 ARITH = [
+    rounded("to_nearest_even", [2048, -2048, 2052, 2048]),
+    rounded("to_nearest_away", [2050, -2050, 2052, 2048]),
+    rounded("downward", [2048, -2050, 2050, 2048]),
+    rounded("upward", [2050, -2048, 2052, 2050]),
+    rounded("toward_zero", [2048, -2048, 2050, 2048]),
     *each("arith", "addi subi muli andi ori xori minsi minui maxsi maxui", "%i, %j : i32", "i32"),
     *each("arith", "divsi divui remsi remui", "%i, %odd : i32", "i32"),
     *each("arith", "ceildivsi ceildivui floordivsi", "%i, %odd : i32", "i32"),
@@ -33,13 +48,21 @@ ARITH = [
     pair("%two = arith.mulsi_extended %i, %j : i32", "i32"),
     pair("%two = arith.mului_extended %i, %j : i32", "i32"),
     pair("%two = arith.mului_extended %p, %q : index", "index"),
-    pair("%carry = arith.addui_extended %i, %j : i32, i1", "i32", "%two = arith.extui %carry : i1 to i32"),
+    pair(
+        "%carry = arith.addui_extended %i, %j : i32, i1",
+        "i32",
+        "%two = arith.extui %carry : i1 to i32",
+    ),
     Row("arith.constant dense<[[1, 2], [3, 4]]> : vector<2x2xi8>", "vector<2x2xi8>"),
     Row("arith.negf %A : vector<2x3xf32>", "vector<2x3xf32>"),
     Row("arith.cmpi ult, %p, %c3 : index", "i1"),
     Row("arith.cmpf olt, %v, %w : vector<4xf32>", "vector<4xi1>"),
     Row("arith.select %b, %p, %q : index", "index"),
-    Row("%e = arith.negf %A : vector<2x3xf32>\n%r = arith.select %M, %A, %e : vector<2x3xi1>, vector<2x3xf32>", "vector<2x3xf32>"),
+    Row(
+        "%e = arith.negf %A : vector<2x3xf32>\n"
+        "%r = arith.select %M, %A, %e : vector<2x3xi1>, vector<2x3xf32>",
+        "vector<2x3xf32>",
+    ),
     Row("arith.bitcast %x : f32 to i32", "i32"),
     *each("arith", "extsi extui", "%i : i32 to i64", "i64"),
     *each("arith", "index_cast index_castui", "%i : i32 to index", "index"),
@@ -53,9 +76,14 @@ ARITH = [
 
 INDEX = [
     *each("index", "add sub mul and or xor maxs maxu mins minu", "%p, %q", "index"),
-    *each("index", "divs divu rems remu ceildivs ceildivu floordivs shl shrs shru", "%p, %q", "index"),
+    *each(
+        "index", "divs divu rems remu ceildivs ceildivu floordivs shl shrs shru", "%p, %q", "index"
+    ),
     *each("index", "casts castu", "%i : i32 to index", "index"),
-    *[Row(f"index.cmp {test}(%p, %t)", "i1") for test in "eq ne slt sle sgt sge ult ule ugt uge".split()],
+    *[
+        Row(f"index.cmp {test}(%p, %t)", "i1")
+        for test in "eq ne slt sle sgt sge ult ule ugt uge".split()
+    ],
     Row("index.constant -7", "index"),
     Row("index.bool.constant true", "i1"),
     Row("index.sizeof", "index"),
@@ -68,14 +96,19 @@ MATH = [
     *each("math", "log log2 log10 sqrt rsqrt acosh", "%y : f32", "f32", 4e-7),
     *each("math", "powf atan2", "%y, %x : f32", "f32", 4e-7),
     *each("math", "absf ceil floor trunc round roundeven", "%v : vector<4xf32>", "vector<4xf32>"),
-    Row("%half = arith.constant 0.5 : f32\n%e = arith.mulf %f, %half : f32\n%r = math.round %e : f32", "f32"),
+    Row(
+        "%half = arith.constant 0.5 : f32\n%e = arith.mulf %f, %half : f32\n"
+        "%r = math.round %e : f32",
+        "f32",
+    ),
     *each("math", "absi ctlz cttz ctpop", "%i : i32", "i32"),
     classified("isnan", [1, 0, 0, 0, 0]),
     classified("isinf", [0, 1, 0, 0, 0]),
     classified("isfinite", [0, 0, 1, 1, 1]),
     classified("isnormal", [0, 0, 0, 0, 1]),
     Row(
-        "%tiny = arith.constant 1.0e-4 : f16\n%e = arith.mulf %h, %tiny : f16\n%r = math.isnormal %e : f16",
+        "%tiny = arith.constant 1.0e-4 : f16\n%e = arith.mulf %h, %tiny : f16\n"
+        "%r = math.isnormal %e : f16",
         "i1",
         expected=lambda t: abs(x_of(t)) * 1e-4 >= 2**-14,
     ),

@@ -1,7 +1,8 @@
-"""Every op of the dialects that compute runs rightly by every route, or gets an error at its line."""
+"""Every op of the dialects that compute runs rightly by every route, or gets a located error."""
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -33,7 +34,6 @@ REFUSED = [
         f"{SCALABLE} %e = vector.scalable.insert %v, %s[0] : vector<4xf32> into vector<[4]xf32>",
         "cannot use the type",
     ),
-    ("vector.type_cast", f"%e = vector.type_cast %mem : {rows.MEMORY} to memref<vector<4x4xf32>>", "not supported"),
     ("vector.step", "%e = vector.step : vector<5000xindex>", "at most 4096"),
 ]
 
@@ -53,6 +53,16 @@ vector.print %j : i32 punctuation <comma>
 vector.print %m : vector<4xi1>
 %long = vector.step : vector<40xindex>
 vector.print %long : vector<40xindex>"""
+TYPE_CAST = f"""%cast = vector.type_cast %mem : {rows.MEMORY} to memref<vector<4x4xf32>>
+%whole = memref.load %cast[] : memref<vector<4x4xf32>>
+%one = vector.extract %whole[1, 2] : f32 from vector<4x4xf32>
+oven.store %one, %data, %t : (f32, !llvm.ptr, index)"""
+
+
+class Run(NamedTuple):
+    table: list[rows.Row]
+    source: Path
+    simulated: np.ndarray
 
 
 def written(folder: Path, text: str) -> Path:
@@ -63,7 +73,8 @@ def written(folder: Path, text: str) -> Path:
 
 def kernel_of(body: str, helpers: str = rows.HELPERS) -> str:
     return f"""{helpers}
-func.func @kernel(%data: !llvm.ptr {{oven.name = "data", oven.element = f32}}) attributes {{oven.kernel}} {{
+func.func @kernel(%data: !llvm.ptr {{oven.name = "data", oven.element = f32}})
+    attributes {{oven.kernel}} {{
 %thread = oven.thread_id x : i32
 %t = arith.index_cast %thread : i32 to index
 {rows.with_inputs(body)}
@@ -74,7 +85,9 @@ return
 @pytest.mark.parametrize("definitions", DEFINITIONS)
 def test_each_op_has_a_row(definitions: str) -> None:
     texts = [row.text for table in TABLES.values() for row in table]
-    named = re.findall(r"[\w.]+", " ".join([*texts, PRINTING, *(op for op, _, _ in REFUSED)]))
+    named = re.findall(
+        r"[\w.]+", " ".join([*texts, PRINTING, TYPE_CAST, *(op for op, _, _ in REFUSED)])
+    )
     assert launches.ops_of(definitions) - set(named) == set()
 
 
@@ -88,17 +101,42 @@ def mismatches(table: list[rows.Row], found: np.ndarray, expected: np.ndarray, e
     return "".join(f"{row.text}\n{a}\n{b}\n" for row, a, b in each if not agree(row, a, b))
 
 
-@pytest.mark.parametrize("name", TABLES)
-def test_rows_agree_with_mlir_on_every_route(name: str, tmp_path: Path) -> None:
-    table = TABLES[name]
-    expected, source = rows.reference(table), written(tmp_path, rows.kernel(table))
-    on_cpu = launches.on_cpu(source, rows.THREADS, np.zeros_like(expected))
-    assert not (wrong := mismatches(table, on_cpu, expected, exact=False)), wrong
-    simulated = launches.in_simulator(source, rows.THREADS, np.zeros_like(expected))
-    assert not (wrong := mismatches(table, simulated, on_cpu, exact=True)), wrong
-    assert launches.undefined_on_amd(source) == set()
-    asserting = written(tmp_path, rows.kernel(table, asserts=True))
-    assert launches.findings(asserting, rows.THREADS, on_cpu) == []
+@pytest.fixture(scope="module", params=TABLES)
+def ran(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Run:
+    table = TABLES[request.param]
+    source = written(tmp_path_factory.mktemp(request.param), rows.kernel(table))
+    zeros = np.zeros((sum(row.count for row in table), rows.THREADS))
+    return Run(table, source, launches.in_simulator(source, rows.THREADS, zeros))
+
+
+def test_the_simulator_agrees_with_mlir(ran: Run) -> None:
+    wrong = mismatches(ran.table, ran.simulated, rows.reference(ran.table), exact=False)
+    assert not wrong, wrong
+
+
+def test_the_cpu_gives_the_same_bits(ran: Run) -> None:
+    found = launches.on_cpu(ran.source, rows.THREADS, np.zeros_like(ran.simulated))
+    wrong = mismatches(ran.table, found, ran.simulated, exact=True)
+    assert not wrong, wrong
+
+
+@pytest.mark.slow
+def test_the_checker_gives_them_too(ran: Run, tmp_path: Path) -> None:
+    asserting = written(tmp_path, rows.kernel(ran.table, asserts=True))
+    assert launches.findings(asserting, rows.THREADS, ran.simulated) == []
+
+
+@pytest.mark.slow
+def test_amd_needs_no_library(ran: Run) -> None:
+    assert launches.undefined_on_amd(ran.source) == set()
+
+
+def test_only_a_gpu_casts_to_a_memref_of_vectors(tmp_path: Path) -> None:
+    source = written(tmp_path, kernel_of(TYPE_CAST))
+    found = launches.in_simulator(source, 4, np.zeros(4, np.float32))
+    assert list(found) == [6 + rows.x_of(t) for t in range(4)]
+    line, message = launches.refusal(source, "cpu-portable")
+    assert "type_cast" in line and "cannot be lowered for the CPU" in message
 
 
 @pytest.mark.parametrize(("op", "text", "message"), REFUSED, ids=[row[0] for row in REFUSED])
@@ -119,7 +157,8 @@ def test_print_has_the_form_of_mlir_runner(tmp_path: Path) -> None:
 def test_math_on_constants_has_the_bits_of_run_time(tmp_path: Path) -> None:
     """The stock passes for views, affine ops and complex numbers would fold it with libm."""
     numbers = np.linspace(0.1, 3, 24, dtype=np.float32)
-    body = f"""%line = memref.subview %mem[%row, 0] [1, 4] [1, 1] : {rows.MEMORY} to memref<4xf32, strided<[1], offset: ?>>
+    body = f"""%line = memref.subview %mem[%row, 0] [1, 4] [1, 1]
+      : {rows.MEMORY} to memref<4xf32, strided<[1], offset: ?>>
     %first = affine.load %line[0] : memref<4xf32, strided<[1], offset: ?>>
     %size = complex.abs %z : complex<f32>"""
     for n, number in enumerate(numbers):
@@ -171,7 +210,8 @@ def test_a_thread_that_returns_writes_before_the_next_barrier(leave: str, tmp_pa
 
 def test_an_aligned_access_is_one_instruction(tmp_path: Path) -> None:
     def ptx(attributes: str) -> str:
-        text = f"""func.func @copy(%from: memref<64xf32>, %to: memref<64xf32>, %at: index) attributes {{oven.kernel}} {{
+        text = f"""func.func @copy(%from: memref<64xf32>, %to: memref<64xf32>, %at: index)
+            attributes {{oven.kernel}} {{
           %v = vector.load %from[%at] {attributes} : memref<64xf32>, vector<4xf32>
           vector.store %v, %to[%at] {attributes} : memref<64xf32>, vector<4xf32>
           return
@@ -181,3 +221,12 @@ def test_an_aligned_access_is_one_instruction(tmp_path: Path) -> None:
     wide = r"(ld|st)\.global\S*\.v[24]"
     assert re.findall(wide, ptx("{alignment = 16}")) == ["ld", "st"]
     assert re.findall(wide, ptx("{alignment = 4}")) == []
+
+
+def test_a_memref_of_complex_numbers_needs_no_complex_op(tmp_path: Path) -> None:
+    ty = "memref<2xcomplex<f32>>"
+    text = f"""func.func @copy(%from: {ty}, %to: {ty}) attributes {{oven.kernel}} {{
+      memref.copy %from, %to : {ty} to {ty}
+      return
+    }}"""
+    assert "st.global" in run("oven", written(tmp_path, text), "--target", "sm_90", "-o", "-")

@@ -13,11 +13,11 @@ def to(text: str, ty: str) -> Row:
     return Row(f"vector.{text} {ty}", ty)
 
 
-def contraction(maps: str, iterators: str, kind: str = "add") -> str:
+def contraction(maps: str, iterators: str) -> str:
     dimensions = ", ".join("ijk"[: len(iterators)])
     each = ", ".join(f"affine_map<({dimensions}) -> ({', '.join(it)})>" for it in maps.split(","))
     types = ", ".join({"p": '"parallel"', "r": '"reduction"'}[it] for it in iterators)
-    return f"vector.contract {{indexing_maps = [{each}], iterator_types = [{types}], kind = #vector.kind<{kind}>}}"
+    return f"vector.contract {{indexing_maps = [{each}], iterator_types = [{types}]}}"
 
 
 def permuted(results: str, more: str = "") -> str:
@@ -32,7 +32,8 @@ def scan(inclusive: bool) -> Row:
     text = f"""%fixed = arith.constant dense<[[0, 1, 2], [3, 4, 5]]> : vector<2x3xi32>
     %e = vector.insert %k, %fixed[0, 0] : i32 into vector<2x3xi32>
     %first = arith.constant dense<[10, 20]> : vector<2xi32>
-    %r, %last = vector.scan <add>, %e, %first {{inclusive = {str(inclusive).lower()}, reduction_dim = 1}}
+    %r, %last = vector.scan <add>, %e, %first
+        {{inclusive = {str(inclusive).lower()}, reduction_dim = 1}}
         : vector<2x3xi32>, vector<2xi32>"""
     return Row(text, "vector<2x3xi32>", expected=expected)
 
@@ -40,8 +41,16 @@ def scan(inclusive: bool) -> Row:
 REARRANGING = [
     to("broadcast %x : f32 to", A),
     to(f"broadcast %u : {V2} to", B),
-    Row(f"%e = vector.shape_cast %u : {V2} to vector<2x1xf32>\n%r = vector.broadcast %e : vector<2x1xf32> to {A}", A),
-    Row("%e = vector.broadcast %x : f32 to vector<f32>\n%r = vector.extract %e[] : f32 from vector<f32>", "f32"),
+    Row(
+        f"%e = vector.shape_cast %u : {V2} to vector<2x1xf32>\n"
+        f"%r = vector.broadcast %e : vector<2x1xf32> to {A}",
+        A,
+    ),
+    Row(
+        "%e = vector.broadcast %x : f32 to vector<f32>\n"
+        "%r = vector.extract %e[] : f32 from vector<f32>",
+        "f32",
+    ),
     to(f"shape_cast %A : {A} to", B),
     to(f"transpose %A, [1, 0] : {A} to", B),
     Row(
@@ -53,7 +62,10 @@ REARRANGING = [
     Row(f"vector.extract %A[1, %bit] : f32 from {A}", "f32"),
     to(f"insert %u, %B[1] : {V2} into", B),
     to("insert %y, %A[0, %bit] : f32 into", A),
-    to(f"extract_strided_slice %A {{offsets = [0, 1], sizes = [2, 2], strides = [1, 1]}} : {A} to", C),
+    to(
+        f"extract_strided_slice %A {{offsets = [0, 1], sizes = [2, 2], strides = [1, 1]}} : {A} to",
+        C,
+    ),
     to(f"insert_strided_slice %u, %A {{offsets = [1, 1], strides = [1]}} : {V2} into", A),
     Row(f"vector.shuffle %v, %u [5, 0, 3] : {V}, {V2}", "vector<3xf32>"),
     Row(f"vector.shuffle %B, %C [4, 1] : {B}, {C}", C),
@@ -70,8 +82,14 @@ REARRANGING = [
 MATMUL = f"{contraction('ik,kj,ij', 'ppr')} %A, %B, %C : {A}, {B} into {C}"
 ARITHMETIC = [
     to("fma %A, %A, %A :", A),
-    *[to(f"reduction <{kind}>, %v : {V} into", "f32") for kind in "add mul minnumf maxnumf minimumf maximumf".split()],
-    *[to(f"reduction <{kind}>, %n : vector<4xi32> into", "i32") for kind in "add mul minui minsi maxui maxsi and or xor".split()],
+    *[
+        to(f"reduction <{kind}>, %v : {V} into", "f32")
+        for kind in "add mul minnumf maxnumf minimumf maximumf".split()
+    ],
+    *[
+        to(f"reduction <{kind}>, %n : vector<4xi32> into", "i32")
+        for kind in "add mul minui minsi maxui maxsi and or xor".split()
+    ],
     to(f"reduction <add>, %v, %y : {V} into", "f32"),
     *[
         to(f"mask %m {{ vector.reduction <{kind}>, %n : vector<4xi32> into i32 }} : {V4} ->", "i32")
@@ -88,7 +106,9 @@ ARITHMETIC = [
         f"""%e = arith.trunci %n : vector<4xi32> to vector<4xi8>
         %r = {contraction("i,i,", "r")} %e, %e, %k : vector<4xi8>, vector<4xi8> into i32""",
         "i32",
-        expected=lambda t: t + (np.array([185 * t, 3 - t, t | 3, t]).astype(np.int8).astype(int) ** 2).sum(),
+        expected=lambda t: (
+            t + (np.array([185 * t, 3 - t, t | 3, t]).astype(np.int8).astype(int) ** 2).sum()
+        ),
     ),
     Row(
         f"""%e = vector.create_mask %c2, %c2, %row : vector<2x2x3xi1>
@@ -116,7 +136,11 @@ ACCESSES = [
     Row(f"vector.scatter %mem[%row, %c0][%at], %m, %v : {MEMORY}, vector<4xindex>, {V4}, {V}"),
     to(f"transfer_read %mem[%row, %row], %y : {MEMORY},", A),
     to(f"transfer_read %mem[%row, %bit], %y {permuted('j, i')} : {MEMORY},", B),
-    to(f"transfer_read %mem[%row, %c1], %y {permuted('0, i', ', in_bounds = [true, false]')} : {MEMORY},", A),
+    to(
+        f"transfer_read %mem[%row, %c1], %y "
+        f"{permuted('0, i', ', in_bounds = [true, false]')} : {MEMORY},",
+        A,
+    ),
     to(f"transfer_read %mem[%c1, %c0], %y, %M {permuted('j, i')} : {MEMORY},", B),
     to(f"mask %M {{ vector.transfer_read %mem[%c1, %c2], %y : {MEMORY}, {A} }} : {M} ->", A),
     Row(

@@ -4,7 +4,7 @@
 
 func.func @branch() {
   // expected-error @below {{cannot be lowered for the CPU or beside tiles, which need scf ops}}
-  cf.br ^end
+  llvm.br ^end
 ^end:
   return
 }

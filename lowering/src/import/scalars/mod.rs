@@ -4,6 +4,7 @@ mod complex_numbers;
 mod index_ops;
 mod narrowing;
 mod retyping;
+mod rounding;
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
@@ -54,6 +55,13 @@ fn rewritten(op: Op<'_>) -> Result<Option<Vec<Value<'_>>>, Failed> {
             [math::Sin, math::Cos].map(|name| half(name).value(op.operand(0).ty())).to_vec()
         }
         math::FPowI => vec![whole_power(b, op.operand(0), op.operand(1))],
+        arith::TruncF if op.cast().and_then(arith::TruncF::roundingmode).is_some() => {
+            vec![
+                op.cast()
+                    .and_then(|op| rounding::truncate(b, op))
+                    .ok_or_else(|| op.error("cannot have a rounding mode on this type"))?,
+            ]
+        }
         arith::ScalingExtF | arith::ScalingTruncF => {
             return Err(op.error("is not supported in device code"));
         }

@@ -12,6 +12,9 @@ use oven_stock::{Stock, arith, constant_integer, scf};
 use super::retyping::Retyped;
 use crate::common::ranges::Ranges;
 
+/// How far back a truncation is moved, which bounds the recursion.
+const MAX_DEPTH: u32 = 64;
+
 /// The ops that had no index stay as their author wrote them.
 pub(super) fn narrow<'a>(ir: &'a Ir, function: Function<'a>, retyped: Retyped<'a>) {
     let Retyped { ops: retyped, offsets } = retyped;
@@ -127,8 +130,12 @@ impl<'a> Narrower<'a> {
         }
     }
 
-    /// The low 32 bits of a sum or a product follow from those of its operands.
     fn low(&mut self, value: Value<'a>) -> Value<'a> {
+        self.low_within(value, MAX_DEPTH)
+    }
+
+    /// The low 32 bits of a sum or a product follow from those of its operands.
+    fn low_within(&mut self, value: Value<'a>, depth: u32) -> Value<'a> {
         if let Some(&low) = self.lows.get(&value) {
             return low;
         }
@@ -145,9 +152,9 @@ impl<'a> Narrower<'a> {
                 b.cast(name, op.operand(0), word)
             }
             (_, Some((op, name @ (arith::AddI | arith::SubI | arith::MulI))))
-                if self.retyped.contains(&op) =>
+                if depth > 0 && self.retyped.contains(&op) =>
             {
-                let lows = [0, 1].map(|at| self.low(op.operand(at)));
+                let lows = [0, 1].map(|at| self.low_within(op.operand(at), depth - 1));
                 let fits =
                     op.operands().into_iter().chain([value]).all(|x| self.is_within(x, i32::MIN));
                 let flags = fits.then(|| ("overflowFlags", b.no_signed_wrap()));
