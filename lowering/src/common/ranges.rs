@@ -41,7 +41,12 @@ pub(crate) fn increment(looped: Op<'_>, position: usize) -> Option<Value<'_>> {
 
 impl<'a> Ranges<'a> {
     pub(crate) fn of(kernel: Function<'a>) -> Self {
-        let mut this = Self { known: HashMap::new(), block: kernel.block_shape() };
+        Self::knowing(kernel, HashMap::new())
+    }
+
+    /// The same, given the ranges of some values.
+    pub(crate) fn knowing(kernel: Function<'a>, known: HashMap<Value<'a>, Range>) -> Self {
+        let mut this = Self { known, block: kernel.block_shape() };
         for op in kernel.descendants() {
             if op.is::<scf::For>() {
                 this.count(op);
@@ -70,6 +75,7 @@ impl<'a> Ranges<'a> {
         let [low, high] = self.get(test.rhs());
         match test.predicate().filter(|_| test.lhs() == index) {
             Some(CmpIPredicate::Slt) => [least, most.min(high - 1)],
+            Some(CmpIPredicate::Ult) if least >= 0 && low >= 0 => [least, most.min(high - 1)],
             Some(CmpIPredicate::Sle) => [least, most.min(high)],
             Some(CmpIPredicate::Sgt) => [least.max(low + 1), most],
             Some(CmpIPredicate::Sge) => [least.max(low), most],
