@@ -41,6 +41,7 @@ impl Parameter {
     }
 
     /// Its type, if it is a memref.
+    #[inline]
     pub fn layout(&self) -> Option<&Layout> {
         self.layout.as_ref()
     }
@@ -52,6 +53,7 @@ impl Parameter {
 
     /// Checks an argument of `size` bytes. For a pointer, `room` is the bytes from it to the end of its
     /// memory, if that is known. The fault has no subject.
+    #[inline]
     pub fn check(&self, size: usize, room: Option<u64>) -> Result<(), String> {
         if size != self.size {
             return Err(format!("has {size} bytes, but its parameter has {}", self.size));

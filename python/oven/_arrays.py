@@ -29,12 +29,8 @@ class Layout(NamedTuple):
     backend: str
     owner: object
     """What keeps the memory alive."""
-    shape: Sequence[int] | None
-    """`None` if some elements are masked."""
-    strides: Sequence[int] | None
-    """`None` stands for row-major order."""
-    stride_bytes: int = 1
-    """The unit of the strides."""
+    dimensions: tuple[Sequence[int], Sequence[int] | None, int] | None
+    """The shape, any strides, and their unit in bytes. It is `None` if some elements are masked."""
     device: int | None = None
     """On a GPU, `None` leaves it to the driver to tell from the address."""
     stream: int | None = None
@@ -75,7 +71,8 @@ def layout_of(array: Any, parameter: str) -> Layout:
     is_immutable = isinstance(array, getattr(sys.modules.get("jax"), "Array", ()))
     # Without a stream, the CUDA interface may give an array that is still being computed.
     best = min(answers, key=lambda it: it.backend == "gpu" and it.stream is None)
-    return best._replace(is_read_only=is_immutable or any(it.is_read_only for it in answers))
+    is_read_only = is_immutable or any(it.is_read_only for it in answers)
+    return best._replace(is_read_only=True) if is_read_only else best
 
 
 def _numpy_name(dtype: np.dtype[Any]) -> str:
@@ -101,8 +98,7 @@ def _of_numpy(array: np.ndarray[Any, Any]) -> Layout:
         not flags.writeable,
         "cpu",
         array,
-        array.shape,
-        array.strides,
+        (array.shape, array.strides, 1),
     )
 
 
@@ -145,8 +141,7 @@ def _of_interface(array: object, interface: Any, backend: str) -> Layout:
         bool(is_read_only),
         backend,
         owner,
-        None if is_masked else shape,
-        strides,
+        None if is_masked else (shape, strides, 1),
     )
 
 
@@ -175,9 +170,7 @@ def _of_dlpack(array: Any) -> Layout | None:
         is_read_only,
         backend,
         capsule,
-        shape,
-        strides,
-        bits // 8,
+        (shape, strides, bits // 8),
         device,
         stream,
     )

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use oven_abi::signature::{self, Parameter};
 
-use crate::launch::Memref;
 use crate::{
     Argument, Error, Interrupt, Launch, Layout, Observer, Result, Stream, backend, cpu, gpu,
     memrefs,
@@ -279,54 +278,13 @@ impl Kernel {
         arguments: &'a [Argument<'a>],
     ) -> Result<Cow<'a, [Argument<'a>]>> {
         let refusal = |problem| Error::Mismatch(format!("kernel '{}': {problem}", self.name));
-        self.mismatch(device, arguments).map(refusal).map_or(Ok(()), Err)?;
-        match &self.parameters {
-            Some(all) if all.len() == arguments.len() && all.iter().any(|it| it.words() > 1) => {
-                memrefs::expand(all, arguments).map(Cow::Owned).map_err(refusal)
-            }
-            _ => Ok(Cow::Borrowed(arguments)),
-        }
-    }
-
-    fn mismatch(&self, device: (Backend, u32), arguments: &[Argument<'_>]) -> Option<String> {
         if device != self.device {
-            return Some("the stream is on another device".into());
+            return Err(refusal("the stream is on another device".into()));
         }
-        let is_whole = self.parameters.as_ref().is_some_and(|all| all.len() == arguments.len());
-        for (position, given) in arguments.iter().enumerate() {
-            if given.buffer.is_some_and(|buffer| buffer.device != self.device) {
-                return Some(format!("argument {position} is on another device"));
-            }
-            if matches!(given.memref, Memref::Viewed(_)) {
-                match &self.parameters {
-                    Some(all) if !is_whole => return Some(miscounted(all, arguments)),
-                    _ if self.layout(position).is_some() => {}
-                    _ => {
-                        return Some(format!(
-                            "argument {position} has a view, but is for no memref"
-                        ));
-                    }
-                }
-            }
+        let elsewhere = |a: &Argument<'_>| a.buffer.is_some_and(|b| b.device != self.device);
+        if let Some(position) = arguments.iter().position(elsewhere) {
+            return Err(refusal(format!("argument {position} is on another device")));
         }
-        let parameters = self.parameters.as_ref()?;
-        let fault = |(position, (parameter, given)): (usize, (&Parameter, &Argument<'_>))| {
-            let end = given.extent.map(|extent| extent.start.saturating_add(extent.bytes));
-            let fault = parameter.check(given.size, end.map(|end| end.saturating_sub(given.bits)));
-            Some(format!("argument {position} {}", fault.err()?))
-        };
-        if is_whole {
-            return parameters.iter().zip(arguments).enumerate().find_map(fault);
-        }
-        // MLIR's host code passes each field of a memref by itself.
-        let fields = parameters.iter().flat_map(|it| std::iter::repeat_n(it, it.words()));
-        if fields.clone().count() != arguments.len() {
-            return Some(miscounted(parameters, arguments));
-        }
-        fields.zip(arguments).enumerate().find_map(fault)
+        parameters::fit(self.parameters.as_deref(), arguments).map_err(refusal)
     }
-}
-
-fn miscounted(parameters: &[Parameter], arguments: &[Argument<'_>]) -> String {
-    format!("expected {} arguments, got {}", parameters.len(), arguments.len())
 }

@@ -24,6 +24,7 @@ mod gpu;
 mod launch;
 mod memrefs;
 mod observer;
+mod parameters;
 mod stream;
 
 pub use cpu::level::cpu_level;

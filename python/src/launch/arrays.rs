@@ -81,10 +81,8 @@ struct Layout<'py> {
     device: Option<u32>,
     stream: Option<usize>,
     owner: Bound<'py, PyAny>,
-    /// These are read only for a memref parameter.
-    shape: Bound<'py, PyAny>,
-    strides: Bound<'py, PyAny>,
-    stride_bytes: i64,
+    /// It is read only for a memref parameter.
+    dimensions: Option<Bound<'py, PyAny>>,
 }
 
 impl<'py> Array<'py> {
@@ -92,7 +90,8 @@ impl<'py> Array<'py> {
     pub(crate) fn of(object: &Bound<'py, PyAny>, parameter: &Parameter) -> PyResult<Self> {
         let (name, size) = (&parameter.name, parameter.dtype.bytes());
         let array = match Self::of_buffer(object, parameter) {
-            Some(array) => array?,
+            Some(array) if parameter.layout.is_none() => array,
+            Some(array) => array.viewed_as_its_buffer(parameter)?,
             None => Self::of_layout(object, parameter)?,
         };
         let (count, alignment) = (array.bytes / size, parameter.alignment);
@@ -112,15 +111,15 @@ impl<'py> Array<'py> {
         Err(PyValueError::new_err(fault))
     }
 
-    /// `None` leaves the object to the slower way, which says what is wrong with it.
-    fn of_buffer(object: &Bound<'py, PyAny>, parameter: &Parameter) -> Option<PyResult<Self>> {
+    /// Only for an object of the right type, and for a pointer of the right order. The slower way
+    /// says what is wrong.
+    fn of_buffer(object: &Bound<'py, PyAny>, parameter: &Parameter) -> Option<Self> {
         let flags =
             if parameter.layout.is_some() { ffi::PyBUF_STRIDES } else { ffi::PyBUF_C_CONTIGUOUS }
                 | ffi::PyBUF_FORMAT
                 | if parameter.is_written { ffi::PyBUF_WRITABLE } else { 0 };
         let mut room = Box::new_uninit();
-        // SAFETY: the GIL is held, a successful call fills the view, its format is a C string, and its
-        // shape and any strides have a number for each dimension.
+        // SAFETY: the GIL is held, a successful call fills the view, and its format is a C string.
         unsafe {
             if ffi::PyObject_CheckBuffer(object.as_ptr()) == 0 {
                 return None;
@@ -130,14 +129,10 @@ impl<'py> Array<'py> {
                 return None;
             }
             let view = View(room);
-            let &ffi::Py_buffer { buf, len, itemsize, format, ndim, shape, strides, .. } =
-                view.0.assume_init_ref();
+            let &ffi::Py_buffer { buf, len, itemsize, format, ndim, .. } = view.0.assume_init_ref();
             let format = if format.is_null() { c"B" } else { CStr::from_ptr(format) };
             let found = dtype_of(format.to_bytes(), itemsize as u32).map(Element::Scalar);
-            if ndim == 0 || found != Some(element_of(parameter)) {
-                return None;
-            }
-            let array = Self {
+            (ndim > 0 && found == Some(element_of(parameter))).then(|| Self {
                 address: buf.expose_provenance() as u64,
                 bytes: len as usize,
                 strided: None,
@@ -145,15 +140,22 @@ impl<'py> Array<'py> {
                 stream: None,
                 is_written: parameter.is_written,
                 keep_alive: KeepAlive::Buffer(view),
-            };
-            if parameter.layout.is_none() {
-                return Some(Ok(array));
-            }
+            })
+        }
+    }
+
+    #[inline(never)]
+    fn viewed_as_its_buffer(self, parameter: &Parameter) -> PyResult<Self> {
+        let KeepAlive::Buffer(view) = &self.keep_alive else { return Ok(self) };
+        // SAFETY: the view is filled, and its shape and any strides have a number for each dimension.
+        let (shape, strides) = unsafe {
+            let &ffi::Py_buffer { ndim, shape, strides, .. } = view.0.assume_init_ref();
             let list = |start: *mut isize| {
                 Vec::from_iter((0..ndim as usize).map(|at| *start.add(at) as i64))
             };
-            Some(array.viewed(parameter, &list(shape), (!strides.is_null()).then(|| list(strides))))
-        }
+            (list(shape), (!strides.is_null()).then(|| list(strides)))
+        };
+        self.viewed(parameter, &shape, strides)
     }
 
     fn of_layout(object: &Bound<'py, PyAny>, parameter: &Parameter) -> PyResult<Self> {
@@ -201,9 +203,9 @@ impl<'py> Array<'py> {
         }
         let masked =
             || PyValueError::new_err(format!("`{name}` has a mask, which a kernel cannot see"));
-        let shape = layout.shape.extract::<Option<Vec<i64>>>()?.ok_or_else(masked)?;
-        let mut strides: Option<Vec<i64>> = layout.strides.extract()?;
-        strides.iter_mut().flatten().for_each(|it| *it = it.saturating_mul(layout.stride_bytes));
+        let (shape, mut strides, unit): (Vec<i64>, Option<Vec<i64>>, i64) =
+            layout.dimensions.ok_or_else(masked)?.extract()?;
+        strides.iter_mut().flatten().for_each(|stride| *stride = stride.saturating_mul(unit));
         array.viewed(parameter, &shape, strides)
     }
 

@@ -190,6 +190,7 @@ impl Call<'_> {
     }
 
     /// Its own arguments or stand-ins for those, with the view of each memref.
+    #[inline]
     pub(crate) fn with_views<'s>(&'s self, plain: &'s [Argument<'s>]) -> Cow<'s, [Argument<'s>]> {
         let mut arguments = Cow::Borrowed(plain);
         for (position, array) in &self.arrays {

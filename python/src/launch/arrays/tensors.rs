@@ -78,19 +78,21 @@ fn read<'py>(
     let (length, size) =
         (number(tensor, intern!(py, "numel"))?, number(tensor, intern!(py, "element_size"))?);
     let skipped = number(tensor, intern!(py, "storage_offset"))?.saturating_mul(size);
-    let (mut shape, mut strides, mut reach) =
-        (py.None().into_bound(py), py.None().into_bound(py), length);
+    let (mut dimensions, mut reach) = (None, length);
     if is_memref {
         if tensor.call_method0(intern!(py, "is_conj"))?.is_truthy()? {
             return Ok(
                 Err("is a conjugated view of its storage; pass its `resolve_conj()`".into()),
             );
         }
-        (shape, strides) =
-            (tensor.getattr(intern!(py, "shape"))?, tensor.call_method0(intern!(py, "stride"))?);
-        let steps = shape.extract::<Vec<u64>>()?.into_iter().zip(strides.extract::<Vec<u64>>()?);
-        let far = steps.map(|(size, stride)| size.saturating_sub(1).saturating_mul(stride));
+        let shape: Vec<u64> = tensor.getattr(intern!(py, "shape"))?.extract()?;
+        let strides: Vec<u64> = tensor.call_method0(intern!(py, "stride"))?.extract()?;
+        let far = shape
+            .iter()
+            .zip(&strides)
+            .map(|(size, &stride)| size.saturating_sub(1).saturating_mul(stride));
         reach = far.fold(1, u64::saturating_add);
+        dimensions = Some((shape, strides, size).into_pyobject(py)?.into_any());
     }
     let needed = skipped.saturating_add(reach.saturating_mul(size));
     let is_contiguous = tensor.call_method0(intern!(py, "is_contiguous"))?.is_truthy()?;
@@ -113,9 +115,7 @@ fn read<'py>(
         device,
         stream,
         owner: storage,
-        shape,
-        strides,
-        stride_bytes: size as i64,
+        dimensions,
     }))
 }
 
