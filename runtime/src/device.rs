@@ -9,7 +9,7 @@ use oven_abi::signature::{self, Parameter};
 
 use crate::{
     Argument, Error, Interrupt, Launch, Layout, Observer, Result, Stream, backend, cpu, gpu,
-    memrefs,
+    parameters,
 };
 
 /// A kind of device.
