@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -67,7 +66,7 @@ def main() -> None:
             (own, own_issued), (twin, twin_issued) = (it.instructions() for it in small)
             large = [Launch(Path(folder), name, form, side) for form in forms]
             turns = [[it.milliseconds() for it in large] for _ in range(TURNS)]
-        time = median(first / second for first, second in turns)
+        time = np.divide(*np.min(turns, axis=0))
         counts = f"{own} / {twin} = {own / twin:.2f} | {own_issued / twin_issued:.2f}"
         print(f"| {name} | {time:.2f} | {counts} |")
 

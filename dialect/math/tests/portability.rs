@@ -127,8 +127,9 @@ fn common_paths_have_the_documented_lengths() {
     assert_eq!(
         common_path_lengths::<f64>(),
         "exp 25, exp2 24, expm1 30, log 32, log2 32, log10 34, log1p 38, sin 31, cos 32, tan 24, \
-         atan 31, tanh 40, erf 53, sqrt 1, rsqrt 2, sigmoid 27, atan2 41, pow 116, fmod 16, \
-         modulo 23, floor_divide 33"
+         atan 31, tanh 40, erf 53, sqrt 1, rsqrt 2, sigmoid 27, asin 44, acos 44, sinh 64, \
+         cosh 27, asinh 49, acosh 49, atanh 51, cbrt 67, erfc 66, atan2 41, pow 116, \
+         fmod 16, modulo 23, floor_divide 33"
     );
 }
 

@@ -7,6 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+import ptxsim
+
+from ..assemblers import assemble_ptx
+from ..routes import lower_oven_to_nvvm
 from ..toolchain import run
 from . import control_ops, launches, rows, scalar_ops, vector_ops
 
@@ -131,6 +135,15 @@ def test_amd_needs_no_library(ran: Run) -> None:
     assert launches.undefined_on_amd(ran.source) == set()
 
 
+@pytest.mark.slow
+def test_the_pipeline_of_oven_opt_gives_the_same_bits(ran: Run) -> None:
+    ptx, found = lower_oven_to_nvvm(ran.source, "sm_80"), np.zeros_like(ran.simulated)
+    assert assemble_ptx(ptx, "sm_80", "-O0") == {"rows"}
+    ptxsim.launch(ptx, "rows", (1, 1, 1), (rows.THREADS, 1, 1), [found])
+    wrong = mismatches(ran.table, found, ran.simulated, exact=True)
+    assert not wrong, wrong
+
+
 def test_only_a_gpu_casts_to_a_memref_of_vectors(tmp_path: Path) -> None:
     source = written(tmp_path, kernel_of(TYPE_CAST))
     found = launches.in_simulator(source, 4, np.zeros(4, np.float32))
@@ -206,6 +219,38 @@ def test_a_thread_that_returns_writes_before_the_next_barrier(leave: str, tmp_pa
     assert (launches.on_cpu(source, 64, data) == expected).all()
     assert (launches.in_simulator(source, 64, data) == expected).all()
     assert launches.findings(source, 64, data) == []
+
+
+# A sum of 64 numbers by halving, in which only some threads add in each round.
+HALVING = """%half = arith.constant 32 : index
+  cf.br ^head(%half : index)
+^head(%span: index):
+  %goes_on = arith.cmpi ugt, %span, %c0 : index
+  cf.cond_br %goes_on, ^body, ^end
+^body:
+  %adds = arith.cmpi ult, %t, %span : index
+  cf.cond_br %adds, ^add, ^wait
+^add:
+  %partner = arith.addi %t, %span : index
+  %own = oven.load %data, %t : (!llvm.ptr, index) -> f32
+  %other = oven.load %data, %partner : (!llvm.ptr, index) -> f32
+  %sum = arith.addf %own, %other : f32
+  oven.store %sum, %data, %t : (f32, !llvm.ptr, index)
+  cf.br ^wait
+^wait:
+  {barrier}
+  %next = arith.shrui %span, %c1 : index
+  cf.br ^head(%next : index)
+^end:"""
+
+
+def test_a_loop_of_branches_keeps_its_barrier(tmp_path: Path) -> None:
+    data = np.arange(64, dtype=np.float32)
+    source = written(tmp_path, kernel_of(HALVING.format(barrier="oven.barrier")))
+    assert launches.on_cpu(source, 64, data)[0] == data.sum()
+    assert launches.findings(source, 64, data) == []
+    source = written(tmp_path, kernel_of(HALVING.format(barrier="")))
+    assert {it["kind"] for it in launches.findings(source, 64, data)} == {"race"}
 
 
 def test_an_aligned_access_is_one_instruction(tmp_path: Path) -> None:
