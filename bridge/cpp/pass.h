@@ -16,5 +16,7 @@ bool run_nested_pipeline(RawPass &pass, rust::Str pipeline, MlirOperation op);
 
 void register_kernel_dialects(MlirDialectRegistry registry);
 void register_kernel_passes();
+void register_host_dialects(MlirDialectRegistry registry);
+void register_host_passes();
 
 } // namespace bridge

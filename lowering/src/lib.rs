@@ -2,6 +2,7 @@
 //! lists them.
 
 mod common;
+pub mod host;
 mod import;
 mod instrument;
 mod oven_language;
@@ -14,6 +15,7 @@ use oven_bridge::Extension;
 
 pub use common::device_modules;
 pub use common::divergent_barriers::verify_barriers;
+pub use common::launches::constant_block;
 pub use common::line_info::add_line_info;
 pub use common::shared_layout::SharedLayout;
 pub use instrument::instrument;
@@ -31,6 +33,8 @@ pub static EXTENSION: Extension = Extension {
         &nvidia::OVEN_TO_LLVM,
         &oven_language::PASS,
         &common::outline::PASS,
+        &common::link::PASS,
+        &host::PASS,
         &import::memrefs::PASS,
         &common::divergent_barriers::VERIFY,
         &common::divergent_barriers::WARN,

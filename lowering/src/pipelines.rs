@@ -41,12 +41,14 @@ pub(crate) const TO_BRANCHES: &str = "lower-affine,convert-scf-to-cf-backwards";
 pub const BEFORE_INSTRUMENTING: &str =
     "gpu.module(lower-affine),oven-expand-tiles{for-check=true},oven-expand-limits";
 
-/// To a `gpu.module` whose kernels still have their oven ops and attributes.
+/// To a `gpu.module` whose kernels still have their oven ops and attributes. Where functions are
+/// exported, the output is one file with one set of names, so the input's own modules join it.
 pub fn separation(unmarked: Unmarked) -> String {
-    format!(
-        "oven-upgrade,oven-outline-kernels{{export-unmarked={}}}",
-        unmarked == Unmarked::Exported
-    )
+    let outlining = match unmarked {
+        Unmarked::Host => "oven-outline-kernels{export-unmarked=false}",
+        Unmarked::Exported => "oven-outline-kernels{export-unmarked=true},oven-merge-modules",
+    };
+    format!("oven-upgrade,{outlining}")
 }
 
 /// From the separation to the ops that every target lowers. What the builder makes needs none of it.

@@ -23,6 +23,8 @@ pub(crate) mod bridge {
 
         fn register_kernel_dialects(registry: Registry);
         fn register_kernel_passes();
+        fn register_host_dialects(registry: Registry);
+        fn register_host_passes();
     }
 
     extern "Rust" {

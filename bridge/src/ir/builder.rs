@@ -73,6 +73,13 @@ impl<'a> Builder<'a> {
         self.adopt(Op::new(live!(mlirOperationClone(op.0))))
     }
 
+    /// Inserts the `builtin.module` that a text holds, unverified. `name` is the file name in its
+    /// locations. MLIR reports a fault in the text.
+    pub fn parse_module(self, text: &str, name: &str) -> Option<Op<'a>> {
+        let module = crate::ffi::ir::parse_module(self.context(), text.as_bytes(), name);
+        module.non_null().map(|module| self.adopt(module))
+    }
+
     /// Moves an op here.
     pub fn move_op(self, op: Op<'a>) {
         let holder = self.block.parent().expect("a block lies in an op");

@@ -50,12 +50,29 @@ unsafe impl Send for Context {}
 impl Context {
     /// A context with the extension's dialects and passes, and the stock ones that kernels need.
     pub fn new(extension: &Extension) -> Self {
+        Self::with_dialects(extension, |_| {})
+    }
+
+    /// The same, which can also read the dialects of host code, such as `linalg` and `async`.
+    pub fn with_host_dialects(extension: &Extension) -> Self {
+        Self::with_dialects(extension, ffi::pass::register_host_dialects)
+    }
+
+    /// Registers the stock passes that lower those. MLIR's registry has no lock, so no other thread
+    /// may be running passes.
+    pub fn register_host_passes() {
+        static HOST_PASSES: Once = Once::new();
+        HOST_PASSES.call_once(ffi::pass::register_host_passes);
+    }
+
+    fn with_dialects(extension: &Extension, register_more: impl FnOnce(Registry<'_>)) -> Self {
         static STOCK_PASSES: Once = Once::new();
         STOCK_PASSES.call_once(ffi::pass::register_kernel_passes);
         extension.register_passes();
 
         let raw = Registry::with_new(|registry| {
             ffi::pass::register_kernel_dialects(registry);
+            register_more(registry);
             extension.register_dialects(registry);
             live!(mlirContextCreateWithRegistry(registry.0, false))
         });

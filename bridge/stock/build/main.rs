@@ -16,6 +16,7 @@ const FILES: &[&str] = &[
     "IR/BuiltinOps",
     "Dialect/Affine/IR/AffineOps",
     "Dialect/Arith/IR/ArithOps",
+    "Dialect/Async/IR/AsyncOps",
     "Dialect/Complex/IR/ComplexOps",
     "Dialect/ControlFlow/IR/ControlFlowOps",
     "Dialect/Func/IR/FuncOps",
@@ -56,7 +57,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         code += &format!(
             "/// The `{dialect}` dialect.
             #[allow(non_upper_case_globals, unused, clippy::all)]
-            pub mod {dialect} {{ use super::*; {items} }}\n"
+            pub mod r#{dialect} {{ use super::*; {items} }}\n"
         );
     }
     Ok(fs::write(format!("{}/dialects.rs", env::var("OUT_DIR")?), code)?)

@@ -17,8 +17,12 @@ pub fn kernels<'a>(module: Op<'a>, references: &References<'a>) -> Vec<Function<
         return marked;
     }
     let (called, launchers) = (references.referenced(), references.reaching(is_launch));
+    // Beside a `main`, what the host can run is the host's.
+    let device_only = has_main(module).then(|| references.reaching(needs_device));
     let is_kernel = |function: &Function<'a>| {
         function.is_public()
+            && !is_main(**function)
+            && device_only.as_ref().is_none_or(|all| all.contains(function))
             && function.body().is_some()
             && function.result_types().is_empty()
             && function.attribute(DEVICE.name).is_none()
@@ -26,6 +30,21 @@ pub fn kernels<'a>(module: Op<'a>, references: &References<'a>) -> Vec<Function<
             && !launchers.contains(function)
     };
     Function::all_in(module).filter(is_kernel).collect()
+}
+
+/// Whether the op is the function at which a program starts: a `main` without parameters, which is
+/// not marked as device code.
+pub fn is_main(op: Op<'_>) -> bool {
+    let is_plain = |function: Function<'_>| {
+        function.argument_types().is_empty()
+            && !function.is_marked_kernel()
+            && function.attribute(DEVICE.name).is_none()
+    };
+    op.symbol_name() == Some("main") && Function::of(op).is_some_and(is_plain)
+}
+
+fn has_main(module: Op<'_>) -> bool {
+    module.children().into_iter().any(is_main)
 }
 
 /// Whether the op launches a kernel.
@@ -46,10 +65,13 @@ pub struct Roles<'a> {
 }
 
 impl<'a> Roles<'a> {
-    /// With `export_unmarked`, a module that marks no kernel has no host functions but launchers.
+    /// With `export_unmarked`, a module without a marked kernel or a `main` has no host functions but
+    /// launchers.
     pub fn of(module: Op<'a>, references: &References<'a>, export_unmarked: bool) -> Self {
         let kernels: HashSet<_> = kernels(module, references).iter().map(|f| **f).collect();
-        let export_all = export_unmarked && !Function::all_in(module).any(|f| f.is_marked_kernel());
+        let export_all = export_unmarked
+            && !has_main(module)
+            && !Function::all_in(module).any(|f| f.is_marked_kernel());
         let (launchers, device_only) =
             (references.reaching(is_launch), references.reaching(needs_device));
         let called = references.referenced();
@@ -59,7 +81,7 @@ impl<'a> Roles<'a> {
             let implied = only_fits_device || (export_all && function.is_public());
             !kernels.contains(function)
                 && (function.attribute(DEVICE.name).is_some()
-                    || (implied && !launchers.contains(function)))
+                    || (implied && !launchers.contains(function) && !is_main(**function)))
         };
         let exports: HashSet<_> = Function::all_in(module).filter(is_export).map(|f| *f).collect();
 

@@ -29,7 +29,7 @@ pub(super) fn required_chip(pass: &PassRun<'_>) -> Result<Chip, Failed> {
     pass.option(CHIP)?.ok_or_else(|| pass.ir().root().location().error("this pass needs chip="))
 }
 
-pub(super) fn check_lowered(module: Op<'_>, target: &dyn Target) -> Result<(), Failed> {
+pub(crate) fn check_lowered(module: Op<'_>, target: &dyn Target) -> Result<(), Failed> {
     let own = target.ops().map_or("llvm", |ops| ops.dialect);
     let is_left = |&op: &Op<'_>| !["llvm", own].contains(&op.dialect()) || is_foreign(op, target);
     let left = module.descendants().into_iter().filter(is_left);

@@ -1,15 +1,16 @@
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
-use oven_bridge::ir::Builder;
 use oven_dialect::DIALECT;
 
 use super::attach_target::{check_lowered, required_chip};
 use super::device_modules;
+use super::link::link;
+use crate::host::is_lowered_host_code;
 use crate::target::{CHIP, CPU, HOST, Simd};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-extract-device-code",
-    summary: "Replace the module's contents by those of its gpu.modules, dropping host code",
+    summary: "Replace the module's contents by those of its gpu.modules, and of lowered host code",
     options: &[CHIP, CPU],
     dialect: &DIALECT,
     action: Action::Pass(run),
@@ -26,10 +27,9 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         if let Some(layout) = module.attribute("llvm.data_layout") {
             root.set_attribute("llvm.data_layout", layout);
         }
-        for op in module.children() {
-            Builder::at_end(ir.body(), op.location()).move_op(op);
-        }
     }
+    let host = members.iter().copied().filter(|&op| is_lowered_host_code(op));
+    link(ir, &Vec::from_iter(host.chain(device_modules(ir))), ir.body());
     for member in members.into_iter().rev() {
         ir.erase(member);
     }

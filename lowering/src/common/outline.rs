@@ -7,7 +7,7 @@ use oven_dialect::symbols::Symbols;
 use oven_dialect::{DIALECT, Function};
 use oven_stock::{func, gpu};
 
-use super::legality;
+use super::{launches, legality};
 
 const EXPORT_UNMARKED: OptionDefinition = OptionDefinition {
     name: "export-unmarked",
@@ -16,7 +16,7 @@ const EXPORT_UNMARKED: OptionDefinition = OptionDefinition {
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-outline-kernels",
-    summary: "Move the kernels and what they use into a gpu.module, and leave host code outside",
+    summary: "Move the kernels, those of gpu.launch too, and what they use into a gpu.module",
     options: &[EXPORT_UNMARKED],
     dialect: &DIALECT,
     action: Action::Pass(run),
@@ -25,11 +25,13 @@ pub(crate) static PASS: PassDefinition = PassDefinition {
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (ir, export_unmarked) = (pass.ir(), pass.option(EXPORT_UNMARKED)?);
     legality::check_symbol_names(ir)?;
+    let name = Symbols::of(ir.root()).fresh("kernels");
+    launches::outline(ir, &name)?;
     let references = References::of(ir.root());
     let roles = Roles::of(ir.root(), &references, export_unmarked.unwrap_or(false));
     check_sides(ir, &references, &roles)?;
     if !roles.device.is_empty() {
-        outline(ir, &roles);
+        outline(ir, &roles, &name);
     }
     legality::check(ir)
 }
@@ -57,11 +59,10 @@ fn check_sides<'a>(
     Ok(())
 }
 
-fn outline<'a>(ir: &'a Ir, roles: &Roles<'a>) {
+fn outline<'a>(ir: &'a Ir, roles: &Roles<'a>, name: &str) {
     let (context, location) = (ir.context(), ir.root().location());
     ir.root().set_attribute("gpu.container_module", context.unit());
-    let name = Symbols::of(ir.root()).fresh("kernels");
-    let module = gpu::Module::build(Builder::at_start(ir.body(), location), &name);
+    let module = gpu::Module::build(Builder::at_start(ir.body(), location), name);
     let inside = Builder::at_end(module.regions()[0].add_block(), location);
 
     for member in ir.body().ops().into_iter().filter(|op| roles.device.contains(op)) {

@@ -4,7 +4,7 @@ use oven_bridge::define::{Action, OptionDefinition, PassDefinition};
 use oven_dialect::DIALECT;
 
 use super::Simd;
-use crate::pipelines::{TO_BRANCHES, Unmarked, opening};
+use crate::pipelines::{TO_BRANCHES, Unmarked, import, separation};
 use crate::target::CPU;
 use crate::target::Processor;
 
@@ -18,7 +18,8 @@ pub(crate) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pipeline(|options| {
         let simd = options.get(CPU)?.unwrap_or(Simd::Portable);
-        Ok([opening(Unmarked::Exported, Processor::Cpu(simd)), to_cpu(simd)].join(","))
+        let (separation, import) = (separation(Unmarked::Exported), import(Processor::Cpu(simd), false));
+        Ok(format!("{separation},oven-lower-host,{import},oven-verify-barriers,{}", to_cpu(simd)))
     }),
 };
 
