@@ -125,7 +125,7 @@ impl Instrumented {
     }
 }
 
-fn report(finding: &Finding) -> Report {
+pub(crate) fn report(finding: &Finding) -> Report {
     let at = |witness: &Witness, message| {
         let position = |Place { file, line, column }: &Place| SourcePosition {
             file: file.clone(),

@@ -9,6 +9,7 @@ use oven_frontend::Refusal;
 use oven_lowering::pipelines::{self, Unmarked};
 use oven_lowering::target::{Processor, cpu};
 use oven_lowering::{EXTENSION, add_line_info, device_modules, verify_barriers};
+use oven_stock::gpu;
 
 use crate::check::Instrumented;
 use crate::source::Kind;
@@ -62,20 +63,27 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
     let target = options.target.unwrap_or(Target::Cpu(InstructionSet::Host));
     let options = &Options { emit: Emit::So, ..options.clone() }.target(target);
     options.check().map_err(Error::Options)?;
-    let generate = |module: &mut Module<'_>| {
-        let (Ok([kernel]), Processor::Cpu(simd)) =
-            (<[_; 1]>::try_from(separate(module, source, options, true)?), options.processor())
-        else {
-            return Err(module.root().location().error("a check needs exactly one kernel"));
-        };
-        module.run(pipelines::BEFORE_INSTRUMENTING)?;
-        let plan = oven_lowering::instrument(module)?.remove(0);
-        module.run(&cpu::unguarded_to_cpu(simd))?;
-        signature::attach(module, std::slice::from_ref(&kernel));
-        Ok((kernel, plan, codegen::generate_or_recall(module, target, Emit::So, options)?))
+    let (instrumented, warnings) =
+        with_module(source, options, |module| instrument_module(module, source, options))?;
+    Ok(Instrumented { warnings, ..instrumented })
+}
+
+/// The result has no warnings, which the context keeps.
+pub(crate) fn instrument_module(
+    module: &mut Module<'_>,
+    source: &Source,
+    options: &Options,
+) -> Result<Instrumented, Failed> {
+    let kernels = <[_; 1]>::try_from(separate(module, source, options, true)?);
+    let (Ok([kernel]), Some(target @ Target::Cpu(set))) = (kernels, options.target) else {
+        return Err(module.root().location().error("a check needs exactly one kernel"));
     };
-    let ((kernel, plan, code), warnings) = with_module(source, options, generate)?;
-    Ok(Instrumented { kernel, warnings, code, plan })
+    module.run(pipelines::BEFORE_INSTRUMENTING)?;
+    let plan = oven_lowering::instrument(module)?.remove(0);
+    module.run(&cpu::unguarded_to_cpu(set.simd()))?;
+    signature::attach(module, std::slice::from_ref(&kernel));
+    let code = codegen::generate_or_recall(module, target, Emit::So, options)?;
+    Ok(Instrumented { kernel, warnings: Diagnostics::default(), code, plan })
 }
 
 /// The kernels of a source, as the CPU target would describe them, without generating code.
@@ -84,7 +92,7 @@ pub fn kernels(source: &Source, options: &Options) -> Result<Vec<Kernel>, Error>
 }
 
 /// Turns the source into a module of the oven dialect, and lets `finish` make something of that.
-fn with_module<T>(
+pub(crate) fn with_module<T>(
     source: &Source,
     options: &Options,
     finish: impl FnOnce(&mut Module<'_>) -> Result<T, Failed>,
@@ -112,6 +120,14 @@ fn with_module<T>(
             }
             Kind::Built(program) => program.to_module(context),
         };
+        // The kernel of a launch has no name before it is outlined.
+        let module = module.and_then(|mut module| {
+            let has_launch = || module.root().descendants().iter().any(|op| op.is::<gpu::Launch>());
+            if source.is_mlir() && options.frontend.kernel.is_some() && has_launch() {
+                module.run(&pipelines::separation(Unmarked::Exported))?;
+            }
+            Ok(module)
+        });
         if let (Ok(module), Some(name)) = (&module, &options.frontend.kernel) {
             keep_only(module, name).map_err(Error::Options)?;
         }
@@ -131,7 +147,7 @@ fn with_module<T>(
     };
     workspace::with(|| match source.0 {
         // It may hold resources, whose names a context keeps.
-        Kind::Mlir(_) => work(&Context::new(&EXTENSION)),
+        Kind::Mlir(_) => work(&Context::with_host_dialects(&EXTENSION)),
         _ => contexts::with_used(work),
     })
 }
@@ -206,7 +222,7 @@ fn separate(
     Ok(kernels)
 }
 
-fn lower_to_llvm_dialect(
+pub(crate) fn lower_to_llvm_dialect(
     module: &mut Module<'_>,
     source: &Source,
     options: &Options,

@@ -32,6 +32,8 @@ mod kernel;
 #[cfg(feature = "cli")]
 mod library;
 mod options;
+#[cfg(feature = "cli")]
+mod program;
 mod signature;
 mod source;
 mod specialise;

@@ -87,6 +87,10 @@ impl Source {
         Self(Kind::Mlir(file(name, bytes)))
     }
 
+    pub(crate) fn is_mlir(&self) -> bool {
+        matches!(self.0, Kind::Mlir(_))
+    }
+
     /// Python that imports no file of the user's. Diagnostics call it `name`.
     pub fn python(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
         Self(Kind::Python(Python::File(file(name, text), None)))

@@ -25,6 +25,8 @@ pub(crate) enum Failure {
     System(String),
     /// What is wrong with the kernel has been shown.
     Reported,
+    /// A program has given this to `exit`.
+    Status(u8),
 }
 
 impl From<Error> for Failure {
@@ -49,6 +51,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             Ok(()) => return 0,
             Err(Failure::Source(diagnostics)) => (format!("{diagnostics:#}"), 1),
             Err(Failure::Reported) => (String::new(), 1),
+            Err(Failure::Status(status)) => (String::new(), status),
             Err(Failure::System(message)) => (format!("error: {message}\n"), 1),
             Err(Failure::CommandLine(message)) => (format!("error: {message}\n"), 2),
         };
@@ -77,7 +80,7 @@ pub fn write_file(path: std::path::PathBuf, bytes: &[u8]) -> std::io::Result<()>
 }
 
 /// Writes to standard error, with colour only on a terminal. There is nowhere to report a failure.
-fn tell(message: &str) {
+pub(crate) fn tell(message: &str) {
     let _ = anstream::stderr().write_all(message.as_bytes());
 }
 

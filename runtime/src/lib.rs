@@ -27,6 +27,7 @@ mod observer;
 mod stream;
 
 pub use cpu::level::cpu_level;
+pub use cpu::loader::HostLibrary;
 pub use device::{Backend, Buffer, Device, Kernel, Module};
 pub use error::{Error, Result};
 pub use float_mode::DefaultFloatMode;

@@ -105,6 +105,11 @@ impl<'a> Type<'a> {
         }
     }
 
+    /// Whether it is a tensor, with or without a rank.
+    pub fn is_tensor(self) -> bool {
+        live!(mlirTypeIsATensor(self.0))
+    }
+
     /// Whether this is `index`.
     pub fn is_index(self) -> bool {
         live!(mlirTypeIsAIndex(self.0))

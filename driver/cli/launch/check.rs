@@ -6,9 +6,10 @@ use clap::{Args, ValueEnum};
 use oven_runtime::{Backend, Buffer, Device};
 use serde_json::json;
 
+use super::program::Checked;
 use super::{Launching, Prepared, print};
 use crate::cli::Failure;
-use crate::{Report, SourcePosition};
+use crate::{Diagnostics, Report, SourcePosition};
 
 #[derive(Args)]
 pub struct Check {
@@ -44,7 +45,43 @@ fn kind() -> impl TypedValueParser<Value = Kind> {
 impl Check {
     pub fn execute(&self) -> Result<(), Failure> {
         let device = Device::open(Backend::Cpu, 0)?;
+        if self.launching.is_program() {
+            return self.program(&device);
+        }
         self.launching.prepare(&device, |prepared| self.launch(&device, prepared))
+    }
+
+    /// Silence about a launch that was cut short would pass it as correct.
+    fn is_reported(&self, finding: &Finding) -> bool {
+        finding.stopped_launch || !self.allow.contains(&finding.kind)
+    }
+
+    fn program(&self, device: &Device) -> Result<(), Failure> {
+        let Checked { mut findings, launches, warnings, outcome } =
+            self.launching.check_program(device, self.perf, self.format == Format::Json)?;
+        findings.retain(|(_, finding)| self.is_reported(finding));
+        let faults = findings.iter().filter(|(_, finding)| finding.kind.is_fault()).count();
+        let name = self.launching.entry();
+        if self.format == Format::Json {
+            let with_kernel = |(kernel, finding): &(String, Finding)| {
+                let mut fields = as_json(finding);
+                fields["kernel"] = json!(kernel);
+                fields
+            };
+            let mut all = summary(name, findings.iter().map(with_kernel).collect(), &warnings);
+            all["launches"] = json!(launches);
+            print(&format!("{all:#}\n"))?;
+        } else {
+            let reports = findings.iter().map(|(_, finding)| check::report(finding)).collect();
+            crate::cli::tell(&format!("{:#}", warnings.with_reports(reports)));
+            let launches =
+                if launches == 1 { "1 launch".into() } else { format!("{launches} launches") };
+            print(&format!("{name}: {} in {launches}\n", counted(faults)))?;
+        }
+        match outcome {
+            Ok(()) | Err(Failure::Status(_)) if faults > 0 => Err(Failure::Reported),
+            outcome => outcome,
+        }
     }
 
     fn launch(&self, device: &Device, mut prepared: Prepared) -> Result<(), Failure> {
@@ -61,31 +98,39 @@ impl Check {
         // SAFETY: the buffers are in this machine's memory, and nothing else uses them meanwhile.
         let check = || unsafe { instrumented.check(&prepared.launch, &values, self.perf) };
         let mut findings = check()?;
-        // Silence about a launch that was cut short would pass it as correct.
-        findings.retain(|finding| finding.stopped_launch || !self.allow.contains(&finding.kind));
+        findings.retain(|finding| self.is_reported(finding));
         let faults = findings.iter().filter(|finding| finding.kind.is_fault()).count();
 
         let median = self.launching.median(|| check().map(drop))?;
         let name = &prepared.kernel.name;
         if self.format == Format::Json {
-            let findings: Vec<_> = findings.iter().map(as_json).collect();
-            let warnings: Vec<_> =
-                instrumented.warnings.reports().iter().map(report_as_json).collect();
-            let all =
-                json!({ "version": 1, "kernel": name, "findings": findings, "warnings": warnings });
+            let all = summary(name, findings.iter().map(as_json).collect(), &instrumented.warnings);
             print(&format!("{all:#}\n"))?;
             crate::cli::tell(&median.unwrap_or_default());
         } else {
             crate::cli::tell(&format!("{:#}", instrumented.diagnostics(&findings)));
-            let count = match faults {
-                0 => "no faults".into(),
-                1 => "1 fault".into(),
-                _ => format!("{faults} faults"),
-            };
+            let count = counted(faults);
             print(&format!("{name}: {count} in this launch\n{}", median.unwrap_or_default()))?;
         }
         if faults == 0 { Ok(()) } else { Err(Failure::Reported) }
     }
+}
+
+fn counted(faults: usize) -> String {
+    match faults {
+        0 => "no faults".into(),
+        1 => "1 fault".into(),
+        _ => format!("{faults} faults"),
+    }
+}
+
+fn summary(
+    name: &str,
+    findings: Vec<serde_json::Value>,
+    warnings: &Diagnostics,
+) -> serde_json::Value {
+    let warnings: Vec<_> = warnings.reports().iter().map(report_as_json).collect();
+    json!({ "version": 1, "kernel": name, "findings": findings, "warnings": warnings })
 }
 
 fn as_json(finding: &Finding) -> serde_json::Value {

@@ -4,6 +4,7 @@ mod binding;
 mod check;
 mod memrefs;
 mod npy;
+mod program;
 mod run;
 
 use std::time::Instant;
@@ -20,6 +21,8 @@ pub use check::Check;
 use memrefs::Placement;
 pub use run::Run;
 
+const NO_GRID: &str = "give the number of blocks with --grid";
+
 #[derive(Args)]
 struct Launching {
     #[command(flatten)]
@@ -29,9 +32,13 @@ struct Launching {
     #[arg(value_name = "NAME=VALUE")]
     arguments: Vec<String>,
 
-    /// The number of blocks
+    /// The number of blocks [default: run the file's host code, which launches its kernels]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = shape)]
-    grid: [u32; 3],
+    grid: Option<[u32; 3]>,
+
+    /// The host function at which an MLIR program starts [default: main]
+    #[arg(long, value_name = "NAME", conflicts_with = "grid")]
+    entry: Option<String>,
 
     /// The threads of a block [default: the shape that the kernel fixes]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = shape)]
@@ -137,6 +144,7 @@ impl Launching {
     }
 
     fn geometry(&self, kernel: &Kernel) -> Result<Launch, String> {
+        let grid = self.grid.ok_or(NO_GRID)?;
         let block = self.block.or(kernel.block).ok_or("give the block's shape with --block")?;
         limits::check_fixed_block(block, kernel.block)
             .map_err(|fault| format!("the kernel {fault}"))?;
@@ -145,7 +153,7 @@ impl Launching {
                 "the kernel has shared memory that the launch sizes: give --shared BYTES".into()
             );
         }
-        Ok(Launch::new(self.grid, block).with_shared_bytes(self.shared.unwrap_or(0)))
+        Ok(Launch::new(grid, block).with_shared_bytes(self.shared.unwrap_or(0)))
     }
 
     /// Launches again as often as `--repeat` says. Returns the line that gives the median time.

@@ -50,6 +50,9 @@ impl Run {
             DeviceKind::Cuda => Device::open(Backend::Cuda, 0)?,
             DeviceKind::Hip => Device::open(Backend::Hip, 0)?,
         };
+        if self.launching.is_program() && self.save.is_none() {
+            return self.launching.run_program(&device, !self.unchecked);
+        }
         self.launching.prepare(&device, |prepared| self.launch(&device, prepared))
     }
 

@@ -23,7 +23,11 @@ const POSITIONS: [&str; 6] =
     [gpu::BlockId, gpu::ThreadId, gpu::GridDim, gpu::BlockDim, gpu::ClusterId, gpu::ClusterDim];
 
 /// How a launch names a kernel.
-pub(super) fn kernel_reference<'a>(context: ContextRef<'a>, module: &str, kernel: &str) -> Attribute<'a> {
+pub(super) fn kernel_reference<'a>(
+    context: ContextRef<'a>,
+    module: &str,
+    kernel: &str,
+) -> Attribute<'a> {
     context.parse_attribute(&format!("{}::{}", context.symbol(module), context.symbol(kernel)))
 }
 

@@ -61,7 +61,8 @@ fn has_linkage(op: Op<'_>, name: &str) -> bool {
 }
 
 fn is_declaration(op: Op<'_>) -> bool {
-    let is_external = |global: llvm::Global<'_>| global.value().is_none() && has_linkage(op, "external");
+    let is_external =
+        |global: llvm::Global<'_>| global.value().is_none() && has_linkage(op, "external");
     op.body().is_none()
         && (op.attribute("function_type").is_some() || op.cast().is_some_and(is_external))
 }

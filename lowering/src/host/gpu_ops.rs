@@ -46,7 +46,8 @@ pub(super) fn replace<'a>(ir: &'a Ir, runtime: &mut dyn Runtime<'a>) -> Result<(
             runtime.accesses(b, address(b, copy.dst()));
             memref::Copy::build(b, copy.src(), copy.dst());
         } else if let Some(set) = op.cast::<gpu::Memset>() {
-            let ty = set.dst().ty().as_memref().ok_or_else(|| op.error("needs a strided memref"))?;
+            let ty =
+                set.dst().ty().as_memref().ok_or_else(|| op.error("needs a strided memref"))?;
             runtime.accesses(b, address(b, set.dst()));
             fill(b, set.dst(), set.value(), ty.sizes.len(), &[]);
         } else if !has_no_effect(op) {
@@ -143,6 +144,11 @@ fn describe<'a>(
         kernel,
         shape: std::array::from_fn(|at| bits(b, [grid, block][at / 3][at % 3])),
         shared_bytes: op.dynamic_shared_memory_size().map_or_else(|| b.i64(0), |it| bits(b, it)),
-        arguments: op.kernel_operands().into_iter().enumerate().map(argument).collect::<Result<_, _>>()?,
+        arguments: op
+            .kernel_operands()
+            .into_iter()
+            .enumerate()
+            .map(argument)
+            .collect::<Result<_, _>>()?,
     })
 }

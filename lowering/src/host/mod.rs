@@ -65,9 +65,8 @@ pub fn store_words<'a>(b: Builder<'a>, words: &[Value<'a>]) -> Value<'a> {
     array
 }
 
-/// The stock passes from detached host code to the llvm dialect. With `own_allocator`, memrefs are
-/// allocated by `_mlir_memref_to_llvm_alloc` in place of `malloc`.
-pub fn to_llvm(module: Op<'_>, own_allocator: bool) -> String {
+/// The stock passes from detached host code to the llvm dialect.
+pub fn to_llvm(module: Op<'_>) -> String {
     let is_tensor = |value: Value<'_>| value.ty().is_tensor();
     let has_tensor = |op: Op<'_>| op.defined_values().into_iter().any(is_tensor);
     let bufferisation = match module.descendants().into_iter().any(has_tensor) {
@@ -94,7 +93,7 @@ pub fn to_llvm(module: Op<'_>, own_allocator: bool) -> String {
          convert-math-to-llvm,\
          convert-math-to-libm,\
          convert-vector-to-llvm,\
-         finalize-memref-to-llvm{{use-generic-functions={own_allocator}}},\
+         finalize-memref-to-llvm,\
          convert-to-llvm,\
          reconcile-unrealized-casts"
     )

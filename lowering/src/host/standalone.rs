@@ -27,19 +27,20 @@ pub(crate) static PASS: PassDefinition = PassDefinition {
     action: Action::Pass(run),
 };
 
-/// Marks the nested modules in which the host code waits for the device code to be lowered.
-const MARK: &str = "gpu.host";
+/// The nested modules in which the host code waits for the device code to be lowered.
+const MODULES: [&str; 2] = ["oven.host", "oven.scheduler"];
 
 const SCHEDULER: &str = include_str!("scheduler.mlir");
 
 /// Whether the op is a module that this pass has made.
 pub(crate) fn is_lowered_host_code(op: Op<'_>) -> bool {
-    op.is::<builtin::Module>() && op.attribute(MARK).is_some()
+    op.is::<builtin::Module>() && op.symbol_name().is_some_and(|name| MODULES.contains(&name))
 }
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let ir = pass.ir();
-    if !super::ops(ir).into_iter().any(|op| is_launch(op) || is_main(op)) {
+    let has_only_host_code = device_modules(ir).is_empty();
+    if !super::ops(ir).into_iter().any(|op| is_launch(op) || has_only_host_code && is_main(op)) {
         return Ok(());
     }
     let kernels = Vec::from_iter(device_modules(ir).into_iter().flat_map(Function::kernels_in));
@@ -65,9 +66,12 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     if !scheduler.declared.is_empty() {
         modules.push(b.parse_module(&scheduler.text(), "scheduler.mlir").ok_or(Failed)?);
     }
-    modules.iter().for_each(|module| module.set_attribute(MARK, ir.context().unit()));
+    for (module, name) in modules.into_iter().zip(MODULES) {
+        module.set_attribute("sym_name", ir.context().string(name));
+    }
 
-    pass.run_nested(&super::to_llvm(host, false), modules_of)?;
+    let pipeline = super::to_llvm(host);
+    pass.run_nested(&pipeline, modules_of)?;
     modules_of(pass.ir()).into_iter().try_for_each(super::check)
 }
 
@@ -112,7 +116,12 @@ impl<'a> Runtime<'a> for Scheduler<'a> {
             let ty = context.parse_type("!llvm.func<void (ptr, ptr, i32, i32)>");
             llvm::Func::build(end, &names[0], ty);
             for name in &names[1..] {
-                llvm::Global::build(end, context.integer_type(8), name, linkage(context, "external"));
+                llvm::Global::build(
+                    end,
+                    context.integer_type(8),
+                    name,
+                    linkage(context, "external"),
+                );
             }
         }
         let mut words = [launch.shape.to_vec(), launch.arguments.concat()].concat();

@@ -9,6 +9,22 @@ use std::os::unix::fs::MetadataExt;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use rustix::fs::{MemfdFlags, memfd_create};
 
+/// A shared library of host code, which stays loaded as long as this does.
+pub struct HostLibrary(Library);
+
+impl HostLibrary {
+    /// Loads one that the compiler has made.
+    pub fn load(code: &[u8]) -> crate::Result<Self> {
+        load(code).map(Self).map_err(super::system)
+    }
+
+    /// Where one of its symbols is.
+    pub fn address_of(&self, name: &str) -> crate::Result<*const ()> {
+        // SAFETY: any symbol has an address.
+        unsafe { self.0.get(name.as_bytes()) }.map(|symbol| *symbol).map_err(super::system)
+    }
+}
+
 pub(super) fn load(code: &[u8]) -> Result<Library, Box<dyn Error>> {
     let mut file = File::from(memfd_create("oven-kernel", MemfdFlags::CLOEXEC)?);
     file.write_all(code)?;

@@ -4,7 +4,7 @@ mod block;
 mod callbacks;
 mod faults;
 pub(crate) mod level;
-mod loader;
+pub(crate) mod loader;
 mod memory;
 mod misaligned;
 mod watch;

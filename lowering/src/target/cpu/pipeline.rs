@@ -18,7 +18,8 @@ pub(crate) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
     dialect: &DIALECT,
     action: Action::Pipeline(|options| {
         let simd = options.get(CPU)?.unwrap_or(Simd::Portable);
-        let (separation, import) = (separation(Unmarked::Exported), import(Processor::Cpu(simd), false));
+        let (separation, import) =
+            (separation(Unmarked::Exported), import(Processor::Cpu(simd), false));
         Ok(format!("{separation},oven-lower-host,{import},oven-verify-barriers,{}", to_cpu(simd)))
     }),
 };
