@@ -36,6 +36,7 @@ pub static EXTENSION: Extension = Extension {
         &common::outline::PASS,
         &common::link::PASS,
         &host::PASS,
+        &import::gpu::PASS,
         &import::memrefs::PASS,
         &common::divergent_barriers::VERIFY,
         &common::divergent_barriers::WARN,
