@@ -156,6 +156,11 @@ impl Layout {
         view
     }
 
+    /// The one view of a new buffer, if the type fixes every size and stride.
+    pub fn fixed_view(&self) -> Option<View> {
+        Some(self.arrange(&self.complete(&mut std::iter::empty())?.sizes))
+    }
+
     /// The view that takes each open size, then each open stride, from `numbers`. It starts at its
     /// first element.
     pub fn complete(&self, numbers: &mut impl Iterator<Item = i64>) -> Option<View> {
@@ -188,7 +193,7 @@ impl Layout {
         let (strides, offset) = between(strided, "strided<[", ">")?.split_once(']')?;
         let offset = offset.strip_prefix(",offset:").map_or(Some(Some(0)), number)?;
         let strides: Vec<_> = strides.split_terminator(',').map(number).collect::<Option<_>>()?;
-        (strides.len() == plain.sizes.len()).then(|| Self {
+        (strides.len() == plain.sizes.len()).then_some(Self {
             offset,
             strides: Some(strides),
             ..plain
