@@ -96,7 +96,7 @@ fn function_named<'a>(ir: &'a Ir, name: &str) -> Option<Op<'a>> {
 /// What is left is private, and so is neither a kernel nor an exported device function.
 fn keep_reachable<'a>(ir: &'a Ir, entry: Op<'a>) {
     let nameless = ir.body().ops().into_iter().filter(|op| op.symbol_name().is_none());
-    erase_unused(ir, ir.root(), nameless.chain([entry]));
+    erase_unused(ir, ir.root(), nameless.chain(device_modules(ir)).chain([entry]));
     Function::all_in(ir.root())
         .filter(|it| !it.is_marked_kernel())
         .for_each(Function::make_private);

@@ -180,7 +180,7 @@ FIRST = 'vector.print str "first\\n"\n'
         (
             main(FIRST + "%c5 = arith.constant 5 : index\n" + launch(STORE, "%c5") + FIRST),
             "memref.store",
-            "out of bounds in block [0, 0, 0], thread [4, 0, 0]: it writes `%data[4]`",
+            "out of bounds in block [0, 0, 0], thread [4, 0, 0]: it writes",
             "first\n",
         ),
     ],

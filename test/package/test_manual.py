@@ -17,7 +17,7 @@ from execution.toolchain import ROOT, SEARCH_PATH, find
 
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^( *)(```+)(\w+)\n(.*?)^\1\2$", re.DOTALL | re.MULTILINE)
-FILE_NAME = re.compile(r"(?:#|/\*) (\w+\.\w+)")
+FILE_NAME = re.compile(r"(?:#|//|/\*) (\w+\.\w+)")
 # Each of these builds Oven or needs a GPU. The file named runs it, and must hold this text.
 RUN_ELSEWHERE = {
     "pip install target/wheels": ("scripts/try-install", "install_package ./*.whl"),
@@ -72,7 +72,8 @@ def replay(session, folder):
     for exchange in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]:
         command, _, shown = exchange.partition("\n")
         status, output = shell(command, folder)
-        assert (status, output.rstrip()) == (int(shown.startswith("error")), shown.rstrip())
+        has_failed = any(line.startswith("error") for line in shown.splitlines())
+        assert (status, output.rstrip()) == (int(has_failed), shown.rstrip())
 
 
 @pytest.fixture
@@ -91,7 +92,9 @@ def folder(tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_page_runs(page, folder):
     program = ""
-    for kind, text in snippets(page, "python", "c"):
+    # Those of the dialect's page are fragments.
+    languages = ["python", "c"] if page.name == "dialect.md" else ["python", "c", "mlir"]
+    for kind, text in snippets(page, *languages):
         if named := FILE_NAME.match(text):
             (folder / named[1]).write_text(text)
         else:
@@ -120,7 +123,7 @@ def test_every_snippet_is_of_a_kind_that_is_run():
             if kind == "rust":
                 assert f"docs/{page.name}" in doctests or words(text) in quotable, text
             else:
-                assert kind in ("python", "c", "sh", "console") or page.name == "dialect.md"
+                assert kind in ("python", "c", "mlir", "sh", "console")
 
 
 def words(text):

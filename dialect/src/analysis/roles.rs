@@ -66,7 +66,7 @@ pub struct Roles<'a> {
 
 impl<'a> Roles<'a> {
     /// With `export_unmarked`, a module without a marked kernel or a `main` has no host functions but
-    /// launchers.
+    /// launchers and what they call.
     pub fn of(module: Op<'a>, references: &References<'a>, export_unmarked: bool) -> Self {
         let kernels: HashSet<_> = kernels(module, references).iter().map(|f| **f).collect();
         let export_all = export_unmarked
@@ -75,13 +75,15 @@ impl<'a> Roles<'a> {
         let (launchers, device_only) =
             (references.reaching(is_launch), references.reaching(needs_device));
         let called = references.referenced();
+        let launchers_use = references.reachable(launchers.iter().copied());
+        let launchers_use: HashSet<_> = launchers_use.into_iter().collect();
 
         let is_export = |function: &Function<'a>| {
             let only_fits_device = device_only.contains(function) && !called.contains(function);
             let implied = only_fits_device || (export_all && function.is_public());
             !kernels.contains(function)
                 && (function.attribute(DEVICE.name).is_some()
-                    || (implied && !launchers.contains(function) && !is_main(**function)))
+                    || (implied && !launchers_use.contains(function) && !is_main(**function)))
         };
         let exports: HashSet<_> = Function::all_in(module).filter(is_export).map(|f| *f).collect();
 

@@ -6,6 +6,7 @@ use oven_dialect::{Function, memref_type, scalars_of};
 use oven_stock::{gpu, memref};
 
 use super::view::View;
+use crate::common::link::LaunchedKernels;
 use crate::import::decompose::regroup;
 
 /// Notes what a launch must know of each parameter before they are taken apart, and turns the
@@ -47,8 +48,9 @@ pub(super) fn prepare<'a>(ir: &'a Ir, function: Function<'a>) {
 
 /// Gives each launch of the module's kernels the fields of its memrefs.
 pub(super) fn pass_fields<'a>(ir: &'a Ir, module: Op<'a>) {
-    let is_own = |launch: &gpu::LaunchFunc<'a>| {
-        launch.referenced_symbols().first().map(String::as_str) == module.symbol_name()
+    let kernels = LaunchedKernels::of(ir);
+    let is_own = |&launch: &gpu::LaunchFunc<'a>| {
+        kernels.get(launch).is_some_and(|kernel| kernel.parent() == Some(module))
     };
     for launch in ir.root().descendants().into_iter().filter_map(Op::cast).filter(is_own) {
         let b = Builder::before(*launch);
