@@ -57,10 +57,10 @@ impl CommandLine {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile a kernel and launch it
+    /// Compile a kernel and launch it, or run a whole MLIR program
     #[command(after_help = examples::RUN)]
     Run(Run),
-    /// Launch a kernel on the CPU, and find its races and bad accesses
+    /// Run a kernel or a program on the CPU, and find its races and bad accesses
     #[command(after_help = examples::CHECK)]
     Check(Check),
     /// Write a library of kernels and its C header, which need no compiler to run

@@ -235,7 +235,9 @@ def test_a_repeated_race_is_reported_once():
     assert (done.returncode, done.stdout) == (1, "first\nmain: 1 fault in 5 launches\n")
     assert done.stderr.count("error: race") == 1
     assert place(RACY, "memref.store") in done.stderr
-    assert run("oven", "check", "-", "--allow=race", stdin=RACY).endswith("no faults in 5 launches\n")
+    assert run("oven", "check", "-", "--allow=race", stdin=RACY).endswith(
+        "no faults in 5 launches\n"
+    )
 
 
 def test_json_has_standard_output_to_itself():

@@ -66,6 +66,8 @@ pub fn store_words<'a>(b: Builder<'a>, words: &[Value<'a>]) -> Value<'a> {
 }
 
 /// The stock passes from detached host code to the llvm dialect.
+///
+/// Transfers are unrolled, since each would otherwise take more of the stack in every round of a loop.
 pub fn to_llvm(module: Op<'_>) -> String {
     let is_tensor = |value: Value<'_>| value.ty().is_tensor();
     let has_tensor = |op: Op<'_>| op.defined_values().into_iter().any(is_tensor);
@@ -81,7 +83,7 @@ pub fn to_llvm(module: Op<'_>) -> String {
         "{bufferisation}\
          convert-linalg-to-loops,\
          func.func(lower-vector-mask,lower-vector-multi-reduction),\
-         convert-vector-to-scf,\
+         convert-vector-to-scf{{full-unroll=true}},\
          expand-realloc,\
          memref-expand,\
          expand-strided-metadata,\

@@ -30,7 +30,8 @@ fn simple(ty: Type<'_>) -> Type<'_> {
     if let Some(held) = text.strip_prefix("!async.value<").and_then(|it| it.strip_suffix('>')) {
         return simple(context.parse_type(held));
     }
-    match text.strip_suffix(", #gpu.address_space<global>>") {
+    let global = [", #gpu.address_space<global>>", ", 1>"];
+    match global.into_iter().find_map(|ending| text.strip_suffix(ending)) {
         Some(start) if ty.is_memref() => context.parse_type(&format!("{start}>")),
         _ if matches!(&*text, "!async.token" | "!async.group" | "!gpu.async.token") => {
             context.index_type()

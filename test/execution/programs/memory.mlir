@@ -87,6 +87,13 @@ func.func @main() {
   %same = call @part(%shared, %c0, %c2) : (memref<8xi32>, index, index) -> !view
   call @add(%same, %same) : (!view, !view) -> ()
   call @show(%shared) : (memref<8xi32>) -> ()
+
+  // CHECK-NEXT: ( 10, 10, 10, 10, 10, 10, 10, 10 )
+  %numbered = gpu.alloc () : memref<8xi32, 1>
+  gpu.memset %numbered, %ten : memref<8xi32, 1>, i32
+  gpu.memcpy %shared, %numbered : memref<8xi32>, memref<8xi32, 1>
+  call @show(%shared) : (memref<8xi32>) -> ()
+  gpu.dealloc %numbered : memref<8xi32, 1>
   gpu.dealloc %shared : memref<8xi32>
   return
 }

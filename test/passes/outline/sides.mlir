@@ -89,7 +89,9 @@ module @function_that_fits_only_a_device_goes_there {
 // -----
 
 // CHECK-LABEL: module @launcher_and_its_caller_are_no_kernels
-// CHECK-NEXT:  func.func @main
+// CHECK-NEXT:  gpu.module
+// CHECK-NEXT:    gpu.func @launcher_kernel
+// CHECK:       {{^  func.func}} @main
 // CHECK:       {{^  func.func}} private @launcher
 module @launcher_and_its_caller_are_no_kernels {
   func.func @main(%n: index) {
