@@ -3,15 +3,17 @@
 use std::sync::LazyLock;
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Context, Module};
+use oven_bridge::ir::{Context, Module, Op};
 use oven_dialect::fast_math::allow_approximations;
+use oven_dialect::ops::{Assume, CheckBounds};
 use oven_frontend::Refusal;
 use oven_lowering::pipelines::{self, Unmarked};
 use oven_lowering::target::{Processor, cpu};
-use oven_lowering::{EXTENSION, add_line_info, device_modules, verify_barriers};
+use oven_lowering::{EXTENSION, add_line_info, device_modules, settle_bounds, verify_barriers};
 use oven_stock::gpu;
 
 use crate::check::Instrumented;
+use crate::kernel::Assumptions;
 use crate::source::Kind;
 use crate::specialise::{keep_only, specialise};
 use crate::{
@@ -175,10 +177,22 @@ fn emit(
     }
 }
 
-/// The separation, and for MLIR the import of its stock ops.
-fn opening(source: &Source, unmarked: Unmarked, processor: Processor, for_check: bool) -> String {
-    let import = matches!(source.0, Kind::Mlir(_)).then(|| pipelines::import(processor, for_check));
-    Vec::from_iter([pipelines::separation(unmarked)].into_iter().chain(import)).join(",")
+/// Outlines the kernels, imports their stock ops, and applies what the options know of their launches.
+fn open(
+    module: &mut Module<'_>,
+    source: &Source,
+    options: &Options,
+    unmarked: Unmarked,
+    import: String,
+) -> Result<Assumptions, Failed> {
+    let has_view = |op: Op<'_>| op.defined_values().iter().any(|value| value.ty().is_memref());
+    let has_checks = |op: Op<'_>| has_view(op) || op.is::<CheckBounds>() || op.is::<Assume>();
+    let imports = matches!(source.0, Kind::Mlir(_))
+        || module.root().descendants().into_iter().any(has_checks);
+    let separation = pipelines::separation(unmarked);
+    module.run(&if imports { format!("{separation},{import}") } else { separation })?;
+    specialise(module, options)?;
+    Ok(if imports { settle_bounds(module, options.assume_bounds) } else { Assumptions::new() })
 }
 
 fn lower_to_stock_ops(
@@ -188,13 +202,13 @@ fn lower_to_stock_ops(
     unmarked: Unmarked,
 ) -> Result<Vec<Kernel>, Failed> {
     let chip = options.chip();
-    module.run(&opening(source, unmarked, chip.into(), false))?;
-    specialise(module, options)?;
+    let import = pipelines::import(chip.into(), false);
+    let assumptions = open(module, source, options, unmarked, import)?;
     verify_barriers(module, None)?;
     // The expansion adds shared arrays, and accesses that are made only where they are aligned.
     let signatures = kernel::signatures(module);
     module.run(&pipelines::expansion(chip))?;
-    let mut kernels = kernel::describe(module, chip.into(), signatures)?;
+    let mut kernels = kernel::describe(module, chip.into(), signatures, assumptions)?;
     // Only our own code generator adds what printing on AMD needs.
     module.run(&pipelines::to_stock_ops(chip, options.emit != Emit::Gpu))?;
     for (kernel, function) in kernels.iter_mut().zip(kernel::outlined(module)) {
@@ -212,9 +226,9 @@ fn separate(
 ) -> Result<Vec<Kernel>, Failed> {
     let any_cpu = Processor::Cpu(InstructionSet::Host.simd());
     let processor = options.target.map_or(any_cpu, |_| options.processor());
-    module.run(&opening(source, Unmarked::Exported, processor, for_check))?;
-    specialise(module, options)?;
-    let mut kernels = kernel::describe(module, any_cpu, kernel::signatures(module))?;
+    let import = pipelines::import(processor, for_check);
+    let assumptions = open(module, source, options, Unmarked::Exported, import)?;
+    let mut kernels = kernel::describe(module, any_cpu, kernel::signatures(module), assumptions)?;
     let symbols = cpu::symbols_of(kernels.iter().map(|kernel| kernel.name.as_str()));
     for (kernel, symbol) in kernels.iter_mut().zip(symbols) {
         kernel.symbol = symbol;

@@ -14,6 +14,9 @@ use oven_dialect::builder::{DType, Type, dtype_of};
 use oven_lowering::target::Processor;
 use oven_lowering::{SharedLayout, device_modules};
 
+/// By the name of the kernel.
+pub(crate) type Assumptions = std::collections::HashMap<String, Vec<oven_abi::Assumption>>;
+
 /// What a loader needs to know about a compiled kernel.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -36,6 +39,8 @@ pub struct Kernel {
     pub reads_grid: [bool; 3],
     /// Whether it has atomics, through which blocks that read no position can still share out work.
     pub has_atomics: bool,
+    /// What must be true of each launch. There are none unless [asked for](crate::Options::assume_bounds).
+    pub assumptions: Vec<oven_abi::Assumption>,
 }
 
 /// A parameter of a kernel.
@@ -150,6 +155,7 @@ pub(crate) fn describe(
     ir: &Ir,
     processor: Processor,
     signatures: Vec<Vec<Parameter>>,
+    mut assumptions: Assumptions,
 ) -> Result<Vec<Kernel>, Failed> {
     let (mut kernels, mut signatures) = (Vec::new(), signatures.into_iter());
     for module in device_modules(ir) {
@@ -168,6 +174,7 @@ pub(crate) fn describe(
                 uses_launch_shared: shared.uses_launch_region,
                 reads_grid: usage.reads_axis,
                 has_atomics: usage.has_atomics,
+                assumptions: assumptions.remove(function.symbol()).unwrap_or_default(),
             });
         }
     }

@@ -17,6 +17,7 @@ pub struct Options {
     pub(crate) fast_math: bool,
     pub(crate) line_info: bool,
     pub(crate) checked: bool,
+    pub(crate) assume_bounds: bool,
     pub(crate) frontend: oven_frontend::Options,
 }
 
@@ -37,6 +38,7 @@ impl Options {
             fast_math: false,
             line_info: false,
             checked: true,
+            assume_bounds: false,
             frontend: oven_frontend::Options::default(),
         }
     }
@@ -116,6 +118,18 @@ impl Options {
     /// Whether code for the CPU tests each access against its bounds. It does unless this turns it off.
     pub fn checked(self, checked: bool) -> Self {
         Self { checked, ..self }
+    }
+
+    /// Compiles for a launch with one thread for each element of a shape, whose lengths become the last
+    /// parameters. See [`position_within`](crate::builder::Builder::position_within).
+    pub fn over(mut self, rank: usize, is_flat: bool) -> Self {
+        self.frontend.over = Some(oven_frontend::Over { rank, is_flat });
+        self
+    }
+
+    /// Whether the checks of views' indices may give way to [assumptions](crate::Kernel::assumptions).
+    pub fn assume_bounds(self, assume_bounds: bool) -> Self {
+        Self { assume_bounds, ..self }
     }
 
     pub(crate) fn processor(&self) -> Processor {

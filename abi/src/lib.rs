@@ -2,6 +2,7 @@
 //! that code must agree on. It depends on nothing, so each of them can depend on it.
 
 pub mod amd_report;
+mod assumption;
 pub mod cpu;
 mod dtype;
 pub mod layout;
@@ -12,6 +13,7 @@ mod swizzle;
 pub mod table;
 mod view;
 
+pub use assumption::{Assumption, Quantity};
 pub use dtype::DType;
 pub use swizzle::Swizzle;
 pub use view::View;

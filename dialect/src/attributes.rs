@@ -7,7 +7,7 @@ use oven_bridge::ir::{Attribute, Type};
 use oven_stock::func;
 
 use crate::memref_type;
-use crate::{Function, element_bytes};
+use crate::{Function, element_bytes, ops};
 
 /// Every one.
 pub static ALL: &[&AttributeDefinition] =
@@ -64,9 +64,12 @@ pub static RESTRICT: AttributeDefinition = AttributeDefinition {
 /// `oven.unchecked`
 pub static UNCHECKED: AttributeDefinition = AttributeDefinition {
     name: "oven.unchecked",
-    doc: "The CPU target does not test the kernel's accesses against their bounds.",
+    doc: "The CPU target does not test this access, or any of this kernel's, against its bounds.",
     placement: Placement::Op,
-    verify: |owner, value| without_value(value).and(on_kernel(owner)),
+    verify: |owner, value| match owner.op.name() {
+        ops::Load | ops::Store | ops::VLoad | ops::VStore => without_value(value),
+        _ => without_value(value).and(on_kernel(owner)),
+    },
 };
 
 /// `oven.name`

@@ -28,6 +28,7 @@ pub static DIALECT: DialectDefinition = DialectDefinition {
     ops: &[
         ops::ACCESS_OPS,
         ops::ARRAY_OPS,
+        ops::VIEW_OPS,
         ops::ATOMIC_OPS,
         ops::THREAD_OPS,
         ops::COLLECTIVE_OPS,

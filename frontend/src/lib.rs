@@ -48,6 +48,17 @@ pub struct Options {
     pub no_fma: bool,
     /// What `ol.target()` gives, if the target is known.
     pub platform: Option<&'static str>,
+    /// Set if each launch has one thread for each element of a shape.
+    pub over: Option<Over>,
+}
+
+/// How the threads of a launch cover a shape.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Over {
+    /// The number of its dimensions.
+    pub rank: usize,
+    /// Whether all threads lie along x.
+    pub is_flat: bool,
 }
 
 /// Why there is no program.

@@ -8,6 +8,7 @@ use num_traits::ToPrimitive;
 use oven_dialect::builder::{DType, Number, Operand, Space, Type, Value};
 
 use crate::constant::Constant;
+use crate::emit::views::ArrayType;
 use crate::fault::{Fault, Result};
 use crate::names::vocabulary::{Builtin, is_built_in};
 use crate::precision::Typed;
@@ -27,6 +28,7 @@ pub(crate) enum Object {
     Type(Type),
     /// `ol.vec[float, N]`, with its lanes.
     FloatVector(usize),
+    ArrayType(ArrayType),
     Function(FunctionId),
     Builtin(Builtin),
     /// What calling `ol.kernel` with options gives.
@@ -129,7 +131,11 @@ impl Object {
     }
 
     pub(crate) fn memory(&self) -> Result<Value> {
-        self.as_memory().filter(|memory| !is_table(memory.ty())).ok_or_else(|| match self {
+        let is_raw = |memory: &Value| !is_table(memory.ty()) && memory.ty().decayed().is_some();
+        self.as_memory().filter(is_raw).ok_or_else(|| match self {
+            Self::Value(view) if let Type::View(..) = view.ty() => self
+                .is_not("a pointer")
+                .help("slice it, as in `a[i:]`, or take its raw start with `a.ptr`"),
             Self::Value(row) if is_table(row.ty()) => {
                 Fault::new("a row of a constant table is not a pointer")
                     .help("index it, as in `row[i]`")
@@ -163,7 +169,7 @@ impl Object {
 
     pub(crate) fn number(&self) -> Result<Operand> {
         self.as_number().ok_or_else(|| match self.as_memory().map(Value::ty) {
-            Some(Type::Array(..)) => {
+            Some(Type::Array(..) | Type::View(..)) => {
                 self.is_not("a number").help("give an index for each dimension")
             }
             Some(_) => self.is_not("a number").help("read an element, as in `p[i]`"),
@@ -240,6 +246,7 @@ impl fmt::Display for Object {
             }
             Self::Tuple(items) => write!(f, "a tuple of {}", items.len()),
             Self::Type(ty) => write!(f, "the type {ty}"),
+            Self::ArrayType(ty) => write!(f, "the type {ty}"),
             Self::FloatVector(lanes) => write!(f, "the type {}", Type::Vector(DType::F32, *lanes)),
             Self::Function(_) | Self::Builtin(_) | Self::KernelMark(_) => f.write_str("a function"),
             Self::Module(name) => write!(f, "the module `{name}`"),

@@ -1,6 +1,6 @@
 //! The type in which an operation happens, and the type of a variable where paths join.
 
-use oven_dialect::builder::{DType, Number, Operand, Type, Value};
+use oven_dialect::builder::{DType, Number, Operand, Type, Value, ViewType};
 
 use crate::fault::{Result, refuse};
 use crate::object::{Object, is_table};
@@ -246,6 +246,11 @@ fn join_memory(types: &[Typed]) -> Option<Typed> {
         return types.iter().all(|&ty| ty == types[0]).then_some(types[0]);
     }
     let first = types[0].ty;
+    if types.iter().any(|it| matches!(it.ty, Type::View(..))) {
+        let view = |it: &Typed| ViewType::of(it.ty).filter(|_| it.ty.dtype() == first.dtype());
+        let common = types.iter().try_fold(view(&types[0])?, |all, it| all.common(view(it)?))?;
+        return Some(Type::View(first.dtype(), common).into());
+    }
     let candidates = [first, first.decayed()?, Type::pointer(first.dtype())];
     let accepts = |candidate: &Type, ty: &Type| {
         ty == candidate

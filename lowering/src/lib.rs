@@ -1,6 +1,7 @@
 //! The passes that lower the `oven` dialect, and the pipelines that chain them. `docs/passes.md`
 //! lists them.
 
+mod bounds;
 mod common;
 pub mod host;
 mod import;
@@ -13,6 +14,7 @@ mod tiles;
 
 use oven_bridge::Extension;
 
+pub use bounds::settle_bounds;
 pub use common::device_modules;
 pub use common::divergent_barriers::verify_barriers;
 pub use common::launches::constant_block;
@@ -41,6 +43,7 @@ pub static EXTENSION: Extension = Extension {
         &import::gpu::PASS,
         &import::memrefs::PASS,
         &import::scalars::PASS,
+        &bounds::PASS,
         &common::divergent_barriers::VERIFY,
         &common::divergent_barriers::WARN,
         &cpu::GUARD_BARRIERS,

@@ -50,7 +50,7 @@ pub fn separation(unmarked: Unmarked) -> String {
     format!("oven-upgrade,{outlining}")
 }
 
-/// From the separation to the ops that every target lowers. What the builder makes needs none of it.
+/// From the separation to the ops that every target lowers. What the builder makes needs it only for views.
 pub fn import(processor: Processor, for_check: bool) -> String {
     let target = processor.as_option();
     format!(
@@ -64,7 +64,11 @@ pub fn import(processor: Processor, for_check: bool) -> String {
 
 /// Those two, where no launch will tell more of the kernels than they say themselves.
 pub(crate) fn opening(unmarked: Unmarked, processor: Processor) -> String {
-    format!("{},{},oven-verify-barriers", separation(unmarked), import(processor, false))
+    format!(
+        "{},{},oven-settle-bounds,oven-verify-barriers",
+        separation(unmarked),
+        import(processor, false)
+    )
 }
 
 /// From the separation to kernels for a GPU that have all their shared arrays.

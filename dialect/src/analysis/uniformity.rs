@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use oven_bridge::ir::{Op, Value};
 use oven_stock::arith::CmpIPredicate;
-use oven_stock::{affine, arith, builtin, constant_integer, func, gpu, llvm, scf};
+use oven_stock::{affine, arith, builtin, constant_integer, func, gpu, llvm, memref, scf};
 
 use super::References;
 use crate::Function;
@@ -26,6 +26,8 @@ const ALIKE_IN_ALL_THREADS: &[&str] = &[
     llvm::GEP,
     llvm::AddressOf,
     llvm::Constant,
+    memref::Dim,
+    memref::ExtractStridedMetadata,
 ];
 
 /// Between which threads of a block something may differ.

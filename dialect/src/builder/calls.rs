@@ -87,7 +87,7 @@ impl Builder {
 fn check_foreign(arguments: &[Value], result: Option<Type>) -> Result<()> {
     for ty in arguments.iter().map(|argument| argument.ty).chain(result) {
         require!(
-            !matches!(ty.checked()?, Type::Array(..)),
+            !matches!(ty.checked()?, Type::Array(..) | Type::View(..)),
             "pass an array's address, not the array"
         );
         require!(ty.tile_shape().is_none(), "foreign code cannot take or give a tile");

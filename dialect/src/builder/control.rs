@@ -183,6 +183,8 @@ impl Builder {
             range.unroll <= Some(MAX_HINTED_COPIES),
             "`unroll` asks for over the limit of {MAX_HINTED_COPIES} copies"
         );
+        let body =
+            |index| self.assume_in_range(index, [start, end, step]).and_then(|()| body(index));
         if self.stays_in_range(end, step) {
             return self.counted([start, end, step], range.unroll, body);
         }

@@ -7,7 +7,8 @@ use super::error::{counted, refuse, require};
 use super::statement::{Access, Kind, Role};
 use super::types::scalar_type;
 use super::{
-    AddressSpace, Builder, DType, Dimension, Number, Operand, Result, Shape, Space, Type, Value,
+    AddressSpace, Builder, DType, Dimension, Number, Operand, Result, Shape, Space, Subscript,
+    Type, Value,
 };
 use crate::ops;
 
@@ -98,6 +99,11 @@ impl Builder {
         Ok(())
     }
 
+    pub(super) fn name_of(&self, memory: Value) -> Result<Option<String>> {
+        let slot = self.slot(memory)?;
+        Ok(self.state.borrow().names.get(&slot).cloned())
+    }
+
     /// An integer as the signed offset of the same value.
     pub(super) fn offset(&self, offset: impl Into<Operand>) -> Result<Value> {
         let offset = self.alone(offset)?;
@@ -165,6 +171,12 @@ impl Builder {
         indices: impl IntoIterator<Item: Into<Operand>>,
     ) -> Result<Value> {
         let (indices, ty) = (self.offsets(indices)?, array.ty);
+        if let Type::View(..) = ty {
+            return self.subview(
+                array,
+                &Vec::from_iter(indices.into_iter().map(|it| Subscript::Index(it.into()))),
+            );
+        }
         let Type::Array(dtype, shape, space) = ty else { refuse!("expected an array, not {ty}") };
         let count = indices.len();
         require!(
@@ -200,6 +212,9 @@ impl Builder {
         memory: Value,
         indices: impl IntoIterator<Item: Into<Operand>>,
     ) -> Result<Value> {
+        if let Type::View(..) = memory.ty {
+            return self.load_inside(memory, &self.checked_indices(memory, indices)?);
+        }
         let indices = self.element_indices(memory, indices)?;
         self.compute(
             Role::Effect(Access::Read),
@@ -216,6 +231,9 @@ impl Builder {
         memory: Value,
         indices: impl IntoIterator<Item: Into<Operand>>,
     ) -> Result<()> {
+        if let Type::View(..) = memory.ty {
+            return self.store_inside(value, memory, &self.checked_indices(memory, indices)?);
+        }
         let indices = self.element_indices(memory, indices)?;
         check_writable(memory)?;
         let value = self.typed(value, memory.dtype().into(), "the stored value")?;

@@ -35,6 +35,7 @@ mod memory;
 mod needs;
 mod number;
 mod output;
+mod positions;
 mod program;
 mod prune;
 mod random;
@@ -47,6 +48,9 @@ mod tiles;
 mod types;
 mod value;
 mod vectors;
+mod view_accesses;
+mod view_type;
+mod views;
 
 pub use oven_abi::DType;
 
@@ -64,3 +68,5 @@ pub use recorder::{Builder, Place};
 pub use tiles::{Product, Window};
 pub use types::{AddressSpace, Shape, Type, dtype_of};
 pub use value::{Operand, Value, Variable};
+pub use view_type::{Axis, ViewType};
+pub use views::Subscript;

@@ -34,6 +34,7 @@ pub(super) struct State {
     position: Position,
     constants: HashMap<(Type, u64), Slot>,
     pub(super) scopes: Scopes,
+    pub(super) has_views: bool,
 }
 
 /// A point in a body at which more can be recorded later. See [`Builder::place`].
@@ -69,6 +70,7 @@ impl Builder {
             position,
             constants: HashMap::new(),
             scopes: Scopes::new(),
+            has_views: false,
         };
         Self { owner: OWNERS.fetch_add(1, Ordering::Relaxed), state: RefCell::new(state) }
     }
@@ -108,13 +110,22 @@ impl Builder {
     /// Adds the next parameter.
     pub fn parameter(&self, name: &str, ty: impl Into<Type>) -> Result<Value> {
         let (ty, mut state) = (ty.into().checked()?, self.state.borrow_mut());
-        let is_passable = matches!(ty, Type::Scalar(_) | Type::Pointer(_, AddressSpace::Generic));
+        let is_passable = matches!(ty, Type::Scalar(_) | Type::Pointer(_, AddressSpace::Generic))
+            || matches!(ty, Type::View(_, view) if view.space == AddressSpace::Generic);
         require!(is_passable || state.linkage == Linkage::Device, "a launch cannot pass a {ty}");
         let is_new = !name.is_empty() && state.parameters.iter().all(|other| other.name != name);
         require!(is_new, "each parameter needs a name of its own, and '{name}' is not one");
         let slot = state.add_slot(ty, None, false);
         state.parameters.push(Parameter { name: name.into(), slot });
-        Ok(self.value(slot, ty))
+        let (value, is_launched) = (self.value(slot, ty), state.linkage != Linkage::Device);
+        drop(state);
+        let Type::View(_, view) = ty else { return Ok(value) };
+        let has_aligned_rows = is_launched && view.is_aligned && view.rank() > 1;
+        let value = if has_aligned_rows { self.with_aligned_strides(value)? } else { value };
+        if is_launched {
+            self.name(value, name)?;
+        }
+        Ok(value)
     }
 
     /// A constant of a scalar type, or a vector or a tile with it everywhere. The number must fit.
@@ -324,6 +335,7 @@ impl Builder {
 
 impl State {
     fn add_slot(&mut self, ty: Type, constant: Option<Number>, is_local: bool) -> Slot {
+        self.has_views |= matches!(ty, Type::View(..));
         self.slots.push(SlotInfo { ty, constant });
         self.scopes.add_slot(is_local);
         self.slots.len() - 1

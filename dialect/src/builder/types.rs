@@ -4,8 +4,8 @@ use std::ops::Deref;
 use oven_abi::DType;
 use oven_bridge::ir::{self, ContextRef, FloatFormat};
 
-use super::Result;
 use super::error::require;
+use super::{Result, ViewType};
 use crate::array_type::{MAX_BYTES, MAX_RANK};
 use crate::ops::kinds::MAX_TILE_SIDE;
 use crate::{ArrayType, Space};
@@ -98,6 +98,8 @@ pub enum Type {
     Array(DType, Shape, Space),
     /// A matrix of so many rows and columns, which a whole block holds.
     Tile(DType, [u32; 2]),
+    /// A strided view, whose accesses are checked on every target. It is a memref in the IR.
+    View(DType, ViewType),
 }
 
 impl From<DType> for Type {
@@ -118,6 +120,7 @@ impl Type {
         | Self::Vector(dtype, _)
         | Self::Pointer(dtype, _)
         | Self::Tile(dtype, _)
+        | Self::View(dtype, _)
         | Self::Array(dtype, ..)) = self;
         dtype
     }
@@ -130,6 +133,7 @@ impl Type {
             Self::Pointer(_, space) => Self::Pointer(dtype, space),
             Self::Array(_, shape, space) => Self::Array(dtype, shape, space),
             Self::Tile(_, shape) => Self::Tile(dtype, shape),
+            Self::View(_, view) => Self::View(dtype, view),
         }
     }
 
@@ -148,7 +152,7 @@ impl Type {
         matches!(self, Self::Scalar(_) | Self::Vector(..) | Self::Tile(..))
     }
 
-    /// Whether it is a pointer, or an array other than a table.
+    /// Whether it is a pointer, a view, or an array other than a table.
     pub fn is_writable_memory(self) -> bool {
         !self.is_numeric() && !matches!(self, Self::Array(.., Space::Constant))
     }
@@ -166,7 +170,7 @@ impl Type {
                 Some(Self::Pointer(dtype, AddressSpace::Shared))
             }
             Self::Array(dtype, ..) => Some(Self::pointer(dtype)),
-            Self::Scalar(_) | Self::Vector(..) | Self::Tile(..) => None,
+            Self::Scalar(_) | Self::Vector(..) | Self::Tile(..) | Self::View(..) => None,
         }
     }
 
@@ -191,6 +195,7 @@ impl Type {
             Self::Scalar(_) => element,
             Self::Vector(_, lanes) => element.vector(lanes),
             Self::Tile(_, shape) => element.matrix(shape.map(i64::from)),
+            Self::View(_, view) => view.to_ir(element),
             Self::Pointer(_, AddressSpace::Generic) => context.pointer_type(0),
             Self::Pointer(_, AddressSpace::Shared) => {
                 context.pointer_type(Space::Shared.address_space())
@@ -210,6 +215,7 @@ impl fmt::Display for Type {
             Self::Scalar(dtype) => dtype.fmt(f),
             Self::Vector(dtype, lanes) => write!(f, "vec[{dtype}, {lanes}]"),
             Self::Tile(dtype, shape) => write!(f, "tile {dtype}{shape:?}"),
+            Self::View(dtype, view) => write!(f, "array[{dtype}, {}]", view.rank()),
             Self::Pointer(dtype, AddressSpace::Generic) => write!(f, "ptr[{dtype}]"),
             Self::Pointer(dtype, AddressSpace::Shared) => write!(f, "shared ptr[{dtype}]"),
             Self::Array(dtype, shape, space) => write!(f, "{space} array {dtype}{:?}", &shape[..]),

@@ -11,6 +11,7 @@ mod output;
 mod probe;
 mod threads;
 mod tiles;
+mod views;
 
 use oven_bridge::ir::Op;
 
@@ -24,6 +25,7 @@ pub use output::*;
 pub use probe::*;
 pub use threads::*;
 pub use tiles::*;
+pub use views::*;
 
 /// Whether the op has a meaning only in a thread on a device.
 pub fn needs_device(op: Op<'_>) -> bool {

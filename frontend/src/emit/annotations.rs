@@ -8,6 +8,7 @@ use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::host::Query;
 use super::paths::Binding;
+use super::views::{as_array, is_view};
 use super::{Frame, Session};
 use crate::fault::{Result, refuse};
 use crate::files::unquoted;
@@ -128,6 +129,12 @@ impl Frame<'_, '_> {
                 Ok(held)
             }
             (&Object::Type(ty @ Type::Vector(..)), _) => self.unstored(self.convert(&object, ty)?),
+            (Object::ArrayType(ty), _)
+                if !as_array(&object).is_some_and(|(it, _)| ty.accepts(it.ty())) =>
+            {
+                Err(object.is_not(&format!("an {ty}")))
+            }
+            (Object::Type(_), _) if is_view(&object) => object.memory().map(Object::from),
             (&Object::Type(ty), _)
                 if object.as_memory().is_none_or(|memory| memory.dtype() != ty.dtype()) =>
             {

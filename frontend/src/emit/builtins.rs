@@ -6,6 +6,7 @@ use super::Frame;
 use super::arguments::{Argument, Arguments};
 use super::decorators::kernel_options;
 use super::operators::numbers;
+use super::views::is_view;
 use crate::constant::{self, Constant};
 use crate::fault::{Result, refuse};
 use crate::names::vocabulary::{self, Builtin, Position};
@@ -25,6 +26,7 @@ impl Frame<'_, '_> {
                     Position::GridSize => self.b.grid_size(dimension).into(),
                 })?
             }
+            Builtin::Coordinates => self.thread_position(arguments)?,
             Builtin::Barrier => {
                 arguments.exactly([])?;
                 self.b.barrier();
@@ -101,7 +103,10 @@ impl Frame<'_, '_> {
                 let [base, exponent] = arguments.exactly(["base", "exp"])?;
                 self.binary(BinaryOp::Pow, &base, &exponent)?
             }
-            Builtin::Len => arguments.exactly(["x"])?[0].apply(length)?,
+            Builtin::Len => arguments.exactly(["x"])?[0].apply(|x| match x.as_memory() {
+                Some(view) if is_view(x) => self.view_length(view),
+                _ => length(x),
+            })?,
 
             Builtin::Range => refuse!("`range` can stand only directly in a `for`"),
             Builtin::VectorType => {

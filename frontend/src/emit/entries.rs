@@ -183,6 +183,12 @@ impl Frame<'_, '_> {
                 true => self.float_parameter(ty, self.span(name)),
                 false => ty.into(),
             },
+            Some(Object::ArrayType(array)) => match array.complete() {
+                Some(ty) => ty.into(),
+                None => {
+                    refuse!("the type of `{name}` is not known without an argument"; "annotate it as in `ol.array[ol.f32, 2]`")
+                }
+            },
             Some(Object::Builtin(Builtin::Constexpr)) => {
                 let define = self
                     .session
@@ -209,6 +215,7 @@ impl Frame<'_, '_> {
     fn kernel_body(&mut self, id: FunctionId) -> Result<()> {
         let definition = self.session.files.function(id);
         self.find_locals(definition)?;
+        self.cover_shape()?;
         let is_bare_return = |last: &Stmt| {
             last.as_return_stmt()
                 .is_some_and(|last| last.value.as_deref().is_none_or(Expr::is_none_literal_expr))

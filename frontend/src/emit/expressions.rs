@@ -3,6 +3,7 @@ use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
 
 use super::Frame;
 use super::host::Query;
+use super::views::as_array;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
 use crate::object::{Object, is_table};
@@ -124,6 +125,11 @@ impl Frame<'_, '_> {
 
     fn attribute(&mut self, syntax: &ExprAttribute) -> Result<Object> {
         let (owner, name) = (self.expression(&syntax.value)?, &syntax.attr.id);
+        if let Some((array, ty)) = as_array(&owner)
+            && let Some(found) = self.array_attribute(array, ty, name)?
+        {
+            return Ok(found);
+        }
         let number = owner.as_number().map(|number| self.typed(&[number], own_type(number)));
         let dtype = owner.as_memory().map(Typed::of).or(number);
         match (&owner, dtype) {

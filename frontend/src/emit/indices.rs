@@ -71,6 +71,16 @@ impl Frame<'_, '_> {
         Ok(start)
     }
 
+    /// The same along a dimension whose length may be known only at run time.
+    pub(super) fn view_index(&self, array: Value, axis: usize, index: Operand) -> Result<Operand> {
+        let Some(negative) = self.negative_index(index) else { return Ok(index) };
+        let length = self.b.length(array, axis)?;
+        Ok(match self.known(length.into()) {
+            Some(Number::Integer(length)) => self.counted_from_start(index, length),
+            _ => self.b.add(length, negative)?.into(),
+        })
+    }
+
     fn counted_from_start(&self, index: Operand, length: i128) -> Operand {
         match self.negative_index(index) {
             Some(negative) if negative >= -length => (negative + length).into(),

@@ -1,10 +1,11 @@
 //! The vocabulary of memory and arrays.
 
-use oven_dialect::builder::{DType, Operand, Type, Value};
+use oven_dialect::builder::{DType, Operand, Subscript, Type, Value, ViewType};
 use ruff_text_size::TextRange;
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
+use super::views::{as_array, is_view};
 use crate::fault::{Result, refuse};
 use crate::object::Object;
 use crate::typing::own_type;
@@ -38,16 +39,44 @@ impl Frame<'_, '_> {
         offset: &Argument,
         count: usize,
     ) -> Result<(Value, Operand)> {
+        if let Some((array, indices)) = self.array_and_coordinates(pointer, offset)? {
+            if count > 1 {
+                refuse!("this takes a pointer and a flat offset, not an array"; "use `a.ptr`, or `ol.copy_tile`");
+            }
+            return Ok((self.b.element_address(array, indices)?, 0.into()));
+        }
         let memory = pointer.apply(Object::memory)?;
         let flat =
             |offset: &Object| self.flat_offset(memory, self.integer(offset, "an offset")?, count);
         Ok((memory, offset.apply(flat)?))
     }
 
+    /// A view and its indices, or a shared or local array with a tuple of them in place of a flat offset.
+    fn array_and_coordinates(
+        &self,
+        memory: &Argument,
+        index: &Argument,
+    ) -> Result<Option<(Value, Vec<Operand>)>> {
+        let by_coordinates = is_view(&memory.object) || index.object.as_sequence().is_some();
+        let Some((array, _)) = as_array(&memory.object).filter(|_| by_coordinates) else {
+            return Ok(None);
+        };
+        self.name_view(memory)?;
+        Ok(Some((array, index.apply(|index| self.coordinates(array, index))?)))
+    }
+
     fn limit(&self, limit: Option<Argument>) -> Result<Option<Value>> {
         given(limit)
             .map(|limit| limit.apply(|limit| self.alone(self.integer(limit, "a limit")?)))
             .transpose()
+    }
+
+    /// The array with its rows cut off at a limit.
+    fn limited(&self, array: Value, limit: Option<Value>) -> Result<Value> {
+        let Some((limit, ty)) = limit.zip(ViewType::of(array.ty())) else { return Ok(array) };
+        let mut subscripts = vec![Subscript::ALL; ty.rank().saturating_sub(1)];
+        subscripts.push(Subscript::Slice([None, Some(self.b.max(limit, 0)?.into()), None]));
+        Ok(self.b.subview(array, &subscripts)?)
     }
 
     pub(super) fn load(&self, arguments: Arguments) -> Result<Value> {
@@ -61,6 +90,9 @@ impl Frame<'_, '_> {
         let width = width
             .map_or(Ok(DEFAULT_WIDTH), |width| width.apply(|width| self.fixed(width, "a width")))?;
         let limit = self.limit(limit)?;
+        if let Some((array, indices)) = self.array_and_coordinates(&pointer, &offset)? {
+            return Ok(self.b.load_lanes(self.limited(array, limit)?, indices, width)?);
+        }
         let (pointer, offset) = self.address(&pointer, &offset, limit.map_or(width, |_| 0))?;
         Ok(self.b.load_vector(pointer, offset, width, limit)?)
     }
@@ -80,6 +112,12 @@ impl Frame<'_, '_> {
         limit: Option<Value>,
     ) -> Result<()> {
         let lanes = own_type(value.apply(Object::number)?).lanes();
+        if let Some(lanes) = lanes
+            && let Some((array, indices)) = self.array_and_coordinates(pointer, offset)?
+        {
+            let vector = self.stored(value, Type::Vector(array.dtype(), lanes))?;
+            return Ok(self.b.store_lanes(vector, self.limited(array, limit)?, indices)?);
+        }
         let count = limit.map_or(lanes.unwrap_or(1), |_| 0);
         let (pointer, offset) = self.address(pointer, offset, count)?;
         let ty = lanes.map_or(pointer.dtype().into(), |lanes| Type::Vector(pointer.dtype(), lanes));

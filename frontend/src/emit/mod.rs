@@ -37,6 +37,7 @@ mod tiles;
 mod top_level;
 mod tracing;
 mod updates;
+pub(crate) mod views;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -111,6 +112,8 @@ pub(crate) struct Frame<'s, 'p> {
     trace: RefCell<Trace>,
     /// A helper's parameters that are signed integers.
     index_parameters: HashMap<Value, indices::Parameter>,
+    /// In a kernel that is launched over a shape, the thread's coordinates there.
+    position: Option<Vec<Value>>,
     /// The expression or statement being compiled.
     current: TextRange,
 }
@@ -228,6 +231,7 @@ impl<'p> Session<'p> {
             conversions: Cell::default(),
             trace: RefCell::default(),
             index_parameters: HashMap::new(),
+            position: None,
             current: TextRange::default(),
         }
     }

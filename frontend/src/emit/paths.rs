@@ -192,6 +192,9 @@ impl Frame<'_, '_> {
                 vec![self.coerce(object.number()?, ty)?]
             }
             (&Pattern::Varying(ty), Some(memory)) if memory.ty() == ty.held() => vec![memory],
+            (&Pattern::Varying(Typed { ty: Type::View(_, view), .. }), Some(array)) => {
+                vec![self.b.as_view(array, view)?]
+            }
             (&Pattern::Varying(Typed { ty, .. }), Some(memory))
                 if ty == Type::pointer(ty.dtype()) =>
             {

@@ -5,6 +5,7 @@ use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::Frame;
 use super::arguments::Argument;
+use super::views::{as_array, is_slicing, is_view};
 use crate::fault::{Fault, Result, refuse};
 use crate::names::vocabulary::{Builtin, conversion_to};
 use crate::object::{Object, is_table};
@@ -20,6 +21,19 @@ pub(super) struct Item {
 impl Frame<'_, '_> {
     pub(super) fn item(&mut self, syntax: &ExprSubscript) -> Result<Item> {
         let base = self.argument(&syntax.value)?;
+        if let Some((array, ty)) = as_array(&base.object)
+            && is_slicing(&syntax.slice)
+        {
+            self.name_view(&base)?;
+            let view = Argument {
+                object: self.sliced(array, ty, &syntax.slice)?.into(),
+                span: self.span(syntax),
+            };
+            return Ok(Item {
+                index: Argument { object: Object::NONE, ..view.clone() },
+                base: view,
+            });
+        }
         if syntax.slice.is_slice_expr()
             && base.object.as_memory().is_none()
             && !matches!(base.object, Object::Foreign(..))
@@ -57,7 +71,9 @@ impl Frame<'_, '_> {
             Object::Type(Type::Pointer(..)) | Object::Builtin(Builtin::VectorType) => {
                 index.apply(|index| self.subscripted_type(&base.object, index))
             }
+            Object::ArrayType(_) => index.apply(|index| self.array_type(index)),
             Object::Foreign(..) => Ok(base.object.clone()),
+            view if is_view(view) && index.object == Object::NONE => Ok(view.clone()),
             _ => {
                 let (memory, indices) = self.access(base, index)?;
                 self.element_or_slice(memory, indices)
@@ -83,6 +99,13 @@ impl Frame<'_, '_> {
         (!text.contains([',', '[', '\n'])).then(|| text.to_string())
     }
 
+    /// A failed check of a view's index names it as the source does.
+    pub(super) fn name_view(&self, view: &Argument) -> Result<()> {
+        let text = self.session.files.get(view.span.file).text_at(view.span.range);
+        let named = view.object.as_memory().filter(|_| text.len() <= 40 && !text.contains('\n'));
+        named.map_or(Ok(()), |memory| Ok(self.b.name(memory, &text)?))
+    }
+
     fn name_vector(&self, access: Value, lane: Operand, vector: &Argument) -> Result<()> {
         match lane {
             Operand::Value(_) if let Some(name) = self.name_of(vector) => {
@@ -97,6 +120,7 @@ impl Frame<'_, '_> {
             Type::Array(_, shape, _) if indices.len() < shape.len() => {
                 self.b.slice(memory, indices)?
             }
+            Type::View(_, view) if indices.len() < view.rank() => self.b.slice(memory, indices)?,
             _ => self.b.load_element(memory, indices)?,
         }))
     }
@@ -125,6 +149,9 @@ impl Frame<'_, '_> {
             }
             (Object::Value(row), _) if is_table(row.ty()) => {
                 refuse!("a constant table cannot be written"; "use an `ol.local` array")
+            }
+            (view, _) if is_view(view) && index.object == Object::NONE => {
+                refuse!("a kernel cannot assign to a slice"; "assign each element in a loop")
             }
             (Object::Tuple(_), _) => {
                 refuse!("a tuple or a list cannot be changed"; "use an `ol.local` array")
@@ -172,6 +199,10 @@ impl Frame<'_, '_> {
 
     /// The memory and the indices of an access.
     fn access(&self, base: &Argument, index: &Argument) -> Result<(Value, Vec<Operand>)> {
+        if let Some(view) = base.object.as_memory().filter(|_| is_view(&base.object)) {
+            self.name_view(base)?;
+            return Ok((view, index.apply(|index| self.coordinates(view, index))?));
+        }
         let (memory, indices) = (base.apply(Object::memory)?, self.indices(index)?);
         if Typed::of(memory).origin == Origin::Pointer {
             let is_row = matches!(memory.ty(), Type::Array(_, shape, _) if shape.len() == 1);

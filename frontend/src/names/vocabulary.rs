@@ -79,6 +79,8 @@ pub(crate) enum Builtin {
     /// `ol.vec`, which a subscript makes a type.
     VectorType,
     Position(Position, Dimension),
+    /// `ol.position`.
+    Coordinates,
     Load,
     Store,
     VLoad,
@@ -125,6 +127,7 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
     ("device", Builtin::Device),
     ("constexpr", Builtin::Constexpr),
     ("vec", Builtin::VectorType),
+    ("position", Builtin::Coordinates),
     ("load", Builtin::Load),
     ("store", Builtin::Store),
     ("vload", Builtin::VLoad),
@@ -245,6 +248,7 @@ pub(crate) fn members(module: &str) -> &'static [(String, Member)] {
 pub(crate) enum Member {
     Builtin(Builtin),
     Type(Type),
+    ArrayType,
     Float(f64),
 }
 
@@ -283,6 +287,7 @@ fn language_members() -> Vec<(String, Member)> {
     members.extend(DType::ALL.map(|dtype| (dtype.to_string(), Member::Type(dtype.into()))));
     members.retain(|(name, _)| name != "bool");
     members.push(("index".into(), Member::Type(DType::I64.into())));
+    members.push(("array".into(), Member::ArrayType));
     members.push(("ptr".into(), Member::Type(Type::pointer(DType::F32))));
     members
 }
@@ -297,6 +302,7 @@ pub(crate) fn member(module: &str, name: &str) -> Option<Object> {
     Some(match members(module).iter().find(|(known, _)| known == name)?.1 {
         Member::Builtin(builtin) => Object::Builtin(builtin),
         Member::Type(ty) => Object::Type(ty),
+        Member::ArrayType => Object::ArrayType(Default::default()),
         Member::Float(value) => Constant::float(value).into(),
     })
 }

@@ -1,8 +1,11 @@
 //! The oven ops that take a memref, which become the same ops on a pointer or an array.
 
 use oven_bridge::Failed;
+use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Builder, Op, Value};
+use oven_dialect::attributes::UNCHECKED;
 use oven_dialect::memref_type;
+use oven_dialect::ops::kinds::Element;
 use oven_dialect::ops::{self, Advance, CopyTile, Load, Mma, Store, VLoad, VStore};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, constant_integer, llvm};
@@ -24,7 +27,11 @@ impl<'a> Importer<'a> {
             let view = self.view(operands[position])?;
             let rank = if op.is::<ops::Address>() { 0 } else { view.sizes().len() };
             let (indices, rest) = operands[position + 1..].split_at(rank);
+            let is_checked = op.attribute(UNCHECKED.name).is_none();
             let place = match op.name() {
+                ops::Load | ops::Store if !is_checked && Element::accepts(view.ty.element) => {
+                    view.locate(b, indices).to_vec()
+                }
                 ops::Load => return Ok(vec![self.load(b, &view, indices)]),
                 ops::Store => {
                     self.store(b, operands[0], &view, indices);

@@ -3,7 +3,7 @@
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, MemRefType, Op, Value, if_static};
 use oven_dialect::memref_type;
-use oven_dialect::ops::Advance;
+use oven_dialect::ops::{self, Advance};
 use oven_stock::{Stock, builtin, memref};
 
 use super::Importer;
@@ -46,6 +46,12 @@ impl<'a> Importer<'a> {
         let types: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
         if op.is::<builtin::UnrealizedConversionCast>() && types == View::field_types(&ty) {
             return Ok(Some(View::new(b, ty, operands[1], &operands[2..])));
+        }
+        if let Some(made) = op.cast::<ops::View>() {
+            let numbers =
+                made.numbers().into_iter().map(|it| b.resize(it, b.context().index_type()));
+            let numbers: Vec<_> = [index(b, 0)].into_iter().chain(numbers).collect();
+            return Ok(Some(View::new(b, ty, made.start(), &numbers)));
         }
         let position = op.results().iter().position(|&own| own == result).unwrap_or_default();
         let Some(&source) = operands.get(position).filter(|it| memref_type(it.ty()).is_some())

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use oven_abi::cpu::{Access, Action};
 use oven_bridge::ir::{Builder, Ir, Op, Value};
+use oven_dialect::attributes::UNCHECKED;
 use oven_dialect::ops::{Address, Slice, array_type};
 use oven_dialect::{ArrayType, Function};
 use oven_stock::{Stock, arith, indexed_vector};
@@ -71,7 +72,7 @@ pub(super) type Bounds<'a> = HashMap<Op<'a>, Vec<Bound<'a>>>;
 pub(super) fn of_kernel<'a>(ir: &'a Ir, kernel: Function<'a>, texts: &mut Texts) -> Bounds<'a> {
     let origins = Origins::trace(ir, kernel, texts);
     let mut finder = Finder { origins, ranges: Ranges::of(kernel), windows: HashMap::new() };
-    let ops = kernel.descendants().into_iter();
+    let ops = kernel.descendants().into_iter().filter(|op| op.attribute(UNCHECKED.name).is_none());
     ops.filter_map(|op| Some((op, finder.bounds(op)?))).collect()
 }
 

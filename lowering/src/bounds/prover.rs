@@ -1,0 +1,140 @@
+//! Proves that a sum is at most 0, by putting a bound in place of its latest unknown, again and again.
+//!
+//! That is Fourier-Motzkin elimination along one path at a time, with a limit on the steps.
+
+use oven_abi::{Assumption, Quantity};
+
+use super::linear::{Linear, Unknown};
+
+const MAX_STEPS: usize = 200;
+/// An assumption that needs a length above this comes of a type's range, and would hardly ever hold.
+const MAX_ASSUMED_LENGTH: i128 = 1 << 16;
+
+#[derive(Default)]
+struct Knowledge {
+    quantity: Option<Quantity>,
+    /// Sums that are at most 0, and in which this unknown is the latest. The newest is last.
+    facts: Vec<Linear>,
+    /// It is one of these two.
+    either: Option<[Linear; 2]>,
+}
+
+#[derive(Default)]
+pub(super) struct Prover {
+    unknowns: Vec<Knowledge>,
+    /// The facts that hold only in the regions being walked.
+    scoped: Vec<(Unknown, usize)>,
+    may_assume: bool,
+    assumed: Vec<Linear>,
+}
+
+impl Prover {
+    pub(super) fn new(may_assume: bool) -> Self {
+        Self { may_assume, ..Self::default() }
+    }
+
+    /// A new unknown between these limits. Those that a launch knows must be made first.
+    pub(super) fn unknown(&mut self, [low, high]: [i128; 2], quantity: Option<Quantity>) -> Linear {
+        let new = Linear::of(self.unknowns.len());
+        self.unknowns.push(Knowledge { quantity, ..Knowledge::default() });
+        self.define([Linear::from(low).at_most(0, &new), new.at_most(0, &high.into())]);
+        new
+    }
+
+    /// Adds facts about the newest unknown, which hold wherever it does.
+    pub(super) fn define(&mut self, facts: impl IntoIterator<Item = Option<Linear>>) {
+        if let Some(newest) = self.unknowns.last_mut() {
+            newest.facts.extend(facts.into_iter().flatten());
+        }
+    }
+
+    pub(super) fn define_as_either(&mut self, choices: [Linear; 2]) {
+        if let Some(newest) = self.unknowns.last_mut() {
+            newest.either = Some(choices);
+        }
+    }
+
+    /// Adds a fact until its scope is left.
+    pub(super) fn learn(&mut self, fact: Option<Linear>) {
+        let Some(((unknown, _), fact)) = fact.and_then(|it| Some((it.leading()?, it))) else {
+            return;
+        };
+        let facts = &mut self.unknowns[unknown].facts;
+        self.scoped.push((unknown, facts.len()));
+        facts.push(fact);
+    }
+
+    pub(super) fn enter(&self) -> usize {
+        self.scoped.len()
+    }
+
+    pub(super) fn leave(&mut self, scope: usize) {
+        for (unknown, count) in self.scoped.drain(scope..).rev() {
+            self.unknowns[unknown].facts.truncate(count);
+        }
+    }
+
+    /// Whether each sum is at most 0. It takes on assumptions only if they then all are.
+    pub(super) fn prove(&mut self, goals: impl IntoIterator<Item = Option<Linear>>) -> bool {
+        let needs = |goal: Option<Linear>| {
+            let goal = goal?;
+            let search = |may_assume| self.search(&goal, may_assume, &mut MAX_STEPS.clone());
+            search(false).or_else(|| self.may_assume.then(|| search(true))?)
+        };
+        let Some(needed) = goals.into_iter().map(needs).collect::<Option<Vec<_>>>() else {
+            return false;
+        };
+        for new in needed.into_iter().flatten() {
+            match self.assumed.iter_mut().find(|old| old.terms == new.terms) {
+                Some(old) => old.constant = old.constant.max(new.constant),
+                None => self.assumed.push(new),
+            }
+        }
+        true
+    }
+
+    /// The assumptions that a proof needs, if there is one.
+    fn search(&self, goal: &Linear, may_assume: bool, steps: &mut usize) -> Option<Vec<Linear>> {
+        let Some((unknown, factor)) = goal.leading() else {
+            return (goal.constant <= 0).then(Vec::new);
+        };
+        *steps = steps.checked_sub(1)?;
+        let known = &self.unknowns[unknown];
+        if may_assume && known.quantity.is_some() {
+            let can_hold = goal.constant < 0 || goal.terms.iter().any(|&(_, factor)| factor < 0);
+            let assumed =
+                || (can_hold && goal.constant <= MAX_ASSUMED_LENGTH).then(|| vec![goal.clone()]);
+            return self.search(goal, false, steps).or_else(assumed);
+        }
+        for fact in known.facts.iter().rev() {
+            *steps = steps.checked_sub(1)?;
+            let own = fact.leading()?.1;
+            // Among integers, `n * goal < n` is enough.
+            let weaker = (own.signum() == factor.signum())
+                .then(|| goal.combined(own.abs(), fact, -factor.abs(), 1 - own.abs()));
+            if let Some(found) = weaker.flatten().and_then(|it| self.search(&it, may_assume, steps))
+            {
+                return Some(found);
+            }
+        }
+        let rest = goal.combined(1, &Linear::of(unknown), -factor, 0)?;
+        let mut case =
+            |choice| self.search(&rest.combined(1, choice, factor, 0)?, may_assume, steps);
+        let [first, second] = known.either.as_ref()?;
+        Some([case(first)?, case(second)?].concat())
+    }
+
+    pub(super) fn into_assumptions(self) -> Vec<Assumption> {
+        let term = |&(unknown, factor): &(Unknown, i128)| {
+            (
+                factor as i64,
+                self.unknowns[unknown].quantity.expect("a launch's unknowns come first"),
+            )
+        };
+        let assumption = |sum: &Linear| Assumption {
+            terms: sum.terms.iter().map(term).collect(),
+            constant: sum.constant,
+        };
+        self.assumed.iter().map(assumption).collect()
+    }
+}
