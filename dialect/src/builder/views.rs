@@ -266,7 +266,10 @@ impl Builder {
     /// An integer as an `i64`.
     pub(super) fn long(&self, operand: Operand) -> Result<Value> {
         let value = self.offset(operand)?;
-        self.fixed(value)
-            .map_or_else(|| self.convert(value, DType::I64), |it| self.constant(LONG, it))
+        match self.fixed(value) {
+            Some(number) => self.constant(LONG, number),
+            None if value.ty == LONG => Ok(value),
+            None => self.convert(value, DType::I64),
+        }
     }
 }

@@ -31,8 +31,8 @@ pub(super) struct Values<'a> {
     /// Each value's signed meaning. One that rests on a region's facts is forgotten with them.
     sums: HashMap<Value<'a>, Linear>,
     scoped: Vec<Value<'a>>,
-    /// The unknown for an op that is no sum, by its name, width and operands.
-    numbered: HashMap<(&'a str, u32, Vec<Linear>), Linear>,
+    /// The unknown for an op that is no sum, by its name, widths and operands.
+    numbered: HashMap<(&'a str, [u32; 2], Vec<Linear>), Linear>,
     /// For each dimension: the thread's position, the block's, and that of the block's first thread.
     ids: Vec<[Linear; 3]>,
 }
@@ -135,7 +135,7 @@ impl<'a> Values<'a> {
         let operands = op.operands().into_iter().map(|operand| self.sum(operand));
         let x = operands.collect::<Option<Vec<_>>>()?;
         let [low, high] = range(bits).map(Linear::from);
-        let is_widened = matches!(op.name(), arith::ExtSI | arith::IndexCast)
+        let is_widened = matches!(op.name(), arith::ExtSI | arith::IndexCast | arith::Bitcast)
             && self::bits(op.operand(0)) <= Some(bits);
         let exact = self.exact(op, &x);
         if exact
@@ -150,9 +150,9 @@ impl<'a> Values<'a> {
             let most = self::bits(op.operand(0)).filter(|&narrow| narrow < bits)?;
             return Some(self.prover.unknown([0, (1 << most) - 1], None));
         }
-        let is_plain = matches!(op.name(), arith::IndexCastUI | arith::Constant);
-        let key = (op.name(), bits, x.clone());
-        if let Some(known) = self.numbered.get(&key).filter(|_| !is_plain) {
+        let widths = [self::bits(*op.operands().first()?)?, bits];
+        let key = (op.name(), widths, x.clone());
+        if let Some(known) = self.numbered.get(&key) {
             return Some(known.clone());
         }
         let new = self.bounded(op, bits, &x);
@@ -171,7 +171,9 @@ impl<'a> Values<'a> {
     /// The result, if it does not wrap.
     fn exact(&mut self, op: Op<'a>, x: &[Linear]) -> Option<Linear> {
         match (op.name(), x) {
-            (arith::ExtSI | arith::TruncI | arith::IndexCast, [x]) => Some(x.clone()),
+            (arith::ExtSI | arith::TruncI | arith::IndexCast | arith::Bitcast, [x]) => {
+                Some(x.clone())
+            }
             (arith::ExtUI, [x]) => {
                 self.prover.prove([Linear::from(0).at_most(0, x)]).then(|| x.clone())
             }
