@@ -16,12 +16,16 @@ PRODUCT = np.maximum(C + A @ B, 0)
 BY_LOOPS = (
     "--convert-linalg-to-parallel-loops",
     "--scf-parallel-loop-tiling=parallel-loop-tile-sizes=8,8",
+    "--canonicalize",
     "--gpu-map-parallel-loops",
     "--convert-parallel-loops-to-gpu",
 )
 # The sizes of a grid that a transform makes must be constants.
 BY_TRANSFORM = "--inline", "--canonicalize", "--transform-interpreter", "--convert-linalg-to-loops"
 SCHEDULE = """
+!step = (!transform.any_op) -> !transform.any_op
+!tiling = (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+module attributes {transform.with_named_sequence} {
 transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
   %main = transform.structured.match attributes {sym_name = "main"} in %root : !step
   %ops = transform.structured.match interface{LinalgOp} in %main : !step
@@ -37,10 +41,7 @@ transform.named_sequence @__transform_main(%root: !transform.any_op {transform.r
   }
   transform.yield
 }
-"""
-ALIASES = """
-!step = (!transform.any_op) -> !transform.any_op
-!tiling = (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+}
 """
 
 
@@ -69,9 +70,15 @@ def program(kernels=KERNELS):
         }}"""
 
 
-def scheduled():
-    maps, rest = program().replace("func.func @", "func.func private @", 3).split("// c += a @ b")
-    return f"{ALIASES}{maps} module attributes {{transform.with_named_sequence}} {{{rest}{SCHEDULE}}}"
+def by_loops(folder):
+    return run("oven-opt", *BY_LOOPS, stdin=program())
+
+
+def by_transform(folder):
+    (schedule := folder / "schedule.mlir").write_text(SCHEDULE)
+    preload = f"--transform-preload-library=transform-library-paths={schedule}"
+    source = program(KERNELS.replace("func.func @", "func.func private @"))
+    return run("oven-opt", preload, *BY_TRANSFORM, stdin=source)
 
 
 def numbers(printed):
@@ -79,11 +86,10 @@ def numbers(printed):
     return [float(number) for number in re.findall(r"-?[\d.]+", data)]
 
 
-@pytest.mark.parametrize("way", ["loops", "transform"])
+@pytest.mark.parametrize("way", [by_loops, by_transform])
 def test_the_mapped_ops_give_numpys_results(way, tmp_path):
-    source, passes = (program(), BY_LOOPS) if way == "loops" else (scheduled(), BY_TRANSFORM)
-    mapped = run("oven-opt", *passes, stdin=source)
-    assert mapped.count("gpu.launch ") == 3 and "linalg." not in mapped.split("transform.named")[0]
+    mapped = way(tmp_path)
+    assert mapped.count("gpu.launch ") == 3 and "linalg." not in mapped
     drivers = {"LD_LIBRARY_PATH": str(build_stand_ins(tmp_path))}
     for device in "cpu", "cuda":
         printed = run("oven", "run", "-", f"--device={device}", stdin=mapped, env=drivers)

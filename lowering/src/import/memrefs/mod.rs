@@ -49,7 +49,7 @@ fn needs_import(module: Op<'_>, processor: Processor) -> bool {
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let (processor, checks) = (Processor::of(pass)?, pass.option(CHECK_INDICES)?.unwrap_or(false));
-    pass.run_nested("expand-only-views", |ir| {
+    pass.run_nested("expand-only-views,expand-only-affine", |ir| {
         let is_derived_view = |op: Op<'_>| {
             matches!(op.name(), memref::SubView | memref::CollapseShape | memref::ExpandShape)
         };
