@@ -109,12 +109,16 @@ pub(crate) fn with_module<T>(
                     Ok(program) => program.to_module(context),
                     Err(Refusal::Source) => Err(Failed),
                     Err(Refusal::Options(message)) => return Err(Error::Options(message)),
+                    Err(Refusal::Argument(message)) => return Err(Error::Argument(message)),
                 }
             }
             _ if !options.frontend.defines.is_empty() => {
                 return Err(Error::Options(
                     "only Python has constexpr parameters to define".into(),
                 ));
+            }
+            _ if !options.frontend.argument_types.is_empty() => {
+                return Err(Error::Options("only Python leaves its parameters' types open".into()));
             }
             Kind::Mlir(file) => {
                 files.push(file.clone());

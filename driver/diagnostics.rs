@@ -17,6 +17,8 @@ use crate::source::read_file;
 pub enum Error {
     /// The options contradict each other, or name something that the source lacks.
     Options(String),
+    /// The type of an argument contradicts its parameter's annotation.
+    Argument(String),
     /// The source has errors, or the target cannot run it.
     Source(Diagnostics),
 }
@@ -24,7 +26,7 @@ pub enum Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Options(message) => f.write_str(message),
+            Self::Options(message) | Self::Argument(message) => f.write_str(message),
             Self::Source(diagnostics) => diagnostics.fmt(f),
         }
     }

@@ -1,5 +1,5 @@
 use oven_abi::limits::check_block_shape;
-use oven_frontend::Define;
+use oven_frontend::{ArgumentType, Define};
 use oven_lowering::target::{Chip, Processor};
 
 use crate::{Cache, Emit, Target};
@@ -96,6 +96,13 @@ impl Options {
     /// Gives a `constexpr` parameter its value.
     pub fn define(mut self, define: Define) -> Self {
         self.frontend.defines.push(define);
+        self
+    }
+
+    /// Settles what a parameter's annotation leaves open, such as the element type and the rank of an
+    /// `ol.array`, the length of a tuple, or that the argument is `None`.
+    pub fn argument_type(mut self, name: impl Into<String>, ty: ArgumentType) -> Self {
+        self.frontend.argument_types.insert(name.into(), ty);
         self
     }
 

@@ -2,6 +2,7 @@
 //! descriptor. Those are the allocated pointer, which Oven ignores, the aligned pointer, the offset,
 //! the sizes and the strides. Each has 8 bytes, and the numbers count elements.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -124,7 +125,7 @@ impl Layout {
             return Err(format!("has {} sizes, but {} strides", sizes.len(), strides.len()));
         }
         let adjacent = || row_major_strides(sizes).into_iter().map(Some).collect();
-        let wanted: Vec<_> = self.strides.clone().unwrap_or_else(adjacent);
+        let wanted: Cow<'_, [_]> = self.strides.as_deref().map_or_else(adjacent, Cow::Borrowed);
         // No step is ever taken along a dimension of one element, or in an empty array.
         let fits = |at: usize| sizes[at] == 1 || wanted[at].is_none_or(|it| it == strides[at]);
         if !view.is_empty() && !(0..sizes.len()).all(fits) {

@@ -7,6 +7,7 @@ pub mod cpu;
 mod dtype;
 pub mod layout;
 pub mod limits;
+pub mod over;
 pub mod plan;
 pub mod signature;
 mod swizzle;

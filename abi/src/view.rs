@@ -102,13 +102,20 @@ impl View {
         if self.is_empty() {
             return false;
         }
-        let moving = self.dimensions().filter(|&(size, _)| size > 1);
-        let mut dimensions: Vec<_> = moving.map(|(size, it)| (it.unsigned_abs(), size)).collect();
-        dimensions.sort();
+        let moving = || {
+            self.dimensions()
+                .filter(|&(size, _)| size > 1)
+                .map(|(size, it)| (it.unsigned_abs(), size))
+        };
         let nests = |inner: u64, (stride, size): (u64, i64)| {
             (stride > inner).then(|| inner + stride * (size as u64 - 1))
         };
-        let mut seen = HashSet::new();
+        // Most views need no sorting.
+        if moving().rev().try_fold(0, nests).is_some() {
+            return false;
+        }
+        let (mut dimensions, mut seen) = (Vec::from_iter(moving()), HashSet::new());
+        dimensions.sort();
         dimensions.into_iter().try_fold(0, nests).is_none()
             && self.positions().any(|at| !seen.insert(at) || seen.len() > MAX_SEARCHED)
     }

@@ -123,5 +123,11 @@ fn declarations(source: &Source, options: &Options) -> Result<Vec<Declaration>, 
         return Ok(declared);
     }
     let kernels = crate::kernels(source, options)?.into_iter();
-    Ok(kernels.map(|kernel| Declaration { name: kernel.name, constexprs: Vec::new() }).collect())
+    Ok(kernels
+        .map(|kernel| Declaration {
+            name: kernel.name,
+            constexprs: Vec::new(),
+            parameters: Vec::new(),
+        })
+        .collect())
 }

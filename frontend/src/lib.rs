@@ -8,6 +8,7 @@
 //! - `widths` chooses which of the latter need 64 bits.
 //! - `emit` walks each function once for each set of argument types, and calls the builder.
 
+mod argument_type;
 mod constant;
 mod define;
 mod emit;
@@ -24,6 +25,8 @@ pub mod snapshot;
 mod typing;
 mod widths;
 
+use std::collections::BTreeMap;
+
 use oven_dialect::builder::Program;
 use oven_report::Report;
 
@@ -33,6 +36,7 @@ use modules::Modules;
 use object::FunctionId;
 use snapshot::{Excerpt, Outline, Snapshot};
 
+pub use argument_type::{ArgumentType, ArrayArgument};
 pub use define::Define;
 pub use files::SourceFile;
 pub use names::vocabulary::language_names;
@@ -44,6 +48,8 @@ pub struct Options {
     pub kernel: Option<String>,
     /// Values for `constexpr` parameters.
     pub defines: Vec<Define>,
+    /// The types of arguments, by parameter.
+    pub argument_types: BTreeMap<String, ArgumentType>,
     /// Whether a product in a sum stays apart from it.
     pub no_fma: bool,
     /// What `ol.target()` gives, if the target is known.
@@ -68,6 +74,8 @@ pub enum Refusal {
     Source,
     /// The options name something that the source lacks.
     Options(String),
+    /// The type of an argument contradicts its parameter's annotation.
+    Argument(String),
 }
 
 /// What the front end made of a file.
@@ -118,6 +126,8 @@ pub struct Declaration {
     pub name: String,
     /// The names of its `constexpr` parameters.
     pub constexprs: Vec<String>,
+    /// The names of the others, each with whether its default is `None`.
+    pub parameters: Vec<(String, bool)>,
 }
 
 /// Lists the kernels of a file without compiling them. If an error hides them, [`compile`] tells it.

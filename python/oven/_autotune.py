@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from ._identity import Decorated
 from ._kernel import Checks, Kernel
-from ._tuner import Config, Tuner
+from ._tuner import Config, Over, Tuner
 from ._tuning_keys import Key
 
 __all__ = ["Autotuned", "Config", "autotune"]
@@ -31,7 +31,10 @@ class Autotuned(Decorated):
     @property
     def check(self) -> Checks:
         """As a kernel's `check`, for every configuration that fits, since any may win."""
-        return Checks(lambda launch: functools.partial(self._check, launch))
+        return Checks(
+            lambda launch: functools.partial(self._check, launch),
+            lambda shape, **more: functools.partial(self._check, Over(shape, **more)),
+        )
 
     def with_options(self, **options: bool | None) -> "Autotuned":
         """As a kernel's `with_options`. The result is tuned anew."""
@@ -39,6 +42,10 @@ class Autotuned(Decorated):
 
     def __getitem__(self, launch: Any) -> Callable[..., None]:
         return functools.partial(self._launch, launch)
+
+    def over(self, shape: Any, *, block: Any = None, shared_bytes: Any = None) -> Callable[..., None]:
+        """As a kernel's `over`. Each part may be a function of a dictionary of the arguments."""
+        return functools.partial(self._launch, Over(shape, block, shared_bytes))
 
     def __call__(self, *arguments: Any, **named: Any) -> None:
         self.kernel()

@@ -63,6 +63,8 @@ def compile(
     *,
     kernel: str | None = None,
     defines: Mapping[str, Any] | None = None,
+    types: Mapping[str, Any] | None = None,
+    over: int | None = None,
     block: Shape | None = None,
     fma: bool = True,
     fast_math: bool = False,
@@ -73,6 +75,8 @@ def compile(
 
     `target` is a chip such as "sm_90" or "gfx942", or "cpu". `kernel` picks one of several,
     `defines` gives `constexpr` parameters their values, and `block` fixes the block's shape.
+    `types` gives what annotations leave open, as in `{"x": "f32[:, ::1]"}` or by example
+    arguments. `over` compiles for `kernel.over(shape)`, with a shape of that many dimensions.
     """
     source = source.kernel if isinstance(source, Autotuned) else source
     shape = None if block is None else _in_three_dimensions(block)
@@ -88,9 +92,9 @@ def compile(
     else:
         native = _native.Source.of_file(source)
     spelt = _native.in_default_mode(lambda: [define(*item) for item in (defines or {}).items()])
-    return Compiled(
-        native, target, Settings(kernel, spelt, shape, fma, fast_math, cache, line_info)
-    )
+    described = _native.describe(list((types or {}).items()), over)
+    settings = Settings(kernel, spelt, shape, fma, fast_math, cache, line_info)
+    return Compiled(native, target, settings._replace(description=described))
 
 
 def _in_three_dimensions(block: Shape) -> list[int]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _native
 from ._capture import Capture
-from ._identity import Decorated, Definition, Promises, language_name
+from ._identity import Decorated, Definition, Promises, Shape, language_name
 from ._scalars import plain_number
 from ._scopes import remembered_locals
 from ._snapshot import Snapshot
@@ -28,6 +28,8 @@ class Slot(NamedTuple):
     by_name: bool
     is_constexpr: bool
     is_specialised: bool
+    is_open: bool
+    takes_none: bool
     has_default: bool
     default: object
 
@@ -43,6 +45,7 @@ class Settings(NamedTuple):
     cache: bool = True
     line_info: bool = False
     checked: bool = True
+    description: object = None
 
 
 def define(name: str, value: Any) -> str:
@@ -60,26 +63,45 @@ def define(name: str, value: Any) -> str:
     return f"{name}={text}" if dtype in (None, "bool") else f"{name}={dtype}({text})"
 
 
-def _is_constexpr(annotation: object, function: types.FunctionType) -> bool:
+def _kind(parameter: inspect.Parameter, function: types.FunctionType) -> str | None:
+    """The name in `ol` of a parameter's type, if its annotation alone tells that much."""
+    annotation = parameter.annotation
+    if annotation is parameter.empty:
+        annotation = int
+    # A `constexpr` may be an element type.
+    code = function.__code__
+    own = dict.fromkeys(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount], float)
     # Under `from __future__ import annotations`, a quoted annotation is quoted twice.
-    for _ in range(2):
+    for names in {}, {}, own:
         if isinstance(annotation, str):
             with contextlib.suppress(Exception):
-                annotation = eval(annotation, function.__globals__, remembered_locals(function))
-    return language_name(annotation) == "constexpr"
+                scope = {**remembered_locals(function), **names}
+                annotation = eval(annotation, function.__globals__, scope)
+    is_number = any(annotation is it for it in (int, float, bool))
+    return "number" if is_number else language_name(annotation)
+
+
+def _is_open(parameter: inspect.Parameter, kind: str | None) -> bool:
+    is_bare = parameter.annotation is parameter.empty
+    if parameter.default is None or (is_bare and isinstance(parameter.default, tuple)):
+        return kind not in ("ptr", "constexpr")
+    return kind in (None, "array")
 
 
 def slots_of(function: types.FunctionType, promises: Promises) -> list[Slot]:
     parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
     if unknown := set(promises.specialize) - {parameter.name for parameter in parameters}:
         raise ValueError(f"{function.__name__}() has no parameter `{min(unknown)}` to specialize")
+    kinds = {parameter.name: _kind(parameter, function) for parameter in parameters}
     return [
         Slot(
             name=parameter.name,
             by_position=parameter.kind < parameter.VAR_POSITIONAL,
             by_name=parameter.kind != parameter.POSITIONAL_ONLY,
-            is_constexpr=_is_constexpr(parameter.annotation, function),
+            is_constexpr=kinds[parameter.name] == "constexpr",
             is_specialised=parameter.name in promises.specialize,
+            is_open=_is_open(parameter, kinds[parameter.name]),
+            takes_none=kinds[parameter.name] == "ptr",
             has_default=parameter.default is not parameter.empty,
             default=parameter.default,
         )
@@ -89,17 +111,35 @@ def slots_of(function: types.FunctionType, promises: Promises) -> list[Slot]:
 
 
 class Checks:
-    """`kernel.check`, whose subscript is that of a launch."""
+    """`kernel.check`, which is launched as the kernel is."""
 
-    def __init__(self, checker: Callable[[Any], Callable[..., None]]) -> None:
-        self._checker = checker
+    def __init__(
+        self,
+        checker: Callable[[Any], Callable[..., None]],
+        checker_over: Callable[..., Callable[..., None]],
+    ) -> None:
+        self._checker, self._checker_over = checker, checker_over
+
+    @classmethod
+    def of(cls, kernel: _native.Dispatcher) -> Self:
+        return cls(
+            functools.partial(_native.checker, kernel),
+            functools.partial(_native.checker_over, kernel),
+        )
 
     def __getitem__(self, launch: Any) -> Callable[..., None]:
         return self._checker(launch)
 
+    def over(
+        self, shape: Shape, *, block: Shape | None = None, shared_bytes: int | None = None
+    ) -> Callable[..., None]:
+        """Checks the launch `kernel.over(shape)`."""
+        return self._checker_over(shape, block=block, shared_bytes=shared_bytes)
+
 
 class Kernel(_native.Dispatcher, Decorated):
-    """A function that many threads run: `kernel[grid, block](arguments)`.
+    """A function that many threads run: `kernel.over(shape)(arguments)`, with one thread for each
+    element, or `kernel[grid, block](arguments)`.
 
     The grid and the block are each an integer or up to three. A third item gives the bytes of
     `ol.smem()` without a shape. The kernel runs where its arrays are, and on a GPU it may still be
@@ -127,7 +167,7 @@ class Kernel(_native.Dispatcher, Decorated):
 
         It runs on the CPU, on copies of the arrays, and raises `oven.KernelError` if it finds any.
         """
-        return Checks(functools.partial(_native.checker, self))
+        return Checks.of(self)
 
     def with_options(
         self,
@@ -158,7 +198,10 @@ class Kernel(_native.Dispatcher, Decorated):
 
     def __call__(self, *arguments: Any, **named: Any) -> NoReturn:
         name = self._definition.function.__name__
-        raise TypeError(f"a kernel needs a grid and a block, as in {name}[grid, block](...)")
+        raise TypeError(
+            f"a kernel needs a grid and a block, as in {name}[grid, block](...), "
+            f"or a shape, as in {name}.over(shape)(...)"
+        )
 
     def __repr__(self) -> str:
         return f"<kernel {self._definition.function.__qualname__}>"
@@ -184,6 +227,8 @@ class Kernel(_native.Dispatcher, Decorated):
         own = self._definition, ["function"], (self._definition.function,)
         return _native.Source.of_snapshot(snapshot), [*capture.guards, own]
 
-    def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> _native.Instance:
+    def _instantiate(
+        self, source: _native.Source, values: dict[str, Any], description: object = None
+    ) -> _native.Instance:
         defines = [define(name, value) for name, value in values.items()]
-        return _native.Instance(source, self._options._replace(defines=defines))
+        return _native.Instance(source, self._options._replace(defines=defines, description=description))

@@ -53,7 +53,7 @@ class MlirKernel(_native.Dispatcher):
     @property
     def check(self) -> Checks:
         """As a `Kernel`'s `check`."""
-        return Checks(functools.partial(_native.checker, self))
+        return Checks.of(self)
 
     def __call__(self, *arguments: Any, **named: Any) -> NoReturn:
         raise TypeError(f"a kernel needs a grid and a block, as in {self.name}[grid, block](...)")
@@ -68,7 +68,11 @@ class MlirKernel(_native.Dispatcher):
     def _capture(self) -> tuple[_native.Source, list[Guard]]:
         return self._mlir, []
 
-    def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> _native.Instance:
+    def _instantiate(
+        self, source: _native.Source, values: dict[str, Any], description: object = None
+    ) -> _native.Instance:
+        if description:
+            raise TypeError(f"a kernel in MLIR takes no shape; use {self.name}[grid, block](...)")
         return self._instance
 
 
@@ -85,6 +89,8 @@ def _slots(signature: dict[str, Any], specialize: Sequence[str]) -> list[Slot]:
             by_name=True,
             is_constexpr=False,
             is_specialised=parameter["name"] in specialize,
+            is_open=False,
+            takes_none=False,
             has_default=False,
             default=None,
         )

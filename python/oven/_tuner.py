@@ -5,7 +5,7 @@ import os
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,16 @@ from ._identity import Shape
 from ._kernel import Kernel, define, slots_of
 from ._tuning_keys import PLAIN, Key, Keys
 
-Launch = tuple[Any, Any, Any, bool]
+
+class Over(NamedTuple):
+    """The arguments of `kernel.over`."""
+
+    shape: Any
+    block: Any
+    shared_bytes: Any
+
+
+Launch = tuple[Any, Any, Any, bool] | Over
 """The grid, the block and the shared bytes, and whether those are really the sizes of one grid."""
 Arguments = dict[str, Any]
 _T = TypeVar("_T")
@@ -116,7 +125,9 @@ class Tuner:
         self, launch: Any, positional: tuple[Any, ...], named: Arguments
     ) -> tuple[Launch, Arguments]:
         """The launch, and the arguments by name."""
-        if not isinstance(launch, tuple):
+        if isinstance(launch, Over):
+            self._refuse_tuned(launch)
+        elif not isinstance(launch, tuple):
             launch = launch, None, None, False
         elif 1 <= len(launch) <= 3:
             launch = self._read(*launch)
@@ -143,6 +154,17 @@ class Tuner:
             f"the configurations of {self._name} give its {given}, so the launch cannot"
         )
 
+    def _refuse_tuned(self, launch: Over) -> None:
+        if self._gives_block and launch.block is not None:
+            given = "block"
+        elif self._gives_bytes and launch.shared_bytes is not None:
+            given = "shared bytes"
+        else:
+            return
+        raise ValueError(
+            f"the configurations of {self._name} give its {given}, so the launch cannot"
+        )
+
     def _refuse_mismatch(self, count: int, given: Arguments, named: Arguments) -> None:
         if count > len(given):
             fault = f"takes {len(given)} positional arguments when tuned, but {count} were given"
@@ -158,6 +180,11 @@ class Tuner:
 
     def _launcher(self, kernel: Any, launch: Launch, given: Arguments, config: Config) -> Any:
         """`kernel` is a kernel or its `check`."""
+        if isinstance(launch, Over):
+            known = {**self._defaults, **given, **config.arguments}
+            shape, block, shared_bytes = [it(known) if callable(it) else it for it in launch]
+            launcher = kernel.over(shape, block=block, shared_bytes=shared_bytes)
+            return launcher._configured(config.block, config.shared_bytes, False)
         grid, block, shared_bytes, is_grid = launch
         if callable(grid) or callable(block) or callable(shared_bytes):
             known = {**self._defaults, **given, **config.arguments}

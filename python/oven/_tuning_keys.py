@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import layout_of
+from ._arrays import layout_of, torch_type_name
 from ._kernel import Slot, define
 
 Key = tuple[Any, ...]
@@ -22,6 +22,7 @@ class Keys:
         by_name = {slot.name: slot for slot in slots}
         # A winner for `f16` says nothing about `f64`.
         self.names = list(dict.fromkeys([*names, *(it.name for it in slots if it.is_constexpr)]))
+        self._open = [it for it in slots if it.is_open and not it.is_constexpr]
         self._slots = [by_name[name] for name in self.names]
         self._arrays: Sequence[str] = ()
         self._deciding = ""
@@ -31,7 +32,7 @@ class Keys:
 
     def at_a_glance(self, given: Mapping[str, Any]) -> Key | None:
         """The key, if the arguments are of kinds that the launcher need not look at first."""
-        device = self._devices.get(_device_label(given.get(self._deciding)))
+        device = self._devices.get(_device_label(_leaf(given, self._deciding)))
         return self._key(device, given, is_accepted=False) if device else None
 
     def of_accepted(
@@ -40,7 +41,7 @@ class Keys:
         """The rest is what the launcher has found."""
         self._arrays, self._deciding = arrays, deciding or self._deciding
         device = "cpu" if device == "the CPU" else device
-        if (deciding or not arrays) and (label := _device_label(given.get(deciding or ""))):
+        if (deciding or not arrays) and (label := _device_label(_leaf(given, deciding or ""))):
             self._devices[label] = device
         return self._key(device, given, is_accepted=True) or ()
 
@@ -50,6 +51,8 @@ class Keys:
             value = given.get(slot.name, slot.default)
             if type(value) is int:
                 key.append(value)
+            elif not slot.is_constexpr and (slot.is_open or (value is None and slot.takes_none)):
+                key.append(_extent(value, slot.name))
             elif slot.name in self._arrays:
                 key.append(_shape(value, slot.name))
             elif slot.is_constexpr and slot.name not in given and not isinstance(value, PLAIN):
@@ -58,7 +61,35 @@ class Keys:
                 return None
             else:
                 key.append(define(slot.name, value) if slot.is_constexpr else _number(value))
-        return tuple(key)
+        return (*key, *(_type(given.get(it.name, it.default)) for it in self._open))
+
+
+def _extent(value: Any, name: str) -> object:
+    """What stands in a key for an argument of any kind: a number itself, and an array's shape."""
+    if isinstance(value, tuple):
+        return tuple(_extent(item, name) for item in value)
+    if value is None:
+        return None
+    return _number(value) if isinstance(value, PLAIN) else _shape(value, name)
+
+
+def _type(value: Any) -> object:
+    """What tells the instances of a kernel apart, where an annotation leaves the type open."""
+    if isinstance(value, tuple):
+        return tuple(map(_type, value))
+    if hasattr(value, "dtype"):
+        return f"{torch_type_name(value.dtype)}[{getattr(value, 'ndim', '')}]"
+    return None if value is None else type(value).__name__
+
+
+def _leaf(given: Mapping[str, Any], name: str) -> object:
+    """The argument of a compiled kernel's parameter, such as `x` or `pair[1]`."""
+    root, *positions = name.replace("]", "").split("[")
+    value: Any = given.get(root)
+    for position in map(int, positions):
+        value = value[position] if isinstance(value, tuple) and position < len(value) else ()
+    # `None` in the place of an array says nothing of the device.
+    return () if value is None and name else value
 
 
 def _device_label(array: object) -> object:

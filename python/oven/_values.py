@@ -3,6 +3,7 @@
 import builtins
 import math
 import types
+import typing
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,8 @@ class Converter:
             return MISSING if MISSING in items else items if isinstance(value, list) else (*items,)
         if type(value).__name__ == "TypeAliasType":
             return MISSING if excess(value.__value__) else self._usable(value.__value__)
+        if typing.get_origin(value) in (tuple, typing.Union, types.UnionType):
+            return self._compound_type(value)
         if is_builtin_module(value):
             return Builtin(value.__name__)
         if name := language_name(value):
@@ -71,6 +74,17 @@ class Converter:
             parts = [self.convert(it, str(it)) for it in getattr(value, "_oven_arguments", [])]
             return Subscripted(word, (*parts,) if parts[1:] else parts[0]) if parts else word
         return self._callable(value) if callable(value) else MISSING
+
+    def _compound_type(self, value: object) -> Value:
+        """A tuple's type or a union, as `emit/parameters.rs` reads them."""
+        plain: dict[object, Value] = {...: "...", type(None): None}
+        parts = [
+            plain[it] if it is ... or it is type(None) else self.convert(it, str(it))
+            for it in typing.get_args(value)
+        ]
+        if typing.get_origin(value) is not tuple:
+            return parts
+        return (*parts,) if parts else Builtin("tuple")
 
     def _callable(self, value: object) -> Value:
         name = str(getattr(value, "__name__", ""))

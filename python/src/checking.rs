@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::instance::Instance;
 use crate::launch::arrays::Place;
-use crate::launch::call::{Call, Launcher};
+use crate::launch::call::{Call, Extent, Launcher};
 use crate::launch::dispatch::Dispatcher;
 use crate::launch::errors::{self, KernelError};
 use crate::launch::host::interruptible;
@@ -61,7 +61,18 @@ pub(crate) fn checker(
     kernel: &Bound<'_, Dispatcher>,
     shape: &Bound<'_, PyAny>,
 ) -> PyResult<Launcher> {
-    Launcher::new(kernel, shape, check)
+    Ok(Launcher::new(kernel, Extent::of_subscript(shape)?, check))
+}
+
+#[pyfunction]
+#[pyo3(signature = (kernel, shape, *, block = None, shared_bytes = None))]
+pub(crate) fn checker_over(
+    kernel: &Bound<'_, Dispatcher>,
+    shape: &Bound<'_, PyAny>,
+    block: Option<&Bound<'_, PyAny>>,
+    shared_bytes: Option<&Bound<'_, PyAny>>,
+) -> PyResult<Launcher> {
+    Ok(Launcher::new(kernel, Extent::of_shape(shape, block, shared_bytes)?, check))
 }
 
 fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
@@ -86,7 +97,7 @@ fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
 
     let (instance, launch) =
         (call.instance.compiler.bind(py).cast::<Instance>()?.get(), &call.launch);
-    let options = instance.options.clone().block(launch.block);
+    let options = instance.options(call.is_flat).block(launch.block);
     let source = instance.source.get().0.clone();
     let instrumented = background::compile(py, move || oven::instrument(&source, &options))?;
     diagnostics::warn(py, &instrumented.warnings)?;

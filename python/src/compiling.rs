@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 
 use oven::{Cache, Define, Emit, Options, Target};
+use oven_abi::over::is_always_flat;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
+use crate::launch::description::{Description, Leaves};
 use crate::launch::host::Visit;
 use crate::{background, diagnostics, snapshot};
 
@@ -23,6 +26,7 @@ pub(crate) struct Settings {
     cache: bool,
     line_info: bool,
     checked: bool,
+    pub(crate) description: Option<Py<Description>>,
 }
 
 impl Settings {
@@ -33,6 +37,11 @@ impl Settings {
         options = self.kernel.iter().fold(options, Options::kernel);
         options = self.block.into_iter().fold(options, Options::block);
         options = target.into_iter().fold(options, Options::target);
+        if let Some(Description { types, rank }) = self.description.as_ref().map(Py::get) {
+            options =
+                types.iter().fold(options, |it, (name, ty)| it.argument_type(name, ty.clone()));
+            options = rank.iter().fold(options, |it, &rank| it.over(rank, is_always_flat(rank)));
+        }
         self.defines.iter().try_fold(options, |options, text| Ok(options.define(define(text)?)))
     }
 }
@@ -76,6 +85,24 @@ impl Source {
         diagnostics::warn(py, &compiled.warnings)?;
         Ok((emit.to_string(), compiled.bytes))
     }
+}
+
+/// For `oven.compile`. Each type is given by its text or by an example.
+#[pyfunction]
+pub(crate) fn describe(
+    py: Python<'_>,
+    types: Vec<(String, Bound<'_, PyAny>)>,
+    rank: Option<usize>,
+) -> PyResult<Description> {
+    let _visit = Visit::begin(py);
+    let describe = |(name, value): (String, Bound<'_, PyAny>)| {
+        let ty = match value.cast::<PyString>() {
+            Ok(text) => text.to_str()?.parse().map_err(PyValueError::new_err)?,
+            Err(_) => Leaves::default().add(&value, &name, false, 0)?,
+        };
+        Ok((name, ty))
+    };
+    Ok(Description { types: types.into_iter().map(describe).collect::<PyResult<_>>()?, rank })
 }
 
 #[pyfunction]

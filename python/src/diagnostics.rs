@@ -1,7 +1,7 @@
 //! The compiler's errors and warnings as Python's.
 
 use oven::Diagnostics;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(oven._errors, CompilationError);
@@ -12,6 +12,7 @@ pub(crate) fn error(error: oven::Error) -> PyErr {
         oven::Error::Source(diagnostics) => {
             CompilationError::new_err(diagnostics.to_string().trim_end().to_owned())
         }
+        oven::Error::Argument(message) => PyTypeError::new_err(message),
         other => PyValueError::new_err(other.to_string()),
     }
 }

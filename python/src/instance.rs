@@ -6,12 +6,15 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::compiling::{Settings, Source};
+use crate::launch::description::Description;
+use crate::launch::variants::Assumptions;
 use crate::{background, diagnostics};
 
 #[pyclass(frozen, module = "oven._native")]
 pub(crate) struct Instance {
     pub(crate) source: Py<Source>,
-    pub(crate) options: Options,
+    options: Options,
+    description: Option<Py<Description>>,
     kernel: oven::Kernel,
     /// The names of all that the source and the options leave, of which it is the first.
     #[pyo3(get)]
@@ -50,7 +53,7 @@ impl Instance {
         let names = kernels.iter().map(|kernel| kernel.name.clone()).collect();
         let kernel = kernels.into_iter().next();
         let kernel = kernel.ok_or_else(|| PyValueError::new_err("there is no kernel"))?;
-        Ok(Self { source, options, kernel, kernels: names })
+        Ok(Self { source, options, description: settings.description, kernel, kernels: names })
     }
 
     #[getter]
@@ -87,8 +90,54 @@ impl Instance {
         specialised: Vec<(String, u64)>,
         aligned: Vec<String>,
     ) -> PyResult<(Vec<u8>, String)> {
+        let request = (chip.into(), block, is_apart, specialised, aligned);
+        let (code, kernel) = self.compile(py, self.options.clone(), request)?;
+        Ok((code, kernel.symbol))
+    }
+
+    /// Likewise, given the unit strides of each `ol.array` and whether its rows are aligned. With
+    /// `assumes`, the code lacks the bounds checks that follow from the assumptions.
+    fn build_for_views(
+        &self,
+        py: Python<'_>,
+        request: Request,
+        layouts: Vec<(String, u8, bool)>,
+        is_flat: bool,
+        assumes: bool,
+    ) -> PyResult<(Vec<u8>, String, Assumptions)> {
+        let mut options = self.options(is_flat).assume_bounds(assumes);
+        for (name, mut ty) in self.description.iter().flat_map(|it| it.get().types.clone()) {
+            ty.for_each_array(&name, &mut |leaf, array| {
+                if let Some(&(_, unit_strides, is_aligned)) = layouts.iter().find(|it| it.0 == leaf)
+                {
+                    (array.unit_strides, array.is_aligned) = (unit_strides, is_aligned);
+                }
+            });
+            options = options.argument_type(name, ty);
+        }
+        let (code, kernel) = self.compile(py, options, request)?;
+        Ok((code, kernel.symbol, Assumptions(kernel.assumptions)))
+    }
+}
+
+/// The arguments of `build`.
+type Request = (String, [u32; 3], bool, Vec<(String, u64)>, Vec<String>);
+
+impl Instance {
+    /// Those for a launch, which matters only if it has a shape.
+    pub(crate) fn options(&self, is_flat: bool) -> Options {
+        let rank = self.description.as_ref().and_then(|it| it.get().rank);
+        rank.into_iter().fold(self.options.clone(), |options, rank| options.over(rank, is_flat))
+    }
+
+    fn compile(
+        &self,
+        py: Python<'_>,
+        options: Options,
+        (chip, block, is_apart, specialised, aligned): Request,
+    ) -> PyResult<(Vec<u8>, oven::Kernel)> {
         let target: Target = chip.parse().map_err(PyValueError::new_err)?;
-        let options = self.options.clone().target(target).emit(target.loadable());
+        let options = options.target(target).emit(target.loadable());
         let options = aligned.into_iter().fold(options, Options::aligned);
         let options = specialised
             .iter()
@@ -98,6 +147,6 @@ impl Instance {
         let source = self.source.get().0.clone();
         let mut compiled = background::compile(py, move || oven::compile(&source, &options))?;
         diagnostics::warn(py, &compiled.warnings)?;
-        Ok((compiled.bytes, compiled.kernels.remove(0).symbol))
+        Ok((compiled.bytes, compiled.kernels.remove(0)))
     }
 }

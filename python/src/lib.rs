@@ -18,8 +18,8 @@ mod _native {
 
     #[pymodule_export]
     use super::{
-        checking::checker,
-        compiling::{Source, cache_get, cache_put},
+        checking::{checker, checker_over},
+        compiling::{Source, cache_get, cache_put, describe},
         instance::Instance,
         launch::{
             call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack, host::in_default_mode,

@@ -22,6 +22,7 @@ class Prebuilt(_native.Dispatcher):
     def __new__(cls, name):
         signature, code = KERNELS[name]
         plain = dict(by_position=True, by_name=True, is_constexpr=False, is_specialised=False)
+        plain |= dict(is_open=False, takes_none=False)
         slots = [
             SimpleNamespace(name=parameter["name"], has_default=False, default=None, **plain)
             for parameter in signature["parameters"]

@@ -1,18 +1,19 @@
 //! Compiles the kernels and the exported functions.
 
-use oven_dialect::builder::{Builder, DType, Function, Program, Value};
+use oven_dialect::builder::{Builder, Function, Program, Value};
 use oven_report::Report;
-use ruff_python_ast::{Expr, ParameterWithDefault, Stmt};
+use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::Ranged;
 
 use super::annotations::Constexprs;
+use super::parameters::Declared;
 use super::precision::Version;
 use super::{Frame, Session};
-use crate::fault::{Fault, Result, Span, refuse};
+use crate::fault::{Fault, Result, Span};
 use crate::modules::globals::END_OF_FILE;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, KernelOptions, Object};
-use crate::precision::{Origin, Typed};
+use crate::precision::Origin;
 use crate::typing::Pattern;
 use crate::{Declaration, Refusal};
 
@@ -46,6 +47,9 @@ impl Session<'_> {
                 self.suggest_marks(id, mark);
             }
         }
+        if let Some(message) = self.refused_argument.take() {
+            return Err(Refusal::Argument(message));
+        }
         if self.failed_since(0) { Err(Refusal::Source) } else { Ok(program) }
     }
 
@@ -57,9 +61,16 @@ impl Session<'_> {
         let files = self.files;
         let declare = |(id, _)| {
             let definition = files.function(id);
-            let names = definition.parameters.iter().map(|parameter| parameter.name().to_string());
-            let constexprs = names.filter(|name| self.is_constexpr(id, name)).collect();
-            Declaration { name: definition.name.to_string(), constexprs }
+            let (mut constexprs, mut parameters) = (Vec::new(), Vec::new());
+            for parameter in definition.parameters.iter_non_variadic_params() {
+                let name = parameter.name().to_string();
+                match self.is_constexpr(id, &name) {
+                    true => constexprs.push(name),
+                    false => parameters
+                        .push((name, parameter.default().is_some_and(Expr::is_none_literal_expr))),
+                }
+            }
+            Declaration { name: definition.name.to_string(), constexprs, parameters }
         };
         Some(entries.into_iter().filter(|(_, role)| *role == Role::Kernel).map(declare).collect())
     }
@@ -94,6 +105,11 @@ impl Session<'_> {
         for define in &self.options.defines {
             if !entries.iter().any(|&(id, _)| self.is_constexpr(id, &define.name)) {
                 return Err(format!("no kernel has a constexpr parameter '{}'", define.name));
+            }
+        }
+        for name in self.options.argument_types.keys() {
+            if !entries.iter().any(|&(id, _)| files.function(id).parameters.includes(name)) {
+                return Err(format!("no kernel has a parameter '{name}'"));
             }
         }
         let Some(wanted) = &self.options.kernel else { return Ok(()) };
@@ -134,13 +150,10 @@ impl Session<'_> {
 
         let (mut frame, mut constexprs) = (self.frame(&b, id.file, END_OF_FILE), Constexprs::new());
         for parameter in definition.parameters.iter_non_variadic_params() {
-            let kind = parameter.annotation();
-            let kind = kind.map(|kind| {
-                frame.session.signature_annotation(id, parameter.name(), kind, &constexprs)
-            });
-            let is_constexpr = kind == Some(Ok(CONSTEXPR));
+            let declared = frame.session.declared(id, parameter, &constexprs);
+            let is_constexpr = declared == Ok(Declared::CONSTEXPR);
             let object = frame.located(&parameter.parameter, |frame| {
-                frame.entry_parameter(id, parameter, kind.transpose()?)
+                frame.entry_parameter(id, parameter, &declared?)
             });
             let binding =
                 (parameter.name().id.clone(), object.map_err(|fault| frame.poison(fault)));
@@ -170,48 +183,6 @@ impl Session<'_> {
 }
 
 impl Frame<'_, '_> {
-    fn entry_parameter(
-        &mut self,
-        id: FunctionId,
-        parameter: &ParameterWithDefault,
-        kind: Option<Object>,
-    ) -> Result<Object> {
-        let name = parameter.name();
-        let ty = match kind {
-            None => Typed::from(DType::I32),
-            Some(kind) if let Some(ty) = kind.as_type() => match kind.is_plain_float() {
-                true => self.float_parameter(ty, self.span(name)),
-                false => ty.into(),
-            },
-            Some(Object::ArrayType(array)) => match array.complete() {
-                Some(ty) => ty.into(),
-                None => {
-                    refuse!("the type of `{name}` is not known without an argument"; "annotate it as in `ol.array[ol.f32, 2]`")
-                }
-            },
-            Some(Object::Builtin(Builtin::Constexpr)) => {
-                let define = self
-                    .session
-                    .options
-                    .defines
-                    .iter()
-                    .rfind(|define| define.name == name.as_str());
-                return match (define.and_then(|define| define.object()), parameter.default()) {
-                    (Some(object), _) => match define.and_then(|define| define.dtype) {
-                        Some(dtype) => self.unstored(self.convert(&object, dtype.into())?),
-                        None => Ok(object),
-                    },
-                    (None, Some(default)) => self.default_value(id, name, default),
-                    (None, None) => {
-                        refuse!("`{name}` needs a value at compile time"; "give it with `-D {name}=VALUE`")
-                    }
-                };
-            }
-            Some(other) => return Err(other.is_not("a type such as `ol.ptr` or `int`")),
-        };
-        Ok(ty.tag(self.b.parameter(name, ty.held())?).into())
-    }
-
     fn kernel_body(&mut self, id: FunctionId) -> Result<()> {
         let definition = self.session.files.function(id);
         self.find_locals(definition)?;

@@ -27,6 +27,7 @@ mod memory;
 mod narrow_floats;
 mod operators;
 mod output;
+mod parameters;
 mod paths;
 mod precision;
 mod specialisations;
@@ -75,6 +76,8 @@ pub(crate) struct Session<'p> {
     plans: Vec<Plan>,
     /// The `float` parameters that an `Origin::Parameter` counts.
     float_parameters: Vec<Span>,
+    /// What is wrong with the first argument that contradicts its annotation.
+    refused_argument: Option<String>,
 }
 
 /// The state of one function, or of one statement at the top level of a file.
@@ -140,6 +143,7 @@ impl<'p> Session<'p> {
             widths: precision::Widths::AsSpelled,
             plans: Vec::new(),
             float_parameters: Vec::new(),
+            refused_argument: None,
         }
     }
 }

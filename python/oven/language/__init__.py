@@ -81,6 +81,7 @@ from ._threads import (
     get_tid_z,
     intrinsic,
     lane_id,
+    position,
     shuffle,
     shuffle_down,
     shuffle_up,
@@ -111,6 +112,7 @@ from ._tiles import (
     wait_copies,
 )
 from ._types import (
+    array,
     bf16,
     constexpr,
     f8e4m3,
@@ -147,6 +149,7 @@ from ._values import (
 __all__ = [
     "abs",
     "accumulator",
+    "array",
     "atan",
     "atan2",
     "atomic_add",
@@ -229,6 +232,7 @@ __all__ = [
     "mma",
     "mulhi",
     "popcount",
+    "position",
     "pow",
     "ptr",
     "rand",

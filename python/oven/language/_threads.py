@@ -70,6 +70,11 @@ def get_gdim_z() -> int:
 
 
 @only_on_device
+def position(n: int) -> tuple[int, ...]:
+    """The thread's `n` coordinates in the launch's shape or grid, with the last one along x."""
+
+
+@only_on_device
 def lane_id() -> int:
     """The thread's place in its warp of 32."""
 

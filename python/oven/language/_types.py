@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     _Loose: TypeAlias = Any
     _Element = TypeVar("_Element", default=Any)
+    _Rank = TypeVar("_Rank", default=Any)
 else:
     _Loose = object
 
@@ -143,6 +144,16 @@ if TYPE_CHECKING:
         def __add__(self, elements: Any) -> Self: ...
         def __radd__(self, elements: Any) -> Self: ...
 
+    class array(_Loose, Generic[_Element, _Rank]):
+        """A view with a shape and strides. `ol.array[T, N]` has `N` dimensions of `T`."""
+
+        shape: tuple[int, ...]
+        strides: tuple[int, ...]
+        ndim: int
+        size: int
+
+        def __len__(self) -> int: ...
+
     constexpr: TypeAlias = Any
     """Marks a parameter whose number, bool or type is fixed at compile time."""
 
@@ -158,6 +169,15 @@ else:
 
         def __new__(cls, p: Any) -> Any:
             return p.view(host_type(getattr(cls, "_oven_arguments", [f32])[0]))
+
+    class array:
+        """A view with a shape and strides. `ol.array[T, N]` has `N` dimensions of `T`.
+
+        What the subscript leaves out comes from the argument. On the host it is a NumPy array.
+        """
+
+        def __class_getitem__(cls, arguments: Any) -> type:
+            return _subscripted(cls, *(arguments if type(arguments) is tuple else [arguments]))
 
     class constexpr:
         """Marks a parameter whose number, bool or type is fixed at compile time."""

@@ -1,10 +1,11 @@
 //! Arrays as arguments. Plain buffers and tensors are read here, and all others by `oven._arrays`.
 
 mod in_flight;
+mod lent;
 mod tensors;
 mod views;
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -19,7 +20,11 @@ use pyo3::sync::PyOnceLock;
 use super::errors;
 use super::signature::Parameter;
 pub(crate) use in_flight::hold_capsules;
+pub(crate) use lent::Lent;
+use lent::Numbers;
 use views::Strided;
+
+const READ_ONLY: &str = "is read-only, but the kernel writes to it";
 
 /// A device, by kind and index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,6 +67,48 @@ enum KeepAlive<'py> {
 
 struct View(Box<MaybeUninit<ffi::Py_buffer>>);
 
+impl View {
+    /// An object's buffer, if it has dimensions and its elements are scalars.
+    #[inline]
+    fn of(object: &Bound<'_, PyAny>, flags: c_int) -> Option<(Self, DType)> {
+        let mut room = Box::new_uninit();
+        // SAFETY: the GIL is held, a successful call fills the view, and its format is a C string.
+        unsafe {
+            if ffi::PyObject_CheckBuffer(object.as_ptr()) == 0 {
+                return None;
+            }
+            if ffi::PyObject_GetBuffer(
+                object.as_ptr(),
+                room.as_mut_ptr(),
+                flags | ffi::PyBUF_FORMAT,
+            ) != 0
+            {
+                ffi::PyErr_Clear();
+                return None;
+            }
+            let view = Self(room);
+            let &ffi::Py_buffer { itemsize, format, ndim, .. } = view.buffer();
+            let format = if format.is_null() { c"B" } else { CStr::from_ptr(format) };
+            Some((view, dtype_of(format.to_bytes(), itemsize as u32).filter(|_| ndim > 0)?))
+        }
+    }
+
+    fn buffer(&self) -> &ffi::Py_buffer {
+        // SAFETY: a view exists only once it is filled.
+        unsafe { self.0.assume_init_ref() }
+    }
+
+    /// The strides count bytes.
+    fn shape_and_strides(&self) -> (Numbers, Option<Numbers>) {
+        let &ffi::Py_buffer { ndim, shape, strides, .. } = self.buffer();
+        // SAFETY: each view is asked for its shape. That and any strides have a number for each dimension.
+        let list = |start: *mut isize| {
+            (0..ndim as usize).map(|at| unsafe { *start.add(at) } as i64).collect()
+        };
+        (list(shape), (!strides.is_null()).then(|| list(strides)))
+    }
+}
+
 impl Drop for View {
     fn drop(&mut self) {
         // SAFETY: a view exists only once it is filled, and within an `Array`, which needs the GIL.
@@ -88,15 +135,20 @@ struct Layout<'py> {
 impl<'py> Array<'py> {
     /// Refuses an object that the parameter cannot safely take.
     pub(crate) fn of(object: &Bound<'py, PyAny>, parameter: &Parameter) -> PyResult<Self> {
-        let (name, size) = (&parameter.name, parameter.dtype.bytes());
         let array = match Self::of_buffer(object, parameter) {
             Some(array) if parameter.layout.is_none() => array,
             Some(array) => array.viewed_as_its_buffer(parameter)?,
             None => Self::of_layout(object, parameter)?,
         };
-        let (count, alignment) = (array.bytes / size, parameter.alignment);
-        let needs_alignment = count > 0 && array.place != Some(Place::CPU);
-        let first = array.address.wrapping_add(array.strided.as_ref().map_or(0, |it| it.first));
+        array.accepted(parameter)
+    }
+
+    #[inline]
+    fn accepted(self, parameter: &Parameter) -> PyResult<Self> {
+        let (name, size) = (&parameter.name, parameter.dtype.bytes());
+        let (count, alignment) = (self.bytes / size, parameter.alignment);
+        let needs_alignment = count > 0 && self.place != Some(Place::CPU);
+        let first = self.address.wrapping_add(self.strided.as_ref().map_or(0, |it| it.first));
         let fault = if needs_alignment && !first.is_multiple_of(alignment.into()) {
             format!(
                 "on a GPU `{name}` must start at a multiple of {alignment} bytes, for the kernel's accesses of that size; pass a copy"
@@ -106,7 +158,7 @@ impl<'py> Array<'py> {
         {
             format!("`{name}` {fault}")
         } else {
-            return Ok(array);
+            return Ok(self);
         };
         Err(PyValueError::new_err(fault))
     }
@@ -116,59 +168,30 @@ impl<'py> Array<'py> {
     fn of_buffer(object: &Bound<'py, PyAny>, parameter: &Parameter) -> Option<Self> {
         let flags =
             if parameter.layout.is_some() { ffi::PyBUF_STRIDES } else { ffi::PyBUF_C_CONTIGUOUS }
-                | ffi::PyBUF_FORMAT
                 | if parameter.is_written { ffi::PyBUF_WRITABLE } else { 0 };
-        let mut room = Box::new_uninit();
-        // SAFETY: the GIL is held, a successful call fills the view, and its format is a C string.
-        unsafe {
-            if ffi::PyObject_CheckBuffer(object.as_ptr()) == 0 {
-                return None;
-            }
-            if ffi::PyObject_GetBuffer(object.as_ptr(), room.as_mut_ptr(), flags) != 0 {
-                ffi::PyErr_Clear();
-                return None;
-            }
-            let view = View(room);
-            let &ffi::Py_buffer { buf, len, itemsize, format, ndim, .. } = view.0.assume_init_ref();
-            let format = if format.is_null() { c"B" } else { CStr::from_ptr(format) };
-            let found = dtype_of(format.to_bytes(), itemsize as u32).map(Element::Scalar);
-            (ndim > 0 && found == Some(element_of(parameter))).then(|| Self {
-                address: buf.expose_provenance() as u64,
-                bytes: len as usize,
-                strided: None,
-                place: Some(Place::CPU),
-                stream: None,
-                is_written: parameter.is_written,
-                keep_alive: KeepAlive::Buffer(view),
-            })
-        }
+        let (view, dtype) = View::of(object, flags)?;
+        let &ffi::Py_buffer { buf, len, .. } = view.buffer();
+        (Element::Scalar(dtype) == element_of(parameter)).then(|| Self {
+            address: buf.expose_provenance() as u64,
+            bytes: len as usize,
+            strided: None,
+            place: Some(Place::CPU),
+            stream: None,
+            is_written: parameter.is_written,
+            keep_alive: KeepAlive::Buffer(view),
+        })
     }
 
     #[inline(never)]
     fn viewed_as_its_buffer(self, parameter: &Parameter) -> PyResult<Self> {
         let KeepAlive::Buffer(view) = &self.keep_alive else { return Ok(self) };
-        // SAFETY: the view is filled, and its shape and any strides have a number for each dimension.
-        let (shape, strides) = unsafe {
-            let &ffi::Py_buffer { ndim, shape, strides, .. } = view.0.assume_init_ref();
-            let list = |start: *mut isize| {
-                Vec::from_iter((0..ndim as usize).map(|at| *start.add(at) as i64))
-            };
-            (list(shape), (!strides.is_null()).then(|| list(strides)))
-        };
-        self.viewed(parameter, &shape, strides)
+        let (shape, strides) = view.shape_and_strides();
+        self.viewed(parameter, &shape, strides.map(Numbers::into_vec))
     }
 
     fn of_layout(object: &Bound<'py, PyAny>, parameter: &Parameter) -> PyResult<Self> {
-        static LAYOUT_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let (name, is_written) = (&parameter.name, parameter.is_written);
-        let torch = tensors::library_of(object);
-        let layout = match &torch {
-            Some(torch) => tensors::layout(object, torch, name, parameter.layout.is_some())?,
-            None => LAYOUT_OF
-                .import(object.py(), "oven._arrays", "layout_of")?
-                .call1((object, name))?
-                .extract()?,
-        };
+        let (layout, torch) = Layout::of(object, name, parameter.layout.is_some())?;
         let wanted = views::type_name(element_of(parameter));
         if layout.dtype != wanted {
             return Err(PyTypeError::new_err(format!(
@@ -182,31 +205,18 @@ impl<'py> Array<'py> {
             )));
         }
         if layout.is_read_only && is_written {
-            return Err(PyValueError::new_err(format!(
-                "`{name}` is read-only, but the kernel writes to it"
-            )));
+            return Err(PyValueError::new_err(format!("`{name}` {READ_ONLY}")));
         }
-        if layout.address == 0 && layout.length > 0 {
-            return Err(PyValueError::new_err(format!("`{name}` has elements, but no memory")));
-        }
+        layout.check_memory(name)?;
         let bytes = layout.length.saturating_mul(parameter.dtype.bytes());
         let (address, place, stream) = (layout.address, layout.place()?, layout.stream);
-        let keep_alive = match torch {
-            Some(torch) => {
-                KeepAlive::Tensor { tensor: object.clone(), storage: layout.owner, torch }
-            }
-            None => KeepAlive::Object(layout.owner),
-        };
+        let dimensions = parameter.layout.as_ref().map(|_| layout.shape_and_strides(name));
+        let keep_alive = layout.keep_alive(object, torch);
         let array = Self { address, bytes, strided: None, place, stream, is_written, keep_alive };
-        if parameter.layout.is_none() {
-            return Ok(array);
+        match dimensions.transpose()? {
+            Some((shape, strides)) => array.viewed(parameter, &shape, strides),
+            None => Ok(array),
         }
-        let masked =
-            || PyValueError::new_err(format!("`{name}` has a mask, which a kernel cannot see"));
-        let (shape, mut strides, unit): (Vec<i64>, Option<Vec<i64>>, i64) =
-            layout.dimensions.ok_or_else(masked)?.extract()?;
-        strides.iter_mut().flatten().for_each(|stride| *stride = stride.saturating_mul(unit));
-        array.viewed(parameter, &shape, strides)
     }
 
     /// For a memref parameter, the array whose first element is at this one's address.
@@ -273,7 +283,53 @@ pub(crate) fn gather(
     Ok(place)
 }
 
-impl Layout<'_> {
+impl<'py> Layout<'py> {
+    /// With `torch`, if the object is one of its tensors.
+    fn of(
+        object: &Bound<'py, PyAny>,
+        name: &str,
+        is_memref: bool,
+    ) -> PyResult<(Self, Option<Bound<'py, PyAny>>)> {
+        static LAYOUT_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let torch = tensors::library_of(object);
+        let layout = match &torch {
+            Some(torch) => tensors::layout(object, torch, name, is_memref)?,
+            None => LAYOUT_OF
+                .import(object.py(), "oven._arrays", "layout_of")?
+                .call1((object, name))?
+                .extract()?,
+        };
+        Ok((layout, torch))
+    }
+
+    fn check_memory(&self, name: &str) -> PyResult<()> {
+        if self.address == 0 && self.length > 0 {
+            return Err(PyValueError::new_err(format!("`{name}` has elements, but no memory")));
+        }
+        Ok(())
+    }
+
+    /// The strides count bytes.
+    fn shape_and_strides(&self, name: &str) -> PyResult<(Vec<i64>, Option<Vec<i64>>)> {
+        let masked =
+            || PyValueError::new_err(format!("`{name}` has a mask, which a kernel cannot see"));
+        let (shape, mut strides, unit): (Vec<i64>, Option<Vec<i64>>, i64) =
+            self.dimensions.as_ref().ok_or_else(masked)?.extract()?;
+        strides.iter_mut().flatten().for_each(|stride| *stride = stride.saturating_mul(unit));
+        Ok((shape, strides))
+    }
+
+    fn keep_alive(
+        self,
+        object: &Bound<'py, PyAny>,
+        torch: Option<Bound<'py, PyAny>>,
+    ) -> KeepAlive<'py> {
+        match torch {
+            Some(torch) => KeepAlive::Tensor { tensor: object.clone(), storage: self.owner, torch },
+            None => KeepAlive::Object(self.owner),
+        }
+    }
+
     fn place(&self) -> PyResult<Option<Place>> {
         // `__cuda_array_interface__` tells neither the vendor nor the device.
         let find = |backend| {

@@ -1,18 +1,22 @@
-//! `kernel[grid, block]`, and calling that.
+//! `kernel[grid, block]` and `kernel.over(shape)`, and calling those.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use oven_abi::layout::WORDS_BEFORE_POINTER;
 use oven_runtime::{Argument, Device, Interrupt, Launch, Stream};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
+use smallvec::SmallVec;
 
 use super::arrays::{Array, Place, deciding, gather, hold_capsules};
+use super::description::Leaves;
 use super::dispatch::{Dispatcher, Few};
 use super::geometry::Geometry;
 use super::host::{Visit, interruptible};
+use super::shape::Shape;
 use super::variants::{Instance, Variant, open};
 use super::{errors, scalars, trial};
 
@@ -23,7 +27,29 @@ type Action = fn(Python<'_>, &Call<'_>) -> PyResult<()>;
 pub(crate) struct Launcher {
     kernel: Py<Dispatcher>,
     action: Action,
-    geometry: Geometry,
+    extent: Extent,
+}
+
+/// Which threads a launch has.
+pub(crate) enum Extent {
+    Grid(Geometry),
+    Over(Shape),
+}
+
+impl Extent {
+    pub(crate) fn of_subscript(given: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let _visit = Visit::without_floats(given.py());
+        Geometry::of(given).map(Self::Grid)
+    }
+
+    pub(crate) fn of_shape(
+        shape: &Bound<'_, PyAny>,
+        block: Option<&Bound<'_, PyAny>>,
+        shared_bytes: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        let _visit = Visit::without_floats(shape.py());
+        Shape::of(shape)?.configured(block, shared_bytes).map(Self::Over)
+    }
 }
 
 /// A launch whose arguments have been accepted.
@@ -38,16 +64,15 @@ pub(crate) struct Call<'py> {
     pub(crate) specialised: Few<(usize, u64)>,
     /// Whether no two arrays overlap.
     pub(crate) is_apart: bool,
+    /// Whether the kernel has an `ol.array` parameter, or the launch a shape.
+    pub(super) has_views: bool,
+    /// As for [`oven_abi::over::Cover`].
+    pub(crate) is_flat: bool,
 }
 
 impl Launcher {
-    pub(crate) fn new(
-        kernel: &Bound<'_, Dispatcher>,
-        given: &Bound<'_, PyAny>,
-        action: Action,
-    ) -> PyResult<Self> {
-        let _visit = Visit::without_floats(kernel.py());
-        Ok(Self { kernel: kernel.clone().unbind(), action, geometry: Geometry::of(given)? })
+    pub(crate) fn new(kernel: &Bound<'_, Dispatcher>, extent: Extent, action: Action) -> Self {
+        Self { kernel: kernel.clone().unbind(), action, extent }
     }
 
     fn call<'py>(
@@ -55,13 +80,21 @@ impl Launcher {
         positional: &Bound<'py, PyTuple>,
         named: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Call<'py>> {
-        let (instance, objects) =
-            Dispatcher::bind(self.kernel.bind(positional.py()), positional, named)?;
-        let launch = self.geometry.launch(&instance.signature).map_err(PyValueError::new_err)?;
+        let shape =
+            if let Extent::Over(shape) = &self.extent { Some(&shape.lengths) } else { None };
+        let (kernel, mut leaves) = (self.kernel.bind(positional.py()), Leaves::default());
+        let instance =
+            Dispatcher::bind(kernel, positional, named, shape.map(|it| it.len()), &mut leaves)?;
+        let launch = match &self.extent {
+            Extent::Grid(geometry) => geometry.launch(&instance.signature).map(|it| (it, false)),
+            Extent::Over(shape) => shape.launch(&instance.signature),
+        };
+        let (launch, is_flat) = launch.map_err(PyValueError::new_err)?;
+        let (mut lent, mut has_views) = (leaves.lent.drain(..), shape.is_some());
         let (mut arguments, mut specialised) = (Few::new(), Few::new());
         let (mut arrays, mut is_apart) = (Few::<(usize, Array<'py>)>::new(), true);
         for (position, (parameter, (object, is_specialised))) in
-            instance.parameters().iter().zip(&objects).enumerate()
+            instance.parameters().iter().zip(&leaves.objects).enumerate()
         {
             let name = &parameter.name;
             match parameter.is_pointer {
@@ -71,7 +104,13 @@ impl Launcher {
                     specialised.extend(is_specialised.then_some((position, bits)));
                 }
                 true if !is_specialised => {
-                    let array = Array::of(object, parameter)?;
+                    let own =
+                        parameter.layout.as_ref().and_then(|_| lent.find(|it| it.0 == position));
+                    has_views |= own.is_some();
+                    let array = match own {
+                        Some((_, lent)) => lent.into_array(parameter)?,
+                        None => Array::of(object, parameter)?,
+                    };
                     let overlaps = |(_, other): &(usize, Array<'py>)| {
                         array.address.max(other.address) < array.range().end.min(other.range().end)
                     };
@@ -86,8 +125,21 @@ impl Launcher {
                 }
             }
         }
+        if let Some(shape) = shape {
+            arguments.extend(shape.iter().map(|&length| Argument::from(length)));
+        }
         let place = gather(&mut arrays, instance.parameters())?;
-        Ok(Call { instance, launch, place, arguments, arrays, specialised, is_apart })
+        Ok(Call {
+            instance,
+            launch,
+            place,
+            arguments,
+            arrays,
+            specialised,
+            is_apart,
+            has_views,
+            is_flat,
+        })
     }
 }
 
@@ -120,8 +172,11 @@ impl Launcher {
         is_grid: bool,
     ) -> PyResult<Self> {
         let _visit = Visit::without_floats(py);
-        let geometry = self.geometry.configured(block, shared_bytes, is_grid)?;
-        Ok(Self { kernel: self.kernel.clone_ref(py), action: self.action, geometry })
+        let extent = match &self.extent {
+            Extent::Grid(it) => Extent::Grid(it.configured(block, shared_bytes, is_grid)?),
+            Extent::Over(it) => Extent::Over(it.clone().configured(block, shared_bytes)?),
+        };
+        Ok(Self::new(self.kernel.bind(py), extent, self.action))
     }
 
     /// The seconds that the launch takes, leaving its arrays as they were. `None` if the stream is
@@ -199,6 +254,21 @@ impl Call<'_> {
             }
         }
         arguments
+    }
+
+    /// The arguments as the code takes them, except that a memref's pointers and offset are 0.
+    pub(super) fn words(&self) -> SmallVec<[u64; 32]> {
+        let (mut words, mut arrays) = (SmallVec::new(), self.arrays.iter().peekable());
+        for (position, argument) in self.arguments.iter().enumerate() {
+            match arrays.next_if(|it| it.0 == position).and_then(|(_, array)| array.view()) {
+                Some(view) => {
+                    words.extend_from_slice(&[0; WORDS_BEFORE_POINTER + 2]);
+                    words.extend(view.sizes.iter().chain(&view.strides).map(|&it| it as u64));
+                }
+                None => words.push(argument.bits()),
+            }
+        }
+        words
     }
 
     /// What starts the kernel. It needs no GIL.

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use oven::ArgumentType;
 use oven::builder::Number;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
@@ -9,7 +10,8 @@ use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
 
-use super::call::{Launcher, run};
+use super::call::{Extent, Launcher, run};
+use super::description::{Description, Leaves, add_to_key};
 use super::guards::Guard;
 use super::host::Visit;
 use super::scalars::Scalar;
@@ -18,8 +20,11 @@ use super::versions::{Versions, lock};
 
 pub(crate) type Few<T> = SmallVec<[T; 8]>;
 
-/// Arguments, each with whether it is specialised.
-type Arguments<'py> = Few<(Bound<'py, PyAny>, bool)>;
+pub(super) type Key = Few<u64>;
+
+/// Marks in the words of a key, beyond those of any type.
+const NONE_AT: u64 = 1 << 62;
+const OVER: u64 = 1 << 63;
 
 /// A parameter of the Python function, as `oven._kernel.Slot` describes it.
 #[derive(FromPyObject)]
@@ -29,6 +34,10 @@ pub(crate) struct Slot {
     by_name: bool,
     is_constexpr: bool,
     pub(crate) is_specialised: bool,
+    /// Whether its annotation leaves its type, or a part of that, to the argument.
+    is_open: bool,
+    /// Whether `None` is a constant for it, even if it is not open.
+    takes_none: bool,
     has_default: bool,
     default: Py<PyAny>,
 }
@@ -64,7 +73,18 @@ impl Dispatcher {
     }
 
     fn __getitem__(this: &Bound<'_, Self>, shape: &Bound<'_, PyAny>) -> PyResult<Launcher> {
-        Launcher::new(this, shape, run)
+        Ok(Launcher::new(this, Extent::of_subscript(shape)?, run))
+    }
+
+    /// `kernel.over(shape)(arguments)` runs one thread for each element of the shape.
+    #[pyo3(signature = (shape, *, block = None, shared_bytes = None))]
+    fn over(
+        this: &Bound<'_, Self>,
+        shape: &Bound<'_, PyAny>,
+        block: Option<&Bound<'_, PyAny>>,
+        shared_bytes: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Launcher> {
+        Ok(Launcher::new(this, Extent::of_shape(shape, block, shared_bytes)?, run))
     }
 
     /// For `_capture` to call, since the function may have been defined anew.
@@ -94,13 +114,15 @@ impl Dispatcher {
 }
 
 impl Dispatcher {
-    /// Matches the arguments with the parameters as Python does, and finds their instance. Returns
-    /// that and the arguments of its own parameters.
+    /// Matches the arguments with the parameters as Python does, and finds their instance. The
+    /// arguments of its own parameters go into `leaves`. `rank` is that of the launch's shape.
     pub(crate) fn bind<'py>(
         this: &Bound<'py, Self>,
         positional: &Bound<'py, PyTuple>,
         named: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<(Arc<Instance>, Arguments<'py>)> {
+        rank: Option<usize>,
+        leaves: &mut Leaves<'py>,
+    ) -> PyResult<Arc<Instance>> {
         let capture = Self::capture(this)?;
         let (py, kernel, slots) = (this.py(), &this.get().name, lock(&this.get().slots).clone());
         let refusal = |fault: String| PyTypeError::new_err(format!("{kernel}() {fault}"));
@@ -122,8 +144,9 @@ impl Dispatcher {
             }
         }
 
-        let (mut key, mut constexprs, mut arguments) = (Few::new(), Few::new(), Few::new());
-        for (slot, value) in slots.iter().zip(given) {
+        let (mut key, mut constexprs) = (Key::new(), Few::new());
+        let mut types = SmallVec::<[_; 4]>::new();
+        for (position, (slot, value)) in slots.iter().zip(given).enumerate() {
             match value {
                 None if !slot.has_default => {
                     return Err(refusal(format!("lacks the argument `{}`", slot.name)));
@@ -133,20 +156,38 @@ impl Dispatcher {
                     add_constexpr(&mut key, &value, &slot.name)?;
                     constexprs.push((slot, value));
                 }
-                _ => arguments.push((
-                    value.unwrap_or_else(|| slot.default.bind(py).clone()),
-                    slot.is_specialised,
-                )),
+                _ => {
+                    let value = value.unwrap_or_else(|| slot.default.bind(py).clone());
+                    if slot.is_open || value.is_none() && slot.takes_none {
+                        types.push((
+                            position,
+                            leaves.add(&value, &slot.name, slot.is_specialised, 0)?,
+                        ));
+                    } else {
+                        leaves.objects.push((value, slot.is_specialised));
+                    }
+                }
             }
         }
-        let instance =
-            capture.instances.get(&key, || Self::instantiate(this, &capture, &constexprs))?;
-        if instance.parameters().len() != arguments.len() {
+        for (position, ty) in &types {
+            // An open parameter always has a type, and any other only `None`.
+            match slots[*position].is_open {
+                true => add_to_key(&mut key, ty),
+                false => key.push(NONE_AT | *position as u64),
+            }
+        }
+        key.extend(rank.map(|rank| OVER | rank as u64));
+        let instance = capture.instances.get(&key, || {
+            let named = |(at, ty): &(usize, ArgumentType)| (slots[*at].name.clone(), ty.clone());
+            let description = Description { types: types.iter().map(named).collect(), rank };
+            Self::instantiate(this, &capture, &constexprs, description)
+        })?;
+        if instance.parameters().len() != leaves.objects.len() + rank.unwrap_or(0) {
             return Err(PyRuntimeError::new_err(format!(
                 "cannot tell which parameters of {kernel}() are `ol.constexpr`"
             )));
         }
-        Ok((instance, arguments))
+        Ok(instance)
     }
 
     fn capture(this: &Bound<'_, Self>) -> PyResult<Arc<Capture>> {
@@ -167,10 +208,14 @@ impl Dispatcher {
         this: &Bound<'_, Self>,
         capture: &Capture,
         constexprs: &[(&Slot, Bound<'_, PyAny>)],
+        description: Description,
     ) -> PyResult<Instance> {
         let values = PyDict::new(this.py());
         constexprs.iter().try_for_each(|(slot, value)| values.set_item(&slot.name, value))?;
-        let compiler = this.call_method1("_instantiate", (&capture.source, values))?;
+        let compiler = match description.types.is_empty() && description.rank.is_none() {
+            true => this.call_method1("_instantiate", (&capture.source, values))?,
+            false => this.call_method1("_instantiate", (&capture.source, values, description))?,
+        };
         // An array may be a `constexpr`, and must not be kept.
         let type_in_key = |(_, value): &(_, Bound<'_, PyAny>)| match value.cast::<PyType>() {
             Ok(ty) => ty.clone().into_any().unbind(),

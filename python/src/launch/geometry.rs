@@ -13,7 +13,7 @@ use super::dispatch::Few;
 use super::signature::Signature;
 
 #[derive(Clone, Copy)]
-pub(super) struct Geometry {
+pub(crate) struct Geometry {
     /// The subscript, read as `[grid, block, shared_bytes]`.
     grid: [u32; 3],
     block: Option<[u32; 3]>,
@@ -52,14 +52,14 @@ fn sequence(object: &Bound<'_, PyAny>, what: &str) -> PyResult<[u32; 3]> {
 }
 
 /// A grid or a block, and whether it is a bare integer.
-fn shape(object: &Bound<'_, PyAny>, what: &str) -> PyResult<([u32; 3], bool)> {
+pub(super) fn shape(object: &Bound<'_, PyAny>, what: &str) -> PyResult<([u32; 3], bool)> {
     match integer(object) {
         Some(length) => Ok(([length, 1, 1], true)),
         None => Ok((sequence(object, what)?, false)),
     }
 }
 
-fn bytes(object: &Bound<'_, PyAny>) -> PyResult<u32> {
+pub(super) fn bytes(object: &Bound<'_, PyAny>) -> PyResult<u32> {
     object.extract().map_err(|_| {
         PyValueError::new_err(format!(
             "the shared memory must be a number of bytes, not {object:?}"

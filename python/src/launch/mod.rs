@@ -3,14 +3,17 @@
 
 pub(crate) mod arrays;
 pub(crate) mod call;
+pub(crate) mod description;
 pub(crate) mod dispatch;
 pub(crate) mod dlpack;
 pub(crate) mod errors;
 mod geometry;
 mod guards;
 pub(crate) mod host;
+mod layouts;
 pub(crate) mod regions;
 mod scalars;
+mod shape;
 mod signature;
 mod trial;
 pub(crate) mod variants;

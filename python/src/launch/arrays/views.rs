@@ -37,8 +37,7 @@ impl Strided {
         let (mut sizes, size) = (shape, element.bytes() as i64);
         let item =
             if let Element::Vector(dtype, _) = element { dtype.bytes() as i64 } else { size };
-        let adjacent =
-            || row_major_strides(shape).iter().map(|it| it.saturating_mul(item)).collect();
+        let adjacent = || adjacent_strides(shape, item);
         let (mut strides, is_empty) = (strides.unwrap_or_else(adjacent), shape.contains(&0));
         if let Element::Vector(_, lanes) = element {
             let is_vector = |_: &_| strides.pop() == Some(item) || lanes == 1 || is_empty;
@@ -48,23 +47,59 @@ impl Strided {
                 )
             })?;
         }
-        if !is_empty && sizes.iter().zip(&strides).any(|(&n, stride)| n > 1 && stride % size != 0) {
+        let strided = Self::of_elements(element, is_written, sizes, strides)?;
+        let descriptor =
+            layout.describe(&strided.view).map_err(|fault| format!("{fault}, as a {layout}"))?;
+        Ok(Self { shift: descriptor.shift, ..strided })
+    }
+
+    /// Likewise for an `ol.array`, which admits any strides.
+    pub(super) fn of_scalars(
+        dtype: DType,
+        is_written: bool,
+        shape: &[i64],
+        strides: Option<&[i64]>,
+    ) -> Result<Self, String> {
+        let strides =
+            strides.map_or_else(|| adjacent_strides(shape, dtype.bytes() as i64), Vec::from);
+        Self::of_elements(Element::Scalar(dtype), is_written, shape, strides)
+    }
+
+    /// Its pointer is at its first element.
+    fn of_elements(
+        element: Element,
+        is_written: bool,
+        sizes: &[i64],
+        mut strides: Vec<i64>,
+    ) -> Result<Self, String> {
+        // An element's size is a power of two.
+        let (size, shift) = (element.bytes() as i64, element.bytes().trailing_zeros());
+        if sizes.len() != strides.len() || sizes.iter().any(|&length| length < 0) {
+            return Err(format!(
+                "has the shape {sizes:?} and {} strides, as no array can",
+                strides.len()
+            ));
+        }
+        let is_odd = |(&length, stride): (&i64, &i64)| length > 1 && stride & (size - 1) != 0;
+        if sizes.iter().zip(&strides).any(is_odd) && !sizes.contains(&0) {
             return Err(format!(
                 "has strides of {strides:?} bytes, but each must be a multiple of an element's {size}"
             ));
         }
-        strides.iter_mut().for_each(|stride| *stride /= size);
+        strides.iter_mut().for_each(|stride| *stride >>= shift);
         let mut view = View { offset: 0, sizes: sizes.into(), strides };
-        let before = view.span(element).map_or(0, |span| -span.start);
-        view.offset = before / size;
-        let descriptor =
-            layout.describe(&view).map_err(|fault| format!("{fault}, as a {layout}"))?;
+        let span = view.span(element).ok_or("is larger than any memory")?;
+        let (before, bytes) = (-span.start, (span.end - span.start) as usize);
+        view.offset = before >> shift;
         if is_written && view.may_overlap() {
             return Err(format!(
                 "has {view}, so its elements overlap, but the kernel writes to it"
             ));
         }
-        let bytes = descriptor.span.end as usize;
-        Ok(Self { view, first: before as u64, shift: descriptor.shift, bytes })
+        Ok(Self { view, first: before as u64, shift: before, bytes })
     }
+}
+
+fn adjacent_strides(shape: &[i64], item: i64) -> Vec<i64> {
+    row_major_strides(shape).iter().map(|stride| stride.saturating_mul(item)).collect()
 }
