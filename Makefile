@@ -93,6 +93,7 @@ bench: build
 	.venv/pocl/bin/python bench/cpu.py
 	PYTHONPATH=python .venv/bin/python bench/bounds.py
 	PYTHONPATH=tools .venv/bin/python bench/memrefs.py
+	PYTHONPATH=python:tools .venv/bin/python bench/arrays.py
 	oclgrind --data-races .venv/pocl/bin/python bench/check.py
 	PYTHONPATH=python:tools .venv/bin/python bench/launch.py
 	.venv/bin/python bench/tensor_code.py

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Context, Module, Op};
 use oven_dialect::fast_math::allow_approximations;
-use oven_dialect::ops::{Assume, CheckBounds};
+use oven_dialect::ops::is_about_bounds;
 use oven_frontend::Refusal;
 use oven_lowering::pipelines::{self, Unmarked};
 use oven_lowering::target::{Processor, cpu};
@@ -190,7 +190,7 @@ fn open(
     import: String,
 ) -> Result<Assumptions, Failed> {
     let has_view = |op: Op<'_>| op.defined_values().iter().any(|value| value.ty().is_memref());
-    let has_checks = |op: Op<'_>| has_view(op) || op.is::<CheckBounds>() || op.is::<Assume>();
+    let has_checks = |op: Op<'_>| has_view(op) || is_about_bounds(op);
     let imports = matches!(source.0, Kind::Mlir(_))
         || module.root().descendants().into_iter().any(has_checks);
     let separation = pipelines::separation(unmarked);

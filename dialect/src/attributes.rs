@@ -10,8 +10,10 @@ use crate::memref_type;
 use crate::{Function, element_bytes, ops};
 
 /// Every one.
-pub static ALL: &[&AttributeDefinition] =
-    &[&KERNEL, &DEVICE, &BLOCK, &RESTRICT, &UNCHECKED, &NAME, &ELEMENT, &UNSIGNED, &MEMREF];
+pub static ALL: &[&AttributeDefinition] = &[
+    &KERNEL, &DEVICE, &BLOCK, &RESTRICT, &UNCHECKED, &UNALIGNED, &NAME, &ELEMENT, &UNSIGNED,
+    &MEMREF,
+];
 
 /// `oven.kernel`
 pub static KERNEL: AttributeDefinition = AttributeDefinition {
@@ -69,6 +71,19 @@ pub static UNCHECKED: AttributeDefinition = AttributeDefinition {
     verify: |owner, value| match owner.op.name() {
         ops::Load | ops::Store | ops::VLoad | ops::VStore => without_value(value),
         _ => without_value(value).and(on_kernel(owner)),
+    },
+};
+
+/// `oven.unaligned`
+pub static UNALIGNED: AttributeDefinition = AttributeDefinition {
+    name: "oven.unaligned",
+    doc: "This `oven.vload` or `oven.vstore` needs only the alignment of one element.",
+    placement: Placement::Op,
+    verify: |owner, value| {
+        let limit =
+            owner.op.cast().map(ops::VLoad::limit).or(owner.op.cast().map(ops::VStore::limit));
+        ensure!(limit == Some(None), "belongs on a vector access without a limit");
+        without_value(value)
     },
 };
 

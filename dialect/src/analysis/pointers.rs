@@ -11,7 +11,7 @@ use super::pointer_flow::{Use, derived_uses, uses_up_to};
 use crate::ops::kinds::Memory;
 use crate::ops::{
     Address, Advance, AtomicLoad, CopyAsync, CopyTile, Load, LoadTile, Local, Slice, Store,
-    StoreTile, VLoad, VStore, alignment, atomic_element, matrix_of,
+    StoreTile, VLoad, VStore, aligned_as, alignment, atomic_element, matrix_of,
 };
 
 /// The type of the elements that some access through the pointer has.
@@ -53,7 +53,11 @@ pub fn is_alignment_test(op: Op<'_>) -> bool {
 /// The largest alignment that an access through the pointer needs.
 pub fn needed_alignment<'a>(pointer: Value<'a>, references: &References<'a>) -> u32 {
     let uses = derived_uses(pointer, Some(references));
-    uses.into_iter().filter_map(|it| accessed_type(it.user)).map(alignment).max().unwrap_or(1)
+    uses.into_iter()
+        .filter_map(|it| Some(aligned_as(it.user, accessed_type(it.user)?)))
+        .map(alignment)
+        .max()
+        .unwrap_or(1)
 }
 
 /// Whether some access through the pointer has only offsets of 32 bits or fewer, not all constant.

@@ -6,8 +6,15 @@ use super::error::{counted, refuse, require};
 use super::statement::{Access, Role};
 use super::views::view_type;
 use super::{Builder, DType, Operand, Result, Type, Value, Variable};
-use crate::attributes::UNCHECKED;
+use crate::attributes::{UNALIGNED, UNCHECKED};
 use crate::ops;
+
+fn mark_vector(access: Op<'_>, is_aligned: bool) {
+    mark_inside(access);
+    if !is_aligned {
+        access.set_attribute(UNALIGNED.name, access.context().unit());
+    }
+}
 
 /// Spares an access the CPU's own test.
 fn mark_inside(access: Op<'_>) {
@@ -40,13 +47,17 @@ impl Builder {
         let (view, ty) =
             (self.as_view(array, view_type(array)?)?, Type::Vector(array.dtype(), lanes));
         let result: Variable = self.variable(self.constant(ty, 0)?)?;
-        let whole = |indices: &[Value]| {
-            let vector =
-                self.compute(Role::Effect(Access::Read), [&[view], indices], ty, |b, x, ty| {
+        let whole = |indices: &[Value], is_aligned| {
+            let vector = self.compute(
+                Role::Effect(Access::Read),
+                [&[view], indices],
+                ty,
+                move |b, x, ty| {
                     let load = ops::VLoad::build(b, x[0], x[1..].to_vec(), ty);
-                    mark_inside(*load);
+                    mark_vector(*load, is_aligned);
                     load.value()
-                });
+                },
+            );
             self.set(result, vector?)
         };
         let single = |indices: &[Value], lane| {
@@ -68,9 +79,9 @@ impl Builder {
         let Some(lanes) = vector.ty.lanes().filter(|_| vector.dtype() == dtype) else {
             refuse!("the stored value must be a vector of {dtype}, not {}", vector.ty)
         };
-        let whole = |indices: &[Value]| {
-            self.effect([&[vector, view], indices], |b, x| {
-                mark_inside(*ops::VStore::build(b, x[0], x[1], x[2..].to_vec()));
+        let whole = |indices: &[Value], is_aligned| {
+            self.effect([&[vector, view], indices], move |b, x| {
+                mark_vector(*ops::VStore::build(b, x[0], x[1], x[2..].to_vec()), is_aligned);
             })
         };
         let single =
@@ -78,42 +89,46 @@ impl Builder {
         self.clipped(view, &self.indices_of(view, indices)?, lanes, whole, single)
     }
 
-    /// Accesses all lanes at once where they are aligned and inside, and else each one that is inside.
+    /// Accesses all lanes at once where all are inside, and else each one that is inside.
     fn clipped(
         &self,
         view: Value,
         indices: &[Value],
         lanes: usize,
-        whole: impl FnOnce(&[Value]) -> Result<()>,
+        whole: impl Fn(&[Value], bool) -> Result<()>,
         single: impl Fn(&[Value], u32) -> Result<()>,
     ) -> Result<()> {
         let Some((&first, row)) = indices.split_last() else {
             refuse!("an array without dimensions has no neighbours for a vector")
         };
-        let is_inside = |axis, index: Value| {
-            let length = self.convert(self.length(view, axis)?, DType::U64)?;
-            self.less(self.convert(index, DType::U64)?, length)
+        let lengths = (0..indices.len()).map(|axis| self.length(view, axis));
+        let lengths = lengths.collect::<Result<Vec<_>>>()?;
+        let reaches = |columns: &[Value]| {
+            let last = columns.iter().map(|column| (column, &lengths[row.len()]));
+            let pairs =
+                row.iter().zip(&lengths).chain(last).flat_map(|(&at, &length)| [at, length]);
+            self.compute(
+                Role::Pure,
+                [&Vec::from_iter(pairs), &[]],
+                DType::Bool.into(),
+                |b, x, ty| ops::InBounds::build(b, x.to_vec(), ty).holds(),
+            )
         };
-        let mut has_row = self.constant(DType::Bool, true)?;
-        for (axis, &index) in row.iter().enumerate() {
-            has_row = self.and(has_row, is_inside(axis, index)?)?;
-        }
-        let reaches = |column| self.and(has_row, is_inside(row.len(), column)?);
-        let one_by_one = || {
-            (0..lanes as u32).try_for_each(|lane| {
-                let column = self.add(first, lane)?;
-                self.if_then(reaches(column)?, || single(&[row, &[column]].concat(), lane))
-                    .map(drop)
-            })
+        let one_by_one = |lane| {
+            let column = self.add(first, lane)?;
+            self.if_then(reaches(&[column])?, || single(&[row, &[column]].concat(), lane)).map(drop)
         };
-        if !view_type(view)?.is_aligned || !lanes.is_power_of_two() {
-            return one_by_one();
-        }
-        // With aligned lanes, the first is inside if the last is.
         let spare = lanes as i64 - 1;
-        let is_aligned = self.equal(self.and(first, spare)?, 0)?;
-        let is_whole = self.and(is_aligned, reaches(self.add(first, spare)?)?)?;
-        self.if_then(is_whole, || whole(indices))?.otherwise(one_by_one)
+        let all_at_once = || {
+            if !view_type(view)?.is_aligned || !lanes.is_power_of_two() {
+                return whole(indices, false);
+            }
+            let is_aligned = self.equal(self.and(first, spare)?, 0)?;
+            self.if_then(is_aligned, || whole(indices, true))?.otherwise(|| whole(indices, false))
+        };
+        let is_whole = reaches(&[first, self.add(first, spare)?])?;
+        self.if_then(is_whole, all_at_once)?
+            .otherwise(|| (0..lanes as u32).try_for_each(one_by_one))
     }
 
     pub(super) fn load_inside(&self, view: Value, indices: &[Value]) -> Result<Value> {

@@ -193,6 +193,11 @@ pub fn scalar_bytes(ty: Type<'_>) -> u32 {
     element_bytes(ty.scalar()).expect("the verifier admits only what memory can hold")
 }
 
+/// The type whose alignment an op needs for accessing this one.
+pub fn aligned_as<'a>(op: Op<'a>, ty: Type<'a>) -> Type<'a> {
+    if op.attribute(crate::attributes::UNALIGNED.name).is_some() { ty.scalar() } else { ty }
+}
+
 /// What the address of an access of this type must be a multiple of.
 pub fn alignment(ty: Type<'_>) -> u32 {
     let bytes = scalar_bytes(ty) * ty.lanes().unwrap_or(1) as u32;

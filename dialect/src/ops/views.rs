@@ -1,5 +1,7 @@
 //! Memrefs that are made of pointers, and the checks of their indices.
 
+use oven_bridge::define::Verdict;
+use oven_bridge::ir::{Op, Value};
 use oven_bridge::{ensure, ops};
 
 use super::kinds::{Bool, MemRef, Offset, Pointer};
@@ -41,11 +43,20 @@ ops! {
         attributes: { message: String },
         syntax: [Operands, Signature],
         effects: [Write(Anything)],
-        verify: |op| {
-            let is_pair = |pair: &[_]| matches!(pair, [index, length] if oven_bridge::ir::Value::ty(*index) == length.ty());
-            ensure!(op.pairs().chunks(2).all(is_pair), "needs a length of its own type after each index");
-            Ok(())
-        },
+        verify: |op| verify_pairs(&op.pairs()),
+    }
+
+    /// Whether each index is within the length that follows it.
+    ///
+    /// ```mlir
+    /// %is_inside = oven.in_bounds %i, %j : (i32, i32) -> i1
+    /// ```
+    InBounds = "oven.in_bounds" {
+        operands: { pairs: Vec<Offset> },
+        results: { holds: Bool },
+        syntax: [Operands, Signature],
+        effects: [],
+        verify: |op| verify_pairs(&op.pairs()),
     }
 
     /// Promises that the condition holds here, for `oven-settle-bounds`.
@@ -59,4 +70,15 @@ ops! {
         syntax: [Operands, Signature],
         effects: [Write(Anything)],
     }
+}
+
+fn verify_pairs(pairs: &[Value<'_>]) -> Verdict {
+    let is_pair = |pair: &[Value<'_>]| matches!(pair, [index, length] if index.ty() == length.ty());
+    ensure!(pairs.chunks(2).all(is_pair), "needs a length of its own type after each index");
+    Ok(())
+}
+
+/// Whether `oven-settle-bounds` takes the op away.
+pub fn is_about_bounds(op: Op<'_>) -> bool {
+    matches!(op.name(), CheckBounds | InBounds | Assume)
 }

@@ -10,13 +10,14 @@ use oven_abi::Assumption;
 use oven_bridge::define::{Action, PassDefinition};
 use oven_bridge::ir::{Builder, Ir, Op};
 use oven_dialect::analysis::References;
-use oven_dialect::ops::{Assume, CheckBounds, Exit};
+use oven_dialect::ops::{Assume, CheckBounds, Exit, InBounds, is_about_bounds};
 use oven_dialect::{DIALECT, Function};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, cf, func, scf};
 
 use crate::common::device_modules;
 use crate::common::inline::erase_unused;
+use prover::Assumable;
 use values::Values;
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
@@ -32,10 +33,6 @@ pub(crate) static PASS: PassDefinition = PassDefinition {
 
 /// A helper's checks are settled by its caller's guards, if it adds no more ops than this.
 const MAX_INLINED_OPS: usize = 20_000;
-
-fn is_about_bounds(op: Op<'_>) -> bool {
-    op.is::<CheckBounds>() || op.is::<Assume>()
-}
 
 /// Gives what each kernel then assumes of its launches, by its name. That is nothing unless allowed.
 pub fn settle_bounds(ir: &Ir, may_assume: bool) -> HashMap<String, Vec<Assumption>> {
@@ -56,7 +53,7 @@ pub fn settle_bounds(ir: &Ir, may_assume: bool) -> HashMap<String, Vec<Assumptio
 
 fn inline_helpers<'a>(ir: &'a Ir, module: Op<'a>) {
     let references = References::of(module);
-    let mut helpers: HashSet<_> = references.reaching(|op| op.is::<CheckBounds>());
+    let mut helpers: HashSet<_> = references.reaching(is_about_bounds);
     helpers.retain(|it| it.is::<func::Func>() && it.regions()[0].blocks().len() == 1);
     let sizes: HashMap<_, _> = helpers.iter().map(|&it| (it, it.descendants().len())).collect();
     for kernel in Function::kernels_in(module) {
@@ -103,18 +100,23 @@ fn walk<'a>(ir: &'a Ir, op: Op<'a>, values: &mut Values<'a>) {
     if op.is::<Assume>() || op.is::<cf::Assert>() {
         values.learn(op.operand(0), true);
     }
-    if let Some(check) = op.cast::<CheckBounds>() {
-        let (b, mut tests) = (Builder::before(op), Vec::new());
-        for pair in check.pairs().chunks(2) {
-            let goals = values.inside(pair[0], pair[1]);
-            if !values.prover.prove(goals.clone()) {
-                tests.push(b.cmpi(CmpIPredicate::Ult, pair[0], pair[1]));
-                goals.into_iter().for_each(|fact| values.prover.learn(fact));
-            }
-        }
-        if let Some(all) = tests.into_iter().reduce(|x, y| b.andi(x, y)) {
-            cf::Assert::build(b, all, &check.message());
+    if !is_about_bounds(op) {
+        return walk_regions(ir, op, values);
+    }
+    let (b, is_check, mut tests) = (Builder::before(op), op.is::<CheckBounds>(), Vec::new());
+    for pair in op.operands().chunks_exact(2) {
+        // A mere test is often meant to fail, at the ragged end of an array.
+        let goals = values.inside(pair[0], pair[1]);
+        let allowed = if is_check { Assumable::Anything } else { Assumable::OrderOfLengths };
+        if !values.prover.prove_assuming(allowed, goals.clone()) {
+            tests.push(b.cmpi(CmpIPredicate::Ult, pair[0], pair[1]));
+            goals.into_iter().filter(|_| is_check).for_each(|fact| values.prover.learn(fact));
         }
     }
-    if is_about_bounds(op) { ir.erase(op) } else { walk_regions(ir, op, values) }
+    let all = tests.into_iter().reduce(|x, y| b.andi(x, y));
+    if let Some((check, all)) = op.cast::<CheckBounds>().zip(all) {
+        cf::Assert::build(b, all, &check.message());
+    }
+    let holds = |test: InBounds<'a>| all.unwrap_or_else(|| b.integer(test.holds().ty(), 1));
+    ir.replace(op, op.cast().map(holds));
 }

@@ -10,9 +10,19 @@ const MAX_STEPS: usize = 200;
 /// An assumption that needs a length above this comes of a type's range, and would hardly ever hold.
 const MAX_ASSUMED_LENGTH: i128 = 1 << 16;
 
+/// What a proof may leave for the launch to test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Assumable {
+    Nothing,
+    /// That one array is at least as long as another.
+    OrderOfLengths,
+    Anything,
+}
+
 #[derive(Default)]
 struct Knowledge {
     quantity: Option<Quantity>,
+    is_length: bool,
     /// Sums that are at most 0, and in which this unknown is the latest. The newest is last.
     facts: Vec<Linear>,
     /// It is one of these two.
@@ -38,6 +48,13 @@ impl Prover {
         let new = Linear::of(self.unknowns.len());
         self.unknowns.push(Knowledge { quantity, ..Knowledge::default() });
         self.define([Linear::from(low).at_most(0, &new), new.at_most(0, &high.into())]);
+        new
+    }
+
+    /// The same for the length of an argument's dimension.
+    pub(super) fn length(&mut self, quantity: Quantity) -> Linear {
+        let new = self.unknown([0, i64::MAX.into()], Some(quantity));
+        self.unknowns.last_mut().into_iter().for_each(|newest| newest.is_length = true);
         new
     }
 
@@ -76,10 +93,18 @@ impl Prover {
 
     /// Whether each sum is at most 0. It takes on assumptions only if they then all are.
     pub(super) fn prove(&mut self, goals: impl IntoIterator<Item = Option<Linear>>) -> bool {
+        self.prove_assuming(Assumable::Anything, goals)
+    }
+
+    pub(super) fn prove_assuming(
+        &mut self,
+        allowed: Assumable,
+        goals: impl IntoIterator<Item = Option<Linear>>,
+    ) -> bool {
         let needs = |goal: Option<Linear>| {
             let goal = goal?;
-            let search = |may_assume| self.search(&goal, may_assume, &mut MAX_STEPS.clone());
-            search(false).or_else(|| self.may_assume.then(|| search(true))?)
+            let search = |allowed| self.search(&goal, allowed, &mut MAX_STEPS.clone());
+            search(Assumable::Nothing).or_else(|| self.may_assume.then(|| search(allowed))?)
         };
         let Some(needed) = goals.into_iter().map(needs).collect::<Option<Vec<_>>>() else {
             return false;
@@ -94,17 +119,15 @@ impl Prover {
     }
 
     /// The assumptions that a proof needs, if there is one.
-    fn search(&self, goal: &Linear, may_assume: bool, steps: &mut usize) -> Option<Vec<Linear>> {
+    fn search(&self, goal: &Linear, allowed: Assumable, steps: &mut usize) -> Option<Vec<Linear>> {
         let Some((unknown, factor)) = goal.leading() else {
             return (goal.constant <= 0).then(Vec::new);
         };
         *steps = steps.checked_sub(1)?;
         let known = &self.unknowns[unknown];
-        if may_assume && known.quantity.is_some() {
-            let can_hold = goal.constant < 0 || goal.terms.iter().any(|&(_, factor)| factor < 0);
-            let assumed =
-                || (can_hold && goal.constant <= MAX_ASSUMED_LENGTH).then(|| vec![goal.clone()]);
-            return self.search(goal, false, steps).or_else(assumed);
+        if allowed != Assumable::Nothing && known.quantity.is_some() {
+            let assumed = || self.is_likely(goal, allowed).then(|| vec![goal.clone()]);
+            return self.search(goal, Assumable::Nothing, steps).or_else(assumed);
         }
         for fact in known.facts.iter().rev() {
             *steps = steps.checked_sub(1)?;
@@ -112,16 +135,26 @@ impl Prover {
             // Among integers, `n * goal < n` is enough.
             let weaker = (own.signum() == factor.signum())
                 .then(|| goal.combined(own.abs(), fact, -factor.abs(), 1 - own.abs()));
-            if let Some(found) = weaker.flatten().and_then(|it| self.search(&it, may_assume, steps))
-            {
+            if let Some(found) = weaker.flatten().and_then(|it| self.search(&it, allowed, steps)) {
                 return Some(found);
             }
         }
         let rest = goal.combined(1, &Linear::of(unknown), -factor, 0)?;
-        let mut case =
-            |choice| self.search(&rest.combined(1, choice, factor, 0)?, may_assume, steps);
+        let mut case = |choice| self.search(&rest.combined(1, choice, factor, 0)?, allowed, steps);
         let [first, second] = known.either.as_ref()?;
         Some([case(first)?, case(second)?].concat())
+    }
+
+    fn is_likely(&self, assumption: &Linear, allowed: Assumable) -> bool {
+        let Linear { terms, constant } = assumption;
+        if allowed == Assumable::OrderOfLengths {
+            let are_lengths = terms.iter().all(|&(unknown, _)| self.unknowns[unknown].is_length);
+            return are_lengths
+                && *constant <= 0
+                && matches!(terms[..], [(_, x), (_, y)] if x == -y);
+        }
+        (*constant < 0 || terms.iter().any(|&(_, factor)| factor < 0))
+            && *constant <= MAX_ASSUMED_LENGTH
     }
 
     pub(super) fn into_assumptions(self) -> Vec<Assumption> {

@@ -75,9 +75,13 @@ impl<'a> Values<'a> {
                 sizes = position + 2..position + 2 + memref.sizes.len();
             }
             let Some(bits) = bits(value).filter(|_| is_kernel) else { continue };
-            let [low, high] = range(bits);
-            let limits = [if sizes.contains(&position) { 0 } else { low }, high];
-            sums.insert(value, prover.unknown(limits, Some(Quantity::Argument { position, bits })));
+            let quantity = Quantity::Argument { position, bits };
+            let new = if sizes.contains(&position) {
+                prover.length(quantity)
+            } else {
+                prover.unknown(range(bits), Some(quantity))
+            };
+            sums.insert(value, new);
         }
 
         let ids = axes.iter().map(|Axis { grid, block, threads }| {

@@ -2,7 +2,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Type, Value};
 use oven_dialect::ops::{
-    Address, Advance, Fence, Load, Slice, Store, VLoad, VStore, atomic_element,
+    Address, Advance, Fence, Load, Slice, Store, VLoad, VStore, aligned_as, atomic_element,
 };
 use oven_dialect::{ArrayType, DIALECT, Function};
 use oven_stock::{Stock, gpu};
@@ -68,7 +68,7 @@ fn lower<'a>(
     };
     let is_on_device = || op.ancestors().any(|outer| outer.is::<gpu::Module>());
     let runs_on = || if is_on_device() { target } else { HOST };
-    let promised = |ty| target.alignment(ty);
+    let promised = |ty| target.alignment(aligned_as(op, ty));
     let load =
         |pointer, ty| from_stored(b, b.llvm_load(pointer, stored_type(ty), promised(ty)), ty);
     let store = |value, pointer| b.llvm_store(to_stored(b, value), pointer, promised(value.ty()));

@@ -6,8 +6,8 @@ use oven_dialect::ArrayType;
 use oven_dialect::analysis::Poll;
 use oven_dialect::ops::kinds::Update;
 use oven_dialect::ops::{
-    AtomicCas, AtomicLoad, AtomicStore, AtomicUpdate, Load, Store, VLoad, VStore, alignment,
-    atomic_element, atomic_order, scalar_bytes,
+    AtomicCas, AtomicLoad, AtomicStore, AtomicUpdate, Load, Store, VLoad, VStore, aligned_as,
+    alignment, atomic_element, atomic_order, scalar_bytes,
 };
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, arith, constant_integer, llvm};
@@ -32,7 +32,7 @@ pub(super) struct Accessor {
 }
 
 impl Accessor {
-    pub(super) fn of(op: Op<'_>) -> Option<Self> {
+    pub(super) fn of<'a>(op: Op<'a>) -> Option<Self> {
         let is_store = op.is::<Store>() || op.is::<VStore>();
         let (base, atomic) = (usize::from(is_store), atomic_element(op));
         let units = match atomic {
@@ -51,11 +51,11 @@ impl Accessor {
                 (op.is::<Load>() || op.is::<VLoad>()).then(|| (Action::Read, op.result(0).ty()))
             }
         };
-        let describe = |(action, ty): (Action, Type<'_>)| Access {
+        let describe = |(action, ty): (Action, Type<'a>)| Access {
             action,
             bytes: scalar_bytes(ty) * ty.lanes().unwrap_or(1) as u32,
             element_bytes: scalar_bytes(ty),
-            alignment: alignment(ty),
+            alignment: alignment(aligned_as(op, ty)),
             acquires: atomic_order(op).acquires(),
             releases: atomic_order(op).releases(),
             decides: 0,
