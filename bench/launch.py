@@ -24,7 +24,7 @@ KERNELS = "vector_add", "stencil2d", "transpose", "matmul_naive", "softmax", "la
 class General(oven.Kernel):
     """It has one version for every launch, like a kernel that was compiled beforehand."""
 
-    def _instantiate(self, source: Any, values: dict[str, Any]) -> Any:
+    def _instantiate(self, source: Any, values: dict[str, Any], description: object = None) -> Any:
         signature = super()._instantiate(source, values).signature
         return SimpleNamespace(
             signature=signature,
@@ -38,11 +38,21 @@ def launch_cost() -> None:
         if ol.get_tid_x() < n:
             c[ol.get_tid_x()] = a[ol.get_tid_x()] + b[ol.get_tid_x()]
 
+    @ol.kernel
+    def add_arrays(a: ol.array, b: ol.array, c: ol.array) -> None:
+        (i,) = ol.position(1)
+        c[i] = a[i] + b[i]
+
     a, b, c = np.ones((3, 1), np.float32)
-    calls = (lambda: add[1, 32](a, b, c, 1)), (lambda: np.add(a, b))
+    calls = (
+        lambda: add[1, 32](a, b, c, 1),
+        lambda: add_arrays.over(c.shape)(a, b, c),
+        lambda: np.add(a, b),
+    )
     turns = [[timeit.timeit(call, number=10_000) * 100 for call in calls] for _ in range(30)]
-    ours, theirs = np.min(turns, axis=0)
+    ours, over, theirs = np.min(turns, axis=0)
     print(f"a launch takes {ours:.2f} us, {ours / theirs:.1f} times as long as numpy.add")
+    print(f"one over a shape, with three arrays, takes {over:.2f} us")
 
 
 def versions(name: str, work: Workload) -> list[oven.Kernel]:
