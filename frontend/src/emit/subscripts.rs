@@ -68,10 +68,9 @@ impl Frame<'_, '_> {
             &Object::Value(row) if is_table(row.ty()) => {
                 index.apply(|index| self.table_item(row, index))
             }
-            Object::Type(Type::Pointer(..)) | Object::Builtin(Builtin::VectorType) => {
+            Object::Type(Type::Pointer(..)) | Object::ArrayType(_) | Object::Builtin(Builtin::VectorType) => {
                 index.apply(|index| self.subscripted_type(&base.object, index))
             }
-            Object::ArrayType(_) => index.apply(|index| self.array_type(index)),
             Object::Foreign(..) => Ok(base.object.clone()),
             view if is_view(view) && index.object == Object::NONE => Ok(view.clone()),
             _ => {
@@ -84,6 +83,7 @@ impl Frame<'_, '_> {
     /// `ol.ptr[T]` or `ol.vec[T, N]`.
     pub(super) fn subscripted_type(&self, generic: &Object, index: &Object) -> Result<Object> {
         Ok(match (generic, index.items()) {
+            (Object::ArrayType(_), _) => self.array_type(index)?,
             (Object::Type(_), _) => Object::Type(Type::pointer(index.dtype_argument()?)),
             (_, [Object::FLOAT, lanes]) => Object::FloatVector(self.fixed(lanes, "a width")?),
             (_, [dtype, lanes]) => {
