@@ -120,6 +120,9 @@ pub(crate) fn with_module<T>(
             _ if !options.frontend.argument_types.is_empty() => {
                 return Err(Error::Options("only Python leaves its parameters' types open".into()));
             }
+            _ if options.frontend.over.is_some() => {
+                return Err(Error::Options("only Python can be compiled for a shape".into()));
+            }
             Kind::Mlir(file) => {
                 files.push(file.clone());
                 Module::parse(context, &file.bytes, &file.name)

@@ -36,11 +36,6 @@ impl Python {
             Self::Snapshot(snapshot) => oven_frontend::compile_snapshot(snapshot, options),
         }
     }
-
-    pub(crate) fn declarations(&self) -> Option<Vec<Declaration>> {
-        let Self::File(file, folder) = self else { return None };
-        oven_frontend::declarations(file.clone(), &|it| import(folder.as_ref()?, it))
-    }
 }
 
 fn import(folder: &Path, module: &str) -> Option<SourceFile> {
@@ -85,6 +80,13 @@ impl Source {
     /// MLIR, as text or bytecode. Diagnostics call it `name`.
     pub fn mlir(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
         Self(Kind::Mlir(file(name, bytes)))
+    }
+
+    /// The kernels of a Python file, unless an error hides them.
+    pub(crate) fn declarations(&self) -> Option<Vec<Declaration>> {
+        let Kind::Python(Python::File(file, folder)) = &self.0 else { return None };
+        let import = |module: &str| import(folder.as_ref()?, module);
+        workspace::with(|| oven_frontend::declarations(file.clone(), &import))
     }
 
     pub(crate) fn is_mlir(&self) -> bool {

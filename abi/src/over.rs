@@ -40,9 +40,8 @@ impl Cover {
                 (None, rank @ 2..) => Self::fullest(shape, BLOCKS[rank - 2]),
                 _ => Self::fit(shape, block.unwrap_or(ROW)),
             };
-            if let Some(cover) =
-                chosen.filter(|it| it.block.iter().skip(shape.len()).all(|&n| n == 1))
-            {
+            let has_no_spare_axis = |it: &Self| it.block[shape.len()..].iter().all(|&n| n == 1);
+            if let Some(cover) = chosen.filter(has_no_spare_axis) {
                 return Ok(cover);
             }
         }

@@ -22,7 +22,9 @@ pub const HIP: u32 = 3;
 pub const PARAMETER_POINTER: u32 = 1;
 pub const PARAMETER_WRITTEN: u32 = 2;
 pub const PARAMETER_MEMREF: u32 = 4;
+pub const PARAMETER_SHAPE: u32 = 8;
 pub const KERNEL_LAUNCH_SHARED: u32 = 1;
+pub const KERNEL_OVER: u32 = 2;
 
 /// A string in a table. Rust cannot make one, so it cannot make a structure that holds one either.
 #[repr(transparent)]

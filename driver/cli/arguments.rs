@@ -5,7 +5,7 @@ use std::fmt;
 use std::io;
 use std::path::{self, Path, PathBuf};
 
-use crate::{Define, Emit, Options, Source, Target};
+use crate::{ArgumentType, Define, Emit, Options, Source, Target};
 use clap::error::ContextKind;
 use clap::{Args, Parser, Subcommand};
 
@@ -88,6 +88,10 @@ pub struct Input {
     #[arg(short = 'D', value_name = "NAME=VALUE")]
     defines: Vec<Define>,
 
+    /// Give the type of an argument where its annotation leaves that open, as in x=f32[:,::1] or bias=None
+    #[arg(long = "type", value_name = "NAME=TYPE", value_parser = named_type)]
+    types: Vec<(String, ArgumentType)>,
+
     /// Fuse no product with a sum
     #[arg(long)]
     no_fma: bool,
@@ -99,6 +103,11 @@ pub struct Input {
     /// Record each instruction's source line, for a profiler
     #[arg(long)]
     line_info: bool,
+}
+
+fn named_type(text: &str) -> Result<(String, ArgumentType), String> {
+    let (name, ty) = text.split_once('=').ok_or("expected NAME=TYPE")?;
+    Ok((name.into(), ty.parse()?))
 }
 
 /// What to make of it.
@@ -115,6 +124,10 @@ pub struct Output {
     /// What to write [default: from the output's ending, else what the target loads, else mlir]
     #[arg(long, value_name = "KIND")]
     emit: Option<Emit>,
+
+    /// Compile for launches over a shape of N dimensions, whose lengths become the last parameters
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=8))]
+    pub over_rank: Option<u8>,
 
     /// Also print the kernels' MLIR to standard error
     #[arg(long)]
@@ -167,6 +180,8 @@ impl Input {
         let options = Options::new(emit).fma(!self.no_fma).fast_math(self.fast_math);
         let options = options.line_info(self.line_info);
         let options = self.defines.iter().cloned().fold(options, Options::define);
+        let options =
+            self.types.iter().fold(options, |it, (name, ty)| it.argument_type(name, ty.clone()));
         let options = target.into_iter().fold(options, Options::target);
         self.kernel.iter().fold(options, Options::kernel)
     }

@@ -8,7 +8,7 @@ use clap::Args;
 
 use crate::cli::arguments::{Input, Stream};
 use crate::cli::{Failure, tell};
-use crate::library::{BANNER, Instance, Library, Name};
+use crate::library::{BANNER, Instance, Library, Name, Rank};
 use crate::{Emit, Target, whole_files};
 
 #[derive(Args)]
@@ -31,6 +31,10 @@ pub struct Build {
     /// Build a kernel with these constexpr values, under a name of its own; may be repeated
     #[arg(long = "instance", value_name = "NAME=KERNEL:PARAMETER=VALUE,...")]
     instances: Vec<Instance>,
+
+    /// Have this kernel or instance, or else all, take a shape of N dimensions in place of a grid
+    #[arg(long = "over-rank", value_name = "[NAME=]N")]
+    ranks: Vec<Rank>,
 }
 
 impl Build {
@@ -41,8 +45,14 @@ impl Build {
             ));
         }
         let (source, options) = (self.input.read()?, self.input.options(Emit::Mlir, None));
-        let library =
-            Library::compile(self.name(), &source, &options, &self.targets, &self.instances)?;
+        let library = Library::compile(
+            self.name(),
+            &source,
+            &options,
+            &self.targets,
+            &self.instances,
+            &self.ranks,
+        )?;
         library.warnings.iter().for_each(|warnings| tell(&format!("{warnings:#}")));
         let files = library.files().map_err(Failure::System)?;
         for (name, _) in &files {

@@ -14,8 +14,10 @@ use std::fmt::Display;
 use std::io::Write;
 use std::panic;
 
+use oven_abi::over::is_always_flat;
+
 use crate::workspace;
-use crate::{Diagnostics, Emit, Error};
+use crate::{Diagnostics, Emit, Error, Options};
 
 use arguments::{Command, CommandLine, Input, Output};
 
@@ -100,14 +102,16 @@ fn execute(arguments: &CommandLine) -> Result<(), Failure> {
 fn compile(input: &Input, output: &Output) -> Result<(), Failure> {
     let source = input.read()?;
     let destination = output.destination(&input.file).map_err(Failure::CommandLine)?;
+    let over = |options: Options, rank: usize| options.over(rank, is_always_flat(rank));
     let options = input.options(output.emit(), output.target);
+    let options = output.over_rank.map(usize::from).into_iter().fold(options, over);
     if output.save_temps {
         stages::save(&source, &options, &input.file, &destination)?;
     }
     let compiled = crate::compile(&source, &options)?;
     tell(&format!("{:#}", compiled.warnings));
     if output.debug {
-        let mlir = crate::compile(&source, &input.options(Emit::Mlir, output.target))?;
+        let mlir = crate::compile(&source, &options.emit(Emit::Mlir))?;
         tell(&String::from_utf8_lossy(&mlir.bytes));
     }
     write(&destination, &compiled.bytes)

@@ -44,6 +44,7 @@ fn description(entry: &Entry) -> String {
         entry.parameters.iter().map(|it| format!("{}: {}", it.name, it.type_name())).collect();
     let mut parts = vec![format!("{}({})", entry.request.kernel, parameters.join(", "))];
     parts.extend(entry.request.defines.iter().map(|(text, _)| text.clone()));
+    parts.extend(entry.request.rank.map(|_| "takes its shape in place of a grid".into()));
     parts.extend(entry.block.map(|block| format!("blocks of {block:?}")));
     parts.extend(entry.uses_launch_shared().then(|| "needs shared_bytes".into()));
     parts.join("; ")

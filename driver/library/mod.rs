@@ -16,8 +16,8 @@ use crate::{
 };
 pub(crate) use header::BANNER;
 pub(crate) use names::Name;
-pub(crate) use plan::Instance;
 use plan::Request;
+pub(crate) use plan::{Instance, Rank};
 
 const LAUNCHER_FILE: &str = "liboven_launcher.so";
 const LAUNCHER: &[u8] = include_bytes!(env!("OVEN_LAUNCHER"));
@@ -49,6 +49,8 @@ struct Parameter {
     is_written: bool,
     /// The type of the memref at whose first element it points.
     layout: Option<Layout>,
+    /// Whether it is a length of the shape that the launch is over.
+    is_shape: bool,
 }
 
 struct Code {
@@ -65,10 +67,11 @@ impl Library {
         options: &Options,
         targets: &[Target],
         instances: &[Instance],
+        ranks: &[Rank],
     ) -> Result<Self, Error> {
         let targets = shipped(targets);
         let first = *targets.first().ok_or(Error::Options("a library needs a target".into()))?;
-        let requests = plan::requests(source, &options.clone().target(first), instances)?;
+        let requests = plan::requests(source, &options.clone().target(first), instances, ranks)?;
         let launchers = name.launchers(&requests.iter().map(|it| &*it.name).collect::<Vec<_>>());
         let mut library = Self { name, entries: Vec::new(), warnings: Vec::new() };
         for (request, launcher) in requests.into_iter().zip(launchers) {
@@ -123,8 +126,10 @@ impl Entry {
                 ty => ty.filter(|ty| matches!(ty, Type::Scalar(_))).ok_or_else(unknown)?,
             };
             let is_written = codes.iter().any(|code| code.kernel.parameters[position].is_written);
-            let (name, layout) = (parameter.name.clone(), parameter.layout.clone());
-            Ok(Parameter { name, ty, is_written, layout }.with_open_numbers())
+            let axis = (position + request.rank.unwrap_or(0)).checked_sub(first.parameters.len());
+            let name = axis.map_or_else(|| parameter.name.clone(), |axis| format!("shape{axis}"));
+            let (layout, is_shape) = (parameter.layout.clone(), axis.is_some());
+            Ok(Parameter { name, ty, is_written, layout, is_shape }.with_open_numbers())
         };
         let groups: Result<Vec<_>, String> =
             first.parameters.iter().enumerate().map(describe).collect();

@@ -79,9 +79,11 @@ impl Name {
 /// Names for a prototype. No keyword or usual macro starts with a letter and ends in `_`.
 pub(super) fn parameters<'n>(names: impl Iterator<Item = &'n str>) -> Vec<String> {
     let mut taken = HashSet::new();
-    let spell = |(position, name)| match is_identifier(name) && taken.insert(name) {
-        true => format!("{name}_"),
-        false => format!("arg{position}"),
-    };
+    let names = names.map(|name| name.replace('[', "_").replace(']', ""));
+    let spell =
+        |(position, name): (_, String)| match is_identifier(&name) && taken.insert(name.clone()) {
+            true => format!("{name}_"),
+            false => format!("arg{position}"),
+        };
     names.enumerate().map(spell).collect()
 }

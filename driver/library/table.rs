@@ -105,7 +105,8 @@ impl Module {
             r#type = parameter.ty.dtype() as u32,
             flags = u32::from(parameter.is_pointer()) * table::PARAMETER_POINTER
                 + u32::from(parameter.is_written) * table::PARAMETER_WRITTEN
-                + u32::from(parameter.layout.is_some()) * table::PARAMETER_MEMREF,
+                + u32::from(parameter.layout.is_some()) * table::PARAMETER_MEMREF
+                + u32::from(parameter.is_shape) * table::PARAMETER_SHAPE,
             bytes = parameter.bytes(),
             name = self.bytes(&parameter.name),
             type_name = self.bytes(parameter.type_name()),
@@ -138,7 +139,8 @@ impl Module {
             name = self.bytes(&entry.request.name),
             source_name = self.bytes(&entry.request.kernel),
             launcher = self.bytes(&entry.launcher),
-            flags = u32::from(entry.uses_launch_shared()) * table::KERNEL_LAUNCH_SHARED,
+            flags = u32::from(entry.uses_launch_shared()) * table::KERNEL_LAUNCH_SHARED
+                + u32::from(entry.request.rank.is_some()) * table::KERNEL_OVER,
             block = format!("[i32 {x}, i32 {y}, i32 {z}]"),
             parameter_count = parameters.len(),
             code_count = codes.len(),

@@ -28,6 +28,7 @@ impl Parameter {
                     ty: Type::Scalar(DType::I64),
                     is_written: false,
                     layout: None,
+                    is_shape: false,
                 }));
             }
         }

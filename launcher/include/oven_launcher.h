@@ -82,6 +82,9 @@ enum {
  * each size, and then each stride, that its type leaves open. A stride counts elements. */
 enum { OVEN_PARAMETER_POINTER = 1, OVEN_PARAMETER_WRITTEN = 2, OVEN_PARAMETER_MEMREF = 4 };
 
+/* A length of the shape that the kernel is launched over. These are its last parameters. */
+enum { OVEN_PARAMETER_SHAPE = 8 };
+
 typedef struct oven_parameter {
   uint32_t size;
   uint32_t type;         /* OVEN_F32 and so on; of a pointer, its elements'. */
@@ -104,6 +107,10 @@ typedef struct oven_code {
 
 /* The kernel uses the shared memory that `shared_bytes` sizes. */
 enum { OVEN_KERNEL_LAUNCH_SHARED = 1 };
+
+/* The kernel has one thread for each element of a shape. A launch ignores `grid`, and chooses the
+ * block if block[0] is 0. */
+enum { OVEN_KERNEL_OVER = 2 };
 
 typedef struct oven_kernel {
   uint32_t size;

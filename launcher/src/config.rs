@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::slice;
 
 use oven_abi::limits;
+use oven_abi::over::{Cover, is_always_flat};
 use oven_runtime::Launch;
 
 use crate::device::DeviceId;
@@ -49,5 +50,21 @@ impl Config {
         let block = fixed.filter(|_| self.block[0] == 0).unwrap_or(self.block);
         limits::check_launch(self.grid, block, fixed).map_err(|it| Status::Argument.because(it))?;
         Ok(Launch::new(self.grid, block).with_shared_bytes(self.shared_bytes))
+    }
+
+    /// Likewise with one thread for each element of a shape, unless that is empty.
+    pub fn launch_over(&self, shape: &[i64], fixed: Option<[u32; 3]>) -> Result<Option<Launch>> {
+        let refusal =
+            |fault: &str| Status::Argument.because(format!("the shape {shape:?} {fault}"));
+        let lengths = shape.iter().map(|&length| u64::try_from(length).ok());
+        let lengths: Vec<_> =
+            lengths.collect::<Option<_>>().ok_or_else(|| refusal("has a negative length"))?;
+        let given = (self.block[0] != 0).then_some(self.block).or(fixed);
+        let Cover { grid, block, is_flat } =
+            Cover::new(&lengths, given).map_err(|fault| Status::Argument.because(fault))?;
+        if is_flat != is_always_flat(shape.len()) && !grid.contains(&0) {
+            return Err(refusal("has a dimension that is too long for a grid"));
+        }
+        (!grid.contains(&0)).then(|| Self { grid, block, ..*self }.launch(fixed)).transpose()
     }
 }

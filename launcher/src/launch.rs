@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ptr;
 
-use oven_abi::table::{Code, Kernel, Parameter};
+use oven_abi::table::{Code, KERNEL_OVER, Kernel, PARAMETER_SHAPE, Parameter};
 use oven_runtime::{Argument, Device};
 
 use crate::cache::Cache;
@@ -69,7 +69,15 @@ unsafe fn unpack(
 unsafe fn launch(kernel: &Kernel, config: &Config, arguments: &[Argument<'_>]) -> Result<()> {
     // A library is linked so that it is never unloaded, so no other kernel gets this address.
     static LOADED: Cache<(usize, DeviceId), oven_runtime::Kernel> = Cache::new();
-    let (launch, id) = (config.launch(kernel.fixed_block())?, config.device);
+    let launch = if kernel.flags & KERNEL_OVER == 0 {
+        Some(config.launch(kernel.fixed_block())?)
+    } else {
+        let pairs = kernel.parameters().iter().zip(arguments);
+        let shape = pairs.filter(|(parameter, _)| parameter.flags & PARAMETER_SHAPE != 0);
+        let shape = Vec::from_iter(shape.map(|(_, length)| length.bits().cast_signed()));
+        config.launch_over(&shape, kernel.fixed_block())?
+    };
+    let (Some(launch), id) = (launch, config.device) else { return Ok(()) };
     let device = id.open()?;
     let loaded = LOADED.get((ptr::from_ref(kernel).addr(), id), || load(kernel, id, device))?;
     let groups =

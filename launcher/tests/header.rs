@@ -42,7 +42,7 @@ fn the_header_has_the_layouts_and_the_numbers_of_the_abi() {
             code_count parameters codes),
         layout!(Table: size version name compiler kernels kernel_count),
         constants!(CPU CUDA HIP PARAMETER_POINTER PARAMETER_WRITTEN PARAMETER_MEMREF),
-        constants!(KERNEL_LAUNCH_SHARED),
+        constants!(PARAMETER_SHAPE KERNEL_LAUNCH_SHARED KERNEL_OVER),
         vec![("OVEN_TABLE_VERSION".into(), table::VERSION as usize)],
         DType::ALL.map(|dtype| (format!("OVEN_{dtype}").to_uppercase(), dtype as usize)).into(),
     ];

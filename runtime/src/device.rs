@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use oven_abi::Assumption;
 use oven_abi::signature::{self, Parameter};
 
 use crate::{
@@ -193,6 +194,18 @@ impl Kernel {
     /// The type of the parameter at this position, if it is a memref.
     pub fn layout(&self, position: usize) -> Option<&Layout> {
         self.parameters.as_ref()?.get(position)?.layout()
+    }
+
+    /// Whether a launch meets the assumptions that the kernel was compiled under.
+    pub fn satisfies(
+        &self,
+        assumptions: &[Assumption],
+        launch: &Launch,
+        arguments: &[Argument<'_>],
+    ) -> Result<bool> {
+        let fields = self.accept(self.device, arguments)?;
+        let bits = |position: usize| fields.get(position).map_or(0, |field| field.bits);
+        Ok(assumptions.iter().all(|it| it.holds(bits, launch.grid, launch.block)))
     }
 
     /// Starts the kernel on the default stream, and may return before it ends.

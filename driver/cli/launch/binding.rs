@@ -12,6 +12,8 @@ use super::npy::Array;
 
 const SEED: u64 = 0x6f76_656e;
 
+pub const GENERATORS: [&str; 4] = ["zeros", "ones", "arange", "rand"];
+
 pub enum Bound {
     Scalar(Argument<'static>),
     /// With the file that it came from.
@@ -150,6 +152,13 @@ fn buffer(
     Ok((Bound::Buffer(array, file), placement))
 }
 
+/// `zeros:3x5` and the type, for `zeros:3x5:f64`.
+pub fn without_type(text: &str) -> (&str, Option<DType>) {
+    let named = |name| DType::ALL.into_iter().find(|dtype| dtype.to_string() == name);
+    let typed = text.rsplit_once(':').and_then(|(rest, name)| Some((rest, Some(named(name)?))));
+    typed.unwrap_or((text, None))
+}
+
 /// `N` or `NxM...`, which counts whole elements of a memref.
 fn shape(text: &str, layout: Option<&Layout>) -> Result<Vec<u64>, String> {
     let shape: Result<Vec<u64>, _> = text.split('x').map(str::parse).collect();
@@ -167,6 +176,10 @@ fn generated(
     parameter: &Parameter,
     random: &mut fastrand::Rng,
 ) -> Result<Array, String> {
+    let (text, named) = without_type(text);
+    if named.is_some_and(|named| named != dtype) {
+        return Err(format!("the parameter's elements are of {dtype}"));
+    }
     let mut fill: Box<dyn FnMut(u64) -> Number> =
         match text.split_once(':') {
             Some(("zeros", _)) => Box::new(|_| 0.into()),

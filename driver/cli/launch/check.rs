@@ -95,8 +95,11 @@ impl Check {
                 let memory = check::Buffer { start, bytes: buffer.size() - offset };
                 view.map_or(Value::Memory(memory), |view| Value::Memref(memory, view))
             });
-        // SAFETY: the buffers are in this machine's memory, and nothing else uses them meanwhile.
-        let check = || unsafe { instrumented.check(&prepared.launch, &values, self.perf) };
+        let check = || match prepared.is_empty() {
+            true => Ok(Vec::new()),
+            // SAFETY: the buffers are in this machine's memory, and nothing else uses them meanwhile.
+            false => unsafe { instrumented.check(&prepared.launch, &values, self.perf) },
+        };
         let mut findings = check()?;
         findings.retain(|finding| self.is_reported(finding));
         let faults = findings.iter().filter(|finding| finding.kind.is_fault()).count();

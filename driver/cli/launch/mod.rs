@@ -6,12 +6,15 @@ mod memrefs;
 mod npy;
 mod program;
 mod run;
+mod types;
 
 use std::time::Instant;
 
-use crate::{Emit, Kernel, Source, Target};
+use crate::{Cover, Emit, Kernel, Options, Source, Target};
 use clap::Args;
 use oven_abi::limits;
+use oven_abi::over::is_always_flat;
+use oven_frontend::Declaration;
 use oven_runtime::{Argument, Buffer, Device, Launch, View};
 
 use crate::cli::Failure;
@@ -21,20 +24,24 @@ pub use check::Check;
 use memrefs::Placement;
 pub use run::Run;
 
-const NO_GRID: &str = "give the number of blocks with --grid";
+const NO_GRID: &str = "give the number of blocks with --grid, or a shape with --over";
 
 #[derive(Args)]
 struct Launching {
     #[command(flatten)]
     input: Input,
 
-    /// A number, or for a buffer FILE.npy, zeros:N, ones:N, arange:N, rand:N or another's NAME[+N]
+    /// A number, None, a tuple as A,B, or for a buffer FILE.npy, zeros:N, ones:N, arange:N, rand:N or another's NAME[+N]
     #[arg(value_name = "NAME=VALUE")]
     arguments: Vec<String>,
 
     /// The number of blocks [default: run the file's host code, which launches its kernels]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = shape)]
     grid: Option<[u32; 3]>,
+
+    /// Run one thread for each element of this shape, in place of a grid
+    #[arg(long, value_name = "N[,N...]", value_parser = lengths, conflicts_with_all = ["grid", "entry"])]
+    over: Option<Lengths>,
 
     /// The host function at which an MLIR program starts [default: main]
     #[arg(long, value_name = "NAME", conflicts_with = "grid")]
@@ -68,6 +75,16 @@ fn shape(text: &str) -> Result<[u32; 3], String> {
     }
 }
 
+#[derive(Clone)]
+struct Lengths(Vec<u64>);
+
+fn lengths(text: &str) -> Result<Lengths, String> {
+    let length = |text: &str| text.trim().parse::<i64>().ok()?.try_into().ok();
+    let lengths: Option<Vec<_>> = text.split_terminator([',', 'x']).map(length).collect();
+    let lengths = lengths.filter(|all| all.len() <= 8).map(Lengths);
+    lengths.ok_or("expected up to eight lengths, with commas between them".into())
+}
+
 impl From<oven_runtime::Error> for Failure {
     fn from(error: oven_runtime::Error) -> Self {
         use oven_runtime::Error::*;
@@ -82,7 +99,7 @@ impl From<oven_runtime::Error> for Failure {
 struct Prepared {
     source: Source,
     /// They fix the kernel, its block shape and the target.
-    options: crate::Options,
+    options: Options,
     kernel: Kernel,
     launch: Launch,
     bound: Vec<Bound>,
@@ -98,17 +115,29 @@ impl Launching {
         perform: impl FnOnce(Prepared) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let (source, target) = (self.input.read()?, self.target_for(device)?);
-        let kernel = self.chosen_kernel(&source, target)?;
+        let mut options = self.input.options(target.loadable(), Some(target));
+        let mut arguments = self.arguments.clone();
+        if let Some(declared) = chosen_declaration(&source, &options)? {
+            (options, arguments) = types::describe(&declared, &arguments, options);
+        }
+        if let Some(Lengths(shape)) = &self.over {
+            if source.is_mlir() {
+                return Err(Failure::CommandLine(
+                    "a kernel in MLIR takes --grid, not --over".into(),
+                ));
+            }
+            options = options.over(shape.len(), is_always_flat(shape.len()));
+            arguments.extend(shape.iter().enumerate().map(|(at, it)| format!("over.{at}={it}")));
+        }
+        let kernel = self.chosen_kernel(&source, &options)?;
         let signature = kernel.to_string();
         let understood = || {
-            let launch = self.geometry(&kernel).map_err(Failure::CommandLine)?;
+            let (launch, is_flat) = self.geometry(&kernel).map_err(Failure::CommandLine)?;
             let (bound, placements) =
-                binding::bind(&kernel, &self.arguments).map_err(Failure::CommandLine)?;
-            let options = self
-                .input
-                .options(target.loadable(), Some(target))
-                .kernel(&kernel.name)
-                .block(launch.block);
+                binding::bind(&kernel, &arguments).map_err(Failure::CommandLine)?;
+            let options =
+                self.over.iter().fold(options, |it, shape| it.over(shape.0.len(), is_flat));
+            let options = options.kernel(&kernel.name).block(launch.block);
             perform(Prepared { source, options, kernel, launch, bound, placements })
         };
         understood().map_err(|failure| match failure {
@@ -130,22 +159,27 @@ impl Launching {
         Ok(target)
     }
 
-    fn chosen_kernel(&self, source: &Source, target: Target) -> Result<Kernel, Failure> {
-        let mut kernels = crate::kernels(source, &self.input.options(Emit::Mlir, Some(target)))?;
+    fn chosen_kernel(&self, source: &Source, options: &Options) -> Result<Kernel, Failure> {
+        let mut kernels = crate::kernels(source, &options.clone().emit(Emit::Mlir))?;
         let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
         match names.len() {
             0 => Err(Failure::System(format!("{} has no kernel", self.input.file))),
             1 => Ok(kernels.remove(0)),
-            _ => Err(Failure::CommandLine(format!(
-                "choose one of {} with --kernel",
-                names.join(", ")
-            ))),
+            _ => Err(several(&names)),
         }
     }
 
-    fn geometry(&self, kernel: &Kernel) -> Result<Launch, String> {
-        let grid = self.grid.ok_or(NO_GRID)?;
-        let block = self.block.or(kernel.block).ok_or("give the block's shape with --block")?;
+    /// The launch, and whether it is flat.
+    fn geometry(&self, kernel: &Kernel) -> Result<(Launch, bool), String> {
+        let block = self.block.or(kernel.block);
+        let Cover { grid, block, is_flat } = match &self.over {
+            Some(Lengths(shape)) => Cover::new(shape, block)?,
+            None => Cover {
+                grid: self.grid.ok_or(NO_GRID)?,
+                block: block.ok_or("give the block's shape with --block")?,
+                is_flat: false,
+            },
+        };
         limits::check_fixed_block(block, kernel.block)
             .map_err(|fault| format!("the kernel {fault}"))?;
         if kernel.uses_launch_shared && self.shared.is_none() {
@@ -153,7 +187,7 @@ impl Launching {
                 "the kernel has shared memory that the launch sizes: give --shared BYTES".into()
             );
         }
-        Ok(Launch::new(grid, block).with_shared_bytes(self.shared.unwrap_or(0)))
+        Ok((Launch::new(grid, block).with_shared_bytes(self.shared.unwrap_or(0)), is_flat))
     }
 
     /// Launches again as often as `--repeat` says. Returns the line that gives the median time.
@@ -173,7 +207,26 @@ impl Launching {
     }
 }
 
+fn several(names: &[&str]) -> Failure {
+    Failure::CommandLine(format!("choose one of {} with --kernel", names.join(", ")))
+}
+
+/// The Python kernel to launch. If there is none, compiling tells why.
+fn chosen_declaration(source: &Source, options: &Options) -> Result<Option<Declaration>, Failure> {
+    let mut declared = source.declarations().unwrap_or_default();
+    declared.retain(|it| options.frontend.kernel.as_ref().is_none_or(|name| *name == it.name));
+    if declared.len() > 1 {
+        return Err(several(&Vec::from_iter(declared.iter().map(|it| it.name.as_str()))));
+    }
+    Ok(declared.pop())
+}
+
 impl Prepared {
+    /// Whether its shape has no element, so that there is nothing to launch.
+    fn is_empty(&self) -> bool {
+        self.launch.grid.contains(&0)
+    }
+
     /// A buffer for each parameter that has one of its own.
     fn upload(&mut self, device: &Device) -> oven_runtime::Result<Vec<Option<Buffer>>> {
         let upload = |bound: &mut Bound| {

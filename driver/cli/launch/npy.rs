@@ -52,16 +52,34 @@ fn row_major(column_major: &[u8], shape: &[u64], size: usize) -> Vec<u8> {
     bytes
 }
 
+/// The file after its header, that header, and NumPy's code for the elements' type.
+fn open(path: &Path) -> Result<(File, NpyHeader, String), String> {
+    let mut file = File::open(path).map_err(|error| error.to_string())?;
+    let header =
+        NpyHeader::from_reader(&mut file).map_err(|error| format!("not a .npy file: {error}"))?;
+    let npyz::DType::Plain(found) = header.dtype() else {
+        return Err("the file holds a structured array".into());
+    };
+    Ok((file, header, found.to_string()))
+}
+
+/// The element type and the rank of a file's array, and whether it is in Fortran's order.
+pub fn describe(path: &Path) -> Result<(DType, usize, bool), String> {
+    // A pipe can be read only once.
+    if path.exists() && !path.is_file() {
+        return Err("it is no regular file, so give its type with --type".into());
+    }
+    let (_, header, found) = open(path)?;
+    let dtype = DType::ALL.into_iter().find(|&dtype| found[1..] == numpy_type(dtype, false).1);
+    let dtype = dtype.ok_or(format!("the file holds {found}"))?;
+    Ok((dtype, header.shape().len(), header.order() == Order::Fortran))
+}
+
 impl Array {
     /// Also says whether the file is in Fortran's order. The array never is.
     pub fn read(path: &Path, dtype: DType, is_complex: bool) -> Result<(Self, bool), String> {
-        let mut file = File::open(path).map_err(|error| error.to_string())?;
-        let header = NpyHeader::from_reader(&mut file)
-            .map_err(|error| format!("not a .npy file: {error}"))?;
-        let npyz::DType::Plain(found) = header.dtype() else {
-            return Err("the file holds a structured array".into());
-        };
-        let (found, (name, code)) = (found.to_string(), numpy_type(dtype, is_complex));
+        let (mut file, header, found) = open(path)?;
+        let (name, code) = numpy_type(dtype, is_complex);
         if found[1..] != code {
             let both = |dtype| [false, true].map(|is_complex| numpy_type(dtype, is_complex));
             let known = DType::ALL.into_iter().flat_map(both).find(|(_, code)| found[1..] == *code);

@@ -16,7 +16,7 @@ use crate::{Diagnostics, Error, Options, Source};
 impl Launching {
     /// Whether the file is to run as a program.
     pub(super) fn is_program(&self) -> bool {
-        self.grid.is_none()
+        self.grid.is_none() && self.over.is_none()
     }
 
     pub(super) fn entry(&self) -> &str {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::Kernel;
+use crate::{Compiled, Kernel};
 use clap::{Args, ValueEnum};
 use oven_runtime::{Argument, Backend, Buffer, Device};
 
@@ -62,9 +62,11 @@ impl Run {
         if prepared.bound.iter().any(|bound| matches!(bound, Bound::Within { .. })) {
             options = options.restrict(false);
         }
-        let compiled = crate::compile(&prepared.source, &options)?;
+        let load =
+            |compiled: &Compiled| device.load(&compiled.bytes)?.kernel(&compiled.kernels[0].symbol);
+        let compiled = crate::compile(&prepared.source, &options.clone().assume_bounds(true))?;
         crate::cli::tell(&format!("{:#}", compiled.warnings));
-        let loaded = device.load(&compiled.bytes)?.kernel(&compiled.kernels[0].symbol)?;
+        let mut loaded = load(&compiled)?;
         let buffers = prepared.upload(device)?;
         let arguments = prepared.arguments(
             &buffers,
@@ -75,7 +77,13 @@ impl Run {
                 view.map_or(pointer, |view| Argument::memref(pointer, view))
             },
         );
+        if !loaded.satisfies(&compiled.kernels[0].assumptions, &prepared.launch, &arguments)? {
+            loaded = load(&crate::compile(&prepared.source, &options)?)?;
+        }
         let launch = || {
+            if prepared.is_empty() {
+                return Ok(());
+            }
             // SAFETY: the arguments have the parameters' types. On the CPU, a kernel leaves its
             // buffers only without the checks, and then faults in the guards around them.
             unsafe { loaded.launch(&prepared.launch, &arguments) }

@@ -68,7 +68,9 @@ impl Frame<'_, '_> {
             &Object::Value(row) if is_table(row.ty()) => {
                 index.apply(|index| self.table_item(row, index))
             }
-            Object::Type(Type::Pointer(..)) | Object::ArrayType(_) | Object::Builtin(Builtin::VectorType) => {
+            Object::Type(Type::Pointer(..))
+            | Object::ArrayType(_)
+            | Object::Builtin(Builtin::VectorType) => {
                 index.apply(|index| self.subscripted_type(&base.object, index))
             }
             Object::Foreign(..) => Ok(base.object.clone()),

@@ -101,8 +101,8 @@ impl View {
     /// The strides count bytes.
     fn shape_and_strides(&self) -> (Numbers, Option<Numbers>) {
         let &ffi::Py_buffer { ndim, shape, strides, .. } = self.buffer();
-        // SAFETY: each view is asked for its shape. That and any strides have a number for each dimension.
         let list = |start: *mut isize| {
+            // SAFETY: each view is asked for its shape. That and any strides have `ndim` numbers.
             (0..ndim as usize).map(|at| unsafe { *start.add(at) } as i64).collect()
         };
         (list(shape), (!strides.is_null()).then(|| list(strides)))
