@@ -84,7 +84,7 @@ pub struct Input {
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
 
-    /// Give a constexpr parameter its value: a number, true, false, or a type such as f64
+    /// Give a constexpr parameter its value: a number, true, false, a type such as f64, a function, a quoted string or a tuple
     #[arg(short = 'D', value_name = "NAME=VALUE")]
     defines: Vec<Define>,
 

@@ -1,14 +1,19 @@
 use std::str::FromStr;
 
 use oven_dialect::builder::DType;
+use ruff_python_ast::Expr;
+use ruff_python_ast::name::UnqualifiedName;
+use ruff_text_size::TextRange;
 
 use crate::constant::{Constant, MAX_BITS};
+use crate::files::expression_in;
 use crate::names::vocabulary;
 use crate::object::Object;
 
 /// The value of a `constexpr` parameter, parsed from `NAME=VALUE`.
 ///
 /// A value is a number, `true`, `false`, a type such as `f16`, or a number of a type, as in `f16(0.1)`.
+/// It may also be a name that the file gives a meaning, a string in quotes, `None`, or a tuple.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Define {
     pub(crate) name: String,
@@ -26,6 +31,22 @@ impl Define {
         };
         let ty = || vocabulary::language(text).or_else(|| vocabulary::python(text));
         constant.map(Object::Constant).or_else(|| ty().filter(|ty| ty.as_dtype().is_some()))
+    }
+
+    /// The value if it is no number and no type, as if it stood at this place.
+    pub(crate) fn expression(&self, place: TextRange) -> Option<Expr> {
+        expression_in(&self.value, place).ok().filter(|it| self.dtype.is_none() && is_simple(it))
+    }
+}
+
+fn is_simple(value: &Expr) -> bool {
+    let is_item = |item: &Expr| {
+        item.as_unary_op_expr().map_or(item, |it| &it.operand).is_literal_expr() || is_simple(item)
+    };
+    match value {
+        Expr::Tuple(items) => items.iter().all(is_item),
+        Expr::StringLiteral(_) | Expr::NoneLiteral(_) => true,
+        _ => UnqualifiedName::from_expr(value).is_some(),
     }
 }
 
@@ -45,9 +66,11 @@ impl FromStr for Define {
                 .ok_or(format!("{name} is over the limit of {MAX_BITS} bits"))?;
         }
         let define = Self { name: name.into(), value: bare.into(), dtype };
-        match define.object() {
-            Some(_) => Ok(define),
-            None => Err(format!("'{value}' is not a number, true, false or a type such as f32")),
+        if define.object().is_none() && define.expression(TextRange::default()).is_none() {
+            return Err(format!(
+                "'{value}' is not a number, a type, a name, a quoted string or a tuple"
+            ));
         }
+        Ok(define)
     }
 }

@@ -13,6 +13,7 @@ use crate::extent;
 use crate::fault::{Fault, Result, Span};
 use crate::modules::globals::Globals;
 use crate::modules::top_level::{self, TopLevel};
+use crate::names::nested::{Scope, Scopes, definition_of};
 use crate::object::FunctionId;
 use crate::snapshot::Excerpt;
 
@@ -35,6 +36,7 @@ pub(crate) struct File {
     pub(crate) path: String,
     pub(crate) body: Vec<TopLevel>,
     pub(crate) globals: Globals,
+    scopes: Scopes,
     /// Why it could not be read. That matters only if something in it is used.
     pub(crate) fault: Option<Fault>,
     source: SourceFile,
@@ -64,8 +66,28 @@ impl Files {
     }
 
     pub(crate) fn function(&self, id: FunctionId) -> &StmtFunctionDef {
+        if let Some(nested) = self.scope(id).and_then(Scope::function) {
+            return nested;
+        }
         let statement = &self.0[id.file].body[id.statement].syntax;
         statement.as_function_def_stmt().expect("a FunctionId names a definition")
+    }
+
+    /// The nested scope with this number, unless the number is a top-level statement's.
+    pub(crate) fn scope(&self, id: FunctionId) -> Option<&Scope> {
+        let file = &self.0[id.file];
+        file.scopes.get(id.statement.checked_sub(file.body.len())?)
+    }
+
+    pub(crate) fn scope_at(
+        &self,
+        span: Span,
+        study: impl FnOnce() -> Scope,
+    ) -> Option<(FunctionId, &Scope)> {
+        let file = &self.0[span.file];
+        let statement = file.body.len() + file.scopes.find(span.range, study)?;
+        let id = FunctionId { file: span.file, statement };
+        Some((id, self.scope(id)?))
     }
 
     pub(crate) fn position(&self, span: Span) -> SourcePosition {
@@ -132,18 +154,28 @@ impl File {
         let is_package = source.name.ends_with("__init__.py") && !module.is_empty();
         let path = if is_package { format!("{module}.__init__") } else { module.clone() };
         let globals = Globals::of(&body, &path);
-        Self { name, globals, module, path, body, fault, source, lines, line_shift: 0 }
+        let scopes = Scopes::of(body.iter().map(|statement| &statement.syntax));
+        Self { name, globals, scopes, module, path, body, fault, source, lines, line_shift: 0 }
     }
 
     /// A file whose one statement is the excerpt's function. It has a fault if there is none.
     fn of_function(index: usize, excerpt: &Excerpt) -> Self {
-        // An indented `def` parses only in a block, and its columns must stay.
-        let opening = if excerpt.text.starts_with(char::is_whitespace) { "if True:" } else { "" };
-        let bytes = format!("{opening}\n{}", excerpt.text).into();
+        // An indented `def` parses only in a block, a lambda's lines only in brackets, and their
+        // columns must stay.
+        let (opening, closing) = match &excerpt.text {
+            text if text.trim_start().starts_with("lambda") => ("(", ")"),
+            text if text.starts_with(char::is_whitespace) => ("if True:", ""),
+            _ => ("", ""),
+        };
+        let bytes = format!("{opening}\n{}{closing}", excerpt.text).into();
         let source = SourceFile { name: excerpt.file.clone(), bytes };
         let mut file = Self::parse(index, String::new(), source);
         file.line_shift = excerpt.line as i32 - 2;
-        let Some(Stmt::FunctionDef(function)) = file.body.pop().map(|last| last.syntax) else {
+        let function = file.body.pop().and_then(|last| match last.syntax {
+            Stmt::Expr(statement) => statement.value.as_lambda_expr().map(definition_of),
+            other => other.function_def_stmt(),
+        });
+        let Some(function) = function else {
             let range = TextRange::empty(TextSize::new(opening.len() as u32 + 1));
             let fault = Fault::new("this is not a function that `def` has made");
             file.fault.get_or_insert(fault.at(Span { file: index, range }));
@@ -170,11 +202,15 @@ impl File {
 
 /// The expression in a quoted annotation.
 pub(crate) fn unquoted(quoted: &ExprStringLiteral) -> Result<Expr> {
-    let text = quoted.value.to_str().trim();
+    expression_in(quoted.value.to_str().trim(), quoted.range)
+}
+
+/// The expression that a text spells, with all its parts at one place.
+pub(crate) fn expression_in(text: &str, place: TextRange) -> Result<Expr> {
     extent::check(text).map_err(|(message, _)| Fault::new(message))?;
     let parsed = ruff_python_parser::parse_expression(text);
     let parsed = parsed.map_err(|error| Fault::new(format!("invalid syntax: {}", error.error)))?;
     let mut inner = parsed.into_expr();
-    ruff_python_ast::relocate::relocate_expr(&mut inner, quoted.range);
+    ruff_python_ast::relocate::relocate_expr(&mut inner, place);
     Ok(inner)
 }

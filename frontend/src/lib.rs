@@ -8,6 +8,7 @@
 //! - `widths` chooses which of the latter need 64 bits.
 //! - `emit` walks each function once for each set of argument types, and calls the builder.
 
+mod compound;
 mod constant;
 mod define;
 mod emit;

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use num_traits::ToPrimitive;
 use oven_dialect::builder::{DType, Number, Operand, Space, Type, Value};
 
+use crate::compound::Form;
 use crate::constant::Constant;
 use crate::fault::{Fault, Result};
 use crate::names::vocabulary::{Builtin, is_built_in};
 use crate::precision::Typed;
-use crate::sequence::Sequence;
+use crate::sequence::{Kind, Sequence};
 use crate::snapshot::Unusable;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -23,6 +24,8 @@ pub(crate) enum Object {
     Aliased(Value),
     /// A tuple or a list.
     Tuple(Sequence),
+    /// A closure, a dictionary, a range or an iterator.
+    Compound(Sequence),
     /// A scalar, vector or pointer type.
     Type(Type),
     /// `ol.vec[float, N]`, with its lanes.
@@ -43,7 +46,7 @@ pub(crate) struct KernelOptions {
     pub(crate) restrict: bool,
 }
 
-/// A `def` at the top level of a file.
+/// A `def` at the top level of a file. A number past the last statement is that of a nested scope.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct FunctionId {
     pub(crate) file: usize,
@@ -64,7 +67,10 @@ impl From<Constant> for Object {
 
 impl From<Sequence> for Object {
     fn from(sequence: Sequence) -> Self {
-        Self::Tuple(sequence)
+        match sequence.kind() {
+            Kind::Compound(_) => Self::Compound(sequence),
+            _ => Self::Tuple(sequence),
+        }
     }
 }
 
@@ -188,7 +194,7 @@ impl Object {
     pub(crate) fn all_values(&self, test: &impl Fn(Value) -> bool) -> bool {
         match self {
             Self::Value(value) | Self::Aliased(value) => test(*value),
-            Self::Tuple(items) => {
+            Self::Tuple(items) | Self::Compound(items) => {
                 items.is_compile_time() || items.iter().all(|item| item.all_values(test))
             }
             _ => true,
@@ -239,6 +245,7 @@ impl fmt::Display for Object {
                 write!(f, "a value of type {}", Typed::of(*value).ty)
             }
             Self::Tuple(items) => write!(f, "a tuple of {}", items.len()),
+            Self::Compound(_) => f.write_str(self.form().map_or("", Form::description)),
             Self::Type(ty) => write!(f, "the type {ty}"),
             Self::FloatVector(lanes) => write!(f, "the type {}", Type::Vector(DType::F32, *lanes)),
             Self::Function(_) | Self::Builtin(_) | Self::KernelMark(_) => f.write_str("a function"),

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
 
+use crate::compound::Form;
 use crate::fault::{Result, refuse};
 use crate::object::Object;
 
@@ -19,6 +20,8 @@ pub(crate) enum Kind {
     List,
     /// A `static_range`, or a tuple on one path and a list on another.
     Other,
+    /// The parts of an [`Object::Compound`].
+    Compound(Form),
 }
 
 impl Kind {
@@ -39,6 +42,8 @@ struct Contents {
     value_count: usize,
     depth: usize,
     deepest_list: Option<usize>,
+    has_cell: bool,
+    has_iterator: bool,
     items: Vec<Object>,
 }
 
@@ -46,19 +51,24 @@ impl Sequence {
     pub(crate) fn new(kind: Kind, items: impl IntoIterator<Item = Object>) -> Self {
         let (items, mut hasher): (Vec<_>, _) = (items.into_iter().collect(), DefaultHasher::new());
         items.hash(&mut hasher);
-        let nested = || items.iter().filter_map(Object::as_sequence).map(|inner| &inner.0);
+        let nested = || items.iter().filter_map(Object::parts).map(|inner| &inner.0);
         let own_values = items
             .iter()
             .filter(|item| matches!(item, Object::Value(_) | Object::Aliased(_)))
             .count();
         let nested_list = nested().filter_map(|inner| Some(inner.deepest_list? + 1)).max();
+        let form = if let Kind::Compound(form) = kind { Some(form) } else { None };
+        let is_mutable = form.map_or(kind != Kind::Tuple, |form| form == Form::Dictionary);
         Self(Rc::new(Contents {
             hash: hasher.finish(),
             kind,
             item_count: items.len() + nested().map(|inner| inner.item_count).sum::<usize>(),
             value_count: own_values + nested().map(|inner| inner.value_count).sum::<usize>(),
             depth: 1 + nested().map(|inner| inner.depth).max().unwrap_or(0),
-            deepest_list: nested_list.or((kind != Kind::Tuple).then_some(0)),
+            deepest_list: nested_list.or(is_mutable.then_some(0)),
+            has_cell: form == Some(Form::Cell) || nested().any(|inner| inner.has_cell),
+            has_iterator: form.is_some_and(Form::is_iterator)
+                || nested().any(|inner| inner.has_iterator),
             items,
         }))
     }
@@ -86,7 +96,15 @@ impl Sequence {
         self.0.value_count == 0
     }
 
-    /// Whether this many subscripts, or more, may give a list.
+    pub(crate) fn has_cell(&self) -> bool {
+        self.0.has_cell
+    }
+
+    pub(crate) fn has_iterator(&self) -> bool {
+        self.0.has_iterator
+    }
+
+    /// Whether this many subscripts, or more, may give a list or a dictionary.
     pub(crate) fn has_list_from(&self, depth: usize) -> bool {
         self.0.deepest_list.is_some_and(|deepest| deepest >= depth)
     }

@@ -43,7 +43,7 @@ pub struct Function {
     pub source: Excerpt,
     /// Its globals and the variables of its closure, and their attributes, as in `config.tile`.
     pub scope: HashMap<String, Value>,
-    /// By parameter.
+    /// By parameter. A kernel has the objects that a launch gives its `constexpr` parameters too.
     pub defaults: HashMap<String, Value>,
     /// By parameter or `return`. The text of any other is evaluated in the scope.
     pub annotations: HashMap<String, Value>,
@@ -66,6 +66,8 @@ pub enum Value {
     Tuple(Vec<Value>),
     /// A `list`.
     List(Vec<Value>),
+    /// The keys and values of a `dict`.
+    Dictionary(Vec<[Value; 2]>),
     /// What the compiler supplies, by its full name, as in `oven.language.f32`, `math` or `max`.
     Builtin(String),
     /// A type and a number of it, such as a NumPy scalar.

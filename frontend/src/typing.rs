@@ -117,7 +117,7 @@ impl Pattern {
         match object {
             Object::Value(value) => Self::Varying(Typed::of(*value)),
             Object::Aliased(tile) => Self::Aliased(Typed::of(*tile)),
-            Object::Tuple(items) if !object.is_compile_time() => {
+            Object::Tuple(items) | Object::Compound(items) if !object.is_compile_time() => {
                 Self::Tuple(items.kind(), items.iter().map(Self::of).collect())
             }
             _ => Self::Fixed(object.clone()),
@@ -165,7 +165,7 @@ impl Pattern {
             Self::Fixed(object) => object
                 .as_number()
                 .map_or(self.clone(), |n| Self::Varying(float.among(&[n], own_type(n)))),
-            Self::Varying(_) | Self::Aliased(_) => self.clone(),
+            Self::Varying(_) | Self::Aliased(_) | Self::Tuple(Kind::Compound(_), _) => self.clone(),
             Self::Tuple(kind, items) => {
                 Self::Tuple(*kind, items.iter().map(|item| item.widened(float)).collect())
             }
@@ -201,6 +201,18 @@ pub(crate) fn join(
         let kinds = objects.iter().filter_map(|object| object.as_sequence()).map(Sequence::kind);
         let columns = (0..first.items().len()).map(column).collect::<Result<_>>()?;
         return Ok(Pattern::Tuple(kinds.reduce(Kind::with).unwrap_or(Kind::Other), columns));
+    }
+    if let Object::Compound(parts) = first
+        && objects.iter().all(|object| object.has_form_of(first))
+    {
+        let column = |i: usize| {
+            let parts = objects.iter().filter_map(|object| object.parts()?.get(i));
+            join(&parts.collect::<Vec<_>>(), float, survives)
+        };
+        return Ok(Pattern::Tuple(
+            parts.kind(),
+            (0..parts.len()).map(column).collect::<Result<_>>()?,
+        ));
     }
     if let Some(numbers) =
         objects.iter().map(|object| object.as_number()).collect::<Option<Vec<_>>>()

@@ -5,9 +5,10 @@ a closure or a notebook.
 """
 
 import types
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from . import _native
+from ._constexprs import refusal
 from ._errors import CompilationError
 from ._scopes import enclosing_names, remembered_locals
 from ._snapshot import Function, Unusable, Value
@@ -27,23 +28,43 @@ def _roots(paths: Iterable[str]) -> set[str]:
     return {path.partition(".")[0] for path in paths}
 
 
+def _is_followed(value: object) -> bool:
+    """Whether the compiler finds its attributes itself."""
+    return is_builtin_module(value) or type(value) is dict
+
+
 class Capture(Converter):
     """A function and all that it reaches, as they are now."""
 
-    def __init__(self, kernel: types.FunctionType) -> None:
+    def __init__(
+        self, kernel: types.FunctionType, constexprs: Mapping[str, object] | None = None
+    ) -> None:
         super().__init__(kernel)
         self.globals_read: dict[types.FunctionType, dict[str, object]] = {}
         """Each function of the kernel, with what its text takes from its module."""
         self.files: dict[str, str] = {}
+        code = kernel.__code__
+        if unknown := set(constexprs or ()) - set(
+            code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        ):
+            raise ValueError(f"no kernel has a constexpr parameter '{min(unknown)}'")
+        given = {name: self._constexpr(name, value) for name, value in (constexprs or {}).items()}
         # The list grows as helpers are met.
         self.captured = [self._function(function) for function in self.functions]
+        self.captured[0].defaults.update(given)
+
+    def _constexpr(self, name: str, value: object) -> Value:
+        converted = self.convert(value, name)
+        if isinstance(converted, Unusable) and not callable(value):
+            raise refusal(name, value)
+        return converted
 
     def _function(self, function: types.FunctionType) -> Function:
         file, whole, text, line = source_of(function)
         self.files[file], self.globals_read[function] = whole, {}
         name, reads, defaults, annotations = _native.outline(file, line, text)
         code = function.__code__
-        if name != code.co_name:
+        if name != code.co_name.strip("<>"):
             raise CompilationError(
                 f"{function.__qualname__} is not a function that `def` has made in {file}"
             )
@@ -109,7 +130,7 @@ class Capture(Converter):
             if name not in roots:
                 roots[name] = self._look_up(function, name)
             path, value, owner = [name], roots[name], MISSING
-            while attributes and value is not MISSING and not is_builtin_module(value):
+            while attributes and value is not MISSING and not _is_followed(value):
                 path.append(attributes.pop(0))
                 owner, value = value, getattr(value, path[-1], MISSING)
             if value is not MISSING:

@@ -1,13 +1,15 @@
 """Compiling without a launch."""
 
+import functools
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _native
 from ._autotune import Autotuned
+from ._constexprs import is_spelt, refusal, split
 from ._identity import Shape
-from ._kernel import Kernel, Settings, define
+from ._kernel import Kernel, Settings
 
 
 class Compiled:
@@ -76,21 +78,34 @@ def compile(
     """
     source = source.kernel if isinstance(source, Autotuned) else source
     shape = None if block is None else _in_three_dimensions(block)
+    spelt, objects = _native.in_default_mode(lambda: split(defines or {}))
     if isinstance(source, Kernel):
         own = source._promises.block
         if shape and own is not None and _in_three_dimensions(own) != shape:
             raise ValueError(f"{source!r} fixes blocks of {own}, not {block}")
-        native = _native.Source.of_snapshot(_native.in_default_mode(source._snapshot)[0])
+        snapshot, _ = _native.in_default_mode(functools.partial(source._snapshot, objects))
+        native, objects = _native.Source.of_snapshot(snapshot), {}
         fma, fast_math = fma and source._options.fma, fast_math or source._options.fast_math
         cache, line_info = cache and source._options.cache, line_info or source._options.line_info
     elif isinstance(source, str):
         native = _native.Source.of_text("<string>", source, "")
     else:
         native = _native.Source.of_file(source)
-    spelt = _native.in_default_mode(lambda: [define(*item) for item in (defines or {}).items()])
+    spelt += [f"{name}={_literal(name, value)}" for name, value in objects.items()]
     return Compiled(
         native, target, Settings(kernel, spelt, shape, fma, fast_math, cache, line_info)
     )
+
+
+def _literal(name: str, value: object) -> str:
+    """For a source that is only text, which cannot hold the objects of this program."""
+    if type(value) is tuple:
+        return f"({''.join(f'{_literal(name, item)},' for item in value)})"
+    if value is None or type(value) in (str, bool, int, float):
+        return repr(value)
+    if callable(value) or is_spelt(name, value):
+        raise TypeError(f"`{name}` can hold {value!r} only for a kernel, not for text or a file")
+    raise refusal(name, value)
 
 
 def _in_three_dimensions(block: Shape) -> list[int]:

@@ -16,7 +16,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from . import _native
-from ._arrays import dtype_name
+from ._arrays import dtype_name, torch_type_name
 
 Shape = int | Sequence[int]
 
@@ -139,6 +139,8 @@ def language_name(value: object) -> str | None:
         except TypeError:  # It is abstract, as `np.floating` is.
             return None
         return name if name in _SCALAR_NAMES else None
+    if isinstance(value, getattr(sys.modules.get("torch"), "dtype", ())):
+        return name if (name := torch_type_name(value)) in _SCALAR_NAMES else None
     marks = getattr(value, "__dict__", {}) if callable(value) else {}
     if isinstance(value, type) and "_oven_arguments" in marks:
         return language_name(value.__base__)

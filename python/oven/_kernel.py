@@ -5,18 +5,17 @@ import functools
 import inspect
 import operator
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
 from . import _native
 from ._capture import Capture
+from ._constexprs import Fingerprint, split
 from ._identity import Decorated, Definition, Promises, language_name
-from ._scalars import plain_number
 from ._scopes import remembered_locals
 from ._snapshot import Snapshot
-from ._unusable import excess
 from ._values import Guard
 
 
@@ -45,19 +44,8 @@ class Settings(NamedTuple):
     checked: bool = True
 
 
-def define(name: str, value: Any) -> str:
-    """A `constexpr` value as the command line spells it."""
-    if isinstance(value, type | np.dtype):
-        return f"{name}={language_name(value) or getattr(value, '__name__', value)}"
-    if (number := plain_number(value, name)) is None:
-        found = type(value).__name__
-        raise TypeError(f"`{name}` must be a number, a bool or a type such as ol.f32, not {found}")
-    if limit := excess(number):
-        raise OverflowError(f"`{name}` is {limit}")
-    kind = next((kind for kind in (bool, int) if isinstance(number, kind)), float)
-    dtype = language_name(type(value)) if isinstance(value, np.generic) else None
-    text = repr(kind(number))
-    return f"{name}={text}" if dtype in (None, "bool") else f"{name}={dtype}({text})"
+Instantiated = tuple[_native.Instance, list[object], list[Guard]]
+"""With the objects that its key has by address, and the guards of its `constexpr` functions."""
 
 
 def _is_constexpr(annotation: object, function: types.FunctionType) -> bool:
@@ -171,10 +159,10 @@ class Kernel(_native.Dispatcher, Decorated):
         """`_capture` will give it its slots."""
         return super().__new__(cls, name, [])
 
-    def _snapshot(self) -> tuple[Snapshot, Capture]:
+    def _snapshot(self, constexprs: Mapping[str, Any] | None = None) -> tuple[Snapshot, Capture]:
         block, restrict, _ = self._promises
         shape = None if block is None else tuple(map(operator.index, np.ravel(block)))
-        capture = Capture(self._definition.function)
+        capture = Capture(self._definition.function, constexprs)
         snapshot = Snapshot(capture.captured, capture.files, shape, bool(restrict), self._is_silent)
         return snapshot, capture
 
@@ -184,6 +172,14 @@ class Kernel(_native.Dispatcher, Decorated):
         own = self._definition, ["function"], (self._definition.function,)
         return _native.Source.of_snapshot(snapshot), [*capture.guards, own]
 
-    def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> _native.Instance:
-        defines = [define(name, value) for name, value in values.items()]
-        return _native.Instance(source, self._options._replace(defines=defines))
+    def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> Instantiated:
+        (defines, objects), guards = split(values), []
+        prints = [Fingerprint(value) for value in objects.values()]
+        if objects:
+            snapshot, capture = self._snapshot(objects)
+            source = _native.Source.of_snapshot(snapshot)
+            # The key covers these, and they belong to this launch's functions alone.
+            followed = {id(it) for each in prints for it in each.followed}
+            guards = [guard for guard in capture.guards if id(guard[0]) not in followed]
+        instance = _native.Instance(source, self._options._replace(defines=defines))
+        return instance, [it for each in prints for it in each.identified], guards

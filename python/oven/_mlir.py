@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn, Self
 
 from . import _native
-from ._kernel import Checks, Settings, Slot
+from ._kernel import Checks, Instantiated, Settings, Slot
 from ._values import Guard
 
 
@@ -68,8 +68,8 @@ class MlirKernel(_native.Dispatcher):
     def _capture(self) -> tuple[_native.Source, list[Guard]]:
         return self._mlir, []
 
-    def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> _native.Instance:
-        return self._instance
+    def _instantiate(self, source: _native.Source, values: dict[str, Any]) -> Instantiated:
+        return self._instance, [], []
 
 
 def _slots(signature: dict[str, Any], specialize: Sequence[str]) -> list[Slot]:

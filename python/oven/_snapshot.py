@@ -6,7 +6,7 @@
 from typing import NamedTuple
 
 Value = object
-"""`None`, a bool, an int, a float, a str, a tuple or list of values, or one of the next five."""
+"""`None`, a bool, an int, a float, a str, a tuple or list of values, or one of the next records."""
 
 
 class Builtin(NamedTuple):
@@ -21,6 +21,10 @@ class Typed(NamedTuple):
 class Subscripted(NamedTuple):
     generic: Value
     subscript: Value
+
+
+class Dictionary(NamedTuple):
+    entries: list[tuple[Value, Value]]
 
 
 class Helper(NamedTuple):

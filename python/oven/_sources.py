@@ -1,6 +1,7 @@
 """The text of a live function, whose file may be edited while the program runs."""
 
 import ast
+import dis
 import functools
 import inspect
 import linecache
@@ -8,7 +9,7 @@ import os
 import types
 import warnings
 from importlib.machinery import SourceFileLoader
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ._errors import CompilationError
 
@@ -73,7 +74,42 @@ def source_of(function: types.FunctionType) -> tuple[str, str, str, int]:
             f"the source of {function.__qualname__} cannot be found; "
             "define it in a file or a notebook"
         )
+    if function.__code__.co_name == "<lambda>":
+        return file, "".join(whole), _lambda_text(function, whole, first), first
     return file, "".join(whole), "".join(inspect.getblock(whole[first - 1 :])), first
+
+
+def _lambda_text(function: types.FunctionType, lines: list[str], first: int) -> str:
+    """With spaces in place of what is before it. Its instructions tell it from others on its line."""
+    instructions = dis.get_instructions(function)
+    places = [it.positions for it in instructions if it.positions and it.opname != "RETURN_VALUE"]
+    spans: list[Any] = [((it[0], it[2]), (it[1], it[3])) for it in places if None not in it]
+
+    def fit(node: ast.Lambda) -> tuple[int, int, int]:
+        """Of two that hold the same instructions, the inner one starts later."""
+        body = node.body
+        start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+        return sum(start <= low < high <= end for low, high in spans), *start
+
+    candidates = [node for node in _lambdas_of("".join(lines)) if node.lineno == first]
+    node = max(candidates, key=fit, default=None)
+    if node is None or (candidates[1:] and not fit(node)[0]):
+        raise CompilationError(
+            f"the source of the lambda on line {first} of {function.__code__.co_filename} cannot be "
+            "found; write the function with `def`"
+        )
+    own = [line.encode() for line in lines[first - 1 : node.end_lineno]]
+    own[-1] = own[-1][: node.end_col_offset]
+    return " " * node.col_offset + b"".join(own)[node.col_offset :].decode()
+
+
+@functools.lru_cache(maxsize=16)
+def _lambdas_of(text: str) -> list[ast.Lambda]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Lambda)]
+    except SyntaxError:
+        return []
 
 
 def _find(function: types.FunctionType) -> tuple[list[str], int]:

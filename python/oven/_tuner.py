@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _native
+from ._constexprs import description
 from ._errors import CompilationError, KernelError
 from ._identity import Shape
-from ._kernel import Kernel, define, slots_of
+from ._kernel import Kernel, slots_of
 from ._tuning_keys import PLAIN, Key, Keys
 
 Launch = tuple[Any, Any, Any, bool]
@@ -38,7 +39,9 @@ class Config:
 
     def __repr__(self) -> str:
         parts = [
-            define(name, value) if isinstance(value, PLAIN) else f"{name}={value!r}"
+            description(name, value)
+            if isinstance(value, PLAIN) or callable(value)
+            else f"{name}={value!r}"
             for name, value in self.arguments.items()
         ]
         launch = {"block": self.block, "shared_bytes": self.shared_bytes}

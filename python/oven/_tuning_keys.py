@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ._arrays import layout_of
-from ._kernel import Slot, define
+from ._constexprs import description
+from ._kernel import Slot
 
 Key = tuple[Any, ...]
 """The device, and then a value for each parameter that counts."""
@@ -53,11 +54,11 @@ class Keys:
             elif slot.name in self._arrays:
                 key.append(_shape(value, slot.name))
             elif slot.is_constexpr and slot.name not in given and not isinstance(value, PLAIN):
-                key.append(None)  # Only a default can be a tuple or a function.
+                key.append(None)  # The default is part of the kernel.
             elif not (is_accepted or isinstance(value, PLAIN)):
                 return None
             else:
-                key.append(define(slot.name, value) if slot.is_constexpr else _number(value))
+                key.append(description(slot.name, value) if slot.is_constexpr else _number(value))
         return tuple(key)
 
 

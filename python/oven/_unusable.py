@@ -6,10 +6,9 @@ import types
 
 import numpy as np
 
-from ._identity import is_library
 from ._snapshot import Unusable
 
-_USABLE = "a kernel can use numbers, types, tuples, lists, and functions that `def` has made"
+_USABLE = "a kernel can use numbers, types, strings, tuples, lists, dicts and functions"
 _MAX_BITS, _MAX_ITEMS, _MAX_DEPTH = 4096, 100_000, 64
 
 
@@ -28,6 +27,7 @@ def excess(value: object) -> str | None:
         if any(isinstance(it, int) and it.bit_length() > _MAX_BITS for it in level):
             return f"over the limit of {_MAX_BITS} bits for an integer"
         sequences = [it for it in level if isinstance(it, tuple | list)]
+        sequences += [(*it, *it.values()) for it in level if type(it) is dict]
         items += sum(map(len, sequences))
         if items > _MAX_ITEMS:
             return f"over the limit of {_MAX_ITEMS} items"
@@ -53,7 +53,10 @@ def _describe(value: object) -> tuple[str, str]:
     if any(hasattr(value, it) for it in ("__dlpack__", "__cuda_array_interface__", "tolist")):
         return "an array", "pass it to the kernel as an argument"
     if isinstance(value, dict):
-        return "a dict", "read the item outside the kernel, or use attributes or a tuple"
+        kind = "a dict with a key that a kernel cannot use"
+        return kind if type(
+            value
+        ) is dict else f"a {type(value).__name__}", "make a plain dict of what the kernel needs"
     if isinstance(value, tuple | list):
         return (
             f"a {type(value).__name__} with an item that a kernel cannot use",
@@ -65,8 +68,6 @@ def _describe(value: object) -> tuple[str, str]:
         return "a bound method", "write a plain function, which may read the object's attributes"
     if isinstance(value, functools.partial):
         return "a functools.partial", "write the function with `def`"
-    if isinstance(value, types.FunctionType) and not is_library(value):
-        return "a lambda", "write the function with `def`"
     if isinstance(value, types.ModuleType):
         return "a module", "name what the kernel needs from it, as in `module.name`"
     if callable(value):

@@ -1,14 +1,17 @@
 """Turns live objects into the values of a snapshot."""
 
 import builtins
+import functools
+import itertools
 import math
+import operator
 import types
 from typing import Any
 
 import numpy as np
 
 from ._identity import Decorated, is_library, language_name
-from ._snapshot import Builtin, Helper, Subscripted, Typed, Value
+from ._snapshot import Builtin, Dictionary, Helper, Subscripted, Typed, Value
 from ._unusable import MISSING, excess, unusable
 
 Guard = tuple[Any, ...]
@@ -25,7 +28,7 @@ def _plain_function(value: object) -> types.FunctionType | None:
     """The function whose text a kernel compiles when it calls this."""
     if isinstance(value, Decorated):
         return value._definition.function
-    if isinstance(value, types.FunctionType) and value.__code__.co_name != "<lambda>":
+    if isinstance(value, types.FunctionType):
         # A library's own functions are host code, and it would take long to follow them all.
         return None if is_library(value) else value
     return None
@@ -62,6 +65,8 @@ class Converter:
             if isinstance(value, list):
                 self.guards.append((value, list(value)))
             return MISSING if MISSING in items else items if isinstance(value, list) else (*items,)
+        if type(value) is dict:
+            return self._dictionary(value)
         if type(value).__name__ == "TypeAliasType":
             return MISSING if excess(value.__value__) else self._usable(value.__value__)
         if is_builtin_module(value):
@@ -72,10 +77,18 @@ class Converter:
             return Subscripted(word, (*parts,) if parts[1:] else parts[0]) if parts else word
         return self._callable(value) if callable(value) else MISSING
 
+    def _dictionary(self, entries: dict[object, object]) -> Value:
+        """A value that a kernel cannot use matters only where it is looked up."""
+        self.guards.append((entries, [it for entry in entries.items() for it in entry]))
+        keys = [self._usable(key) for key in entries]
+        values = (self.convert(value, f"the value of {key!r}") for key, value in entries.items())
+        return MISSING if MISSING in keys else Dictionary(list(zip(keys, values, strict=True)))
+
     def _callable(self, value: object) -> Value:
         name = str(getattr(value, "__name__", ""))
-        if getattr(math, name, None) is value:
-            return Builtin(f"math.{name}")
+        for module in math, operator, functools, itertools:
+            if getattr(module, name, None) is value:
+                return Builtin(f"{module.__name__}.{name}")
         if getattr(builtins, name, None) is value:
             self.has_prints |= value is print
             return Builtin(name)

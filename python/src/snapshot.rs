@@ -37,6 +37,11 @@ fn value(object: &Bound<'_, PyAny>) -> PyResult<Value> {
         "str" => Value::Str(object.cast::<PyString>()?.to_string_lossy().into()),
         "tuple" => Value::Tuple(items()?),
         "list" => Value::List(items()?),
+        "Dictionary" => {
+            let entries: Vec<[Bound<'_, PyAny>; 2]> = object.get_item(0)?.extract()?;
+            let entries = entries.iter().map(|[key, item]| Ok([value(key)?, value(item)?]));
+            Value::Dictionary(entries.collect::<PyResult<_>>()?)
+        }
         "Builtin" => Value::Builtin(object.get_item(0)?.extract()?),
         "Typed" => Value::Typed(pair()?),
         "Subscripted" => Value::Subscripted(pair()?),

@@ -18,7 +18,9 @@ use crate::sequence::Sequence;
 pub(super) fn tile_objects(object: &Object) -> Vec<Object> {
     match object {
         _ if !object.holds_tile() => Vec::new(),
-        Object::Tuple(items) => items.iter().flat_map(tile_objects).collect(),
+        Object::Tuple(items) | Object::Compound(items) => {
+            items.iter().flat_map(tile_objects).collect()
+        }
         tile => vec![tile.clone()],
     }
 }
@@ -37,7 +39,7 @@ fn replace(object: &mut Object, change: &impl Fn(Value, bool) -> Option<Object>)
     let is_aliased = matches!(object, Object::Aliased(_));
     if let Some(new) = object.as_tile().and_then(|tile| change(tile, is_aliased)) {
         *object = new;
-    } else if let Some(items) = object.as_sequence().filter(|_| object.holds_tile()) {
+    } else if let Some(items) = object.parts().filter(|_| object.holds_tile()) {
         let mut changed = items.to_vec();
         changed.iter_mut().for_each(|item| replace(item, change));
         *object = Sequence::new(items.kind(), changed).into();

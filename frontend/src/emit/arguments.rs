@@ -1,9 +1,11 @@
 //! Matches the arguments of a call with the parameters.
 
+use std::collections::HashSet;
+
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{self as ast, Expr};
 
-use super::Frame;
+use super::{Frame, dictionaries};
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::object::Object;
 
@@ -40,15 +42,52 @@ impl Frame<'_, '_> {
                     .map(|object| Argument { object, span }),
             );
         }
-        let keywords = syntax.keywords.iter().map(|keyword| match &keyword.arg {
-            Some(name) => Ok((name.id.clone(), self.argument(&keyword.value)?)),
-            None => Err(Fault::new("a kernel cannot use `**` in a call").at(self.span(keyword))),
+        let mut keywords = Vec::new();
+        for keyword in &syntax.keywords {
+            let value = self.argument(&keyword.value)?;
+            match &keyword.arg {
+                Some(name) => keywords.push((name.id.clone(), value)),
+                None => keywords.extend(dictionaries::keywords(&value)?),
+            }
+        }
+        Ok(Arguments { positional, keywords })
+    }
+
+    /// Takes out what a function's `*` and `**` parameters hold, if it has them.
+    pub(super) fn variadic(
+        &self,
+        syntax: &ast::Parameters,
+        arguments: &mut Arguments,
+    ) -> Result<[Option<Object>; 2]> {
+        let Arguments { positional, keywords } = arguments;
+        let named = positional.len().min(syntax.posonlyargs.len() + syntax.args.len());
+        let rest = syntax
+            .vararg
+            .as_ref()
+            .map(|_| Object::tuple(positional.drain(named..).map(|it| it.object)));
+        let others = syntax.kwarg.as_ref().map(|_| {
+            let is_known = |name: &Name| {
+                syntax.args.iter().chain(&syntax.kwonlyargs).any(|it| it.name().id == *name)
+            };
+            let (mut seen, mut entries) = (HashSet::new(), Vec::new());
+            for (name, value) in keywords.extract_if(.., |(name, _)| !is_known(name)) {
+                if !seen.insert(name.clone()) {
+                    return Err(Fault::new(format!("`{name}` is given twice")).at(value.span));
+                }
+                entries.push((Object::string(&name), value.object));
+            }
+            self.dictionary(entries)
         });
-        Ok(Arguments { positional, keywords: keywords.collect::<Result<_>>()? })
+        Ok([rest.transpose()?, others.transpose()?])
     }
 }
 
 impl Arguments {
+    pub(super) fn of(objects: impl IntoIterator<Item = Object>, span: Span) -> Self {
+        let positional = objects.into_iter().map(|object| Argument { object, span }).collect();
+        Self { positional, keywords: Vec::new() }
+    }
+
     /// One argument or none for each name. Only the first `positions` may be given by position,
     /// and only those from `first_named` on by name.
     pub(super) fn matched(

@@ -5,6 +5,7 @@ use super::Frame;
 use super::aliases::mark_aliased;
 use super::arguments::Argument;
 use super::operators::Term;
+use super::patterns::around_star;
 use crate::fault::{Result, refuse};
 use crate::names::locals::Uses;
 use crate::object::Object;
@@ -48,20 +49,22 @@ impl Frame<'_, '_> {
     }
 
     fn unpack(&mut self, targets: &[Expr], value: &Argument) -> Result<()> {
-        let items = value.apply(|object| self.iterate(object))?;
-        if targets.iter().any(Expr::is_starred_expr) {
-            refuse!("a kernel cannot assign to a starred name");
+        let star = targets.iter().position(Expr::is_starred_expr);
+        if targets.iter().filter(|target| target.is_starred_expr()).count() > 1 {
+            refuse!("only one target can be starred");
         }
-        if items.len() != targets.len() {
-            refuse!(
-                "the number of values is {}, but that of targets is {}",
-                items.len(),
-                targets.len()
-            );
-        }
+        let items = value.apply(|object| match star {
+            Some(_) => self.listed(object),
+            None => self.unpacked(object, targets.len()),
+        })?;
+        let count = items.len();
+        let Some(items) = around_star(items, targets.len(), star) else {
+            refuse!("the number of values is {count}, but that of targets is {}", targets.len());
+        };
         let mut pairs = targets.iter().zip(items);
         pairs.try_for_each(|(target, object)| {
             let span = self.span(target);
+            let target = target.as_starred_expr().map_or(target, |starred| &starred.value);
             self.assign(target, &Argument { object, span })
         })
     }

@@ -1,8 +1,10 @@
-//! `if`, and the expressions that evaluate only some of their operands.
+//! `if`, `match`, and the expressions that evaluate only some of their operands.
 
-use oven_dialect::builder::{self, DType, Value, Variable};
+use oven_dialect::builder::{self, DType, Place, Value, Variable};
 use ruff_python_ast::name::Name;
-use ruff_python_ast::{BoolOp, Expr, ExprCompare, ExprIf, Stmt, StmtIf, UnaryOp};
+use ruff_python_ast::{
+    BoolOp, Expr, ExprCompare, ExprIf, MatchCase, Stmt, StmtIf, StmtMatch, UnaryOp,
+};
 
 use super::Frame;
 use super::arguments::Argument;
@@ -17,13 +19,35 @@ use crate::object::Object;
 const MAX_NESTED_CLAUSES: usize = 32;
 
 /// A test, unless it is the `else`, and a body.
-type Clause<'a> = (Option<&'a Expr>, &'a [Stmt]);
+type Clause<'a> = (Option<Test<'a>>, &'a [Stmt]);
+
+#[derive(Clone, Copy)]
+enum Test<'a> {
+    Condition(&'a Expr),
+    /// With the subject.
+    Case(&'a MatchCase, &'a Object),
+}
+
+/// What the operands of `and` or `or` have assigned where all were evaluated, as `y` is set in the
+/// body of `if c and (y := f()) > 0`.
+pub(super) struct Refinement {
+    /// The result, and the truth that it has only then.
+    condition: (Value, bool),
+    /// Each variable, with what it holds on any path and what it holds then.
+    variables: Vec<(Name, Binding, Binding)>,
+}
+
+/// The paths through an expression. Each has its result, and then these variables.
+struct Outcomes {
+    start: Place,
+    names: Vec<Name>,
+    paths: Vec<Path>,
+}
 
 /// An `if` statement whose clauses are being compiled.
 struct Chain<'a> {
     clauses: std::vec::IntoIter<Clause<'a>>,
     names: Vec<Name>,
-    before: Vec<Binding>,
     paths: Vec<Path>,
     has_forked: bool,
     has_failed_test: bool,
@@ -36,7 +60,16 @@ impl Frame<'_, '_> {
         condition: Value,
         mut arm: impl FnMut(&mut Self, bool) -> Result<()>,
     ) -> Result<()> {
-        let (b, mut outcome) = (self.b, Ok(()));
+        let (b, mut outcome, refinement) = (self.b, Ok(()), self.variables.refinement.take());
+        let mut arm = |frame: &mut Self, taken| {
+            let holding = refinement.iter().filter(|it| it.condition == (condition, taken));
+            for (name, anywhere, here) in holding.flat_map(|it| &it.variables) {
+                if frame.bindings.get(name) == Some(anywhere) {
+                    frame.bindings.insert(name.clone(), here.clone());
+                }
+            }
+            arm(frame, taken)
+        };
         let branch = b.if_then(condition, || {
             outcome = self.within_budget(|frame| arm(frame, true));
             Ok(())
@@ -51,14 +84,27 @@ impl Frame<'_, '_> {
     pub(super) fn if_statement(&mut self, syntax: &StmtIf) -> Result<bool> {
         self.charge_search(syntax);
         let later = syntax.elif_else_clauses.iter().map(|it| (it.test.as_ref(), &it.body[..]));
-        let clauses: Vec<Clause<'_>> =
-            [(Some(&*syntax.test), &syntax.body[..])].into_iter().chain(later).collect();
-        let names = Uses::of(clauses.iter().flat_map(|clause| clause.1))
-            .changed(|name| self.holds_tile(name));
-        let (b, start, before) = (self.b, self.b.place(), self.snapshot(&names));
+        let clauses = [(Some(&*syntax.test), &syntax.body[..])].into_iter().chain(later);
+        self.first_that_holds(
+            clauses.map(|(test, body)| (test.map(Test::Condition), body)).collect(),
+        )
+    }
+
+    pub(super) fn match_statement(&mut self, statement: &Stmt, syntax: &StmtMatch) -> Result<bool> {
+        self.charge_search(statement);
+        let subject = self.expression(&syntax.subject)?;
+        let cases =
+            syntax.cases.iter().map(|case| (Some(Test::Case(case, &subject)), &case.body[..]));
+        self.first_that_holds(cases.collect())
+    }
+
+    fn first_that_holds(&mut self, clauses: Vec<Clause<'_>>) -> Result<bool> {
+        let mut uses = Uses::of(clauses.iter().flat_map(|clause| clause.1));
+        uses.bound.extend(self.assignable());
+        let names = self.changed(uses);
+        let (b, start) = (self.b, self.b.place());
         let (clauses, paths) = (clauses.into_iter(), Vec::new());
-        let mut chain =
-            Chain { clauses, names, before, paths, has_forked: false, has_failed_test: false };
+        let mut chain = Chain { clauses, names, paths, has_forked: false, has_failed_test: false };
 
         let declare_flag = || b.at(start, || b.variable(false));
         let mut flag = self.clauses(&mut chain, 0, &declare_flag)?;
@@ -91,10 +137,14 @@ impl Frame<'_, '_> {
             self.b.set(flag, true)?;
             return Ok(Some(flag));
         }
-        self.restore(&chain.names, chain.before.clone());
         let (condition, body) = loop {
             let (test, body) = chain.clauses.next().unwrap_or_default();
-            match test.map_or(Ok(Truth::Known(true)), |test| self.condition(test)) {
+            let truth = match test {
+                Some(Test::Condition(test)) => self.condition(test),
+                Some(Test::Case(case, subject)) => self.case_test(case, subject),
+                None => Ok(Truth::Known(true)),
+            };
+            match truth {
                 Ok(Truth::Known(false)) => {}
                 Ok(Truth::Known(true)) => {
                     self.arm(chain, body);
@@ -111,10 +161,12 @@ impl Frame<'_, '_> {
             }
         };
         let mut flag = None;
+        let before = self.snapshot(&chain.names);
         chain.has_forked = true;
         self.fork(condition, |frame, taken| {
             if taken {
                 frame.arm(chain, body);
+                frame.restore(&chain.names, before.clone());
             } else {
                 flag = frame.clauses(chain, depth + 1, declare_flag)?;
             }
@@ -130,21 +182,67 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn if_expression(&mut self, syntax: &ExprIf) -> Result<Object> {
-        let arm = |frame: &mut Self, taken| {
+        let truth = self.condition(&syntax.test)?;
+        self.either(truth, &[], |frame, taken| {
             frame.expression(if taken { &syntax.body } else { &syntax.orelse })
-        };
-        let condition = match self.condition(&syntax.test)? {
-            Truth::Known(taken) => return arm(self, taken),
+        })
+    }
+
+    /// The result of the arm that the truth selects. The arms may assign the temporaries in `state`.
+    pub(super) fn either(
+        &mut self,
+        truth: Truth,
+        state: &[Name],
+        mut arm: impl FnMut(&mut Self, bool) -> Result<Object>,
+    ) -> Result<Object> {
+        let condition = match truth {
+            Truth::Known(taken) => return self.within_budget(|frame| arm(frame, taken)),
             Truth::Runtime(condition) => condition,
         };
-        let (start, mut paths) = (self.b.place(), Vec::new());
+        let mut outcomes = self.outcomes(state);
+        let before = self.snapshot(&outcomes.names);
         self.fork(condition, |frame, taken| {
             let mut result = arm(frame, taken)?;
             frame.keep(&mut result, |_| false);
-            paths.push(frame.path_giving(result));
+            frame.add_outcome(&mut outcomes, result);
+            frame.restore(&outcomes.names, before.clone());
             Ok(())
         })?;
-        self.merge_results(start, &paths)
+        self.merge_outcomes(&outcomes)
+    }
+
+    pub(super) fn when(
+        &mut self,
+        truth: Truth,
+        state: &[Name],
+        mut body: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let arm = |frame: &mut Self, taken| {
+            if taken { body(frame) } else { Ok(()) }.map(|()| Object::NONE)
+        };
+        self.either(truth, state, arm).map(drop)
+    }
+
+    fn outcomes(&self, state: &[Name]) -> Outcomes {
+        Outcomes {
+            start: self.b.place(),
+            names: [state, &self.assignable()].concat(),
+            paths: Vec::new(),
+        }
+    }
+
+    fn add_outcome(&self, outcomes: &mut Outcomes, result: Object) {
+        let mut path = self.path_giving(result);
+        path.bindings.extend(self.snapshot(&outcomes.names));
+        outcomes.paths.push(path);
+    }
+
+    fn merge_outcomes(&mut self, Outcomes { start, names, paths }: &Outcomes) -> Result<Object> {
+        for (index, name) in (1..).zip(names) {
+            let binding = self.merge_one(*start, index, paths)?;
+            self.bindings.insert(name.clone(), binding);
+        }
+        self.merge_results(*start, paths)
     }
 
     /// An expression of which only the truth matters, so that its operands need no common type.
@@ -171,7 +269,11 @@ impl Frame<'_, '_> {
         let mut left: Argument = self.argument(&chain.left)?;
         self.short_circuit(BoolOp::And, chain.ops.len(), |frame, index| {
             let right = frame.argument(&chain.comparators[index])?;
-            frame.compare(chain.ops[index], &std::mem::replace(&mut left, right.clone()), &right)
+            frame.compare_or_search(
+                chain.ops[index],
+                &std::mem::replace(&mut left, right.clone()),
+                &right,
+            )
         })
     }
 
@@ -185,31 +287,60 @@ impl Frame<'_, '_> {
         if count == 1 {
             return operand(self, 0);
         }
-        let (start, mut paths) = (self.b.place(), Vec::new());
-        self.operands_from(0..count, op == BoolOp::Or, &mut operand, &mut paths)?;
-        self.merge_results(start, &paths)
+        let (mut outcomes, deciding, mut last) = (self.outcomes(&[]), op == BoolOp::Or, None);
+        self.operands_from(0..count, deciding, &mut operand, &mut outcomes, &mut last)?;
+        let result = self.merge_outcomes(&outcomes)?;
+        if let (&Object::Value(condition), Some(last)) = (&result, last) {
+            let mut variables = Vec::new();
+            for (index, name) in (1..).zip(&outcomes.names) {
+                let anywhere = self.bindings[name].clone();
+                if anywhere != outcomes.paths[last].bindings[index] {
+                    let here =
+                        self.merge_one(outcomes.start, index, &outcomes.paths[last..=last])?;
+                    variables.push((name.clone(), anywhere, here));
+                }
+            }
+            self.variables.refinement =
+                Some(Refinement { condition: (condition, !deciding), variables });
+        }
+        Ok(result)
     }
 
+    /// `last` becomes the number of the path through all the operands, if there is one.
     fn operands_from(
         &mut self,
         mut indices: std::ops::Range<usize>,
         deciding: bool,
         operand: &mut impl FnMut(&mut Self, usize) -> Result<Object>,
-        paths: &mut Vec<Path>,
+        outcomes: &mut Outcomes,
+        last: &mut Option<usize>,
     ) -> Result<()> {
         while let Some(index) = indices.next() {
             let mut object = operand(self, index)?;
             self.keep(&mut object, |_| false);
             match if indices.is_empty() { Truth::Known(deciding) } else { self.truth(&object)? } {
                 Truth::Known(truth) if truth != deciding => continue,
-                Truth::Known(_) => paths.push(self.path_giving(object)),
-                Truth::Runtime(condition) => self.fork(condition, |frame, truth| {
-                    if truth != deciding {
-                        return frame.operands_from(indices.clone(), deciding, operand, paths);
-                    }
-                    paths.push(frame.path_giving(object.clone()));
-                    Ok(())
-                })?,
+                Truth::Known(_) => {
+                    *last = indices.is_empty().then_some(outcomes.paths.len());
+                    self.add_outcome(outcomes, object);
+                }
+                Truth::Runtime(condition) => {
+                    let before = self.snapshot(&outcomes.names);
+                    self.fork(condition, |frame, truth| {
+                        match truth == deciding {
+                            true => frame.add_outcome(outcomes, object.clone()),
+                            false => frame.operands_from(
+                                indices.clone(),
+                                deciding,
+                                operand,
+                                outcomes,
+                                last,
+                            )?,
+                        }
+                        frame.restore(&outcomes.names, before.clone());
+                        Ok(())
+                    })?;
+                }
             }
             break;
         }

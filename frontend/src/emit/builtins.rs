@@ -89,8 +89,8 @@ impl Frame<'_, '_> {
                 Object::Constant(x) => x.to_integer(f64::round_ties_even).map(Object::from),
                 _ => self.rounded(Math::Rint, x),
             })?,
-            Builtin::Min => self.extreme(BinaryOp::Min, arguments.unnamed()?)?,
-            Builtin::Max => self.extreme(BinaryOp::Max, arguments.unnamed()?)?,
+            Builtin::Min => self.choose_extreme(BinaryOp::Min, arguments)?,
+            Builtin::Max => self.choose_extreme(BinaryOp::Max, arguments)?,
             Builtin::Divmod => {
                 let [a, b] = arguments.exactly(["a", "b"])?;
                 let pair =
@@ -101,9 +101,16 @@ impl Frame<'_, '_> {
                 let [base, exponent] = arguments.exactly(["base", "exp"])?;
                 self.binary(BinaryOp::Pow, &base, &exponent)?
             }
+            Builtin::Len
+                if arguments.positional.first().is_some_and(|it| it.object.form().is_some()) =>
+            {
+                arguments.exactly(["x"])?[0].apply(|it| self.compound_length(it))?
+            }
             Builtin::Len => arguments.exactly(["x"])?[0].apply(length)?,
 
-            Builtin::Range => refuse!("`range` can stand only directly in a `for`"),
+            Builtin::Range => self.range_object(arguments)?,
+            Builtin::Iteration(which) => self.iteration_builtin(which, arguments)?,
+            Builtin::Operation(operation) => self.operation(operation, arguments)?,
             Builtin::VectorType => {
                 refuse!("`ol.vec` needs a type and a width, as in `ol.vec[ol.f32, 4]`")
             }
@@ -252,7 +259,7 @@ impl Frame<'_, '_> {
         self.builtin(builtin, Arguments { positional, keywords: Vec::new() })
     }
 
-    fn extreme(&self, op: BinaryOp, mut arguments: Vec<Argument>) -> Result<Object> {
+    pub(super) fn extreme(&self, op: BinaryOp, mut arguments: Vec<Argument>) -> Result<Object> {
         if let [sequence] = &arguments[..] {
             let (items, span) = (sequence.apply(|sequence| self.iterate(sequence))?, sequence.span);
             arguments = items.into_iter().map(|object| Argument { object, span }).collect();

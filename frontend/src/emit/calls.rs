@@ -6,12 +6,14 @@ use ruff_python_ast::{Expr, ExprCall, StmtFunctionDef};
 use super::Frame;
 use super::aliases::{aliased_in, mark_aliased, rename_tile, repeated, tiles_in};
 use super::annotations::Constexprs;
-use super::arguments::{Arguments, missing};
+use super::arguments::{Argument, Arguments, missing};
+use super::closures::Closure;
 use super::decorators::misplaced_mark;
 use super::host::Query;
 use super::indices::Negatives;
 use super::paths::Path;
 use super::specialisations::Specialisation;
+use crate::compound::Form;
 use crate::fault::{Fault, Result, Span, refuse};
 use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
@@ -19,6 +21,18 @@ use crate::object::{FunctionId, Object};
 use crate::typing::{Pattern, own_type};
 
 const MAX_CALL_DEPTH: usize = 1000;
+const MAX_REENTRIES: usize = 64;
+
+fn check_callable(callee: &Argument) -> Result<()> {
+    match callee.object {
+        Object::Function(_) | Object::Builtin(_) | Object::Type(_) | Object::FloatVector(_) => {
+            Ok(())
+        }
+        _ if matches!(callee.object.form(), Some(Form::Closure(_) | Form::Method)) => Ok(()),
+        Object::KernelMark(_) => Err(misplaced_mark()),
+        _ => callee.apply(|other| Err(other.is_not("a function"))),
+    }
+}
 
 impl Frame<'_, '_> {
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<Object> {
@@ -31,14 +45,24 @@ impl Frame<'_, '_> {
             Object::Builtin(Builtin::Print) => {
                 return self.print(&call.arguments).map(|()| Object::NONE);
             }
-            Object::Function(_) | Object::Builtin(_) | Object::Type(_) | Object::FloatVector(_) => {
-            }
-            Object::KernelMark(_) => return Err(misplaced_mark()),
-            _ => return callee.apply(|other| Err(other.is_not("a function"))),
+            _ => check_callable(&callee)?,
         }
         let arguments = self.arguments(&call.arguments)?;
+        self.call_object(&callee, arguments)
+    }
+
+    pub(super) fn call_object(
+        &mut self,
+        callee: &Argument,
+        arguments: Arguments,
+    ) -> Result<Object> {
+        check_callable(callee)?;
         match callee.object {
-            Object::Function(id) => self.call_function(id, arguments),
+            Object::Function(id) => self.call_function(id, None, arguments),
+            _ if let Some((Form::Closure(id), parts)) = callee.object.as_compound() => {
+                self.call_function(id, Some(Closure(parts)), arguments)
+            }
+            Object::Compound(ref method) => self.call_method(method, arguments),
             Object::Builtin(Builtin::Mma) => self.mma(arguments).map(|()| Object::NONE),
             Object::Type(ty) => {
                 arguments.exactly(["x"])?[0].apply(|object| self.convert(object, ty))
@@ -50,19 +74,22 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn call_function(&mut self, id: FunctionId, arguments: Arguments) -> Result<Object> {
+    fn call_function(
+        &mut self,
+        id: FunctionId,
+        closure: Option<Closure<'_>>,
+        arguments: Arguments,
+    ) -> Result<Object> {
         let name = &self.session.files.function(id).name;
-        if self.session.stack.iter().any(|&(caller, _)| caller == id) {
-            refuse!("`{name}` is recursive, which device code cannot be"; "use a loop");
-        }
         if self.session.stack.len() > MAX_CALL_DEPTH {
             refuse!("calls are nested over the limit of {MAX_CALL_DEPTH} deep");
         }
-        self.session.check_plain(id)?;
+        self.session.check_plain(id, false)?;
         let defined = Span { file: id.file, range: name.range };
         let (mut given, constexprs) = self
-            .parameters(id, arguments)
+            .parameters(id, closure, arguments)
             .map_err(|fault| fault.note(defined, format!("`{name}` is defined here")))?;
+        let environment = self.environment(closure, &mut given)?;
 
         let mut twice = repeated(&given);
         if given.iter().any(Object::holds_tile) {
@@ -70,13 +97,24 @@ impl Frame<'_, '_> {
         }
         given.iter_mut().for_each(|object| mark_aliased(object, |tile| twice.contains(&tile)));
         let patterns: Vec<_> = given.iter().map(Pattern::of).collect();
+        // With other functions or tuples it is another function, as `apply` is inside `apply(f, x)`.
+        let may_differ = given.iter().any(|it| {
+            it.parts().is_some() || matches!(it, Object::Function(_) | Object::Builtin(_))
+        });
+        let depth = self.session.stack.iter().filter(|&&(caller, _)| caller == id).count();
+        if depth > if may_differ { MAX_REENTRIES } else { 0 }
+            || self.session.is_specialising(id, &patterns)
+        {
+            refuse!("`{name}` is recursive, which device code cannot be"; "use a loop");
+        }
         let values = given.iter().zip(&patterns).map(|(it, pattern)| self.flatten(it, pattern));
         let values = values.collect::<Result<Vec<_>>>()?.concat();
         let specialise = |frame: &mut Self, negatives: &Negatives| {
             frame.session.stack.push((id, Some(frame.span(frame.current))));
             let widths = frame.callee_widths();
             let own = std::mem::replace(&mut frame.session.widths, widths);
-            let outcome = frame.session.specialisation(id, &patterns, negatives, &constexprs);
+            let outcome =
+                frame.session.specialisation(id, &patterns, negatives, &constexprs, &environment);
             frame.session.widths = own;
             frame.session.stack.pop();
             outcome
@@ -123,6 +161,7 @@ impl Frame<'_, '_> {
         self.alias(|tile| {
             reachable.contains(&tile) && aliased.iter().any(|it| it.ty() == tile.ty())
         });
+        self.take_assigned(&callee.assigned, &results.items()[1 + callee.changed.len()]);
         Ok(results.items()[0].clone())
     }
 
@@ -130,10 +169,13 @@ impl Frame<'_, '_> {
     fn parameters(
         &mut self,
         id: FunctionId,
-        arguments: Arguments,
+        closure: Option<Closure<'_>>,
+        mut arguments: Arguments,
     ) -> Result<(Vec<Object>, Constexprs)> {
         let syntax = &self.session.files.function(id).parameters;
-        let names: Vec<_> = syntax.iter().map(|parameter| parameter.name().as_str()).collect();
+        let [rest, others] = self.variadic(syntax, &mut arguments)?;
+        let names: Vec<_> =
+            syntax.iter_non_variadic_params().map(|parameter| parameter.name().as_str()).collect();
         let unnamed = syntax.posonlyargs.len();
         let matched = arguments.matched(&names, unnamed, unnamed + syntax.args.len())?;
 
@@ -141,18 +183,24 @@ impl Frame<'_, '_> {
         for (parameter, argument) in syntax.iter_non_variadic_params().zip(matched) {
             let (mut object, span) = match (argument, parameter.default()) {
                 (Some(argument), _) => (argument.object, argument.span),
+                _ if let Some(default) = closure.and_then(|it| it.default(parameter.name())) => {
+                    (default, self.span(self.current))
+                }
                 (None, Some(default)) => {
                     (self.default_value(id, parameter.name(), default)?, self.span(self.current))
                 }
                 (None, None) => return Err(missing(parameter.name())),
             };
-            if let Some(annotation) = parameter.annotation() {
-                let kind = self.session.signature_annotation(
+            let kind = match (closure, parameter.annotation()) {
+                (None, Some(annotation)) => Some(self.session.signature_annotation(
                     id,
                     parameter.name(),
                     annotation,
                     &constexprs,
-                )?;
+                )?),
+                _ => closure.and_then(|closure| closure.annotation(parameter.name())),
+            };
+            if let Some(kind) = kind {
                 // A tile of the right type stays itself, for `ol.mma` to change.
                 let tile = object.as_tile().map(|tile| own_type(tile.into()).dtype());
                 if tile.is_none() || tile != kind.as_dtype() {
@@ -164,6 +212,9 @@ impl Frame<'_, '_> {
             }
             objects.push(object);
         }
+        let place = unnamed + syntax.args.len();
+        objects.splice(place..place, rest);
+        objects.extend(others);
         Ok((objects, constexprs))
     }
 
@@ -188,6 +239,7 @@ impl Frame<'_, '_> {
             return Err(Fault::new("device code cannot use `yield`").at(self.span(range)));
         }
         self.locals = uses.bound;
+        self.find_sharing(definition);
         Ok(())
     }
 
@@ -206,10 +258,11 @@ impl Frame<'_, '_> {
     ) -> Result<Object> {
         let (definition, b, mark) =
             (self.session.files.function(id), self.b, self.session.reports.len());
-        let kind = definition.returns.as_deref();
+        let kind = definition.returns.as_deref().filter(|_| self.session.files.scope(id).is_none());
         let kind = kind
             .map(|kind| self.session.signature_annotation(id, "return", kind, constexprs))
-            .transpose()?;
+            .transpose()?
+            .or(self.variables.result_annotation.take());
         self.find_locals(definition)?;
         let start = b.place();
         b.labelled(|label| {

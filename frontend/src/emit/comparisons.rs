@@ -38,6 +38,10 @@ impl Frame<'_, '_> {
             _ if is_equality && a.as_type().is_some() && b.as_type().is_some() => {
                 return answer(a.as_type() == b.as_type());
             }
+            (
+                Object::Function(_) | Object::Builtin(_),
+                Object::Function(_) | Object::Builtin(_),
+            ) if is_equality => return answer(a == b),
             _ if matches!(op, CmpOp::Is | CmpOp::IsNot) => {
                 if a.is_compile_time()
                     && b.is_compile_time()
@@ -51,8 +55,8 @@ impl Frame<'_, '_> {
                 let same = self.same_items(a, b, [left, right])?;
                 return Ok(if op == CmpOp::Eq { same } else { self.negation(same)? }.into());
             }
-            (Object::Tuple(_), Object::Tuple(_)) => {
-                refuse!("tuples can be compared only with `==` and `!=`")
+            (Object::Tuple(a), Object::Tuple(b)) => {
+                return self.order_tuples(op, a, b).map(Object::from);
             }
             (other, Object::Constant(_)) | (Object::Constant(_), other)
                 if is_equality && (other.as_sequence().is_some() || other.as_type().is_some()) =>
@@ -108,7 +112,7 @@ impl Frame<'_, '_> {
     }
 
     /// `any` of the tests if `deciding` is true, and else `all`.
-    fn decided_by(
+    pub(super) fn decided_by(
         &self,
         deciding: bool,
         tests: impl Iterator<Item = Result<Truth>>,

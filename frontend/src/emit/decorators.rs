@@ -45,7 +45,11 @@ pub(super) fn block_shape(frame: &Frame<'_, '_>, block: &Object) -> Result<[u32;
 
 impl Session<'_> {
     /// Refuses a function whose meaning is more than its body. Gives the options of its marks.
-    pub(super) fn check_plain(&mut self, id: FunctionId) -> Result<Vec<(KernelOptions, Span)>> {
+    pub(super) fn check_plain(
+        &mut self,
+        id: FunctionId,
+        is_entry: bool,
+    ) -> Result<Vec<(KernelOptions, Span)>> {
         let (definition, mut promises) = (self.files.function(id), Vec::new());
         let span = |range| Span { file: id.file, range };
         let refusal = |range, message: &str| Err(Fault::new(message).at(span(range)));
@@ -70,10 +74,11 @@ impl Session<'_> {
         {
             return refusal(name.range, &format!("two parameters are named `{name}`"));
         }
-        match parameters.vararg.as_ref().or(parameters.kwarg.as_ref()) {
-            Some(starred) => {
-                refusal(starred.range, "device code cannot take `*` or `**` parameters")
-            }
+        match parameters.vararg.as_ref().or(parameters.kwarg.as_ref()).filter(|_| is_entry) {
+            Some(starred) => refusal(
+                starred.range,
+                "a kernel or an exported function cannot take `*` or `**` parameters",
+            ),
             None if definition.is_async => {
                 refusal(definition.name.range, "device code cannot be `async`")
             }

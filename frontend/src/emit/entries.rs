@@ -112,7 +112,7 @@ impl Session<'_> {
                 Fault::new("whether this function exists is not known without running the file");
             return Err(fault.note(test, "this condition is not a constant"));
         }
-        let promises = self.check_plain(id)?;
+        let promises = self.check_plain(id, true)?;
         self.budget.allow_for(self.files.function(id));
         self.in_needed_width(|session| session.entry_body(id, role, &promises))
     }
@@ -184,22 +184,7 @@ impl Frame<'_, '_> {
                 false => ty.into(),
             },
             Some(Object::Builtin(Builtin::Constexpr)) => {
-                let define = self
-                    .session
-                    .options
-                    .defines
-                    .iter()
-                    .rfind(|define| define.name == name.as_str());
-                return match (define.and_then(|define| define.object()), parameter.default()) {
-                    (Some(object), _) => match define.and_then(|define| define.dtype) {
-                        Some(dtype) => self.unstored(self.convert(&object, dtype.into())?),
-                        None => Ok(object),
-                    },
-                    (None, Some(default)) => self.default_value(id, name, default),
-                    (None, None) => {
-                        refuse!("`{name}` needs a value at compile time"; "give it with `-D {name}=VALUE`")
-                    }
-                };
+                return self.constexpr_value(id, parameter);
             }
             Some(other) => return Err(other.is_not("a type such as `ol.ptr` or `int`")),
         };

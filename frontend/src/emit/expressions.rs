@@ -1,8 +1,9 @@
 use oven_dialect::builder::{DType, Type};
 use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
 
-use super::Frame;
 use super::host::Query;
+use super::{Frame, dictionaries};
+use crate::compound::Form;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
 use crate::object::{Object, is_table};
@@ -75,17 +76,21 @@ impl Frame<'_, '_> {
             Expr::Slice(_) => {
                 refuse!("a kernel cannot slice with `:`"; "move a pointer with `p + n`")
             }
-            Expr::Named(_) => {
-                refuse!("a kernel cannot use `:=`"; "assign in a statement before this")
+            Expr::Named(named) => {
+                let mut value = self.argument(&named.value)?;
+                self.keep(&mut value.object, |_| false);
+                self.assign(&named.target, &value)?;
+                self.expression(&named.target)?
             }
-            Expr::Lambda(_) => {
-                refuse!("a kernel cannot use `lambda`"; "define a function at the top level")
+            Expr::Lambda(lambda) => self.lambda(lambda)?,
+            Expr::ListComp(_) | Expr::Generator(_) | Expr::DictComp(_) => {
+                self.comprehension(expression)?
             }
-            Expr::ListComp(_) | Expr::Generator(_) | Expr::SetComp(_) | Expr::DictComp(_) => {
-                refuse!("a kernel cannot use a comprehension"; "write out the items, or fill an `ol.local` array in a loop")
-            }
+            Expr::Dict(dictionary) => self.dictionary_display(dictionary)?,
             Expr::FString(_) => refuse!("an f-string can stand only in `print` or `assert`"),
-            Expr::Dict(_) | Expr::Set(_) => refuse!("a kernel cannot use a dictionary or a set"),
+            Expr::Set(_) | Expr::SetComp(_) => {
+                refuse!("a kernel cannot use a set"; "write a tuple")
+            }
             _ => refuse!("a kernel cannot use this kind of expression"),
         })
     }
@@ -94,7 +99,7 @@ impl Frame<'_, '_> {
     pub(super) fn unpack_starred(&mut self, expression: &Expr) -> Result<Vec<Object>> {
         match expression {
             Expr::Starred(starred) => {
-                self.argument(&starred.value)?.apply(|object| self.iterate(object))
+                self.argument(&starred.value)?.apply(|object| self.listed(object))
             }
             _ => Ok(vec![self.expression(expression)?]),
         }
@@ -131,6 +136,7 @@ impl Frame<'_, '_> {
             (Object::Foreign(owner, why), _) => {
                 Ok(Object::Foreign(format!("{owner}.{name}").into(), why.clone()))
             }
+            _ if owner.form() == Some(Form::Dictionary) => dictionaries::method(owner, name),
             (_, Some(ty)) if name == "dtype" => Ok(ty.dtype_object()),
             _ => refuse!("{owner} has no attribute `{name}`"),
         }

@@ -4,19 +4,17 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use oven_dialect::builder::{DType, Label, Range, Variable};
+use oven_dialect::builder::{DType, Label, Range, Value, Variable};
 use oven_report::Report;
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::TextRange;
 
-use super::arguments::Argument;
 use super::operators::Truth;
 use super::paths::{Binding, Path, Unreadable};
 use super::statements::{BREAK, CONTINUE};
 use super::{Frame, distinct};
 use crate::fault::{Fault, Result, refuse};
-use crate::object::Object;
 use crate::precision::Origin;
 use crate::typing::Pattern;
 
@@ -24,8 +22,13 @@ const MAX_PASSES: usize = 32;
 
 pub(super) enum Header<'a> {
     While(&'a Expr),
-    Range(&'a Expr, &'a Range),
+    Counted(&'a Range, &'a Step<'a>),
 }
+
+/// Starts an iteration of a counted loop, given its index, its variables and its exit. It gives the
+/// paths that break.
+pub(super) type Step<'a> =
+    dyn Fn(&mut Frame<'_, '_>, Value, &[Name], Label) -> Result<Vec<Path>> + 'a;
 
 /// What each variable is assumed to be at the head of a loop.
 type Head = Vec<std::result::Result<Pattern, Unreadable>>;
@@ -63,7 +66,7 @@ impl Solution {
         let guess = |(index, binding): (usize, &Binding)| match (self, binding) {
             (Self::Failed(_), _) => first_guess(binding).map(|pattern| pattern.widened(float)),
             (Self::Converged(pairs), Ok(object))
-                if let Some([before, settled]) = &pairs[index]
+                if let Some(Some([before, settled])) = pairs.get(index)
                     && *before == Pattern::of(object) =>
             {
                 Ok(settled.clone())
@@ -185,21 +188,23 @@ impl Frame<'_, '_> {
 
         let (b, frame) = (self.b, RefCell::new(self));
         let (mut paths, mut test) = (Err(Fault::REPORTED), Ok(Truth::Known(false)));
-        let mut iterate = |index: Option<(&Expr, Object)>| {
+        let mut iterate = |index: Option<(&Step<'_>, Value)>| {
             let frame = &mut **frame.borrow_mut();
             paths = frame.enter(names, head, &variables).and_then(|()| {
-                if let Some((target, object)) = index {
-                    let span = frame.span(target);
-                    let assigned = frame.assign(target, &Argument { object, span });
-                    assigned.map_err(|fault| frame.check_body_after(fault, body, names, exit))?;
-                }
-                frame.iteration(body, names, exit)
+                let breaks =
+                    index.map_or(Ok(Vec::new()), |(step, index)| step(frame, index, names, exit));
+                let breaks = breaks.map_err(|fault| {
+                    frame.check_body_after(fault.at(frame.span(frame.current)), body, names, exit)
+                })?;
+                let mut paths = frame.iteration(body, names, exit)?;
+                paths[BREAK].extend(breaks);
+                Ok(paths)
             });
             Ok(())
         };
         match *header {
-            Header::Range(target, &range) => {
-                b.for_each(range, |index| iterate(Some((target, index.into()))))?
+            Header::Counted(&range, step) => {
+                b.for_each(range, |index| iterate(Some((step, index))))?
             }
             Header::While(condition) => {
                 let evaluate = || {

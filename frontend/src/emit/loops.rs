@@ -1,11 +1,14 @@
 //! `while` and `for`.
 
-use oven_dialect::builder::{Label, MAX_HINTED_COPIES, Range};
+use oven_dialect::builder::{Label, MAX_HINTED_COPIES, Range, Value};
+use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::name::Name;
-use ruff_python_ast::{Expr, Stmt, StmtFor, StmtWhile};
+use ruff_python_ast::{self as ast, Expr, Stmt, StmtFor, StmtWhile};
+use ruff_text_size::Ranged;
 
 use super::arguments::{Argument, Arguments};
 use super::fixpoint::Header;
+use super::iterables::{as_count, check_unrolling, has_tuple};
 use super::paths::{Path, Unreadable};
 use super::statements::CONTINUE;
 use super::{Frame, LoopTargets};
@@ -17,25 +20,70 @@ use crate::typing::common_type;
 
 /// What a `for` goes over.
 enum Iterable {
-    /// With its `unroll` hint, or 1.
-    Range(Range, u32),
-    Items(Vec<Argument>),
+    /// With its `unroll` hint, or 1, and what the range indexes, unless its values are the items.
+    Range(Range, u32, Option<Object>),
+    /// With the number of its items, for each of which the body is compiled.
+    Unrolled(Argument, usize),
+}
+
+/// The same loop as `while True`, which starts with `if not test: break`. What a loop's own test
+/// computes cannot be used after it.
+fn with_test_inside(syntax: &StmtWhile) -> StmtWhile {
+    let (range, node_index) = (syntax.test.range(), ast::AtomicNodeIndex::default);
+    let leave = [ast::StmtBreak { node_index: node_index(), range }.into()].into_iter().collect();
+    let otherwise =
+        ast::ElifElseClause { node_index: node_index(), range, test: None, body: leave };
+    let (test, body, elif_else_clauses) =
+        (syntax.test.clone(), Default::default(), [otherwise].into_iter().collect());
+    let mut looped = syntax.clone();
+    looped.body.insert(
+        0,
+        ast::StmtIf { node_index: node_index(), range, test, body, elif_else_clauses }.into(),
+    );
+    *looped.test = ast::ExprBooleanLiteral { node_index: node_index(), range, value: true }.into();
+    looped
 }
 
 impl Frame<'_, '_> {
     pub(super) fn while_statement(&mut self, statement: &Stmt, syntax: &StmtWhile) -> Result<bool> {
+        if self.may_assign(&syntax.test) {
+            if !syntax.orelse.is_empty() {
+                refuse!("a `while` whose test may assign a variable cannot have an `else`");
+            }
+            return self.statement(&with_test_inside(syntax).into());
+        }
         self.looping(statement, &syntax.orelse, |frame, names, exit| {
             frame.loop_to_fixpoint(&Header::While(&syntax.test), &syntax.body, names, exit)
+        })
+    }
+
+    fn may_assign(&self, test: &Expr) -> bool {
+        let is_shared =
+            |name| !matches!(self.bindings.get(name), Some(Ok(it)) if it.as_memory().is_some());
+        let has_shared = self.variables.sharing.rebound.iter().any(is_shared);
+        self.charge_search(test);
+        any_over_expr(test, |part: &Expr| {
+            part.is_named_expr() || (has_shared && part.is_call_expr())
         })
     }
 
     pub(super) fn for_statement(&mut self, statement: &Stmt, syntax: &StmtFor) -> Result<bool> {
         let iterable = self.iterable(&syntax.iter);
         self.looping(statement, &syntax.orelse, |frame, names, exit| match iterable {
-            Ok(Iterable::Range(range, copies)) => {
+            Ok(Iterable::Range(range, copies, indexed)) => {
+                let step = |frame: &mut Frame<'_, '_>, index: Value, _: &[Name], _| {
+                    let object = match &indexed {
+                        Some(it) => {
+                            frame.located(&*syntax.iter, |frame| frame.nth(it, &index.into()))?
+                        }
+                        None => index.into(),
+                    };
+                    let span = frame.span(&*syntax.target);
+                    frame.assign(&syntax.target, &Argument { object, span }).map(|()| Vec::new())
+                };
                 frame.hinted_copies *= copies;
                 let outcome = frame.loop_to_fixpoint(
-                    &Header::Range(&syntax.target, &range),
+                    &Header::Counted(&range, &step),
                     &syntax.body,
                     names,
                     exit,
@@ -43,13 +91,16 @@ impl Frame<'_, '_> {
                 frame.hinted_copies /= copies;
                 outcome
             }
-            Ok(Iterable::Items(items)) => frame.unrolled(syntax, &items, names, exit),
+            Ok(Iterable::Unrolled(items, count)) => {
+                frame.unrolled(syntax, &items, count, names, exit)
+            }
             Err(fault) => Err(frame.check_body_after(fault, &syntax.body, names, exit)),
         })
     }
 
     fn iterable(&mut self, expression: &Expr) -> Result<Iterable> {
         if let Expr::Call(call) = expression
+            && !call.func.is_call_expr()
             && self.expression(&call.func)? == Object::Builtin(Builtin::Range)
         {
             return self.located(call, |frame| {
@@ -59,8 +110,15 @@ impl Frame<'_, '_> {
         }
         let mut sequence = self.argument(expression)?;
         self.keep(&mut sequence.object, |_| false);
-        let items = sequence.apply(|sequence| self.iterate(sequence))?.into_iter();
-        Ok(Iterable::Items(items.map(|object| Argument { object, span: sequence.span }).collect()))
+        self.located(expression, |frame| {
+            let object = frame.as_iterable(&sequence.object)?;
+            let length = frame.count(&object)?;
+            match as_count(&length).filter(|_| has_tuple(&object)) {
+                Some(count) => check_unrolling(count)
+                    .map(|()| Iterable::Unrolled(Argument { object, ..sequence }, count)),
+                None => Ok(Iterable::Range(frame.indices_below(&length)?, 1, Some(object))),
+            }
+        })
     }
 
     /// Reports an error in a loop's header, and then those of its body.
@@ -87,7 +145,8 @@ impl Frame<'_, '_> {
     fn unrolled(
         &mut self,
         syntax: &StmtFor,
-        items: &[Argument],
+        items: &Argument,
+        count: usize,
         names: &[Name],
         exit: Label,
     ) -> Result<(Vec<Path>, bool)> {
@@ -95,7 +154,7 @@ impl Frame<'_, '_> {
         let [has_left, has_returned] = [b.variable(false)?, b.variable(false)?];
         let leave_if = |flag, label| b.if_then(b.get(flag)?, || b.leave(label)).map(drop);
         let (mut breaks, mut may_return, mut can_end) = (Vec::new(), false, true);
-        for (iteration, item) in items.iter().enumerate() {
+        for iteration in 0..count {
             let (start, earlier_returns) = (b.place(), self.returns.len());
             self.iterations.push(iteration);
             let paths = b.labelled(|end| {
@@ -103,7 +162,9 @@ impl Frame<'_, '_> {
                     leave_if(has_left, end)?;
                 }
                 self.return_label = return_label.map(|_| end);
-                Ok(match self.assign(&syntax.target, item) {
+                let item = items.apply(|items| self.nth(items, &Object::integer(iteration)));
+                let item = item.map(|object| Argument { object, span: items.span });
+                Ok(match item.and_then(|item| self.assign(&syntax.target, &item)) {
                     Ok(()) => self.iteration(&syntax.body, names, end),
                     Err(fault) => Err(self.check_body_after(fault, &syntax.body, names, end)),
                 })
@@ -153,7 +214,7 @@ impl Frame<'_, '_> {
             _ => refuse!("`range` takes 1 to 3 arguments"),
         };
         let Some(unroll) = unroll.filter(|unroll| unroll.object != Object::NONE) else {
-            return Ok(Iterable::Range(range, 1));
+            return Ok(Iterable::Range(range, 1, None));
         };
         unroll.apply(|times| match self.fixed::<u32>(times, "`unroll`")? {
             0 => refuse!("a loop cannot be unrolled 0 times"),
@@ -161,7 +222,7 @@ impl Frame<'_, '_> {
                 "`unroll` asks for over the limit of {MAX_HINTED_COPIES} copies";
                 "the hints of nested loops multiply"
             ),
-            times => Ok(Iterable::Range(range.unroll(times), times)),
+            times => Ok(Iterable::Range(range.unroll(times), times, None)),
         })
     }
 
@@ -174,12 +235,21 @@ impl Frame<'_, '_> {
         iterations: impl FnOnce(&mut Self, &[Name], Label) -> Result<(Vec<Path>, bool)>,
     ) -> Result<bool> {
         self.charge_search(statement);
-        let (b, names) = (self.b, Uses::of([statement]).changed(|name| self.holds_tile(name)));
-        let start = b.place();
+        self.loop_changing(&self.changed(Uses::of([statement])), orelse, iterations)
+    }
+
+    /// The same, given the variables that the loop may change.
+    pub(super) fn loop_changing(
+        &mut self,
+        names: &[Name],
+        orelse: &[Stmt],
+        iterations: impl FnOnce(&mut Self, &[Name], Label) -> Result<(Vec<Path>, bool)>,
+    ) -> Result<bool> {
+        let (b, start) = (self.b, self.b.place());
         let paths: Result<_> = b.labelled(|exit| {
-            Ok(iterations(self, &names, exit).map(|(mut paths, can_end)| {
+            Ok(iterations(self, names, exit).map(|(mut paths, can_end)| {
                 if can_end && self.block(orelse) {
-                    paths.push(self.path(&names));
+                    paths.push(self.path(names));
                 }
                 paths
             }))
@@ -190,7 +260,7 @@ impl Frame<'_, '_> {
                 names.iter().filter(|name| self.holds_tile(name)).cloned().collect::<Vec<_>>();
             self.restore(&tiles, std::iter::repeat(Err(Unreadable::Poisoned)));
         }
-        self.merge(start, &names, &paths?)
+        self.merge(start, names, &paths?)
     }
 
     /// One pass through a body: the paths that break, and those that go on.

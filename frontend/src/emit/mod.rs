@@ -13,22 +13,29 @@ mod branches;
 mod budget;
 mod builtins;
 mod calls;
+mod closures;
 mod collectives;
 mod comparisons;
 pub(crate) mod compat;
+mod constexprs;
 mod decorators;
+mod dictionaries;
 mod entries;
 mod expressions;
 mod fixpoint;
+mod generators;
 pub(crate) mod host;
 mod indices;
+mod iterables;
 mod loops;
 mod memory;
 mod narrow_floats;
 mod operators;
 mod output;
 mod paths;
+mod patterns;
 mod precision;
+mod reductions;
 mod specialisations;
 mod statements;
 mod subscripts;
@@ -36,7 +43,9 @@ mod tables;
 mod tiles;
 mod top_level;
 mod tracing;
+mod tuples;
 mod updates;
+mod variables;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -48,7 +57,7 @@ use ruff_text_size::{Ranged, TextRange};
 
 use crate::fault::{Fault, Result, Span};
 use crate::files::Files;
-use crate::object::{FunctionId, Object};
+use crate::object::FunctionId;
 use crate::sequence::Sequence;
 use crate::widths::{Plan, Trace};
 use crate::{Declaration, Options, Refusal};
@@ -86,6 +95,7 @@ pub(crate) struct Frame<'s, 'p> {
     /// The names that the function binds somewhere, and that so hide globals everywhere in it.
     locals: BTreeSet<Name>,
     bindings: HashMap<Name, Binding>,
+    variables: variables::Variables,
     /// A `constexpr` parameter has no value, so a branch may be one that it would leave out.
     lacks_constexpr: bool,
     loops: Vec<LoopTargets>,
@@ -206,6 +216,7 @@ impl<'p> Session<'p> {
 
     fn frame<'s>(&'s mut self, b: &'s Builder, file: usize, visible: usize) -> Frame<'s, 'p> {
         Frame {
+            variables: variables::Variables::at_depth(self.stack.len()),
             session: self,
             b,
             file,
@@ -256,9 +267,5 @@ impl Frame<'_, '_> {
         let (line, column) = file.line_and_column(range.start());
         self.b.set_position(&file.name, line, column);
         self.current = range;
-    }
-
-    fn bind(&mut self, name: &Name, object: Object) {
-        self.bindings.insert(name.clone(), Ok(object));
     }
 }

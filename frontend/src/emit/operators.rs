@@ -78,6 +78,8 @@ impl Frame<'_, '_> {
         Ok(match object {
             Object::Constant(constant) => Truth::Known(constant.is_true()),
             Object::Tuple(items) => Truth::Known(!items.is_empty()),
+            Object::Compound(_) => self.compound_truth(object)?,
+            Object::Function(_) | Object::Builtin(_) => Truth::Known(true),
             &(Object::Value(value) | Object::Aliased(value)) => match value.ty() {
                 Type::Scalar(DType::Bool) => Truth::Runtime(value),
                 Type::Scalar(_) => Truth::Runtime(self.b.not_equal(value, 0)?),

@@ -27,6 +27,10 @@ pub(super) enum Unreadable {
     Conflict(Span, Fault),
     /// Its statement had an error.
     Poisoned,
+    /// It held an iterator, which was read here.
+    Consumed(Span),
+    /// A temporary that is yet to be set. Where paths join, it is a zero of the others' type.
+    Blank,
 }
 
 /// The end of one path, and what some variables hold there.
@@ -40,10 +44,18 @@ impl Frame<'_, '_> {
     /// Reads a name.
     pub(super) fn variable(&mut self, name: &Name) -> Result<Object> {
         let unset = || Fault::new(format!("`{name}` may be unset here"));
-        Err(match self.bindings.get(name).unwrap_or(&Err(Unreadable::Unset)) {
+        let Some(variable) = self.local(name) else { return self.global(name) };
+        Err(match &self.take(&variable) {
             Ok(object) => return Ok(object.clone()),
-            Err(Unreadable::Unset) if !self.locals.contains(name) => return self.global(name),
-            Err(Unreadable::Unset) => {
+            Err(Unreadable::Unset) if variable == *name && !self.locals.contains(name) => {
+                return self.global(name);
+            }
+            Err(Unreadable::Consumed(span)) => {
+                Fault::new(format!("the iterator in `{name}` may be used up here"))
+                    .note(*span, "it is used here")
+                    .help("make it a list, with `[...]` or `list(...)`")
+            }
+            Err(Unreadable::Unset | Unreadable::Blank) => {
                 unset().help("give it a value before this, and before any loop around this")
             }
             Err(Unreadable::PartlySet(span)) => unset()
@@ -90,8 +102,12 @@ impl Frame<'_, '_> {
         index: usize,
         bindings: impl IntoIterator<Item = &'b Binding>,
     ) -> std::result::Result<Pattern, Unreadable> {
-        let (bindings, span): (Vec<_>, _) =
-            (bindings.into_iter().collect(), self.span(self.current));
+        let (blanks, bindings): (Vec<_>, Vec<_>) =
+            bindings.into_iter().partition(|binding| matches!(binding, Err(Unreadable::Blank)));
+        if bindings.is_empty() {
+            return Err(Unreadable::Blank);
+        }
+        let (span, float) = (self.span(self.current), self.float(Some(index)));
         let faults: Vec<_> = bindings.iter().filter_map(|binding| binding.as_ref().err()).collect();
         if faults.contains(&&Unreadable::Poisoned) {
             return Err(Unreadable::Poisoned);
@@ -103,7 +119,8 @@ impl Frame<'_, '_> {
             Some(&fault) => Err(fault.clone()),
             None => {
                 let objects: Vec<_> = bindings.into_iter().flatten().collect();
-                typing::join(&objects, self.float(Some(index)), &|value| self.b.is_visible(value))
+                typing::join(&objects, float, &|value| self.b.is_visible(value))
+                    .map(|pattern| if blanks.is_empty() { pattern } else { pattern.widened(float) })
                     .map_err(|fault| Unreadable::Conflict(span, fault))
             }
         }
@@ -158,6 +175,9 @@ impl Frame<'_, '_> {
         binding: &Binding,
         pattern: &Pattern,
     ) -> Result<()> {
+        if let Err(Unreadable::Blank) = binding {
+            return Ok(());
+        }
         let values = self.flatten(binding.as_ref().map_err(|_| Fault::REPORTED)?, pattern)?;
         variables
             .iter()
@@ -184,8 +204,8 @@ impl Frame<'_, '_> {
         Ok(match (pattern, object.as_memory()) {
             (Pattern::Fixed(_), _) => Vec::new(),
             (Pattern::Tuple(_, parts), _) => {
-                let parts =
-                    object.items().iter().zip(parts).map(|(item, part)| self.flatten(item, part));
+                let items = object.parts().map_or(&[][..], |items| items);
+                let parts = items.iter().zip(parts).map(|(item, part)| self.flatten(item, part));
                 parts.collect::<Result<Vec<_>>>()?.concat()
             }
             (&Pattern::Varying(ty), None) | (&Pattern::Aliased(ty), _) => {

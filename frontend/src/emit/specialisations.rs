@@ -8,6 +8,7 @@ use oven_report::Report;
 
 use super::aliases::{mark_aliased, tile_objects, tiles_in};
 use super::annotations::Constexprs;
+use super::closures::{Assigned, Environment};
 use super::indices::Negatives;
 use super::precision::{Conversions, Widths};
 use super::top_level::Statement;
@@ -22,12 +23,13 @@ use crate::widths::Trace;
 #[derive(Clone)]
 pub(super) struct Specialisation {
     pub(super) function: Function,
-    /// Its result, and then what has become of each tile in `changed`.
+    /// Its result, what has become of each tile in `changed`, and a tuple for `assigned`.
     pub(super) results: Pattern,
     /// The positions of the arguments' tiles that it changes, among all their tiles.
     pub(super) changed: Vec<usize>,
     /// For each tile of the results, the first that is the same among the arguments' and those.
     pub(super) firsts: Vec<usize>,
+    pub(super) assigned: Assigned,
     pub(super) conversions: Conversions,
     pub(super) trace: Rc<Trace>,
     /// The positions of the run-time arguments that index an array as they are.
@@ -37,22 +39,38 @@ pub(super) struct Specialisation {
 /// Each attempt, with its reports as seen from inside the function. They are given again at every
 /// call, since those of the first may be withdrawn with a pass over a loop.
 #[derive(Default)]
-pub(super) struct Cache(HashMap<Key, (Option<Specialisation>, Vec<Report>)>);
+pub(super) struct Cache(HashMap<Key, (Option<Specialisation>, Vec<Report>)>, Underway);
 
-type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Statement>, Widths);
+type Underway = Vec<(FunctionId, Vec<Pattern>)>;
+
+type Key = (FunctionId, Vec<Pattern>, Negatives, Option<Statement>, Widths, Environment);
 
 impl Session<'_> {
+    pub(super) fn is_specialising(&self, id: FunctionId, patterns: &[Pattern]) -> bool {
+        self.specialisations.1.iter().any(|it| it.0 == id && it.1 == patterns)
+    }
+
     pub(super) fn specialisation(
         &mut self,
         id: FunctionId,
         patterns: &[Pattern],
         negatives: &Negatives,
         constexprs: &Constexprs,
+        environment: &Environment,
     ) -> Result<Specialisation> {
-        let key = (id, patterns.to_vec(), negatives.clone(), self.top_level.statement, self.widths);
+        let key = (
+            id,
+            patterns.to_vec(),
+            negatives.clone(),
+            self.top_level.statement,
+            self.widths,
+            environment.clone(),
+        );
         if !self.specialisations.0.contains_key(&key) {
             let (mark, range) = (self.reports.len(), self.files.function(id).name.range);
-            let outcome = self.specialise(id, patterns, negatives, constexprs);
+            self.specialisations.1.push((id, patterns.to_vec()));
+            let outcome = self.specialise(id, patterns, negatives, constexprs, environment);
+            self.specialisations.1.pop();
             let outcome =
                 outcome.map_err(|fault| self.report(fault.at(Span { file: id.file, range })));
             let mut reports = distinct(self.reports.split_off(mark));
@@ -75,6 +93,7 @@ impl Session<'_> {
         patterns: &[Pattern],
         negatives: &Negatives,
         constexprs: &Constexprs,
+        environment: &Environment,
     ) -> Result<Specialisation> {
         let definition = self.files.function(id);
         let b = self.positioned(Builder::function(&definition.name), id);
@@ -82,8 +101,8 @@ impl Session<'_> {
         let mut frame = self.frame(&b, id.file, visible);
         let (assigned, mut before) = (Uses::of(&definition.body).bound, Vec::new());
         let mut parameters = Vec::new();
-        for (parameter, pattern) in definition.parameters.iter().zip(patterns) {
-            let name = &parameter.name().id;
+        let names = definition.parameters.iter().map(|parameter| &parameter.name().id);
+        for (name, pattern) in names.chain(&environment.variables).zip(patterns) {
             let parts = pattern.types().into_iter().enumerate();
             let values = parts.map(|(part, ty)| Ok(b.parameter(&format!("{name}.{part}"), ty)?));
             let values = values.collect::<Result<Vec<_>>>()?;
@@ -99,8 +118,10 @@ impl Session<'_> {
             frame.bind(name, object);
         }
         frame.watch_indices(&parameters, negatives);
+        let outer = frame.enter_environment(environment);
 
         let (mut objects, mut changed) = (vec![frame.function_body(id, constexprs)?], Vec::new());
+        let (assigned, new_values) = frame.leave_environment(environment, &outer)?;
         for name in frame.lent.clone() {
             let places = before.iter().enumerate().filter(|(_, (holder, _))| **holder == name);
             for ((position, &(_, old)), new) in places.zip(tile_objects(&frame.variable(&name)?)) {
@@ -110,6 +131,7 @@ impl Session<'_> {
                 }
             }
         }
+        objects.push(new_values);
         let object = Sequence::new(Kind::Tuple, objects).into();
         let all: Vec<_> = before.iter().map(|&(_, tile)| tile).chain(tiles_in(&object)).collect();
         let first = |tile| all.iter().take_while(|&other| other != tile).count();
@@ -122,6 +144,15 @@ impl Session<'_> {
         updates.check(definition, &function)?;
         let trace =
             Rc::new(Trace { parameters, results: values, ..self.finish_trace(trace, &function) });
-        Ok(Specialisation { function, results, changed, firsts, conversions, trace, indices })
+        Ok(Specialisation {
+            function,
+            results,
+            changed,
+            firsts,
+            assigned,
+            conversions,
+            trace,
+            indices,
+        })
     }
 }

@@ -1,9 +1,11 @@
 use ruff_python_ast::{Expr, Stmt, StmtReturn};
 
 use super::Frame;
+use crate::compound::Form;
 use crate::fault::{Result, refuse};
 use crate::names::locals::Uses;
 use crate::object::Object;
+use crate::sequence::Kind;
 
 /// Where a loop's jump goes: an index into the arrays of `LoopTargets`.
 pub(super) const BREAK: usize = 0;
@@ -26,6 +28,7 @@ impl Frame<'_, '_> {
     pub(super) fn statement(&mut self, statement: &Stmt) -> Result<bool> {
         match statement {
             Stmt::If(branch) => return self.if_statement(branch),
+            Stmt::Match(choice) => return self.match_statement(statement, choice),
             Stmt::While(looped) => return self.while_statement(statement, looped),
             Stmt::For(looped) if !looped.is_async => return self.for_statement(statement, looped),
             Stmt::Return(statement) => return self.return_statement(statement).map(|()| false),
@@ -40,9 +43,8 @@ impl Frame<'_, '_> {
             Stmt::AugAssign(assign) => self.augmented_assignment(assign)?,
             Stmt::AnnAssign(assign) => self.annotated_assignment(statement, assign)?,
             Stmt::Assert(assert) => self.assertion(assert)?,
-            Stmt::FunctionDef(_) => {
-                refuse!("a kernel cannot define a function"; "move it to the top level")
-            }
+            Stmt::FunctionDef(function) => self.define(function)?,
+            Stmt::Nonlocal(declared) => self.nonlocal(declared)?,
             Stmt::Import(_) | Stmt::ImportFrom(_) => {
                 refuse!("a kernel cannot import"; "move this to the top level")
             }
@@ -59,6 +61,12 @@ impl Frame<'_, '_> {
             Object::Builtin(_) | Object::Function(_) => {
                 refuse!("this function is never called"; "add `()`")
             }
+            Object::Compound(parts)
+                if matches!(parts.kind(), Kind::Compound(Form::Closure(_)))
+                    && !expression.is_call_expr() =>
+            {
+                refuse!("this function is never called"; "add `()`")
+            }
             _ => Ok(()),
         }
     }
@@ -73,7 +81,7 @@ impl Frame<'_, '_> {
             self.b.exit();
             return Ok(());
         };
-        self.returns.push(self.returning(result));
+        self.returns.push(self.returning(self.returned(&result)?));
         Ok(self.b.leave(label)?)
     }
 
@@ -91,11 +99,9 @@ fn keyword(statement: &Stmt) -> &'static str {
         Stmt::ClassDef(_) => "`class`",
         Stmt::Delete(_) => "`del`",
         Stmt::With(_) => "`with`",
-        Stmt::Match(_) => "`match`",
         Stmt::Raise(_) => "`raise`",
         Stmt::Try(_) => "`try`",
         Stmt::Global(_) => "`global`",
-        Stmt::Nonlocal(_) => "`nonlocal`",
         _ => "this kind of statement",
     }
 }

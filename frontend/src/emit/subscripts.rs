@@ -5,27 +5,34 @@ use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::Frame;
 use super::arguments::Argument;
-use crate::fault::{Fault, Result, refuse};
-use crate::names::vocabulary::{Builtin, conversion_to};
+use super::iterables::is_array;
+use crate::fault::{Result, refuse};
+use crate::names::vocabulary::{Builtin, Iteration, conversion_to};
 use crate::object::{Object, is_table};
 use crate::precision::{Origin, Typed};
 use crate::typing::own_type;
 
 /// A subscript whose parts have been evaluated.
 pub(super) struct Item {
-    base: Argument,
-    index: Argument,
+    pub(super) base: Argument,
+    pub(super) index: Argument,
 }
 
 impl Frame<'_, '_> {
     pub(super) fn item(&mut self, syntax: &ExprSubscript) -> Result<Item> {
-        let base = self.argument(&syntax.value)?;
-        if syntax.slice.is_slice_expr()
-            && base.object.as_memory().is_none()
+        let mut base = self.argument(&syntax.value)?;
+        if let Object::Builtin(Builtin::Iteration(
+            Iteration::Tuple | Iteration::List | Iteration::Dict,
+        )) = base.object
+        {
+            base.object =
+                Object::foreign(&self.session.files.get(self.file).text_at(base.span.range));
+        }
+        if let Expr::Slice(slice) = &*syntax.slice
+            && !is_array(&base.object)
             && !matches!(base.object, Object::Foreign(..))
         {
-            let fault = Fault::new("a kernel cannot slice with `:`").at(self.span(&*syntax.slice));
-            return Err(fault.help("write out the items, as in `(t[0], t[1])`"));
+            return Ok(Item { base, index: self.slice_object(slice)? });
         }
         // The subscript of a host's type, as in `tuple[float, ...]`, is no concern of ours.
         let index = if matches!(base.object, Object::Foreign(..)) {
@@ -38,6 +45,9 @@ impl Frame<'_, '_> {
 
     pub(super) fn get_item(&mut self, Item { base, index }: &Item) -> Result<Object> {
         match &base.object {
+            _ if base.object.form().or(index.object.form()).is_some() => {
+                self.compound_item(base, index)
+            }
             &Object::Value(vector) if vector.ty().lanes().is_some() => {
                 let lane = index.apply(|lane| self.lane_number(vector, lane))?;
                 let value = index.apply(|_| Ok(self.b.lane(vector, lane)?))?;
@@ -126,6 +136,7 @@ impl Frame<'_, '_> {
             (Object::Value(row), _) if is_table(row.ty()) => {
                 refuse!("a constant table cannot be written"; "use an `ol.local` array")
             }
+            (Object::Compound(_), _) => refuse!("{} cannot be changed", base.object),
             (Object::Tuple(_), _) => {
                 refuse!("a tuple or a list cannot be changed"; "use an `ol.local` array")
             }

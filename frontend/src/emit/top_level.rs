@@ -60,6 +60,9 @@ impl Session<'_> {
     ) -> Result<Folded> {
         self.during(file, statement, |frame| {
             let object = evaluate(frame)?;
+            if object.holds_iterator() {
+                refuse!("an iterator is not a constant"; "make it a tuple, with `tuple(...)`");
+            }
             let pattern = Pattern::of(&object);
             let constant = |value: Value| Some((value.ty(), frame.b.as_constant(value)?));
             match frame.flatten(&object, &pattern)?.into_iter().map(constant).collect() {

@@ -39,7 +39,7 @@ impl Updates {
                 self.given.insert(value);
                 self.holders.insert(name.clone());
             }
-            Object::Tuple(items) if !items.is_compile_time() => {
+            Object::Tuple(items) | Object::Compound(items) if !items.is_compile_time() => {
                 items.iter().for_each(|item| self.add_parameter(name, item))
             }
             _ => {}

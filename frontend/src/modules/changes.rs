@@ -164,11 +164,6 @@ impl<'a> Search<'_, 'a> {
                 _ => method.is_some_and(|method| is_among(READING, method)),
             };
         }
-        if let Expr::Attribute(method) = &*call.func
-            && is_among("update setdefault", &method.attr)
-        {
-            self.reach((scope, &method.value), 0, span);
-        }
         if runs_on_import && !is_followed {
             let keywords = call.arguments.keywords.iter().map(|keyword| &keyword.value);
             for argument in call.arguments.args.iter().chain(keywords) {
@@ -236,6 +231,11 @@ impl<'a> Search<'_, 'a> {
                     let picks = arguments.len() > 1 && is_among("max min", &name);
                     let depth = if picks { depth } else { 1 };
                     arguments.iter().for_each(|it| self.reach((scope, it), depth, span));
+                    // As in `dict(rows=rows)`.
+                    call.arguments
+                        .keywords
+                        .iter()
+                        .for_each(|it| self.reach((scope, &it.value), 0, span));
                 }
                 _ => {}
             }

@@ -15,9 +15,9 @@ use super::globals::{Global, imported_names};
 use crate::files::File;
 use crate::names::locals::Uses;
 
-/// Methods that change a list in place.
+/// Methods that change a list or a dictionary in place.
 const MUTATORS: &str = "append clear extend insert pop remove reverse sort \
-    __setitem__ __delitem__ __iadd__ __imul__ __init__";
+    popitem setdefault update __ior__ __setitem__ __delitem__ __iadd__ __imul__ __init__";
 
 /// A name in a scope. A file's own scope has the file's number.
 pub(super) type Variable = (usize, Name);

@@ -30,6 +30,12 @@ impl Uses {
         uses
     }
 
+    pub(crate) fn of_expressions<'e>(expressions: impl IntoIterator<Item = &'e Expr>) -> Self {
+        let mut uses = Self::default();
+        expressions.into_iter().for_each(|expression| uses.visit_expr(expression));
+        uses
+    }
+
     /// With the parameters as bound names. These are the function's local variables.
     pub(crate) fn of_function(function: &StmtFunctionDef) -> Self {
         let mut uses = Self::of(&function.body);
@@ -47,7 +53,7 @@ impl Uses {
 }
 
 /// The name at the root of `a[i][j]` or `a.b`.
-fn root_name(mut expression: &Expr) -> Option<&Name> {
+pub(super) fn root_name(mut expression: &Expr) -> Option<&Name> {
     loop {
         expression = match expression {
             Expr::Name(name) => return Some(&name.id),
@@ -123,6 +129,14 @@ impl Visitor<'_> for Uses {
             Expr::Name(name) => _ = self.bound.insert(name.id.clone()),
             Expr::Subscript(subscript) if subscript.ctx != ExprContext::Load => {
                 self.item_assigned.extend(root_name(&subscript.value).cloned());
+            }
+            // What `:=` binds in its body is its own.
+            Expr::Lambda(lambda) => {
+                lambda.parameters.iter().for_each(|it| self.visit_parameters(it));
+                let outer = std::mem::take(&mut self.bound);
+                self.visit_expr(&lambda.body);
+                self.bound = outer;
+                return;
             }
             Expr::Yield(_) | Expr::YieldFrom(_) => {
                 _ = self.yields.get_or_insert(expression.range())

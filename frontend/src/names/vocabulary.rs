@@ -5,6 +5,7 @@ use std::f64::consts;
 use oven_dialect::builder::{
     Coordinate, DType, Dimension, Math, Reduction, Route, Scope, Type, Update,
 };
+use ruff_python_ast::{CmpOp, Operator, UnaryOp};
 
 use crate::constant::Constant;
 use crate::object::Object;
@@ -69,6 +70,33 @@ pub(crate) enum Bits {
     Randn,
 }
 
+/// What takes iterables.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Iteration {
+    Tuple,
+    List,
+    Dict,
+    Enumerate,
+    Zip,
+    Product,
+    Reversed,
+    Map,
+    Filter,
+    Sum,
+    Prod,
+    Any,
+    All,
+    Reduce,
+}
+
+/// A function of `operator`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Operation {
+    Binary(Operator),
+    Compare(CmpOp),
+    Unary(UnaryOp),
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Builtin {
     Kernel,
@@ -118,6 +146,8 @@ pub(crate) enum Builtin {
     Pow,
     Len,
     Print,
+    Iteration(Iteration),
+    Operation(Operation),
 }
 
 const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
@@ -205,12 +235,49 @@ const PYTHON: &[(&str, Builtin)] = &[
     ("float", Builtin::Convert(DType::F32)),
     ("bool", Builtin::Convert(DType::Bool)),
     ("print", Builtin::Print),
+    ("tuple", Builtin::Iteration(Iteration::Tuple)),
+    ("list", Builtin::Iteration(Iteration::List)),
+    ("dict", Builtin::Iteration(Iteration::Dict)),
+    ("enumerate", Builtin::Iteration(Iteration::Enumerate)),
+    ("zip", Builtin::Iteration(Iteration::Zip)),
+    ("reversed", Builtin::Iteration(Iteration::Reversed)),
+    ("map", Builtin::Iteration(Iteration::Map)),
+    ("filter", Builtin::Iteration(Iteration::Filter)),
+    ("sum", Builtin::Iteration(Iteration::Sum)),
+    ("any", Builtin::Iteration(Iteration::Any)),
+    ("all", Builtin::Iteration(Iteration::All)),
 ];
 
-const HOST_ONLY: &str = "all any bin bytearray bytes callable chr classmethod compile complex \
-    delattr dict dir enumerate eval exec filter format frozenset getattr globals hasattr hash hex \
-    id input isinstance issubclass iter list locals map next object oct open ord property repr \
-    reversed set setattr slice sorted staticmethod str sum super tuple type vars zip";
+const OPERATIONS: &[(&str, Operation)] = &[
+    ("add", Operation::Binary(Operator::Add)),
+    ("sub", Operation::Binary(Operator::Sub)),
+    ("mul", Operation::Binary(Operator::Mult)),
+    ("matmul", Operation::Binary(Operator::MatMult)),
+    ("truediv", Operation::Binary(Operator::Div)),
+    ("floordiv", Operation::Binary(Operator::FloorDiv)),
+    ("mod", Operation::Binary(Operator::Mod)),
+    ("pow", Operation::Binary(Operator::Pow)),
+    ("lshift", Operation::Binary(Operator::LShift)),
+    ("rshift", Operation::Binary(Operator::RShift)),
+    ("and_", Operation::Binary(Operator::BitAnd)),
+    ("or_", Operation::Binary(Operator::BitOr)),
+    ("xor", Operation::Binary(Operator::BitXor)),
+    ("eq", Operation::Compare(CmpOp::Eq)),
+    ("ne", Operation::Compare(CmpOp::NotEq)),
+    ("lt", Operation::Compare(CmpOp::Lt)),
+    ("le", Operation::Compare(CmpOp::LtE)),
+    ("gt", Operation::Compare(CmpOp::Gt)),
+    ("ge", Operation::Compare(CmpOp::GtE)),
+    ("neg", Operation::Unary(UnaryOp::USub)),
+    ("pos", Operation::Unary(UnaryOp::UAdd)),
+    ("invert", Operation::Unary(UnaryOp::Invert)),
+    ("not_", Operation::Unary(UnaryOp::Not)),
+];
+
+const HOST_ONLY: &str = "bin bytearray bytes callable chr classmethod compile complex \
+    delattr dir eval exec format frozenset getattr globals hasattr hash hex \
+    id input isinstance issubclass iter locals next object oct open ord property repr \
+    set setattr slice sorted staticmethod str super type vars";
 
 /// Whether the compiler itself supplies the module.
 pub(crate) fn is_built_in(module: &str) -> bool {
@@ -292,6 +359,18 @@ pub(crate) fn member(module: &str, name: &str) -> Option<Object> {
         ("oven", "autotune") => return Some(Object::Builtin(Builtin::Autotune)),
         ("oven", "language") => return Some(Object::Module(LANGUAGE.into())),
         (LANGUAGE, "fast") => return Some(Object::Module(FAST.into())),
+        ("math", "prod") => return Some(Object::Builtin(Builtin::Iteration(Iteration::Prod))),
+        ("functools", "reduce") => {
+            return Some(Object::Builtin(Builtin::Iteration(Iteration::Reduce)));
+        }
+        ("itertools", "product") => {
+            return Some(Object::Builtin(Builtin::Iteration(Iteration::Product)));
+        }
+        ("operator", "abs") => return python(name),
+        ("operator", _) => {
+            let known = OPERATIONS.iter().find(|(known, _)| *known == name)?;
+            return Some(Object::Builtin(Builtin::Operation(known.1)));
+        }
         _ => {}
     }
     Some(match members(module).iter().find(|(known, _)| known == name)?.1 {

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex};
 use oven::builder::Number;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
@@ -139,8 +141,11 @@ impl Dispatcher {
                 )),
             }
         }
-        let instance =
-            capture.instances.get(&key, || Self::instantiate(this, &capture, &constexprs))?;
+        let instantiate = || Self::instantiate(this, &capture, &constexprs);
+        let mut instance = capture.instances.get(&key, instantiate)?;
+        if !instance.guards.iter().all(|guard| guard.holds(py)) {
+            instance = capture.instances.renew(&key, instantiate)?;
+        }
         if instance.parameters().len() != arguments.len() {
             return Err(PyRuntimeError::new_err(format!(
                 "cannot tell which parameters of {kernel}() are `ol.constexpr`"
@@ -170,13 +175,15 @@ impl Dispatcher {
     ) -> PyResult<Instance> {
         let values = PyDict::new(this.py());
         constexprs.iter().try_for_each(|(slot, value)| values.set_item(&slot.name, value))?;
-        let compiler = this.call_method1("_instantiate", (&capture.source, values))?;
+        let (compiler, mut kept, guards): (_, Vec<_>, _) =
+            this.call_method1("_instantiate", (&capture.source, values))?.extract()?;
         // An array may be a `constexpr`, and must not be kept.
         let type_in_key = |(_, value): &(_, Bound<'_, PyAny>)| match value.cast::<PyType>() {
             Ok(ty) => ty.clone().into_any().unbind(),
             Err(_) => value.get_type().into_any().unbind(),
         };
-        Instance::new(compiler, constexprs.iter().map(type_in_key).collect())
+        kept.extend(constexprs.iter().map(type_in_key));
+        Instance::new(compiler, kept, guards)
     }
 }
 
@@ -188,7 +195,10 @@ fn add_constexpr(key: &mut Few<u64>, value: &Bound<'_, PyAny>, name: &str) -> Py
         return Ok(());
     }
     let ty = address(&value.get_type());
-    match Scalar::of(value, name)? {
+    let is_object = value.is_instance_of::<PyString>()
+        || value.is_instance_of::<PyTuple>()
+        || value.is_callable();
+    match if is_object { None } else { Scalar::of(value, name)? } {
         Some(Scalar::Number(Number::Integer(integer))) => {
             key.extend([2, ty, integer as u64, (integer >> 64) as u64]);
         }
@@ -201,15 +211,13 @@ fn add_constexpr(key: &mut Few<u64>, value: &Bound<'_, PyAny>, name: &str) -> Py
             key.extend(digits.bytes().map(u64::from));
         }
         None => {
-            // A NumPy dtype stands for its scalar type.
-            let scalar = value.getattr("type").ok().filter(|it| it.is_instance_of::<PyType>());
-            let Some(scalar) = scalar else {
-                return Err(PyTypeError::new_err(format!(
-                    "`{name}` must be a number, a bool or a type such as ol.f32, not {}",
-                    value.get_type().name()?
-                )));
-            };
-            key.extend([1, address(&scalar)]);
+            static KEY_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+            let key_of = KEY_OF.import(value.py(), "oven._constexprs", "key_of")?;
+            let bytes: PyBackedBytes = key_of.call1((value,))?.extract()?;
+            let word =
+                |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            key.extend([6, bytes.len() as u64]);
+            key.extend(bytes.chunks(8).map(word));
         }
     }
     Ok(())

@@ -16,6 +16,8 @@ pub(crate) enum Guard {
     Attribute(Py<PyAny>, Vec<Py<PyString>>, Expected),
     /// What a list holds.
     Items(Py<PyList>, Vec<Py<PyAny>>),
+    /// What a dictionary holds: each key, and then its value.
+    Entries(Py<PyDict>, Vec<Py<PyAny>>),
 }
 
 impl Guard {
@@ -31,6 +33,12 @@ impl Guard {
             Self::Items(list, items) => {
                 return all_same(list.bind(py).iter(), items.iter().map(|it| it.bind(py).clone()));
             }
+            Self::Entries(entries, items) => {
+                return all_same(
+                    flattened(entries.bind(py)),
+                    items.iter().map(|it| it.bind(py).clone()),
+                );
+            }
         };
         match (found, expected) {
             (Some(found), Some((value,))) => is_same(&found, value.bind(py)),
@@ -44,6 +52,10 @@ impl Guard {
             Self::Attribute(owner, _, expected) => visit.call(owner).map(|()| expected)?,
             Self::Items(list, items) => {
                 visit.call(list)?;
+                return items.iter().try_for_each(|item| visit.call(item));
+            }
+            Self::Entries(entries, items) => {
+                visit.call(entries)?;
                 return items.iter().try_for_each(|item| visit.call(item));
             }
         };
@@ -68,10 +80,16 @@ fn has_same_value(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<bool> 
         !a.hasattr("__dict__")? && all_same(a.iter(), b.cast::<PyTuple>()?.iter())
     } else if let Ok(a) = a.cast_exact::<PyList>() {
         all_same(a.iter(), b.cast::<PyList>()?.iter())
+    } else if let Ok(a) = a.cast_exact::<PyDict>() {
+        all_same(flattened(a), flattened(b.cast::<PyDict>()?))
     } else {
         a.is_instance(NUMPY_SCALAR.import(a.py(), "numpy", "generic")?)?
             && a.call_method0("tobytes")?.eq(b.call_method0("tobytes")?)?
     })
+}
+
+fn flattened<'py>(entries: &Bound<'py, PyDict>) -> std::vec::IntoIter<Bound<'py, PyAny>> {
+    Vec::from_iter(entries.iter().flat_map(<[_; 2]>::from)).into_iter()
 }
 
 fn all_same<'py>(

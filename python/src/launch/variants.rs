@@ -12,6 +12,7 @@ use super::arrays::Place;
 use super::call::Call;
 use super::dispatch::Few;
 use super::errors;
+use super::guards::Guard;
 use super::signature::{Parameter, Signature};
 use super::versions::{Versions, lock};
 
@@ -21,8 +22,10 @@ pub(crate) struct Instance {
     pub(crate) compiler: Py<PyAny>,
     pub(crate) signature: Signature,
     variants: Versions<Variant>,
-    /// They keep alive the types in its key, which are there by address.
+    /// They keep alive the objects in its key, which are there by address.
     constexprs: Vec<Py<PyAny>>,
+    /// For the names that its `constexpr` functions use.
+    pub(super) guards: Vec<Guard>,
 }
 
 /// An instance that is compiled for one kind of launch, and loaded.
@@ -32,13 +35,24 @@ pub(crate) struct Variant {
 }
 
 impl Instance {
-    pub(super) fn new(compiler: Bound<'_, PyAny>, constexprs: Vec<Py<PyAny>>) -> PyResult<Self> {
+    pub(super) fn new(
+        compiler: Bound<'_, PyAny>,
+        constexprs: Vec<Py<PyAny>>,
+        guards: Vec<Guard>,
+    ) -> PyResult<Self> {
         let signature = compiler.getattr("signature")?.extract()?;
-        Ok(Self { compiler: compiler.unbind(), signature, variants: Versions::new(), constexprs })
+        Ok(Self {
+            compiler: compiler.unbind(),
+            signature,
+            variants: Versions::new(),
+            constexprs,
+            guards,
+        })
     }
 
     pub(super) fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
         visit.call(&self.compiler)?;
+        self.guards.iter().try_for_each(|guard| guard.traverse(visit))?;
         self.constexprs.iter().try_for_each(|value| visit.call(value))
     }
 

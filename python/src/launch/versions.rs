@@ -25,6 +25,15 @@ impl<T> Versions<T> {
         if let Some((_, known)) = lock(&self.0).0.get(key) {
             return Ok(known.clone());
         }
+        self.renew(key, make)
+    }
+
+    /// The same, but it replaces any version that the key has.
+    pub(super) fn renew(
+        &self,
+        key: &[u64],
+        make: impl FnOnce() -> PyResult<T>,
+    ) -> PyResult<Arc<T>> {
         let made = Arc::new(make()?);
         let _old = self.insert(key, made.clone());
         Ok(made)

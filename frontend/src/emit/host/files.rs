@@ -97,6 +97,9 @@ impl Lookup<'_, '_, '_> {
                 continue;
             };
             return match (&object, self.modules.changes.mutation(file, name)) {
+                (Object::Compound(parts), Some((depth, span))) if parts.has_list_from(depth) => {
+                    Err(unsettled(name, span, "it may be changed here"))
+                }
                 (Object::Tuple(items), Some((depth, span))) if items.has_list_from(depth) => {
                     Err(unsettled(name, span, "it may be changed here")
                         .help("write its final items as a tuple, which nothing can change"))

@@ -13,6 +13,7 @@ use crate::files::Files;
 use crate::modules::Modules;
 use crate::modules::globals::Global;
 use crate::names::locals::Uses;
+use crate::names::outline::free_names;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, Object};
 
@@ -90,7 +91,8 @@ impl Session<'_> {
             let definition = self.files.function(id);
             let (body, header) =
                 (Uses::of_function(definition), Uses::of([&main.body[id.statement].syntax]));
-            let reads = body.read.difference(&body.bound).chain(&header.read);
+            let free = free_names(definition);
+            let reads = free.iter().chain(&header.read);
             pending.extend(reads.filter(|&name| *name != definition.name.id).cloned());
             let is_export = body.returns_value || mark.is_some();
             roles.push((id, if is_export { Role::Export } else { Role::Kernel }));

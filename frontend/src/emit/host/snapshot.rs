@@ -37,7 +37,7 @@ impl<'a> Live<'a> {
 impl Host for Live<'_> {
     fn resolve(&self, frame: &mut Frame<'_, '_>, query: Query<'_>) -> Result<Option<Object>> {
         let function = &self.snapshot.functions[frame.file];
-        let is_local = |name| frame.locals.contains(name) || frame.bindings.contains_key(name);
+        let is_local = |name: &str| frame.local(&name.into()).is_some();
         let value = match query {
             Query::Name(name) => function.scope.get(name.as_str()),
             Query::Attribute(syntax) => UnqualifiedName::from_expr(syntax)
@@ -95,6 +95,12 @@ fn object(frame: &mut Frame<'_, '_>, value: &Value) -> Result<Object> {
             let kind = if matches!(value, Value::List(_)) { Kind::List } else { Kind::Tuple };
             let items = items.iter().map(|item| object(frame, item));
             Sequence::limited(kind, items.collect::<Result<Vec<_>>>()?)?.into()
+        }
+        Value::Dictionary(entries) => {
+            let entries =
+                entries.iter().map(|[key, value]| Ok((object(frame, key)?, object(frame, value)?)));
+            let entries = entries.collect::<Result<Vec<_>>>()?;
+            frame.dictionary(entries)?
         }
         Value::Builtin(path) => match path.rsplit_once('.') {
             Some((module, name)) => frame.attribute_of_module(module, &name.into())?,
