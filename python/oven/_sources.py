@@ -80,7 +80,7 @@ def source_of(function: types.FunctionType) -> tuple[str, str, str, int]:
 
 
 def _lambda_text(function: types.FunctionType, lines: list[str], first: int) -> str:
-    """With spaces in place of what is before it. Its instructions tell it from others on its line."""
+    """With spaces for what is before it. Its instructions tell it from others on its line."""
     instructions = dis.get_instructions(function)
     places = [it.positions for it in instructions if it.positions and it.opname != "RETURN_VALUE"]
     spans: list[Any] = [((it[0], it[2]), (it[1], it[3])) for it in places if None not in it]
@@ -95,8 +95,8 @@ def _lambda_text(function: types.FunctionType, lines: list[str], first: int) -> 
     node = max(candidates, key=fit, default=None)
     if node is None or (candidates[1:] and not fit(node)[0]):
         raise CompilationError(
-            f"the source of the lambda on line {first} of {function.__code__.co_filename} cannot be "
-            "found; write the function with `def`"
+            f"the source of the lambda on line {first} of {function.__code__.co_filename} "
+            "cannot be found; write the function with `def`"
         )
     own = [line.encode() for line in lines[first - 1 : node.end_lineno]]
     own[-1] = own[-1][: node.end_col_offset]

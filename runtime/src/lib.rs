@@ -28,6 +28,7 @@ mod parameters;
 mod stream;
 
 pub use cpu::level::cpu_level;
+pub use cpu::loader::HostLibrary;
 pub use device::{Backend, Buffer, Device, Kernel, Module};
 pub use error::{Error, Result};
 pub use float_mode::DefaultFloatMode;

@@ -2,6 +2,7 @@ use oven_dialect::builder::{DType, Type};
 use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
 
 use super::host::Query;
+use super::views::as_array;
 use super::{Frame, dictionaries};
 use crate::compound::Form;
 use crate::constant::Constant;
@@ -129,6 +130,11 @@ impl Frame<'_, '_> {
 
     fn attribute(&mut self, syntax: &ExprAttribute) -> Result<Object> {
         let (owner, name) = (self.expression(&syntax.value)?, &syntax.attr.id);
+        if let Some((array, ty)) = as_array(&owner)
+            && let Some(found) = self.array_attribute(array, ty, name)?
+        {
+            return Ok(found);
+        }
         let number = owner.as_number().map(|number| self.typed(&[number], own_type(number)));
         let dtype = owner.as_memory().map(Typed::of).or(number);
         match (&owner, dtype) {

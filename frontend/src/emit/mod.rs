@@ -46,6 +46,7 @@ mod tracing;
 mod tuples;
 mod updates;
 mod variables;
+pub(crate) mod views;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -121,6 +122,8 @@ pub(crate) struct Frame<'s, 'p> {
     trace: RefCell<Trace>,
     /// A helper's parameters that are signed integers.
     index_parameters: HashMap<Value, indices::Parameter>,
+    /// In a kernel that is launched over a shape, the thread's coordinates there.
+    position: Option<Vec<Value>>,
     /// The expression or statement being compiled.
     current: TextRange,
 }
@@ -239,6 +242,7 @@ impl<'p> Session<'p> {
             conversions: Cell::default(),
             trace: RefCell::default(),
             index_parameters: HashMap::new(),
+            position: None,
             current: TextRange::default(),
         }
     }

@@ -28,7 +28,7 @@ impl Frame<'_, '_> {
             }
             (None | Some((Form::Range, _)), Some((Form::Slice, bounds))) => {
                 let items = base.apply(|it| self.listed(it))?;
-                let positions = index.apply(|_| self.sliced(items.len(), bounds))?;
+                let positions = index.apply(|_| self.slice_positions(items.len(), bounds))?;
                 let items = positions.map(|position| items[position].clone());
                 match &base.object {
                     Object::Value(vector) if vector.ty().lanes().is_some() => {
@@ -57,7 +57,7 @@ impl Frame<'_, '_> {
     }
 
     /// The positions that a slice takes from so many items.
-    fn sliced(
+    fn slice_positions(
         &self,
         length: usize,
         bounds: &[Object],
