@@ -49,6 +49,7 @@ def _product_and(a, b, c, is_difference):
 
 def _extreme(pick, *values):
     """A NaN wins, and -0 is below 0."""
+    values = values if values[1:] else [*values[0]]
     nans = [x for x in values if x != x]
     return nans[0] if nans else pick(values, key=lambda x: (x, not np.signbit(x)))
 
@@ -62,8 +63,8 @@ def _collectives(scope, members, scan):
     return {
         f"{scope}_sum": lambda block, t: tree(members(block, t)),
         f"{scope}_scan": scan,
-        f"{scope}_min": over(lambda values: _extreme(min, *values)),
-        f"{scope}_max": over(lambda values: _extreme(max, *values)),
+        f"{scope}_min": over(lambda values: _extreme(min, values)),
+        f"{scope}_max": over(lambda values: _extreme(max, values)),
         f"{scope}_any": over(lambda values: np.int32(any(values))),
         f"{scope}_all": over(lambda values: np.int32(all(values))),
     }
@@ -107,6 +108,9 @@ class _Departures(ast.NodeTransformer):
             parameter.annotation = None
         return self.generic_visit(node)
 
+    def visit_MatchValue(self, node):
+        return node
+
     def visit_Constant(self, node):
         return ast.Call(ast.Name(type(node.value).__name__, ast.Load()), [node], [])
 
@@ -144,7 +148,7 @@ def _globals(positions, shared):
         "ol": ol,
         "int": ol.i32,
         "float": ol.f32,
-        "range": lambda *bounds: map(np.int32, range(*bounds)),
+        "range": lambda *bounds: [*map(np.int32, range(*bounds))],
         "min": partial(_extreme, min),
         "max": partial(_extreme, max),
         "product_and": _product_and,

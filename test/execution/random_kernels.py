@@ -9,6 +9,17 @@ _HEADER = f"""\
 import oven.language as ol
 
 TABLE = (3, -1, 4, 1, -5, 9, 2, 6)
+SPARSE = {{k * k: 7 - k for k in range(4)}}
+
+
+def scaled(by):
+    return lambda value, extra=1: value * by ^ extra
+
+
+def fold(combine, first, *rest):
+    for item in rest:
+        first = combine(first, item)
+    return first
 
 
 def search(data, start, wanted):
@@ -28,6 +39,13 @@ def kernel(data: ol.ptr[int], reals: ol.ptr, out: ol.ptr[int], real_out: ol.ptr,
     tile, own = ol.smem({INPUTS}, dtype=int), ol.local(4, dtype=int)
     tile[t] = t
     a, b, c, x, y = tx, data[t], n, reals[t], ol.f32(1.5)
+
+    def mix(value, shift=t):
+        nonlocal c
+        c ^= value + shift
+        return a - c
+
+    late = lambda value: value + b
 """
 _FOOTER = """\
     out[mine] += a ^ b * 3 ^ c * 5 ^ own[0] ^ own[3]
@@ -55,6 +73,29 @@ _OTHER_WIDTHS = (
     "int(ol.u8($R))",
     "($I << $I)",
     "abs($I)",
+)
+_PYTHON_FORMS = (
+    "late($I)",
+    "(lambda u, v=$I: u - v ^ $I)($I)",
+    "scaled($I)($I, **{'extra': $I})",
+    "fold(lambda u, v: u * 3 ^ v, *[$I + u for u in range(3) if u != 1], $I)",
+    "fold(max, *(a, $I, c, $I)[::-2])",
+    "int(sum(u ^ $I for u in range($I % 4) if $C))",
+    "int(sum(u * v for u, v in zip(reversed(TABLE), ($I, $I))))",
+    "int(sum(u + v for u in range(2) for v in own if v > u))",
+    "int(any(u > $I for u in own))",
+    "int(all($C or u == v for u, v in enumerate(range($I & 3, 5))))",
+    "max(u ^ $I for u in range($I & 3, 5))",
+    "SPARSE.get($I & 7, $I)",
+    "int($I in SPARSE)",
+)
+_PYTHON_STATEMENTS = (
+    "b += mix($I)",
+    "a = mix($I, 2) if $C else a",
+    "a, *_, b = $I, c, $I, $I",
+    "b ^= (w := $I) + w",
+    "a += int($C and (b := $I) > 3)",
+    "y += sum(reals[u] for u in range($I & 3)) + x",
 )
 _COLLECTIVES = (
     *(f"a = ol.shuffle{route}($I, $I)" for route in ("", "_xor", "_up", "_down")),
@@ -95,7 +136,8 @@ class _Writer:
         loads = f"data[$I % {INPUTS}]", "data[t]", "data[tx + 3]", "TABLE[$I & 7]", "own[$I & 3]"
         others = "($I if $C else $I)", "min($I, $I)", "int($R)", "search(data, $I & 63, $I & 1)"
         widths = self.random.sample(_OTHER_WIDTHS, 2)
-        return self.pick(*operators, *loads, *others, *widths, depth=depth)
+        forms = self.random.sample(_PYTHON_FORMS, 2)
+        return self.pick(*operators, *loads, *others, *widths, *forms, depth=depth)
 
     def real(self, depth: int = 0) -> str:
         if depth > 2 or self.random.random() < 0.3:
@@ -117,6 +159,8 @@ class _Writer:
 
     def statement(self, depth: int, in_loop: bool, together: bool) -> list[str]:
         roll = self.random.random()
+        if roll < 0.05 and depth < min(4, self.statements):
+            return self.match(depth, in_loop)
         if roll < 0.25 and depth < min(4, self.statements):
             lines = [self.pick("if $C:"), *self.body(depth + 1, in_loop, False)]
             otherwise = ["else:", *self.body(depth + 1, in_loop, False)]
@@ -132,8 +176,17 @@ class _Writer:
             return ["ol.barrier()", write, "ol.barrier()", read]
         if roll < 0.8 and together:
             return [self.pick(*_COLLECTIVES)]
+        if roll > 0.93:
+            return [self.pick(*_PYTHON_STATEMENTS)]
         assignments = "a = $I", "b += $I", "c ^= $I", "x = $R", "y += $R", "own[$I & 3] = $I"
         return [self.pick(*assignments, "out[mine + $I % 4] = $I", "real_out[mine + 1] = $R")]
+
+    def match(self, depth: int, in_loop: bool) -> list[str]:
+        patterns = "case 0 | 2, _:", "case 1, a if $C:", "case (3, 1) | (_, 0):", "case _:"
+        lines = []
+        for pattern in patterns[: self.random.randint(1, 4)]:
+            lines += [self.pick(pattern), *self.body(depth + 2, in_loop, False)]
+        return [self.pick("match $I & 3, $I % 3:"), *("    " + line for line in lines)]
 
     def loop(self, depth: int, together: bool) -> list[str]:
         k, in_step = f"k{depth}", together and self.random.random() < 0.4
@@ -141,7 +194,10 @@ class _Writer:
             f"for {k} in range($I % 4):",
             f"for {k} in range(tx, 40, 16):",
             f"for {k} in range($I & 7, n, -2):",
+            f"for {k} in reversed(range($I & 3, 6, 2)):",
+            f"for _, ({k}, b) in enumerate(zip(range($I & 3), own)):",
             f"{k} = 0; while {k} < 4 and $C:",
+            f"{k} = 0; while (a := a + {k}) % 5 and {k} < 3:",
         )
         header = (f"for {k} in range(n):" if in_step else self.pick(*headers)).split("; ")
         self.counters.append(k)
