@@ -298,6 +298,26 @@ def complementary_error_function(fmt: Format) -> Iterator[Constant]:
     yield polynomial(fmt, "ERFC", doc, tail)
 
 
+def log_gamma(fmt: Format) -> Iterator[Constant]:
+    def near_two(t: mpmath.mpf) -> mpmath.mpf:
+        return mpmath.loggamma(2 + t) / t
+
+    terms = powers(0, 10 if fmt is F32 else 21)
+    doc = "ln Γ(2 + t) ≈ t P(t) for -¾ ≤ t ≤ ¼."
+    near = series_tail(fmt, near_two, (-0.751, 0.251), lambda t: 0, terms)
+    yield polynomial(fmt, "LGAMMA", doc, near)
+
+    constant = (mpmath.log(2 * mpmath.pi) - 1) / 2
+    yield scalar(fmt, "STIRLING_CONSTANT", "(ln 2π - 1) / 2.", constant)
+
+    def rest(square: mpmath.mpf) -> mpmath.mpf:
+        x = 1 / mpmath.sqrt(square)
+        return x * (mpmath.loggamma(x) - (x - 0.5) * (mpmath.log(x) - 1) - constant)
+
+    doc = "ln Γ(x) ≈ (x - ½)(ln x - 1) + `STIRLING_CONSTANT` + P(1/x²) / x for x ≥ 8."
+    yield polynomial(fmt, "STIRLING", doc, interpolate(rest, 0, 1 / 64, 2 if fmt is F32 else 6))
+
+
 def constants(fmt: Format) -> list[Constant]:
     groups = [
         exponentials,
@@ -309,6 +329,7 @@ def constants(fmt: Format) -> list[Constant]:
         hyperbolic_tangent,
         error_function,
         complementary_error_function,
+        log_gamma,
     ]
     with mpmath.workprec(400):
         return [constant for group in groups for constant in group(fmt)]

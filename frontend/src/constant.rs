@@ -251,6 +251,7 @@ pub(crate) fn math_function(name: &str, arguments: &[&Constant]) -> Option<Resul
         ("trunc", [_]) => return Some(arguments[0].to_integer(f64::trunc)),
         ("isnan", [x]) => return Some(Ok(Constant::Bool(x.is_nan()))),
         ("isinf", [x]) => return Some(Ok(Constant::Bool(x.is_infinite()))),
+        ("isfinite", [x]) => return Some(Ok(Constant::Bool(x.is_finite()))),
         ("exp", [x]) => x.exp(),
         ("exp2", [x]) => x.exp2(),
         ("expm1", [x]) => x.exp_m1(),
@@ -269,9 +270,44 @@ pub(crate) fn math_function(name: &str, arguments: &[&Constant]) -> Option<Resul
         ("fabs", [x]) => x.abs(),
         ("copysign", [x, sign]) => x.copysign(*sign),
         ("pow", [x, y]) => x.powf(*y),
+        ("asin", [x]) => x.asin(),
+        ("acos", [x]) => x.acos(),
+        ("sinh", [x]) => x.sinh(),
+        ("cosh", [x]) => x.cosh(),
+        ("cbrt", [x]) => x.cbrt(),
+        ("fmod", [x, y]) => x % y,
+        ("hypot", all) => all.iter().fold(0.0, |length: f64, x| length.hypot(*x)),
+        ("degrees", [x]) => x.to_degrees(),
+        ("radians", [x]) => x.to_radians(),
+        ("ldexp", [x, _]) => scaled(*x, &arguments[1].as_integer()?)?,
+        // Rust's library lacks these, or has a rougher formula.
+        ("asinh", [x]) => oven_math::Function::Asinh.evaluate(*x),
+        ("acosh", [x]) => oven_math::Function::Acosh.evaluate(*x),
+        ("atanh", [x]) => oven_math::Function::Atanh.evaluate(*x),
+        ("erfc", [x]) => oven_math::Function::Erfc.evaluate(*x),
+        ("lgamma", [x]) => oven_math::Function::Lgamma.evaluate(*x),
         _ => return None,
     };
     Some(in_domain(&format!("`math.{name}`"), &floats, result).map(Constant::float))
+}
+
+/// `x` · 2ⁿ, rounded once.
+fn scaled(x: f64, n: &BigInt) -> Option<f64> {
+    let Some(exact) = BigRational::from_float(x) else { return Some(x) };
+    let limit = BigInt::from(MAX_BITS);
+    let power = BigRational::from_i32(2)?.pow(n.clone().clamp(-&limit, limit).to_i32()?);
+    Some((exact * power).to_f64()?.copysign(x))
+}
+
+/// What `math.frexp` gives.
+pub(crate) fn fraction_and_exponent(x: f64) -> [Constant; 2] {
+    let (significand, exponent, _) = num_traits::Float::integer_decode(x);
+    if x == 0.0 || !x.is_finite() {
+        return [Constant::float(x), Constant::Int(0.into())];
+    }
+    let length = significand.ilog2() as i32 + 1;
+    let fraction = (significand as f64 / 2_f64.powi(length)).copysign(x);
+    [Constant::float(fraction), Constant::Int((i32::from(exponent) + length).into())]
 }
 
 impl Constant {

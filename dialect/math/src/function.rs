@@ -2,7 +2,7 @@
 
 use crate::{
     Expr, Float, Machine, Native, acos, acosh, asin, asinh, atan, atanh, cbrt, cos, cosh, erf,
-    erfc, exp, exp2, expm1, log, log1p, log2, log10, rsqrt, sigmoid, sin, sinh, tan, tanh,
+    erfc, exp, exp2, expm1, lgamma, log, log1p, log2, log10, rsqrt, sigmoid, sin, sinh, tan, tanh,
 };
 
 /// A function of one float.
@@ -58,11 +58,13 @@ pub enum Function {
     Cbrt,
     /// 1 less the error function.
     Erfc,
+    /// The natural logarithm of the gamma function's magnitude.
+    Lgamma,
 }
 
 impl Function {
     /// Every function.
-    pub const ALL: [Self; 25] = [
+    pub const ALL: [Self; 26] = [
         Self::Exp,
         Self::Exp2,
         Self::Expm1,
@@ -88,9 +90,10 @@ impl Function {
         Self::Atanh,
         Self::Cbrt,
         Self::Erfc,
+        Self::Lgamma,
     ];
 
-    /// Its name in the kernel language, or else in MLIR's `math`.
+    /// Its name in the kernel language.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Exp => "exp",
@@ -118,6 +121,7 @@ impl Function {
             Self::Atanh => "atanh",
             Self::Cbrt => "cbrt",
             Self::Erfc => "erfc",
+            Self::Lgamma => "lgamma",
         }
     }
 
@@ -150,6 +154,7 @@ impl Function {
             Self::Atanh => atanh(x),
             Self::Cbrt => cbrt(x),
             Self::Erfc => erfc(x),
+            Self::Lgamma => lgamma(x),
         }
     }
 

@@ -62,6 +62,7 @@ fn where_a_formula_changes<F: Measured>() {
     check::<F>(&[Log, Log2, Log10], around([FRAC_1_SQRT_2, 1.0, SQRT_2], 300));
     check::<F>(&[Log1p], around([1.0 - FRAC_1_SQRT_2, SQRT_2 - 1.0, 1.0], 300));
     check::<F>(&[Atan, Tanh, Erf], around([0.625, 1.0, 4.0, 6.0, 20.0], 100));
+    check::<F>(&[Lgamma], around((1..=36).map(|n| f64::from(n) / 4.0), 30));
 }
 
 fn angles_near_multiples_of_an_eighth_turn<F: Measured>() {

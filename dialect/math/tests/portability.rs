@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use oven_math::{
     Binary, Comparison, Conversion, Expr, Float, Fp8, Function, Machine, Native, NativeValue, Type,
-    Unary, atan2, bf16_from_f32, f32_from_fp8, floor_divide, fmod, fp8_from_f32, modulo,
+    Unary, atan2, bf16_from_f32, f32_from_fp8, floor_divide, fmod, fp8_from_f32, hypot, modulo,
     odd_f32_from_f64, odd_f32_from_signed, odd_f32_from_unsigned, pow,
 };
 use samples::random_bits;
@@ -107,6 +107,7 @@ fn common_path_lengths<F: Float>() -> String {
     let unary = Function::ALL.map(|function| length(function.name(), function.expand(x)));
     let binary = [
         length("atan2", atan2(x, y)),
+        length("hypot", hypot(x, y)),
         length("pow", pow(x, y)),
         length("fmod", fmod(x, y)),
         length("modulo", modulo(x, y)),
@@ -154,9 +155,9 @@ fn flushing_subnormals_changes_no_normal_result() {
     let near_underflow = (0..2_000).flat_map(|n| [-80.0, -120.0].map(|x| x - n as f32 / 256.0));
     for x in random_floats(5).take(5_000).chain(near_underflow) {
         for function in Function::ALL {
-            // A root's own operand would be flushed.
+            // Their own operand would be flushed.
             if x.is_subnormal()
-                && matches!(function, Function::Sqrt | Function::Rsqrt | Function::Cbrt)
+                && matches!(function, Function::Sqrt | Function::Rsqrt | Function::Cbrt | Function::Lgamma)
             {
                 continue;
             }

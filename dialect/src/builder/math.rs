@@ -61,6 +61,20 @@ functions! {
     Fmax = "fmax", arith::MaxNumF, 2;
     IsNan = "isnan", math::IsNaN, 1;
     IsInf = "isinf", math::IsInf, 1;
+    IsFinite = "isfinite", math::IsFinite, 1;
+    Asin = "asin", math::Asin, 1;
+    Acos = "acos", math::Acos, 1;
+    Sinh = "sinh", math::Sinh, 1;
+    Cosh = "cosh", math::Cosh, 1;
+    Asinh = "asinh", math::Asinh, 1;
+    Acosh = "acosh", math::Acosh, 1;
+    Atanh = "atanh", math::Atanh, 1;
+    Cbrt = "cbrt", math::Cbrt, 1;
+    Erfc = "erfc", math::Erfc, 1;
+    Lgamma = "lgamma", ops::Lgamma, 1;
+    Hypot = "hypot", ops::Hypot, 2;
+    /// The remainder that has the dividend's sign.
+    Fmod = "fmod", arith::RemF, 2;
 }
 
 impl Math {
@@ -97,7 +111,7 @@ impl Builder {
         operands: impl IntoIterator<Item: Into<Operand>>,
     ) -> Result<Value> {
         let (op, operands) = (function.row().1, self.math_operands(function, operands)?);
-        let is_test = matches!(function, Math::IsNan | Math::IsInf);
+        let is_test = matches!(function, Math::IsNan | Math::IsInf | Math::IsFinite);
         let ty = operands[0].ty;
         self.stock(op, &operands, if is_test { ty.with_dtype(DType::Bool) } else { ty })
     }

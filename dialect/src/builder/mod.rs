@@ -30,6 +30,7 @@ mod copies;
 mod dependences;
 mod emit;
 mod error;
+mod exponents;
 mod math;
 mod memory;
 mod needs;

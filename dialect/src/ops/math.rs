@@ -26,6 +26,33 @@ ops! {
         verify: |op| verify_one_type(*op, false),
     }
 
+    /// The natural logarithm of the gamma function's magnitude, of a float or of each lane.
+    ///
+    /// ```mlir
+    /// %y = oven.lgamma %x : f32
+    /// ```
+    Lgamma = "oven.lgamma" {
+        operands: { input: EachFloat },
+        results: { output: EachFloat },
+        syntax: [Operands, SameType],
+        effects: [],
+        verify: |op| verify_one_type(*op, false),
+    }
+
+    /// The distance of the point (x, y) from the origin. It overflows only if the result does, and
+    /// is infinite if either operand is, even beside a NaN.
+    ///
+    /// ```mlir
+    /// %r = oven.hypot %x, %x : f32
+    /// ```
+    Hypot = "oven.hypot" {
+        operands: { x: EachFloat, y: EachFloat },
+        results: { distance: EachFloat },
+        syntax: [Operands, SameType],
+        effects: [],
+        verify: |op| verify_one_type(*op, false),
+    }
+
     /// Python's `//`: the quotient, rounded down. For integers, a divisor of 0 gives 0, and the
     /// most negative value divided by -1 wraps.
     ///

@@ -54,6 +54,11 @@ impl Frame<'_, '_> {
                 let operands = arguments.exactly(["a", "b"])?;
                 self.on_floats(&operands, |x| self.b.fast_div(x[0], x[1]))?.into()
             }
+            Builtin::Frexp => {
+                let (fraction, exponent) = self.b.frexp(self.floats(&arguments.exactly(["x"])?)?[0])?;
+                Sequence::new(Kind::Tuple, [fraction.into(), exponent.into()]).into()
+            }
+            Builtin::Ldexp => self.ldexp(arguments)?.into(),
             Builtin::Atomic(atomic) => self.atomic(atomic, arguments)?,
             Builtin::Collective(collective) => self.collective(collective, arguments)?,
             Builtin::Bits(bits) => self.bits(bits, arguments)?.into(),
@@ -183,6 +188,16 @@ impl Frame<'_, '_> {
         Ok(self.b.select(condition, a, b)?)
     }
 
+    fn ldexp(&self, arguments: Arguments) -> Result<Value> {
+        let [x, n] = arguments.exactly(["x", "i"])?;
+        let pair = numbers([&x, &n])?;
+        let (form, x) = (common_form(&pair)?, self.floats(&[x])?[0]);
+        let ty = Typed::of(x);
+        let x = self.coerce(x.into(), Typed { ty: form.with_dtype(ty.ty.dtype()), ..ty })?;
+        let exponent = self.coerce(pair[1], form.with_dtype(own_type(pair[1]).dtype()))?;
+        n.apply(|_| Ok(self.b.ldexp(x, exponent)?))
+    }
+
     fn bitcast(&self, arguments: Arguments) -> Result<Value> {
         let [value, to] = arguments.exactly(["x", "T"])?;
         let value = value.apply(|value| self.spelled(value.number()?))?;
@@ -245,6 +260,19 @@ impl Frame<'_, '_> {
                 "`math.log` takes a base only with constants";
                 "use `math.log2(x)`, or `math.log(x) / math.log(base)`"
             ),
+            (_, [x]) if name == "frexp" && let Some(x) = x.object.as_constant() => {
+                let parts = constant::fraction_and_exponent(x.to_float()?).map(Object::from);
+                return Ok(Sequence::new(Kind::Tuple, parts).into());
+            }
+            (_, [_] | [_, _, _, ..]) if name == "hypot" => {
+                let values = self.floats(&positional)?;
+                let longer = |length, &x| self.b.math(Math::Hypot, [length, x]);
+                return Ok(values[1..].iter().try_fold(self.b.abs(values[0])?, longer)?.into());
+            }
+            (_, [_]) if matches!(name, "degrees" | "radians") => {
+                let factor = if name == "degrees" { 1_f64.to_degrees() } else { 1_f64.to_radians() };
+                return Ok(self.b.mul(self.floats(&positional)?[0], factor)?.into());
+            }
             (Some(Object::Builtin(builtin)), _) => builtin,
             (_, [_]) => return Ok(self.b.abs(self.floats(&positional)?[0])?.into()),
             _ => refuse!("`math.{name}` takes one argument"),

@@ -102,6 +102,8 @@ pub(crate) enum Builtin {
     Math(Math),
     FastMath(Math),
     FastDiv,
+    Frexp,
+    Ldexp,
     /// `ol.abs`. Unlike the built-in, it gives a value even for a literal.
     Magnitude,
     /// `ol.pow`, which computes in floats.
@@ -139,6 +141,8 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
     ("bitcast", Builtin::Bitcast),
     ("abs", Builtin::Magnitude),
     ("pow", Builtin::RealPower),
+    ("frexp", Builtin::Frexp),
+    ("ldexp", Builtin::Ldexp),
     ("atomic_cas", Builtin::Atomic(Atomic::Cas)),
     ("atomic_load", Builtin::Atomic(Atomic::Load)),
     ("atomic_store", Builtin::Atomic(Atomic::Store)),
@@ -177,12 +181,12 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
 ];
 
 const MATH_FUNCTIONS: &str = "exp exp2 expm1 log log2 log10 log1p sin cos tan atan atan2 tanh erf \
-    sqrt fabs copysign pow floor ceil trunc isnan isinf";
+    sqrt fabs copysign pow floor ceil trunc isnan isinf isfinite asin acos sinh cosh asinh acosh \
+    atanh cbrt erfc lgamma hypot fmod ldexp frexp degrees radians";
 
 /// The rest of `math`, which a star import binds too.
-const HOST_ONLY_MATH: &str = "acos acosh asin asinh atanh cbrt comb cosh degrees dist erfc \
-    factorial fma fmod frexp fsum gamma gcd hypot isclose isfinite isqrt lcm ldexp lgamma modf \
-    nextafter perm prod radians remainder sinh sumprod ulp";
+const HOST_ONLY_MATH: &str = "comb dist factorial fma fsum gamma gcd isclose isqrt lcm modf \
+    nextafter perm prod remainder sumprod ulp";
 
 const MATH_CONSTANTS: &[(&str, f64)] = &[
     ("pi", consts::PI),

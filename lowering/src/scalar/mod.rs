@@ -48,6 +48,7 @@ pub(crate) enum Binary {
     Modulo,
     Pow,
     Atan2,
+    Hypot,
 }
 
 /// The meaning of an op, if the table has a row for it.
@@ -87,6 +88,8 @@ fn meaning_everywhere(op: Op<'_>) -> Option<Meaning> {
         math::Erfc => function(Function::Erfc),
         math::Rsqrt => function(Function::Rsqrt),
         ops::Sigmoid => function(Function::Sigmoid),
+        ops::Lgamma => function(Function::Lgamma),
+        ops::Hypot => binary(Binary::Hypot),
         math::PowF => binary(Binary::Pow),
         math::Atan2 => binary(Binary::Atan2),
         // NVPTX's `frem` is inexact.
@@ -143,6 +146,7 @@ impl Expansion {
             Self::Binary(Binary::Modulo) => "modulo",
             Self::Binary(Binary::Pow) => "pow",
             Self::Binary(Binary::Atan2) => "atan2",
+            Self::Binary(Binary::Hypot) => "hypot",
         }
     }
 
@@ -170,6 +174,7 @@ impl Expansion {
             Self::Binary(Binary::Modulo) => oven_math::modulo(x, y),
             Self::Binary(Binary::Pow) => oven_math::pow(x, y),
             Self::Binary(Binary::Atan2) => oven_math::atan2(x, y),
+            Self::Binary(Binary::Hypot) => oven_math::hypot(x, y),
         };
         result.value()
     }

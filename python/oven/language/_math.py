@@ -108,6 +108,95 @@ def rint(x: Any) -> Any:
     return on_floats(rint, x)
 
 
+def asin(x: Any) -> Any:
+    """The arcsine."""
+    return on_floats(asin, x)
+
+
+def acos(x: Any) -> Any:
+    """The arccosine."""
+    return on_floats(acos, x)
+
+
+def sinh(x: Any) -> Any:
+    """The hyperbolic sine."""
+    return on_floats(sinh, x)
+
+
+def cosh(x: Any) -> Any:
+    """The hyperbolic cosine."""
+    return on_floats(cosh, x)
+
+
+def asinh(x: Any) -> Any:
+    """The inverse hyperbolic sine."""
+    return on_floats(asinh, x)
+
+
+def acosh(x: Any) -> Any:
+    """The inverse hyperbolic cosine."""
+    return on_floats(acosh, x)
+
+
+def atanh(x: Any) -> Any:
+    """The inverse hyperbolic tangent."""
+    return on_floats(atanh, x)
+
+
+def cbrt(x: Any) -> Any:
+    """The cube root."""
+    return on_floats(cbrt, x)
+
+
+def erfc(x: Any) -> Any:
+    """`1 - erf(x)`, accurate where that is small."""
+    return on_floats(erfc, x)
+
+
+def lgamma(x: Any) -> Any:
+    """The natural logarithm of the gamma function's magnitude."""
+    return on_floats(lgamma, x)
+
+
+def hypot(x: Any, y: Any) -> Any:
+    """`sqrt(x * x + y * y)`, which overflows only if the result does."""
+    return on_floats(hypot, x, y)
+
+
+def fmod(x: Any, y: Any) -> Any:
+    """The remainder that has the sign of `x`."""
+    return on_floats(fmod, x, y)
+
+
+def isfinite(x: Any) -> Any:
+    """Whether it is neither infinite nor a NaN."""
+    return on_floats(isfinite, x, result=bool)
+
+
+def ldexp(x: Any, i: Any) -> Any:
+    """`x * 2**i` for an integer `i`, rounded once."""
+    floats = on_floats(_itself, x)
+    scaled = each(ldexp, floats, i)
+    return scaled.item() if type(floats) is float and type(i) is int else scaled
+
+
+def frexp(x: Any) -> tuple[Any, Any]:
+    """`m` and the integer `e` for which `x` is `m * 2**e`, with `0.5 <= abs(m) < 1`."""
+    return on_floats(_fraction, x), on_floats(_exponent, x, result=np.int32)
+
+
+def _itself(x: Any) -> Any:
+    return x
+
+
+def _fraction(x: Any) -> Any:
+    return frexp(x)[0]
+
+
+def _exponent(x: Any) -> Any:
+    return frexp(x)[1]
+
+
 def atan2(y: Any, x: Any) -> Any:
     """The angle of the point (x, y)."""
     return on_floats(atan2, y, x)

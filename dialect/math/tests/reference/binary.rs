@@ -3,7 +3,7 @@
 use std::f64::consts::SQRT_2;
 
 use num_traits::Float as Real;
-use oven_math::{Expr, Native, atan2, pow};
+use oven_math::{Expr, Native, atan2, hypot, pow};
 
 use super::{Measured, error};
 use crate::samples::random_bits;
@@ -15,15 +15,17 @@ pub const ALLOWED_ERROR: f64 = 4.0;
 pub enum Function {
     Pow,
     Atan2,
+    Hypot,
 }
 
 impl Function {
-    pub const ALL: [Self; 2] = [Self::Pow, Self::Atan2];
+    pub const ALL: [Self; 3] = [Self::Pow, Self::Atan2, Self::Hypot];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Pow => "pow",
             Self::Atan2 => "atan2",
+            Self::Hypot => "hypot",
         }
     }
 
@@ -32,7 +34,7 @@ impl Function {
         let draws = random_bits(seed).zip(random_bits(!seed));
         draws.enumerate().map(move |(index, (first, second))| match self {
             Self::Pow => pow_arguments(index, first, second),
-            Self::Atan2 => atan2_arguments(index, first, second),
+            Self::Atan2 | Self::Hypot => atan2_arguments(index, first, second),
         })
     }
 
@@ -51,6 +53,7 @@ impl Function {
         match self {
             Self::Pow => error(pow(a, b).get(), wide_a.powf(wide_b)),
             Self::Atan2 => error(atan2(a, b).get(), wide_a.atan2(wide_b)),
+            Self::Hypot => error(hypot(a, b).get(), wide_a.hypot(wide_b)),
         }
     }
 }

@@ -12,6 +12,7 @@ use oven_math::Float;
 unsafe extern "C" {
     safe fn erf(x: f64) -> f64;
     safe fn erfc(x: f64) -> f64;
+    safe fn lgamma_r(x: f64, sign: &mut i32) -> f64;
 }
 
 /// A float with a far more precise type to measure it in.
@@ -22,9 +23,10 @@ pub trait Measured: Float + LowerExp + Into<f64> {
 
     fn nearest(exact: Self::Exact) -> Self;
 
-    /// Two functions that `Real` lacks.
+    /// The functions that `Real` lacks.
     fn exact_erf(x: Self::Exact) -> Self::Exact;
     fn exact_erfc(x: Self::Exact) -> Self::Exact;
+    fn exact_lgamma(x: Self::Exact) -> Self::Exact;
 
     #[inline]
     fn widen(self) -> Self::Exact {
@@ -55,6 +57,10 @@ impl Measured for f32 {
     fn exact_erfc(x: f64) -> f64 {
         erfc(x)
     }
+
+    fn exact_lgamma(x: f64) -> f64 {
+        lgamma_r(x, &mut 0)
+    }
 }
 
 impl Measured for f64 {
@@ -73,6 +79,11 @@ impl Measured for f64 {
     fn exact_erfc(x: f128) -> f128 {
         // SAFETY: as for `exact_erf`.
         unsafe { ::f128::ffi::erfcq_f(x) }
+    }
+
+    fn exact_lgamma(x: f128) -> f128 {
+        // SAFETY: it is defined for every bit pattern, and nothing reads the global sign that it sets.
+        unsafe { ::f128::ffi::lgammaq_f(x) }
     }
 }
 
@@ -93,6 +104,15 @@ fn error<F: Measured>(result: F, exact: F::Exact) -> f64 {
     } else {
         f64::INFINITY
     }
+}
+
+/// The error of a difference, in ulps of its larger term, which is at least `scale`.
+fn cancelled_error<F: Measured>(result: F, exact: F::Exact, scale: F::Exact) -> f64 {
+    if exact.abs() >= scale || !exact.is_finite() || !result.into().is_finite() {
+        return error(result, exact);
+    }
+    let ulps = (result.widen() - exact).abs() / ulp::<F>(scale, F::nearest(scale).into()).into();
+    ulps.to_f64().expect("every float converts")
 }
 
 /// The gap between the values of `F` on either side of the magnitude `exact`.

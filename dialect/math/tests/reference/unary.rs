@@ -3,7 +3,7 @@
 use num_traits::Float as Real;
 use oven_math::{Float, Function};
 
-use super::{Measured, error};
+use super::{Measured, cancelled_error, error};
 use crate::samples::random_bits;
 
 /// The error that the language allows, in ulps.
@@ -13,6 +13,7 @@ pub fn allowed_error(function: Function) -> f64 {
         Function::Tan | Function::Sigmoid | Function::Erfc => 4.0,
         Function::Asin | Function::Acos | Function::Sinh | Function::Cosh => 3.0,
         Function::Asinh | Function::Acosh | Function::Atanh => 3.0,
+        Function::Lgamma => 5.0,
         _ => 2.0,
     }
 }
@@ -51,7 +52,14 @@ pub fn worst_error<F: Measured>(
         let inputs = inputs.as_flattened();
         let results = evaluate_all(function, inputs);
         let pairs = results.iter().zip(exact.as_flattened());
-        let errors: Vec<f64> = pairs.map(|(&result, &exact)| error(result, exact)).collect();
+        let measure = |((&result, &exact), &x): ((&F, &F::Exact), &F)| match function {
+            Function::Lgamma if x.into() < -2.0 => {
+                let scale = F::exact_lgamma(-x.widen()).max(1.0.into());
+                cancelled_error(result, exact, scale)
+            }
+            _ => error(result, exact),
+        };
+        let errors: Vec<f64> = pairs.zip(inputs).map(measure).collect();
         for (&error, &x) in errors.iter().zip(inputs) {
             if error > worst.0 {
                 worst = (error, x);
@@ -77,7 +85,7 @@ fn evaluate_all<F: Float>(function: Function, inputs: &[F]) -> Vec<F> {
         Sin sin, Cos cos, Tan tan, Atan atan, Tanh tanh, Erf erf,
         Sqrt Expr::sqrt, Rsqrt rsqrt, Sigmoid sigmoid,
         Asin asin, Acos acos, Sinh sinh, Cosh cosh, Asinh asinh, Acosh acosh, Atanh atanh,
-        Cbrt cbrt, Erfc erfc
+        Cbrt cbrt, Erfc erfc, Lgamma lgamma
     )
 }
 
@@ -120,5 +128,6 @@ fn exact<F: Measured>(function: Function, magnitude: F) -> [F::Exact; 2] {
         Function::Atanh => odd(x.atanh()),
         Function::Cbrt => odd(x.cbrt()),
         Function::Erfc => [F::exact_erfc(x), F::exact_erfc(-x)],
+        Function::Lgamma => [F::exact_lgamma(x), F::exact_lgamma(-x)],
     }
 }
