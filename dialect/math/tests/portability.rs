@@ -122,14 +122,14 @@ fn common_paths_have_the_documented_lengths() {
         common_path_lengths::<f32>(),
         "exp 20, exp2 19, expm1 25, log 20, log2 19, log10 22, log1p 26, sin 23, cos 24, tan 19, \
          atan 19, tanh 29, erf 33, sqrt 1, rsqrt 2, sigmoid 22, asin 32, acos 32, sinh 54, \
-         cosh 22, asinh 37, acosh 37, atanh 39, cbrt 49, erfc 49, atan2 29, pow 106, \
+         cosh 22, asinh 37, acosh 37, atanh 39, cbrt 49, erfc 49, lgamma 81, atan2 29, hypot 21, pow 106, \
          fmod 16, modulo 23, floor_divide 33"
     );
     assert_eq!(
         common_path_lengths::<f64>(),
         "exp 25, exp2 24, expm1 30, log 32, log2 32, log10 34, log1p 38, sin 31, cos 32, tan 24, \
          atan 31, tanh 40, erf 53, sqrt 1, rsqrt 2, sigmoid 27, asin 44, acos 44, sinh 64, \
-         cosh 27, asinh 49, acosh 49, atanh 51, cbrt 67, erfc 66, atan2 41, pow 116, \
+         cosh 27, asinh 49, acosh 49, atanh 51, cbrt 67, erfc 66, lgamma 108, atan2 41, hypot 21, pow 116, \
          fmod 16, modulo 23, floor_divide 33"
     );
 }
