@@ -3,14 +3,17 @@
 use std::sync::LazyLock;
 
 use oven_bridge::Failed;
-use oven_bridge::ir::{Context, Module};
+use oven_bridge::ir::{Context, Module, Op};
 use oven_dialect::fast_math::allow_approximations;
+use oven_dialect::ops::{Assume, CheckBounds};
 use oven_frontend::Refusal;
 use oven_lowering::pipelines::{self, Unmarked};
 use oven_lowering::target::{Processor, cpu};
-use oven_lowering::{EXTENSION, add_line_info, device_modules, verify_barriers};
+use oven_lowering::{EXTENSION, add_line_info, device_modules, settle_bounds, verify_barriers};
+use oven_stock::gpu;
 
 use crate::check::Instrumented;
+use crate::kernel::Assumptions;
 use crate::source::Kind;
 use crate::specialise::{keep_only, specialise};
 use crate::{
@@ -62,20 +65,27 @@ pub fn instrument(source: &Source, options: &Options) -> Result<Instrumented, Er
     let target = options.target.unwrap_or(Target::Cpu(InstructionSet::Host));
     let options = &Options { emit: Emit::So, ..options.clone() }.target(target);
     options.check().map_err(Error::Options)?;
-    let generate = |module: &mut Module<'_>| {
-        let (Ok([kernel]), Processor::Cpu(simd)) =
-            (<[_; 1]>::try_from(separate(module, source, options, true)?), options.processor())
-        else {
-            return Err(module.root().location().error("a check needs exactly one kernel"));
-        };
-        module.run(pipelines::BEFORE_INSTRUMENTING)?;
-        let plan = oven_lowering::instrument(module)?.remove(0);
-        module.run(&cpu::unguarded_to_cpu(simd))?;
-        signature::attach(module, std::slice::from_ref(&kernel));
-        Ok((kernel, plan, codegen::generate_or_recall(module, target, Emit::So, options)?))
+    let (instrumented, warnings) =
+        with_module(source, options, |module| instrument_module(module, source, options))?;
+    Ok(Instrumented { warnings, ..instrumented })
+}
+
+/// The result has no warnings, which the context keeps.
+pub(crate) fn instrument_module(
+    module: &mut Module<'_>,
+    source: &Source,
+    options: &Options,
+) -> Result<Instrumented, Failed> {
+    let kernels = <[_; 1]>::try_from(separate(module, source, options, true)?);
+    let (Ok([kernel]), Some(target @ Target::Cpu(set))) = (kernels, options.target) else {
+        return Err(module.root().location().error("a check needs exactly one kernel"));
     };
-    let ((kernel, plan, code), warnings) = with_module(source, options, generate)?;
-    Ok(Instrumented { kernel, warnings, code, plan })
+    module.run(pipelines::BEFORE_INSTRUMENTING)?;
+    let plan = oven_lowering::instrument(module)?.remove(0);
+    module.run(&cpu::unguarded_to_cpu(set.simd()))?;
+    signature::attach(module, std::slice::from_ref(&kernel));
+    let code = codegen::generate_or_recall(module, target, Emit::So, options)?;
+    Ok(Instrumented { kernel, warnings: Diagnostics::default(), code, plan })
 }
 
 /// The kernels of a source, as the CPU target would describe them, without generating code.
@@ -84,7 +94,7 @@ pub fn kernels(source: &Source, options: &Options) -> Result<Vec<Kernel>, Error>
 }
 
 /// Turns the source into a module of the oven dialect, and lets `finish` make something of that.
-fn with_module<T>(
+pub(crate) fn with_module<T>(
     source: &Source,
     options: &Options,
     finish: impl FnOnce(&mut Module<'_>) -> Result<T, Failed>,
@@ -112,6 +122,14 @@ fn with_module<T>(
             }
             Kind::Built(program) => program.to_module(context),
         };
+        // The kernel of a launch has no name before it is outlined.
+        let module = module.and_then(|mut module| {
+            let has_launch = || module.root().descendants().iter().any(|op| op.is::<gpu::Launch>());
+            if source.is_mlir() && options.frontend.kernel.is_some() && has_launch() {
+                module.run(&pipelines::separation(Unmarked::Exported))?;
+            }
+            Ok(module)
+        });
         if let (Ok(module), Some(name)) = (&module, &options.frontend.kernel) {
             keep_only(module, name).map_err(Error::Options)?;
         }
@@ -131,7 +149,7 @@ fn with_module<T>(
     };
     workspace::with(|| match source.0 {
         // It may hold resources, whose names a context keeps.
-        Kind::Mlir(_) => work(&Context::new(&EXTENSION)),
+        Kind::Mlir(_) => work(&Context::with_host_dialects(&EXTENSION)),
         _ => contexts::with_used(work),
     })
 }
@@ -159,10 +177,22 @@ fn emit(
     }
 }
 
-/// The separation, and for MLIR the import of its stock ops.
-fn opening(source: &Source, unmarked: Unmarked, processor: Processor, for_check: bool) -> String {
-    let import = matches!(source.0, Kind::Mlir(_)).then(|| pipelines::import(processor, for_check));
-    Vec::from_iter([pipelines::separation(unmarked)].into_iter().chain(import)).join(",")
+/// Outlines the kernels, imports their stock ops, and applies what the options know of their launches.
+fn open(
+    module: &mut Module<'_>,
+    source: &Source,
+    options: &Options,
+    unmarked: Unmarked,
+    import: String,
+) -> Result<Assumptions, Failed> {
+    let has_view = |op: Op<'_>| op.defined_values().iter().any(|value| value.ty().is_memref());
+    let has_checks = |op: Op<'_>| has_view(op) || op.is::<CheckBounds>() || op.is::<Assume>();
+    let imports = matches!(source.0, Kind::Mlir(_))
+        || module.root().descendants().into_iter().any(has_checks);
+    let separation = pipelines::separation(unmarked);
+    module.run(&if imports { format!("{separation},{import}") } else { separation })?;
+    specialise(module, options)?;
+    Ok(if imports { settle_bounds(module, options.assume_bounds) } else { Assumptions::new() })
 }
 
 fn lower_to_stock_ops(
@@ -172,13 +202,13 @@ fn lower_to_stock_ops(
     unmarked: Unmarked,
 ) -> Result<Vec<Kernel>, Failed> {
     let chip = options.chip();
-    module.run(&opening(source, unmarked, chip.into(), false))?;
-    specialise(module, options)?;
+    let import = pipelines::import(chip.into(), false);
+    let assumptions = open(module, source, options, unmarked, import)?;
     verify_barriers(module, None)?;
     // The expansion adds shared arrays, and accesses that are made only where they are aligned.
     let signatures = kernel::signatures(module);
     module.run(&pipelines::expansion(chip))?;
-    let mut kernels = kernel::describe(module, chip.into(), signatures)?;
+    let mut kernels = kernel::describe(module, chip.into(), signatures, assumptions)?;
     // Only our own code generator adds what printing on AMD needs.
     module.run(&pipelines::to_stock_ops(chip, options.emit != Emit::Gpu))?;
     for (kernel, function) in kernels.iter_mut().zip(kernel::outlined(module)) {
@@ -196,9 +226,9 @@ fn separate(
 ) -> Result<Vec<Kernel>, Failed> {
     let any_cpu = Processor::Cpu(InstructionSet::Host.simd());
     let processor = options.target.map_or(any_cpu, |_| options.processor());
-    module.run(&opening(source, Unmarked::Exported, processor, for_check))?;
-    specialise(module, options)?;
-    let mut kernels = kernel::describe(module, any_cpu, kernel::signatures(module))?;
+    let import = pipelines::import(processor, for_check);
+    let assumptions = open(module, source, options, Unmarked::Exported, import)?;
+    let mut kernels = kernel::describe(module, any_cpu, kernel::signatures(module), assumptions)?;
     let symbols = cpu::symbols_of(kernels.iter().map(|kernel| kernel.name.as_str()));
     for (kernel, symbol) in kernels.iter_mut().zip(symbols) {
         kernel.symbol = symbol;
@@ -206,7 +236,7 @@ fn separate(
     Ok(kernels)
 }
 
-fn lower_to_llvm_dialect(
+pub(crate) fn lower_to_llvm_dialect(
     module: &mut Module<'_>,
     source: &Source,
     options: &Options,

@@ -40,15 +40,17 @@ pub(crate) const TO_BRANCHES: &str = "lower-affine,convert-scf-to-cf-backwards";
 /// From the separation to what [`instrument`](crate::instrument()) takes.
 pub const BEFORE_INSTRUMENTING: &str = "oven-expand-tiles{for-check=true},oven-expand-limits";
 
-/// To a `gpu.module` whose kernels still have their oven ops and attributes.
+/// To a `gpu.module` whose kernels still have their oven ops and attributes. Where functions are
+/// exported, the output is one file with one set of names, so the input's own modules join it.
 pub fn separation(unmarked: Unmarked) -> String {
-    format!(
-        "oven-upgrade,oven-outline-kernels{{export-unmarked={}}}",
-        unmarked == Unmarked::Exported
-    )
+    let outlining = match unmarked {
+        Unmarked::Host => "oven-outline-kernels{export-unmarked=false}",
+        Unmarked::Exported => "oven-outline-kernels{export-unmarked=true},oven-merge-modules",
+    };
+    format!("oven-upgrade,{outlining}")
 }
 
-/// From the separation to the ops that every target lowers. What the builder makes needs none of it.
+/// From the separation to the ops that every target lowers. What the builder makes needs it only for views.
 pub fn import(processor: Processor, for_check: bool) -> String {
     let target = processor.as_option();
     format!(
@@ -62,7 +64,11 @@ pub fn import(processor: Processor, for_check: bool) -> String {
 
 /// Those two, where no launch will tell more of the kernels than they say themselves.
 pub(crate) fn opening(unmarked: Unmarked, processor: Processor) -> String {
-    format!("{},{},oven-verify-barriers", separation(unmarked), import(processor, false))
+    format!(
+        "{},{},oven-settle-bounds,oven-verify-barriers",
+        separation(unmarked),
+        import(processor, false)
+    )
 }
 
 /// From the separation to kernels for a GPU that have all their shared arrays.
