@@ -96,8 +96,8 @@ impl Frame<'_, '_> {
                 Object::Constant(x) => x.to_integer(f64::round_ties_even).map(Object::from),
                 _ => self.rounded(Math::Rint, x),
             })?,
-            Builtin::Min => self.extreme(BinaryOp::Min, arguments.unnamed()?)?,
-            Builtin::Max => self.extreme(BinaryOp::Max, arguments.unnamed()?)?,
+            Builtin::Min => self.choose_extreme(BinaryOp::Min, arguments)?,
+            Builtin::Max => self.choose_extreme(BinaryOp::Max, arguments)?,
             Builtin::Divmod => {
                 let [a, b] = arguments.exactly(["a", "b"])?;
                 let pair =
@@ -110,10 +110,13 @@ impl Frame<'_, '_> {
             }
             Builtin::Len => arguments.exactly(["x"])?[0].apply(|x| match x.as_memory() {
                 Some(view) if is_view(x) => self.view_length(view),
+                _ if x.form().is_some() => self.compound_length(x),
                 _ => length(x),
             })?,
 
-            Builtin::Range => refuse!("`range` can stand only directly in a `for`"),
+            Builtin::Range => self.range_object(arguments)?,
+            Builtin::Iteration(which) => self.iteration_builtin(which, arguments)?,
+            Builtin::Operation(operation) => self.operation(operation, arguments)?,
             Builtin::VectorType => {
                 refuse!("`ol.vec` needs a type and a width, as in `ol.vec[ol.f32, 4]`")
             }
@@ -285,7 +288,7 @@ impl Frame<'_, '_> {
         self.builtin(builtin, Arguments { positional, keywords: Vec::new() })
     }
 
-    fn extreme(&self, op: BinaryOp, mut arguments: Vec<Argument>) -> Result<Object> {
+    pub(super) fn extreme(&self, op: BinaryOp, mut arguments: Vec<Argument>) -> Result<Object> {
         if let [sequence] = &arguments[..] {
             let (items, span) = (sequence.apply(|sequence| self.iterate(sequence))?, sequence.span);
             arguments = items.into_iter().map(|object| Argument { object, span }).collect();
