@@ -38,6 +38,12 @@ pub(crate) enum Form {
     Map,
     /// An iterable, and a function or `None`.
     Filter,
+    /// The real and the imaginary part: two constants, or two floats of one type.
+    Complex,
+    /// A function, and its first argument.
+    Bound,
+    /// `ol.array` of records or complex numbers: the element's type, and the rank or `None`.
+    ArrayType,
 }
 
 impl Form {
@@ -53,7 +59,9 @@ impl Form {
 
     pub(crate) fn description(self) -> &'static str {
         match self {
-            Self::Closure(_) | Self::Method => "a function",
+            Self::Closure(_) | Self::Method | Self::Bound => "a function",
+            Self::Complex => "a complex number",
+            Self::ArrayType => "an array's type",
             Self::Generator(_) => "a generator",
             Self::Cell => "a variable",
             Self::Dictionary => "a dictionary",
@@ -97,7 +105,7 @@ impl Object {
         match self.as_compound().zip(other.as_compound()) {
             Some(((Form::Dictionary, a), (Form::Dictionary, b))) => a[0] == b[0],
             Some(((form, a), (other, b))) => form == other && a.len() == b.len(),
-            None => false,
+            None => self.parts().zip(other.parts()).is_some_and(|(a, b)| a.kind() == b.kind()),
         }
     }
 }

@@ -79,6 +79,16 @@ impl Files {
         file.scopes.get(id.statement.checked_sub(file.body.len())?)
     }
 
+    /// The top-level statement that evaluates a function's header, unless another function does.
+    pub(crate) fn statement_of(&self, id: FunctionId) -> Option<usize> {
+        self.scope(id).map_or(Some(id.statement), |scope| scope.class_statement)
+    }
+
+    /// How many top-level statements its defaults, annotations and decorators see.
+    pub(crate) fn scope_of_header(&self, id: FunctionId) -> usize {
+        self.statement_of(id).unwrap_or(id.statement)
+    }
+
     pub(crate) fn scope_at(
         &self,
         span: Span,

@@ -8,6 +8,7 @@
 //! - `widths` chooses which of the latter need 64 bits.
 //! - `emit` walks each function once for each set of argument types, and calls the builder.
 
+mod complex;
 mod compound;
 mod constant;
 mod define;
@@ -16,10 +17,12 @@ mod extent;
 mod fault;
 mod files;
 mod format_spec;
+mod layout;
 mod modules;
 mod names;
 mod object;
 mod precision;
+mod record;
 mod sequence;
 pub mod snapshot;
 mod typing;

@@ -13,6 +13,7 @@ use crate::emit::views::ArrayType;
 use crate::fault::{Fault, Result};
 use crate::names::vocabulary::{Builtin, is_built_in};
 use crate::precision::Typed;
+use crate::record::Class;
 use crate::sequence::{Kind, Sequence};
 use crate::snapshot::Unusable;
 
@@ -32,6 +33,8 @@ pub(crate) enum Object {
     /// `ol.vec[float, N]`, with its lanes.
     FloatVector(usize),
     ArrayType(ArrayType),
+    /// That of a record.
+    Class(Rc<Class>),
     Function(FunctionId),
     Builtin(Builtin),
     /// What calling `ol.kernel` with options gives.
@@ -70,7 +73,8 @@ impl From<Constant> for Object {
 impl From<Sequence> for Object {
     fn from(sequence: Sequence) -> Self {
         match sequence.kind() {
-            Kind::Compound(_) => Self::Compound(sequence),
+            Kind::Compound(_) | Kind::Array(_) => Self::Compound(sequence),
+            Kind::Record(instance) if !instance.class.is_tuple() => Self::Compound(sequence),
             _ => Self::Tuple(sequence),
         }
     }
@@ -179,6 +183,9 @@ impl Object {
                 self.is_not("a number").help("give an index for each dimension")
             }
             Some(_) => self.is_not("a number").help("read an element, as in `p[i]`"),
+            None if self.is_complex() => {
+                self.is_not("a real number").help("take its `.real`, or use `cmath`")
+            }
             None => self.is_not("a number"),
         })
     }
@@ -250,6 +257,12 @@ impl fmt::Display for Object {
             Self::Value(value) | Self::Aliased(value) => {
                 write!(f, "a value of type {}", Typed::of(*value).ty)
             }
+            _ if let Some((class, _)) = self.as_record() => write!(f, "a {class}"),
+            Self::Compound(parts) if let Kind::Array(layout) = parts.kind() => {
+                write!(f, "an array of {layout}")
+            }
+            Self::Class(class) => write!(f, "the class {class}"),
+            Self::Builtin(Builtin::Complex(_)) => f.write_str("a complex type"),
             Self::Tuple(items) => write!(f, "a tuple of {}", items.len()),
             Self::Compound(_) => f.write_str(self.form().map_or("", Form::description)),
             Self::Type(ty) => write!(f, "the type {ty}"),

@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use crate::compound::Form;
 use crate::fault::{Result, refuse};
+use crate::layout::Layout;
 use crate::object::Object;
+use crate::record::Instance;
 
 pub(crate) const MAX_ITEMS: usize = 100_000;
 /// Each becomes a parameter or a variable of its own in a call or a join.
@@ -14,7 +16,7 @@ const MAX_VALUES: usize = 4096;
 const MAX_DEPTH: usize = 64;
 
 /// Python's type of a sequence.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     Tuple,
     List,
@@ -22,11 +24,21 @@ pub(crate) enum Kind {
     Other,
     /// The parts of an [`Object::Compound`].
     Compound(Form),
+    /// The fields of a named tuple, or of a dataclass, which is an [`Object::Compound`].
+    Record(Instance),
+    /// The one view that holds an array of records or complex numbers.
+    Array(Rc<Layout>),
 }
 
 impl Kind {
     pub(crate) fn with(self, other: Self) -> Self {
-        if self == other { self } else { Self::Other }
+        let [own, other] = [self, other].map(Self::plain);
+        if own == other { own } else { Self::Other }
+    }
+
+    /// A named tuple is a tuple.
+    pub(crate) fn plain(self) -> Self {
+        if let Self::Record(_) = self { Self::Tuple } else { self }
     }
 }
 
@@ -44,6 +56,8 @@ struct Contents {
     deepest_list: Option<usize>,
     has_cell: bool,
     has_iterator: bool,
+    holds_mutable: bool,
+    has_operators: bool,
     items: Vec<Object>,
 }
 
@@ -58,9 +72,14 @@ impl Sequence {
             .count();
         let nested_list = nested().filter_map(|inner| Some(inner.deepest_list? + 1)).max();
         let form = if let Kind::Compound(form) = kind { Some(form) } else { None };
-        let is_mutable = form.map_or(kind != Kind::Tuple, |form| form == Form::Dictionary);
+        let is_mutable = matches!(kind, Kind::List | Kind::Other) || form == Some(Form::Dictionary);
+        let class = if let Kind::Record(instance) = &kind { Some(&instance.class) } else { None };
         Self(Rc::new(Contents {
             hash: hasher.finish(),
+            holds_mutable: class.is_some_and(|it| it.is_mutable())
+                || nested().any(|inner| inner.holds_mutable),
+            has_operators: class.map_or(form == Some(Form::Complex), |it| !it.is_plain_tuple())
+                || nested().any(|inner| inner.has_operators),
             kind,
             item_count: items.len() + nested().map(|inner| inner.item_count).sum::<usize>(),
             value_count: own_values + nested().map(|inner| inner.value_count).sum::<usize>(),
@@ -89,7 +108,17 @@ impl Sequence {
     }
 
     pub(crate) fn kind(&self) -> Kind {
-        self.0.kind
+        self.0.kind.clone()
+    }
+
+    /// Whether it is or holds a dataclass that is not frozen.
+    pub(crate) fn holds_mutable(&self) -> bool {
+        self.0.holds_mutable
+    }
+
+    /// Whether it is or holds something whose operators are not those of tuples and real numbers.
+    pub(crate) fn has_operators(&self) -> bool {
+        self.0.has_operators
     }
 
     pub(crate) fn is_compile_time(&self) -> bool {

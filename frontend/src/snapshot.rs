@@ -9,6 +9,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 
 pub use crate::names::outline::{HeaderExpression, Outline};
+pub use crate::record::{Binding, FieldOptions};
 
 /// A kernel, and all that it may reach.
 #[derive(Debug)]
@@ -23,6 +24,40 @@ pub struct Snapshot {
     pub restrict: bool,
     /// Whether calls of `print` are left out, arguments and all.
     pub is_silent: bool,
+    /// The classes of the records that it may use.
+    pub classes: Vec<Class>,
+    /// Their annotations, defaults and attributes.
+    pub class_values: Vec<Value>,
+}
+
+/// A named tuple or a dataclass, with all that it inherits.
+#[derive(Debug)]
+pub struct Class {
+    /// Its name.
+    pub name: String,
+    /// The positions of its bases in [`Snapshot::classes`].
+    pub ancestors: Vec<usize>,
+    /// A dataclass's `frozen`, `eq` and `order`.
+    pub dataclass: Option<[bool; 3]>,
+    /// In order.
+    pub fields: Vec<Field>,
+    /// By name, each with how it is called and its position in [`Snapshot::functions`].
+    pub methods: HashMap<String, (Binding, usize)>,
+    /// The others, by their positions in [`Snapshot::class_values`].
+    pub attributes: HashMap<String, usize>,
+}
+
+/// A field of a [`Class`]. The numbers are positions in [`Snapshot::class_values`].
+#[derive(Debug)]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its annotation.
+    pub annotation: Option<usize>,
+    /// Its default, or the function that makes that.
+    pub default: Option<usize>,
+    /// What `dataclasses.field` says of it.
+    pub options: FieldOptions,
 }
 
 /// The lines of a file that define a function.
@@ -60,6 +95,12 @@ pub enum Value {
     Int(BigInt),
     /// A `float`.
     Float(f64),
+    /// A `complex`.
+    Complex(f64, f64),
+    /// The class with this position in [`Snapshot::classes`].
+    Class(usize),
+    /// An instance of such a class, with its fields.
+    Record(usize, Vec<Value>),
     /// A `str`.
     Str(String),
     /// A `tuple`.

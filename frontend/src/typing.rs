@@ -2,9 +2,11 @@
 
 use oven_dialect::builder::{DType, Number, Operand, Type, Value, ViewType};
 
+use crate::compound::Form;
 use crate::fault::{Result, refuse};
 use crate::object::{Object, is_table};
 use crate::precision::{Origin, Typed};
+use crate::record::Instance;
 use crate::sequence::{Kind, Sequence};
 
 /// NumPy's promotion, except that an integer with a float gives that float's type.
@@ -141,7 +143,7 @@ impl Pattern {
             Self::Aliased(ty) => Object::Aliased(next(ty)),
             Self::Varying(ty) => next(ty).into(),
             Self::Tuple(kind, items) => {
-                Sequence::new(*kind, items.iter().map(|item| item.fill(values))).into()
+                Sequence::new(kind.clone(), items.iter().map(|item| item.fill(values))).into()
             }
         }
     }
@@ -161,13 +163,19 @@ impl Pattern {
             Self::Fixed(Object::Tuple(items)) => {
                 Self::Tuple(items.kind(), items.iter().map(Self::of).collect()).widened(float)
             }
+            Self::Fixed(whole @ Object::Compound(parts))
+                if whole.is_complex() || whole.as_record().is_some() =>
+            {
+                let widened = parts.iter().map(|part| Self::of(part).widened(float));
+                Self::Tuple(parts.kind(), widened.collect())
+            }
             Self::Fixed(tile @ Object::Aliased(_)) => Self::of(tile),
             Self::Fixed(object) => object
                 .as_number()
                 .map_or(self.clone(), |n| Self::Varying(float.among(&[n], own_type(n)))),
             Self::Varying(_) | Self::Aliased(_) | Self::Tuple(Kind::Compound(_), _) => self.clone(),
             Self::Tuple(kind, items) => {
-                Self::Tuple(*kind, items.iter().map(|item| item.widened(float)).collect())
+                Self::Tuple(kind.clone(), items.iter().map(|item| item.widened(float)).collect())
             }
         }
     }
@@ -189,7 +197,25 @@ pub(crate) fn join(
     {
         return Ok(Pattern::Fixed(Object::Aliased(tile)));
     }
-    let is_alike = |object: &&Object| matches!(object, Object::Tuple(items) if items.len() == first.items().len());
+    if objects.iter().any(|object| object.is_complex())
+        && let parts = objects.iter().flat_map(|object| object.complex_parts())
+        && let Some(numbers) = parts.map(|part| part.as_number()).collect::<Option<Vec<_>>>()
+    {
+        let part = Pattern::Varying(float.among(&numbers, join_numbers(&numbers)?));
+        return Ok(Pattern::Tuple(Kind::Compound(Form::Complex), vec![part; 2]));
+    }
+    if let Some((instance, records)) = Instance::common(objects) {
+        let column =
+            |i| join(&Vec::from_iter(records.iter().map(|fields| &fields[i])), float, survives);
+        return Ok(Pattern::Tuple(
+            Kind::Record(instance),
+            (0..records[0].len()).map(column).collect::<Result<_>>()?,
+        ));
+    }
+    let is_alike = |object: &&Object| {
+        matches!(object, Object::Tuple(items) if items.len() == first.items().len())
+            && object.as_record().is_none_or(|(class, _)| class.is_plain_tuple())
+    };
     if objects.iter().all(is_alike) {
         let column = |i| {
             join(

@@ -14,7 +14,7 @@ use crate::fault::Span;
 pub(crate) const MAX_SIZE: usize = 8_000_000;
 
 /// An operation, a call or a join in one function.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ProgramPoint {
     pub(crate) range: [TextSize; 2],
     /// The iteration of each unrolled loop around it.

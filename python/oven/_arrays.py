@@ -39,7 +39,7 @@ class Layout(NamedTuple):
 def dtype_name(name: str) -> str:
     """Oven's name for a type of NumPy or PyTorch, if it has one."""
     stem = name.rstrip("0123456789")
-    short = {"float": "f", "int": "i", "uint": "u"}.get(stem)
+    short = {"float": "f", "int": "i", "uint": "u", "complex": "c"}.get(stem)
     return short + name[len(stem) :] if short else _SPECIAL_NAMES.get(name, name)
 
 

@@ -8,16 +8,35 @@ import types
 from collections.abc import Iterable, Mapping, Sequence
 
 from . import _native
+from ._classes import attribute_names, fields_of, form_of, is_record_class, members_of, unwrapped
 from ._constexprs import refusal
 from ._errors import CompilationError
+from ._identity import Decorated
 from ._scopes import enclosing_names, remembered_locals
-from ._snapshot import Function, Unusable, Value
+from ._snapshot import Class, Field, Function, Helper, Unusable, Value
 from ._sources import source_of
 from ._unusable import MISSING
 from ._values import Converter, is_builtin_module
 
 _Header = Sequence[tuple[str, str, Sequence[str]]]
 """Defaults or annotations, each with its parameter, its text and the names that it reads."""
+
+
+_NEVER_CALLED = {
+    f"__{name}__"
+    for name in (
+        "new",
+        "repr",
+        "str",
+        "format",
+        "hash",
+        "setattr",
+        "getattribute",
+        "array",
+        "reduce",
+    )
+}
+"""The compiler needs to know only that a class has one of these."""
 
 
 def _expected(value: object) -> tuple[object] | None:
@@ -31,6 +50,12 @@ def _roots(paths: Iterable[str]) -> set[str]:
 def _is_followed(value: object) -> bool:
     """Whether the compiler finds its attributes itself."""
     return is_builtin_module(value) or type(value) is dict
+
+
+def _is_method(owner: object, value: object) -> bool:
+    """Whether it is a method that the compiler binds itself."""
+    is_known = is_record_class(owner) or is_record_class(type(owner)) or isinstance(owner, complex)
+    return is_known and isinstance(value, types.MethodType | types.BuiltinMethodType)
 
 
 class Capture(Converter):
@@ -49,9 +74,60 @@ class Capture(Converter):
         ):
             raise ValueError(f"no kernel has a constexpr parameter '{min(unknown)}'")
         given = {name: self._constexpr(name, value) for name, value in (constexprs or {}).items()}
-        # The list grows as helpers are met.
-        self.captured = [self._function(function) for function in self.functions]
+        self.captured: list[Function] = []
+        self.described: list[Class] = []
+        self.class_values: list[Value] = []
+        self._owners: dict[types.FunctionType, type] = {}
+        self._unread: list[tuple[Class, str, type, object]] = []
+        """The members of classes that no function names so far. Any may be host code."""
+        self._follow()
         self.captured[0].defaults.update(given)
+
+    def _follow(self) -> None:
+        """The lists grow as helpers, classes and methods are met."""
+        names: set[str] = set()
+        while True:
+            if len(self.captured) < len(self.functions):
+                function = self.functions[len(self.captured)]
+                self.captured.append(self._function(function))
+                names |= attribute_names(function.__code__)
+            elif len(self.described) < len(self.classes):
+                self.described.append(self._class(self.classes[len(self.described)]))
+            elif read := [it for it in self._unread if it[1] in names or it[1].startswith("__")]:
+                self._unread = [it for it in self._unread if it[1] not in {it[1] for it in read}]
+                for member in read:
+                    self._member(*member)
+            else:
+                return
+
+    def _class_value(self, value: object, name: str) -> int:
+        self.class_values.append(self.convert(value, name))
+        return len(self.class_values) - 1
+
+    def _class(self, kind: type) -> Class:
+        fields = []
+        for name, *parts, options in fields_of(kind):
+            annotation, default = (
+                None if it is MISSING else self._class_value(it, f"{kind.__name__}.{name}")
+                for it in parts
+            )
+            fields.append(Field(name, annotation, default, options))
+        ancestors = [self.class_position(it) for it in kind.__mro__[1:] if is_record_class(it)]
+        described = Class(kind.__name__, ancestors, form_of(kind), fields, {}, {})
+        self._unread += [(described, name, *member) for name, member in members_of(kind).items()]
+        return described
+
+    def _member(self, described: Class, name: str, owner: type, member: object) -> None:
+        binding, inner = unwrapped(member)
+        path = [name, "__func__"] if binding == "class" else [name]
+        self.guards.append((owner, path, (member if binding == "property" else inner,)))
+        is_method = isinstance(inner, types.FunctionType | Decorated) and name not in _NEVER_CALLED
+        if is_method and isinstance(helper := self.convert(inner, name), Helper):
+            self._owners[self.functions[helper.position]] = owner
+            described.methods[name] = binding, helper.position
+        else:
+            value = None if name in _NEVER_CALLED else member
+            described.attributes[name] = self._class_value(value, f"{described.name}.{name}")
 
     def _constexpr(self, name: str, value: object) -> Value:
         converted = self.convert(value, name)
@@ -133,7 +209,9 @@ class Capture(Converter):
             while attributes and value is not MISSING and not _is_followed(value):
                 path.append(attributes.pop(0))
                 owner, value = value, getattr(value, path[-1], MISSING)
-            if value is not MISSING:
+            if _is_method(owner, value):
+                add(path[:-1], owner)
+            elif value is not MISSING:
                 add(path, value)
             elif owner is MISSING:
                 self.has_prints |= name == "print"
@@ -156,6 +234,10 @@ class Capture(Converter):
             return value
         if name in (made_among := remembered_locals(function)):
             return made_among[name]
+        # An annotation may name a method's own class, though that is local to a function.
+        owner = self._owners.get(function)
+        if owner and owner.__name__ == name and name not in function.__code__.co_names:
+            return owner
         value = function.__globals__.get(name, MISSING)
         self.guards.append((function.__globals__, name, _expected(value)))
         if value is not MISSING:

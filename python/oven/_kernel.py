@@ -163,7 +163,15 @@ class Kernel(_native.Dispatcher, Decorated):
         block, restrict, _ = self._promises
         shape = None if block is None else tuple(map(operator.index, np.ravel(block)))
         capture = Capture(self._definition.function, constexprs)
-        snapshot = Snapshot(capture.captured, capture.files, shape, bool(restrict), self._is_silent)
+        snapshot = Snapshot(
+            capture.captured,
+            capture.files,
+            shape,
+            bool(restrict),
+            self._is_silent,
+            capture.described,
+            capture.class_values,
+        )
         return snapshot, capture
 
     def _capture(self) -> tuple[_native.Source, list[Guard]]:

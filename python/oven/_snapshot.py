@@ -6,7 +6,7 @@
 from typing import NamedTuple
 
 Value = object
-"""`None`, a bool, an int, a float, a str, a tuple or list of values, or one of the next records."""
+"""`None`, a number, a str, a tuple or list of values, or one of the records down to `Unusable`."""
 
 
 class Builtin(NamedTuple):
@@ -31,6 +31,15 @@ class Helper(NamedTuple):
     position: int
 
 
+class ClassAt(NamedTuple):
+    position: int
+
+
+class Record(NamedTuple):
+    position: int
+    fields: list[Value]
+
+
 class Unusable(NamedTuple):
     name: str
     kind: str
@@ -46,9 +55,27 @@ class Function(NamedTuple):
     annotations: dict[str, Value]
 
 
+class Field(NamedTuple):
+    name: str
+    annotation: int | None
+    default: int | None
+    options: tuple[bool, ...]
+
+
+class Class(NamedTuple):
+    name: str
+    ancestors: list[int]
+    dataclass: tuple[bool, bool, bool] | None
+    fields: list[Field]
+    methods: dict[str, tuple[str, int]]
+    attributes: dict[str, int]
+
+
 class Snapshot(NamedTuple):
     functions: list[Function]
     files: dict[str, str]
     block: tuple[int, ...] | None
     restrict: bool
     is_silent: bool
+    classes: list[Class]
+    class_values: list[Value]

@@ -1,14 +1,16 @@
 """What to tell the user of a value that a kernel cannot use."""
 
+import dataclasses
 import enum
 import functools
 import types
+from typing import Any
 
 import numpy as np
 
 from ._snapshot import Unusable
 
-_USABLE = "a kernel can use numbers, types, strings, tuples, lists, dicts and functions"
+_USABLE = "a kernel can use numbers, types, strings, tuples, lists, dicts, records and functions"
 _MAX_BITS, _MAX_ITEMS, _MAX_DEPTH = 4096, 100_000, 64
 
 
@@ -20,6 +22,11 @@ def unusable(name: str, value: object) -> Unusable:
     return Unusable(name, *_describe(value))
 
 
+def field_values(record: Any) -> dict[str, object]:
+    """Those of a dataclass."""
+    return {it.name: getattr(record, it.name, MISSING) for it in dataclasses.fields(record)}
+
+
 def excess(value: object) -> str | None:
     """The compiler's limit that the value is over. Converting such a value could take for ever."""
     level, items = [value], 0
@@ -28,6 +35,8 @@ def excess(value: object) -> str | None:
             return f"over the limit of {_MAX_BITS} bits for an integer"
         sequences = [it for it in level if isinstance(it, tuple | list)]
         sequences += [(*it, *it.values()) for it in level if type(it) is dict]
+        records = (it for it in level if dataclasses.is_dataclass(type(it)))
+        sequences += [list(field_values(it).values()) for it in records]
         items += sum(map(len, sequences))
         if items > _MAX_ITEMS:
             return f"over the limit of {_MAX_ITEMS} items"
@@ -48,7 +57,7 @@ def _describe(value: object) -> tuple[str, str]:
     if isinstance(value, type):
         return (
             f"the class {value.__name__}",
-            "use a type of `ol` or a tuple, or call it outside the kernel",
+            "use a type of `ol`, a NamedTuple or a dataclass, or call it outside the kernel",
         )
     if any(hasattr(value, it) for it in ("__dlpack__", "__cuda_array_interface__", "tolist")):
         return "an array", "pass it to the kernel as an argument"

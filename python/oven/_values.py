@@ -1,6 +1,8 @@
 """Turns live objects into the values of a snapshot."""
 
 import builtins
+import cmath
+import dataclasses
 import functools
 import itertools
 import math
@@ -10,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from ._classes import is_record_class
 from ._identity import Decorated, is_library, language_name
-from ._snapshot import Builtin, Dictionary, Helper, Subscripted, Typed, Value
-from ._unusable import MISSING, excess, unusable
+from ._snapshot import Builtin, ClassAt, Dictionary, Helper, Record, Subscripted, Typed, Value
+from ._unusable import MISSING, excess, field_values, unusable
 
 Guard = tuple[Any, ...]
 """What must stay true for a snapshot to be current. `guards.rs` lists the forms."""
@@ -20,7 +23,7 @@ Guard = tuple[Any, ...]
 
 def is_builtin_module(value: object) -> bool:
     """Whether the compiler supplies the module's names itself."""
-    names = "oven.language", "oven.language.fast", "math"
+    names = "oven.language", "oven.language.fast", "math", "cmath"
     return isinstance(value, types.ModuleType) and value.__name__ in names
 
 
@@ -39,6 +42,8 @@ class Converter:
         self.guards: list[Guard] = []
         self.functions = [kernel]
         """Those that have been met, in the snapshot's order."""
+        self.classes: list[type] = []
+        """Those of records, likewise."""
         self.has_prints = False
 
     def convert(self, value: object, name: str) -> Value:
@@ -58,6 +63,12 @@ class Converter:
             return int.__int__(value)
         if isinstance(value, float):
             return float.__float__(value)
+        if isinstance(value, complex):
+            return complex(value)
+        if is_record_class(value):
+            return ClassAt(self.class_position(value))
+        if is_record_class(type(value)):
+            return self._record(value)
         if isinstance(value, str):
             return str.__str__(value)
         if isinstance(value, tuple | list):
@@ -77,6 +88,24 @@ class Converter:
             return Subscripted(word, (*parts,) if parts[1:] else parts[0]) if parts else word
         return self._callable(value) if callable(value) else MISSING
 
+    def class_position(self, kind: type) -> int:
+        if kind not in self.classes:
+            self.classes.append(kind)
+        return self.classes.index(kind)
+
+    def _record(self, record: Any) -> Value:
+        """A field that a kernel cannot use matters only where it is read."""
+        kind = type(record)
+        if isinstance(record, tuple):
+            fields = dict(zip(kind._fields, tuple.__iter__(record), strict=False))
+        else:
+            fields = field_values(record)
+            self.guards += [
+                (record, [name], None if it is MISSING else (it,)) for name, it in fields.items()
+            ]
+        values = [self.convert(it, f"{kind.__name__}.{name}") for name, it in fields.items()]
+        return Record(self.class_position(kind), values)
+
     def _dictionary(self, entries: dict[object, object]) -> Value:
         """A value that a kernel cannot use matters only where it is looked up."""
         self.guards.append((entries, [it for entry in entries.items() for it in entry]))
@@ -86,7 +115,7 @@ class Converter:
 
     def _callable(self, value: object) -> Value:
         name = str(getattr(value, "__name__", ""))
-        for module in math, operator, functools, itertools:
+        for module in math, cmath, operator, functools, itertools, dataclasses:
             if getattr(module, name, None) is value:
                 return Builtin(f"{module.__name__}.{name}")
         if getattr(builtins, name, None) is value:

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use oven::snapshot::{Excerpt, Function, HeaderExpression, Snapshot, Unusable, Value};
+use oven::snapshot::{
+    Binding, Class, Excerpt, Field, FieldOptions, Function, HeaderExpression, Snapshot, Unusable,
+    Value,
+};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -11,9 +14,58 @@ use pyo3::types::PyString;
 use crate::background;
 
 pub(crate) fn snapshot(record: &Bound<'_, PyAny>) -> PyResult<Snapshot> {
-    let (functions, files, block, restrict, is_silent): (Vec<_>, _, _, _, _) = record.extract()?;
+    let (functions, files, block, restrict, is_silent, classes, class_values): (
+        Vec<_>,
+        _,
+        _,
+        _,
+        _,
+        Vec<_>,
+        Vec<_>,
+    ) = record.extract()?;
+    let classes = classes.iter().map(class).collect::<PyResult<_>>()?;
+    let class_values = class_values.iter().map(value).collect::<PyResult<_>>()?;
     let functions = functions.iter().map(function).collect::<PyResult<_>>()?;
-    Ok(Snapshot { functions, files, block: value(&block)?, restrict, is_silent })
+    Ok(Snapshot {
+        functions,
+        files,
+        block: value(&block)?,
+        restrict,
+        is_silent,
+        classes,
+        class_values,
+    })
+}
+
+fn class(record: &Bound<'_, PyAny>) -> PyResult<Class> {
+    type Methods = HashMap<String, (String, usize)>;
+    let (name, ancestors, dataclass, fields, methods, attributes): (_, _, _, Vec<_>, Methods, _) =
+        record.extract()?;
+    let field = |(name, annotation, default, options)| {
+        let [has_factory, is_keyword_only, skips_init, skips_compare, skips_repr]: [bool; 5] =
+            options;
+        let options =
+            FieldOptions { has_factory, is_keyword_only, skips_init, skips_compare, skips_repr };
+        Field { name, annotation, default, options }
+    };
+    let binding = |name: &str| match name {
+        "class" => Binding::Class,
+        "static" => Binding::Static,
+        "property" => Binding::Property,
+        _ => Binding::Instance,
+    };
+    let methods = methods
+        .into_iter()
+        .map(|(name, (kind, function))| (name, (binding(&kind), function)))
+        .collect();
+    Ok(Class {
+        name,
+        ancestors,
+        dataclass,
+        fields: fields.into_iter().map(field).collect(),
+        methods,
+        attributes,
+    })
 }
 
 fn function(record: &Bound<'_, PyAny>) -> PyResult<Function> {
@@ -34,6 +86,14 @@ fn value(object: &Bound<'_, PyAny>) -> PyResult<Value> {
         "bool" => Value::Bool(object.extract()?),
         "int" => Value::Int(object.extract()?),
         "float" => Value::Float(object.extract()?),
+        "complex" => {
+            Value::Complex(object.getattr("real")?.extract()?, object.getattr("imag")?.extract()?)
+        }
+        "ClassAt" => Value::Class(object.get_item(0)?.extract()?),
+        "Record" => {
+            let (class, fields): (_, Vec<_>) = object.extract()?;
+            Value::Record(class, fields.iter().map(value).collect::<PyResult<_>>()?)
+        }
         "str" => Value::Str(object.cast::<PyString>()?.to_string_lossy().into()),
         "tuple" => Value::Tuple(items()?),
         "list" => Value::List(items()?),

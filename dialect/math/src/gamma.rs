@@ -39,7 +39,10 @@ fn unreflected<M: Machine, F: Float>(x: Expr<M, F>) -> Expr<M, F> {
 
 /// ln |Γ(-a)| from ln Γ(a), as Γ(a) Γ(-a) = -π / (a sin πa).
 #[inline(always)]
-fn reflected<'m, M: Machine, F: Float>(a: Expr<'m, M, F>, direct: Expr<'m, M, F>) -> Expr<'m, M, F> {
+fn reflected<'m, M: Machine, F: Float>(
+    a: Expr<'m, M, F>,
+    direct: Expr<'m, M, F>,
+) -> Expr<'m, M, F> {
     let [zero, quarter, half, two] = [0.0, 0.25, 0.5, 2.0].map(F::from);
     let distance = (a - a.round_even()).abs();
     let is_near = distance.less_than(quarter);

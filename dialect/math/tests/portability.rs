@@ -157,7 +157,10 @@ fn flushing_subnormals_changes_no_normal_result() {
         for function in Function::ALL {
             // Their own operand would be flushed.
             if x.is_subnormal()
-                && matches!(function, Function::Sqrt | Function::Rsqrt | Function::Cbrt | Function::Lgamma)
+                && matches!(
+                    function,
+                    Function::Sqrt | Function::Rsqrt | Function::Cbrt | Function::Lgamma
+                )
             {
                 continue;
             }

@@ -38,7 +38,8 @@ impl Builder {
         let n = if n.dtype().is_signed() { self.max(n, -4 * bias)? } else { n };
         let n = self.convert(self.min(n, 4 * bias)?, DType::I32)?;
         // Each half of this is the exponent of a normal float, so only the last product rounds.
-        let exponent = self.min(self.max(self.add(own, n)?, -bias - fraction_bits - 2)?, bias + 2)?;
+        let exponent =
+            self.min(self.max(self.add(own, n)?, -bias - fraction_bits - 2)?, bias + 2)?;
         let first = self.shr(exponent, 1)?;
         let mut product = fraction;
         for half in [first, self.sub(exponent, first)?] {

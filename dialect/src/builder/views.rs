@@ -134,6 +134,42 @@ impl Builder {
         self.restrided(array, self.constant(LONG, 0)?, &extents, ty)
     }
 
+    /// The same elements, with the dimensions in this order.
+    pub fn permuted_view(&self, array: Value, order: &[usize]) -> Result<Value> {
+        let ty = view_type(array)?;
+        let is_complete =
+            order.len() == ty.rank() && (0..ty.rank()).all(|axis| order.contains(&axis));
+        require!(is_complete, "the order must name each dimension of an {} once", array.ty);
+        let extents =
+            order.iter().map(|&axis| self.extent(array, axis)).collect::<Result<Vec<_>>>()?;
+        self.restrided(array, self.constant(LONG, 0)?, &extents, self.type_of(&extents, ty)?)
+    }
+
+    /// Takes each row for a record, and gives the view of the field that is `offset` bytes into it.
+    /// The field must be aligned, and no wider than the row's elements.
+    pub fn field_view(&self, rows: Value, offset: u32, dtype: DType) -> Result<Value> {
+        let (ty, mut extents) = (view_type(rows)?, self.extents(rows)?);
+        let (unit, bytes) = (rows.dtype().bytes() as u32, dtype.bytes() as u32);
+        let row = extents.pop().and_then(|row| self.fixed(row.length).zip(self.fixed(row.stride)));
+        let is_inside = matches!(row, Some((length, 1)) if i64::from(offset / unit) < length);
+        require!(
+            is_inside && bytes <= unit && offset.is_multiple_of(bytes),
+            "the rows of an {} have no {dtype} at byte {offset}",
+            rows.ty
+        );
+        for extent in &mut extents {
+            extent.stride =
+                self.folded(BinaryOp::Mul, extent.stride, self.constant(LONG, unit / bytes)?)?;
+        }
+        let start = self.reinterpret(self.start(rows)?, dtype)?;
+        self.restrided(
+            start,
+            self.constant(LONG, offset / bytes)?,
+            &extents,
+            self.type_of(&extents, ty)?,
+        )
+    }
+
     /// The same elements as a view of a type that says no more of them than their own.
     pub fn as_view(&self, array: Value, ty: ViewType) -> Result<Value> {
         let fits = view_type(array)?.common(ty) == Some(ty);

@@ -8,6 +8,7 @@ use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::host::Query;
 use super::paths::Binding;
+use super::record_arrays::RecordArray;
 use super::views::{as_array, is_view};
 use super::{Frame, Session};
 use crate::fault::{Result, refuse};
@@ -52,7 +53,7 @@ impl Session<'_> {
         annotation: &Expr,
         constexprs: &Constexprs,
     ) -> Result<Object> {
-        self.during(id.file, id.statement, |frame| {
+        self.during(id.file, self.files.scope_of_header(id), |frame| {
             frame.bindings.extend(constexprs.iter().cloned());
             frame.located(annotation, |frame| {
                 let known = frame.resolve(Query::Annotation(parameter))?;
@@ -90,6 +91,16 @@ impl Frame<'_, '_> {
 
     /// The object as a name with this annotation holds it.
     pub(super) fn annotated(&mut self, object: Object, kind: &Object) -> Result<Object> {
+        if let &Object::Builtin(Builtin::Complex(dtype)) = kind {
+            return self.annotated_complex(&object, dtype);
+        }
+        if let Some(fits) = RecordArray::fits(&object, kind) {
+            return if fits {
+                Ok(object)
+            } else {
+                Err(object.is_not("the array that its annotation names"))
+            };
+        }
         let wanted = match *kind {
             Object::Type(Type::Vector(dtype, _)) => Some(dtype),
             _ => kind.as_dtype(),

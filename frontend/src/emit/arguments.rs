@@ -22,6 +22,7 @@ impl Argument {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Arguments {
     pub(super) positional: Vec<Argument>,
     pub(super) keywords: Vec<(Name, Argument)>,
@@ -83,6 +84,8 @@ impl Frame<'_, '_> {
 }
 
 impl Arguments {
+    pub(super) const NONE: Self = Self { positional: Vec::new(), keywords: Vec::new() };
+
     pub(super) fn of(objects: impl IntoIterator<Item = Object>, span: Span) -> Self {
         let positional = objects.into_iter().map(|object| Argument { object, span }).collect();
         Self { positional, keywords: Vec::new() }

@@ -1,4 +1,5 @@
 use oven_dialect::builder::Operand;
+use ruff_python_ast::name::UnqualifiedName;
 use ruff_python_ast::{Expr, Stmt, StmtAnnAssign, StmtAugAssign};
 
 use super::Frame;
@@ -6,6 +7,7 @@ use super::aliases::mark_aliased;
 use super::arguments::Argument;
 use super::operators::Term;
 use super::patterns::around_star;
+use super::record_arrays::{Owner, RecordArray, may_be_in_element};
 use crate::fault::{Result, refuse};
 use crate::names::locals::Uses;
 use crate::object::Object;
@@ -40,6 +42,12 @@ impl Frame<'_, '_> {
             }
             Expr::Tuple(tuple) => frame.unpack(&tuple.elts, value),
             Expr::List(list) => frame.unpack(&list.elts, value),
+            _ if target.is_attribute_expr() || may_be_in_element(target) => {
+                frame.holding_results(|frame| {
+                    let owner = frame.owner_of(target)?;
+                    frame.set_step(&owner, target, value)
+                })
+            }
             Expr::Subscript(subscript) => {
                 let item = frame.item(subscript)?;
                 frame.set_item(subscript, &item, value)
@@ -72,14 +80,28 @@ impl Frame<'_, '_> {
     pub(super) fn augmented_assignment(&mut self, statement: &StmtAugAssign) -> Result<()> {
         let (target, span) = (&*statement.target, self.span(statement));
         let updated = |frame: &mut Self, old: Object| {
-            if old.as_sequence().is_some_and(|old| old.kind() != Kind::Tuple) {
+            if old.as_sequence().is_some_and(|old| old.kind().plain() != Kind::Tuple) {
                 refuse!("a list cannot be changed in place"; "write `a = a + b`");
             }
             let right = frame.term(&statement.value)?;
-            let object =
-                frame.operator(statement.op, Term::plain(old, frame.span(target)), right)?;
+            let left = Term::plain(old, frame.span(target));
+            let object = match frame.overloaded_in_place(statement.op, &left.value, &right.value)? {
+                Some(object) => object,
+                None => frame.operator(statement.op, left, right)?,
+            };
             Ok(Argument { object, span })
         };
+        // A chain of names is evaluated again for the assignment, since the operator may change it.
+        let is_chain = UnqualifiedName::from_expr(target).is_some();
+        if !is_chain && (target.is_attribute_expr() || may_be_in_element(target)) {
+            let owner = self.located(target, |frame| frame.owner_of(target))?;
+            let old = self.located(target, |frame| match &owner {
+                Owner::Element(item) => frame.get_item(item).map(|old| frame.as_copy(&old)),
+                Owner::Object(owner) => frame.step(owner, target),
+            })?;
+            let new = updated(self, old)?;
+            return self.set_step(&owner, target, &new);
+        }
         let Expr::Subscript(subscript) = target else {
             let old = self.expression(target)?;
             let mut new = updated(self, old.clone())?;
@@ -91,11 +113,14 @@ impl Frame<'_, '_> {
             self.keep(&mut new.object, |name| {
                 target.as_name_expr().is_some_and(|it| it.id == *name)
             });
+            self.forget_results();
             return self.assign(target, &new);
         };
         let item = self.item(subscript)?;
         let old = self
             .located(target, |frame| frame.get_item(&item).and_then(|old| frame.unstored(old)))?;
+        let old =
+            if RecordArray::of(&item.base.object).is_some() { self.as_copy(&old) } else { old };
         let new = updated(self, old)?;
         self.set_item(subscript, &item, &new)
     }

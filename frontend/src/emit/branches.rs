@@ -258,9 +258,9 @@ impl Frame<'_, '_> {
                     let truth = frame.condition(&not.operand)?;
                     return frame.negation(truth);
                 }
-                _ => frame.expression(expression)?,
+                _ => frame.holding_results(|frame| frame.expression(expression))?,
             };
-            frame.truth(&object)
+            frame.holding_results(|frame| frame.truth_of(&object))
         })
     }
 
@@ -318,7 +318,8 @@ impl Frame<'_, '_> {
         while let Some(index) = indices.next() {
             let mut object = operand(self, index)?;
             self.keep(&mut object, |_| false);
-            match if indices.is_empty() { Truth::Known(deciding) } else { self.truth(&object)? } {
+            match if indices.is_empty() { Truth::Known(deciding) } else { self.truth_of(&object)? }
+            {
                 Truth::Known(truth) if truth != deciding => continue,
                 Truth::Known(_) => {
                     *last = indices.is_empty().then_some(outcomes.paths.len());

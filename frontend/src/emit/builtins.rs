@@ -57,7 +57,8 @@ impl Frame<'_, '_> {
                 self.on_floats(&operands, |x| self.b.fast_div(x[0], x[1]))?.into()
             }
             Builtin::Frexp => {
-                let (fraction, exponent) = self.b.frexp(self.floats(&arguments.exactly(["x"])?)?[0])?;
+                let (fraction, exponent) =
+                    self.b.frexp(self.floats(&arguments.exactly(["x"])?)?[0])?;
                 Sequence::new(Kind::Tuple, [fraction.into(), exponent.into()]).into()
             }
             Builtin::Ldexp => self.ldexp(arguments)?.into(),
@@ -77,6 +78,9 @@ impl Frame<'_, '_> {
             Builtin::RealPower => {
                 self.on_floats(&arguments.exactly(["x", "y"])?, |x| self.b.pow(x[0], x[1]))?.into()
             }
+            Builtin::Complex(dtype) => self.make_complex(dtype, arguments)?,
+            Builtin::Cmath(name) => self.cmath(name, &arguments.unnamed()?)?,
+            Builtin::OnRecords(function) => self.on_records(function, arguments)?,
             Builtin::HostMath(name) => self.host_math(name, arguments)?,
 
             Builtin::Abs | Builtin::Magnitude => {
@@ -268,7 +272,10 @@ impl Frame<'_, '_> {
                 "`math.log` takes a base only with constants";
                 "use `math.log2(x)`, or `math.log(x) / math.log(base)`"
             ),
-            (_, [x]) if name == "frexp" && let Some(x) = x.object.as_constant() => {
+            (_, [x])
+                if name == "frexp"
+                    && let Some(x) = x.object.as_constant() =>
+            {
                 let parts = constant::fraction_and_exponent(x.to_float()?).map(Object::from);
                 return Ok(Sequence::new(Kind::Tuple, parts).into());
             }
@@ -278,7 +285,8 @@ impl Frame<'_, '_> {
                 return Ok(values[1..].iter().try_fold(self.b.abs(values[0])?, longer)?.into());
             }
             (_, [_]) if matches!(name, "degrees" | "radians") => {
-                let factor = if name == "degrees" { 1_f64.to_degrees() } else { 1_f64.to_radians() };
+                let factor =
+                    if name == "degrees" { 1_f64.to_degrees() } else { 1_f64.to_radians() };
                 return Ok(self.b.mul(self.floats(&positional)?[0], factor)?.into());
             }
             (Some(Object::Builtin(builtin)), _) => builtin,

@@ -11,6 +11,8 @@ use super::closures::Closure;
 use super::decorators::misplaced_mark;
 use super::host::Query;
 use super::indices::Negatives;
+use super::mutation::as_given;
+use super::overloads::NOT_IMPLEMENTED;
 use super::paths::Path;
 use super::specialisations::Specialisation;
 use crate::compound::Form;
@@ -28,7 +30,15 @@ fn check_callable(callee: &Argument) -> Result<()> {
         Object::Function(_) | Object::Builtin(_) | Object::Type(_) | Object::FloatVector(_) => {
             Ok(())
         }
-        _ if matches!(callee.object.form(), Some(Form::Closure(_) | Form::Method)) => Ok(()),
+        _ if matches!(
+            callee.object.form(),
+            Some(Form::Closure(_) | Form::Method | Form::Bound)
+        ) =>
+        {
+            Ok(())
+        }
+        Object::Class(_) => Ok(()),
+        _ if callee.object.defines("__call__") => Ok(()),
         Object::KernelMark(_) => Err(misplaced_mark()),
         _ => callee.apply(|other| Err(other.is_not("a function"))),
     }
@@ -61,6 +71,21 @@ impl Frame<'_, '_> {
             Object::Function(id) => self.call_function(id, None, arguments),
             _ if let Some((Form::Closure(id), parts)) = callee.object.as_compound() => {
                 self.call_function(id, Some(Closure(parts)), arguments)
+            }
+            Object::Class(ref class) => self.construct(class, arguments),
+            _ if let Some((Form::Bound, [function, first])) = callee.object.as_compound() => {
+                let [function, first] =
+                    [function, first].map(|it| Argument { object: it.clone(), ..*callee });
+                let positional = [first].into_iter().chain(arguments.positional).collect();
+                self.call_object(&function, Arguments { positional, ..arguments })
+            }
+            _ if callee.object.defines("__call__") => {
+                Ok(self.special(&callee.object, "__call__", arguments)?.unwrap_or(NOT_IMPLEMENTED))
+            }
+            Object::Builtin(builtin)
+                if let Some(result) = self.builtin_on_records(builtin, &arguments)? =>
+            {
+                Ok(result)
             }
             Object::Compound(ref method) => self.call_method(method, arguments),
             Object::Builtin(Builtin::Mma) => self.mma(arguments).map(|()| Object::NONE),
@@ -96,7 +121,7 @@ impl Frame<'_, '_> {
             twice.extend(self.aliased());
         }
         given.iter_mut().for_each(|object| mark_aliased(object, |tile| twice.contains(&tile)));
-        let patterns: Vec<_> = given.iter().map(Pattern::of).collect();
+        let patterns: Vec<_> = as_given(&given).iter().map(Pattern::of).collect();
         // With other functions or tuples it is another function, as `apply` is inside `apply(f, x)`.
         let may_differ = given.iter().any(|it| {
             it.parts().is_some() || matches!(it, Object::Function(_) | Object::Builtin(_))
@@ -127,11 +152,9 @@ impl Frame<'_, '_> {
         self.note_conversions(specialisation.conversions);
         let results = self.b.call(&specialisation.function, &values)?;
         self.trace_call(&specialisation.trace, &values, &results);
-        self.take_back(
-            &specialisation,
-            &given,
-            specialisation.results.fill(&mut results.into_iter()),
-        )
+        let results = specialisation.results.fill(&mut results.into_iter());
+        let results = self.take_back_records(&given, &specialisation.changed_records, results)?;
+        self.take_back(&specialisation, &given, results)
     }
 
     /// Gives the call's result, once the variables here know what it has done with their tiles.
@@ -224,9 +247,15 @@ impl Frame<'_, '_> {
         parameter: &str,
         default: &Expr,
     ) -> Result<Object> {
-        let folded = self.session.at_top_level(id.file, id.statement, |frame| {
-            frame.resolve(Query::Default(parameter))?.map_or_else(|| frame.expression(default), Ok)
-        })?;
+        let folded = self.session.at_top_level(
+            id.file,
+            self.session.files.scope_of_header(id),
+            |frame| {
+                frame
+                    .resolve(Query::Default(parameter))?
+                    .map_or_else(|| frame.expression(default), Ok)
+            },
+        )?;
         self.materialise(folded)
     }
 
@@ -258,7 +287,8 @@ impl Frame<'_, '_> {
     ) -> Result<Object> {
         let (definition, b, mark) =
             (self.session.files.function(id), self.b, self.session.reports.len());
-        let kind = definition.returns.as_deref().filter(|_| self.session.files.scope(id).is_none());
+        let kind =
+            definition.returns.as_deref().filter(|_| self.session.files.statement_of(id).is_some());
         let kind = kind
             .map(|kind| self.session.signature_annotation(id, "return", kind, constexprs))
             .transpose()?
@@ -300,6 +330,7 @@ impl Frame<'_, '_> {
                 .filter(|path| path.range != Default::default())
                 .fold(fault, |fault, path| fault.note(self.span(path.range), "it returns here"))
         })?;
-        kind.map_or(Ok(result.clone()), |kind| self.annotated(result, &kind))
+        kind.filter(|_| result != NOT_IMPLEMENTED)
+            .map_or(Ok(result.clone()), |kind| self.annotated(result, &kind))
     }
 }

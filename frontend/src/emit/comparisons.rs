@@ -42,6 +42,9 @@ impl Frame<'_, '_> {
                 Object::Function(_) | Object::Builtin(_),
                 Object::Function(_) | Object::Builtin(_),
             ) if is_equality => return answer(a == b),
+            _ if is_equality && (a.is_element_type() || b.is_element_type()) => {
+                return answer(a == b);
+            }
             _ if matches!(op, CmpOp::Is | CmpOp::IsNot) => {
                 if a.is_compile_time()
                     && b.is_compile_time()
@@ -89,7 +92,7 @@ impl Frame<'_, '_> {
         if a.kind() == Kind::Other || b.kind() == Kind::Other {
             refuse!("only tuples and lists can be compared, each of one kind on every path");
         }
-        if a.kind() != b.kind() || a.len() != b.len() {
+        if a.kind().plain() != b.kind().plain() || a.len() != b.len() {
             return Ok(Truth::Known(false));
         }
         self.charge_items(a.len());
@@ -97,7 +100,7 @@ impl Frame<'_, '_> {
     }
 
     /// Python takes an item for equal to itself, even a NaN.
-    fn same_item(&self, items: [&Object; 2], sides: [&Argument; 2]) -> Result<Truth> {
+    pub(super) fn same_item(&self, items: [&Object; 2], sides: [&Argument; 2]) -> Result<Truth> {
         match items {
             [Object::Value(a), Object::Value(b)] if a == b => return Ok(Truth::Known(true)),
             [Object::Constant(a), Object::Constant(b)]

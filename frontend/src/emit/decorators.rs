@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::arguments::Arguments;
 use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
-use crate::names::vocabulary::Builtin;
+use crate::names::vocabulary::{Builtin, OnRecords};
 use crate::object::{FunctionId, KernelOptions, Object};
 
 /// Any so many fit the 4 KiB that every NVIDIA header can pass to a kernel.
@@ -57,6 +57,8 @@ impl Session<'_> {
             match decorator? {
                 Object::KernelMark(options) => promises.push((options, place)),
                 Object::Builtin(Builtin::Kernel | Builtin::Device | Builtin::Autotune) => {}
+                Object::Builtin(Builtin::OnRecords(OnRecords::Decorator(_)))
+                    if self.files.scope(id).is_some() => {}
                 _ => {
                     return refusal(
                         place.range,

@@ -1,7 +1,9 @@
 use oven_dialect::builder::{DType, Type};
-use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
+use ruff_python_ast::name::Name;
+use ruff_python_ast::{self as ast, Expr, UnaryOp};
 
 use super::host::Query;
+use super::record_arrays::{Owner, may_be_in_element};
 use super::views::as_array;
 use super::{Frame, dictionaries};
 use crate::compound::Form;
@@ -15,7 +17,9 @@ use crate::typing::own_type;
 impl Frame<'_, '_> {
     pub(super) fn expression(&mut self, expression: &Expr) -> Result<Object> {
         self.located(expression, |frame| {
-            frame.evaluate(expression).and_then(|it| frame.unstored(it))
+            let object = frame.holding_results(|frame| frame.evaluate(expression))?;
+            frame.note_temporary(&object);
+            frame.unstored(object)
         })
     }
 
@@ -38,7 +42,7 @@ impl Frame<'_, '_> {
             Expr::NumberLiteral(literal) => match &literal.value {
                 ast::Number::Int(value) => Constant::integer_literal(&value.to_string())?.into(),
                 ast::Number::Float(value) => Constant::float(*value).into(),
-                ast::Number::Complex { .. } => refuse!("a kernel cannot use complex numbers"),
+                &ast::Number::Complex { real, imag } => Object::complex_constant(real, imag),
             },
             Expr::BooleanLiteral(literal) => Object::bool(literal.value),
             Expr::NoneLiteral(_) => Object::NONE,
@@ -52,9 +56,16 @@ impl Frame<'_, '_> {
                 Sequence::limited(kind, parts.collect::<Result<Vec<_>>>()?.into_iter().flatten())?
                     .into()
             }
+            _ if may_be_in_element(expression) => match self.owner_of(expression)? {
+                Owner::Element(item) => self.get_item(&item)?,
+                Owner::Object(owner) => self.step(&owner, expression)?,
+            },
             Expr::Attribute(attribute) => match self.resolve(Query::Attribute(expression))? {
                 Some(object) => object,
-                None => self.attribute(attribute)?,
+                None => {
+                    let owner = self.expression(&attribute.value)?;
+                    self.attribute(owner, &attribute.attr.id)?
+                }
             },
             Expr::Subscript(subscript) => {
                 let item = self.item(subscript)?;
@@ -65,7 +76,7 @@ impl Frame<'_, '_> {
             Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => self.condition(expression)?.into(),
             Expr::UnaryOp(unary) => {
                 let operand = self.argument(&unary.operand)?;
-                self.unary(unary.op, &operand)?
+                self.unary_on_any(unary.op, &operand)?
             }
             Expr::BoolOp(chain) => {
                 self.short_circuit(chain.op, chain.values.len(), |frame, index| {
@@ -128,8 +139,10 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn attribute(&mut self, syntax: &ExprAttribute) -> Result<Object> {
-        let (owner, name) = (self.expression(&syntax.value)?, &syntax.attr.id);
+    pub(super) fn attribute(&mut self, owner: Object, name: &Name) -> Result<Object> {
+        if let Some(found) = self.record_attribute(&owner, name)? {
+            return Ok(found);
+        }
         if let Some((array, ty)) = as_array(&owner)
             && let Some(found) = self.array_attribute(array, ty, name)?
         {

@@ -255,10 +255,10 @@ impl Frame<'_, '_> {
 }
 
 /// A number that the loop assigns almost always varies, a pointer that it stores through never, and
-/// a tile that it uses may not.
+/// a tile that it uses or a dataclass may not.
 fn first_guess(binding: &Binding) -> std::result::Result<Pattern, Unreadable> {
     let object = binding.clone()?;
-    Ok(if object.as_memory().is_some() || object.holds_tile() {
+    Ok(if object.as_memory().is_some() || object.holds_tile() || object.holds_mutable() {
         Pattern::Fixed(object)
     } else {
         Pattern::of(&object)

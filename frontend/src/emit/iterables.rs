@@ -13,6 +13,7 @@ use super::arguments::{Argument, Arguments};
 use super::fixpoint::Header;
 use super::operators::Truth;
 use super::paths::Path;
+use super::record_arrays::RecordArray;
 use super::subscripts::Item;
 use crate::compound::Form;
 use crate::constant::Constant;
@@ -70,6 +71,7 @@ pub(super) fn as_count(length: &Object) -> Option<usize> {
 /// Whether it is an array, whose items are read as they are needed.
 pub(super) fn is_array(object: &Object) -> bool {
     object.as_memory().is_some_and(|memory| !is_table(memory.ty()))
+        || RecordArray::of(object).is_some()
 }
 
 impl Frame<'_, '_> {
@@ -84,11 +86,20 @@ impl Frame<'_, '_> {
 
     /// The object as a tuple, a range, an array or an iterator.
     pub(super) fn as_iterable(&mut self, object: &Object) -> Result<Object> {
+        if let Some(items) = self.special(object, "__iter__", Arguments::NONE)? {
+            return if items.defines("__iter__") {
+                Err(items.is_not("an iterator of a fixed length"))
+            } else {
+                self.as_iterable(&items)
+            };
+        }
         match object.as_compound() {
             Some((Form::Dictionary, parts)) => Ok(parts[0].clone()),
             Some((form, _)) if form == Form::Range || form.is_iterator() => Ok(object.clone()),
             _ if is_array(object) => self.count(object).map(|_| object.clone()),
-            _ if object.as_sequence().is_some() => Ok(object.clone()),
+            _ if object.as_sequence().is_some() && object.as_record().is_none() => {
+                Ok(object.clone())
+            }
             _ => Ok(Sequence::new(Kind::Tuple, self.iterate(object)?).into()),
         }
     }
@@ -244,7 +255,7 @@ impl Frame<'_, '_> {
 
     /// The items of anything that has a constant number of them.
     pub(super) fn listed(&mut self, object: &Object) -> Result<Vec<Object>> {
-        if object.form().is_none() && !is_array(object) {
+        if object.form().is_none() && !is_array(object) && !object.defines("__iter__") {
             return self.iterate(object);
         }
         let (iterable, mut items) = (self.as_iterable(object)?, Vec::new());
@@ -288,7 +299,7 @@ impl Frame<'_, '_> {
                         true => item.clone(),
                         false => frame.call_with(test, [item.clone()])?,
                     };
-                    let holds = walk.check(frame.truth(&verdict)?)?;
+                    let holds = walk.check(frame.truth_of(&verdict)?)?;
                     frame.when(holds, &walk.state, |frame| sink(frame, item.clone()))
                 });
             }

@@ -62,6 +62,9 @@ impl Frame<'_, '_> {
             |name| !matches!(self.bindings.get(name), Some(Ok(it)) if it.as_memory().is_some());
         let has_shared = self.variables.sharing.rebound.iter().any(is_shared);
         self.charge_search(test);
+        if self.may_change_record(test) {
+            return true;
+        }
         any_over_expr(test, |part: &Expr| {
             part.is_named_expr() || (has_shared && part.is_call_expr())
         })

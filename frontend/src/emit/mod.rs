@@ -13,10 +13,12 @@ mod branches;
 mod budget;
 mod builtins;
 mod calls;
+mod classes;
 mod closures;
 mod collectives;
 mod comparisons;
 pub(crate) mod compat;
+mod complex;
 mod constexprs;
 mod decorators;
 mod dictionaries;
@@ -29,12 +31,16 @@ mod indices;
 mod iterables;
 mod loops;
 mod memory;
+mod mutation;
 mod narrow_floats;
 mod operators;
 mod output;
+mod overloads;
 mod paths;
 mod patterns;
 mod precision;
+mod record_arrays;
+mod records;
 mod reductions;
 mod specialisations;
 mod statements;
@@ -118,6 +124,7 @@ pub(crate) struct Frame<'s, 'p> {
     /// The expression that is all of the current statement's value. Only that call may change a tile.
     outermost: TextRange,
     updates: updates::Updates,
+    mutation: mutation::State,
     conversions: Cell<precision::Conversions>,
     trace: RefCell<Trace>,
     /// A helper's parameters that are signed integers.
@@ -239,6 +246,7 @@ impl<'p> Session<'p> {
             lent: Vec::new(),
             outermost: TextRange::default(),
             updates: updates::Updates::default(),
+            mutation: mutation::State::default(),
             conversions: Cell::default(),
             trace: RefCell::default(),
             index_parameters: HashMap::new(),

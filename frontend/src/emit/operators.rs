@@ -112,6 +112,9 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn operator(&mut self, op: Operator, left: Term, right: Term) -> Result<Object> {
+        if let Some(result) = self.overloaded(op, &left.value, &right.value)? {
+            return Ok(result);
+        }
         let op = match op {
             Operator::Add => BinaryOp::Add,
             Operator::Sub => BinaryOp::Sub,
@@ -177,6 +180,9 @@ impl Frame<'_, '_> {
                 self.charge_items([a, b, &result].map(Constant::words).iter().sum());
                 return Ok(result.into());
             }
+            (_, a, b) if a.is_complex() || b.is_complex() => {
+                return self.complex_binary(op, [a, b]);
+            }
             (BinaryOp::Add, Object::Tuple(a), Object::Tuple(b)) => {
                 self.charge_items(a.len() + b.len());
                 return Sequence::limited(
@@ -190,8 +196,11 @@ impl Frame<'_, '_> {
                 let count = self.fixed::<i64>(count, "the count")?.max(0) as usize;
                 let length = items.len().saturating_mul(count);
                 self.charge_items(length.min(MAX_ITEMS));
-                return Sequence::limited(items.kind(), items.iter().cycle().take(length).cloned())
-                    .map(Object::from);
+                return Sequence::limited(
+                    items.kind().plain(),
+                    items.iter().cycle().take(length).cloned(),
+                )
+                .map(Object::from);
             }
             _ => {}
         }

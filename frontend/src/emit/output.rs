@@ -162,6 +162,32 @@ impl Frame<'_, '_> {
         self.shown(object, "")
     }
 
+    fn shown_complex(&self, number: &Object, spec: &str) -> Result<Text> {
+        let ([re, im], mut text) = (number.complex_parts(), Text::default());
+        if let (Some(re), Some(im), "") = (re.as_constant(), im.as_constant(), spec) {
+            let [real, imaginary] =
+                [re, im].map(|it| it.as_python_shows_it().trim_end_matches(".0").to_owned());
+            let sign = if imaginary.starts_with('-') { "" } else { "+" };
+            text.push(&if real == "0" {
+                format!("{imaginary}j")
+            } else {
+                format!("({real}{sign}{imaginary}j)")
+            });
+            return Ok(text);
+        }
+        if !(spec.is_empty()
+            || spec.starts_with(|first: char| first == '.' || first.is_alphabetic()))
+        {
+            refuse!("the format of a complex number can have only a precision and a letter");
+        }
+        let [open, close] = if spec.is_empty() { ["(", "j)"] } else { ["", "j"] };
+        text.push(open);
+        text.append(&self.shown(&re, spec)?);
+        text.append(&self.shown(&im, &format!("+{spec}"))?);
+        text.push(close);
+        Ok(text)
+    }
+
     fn shown(&self, object: &Object, spec: &str) -> Result<Text> {
         let mut text = Text::default();
         self.charge_items(object.items().len());
@@ -174,6 +200,23 @@ impl Frame<'_, '_> {
             }
             _ if let Some(ty) = object.as_type().filter(|_| spec.is_empty()) => {
                 text.push(&ty.to_string())
+            }
+            _ if object.is_complex() => return self.shown_complex(object, spec),
+            _ if let Some((class, fields)) = object.as_record().filter(|_| spec.is_empty()) => {
+                if let Some(method) =
+                    ["__repr__", "__str__", "__format__"].iter().find(|it| class.defines(it))
+                {
+                    refuse!("a kernel cannot call the `{method}` of {class}"; "print its fields");
+                }
+                let shown =
+                    class.fields.iter().zip(fields.iter()).filter(|it| !it.0.options.skips_repr);
+                let named = shown.map(|(field, value)| {
+                    let mut text = Text::default();
+                    text.push(&format!("{}=", field.name));
+                    text.append(&self.represented(value)?);
+                    Ok(text)
+                });
+                return listed([&format!("{}(", class.name), ")"], named);
             }
             Object::Tuple(items) if spec.is_empty() => {
                 let close = if items.len() == 1 { ",)" } else { ")" };

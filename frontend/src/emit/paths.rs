@@ -8,9 +8,11 @@ use ruff_python_ast::name::Name;
 use ruff_text_size::TextRange;
 
 use super::Frame;
+use crate::compound::Form;
 use crate::fault::{Fault, Result, Span};
 use crate::object::Object;
 use crate::precision::Typed;
+use crate::sequence::Kind;
 use crate::typing::{self, Pattern};
 use crate::widths::Mark;
 
@@ -203,6 +205,9 @@ impl Frame<'_, '_> {
     pub(super) fn flatten(&self, object: &Object, pattern: &Pattern) -> Result<Vec<Value>> {
         Ok(match (pattern, object.as_memory()) {
             (Pattern::Fixed(_), _) => Vec::new(),
+            (Pattern::Tuple(Kind::Compound(Form::Complex), _), _) if !object.is_complex() => {
+                self.flatten(&Object::complex(object.complex_parts()), pattern)?
+            }
             (Pattern::Tuple(_, parts), _) => {
                 let items = object.parts().map_or(&[][..], |items| items);
                 let parts = items.iter().zip(parts).map(|(item, part)| self.flatten(item, part));

@@ -2,11 +2,12 @@
 
 use oven_dialect::builder::DType;
 use ruff_python_ast::name::Name;
-use ruff_python_ast::{BoolOp, CmpOp, MatchCase, Pattern, Singleton};
+use ruff_python_ast::{BoolOp, CmpOp, MatchCase, Pattern, PatternMatchClass, Singleton};
 
 use super::Frame;
 use super::iterables::is_array;
 use super::operators::Truth;
+use super::records::is_instance;
 use crate::compound::Form;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
@@ -71,8 +72,47 @@ impl Frame<'_, '_> {
             }
             Pattern::MatchOr(choice) => frame.matches_any(&choice.patterns, subject, captures),
             Pattern::MatchSequence(row) => frame.matches_items(&row.patterns, subject, captures),
+            Pattern::MatchClass(class) => frame.matches_class(class, subject, captures),
             _ => refuse!("a kernel cannot use this kind of pattern"; "test it in a guard, as in `case x if ...`"),
         })
+    }
+
+    fn matches_class(
+        &mut self,
+        pattern: &PatternMatchClass,
+        subject: &Object,
+        captures: &mut Captures,
+    ) -> Result<Truth> {
+        let kind = self.expression(&pattern.cls)?;
+        if !is_instance(subject, &kind)? {
+            return Ok(Truth::Known(false));
+        }
+        let (patterns, keywords) = (&pattern.arguments.patterns, &pattern.arguments.keywords);
+        let mut parts = vec![subject.clone()];
+        if let Object::Class(class) = &kind {
+            if class.defines("__match_args__") {
+                refuse!("a kernel cannot match {class}, which sets `__match_args__`");
+            }
+            let fields = class
+                .fields
+                .iter()
+                .filter(|it| !it.options.is_keyword_only && !it.options.skips_init);
+            parts = fields
+                .map(|it| self.attribute(subject.clone(), &it.name))
+                .collect::<Result<_>>()?;
+        }
+        if patterns.len() > parts.len() {
+            refuse!("{kind} takes at most {} patterns by position", parts.len());
+        }
+        let mut tests = Vec::new();
+        for (inner, part) in patterns.iter().zip(&parts) {
+            tests.push(self.matches(inner, part, captures)?);
+        }
+        for keyword in keywords {
+            let part = self.attribute(subject.clone(), &keyword.attr.id)?;
+            tests.push(self.matches(&keyword.pattern, &part, captures)?);
+        }
+        self.decided_by(false, tests.into_iter().map(Ok))
     }
 
     fn matches_any(

@@ -105,8 +105,10 @@ impl Frame<'_, '_> {
                 let oriented = |frame: &Frame<'_, '_>, truth| {
                     if wanted { Ok(truth) } else { frame.negation(truth) }
                 };
-                let found =
-                    self.find(&source, &|frame, item| oriented(frame, frame.truth(item)?))?;
+                let found = self.find(&source, &|frame, item| {
+                    let truth = frame.truth_of(item)?;
+                    oriented(frame, truth)
+                })?;
                 oriented(self, found).map(Object::from)
             }
             Iteration::Reduce => {
@@ -136,18 +138,18 @@ impl Frame<'_, '_> {
             }
             Operation::Compare(op) => {
                 let [a, b] = arguments.exactly(["a", "b"])?;
-                self.compare(op, &a, &b)
+                self.compare_any(op, &a, &b)
             }
             Operation::Unary(UnaryOp::Not) => {
-                let truth = arguments.exactly(["a"])?[0].apply(|it| self.truth(it))?;
+                let truth = arguments.exactly(["a"])?[0].apply(|it| self.truth_of(it))?;
                 self.negation(truth).map(Object::from)
             }
-            Operation::Unary(op) => self.unary(op, &arguments.exactly(["a"])?[0]),
+            Operation::Unary(op) => self.unary_on_any(op, &arguments.exactly(["a"])?[0]),
         }
     }
 
     pub(super) fn holds(&mut self, op: CmpOp, a: &Object, b: &Object) -> Result<Truth> {
-        let outcome = self.compare(op, &self.implied(a), &self.implied(b))?;
+        let outcome = self.compare_any(op, &self.implied(a), &self.implied(b))?;
         self.truth(&outcome)
     }
 
@@ -195,7 +197,7 @@ impl Frame<'_, '_> {
     ) -> Result<Object> {
         let is_lazy = right.object.form().is_some() || is_array(&right.object);
         if !(is_lazy && matches!(op, CmpOp::In | CmpOp::NotIn)) {
-            return self.compare(op, left, right);
+            return self.compare_any(op, left, right);
         }
         let wanted = &left.object;
         let found = match right.object.as_compound() {

@@ -30,6 +30,8 @@ pub(super) struct Specialisation {
     /// For each tile of the results, the first that is the same among the arguments' and those.
     pub(super) firsts: Vec<usize>,
     pub(super) assigned: Assigned,
+    /// The numbers of the arguments' records that it changes. Their new values end the results.
+    pub(super) changed_records: Vec<usize>,
     pub(super) conversions: Conversions,
     pub(super) trace: Rc<Trace>,
     /// The positions of the run-time arguments that index an array as they are.
@@ -114,6 +116,7 @@ impl Session<'_> {
                 .lent
                 .extend((object.holds_tile() && !assigned.contains(name)).then(|| name.clone()));
             before.extend(tiles_in(&object).into_iter().map(|tile| (name, tile)));
+            frame.lend_records(name, &object, assigned.contains(name));
             frame.updates.add_parameter(name, &object);
             frame.bind(name, object);
         }
@@ -132,6 +135,9 @@ impl Session<'_> {
             }
         }
         objects.push(new_values);
+        let (changed_records, new_records): (_, Vec<_>) =
+            frame.changed_records()?.into_iter().unzip();
+        objects.extend(new_records);
         let object = Sequence::new(Kind::Tuple, objects).into();
         let all: Vec<_> = before.iter().map(|&(_, tile)| tile).chain(tiles_in(&object)).collect();
         let first = |tile| all.iter().take_while(|&other| other != tile).count();
@@ -150,6 +156,7 @@ impl Session<'_> {
             changed,
             firsts,
             assigned,
+            changed_records,
             conversions,
             trace,
             indices,

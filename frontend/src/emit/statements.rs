@@ -15,7 +15,10 @@ impl Frame<'_, '_> {
     /// Returns whether control may reach the end. What follows a jump is not compiled.
     pub(super) fn block(&mut self, statements: &[Stmt]) -> bool {
         statements.iter().all(|statement| {
-            self.located(statement, |frame| frame.statement(statement)).unwrap_or_else(|fault| {
+            self.located(statement, |frame| {
+                frame.holding_results(|frame| frame.statement(statement))
+            })
+            .unwrap_or_else(|fault| {
                 self.charge_search(statement);
                 let (poisoned, names) = (self.poison(fault), Uses::of([statement]).bound);
                 self.bindings.extend(names.into_iter().map(|name| (name, Err(poisoned.clone()))));

@@ -4,8 +4,9 @@ use oven_dialect::builder::{DType, Operand, Type, Value};
 use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::Frame;
-use super::arguments::Argument;
+use super::arguments::{Argument, Arguments};
 use super::iterables::is_array;
+use super::record_arrays::RecordArray;
 use super::views::{as_array, is_slicing, is_view};
 use crate::fault::{Result, refuse};
 use crate::names::vocabulary::{Builtin, Iteration, conversion_to};
@@ -28,6 +29,9 @@ impl Frame<'_, '_> {
         {
             base.object =
                 Object::foreign(&self.session.files.get(self.file).text_at(base.span.range));
+        }
+        if let Some(item) = self.record_slice(&base, syntax)? {
+            return Ok(item);
         }
         if let Some((array, ty)) = as_array(&base.object)
             && is_slicing(&syntax.slice)
@@ -57,8 +61,12 @@ impl Frame<'_, '_> {
         Ok(Item { base, index })
     }
 
-    pub(super) fn get_item(&mut self, Item { base, index }: &Item) -> Result<Object> {
+    pub(super) fn get_item(&mut self, item @ Item { base, index }: &Item) -> Result<Object> {
         match &base.object {
+            array if let Some(array) = RecordArray::of(array) => {
+                self.record_array_item(&array, item)
+            }
+            record if let Some(found) = self.record_item(record, index)? => Ok(found),
             _ if base.object.form().or(index.object.form()).is_some() => {
                 self.compound_item(base, index)
             }
@@ -138,10 +146,18 @@ impl Frame<'_, '_> {
     pub(super) fn set_item(
         &mut self,
         syntax: &ExprSubscript,
-        Item { base, index }: &Item,
+        item @ Item { base, index }: &Item,
         value: &Argument,
     ) -> Result<()> {
         match (&base.object, &*syntax.value) {
+            (array, _) if let Some(array) = RecordArray::of(array) => {
+                self.set_record_array_item(&array, item, value)
+            }
+            (record, _) if record.defines("__setitem__") => {
+                let positional = vec![index.clone(), value.clone()];
+                self.special(record, "__setitem__", Arguments { positional, ..Arguments::NONE })
+                    .map(drop)
+            }
             (&Object::Value(vector), Expr::Name(name)) if vector.ty().lanes().is_some() => {
                 let lane = index.apply(|lane| self.lane_number(vector, lane))?;
                 // A float that has a width gives it to a vector that has none.

@@ -6,7 +6,7 @@ use super::Frame;
 use crate::fault::{Fault, Result, refuse};
 use crate::object::Object;
 use crate::precision::Typed;
-use crate::sequence::Sequence;
+use crate::sequence::{Kind, Sequence};
 use crate::typing::join_numbers;
 
 impl Frame<'_, '_> {
@@ -92,6 +92,34 @@ impl Frame<'_, '_> {
         if items.is_empty() {
             refuse!("an empty tuple has no items");
         }
+        // Records have a table for each field.
+        if items.iter().any(|item| item.is_complex() || item.as_record().is_some())
+            && items.iter().all(|it| it.as_sequence().is_none() || it.as_record().is_some())
+        {
+            self.charge_items(items.len());
+            return self.partwise(items, &mut |frame, column| match column {
+                [first, ..]
+                    if first.as_number().is_none() && column.iter().all(|it| it == first) =>
+                {
+                    Ok(first.clone())
+                }
+                _ => frame.tuple_item_of_numbers(
+                    &Sequence::new(Kind::Tuple, column.iter().cloned()),
+                    index,
+                    name,
+                ),
+            });
+        }
+        self.tuple_item_of_numbers(items, index, name)
+    }
+
+    fn tuple_item_of_numbers(
+        &mut self,
+        items: &Sequence,
+        index: &Object,
+        name: Option<&str>,
+    ) -> Result<Object> {
+        let number = self.integer(index, "an index")?;
         if let Some(&table) = self.tables.get(items) {
             self.mark_unspelled(table);
             return self.table_item(table, index);

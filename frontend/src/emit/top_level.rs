@@ -11,6 +11,7 @@ use super::{Frame, Session};
 use crate::fault::{Result, Span, refuse};
 use crate::modules::globals::END_OF_FILE;
 use crate::object::Object;
+use crate::record::Site;
 use crate::typing::Pattern;
 
 /// An object that belongs to no function. Its values, as from `ol.f32(1)`, are typed numbers.
@@ -111,6 +112,7 @@ impl Frame<'_, '_> {
     ) -> Result<Object> {
         self.note_conversions(conversions);
         let values = numbers.into_iter().map(|(ty, number)| Ok(self.b.constant(ty, number)?));
-        Ok(pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()))
+        let object = pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter());
+        Ok(object.with_sites(&mut |_| [Site::Host].into()))
     }
 }

@@ -91,6 +91,10 @@ impl Frame<'_, '_> {
     pub(super) fn compound_truth(&self, object: &Object) -> Result<Truth> {
         match object.as_compound() {
             Some((Form::Dictionary, parts)) => Ok(Truth::Known(parts.len() > 1)),
+            Some((Form::Complex, _)) => {
+                self.negation(self.truth(&self.of_complex(&[object], |z| z[0].is_zero())?)?)
+            }
+            _ if super::iterables::is_array(object) => Err(object.is_not("a condition")),
             Some((Form::Range, bounds)) => {
                 let length = self.range_length(bounds)?;
                 as_count(&length).map_or_else(|| self.truth(&length), |it| Ok(Truth::Known(it > 0)))
@@ -101,7 +105,7 @@ impl Frame<'_, '_> {
 
     /// `<` and its kin: the first items that differ decide, and else the lengths.
     pub(super) fn order_tuples(&self, op: CmpOp, a: &Sequence, b: &Sequence) -> Result<Truth> {
-        if a.kind() != b.kind() || a.kind() == Kind::Other {
+        if a.kind().plain() != b.kind().plain() || a.kind() == Kind::Other {
             refuse!("only two tuples or two lists have an order");
         }
         let holds = |op, a: &Object, b: &Object| {

@@ -58,6 +58,7 @@ impl Frame<'_, '_> {
     pub(super) fn bind(&mut self, name: &Name, object: Object) {
         let renamed = self.variables.renamed.get(name).cloned().flatten();
         self.variables.has_iterators |= object.holds_iterator();
+        self.mutation.note_binding(&object);
         self.bindings.insert(renamed.unwrap_or_else(|| name.clone()), Ok(object));
     }
 
@@ -78,13 +79,19 @@ impl Frame<'_, '_> {
         uses.read.extend(sharing.captured.iter().cloned());
         uses.bound.extend(sharing.rebound.iter().cloned());
         uses.bound.extend(self.iterators());
+        uses.bound.extend(self.holders_of_mutable());
         uses.changed(|name| self.holds_tile(name))
     }
 
     /// The variables that an expression may leave changed.
     pub(super) fn assignable(&self) -> Vec<Name> {
         let Sharing { rebound, inline, .. } = &self.variables.sharing;
-        let names: BTreeSet<_> = rebound.union(inline).cloned().chain(self.iterators()).collect();
+        let names: BTreeSet<_> = rebound
+            .union(inline)
+            .cloned()
+            .chain(self.iterators())
+            .chain(self.holders_of_mutable())
+            .collect();
         names.into_iter().collect()
     }
 

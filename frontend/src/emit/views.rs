@@ -7,6 +7,7 @@ use ruff_python_ast::Expr;
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
+use crate::compound::Form;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
 use crate::object::Object;
@@ -74,6 +75,10 @@ impl Frame<'_, '_> {
             ),
         };
         rank.map(ViewType::of_rank).transpose()?;
+        if element.is_element_type() {
+            return Form::ArrayType
+                .of([element.clone(), rank.map_or(Object::NONE, Object::integer)]);
+        }
         Ok(Object::ArrayType(ArrayType { element: Some(element.dtype_argument()?), rank }))
     }
 

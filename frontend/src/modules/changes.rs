@@ -33,6 +33,8 @@ pub(crate) struct Changes {
     rebindings: HashMap<(String, Option<Name>), Span>,
     /// With the fewest subscripts that give a list which may be changed.
     mutations: HashMap<Variable, (usize, Span)>,
+    /// The variables through which an attribute may be set, directly and also by a method.
+    attributes: [HashMap<Variable, (usize, Span)>; 2],
 }
 
 impl Changes {
@@ -40,7 +42,9 @@ impl Changes {
         let actions = std::mem::take(&mut origins.flows.actions);
         let (on_import, pending, changes) =
             (run_on_import(origins), VecDeque::new(), Self::default());
-        let mut search = Search { origins, pending, changes };
+        let attributes = [false, true]
+            .map(|by_methods| attribute_changes(origins, &actions, &on_import, by_methods));
+        let mut search = Search { origins, pending, changes: Self { attributes, ..changes } };
         for (scope, name, range) in search.origins.flows.declared_global.clone() {
             if let Some(span) = search.span(scope, range) {
                 search.rebind_own(scope, Some(name.clone()), span);
@@ -70,10 +74,58 @@ impl Changes {
         find(Some(name.clone())).or_else(|| find(None))
     }
 
+    /// Where an attribute may be set in what the name holds.
+    pub(crate) fn attribute_change(
+        &self,
+        file: usize,
+        name: &Name,
+        by_methods: bool,
+    ) -> Option<Span> {
+        Some(self.attributes[usize::from(by_methods)].get(&(file, name.clone()))?.1)
+    }
+
     /// Where a list may be changed in place that the name gives after this many subscripts or more.
     pub(crate) fn mutation(&self, file: usize, name: &Name) -> Option<(usize, Span)> {
         self.mutations.get(&(file, name.clone())).copied()
     }
+}
+
+/// Follows each assignment of an attribute back to the variables that may hold its owner. If a
+/// method may make one, so may any call of a method during the import.
+fn attribute_changes<'a>(
+    origins: &mut Origins<'a>,
+    actions: &[(Scoped<'a>, Action, TextRange)],
+    on_import: &HashSet<usize>,
+    by_methods: bool,
+) -> HashMap<Variable, (usize, Span)> {
+    let assignments = actions.iter().filter(|it| matches!(it.1, Action::Rebind(_)));
+    let mut owners: Vec<_> = assignments.map(|&(owner, _, range)| (owner, range)).collect();
+    let is_in_method = |&((scope, _), _): &(Scoped<'a>, _)| {
+        let scope = &origins.flows.scopes[scope];
+        scope.parent.is_some_and(|class| class >= origins.files.len())
+            && scope.function.is_some_and(|it| !is_among("__init__ __post_init__", &it.name))
+    };
+    let has_mutators = by_methods && owners.iter().any(is_in_method);
+    for &(scope, call) in origins.flows.calls.iter().filter(|it| on_import.contains(&it.0)) {
+        let is_launched =
+            origins.flows.scopes[scope].function.is_some_and(|it| !it.decorator_list.is_empty());
+        let owner = match &*call.func {
+            Expr::Name(name) if name.id == "setattr" => call.arguments.args.first(),
+            Expr::Attribute(method) if has_mutators && !is_launched => Some(&*method.value),
+            _ => None,
+        };
+        owners.extend(owner.map(|owner| ((scope, owner), call.range())));
+    }
+    let mut search = Search { origins, pending: VecDeque::new(), changes: Changes::default() };
+    for ((scope, mut owner), range) in owners {
+        let Some(span) = search.span(scope, range) else { continue };
+        search.reach((scope, owner), 0, span);
+        while let Expr::Attribute(inner) = owner {
+            owner = &inner.value;
+            search.reach((scope, owner), 0, span);
+        }
+    }
+    search.finish().mutations
 }
 
 /// The scopes that importing the files may run. A function may run if its name is mentioned.

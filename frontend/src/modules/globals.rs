@@ -17,6 +17,7 @@ pub(crate) const END_OF_FILE: usize = usize::MAX;
 #[derive(Debug, Clone)]
 pub(crate) enum Global {
     Function,
+    Class,
     /// The statement is an assignment that gives it its value.
     Assigned,
     Module(String),
@@ -30,7 +31,7 @@ pub(crate) enum Global {
         /// It is inside a `try`, a loop or the like, and so may not run.
         is_nested: bool,
     },
-    /// The statement is a class, a loop, a `try` or the like.
+    /// The statement is a loop, a `try` or the like.
     Computed,
 }
 
@@ -74,6 +75,7 @@ impl Globals {
             bound.extend(Uses::of([statement]).bound.into_iter().map(|name| {
                 let global = match statement {
                     Stmt::FunctionDef(function) if function.name.id == name => Global::Function,
+                    Stmt::ClassDef(class) if class.name.id == name => Global::Class,
                     Stmt::Assign(_) | Stmt::AnnAssign(_) | Stmt::AugAssign(_) => Global::Assigned,
                     _ => Global::Computed,
                 };

@@ -71,6 +71,8 @@ pub(crate) struct Scope {
     pub(crate) free: BTreeSet<Name>,
     /// Those of them that it, or a scope in it, may assign.
     pub(crate) assigned: BTreeSet<Name>,
+    /// For a method, the number of its class's top-level statement.
+    pub(crate) class_statement: Option<usize>,
 }
 
 impl Scope {
@@ -78,13 +80,33 @@ impl Scope {
     pub(crate) fn of_function(mut function: StmtFunctionDef) -> Self {
         function.decorator_list.clear();
         let (free, assigned) = (free_names(&function), Sharing::of(&function.body).nonlocal);
-        Self { assigned: &assigned & &free, free, syntax: Syntax::Function(function) }
+        Self {
+            assigned: &assigned & &free,
+            free,
+            syntax: Syntax::Function(function),
+            class_statement: None,
+        }
+    }
+
+    pub(crate) fn of_method(function: &StmtFunctionDef, statement: usize) -> Self {
+        let (free, assigned) = Default::default();
+        Self {
+            free,
+            assigned,
+            syntax: Syntax::Function(function.clone()),
+            class_statement: Some(statement),
+        }
     }
 
     pub(crate) fn of_comprehension(expression: &Expr, clauses: Clauses<'_>) -> Self {
         let (free, assigned) =
             (free_in_comprehension(clauses), Uses::of_expressions([expression]).bound);
-        Self { free, assigned, syntax: Syntax::Comprehension(expression.clone()) }
+        Self {
+            free,
+            assigned,
+            syntax: Syntax::Comprehension(expression.clone()),
+            class_statement: None,
+        }
     }
 
     pub(crate) fn function(&self) -> Option<&StmtFunctionDef> {

@@ -9,6 +9,7 @@ use ruff_python_ast::{CmpOp, Operator, UnaryOp};
 
 use crate::constant::Constant;
 use crate::object::Object;
+use crate::record::Binding;
 
 pub(crate) const LANGUAGE: &str = "oven.language";
 const FAST: &str = "oven.language.fast";
@@ -89,6 +90,24 @@ pub(crate) enum Iteration {
     Reduce,
 }
 
+/// What defines, makes or inspects records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum OnRecords {
+    /// `typing.NamedTuple`.
+    NamedTuple,
+    /// `collections.namedtuple`.
+    PlainNamedTuple,
+    Dataclass,
+    Field,
+    Decorator(Binding),
+    Replace,
+    Make,
+    AsTuple,
+    TypeOf,
+    IsInstance,
+    NotImplemented,
+}
+
 /// A function of `operator`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Operation {
@@ -152,6 +171,11 @@ pub(crate) enum Builtin {
     Print,
     Iteration(Iteration),
     Operation(Operation),
+    /// `complex`, or the type whose parts have this one.
+    Complex(Option<DType>),
+    /// A function of `cmath`, by name.
+    Cmath(&'static str),
+    OnRecords(OnRecords),
 }
 
 const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
@@ -159,6 +183,8 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
     ("device", Builtin::Device),
     ("constexpr", Builtin::Constexpr),
     ("vec", Builtin::VectorType),
+    ("c64", Builtin::Complex(Some(DType::F32))),
+    ("c128", Builtin::Complex(Some(DType::F64))),
     ("position", Builtin::Coordinates),
     ("load", Builtin::Load),
     ("store", Builtin::Store),
@@ -242,6 +268,13 @@ const PYTHON: &[(&str, Builtin)] = &[
     ("float", Builtin::Convert(DType::F32)),
     ("bool", Builtin::Convert(DType::Bool)),
     ("print", Builtin::Print),
+    ("complex", Builtin::Complex(None)),
+    ("isinstance", Builtin::OnRecords(OnRecords::IsInstance)),
+    ("type", Builtin::OnRecords(OnRecords::TypeOf)),
+    ("property", Builtin::OnRecords(OnRecords::Decorator(Binding::Property))),
+    ("staticmethod", Builtin::OnRecords(OnRecords::Decorator(Binding::Static))),
+    ("classmethod", Builtin::OnRecords(OnRecords::Decorator(Binding::Class))),
+    ("NotImplemented", Builtin::OnRecords(OnRecords::NotImplemented)),
     ("tuple", Builtin::Iteration(Iteration::Tuple)),
     ("list", Builtin::Iteration(Iteration::List)),
     ("dict", Builtin::Iteration(Iteration::Dict)),
@@ -254,6 +287,18 @@ const PYTHON: &[(&str, Builtin)] = &[
     ("any", Builtin::Iteration(Iteration::Any)),
     ("all", Builtin::Iteration(Iteration::All)),
 ];
+
+const RECORD_FUNCTIONS: &[(&str, &str, OnRecords)] = &[
+    ("typing", "NamedTuple", OnRecords::NamedTuple),
+    ("collections", "namedtuple", OnRecords::PlainNamedTuple),
+    ("dataclasses", "dataclass", OnRecords::Dataclass),
+    ("dataclasses", "field", OnRecords::Field),
+    ("dataclasses", "replace", OnRecords::Replace),
+    ("dataclasses", "astuple", OnRecords::AsTuple),
+];
+
+const CMATH_FUNCTIONS: &str =
+    "exp log log10 sqrt sin cos tan sinh cosh tanh phase polar rect isnan isinf isfinite";
 
 const OPERATIONS: &[(&str, Operation)] = &[
     ("add", Operation::Binary(Operator::Add)),
@@ -281,14 +326,13 @@ const OPERATIONS: &[(&str, Operation)] = &[
     ("not_", Operation::Unary(UnaryOp::Not)),
 ];
 
-const HOST_ONLY: &str = "bin bytearray bytes callable chr classmethod compile complex \
-    delattr dir eval exec format frozenset getattr globals hasattr hash hex \
-    id input isinstance issubclass iter locals next object oct open ord property repr \
-    set setattr slice sorted staticmethod str super type vars";
+const HOST_ONLY: &str = "bin bytearray bytes callable chr compile delattr dir eval exec \
+    format frozenset getattr globals hasattr hash hex id input issubclass iter locals next \
+    object oct open ord repr set setattr slice sorted str super vars";
 
 /// Whether the compiler itself supplies the module.
 pub(crate) fn is_built_in(module: &str) -> bool {
-    matches!(module.split('.').next(), Some("oven" | "math"))
+    matches!(module.split('.').next(), Some("oven" | "math" | "cmath"))
 }
 
 /// The names of a module that the compiler supplies, and what they are.
@@ -298,6 +342,12 @@ pub(crate) fn members(module: &str) -> &'static [(String, Member)] {
     static OF_MATH: LazyLock<Vec<(String, Member)>> = LazyLock::new(|| {
         let functions =
             MATH_FUNCTIONS.split(' ').map(|name| (name, Member::Builtin(Builtin::HostMath(name))));
+        let constants = MATH_CONSTANTS.iter().map(|&(name, value)| (name, Member::Float(value)));
+        functions.chain(constants).map(|(name, member)| (name.into(), member)).collect()
+    });
+    static OF_CMATH: LazyLock<Vec<(String, Member)>> = LazyLock::new(|| {
+        let functions =
+            CMATH_FUNCTIONS.split(' ').map(|name| (name, Member::Builtin(Builtin::Cmath(name))));
         let constants = MATH_CONSTANTS.iter().map(|&(name, value)| (name, Member::Float(value)));
         functions.chain(constants).map(|(name, member)| (name.into(), member)).collect()
     });
@@ -311,6 +361,7 @@ pub(crate) fn members(module: &str) -> &'static [(String, Member)] {
         LANGUAGE => &OF_LANGUAGE,
         FAST => &OF_FAST,
         "math" => &OF_MATH,
+        "cmath" => &OF_CMATH,
         _ => &[],
     }
 }
@@ -374,6 +425,13 @@ pub(crate) fn member(module: &str, name: &str) -> Option<Object> {
         }
         ("itertools", "product") => {
             return Some(Object::Builtin(Builtin::Iteration(Iteration::Product)));
+        }
+        ("cmath", "infj") => return Some(Object::complex_constant(0.0, f64::INFINITY)),
+        ("cmath", "nanj") => return Some(Object::complex_constant(0.0, f64::NAN)),
+        _ if let Some(known) =
+            RECORD_FUNCTIONS.iter().find(|it| (it.0, it.1) == (module, name)) =>
+        {
+            return Some(Object::Builtin(Builtin::OnRecords(known.2)));
         }
         ("operator", "abs") => return python(name),
         ("operator", _) => {

@@ -127,6 +127,8 @@ from ._tiles import (
 )
 from ._types import (
     bf16,
+    c64,
+    c128,
     constexpr,
     f8e4m3,
     f8e5m2,
@@ -193,6 +195,8 @@ __all__ = [
     "ballot",
     "barrier",
     "bf16",
+    "c64",
+    "c128",
     "bitcast",
     "block_all",
     "block_any",

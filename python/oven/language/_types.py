@@ -112,6 +112,30 @@ class f8e5m2(_Scalar):
     _on_host = ml_dtypes.float8_e5m2
 
 
+class _Complex(_Loose):
+    _on_host: ClassVar[Any]
+    _part: ClassVar[Any]
+
+    def __new__(cls, real: Any = 0, imag: Any = None) -> Any:
+        """Converts a number, or makes one of two parts."""
+        parts = (real.real, real.imag) if imag is None else (real, imag)
+        return np.stack(np.broadcast_arrays(*map(cls._part, parts)), -1).view(cls._on_host)[..., 0][
+            ()
+        ]
+
+
+class c64(_Complex):
+    """A complex number of two `f32`s."""
+
+    _on_host, _part = np.complex64, f32
+
+
+class c128(_Complex):
+    """A complex number of two `f64`s."""
+
+    _on_host, _part = np.complex128, f64
+
+
 index = i64
 
 

@@ -1,6 +1,7 @@
 //! Answers from files: the value of a module-level name is found when it is first needed.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use ruff_python_ast::name::Name;
 use ruff_text_size::Ranged;
@@ -16,10 +17,12 @@ use crate::modules::globals::{END_OF_FILE, Global, submodule};
 use crate::names::vocabulary;
 use crate::object::{FunctionId, Object};
 use crate::precision::Origin;
+use crate::record::Class;
 
 #[derive(Default)]
 pub(in crate::emit) struct Cache {
     assigned: HashMap<(usize, usize, Name, Origin), Result<Folded>>,
+    classes: HashMap<(usize, usize), Result<Option<Rc<Class>>>>,
     /// The lookups under way, which a circular import would repeat.
     pending: HashSet<(usize, usize, Name)>,
 }
@@ -44,7 +47,9 @@ impl Host for Modules {
                     (object, _) => Ok(object),
                 }
             }
-            Query::Attribute(_) | Query::Default(_) | Query::Annotation(_) => Ok(None),
+            Query::Attribute(_) | Query::Default(_) | Query::Annotation(_) | Query::InClass(_) => {
+                Ok(None)
+            }
         }
     }
 
@@ -54,7 +59,7 @@ impl Host for Modules {
 
     fn decorators(&self, session: &mut Session<'_>, id: FunctionId) -> Vec<(Result<Object>, Span)> {
         let decorators = session.files.function(id).decorator_list.iter();
-        session.during(id.file, id.statement, |frame| {
+        session.during(id.file, session.files.scope_of_header(id), |frame| {
             decorators.map(|it| (frame.expression(&it.expression), frame.span(it))).collect()
         })
     }
@@ -96,6 +101,12 @@ impl Lookup<'_, '_, '_> {
             let Some(object) = self.bound_by(file, *statement, global, name)? else {
                 continue;
             };
+            if (object.holds_mutable() || matches!(object, Object::Class(_)))
+                && let Some(span) =
+                    self.modules.changes.attribute_change(file, name, object.holds_mutable())
+            {
+                return Err(unsettled(name, span, "it may be changed here"));
+            }
             return match (&object, self.modules.changes.mutation(file, name)) {
                 (Object::Compound(parts), Some((depth, span))) if parts.has_list_from(depth) => {
                     Err(unsettled(name, span, "it may be changed here"))
@@ -140,6 +151,14 @@ impl Lookup<'_, '_, '_> {
             }
             (Global::Computed, _) => return Err(unsettled(name, span, "it is set here")),
             (Global::Function, _) => Object::Function(FunctionId { file, statement }),
+            (Global::Class, _) => match self.class(file, statement)? {
+                Some(class) => Object::Class(class),
+                None => {
+                    return Err(Fault::new(format!("a kernel cannot use the class `{name}`"))
+                        .note(span, "it is defined here")
+                        .help("derive it from `typing.NamedTuple`, or make it a dataclass"));
+                }
+            },
             (Global::Module(module), _) => Object::Module(module.as_str().into()),
             (Global::Imported { module, name }, _) => {
                 self.frame.attribute_of_module(module, name)?
@@ -182,6 +201,17 @@ impl Lookup<'_, '_, '_> {
         };
         let inner = submodule(module, name);
         Ok(own.or_else(|| self.modules.file_of(&inner).map(|_| Object::Module(inner.into()))))
+    }
+
+    fn class(&mut self, file: usize, statement: usize) -> Result<Option<Rc<Class>>> {
+        let session = &mut *self.frame.session;
+        if !session.globals.classes.contains_key(&(file, statement)) {
+            let syntax = session.files.get(file).body[statement].syntax.as_class_def_stmt();
+            let read = |syntax| session.during(file, statement, |frame| frame.record_class(syntax));
+            let class = syntax.map_or(Ok(None), read).map(|class| class.map(Rc::new));
+            session.globals.classes.insert((file, statement), class);
+        }
+        session.globals.classes[&(file, statement)].clone()
     }
 
     fn assigned(&mut self, file: usize, statement: usize, name: &Name) -> Result<Object> {

@@ -105,6 +105,11 @@ impl Session<'_> {
             }
             for (statement, global) in main.globals.bindings(&name) {
                 let statement = &main.body[*statement];
+                let methods =
+                    statement.syntax.as_class_def_stmt().into_iter().flat_map(|class| &class.body);
+                pending.extend(
+                    methods.filter_map(|it| it.as_function_def_stmt()).flat_map(free_names),
+                );
                 if matches!(global, Global::Assigned) && !statement.is_script_only {
                     pending.extend(Uses::of([&statement.syntax]).read);
                 }

@@ -33,6 +33,8 @@ pub(crate) enum Query<'a> {
     Default(&'a str),
     /// The annotation of the parameter with this name, or of `return`.
     Annotation(&'a str),
+    /// The value with this position among those of a snapshot's classes.
+    InClass(usize),
 }
 
 pub(crate) trait Host {
