@@ -214,6 +214,28 @@ def loops(a, b, row, m):
     return total + sum(x * y for x, y in pairs)
 
 
+def loops_over_generators(a, b, row, m):
+    total = 0
+    for i, j in ((i, j) for i in range(3) for j in (a, b) if i != 1):
+        total = digits(total, i, j)
+    for k, v in enumerate(v + total % 2 for _ in range(b) for v in row if v):
+        if v == 3:
+            continue
+        if k > 5:
+            break
+        if v == 6:
+            return -total
+        total = digits(total, k, v)
+    else:
+        total += 1
+    return total
+
+
+def sorting(a, b, row, m):
+    by_remainder = sorted((a, b, 4, 7, a + b), key=lambda v: v % 3, reverse=b > 2)
+    return digits(*sorted(v for line in m for v in line), *by_remainder, a in {1, b, 5})
+
+
 def slices_and_stars(a, b, row, m):
     t = (a, b, 1, 2, a + b)
     first, *middle, last = t
@@ -297,6 +319,8 @@ FORMS = (
     searches,
     extremes,
     loops,
+    loops_over_generators,
+    sorting,
     slices_and_stars,
     walrus,
     matches,

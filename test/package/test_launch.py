@@ -266,7 +266,7 @@ def test_a_huge_array_needs_wide_offsets():
         (lambda: saxpy[1, 0](1, X, X, 8), "block"),
         (lambda: saxpy[1, 8](1, X, X, 8, m=1), "has no parameter `m`"),
         (lambda: reverse[1, 8](X), "shared memory that the launch sizes"),
-        (lambda: copy[1, 8]("f32", X, X), "`T` must be a number, a bool or a type"),
+        (lambda: copy[1, 8](X, X, X), "`T` must be a number, a type such as ol.f32"),
     ],
 )
 def test_a_wrong_launch_is_refused(launch, message):

@@ -145,11 +145,12 @@ def test_a_closure_changes_the_tiles_and_vectors_that_it_captures():
 
         for _ in range(n):
             step()
-        ol.store_tile((lambda: acc + v[1])(), out, 0, 16)
+        ol.store_tile((lambda: acc + n)(), out, 0, 16)
+        out[256] = v[1]
 
-    out = np.zeros((16, 16), np.float32)
+    out = np.zeros(257, np.float32)
     products[1, 32](out, 3)
-    assert (out == 51).all()
+    assert out.tolist() == [51] * 256 + [3]
 
 
 def test_an_unspelled_float_keeps_its_width_through_generators_and_closures():

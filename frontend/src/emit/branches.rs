@@ -3,7 +3,7 @@
 use oven_dialect::builder::{self, DType, Place, Value, Variable};
 use ruff_python_ast::name::Name;
 use ruff_python_ast::{
-    BoolOp, Expr, ExprCompare, ExprIf, MatchCase, Stmt, StmtIf, StmtMatch, UnaryOp,
+    BoolOp, CmpOp, Expr, ExprCompare, ExprIf, MatchCase, Stmt, StmtIf, StmtMatch, UnaryOp,
 };
 
 use super::Frame;
@@ -99,9 +99,7 @@ impl Frame<'_, '_> {
     }
 
     fn first_that_holds(&mut self, clauses: Vec<Clause<'_>>) -> Result<bool> {
-        let mut uses = Uses::of(clauses.iter().flat_map(|clause| clause.1));
-        uses.bound.extend(self.assignable());
-        let names = self.changed(uses);
+        let names = self.assignable(Uses::of(clauses.iter().flat_map(|clause| clause.1)));
         let (b, start) = (self.b, self.b.place());
         let (clauses, paths) = (clauses.into_iter(), Vec::new());
         let mut chain = Chain { clauses, names, paths, has_forked: false, has_failed_test: false };
@@ -226,7 +224,7 @@ impl Frame<'_, '_> {
     fn outcomes(&self, state: &[Name]) -> Outcomes {
         Outcomes {
             start: self.b.place(),
-            names: [state, &self.assignable()].concat(),
+            names: self.assignable(Uses::binding(state)),
             paths: Vec::new(),
         }
     }
@@ -268,7 +266,15 @@ impl Frame<'_, '_> {
     pub(super) fn comparison_chain(&mut self, chain: &ExprCompare) -> Result<Object> {
         let mut left: Argument = self.argument(&chain.left)?;
         self.short_circuit(BoolOp::And, chain.ops.len(), |frame, index| {
-            let right = frame.argument(&chain.comparators[index])?;
+            let is_search = matches!(chain.ops[index..], [CmpOp::In | CmpOp::NotIn]);
+            let right = match &chain.comparators[index] {
+                Expr::Set(set) if is_search => {
+                    let items = set.iter().map(|item| frame.unpack_starred(item));
+                    let items = items.collect::<Result<Vec<_>>>()?.concat();
+                    Argument { object: Object::tuple(items)?, span: frame.span(set) }
+                }
+                other => frame.argument(other)?,
+            };
             frame.compare_or_search(
                 chain.ops[index],
                 &std::mem::replace(&mut left, right.clone()),

@@ -1,7 +1,7 @@
 //! Going over tuples, ranges, arrays and iterators.
 //!
-//! Most have a length, constant or not, and an item for each index, which is all that `zip`,
-//! `reversed` and `for` need. A generator with an `if` or a second `for` can only hand out its items.
+//! Most have a length, constant or not, and an item for each index, which is all that `zip`
+//! and `reversed` need. A generator with an `if` or a second `for` can only hand out its items.
 
 use std::cell::RefCell;
 
@@ -18,6 +18,7 @@ use super::subscripts::Item;
 use crate::compound::Form;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
+use crate::names::locals::Uses;
 use crate::names::vocabulary::Builtin;
 use crate::object::{Object, is_table};
 use crate::sequence::{Kind, MAX_ITEMS, Sequence};
@@ -133,7 +134,7 @@ impl Frame<'_, '_> {
     pub(super) fn count(&mut self, iterable: &Object) -> Result<Object> {
         if !self.is_indexed(iterable) {
             refuse!(
-                "here a generator can have only one `for` and no `if`";
+                "a generator that is zipped can have only one `for` and no `if`";
                 "make it a list, with `[...]` or `list(...)`"
             );
         }
@@ -387,7 +388,8 @@ impl Frame<'_, '_> {
             sink.borrow_mut()(frame, item)?;
             frame.break_if_stopped(walk, names, exit)
         };
-        let names = [&walk.state[..], &self.assignable()].concat();
+        // What a generator assigns with `:=` counts as assigned by a nested scope.
+        let names = self.changed(Uses::binding(&walk.state));
         // All the loops of a generator have one place in the source.
         self.iterations.push(usize::MAX);
         let outcome = self.loop_changing(&names, &[], |frame, names, exit| {
@@ -397,7 +399,12 @@ impl Frame<'_, '_> {
         outcome.map(drop)
     }
 
-    fn break_if_stopped(&mut self, walk: &Walk, names: &[Name], exit: Label) -> Result<Vec<Path>> {
+    pub(super) fn break_if_stopped(
+        &mut self,
+        walk: &Walk,
+        names: &[Name],
+        exit: Label,
+    ) -> Result<Vec<Path>> {
         let (b, mut breaks) = (self.b, Vec::new());
         let has_stopped = match self.has_stopped(walk)? {
             Truth::Known(false) => return Ok(breaks),

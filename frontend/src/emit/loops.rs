@@ -8,7 +8,7 @@ use ruff_text_size::Ranged;
 
 use super::arguments::{Argument, Arguments};
 use super::fixpoint::Header;
-use super::iterables::{as_count, check_unrolling, has_tuple};
+use super::iterables::{Walk, as_count, check_unrolling, has_tuple};
 use super::paths::{Path, Unreadable};
 use super::statements::CONTINUE;
 use super::{Frame, LoopTargets};
@@ -24,6 +24,8 @@ enum Iterable {
     Range(Range, u32, Option<Object>),
     /// With the number of its items, for each of which the body is compiled.
     Unrolled(Argument, usize),
+    /// An iterator that has no length.
+    Stream(Object),
 }
 
 /// The same loop as `while True`, which starts with `if not test: break`. What a loop's own test
@@ -97,6 +99,7 @@ impl Frame<'_, '_> {
             Ok(Iterable::Unrolled(items, count)) => {
                 frame.unrolled(syntax, &items, count, names, exit)
             }
+            Ok(Iterable::Stream(items)) => frame.streamed(syntax, &items, names, exit),
             Err(fault) => Err(frame.check_body_after(fault, &syntax.body, names, exit)),
         })
     }
@@ -115,6 +118,9 @@ impl Frame<'_, '_> {
         self.keep(&mut sequence.object, |_| false);
         self.located(expression, |frame| {
             let object = frame.as_iterable(&sequence.object)?;
+            if !frame.is_indexed(&object) {
+                return Ok(Iterable::Stream(object));
+            }
             let length = frame.count(&object)?;
             match as_count(&length).filter(|_| has_tuple(&object)) {
                 Some(count) => check_unrolling(count)
@@ -196,6 +202,40 @@ impl Frame<'_, '_> {
             leave_if(has_left, exit)?;
         }
         Ok((breaks, can_end))
+    }
+
+    /// The body goes inside the iterator's own loops and tests, and `break` sets a flag for them.
+    fn streamed(
+        &mut self,
+        syntax: &StmtFor,
+        items: &Object,
+        names: &[Name],
+        exit: Label,
+    ) -> Result<(Vec<Path>, bool)> {
+        let (b, mut breaks) = (self.b, Vec::new());
+        self.with_temporaries(|frame| {
+            let has_left = frame.temporary("left", Ok(Object::bool(false)));
+            let state = [names, std::slice::from_ref(&has_left)].concat();
+            let walk = Walk { state, stop: Some(has_left), is_fixed: false };
+            frame.each(items, &walk, &mut |frame, item| {
+                let (start, before) = (b.place(), frame.snapshot(&walk.state));
+                let object = frame.closed(&item, &|name| name.contains('#'))?;
+                frame.assign(
+                    &syntax.target,
+                    &Argument { object, span: frame.span(&*syntax.iter) },
+                )?;
+                let [mut left, mut paths] =
+                    b.labelled(|end| Ok(frame.iteration(&syntax.body, &walk.state, end)))??;
+                left.iter_mut()
+                    .for_each(|path| path.bindings[names.len()] = Ok(Object::bool(true)));
+                paths.extend(left);
+                frame.restore(&walk.state, before);
+                frame.merge(start, &walk.state, &paths).map(drop)
+            })?;
+            breaks = frame.break_if_stopped(&walk, names, exit)?;
+            Ok(Object::NONE)
+        })?;
+        Ok((breaks, true))
     }
 
     fn range(&mut self, mut arguments: Arguments) -> Result<Iterable> {

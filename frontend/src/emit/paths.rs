@@ -63,9 +63,13 @@ impl Frame<'_, '_> {
             Err(Unreadable::PartlySet(span)) => unset()
                 .note(*span, "a path through this statement does not set it")
                 .help("give it a value before that statement"),
-            Err(Unreadable::Conflict(span, fault)) => fault
-                .clone()
-                .note(*span, format!("the paths that set `{name}` join after this statement")),
+            Err(Unreadable::Conflict(span, fault)) => fault.clone().note(
+                *span,
+                match name.contains('#') {
+                    true => "the results for its items join here".into(),
+                    false => format!("the paths that set `{name}` join after this statement"),
+                },
+            ),
             Err(Unreadable::Poisoned) => Fault::REPORTED,
         })
     }

@@ -81,6 +81,16 @@ impl Frame<'_, '_> {
                 }
                 Form::Reversed.of([self.iterable_argument(&source)?])
             }
+            Iteration::Sorted => {
+                let ([source], [key, reverse]) =
+                    arguments.take(["iterable"], ["key", "reverse"])?;
+                let key = key.map(|it| it.object).filter(|key| *key != Object::NONE);
+                let falls = reverse.map_or(Ok(Truth::Known(false)), |it| self.truth(&it.object))?;
+                let items = source.apply(|it| self.listed(it))?;
+                self.either(falls, &[], |frame, falls| {
+                    frame.sorted(&items, key.as_ref(), if falls { CmpOp::Gt } else { CmpOp::Lt })
+                })
+            }
             Iteration::Map => {
                 let [function, sources @ ..] = &arguments.unnamed()?[..] else {
                     refuse!("`map` takes a function and iterables")
@@ -281,6 +291,30 @@ impl Frame<'_, '_> {
                 false => Ok(default.clone()),
             })
         })
+    }
+
+    /// A network that exchanges only neighbours, and so keeps the order of equal items.
+    fn sorted(
+        &mut self,
+        items: &[Object],
+        key: Option<&Object>,
+        precedes: CmpOp,
+    ) -> Result<Object> {
+        let mut ranked = Vec::new();
+        for item in items {
+            let rank = key.map(|key| self.call_with(key, [item.clone()])).transpose()?;
+            ranked.push(Object::tuple(rank.into_iter().chain([item.clone()]))?);
+            for later in (1..ranked.len()).rev() {
+                let [a, b] = [later - 1, later].map(|position| ranked[position].clone());
+                let swaps = self.holds(precedes, &b.items()[0], &a.items()[0])?;
+                let pair = self.either(swaps, &[], |_, swaps| {
+                    Object::tuple(if swaps { [&b, &a] } else { [&a, &b] }.map(Object::clone))
+                })?;
+                ranked[later - 1..=later].clone_from_slice(pair.items());
+            }
+        }
+        let items = ranked.iter().filter_map(|it| it.items().last().cloned());
+        Sequence::limited(Kind::List, items).map(Object::from)
     }
 
     /// `min` or `max`.

@@ -76,6 +76,7 @@ impl Frame<'_, '_> {
     /// The variables that a statement with these uses may leave changed.
     pub(super) fn changed(&self, mut uses: Uses) -> Vec<Name> {
         let sharing = &self.variables.sharing;
+        self.charge_items(sharing.captured.len());
         uses.read.extend(sharing.captured.iter().cloned());
         uses.bound.extend(sharing.rebound.iter().cloned());
         uses.bound.extend(self.iterators());
@@ -83,16 +84,10 @@ impl Frame<'_, '_> {
         uses.changed(|name| self.holds_tile(name))
     }
 
-    /// The variables that an expression may leave changed.
-    pub(super) fn assignable(&self) -> Vec<Name> {
-        let Sharing { rebound, inline, .. } = &self.variables.sharing;
-        let names: BTreeSet<_> = rebound
-            .union(inline)
-            .cloned()
-            .chain(self.iterators())
-            .chain(self.holders_of_mutable())
-            .collect();
-        names.into_iter().collect()
+    /// The same, with those that a test may assign.
+    pub(super) fn assignable(&self, mut uses: Uses) -> Vec<Name> {
+        uses.bound.extend(self.variables.sharing.inline.iter().cloned());
+        self.changed(uses)
     }
 
     fn iterators(&self) -> Vec<Name> {

@@ -36,6 +36,10 @@ impl Uses {
         uses
     }
 
+    pub(crate) fn binding(names: &[Name]) -> Self {
+        Self { bound: names.iter().cloned().collect(), ..Self::default() }
+    }
+
     /// With the parameters as bound names. These are the function's local variables.
     pub(crate) fn of_function(function: &StmtFunctionDef) -> Self {
         let mut uses = Self::of(&function.body);

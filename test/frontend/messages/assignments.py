@@ -6,8 +6,8 @@ import oven.language as ol
 def targets(p: ol.ptr):
     # CHECK: error: a kernel cannot assign to this
     p.size = 1
-    # CHECK: error: a kernel cannot assign to a starred name
-    _, *_ = 1, 2, 3
+    # CHECK: error: the number of values is 1, but that of targets is 3
+    _, *_, _ = (1,)
     # CHECK: error: the number of values is 3, but that of targets is 2
     _, _ = 1, 2, 3
 

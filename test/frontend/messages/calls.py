@@ -26,10 +26,10 @@ def arguments(n: int):
     add(1)
     # CHECK: error: `a` is given twice
     add(1, a=2)
-    # CHECK: error: a kernel cannot use `**` in a call
+    # CHECK: error: expected a dictionary, but this is a value of type i32
     add(**n)
-    # CHECK: error: this function takes no argument named `key`
-    max(1, 2, key=abs)
+    # CHECK: error: this function takes no argument named `order`
+    max(1, 2, order=abs)
     # CHECK: error: there is nothing to choose from
     max(())
     # CHECK: error: `math.fabs` takes one argument

@@ -9,23 +9,16 @@ def host_expressions(p: ol.ptr, n: int):
     _ = 1j
     # CHECK: error: a kernel cannot slice with `:`
     _ = p[1:2]
-    # CHECK: error: a kernel cannot slice with `:`
-    # CHECK: help: write out the items
-    _ = (1, 2)[1:]
-    # CHECK: error: a kernel cannot use `:=`
-    _ = (_ := n)
-    # CHECK: error: a kernel cannot use `lambda`
-    _ = (lambda: n)()
-    # CHECK: error: a kernel cannot use a comprehension
-    _ = [i for i in (1, 2)]
-    # CHECK: error: a kernel cannot use a dictionary or a set
-    _ = {1: 2}
+    # CHECK: error: a bound of this slice must be known at compile time
+    _ = (1, 2)[n:]
+    # CHECK: error: a kernel cannot use a set
+    _ = {1, 2}
     # CHECK: error: a kernel cannot use this kind of expression
     _ = b"bytes"
     # CHECK: error: a kernel cannot use `@`
     _ = n @ n
-    # CHECK: error: tuples can be compared only with `==` and `!=`
-    _ = (n, 1) < (1, 2)
+    # CHECK: error: only two tuples or two lists have an order
+    _ = (n, 1) < [1, 2]
     # CHECK: error: only tuples and lists can be compared
     _ = ((1, 2) if n else [1, 2]) == (1, 2)
     # CHECK: error: whether one NaN is found as another depends on their identity
@@ -37,8 +30,8 @@ def host_expressions(p: ol.ptr, n: int):
 def host_names(p: ol.ptr):
     # CHECK: error: a kernel cannot use `numpy.sin`
     _ = numpy.sin(p[0])
-    # CHECK: error: a kernel cannot use `sum`
-    _ = sum((1, 2))
+    # CHECK: error: a kernel cannot use `hash`
+    _ = hash((1, 2))
     # CHECK: error: a value of type ptr[f32] has no attribute `shape`
     _ = p.shape
 

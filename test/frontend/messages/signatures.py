@@ -13,7 +13,7 @@ def foreign_decorator():
 
 
 @ol.kernel
-# CHECK: error: device code cannot take `*` or `**` parameters
+# CHECK: error: a kernel or an exported function cannot take `*` or `**` parameters
 def starred(*values):
     pass
 

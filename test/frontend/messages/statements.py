@@ -10,10 +10,6 @@ def host_statements(p: ol.ptr):
     # CHECK: error: a kernel cannot import
     import math
 
-    # CHECK: error: a kernel cannot define a function
-    def nested():
-        pass
-
     # CHECK: error: a kernel cannot use `class`
     class Nested:
         pass
@@ -26,10 +22,6 @@ def host_statements(p: ol.ptr):
         pass
     finally:
         pass
-    # CHECK: error: a kernel cannot use `match`
-    match p:
-        case _:
-            pass
     # CHECK: error: a kernel cannot use `del`
     del math
     # CHECK: error: a kernel cannot use `raise`
@@ -50,8 +42,8 @@ def assertions():
 
 
 def ranges(n: int):
-    # CHECK: error: `range` can stand only directly in a `for`
-    _ = range(n)
+    # CHECK: error: this function takes no argument named `unroll`
+    _ = ol.range(n, unroll=2)
     # CHECK: error: `range` takes 1 to 3 arguments
     for _ in range():
         pass
