@@ -330,7 +330,7 @@ const OPERATIONS: &[(&str, Operation)] = &[
 
 const HOST_ONLY: &str = "bin bytearray bytes callable chr compile delattr dir eval exec \
     format frozenset getattr globals hasattr hash hex id input issubclass iter locals next \
-    object oct open ord repr set setattr slice sorted str super vars";
+    object oct open ord repr set setattr slice str super vars";
 
 /// Whether the compiler itself supplies the module.
 pub(crate) fn is_built_in(module: &str) -> bool {
