@@ -9,6 +9,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 
 pub use crate::names::outline::{HeaderExpression, Outline};
+pub use crate::record::{Binding, FieldOptions};
 
 /// A kernel, and all that it may reach.
 #[derive(Debug)]
@@ -23,6 +24,40 @@ pub struct Snapshot {
     pub restrict: bool,
     /// Whether calls of `print` are left out, arguments and all.
     pub is_silent: bool,
+    /// The classes of the records that it may use.
+    pub classes: Vec<Class>,
+    /// Their annotations, defaults and attributes.
+    pub class_values: Vec<Value>,
+}
+
+/// A named tuple or a dataclass, with all that it inherits.
+#[derive(Debug)]
+pub struct Class {
+    /// Its name.
+    pub name: String,
+    /// The positions of its bases in [`Snapshot::classes`].
+    pub ancestors: Vec<usize>,
+    /// A dataclass's `frozen`, `eq` and `order`.
+    pub dataclass: Option<[bool; 3]>,
+    /// In order.
+    pub fields: Vec<Field>,
+    /// By name, each with how it is called and its position in [`Snapshot::functions`].
+    pub methods: HashMap<String, (Binding, usize)>,
+    /// The others, by their positions in [`Snapshot::class_values`].
+    pub attributes: HashMap<String, usize>,
+}
+
+/// A field of a [`Class`]. The numbers are positions in [`Snapshot::class_values`].
+#[derive(Debug)]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its annotation.
+    pub annotation: Option<usize>,
+    /// Its default, or the function that makes that.
+    pub default: Option<usize>,
+    /// What `dataclasses.field` says of it.
+    pub options: FieldOptions,
 }
 
 /// The lines of a file that define a function.
@@ -43,7 +78,7 @@ pub struct Function {
     pub source: Excerpt,
     /// Its globals and the variables of its closure, and their attributes, as in `config.tile`.
     pub scope: HashMap<String, Value>,
-    /// By parameter.
+    /// By parameter. A kernel has the objects that a launch gives its `constexpr` parameters too.
     pub defaults: HashMap<String, Value>,
     /// By parameter or `return`. The text of any other is evaluated in the scope.
     pub annotations: HashMap<String, Value>,
@@ -60,12 +95,20 @@ pub enum Value {
     Int(BigInt),
     /// A `float`.
     Float(f64),
+    /// A `complex`.
+    Complex(f64, f64),
+    /// The class with this position in [`Snapshot::classes`].
+    Class(usize),
+    /// An instance of such a class, with its fields.
+    Record(usize, Vec<Value>),
     /// A `str`.
     Str(String),
     /// A `tuple`.
     Tuple(Vec<Value>),
     /// A `list`.
     List(Vec<Value>),
+    /// The keys and values of a `dict`.
+    Dictionary(Vec<[Value; 2]>),
     /// What the compiler supplies, by its full name, as in `oven.language.f32`, `math` or `max`.
     Builtin(String),
     /// A type and a number of it, such as a NumPy scalar.

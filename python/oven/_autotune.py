@@ -43,7 +43,9 @@ class Autotuned(Decorated):
     def __getitem__(self, launch: Any) -> Callable[..., None]:
         return functools.partial(self._launch, launch)
 
-    def over(self, shape: Any, *, block: Any = None, shared_bytes: Any = None) -> Callable[..., None]:
+    def over(
+        self, shape: Any, *, block: Any = None, shared_bytes: Any = None
+    ) -> Callable[..., None]:
         """As a kernel's `over`. Each part may be a function of a dictionary of the arguments."""
         return functools.partial(self._launch, Over(shape, block, shared_bytes))
 

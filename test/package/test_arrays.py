@@ -42,13 +42,13 @@ def watched(kernel):
 
     class Watched(oven.Kernel):
         def _instantiate(self, *request):
-            instance = super()._instantiate(*request)
+            instance, *rest = super()._instantiate(*request)
 
             def build(request, layouts, *more):
                 built.append([layout[1:] for layout in layouts])
                 return instance.build_for_views(request, layouts, *more)
 
-            return types.SimpleNamespace(signature=instance.signature, build_for_views=build)
+            return types.SimpleNamespace(signature=instance.signature, build_for_views=build), *rest
 
     return Watched(kernel.__wrapped__, kernel._promises, kernel._options), built
 

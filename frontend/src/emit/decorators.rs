@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::arguments::Arguments;
 use super::{Frame, Session};
 use crate::fault::{Fault, Result, Span, refuse};
-use crate::names::vocabulary::Builtin;
+use crate::names::vocabulary::{Builtin, OnRecords};
 use crate::object::{FunctionId, KernelOptions, Object};
 
 /// Any so many fit the 4 KiB that every NVIDIA header can pass to a kernel.
@@ -45,7 +45,11 @@ pub(super) fn block_shape(frame: &Frame<'_, '_>, block: &Object) -> Result<[u32;
 
 impl Session<'_> {
     /// Refuses a function whose meaning is more than its body. Gives the options of its marks.
-    pub(super) fn check_plain(&mut self, id: FunctionId) -> Result<Vec<(KernelOptions, Span)>> {
+    pub(super) fn check_plain(
+        &mut self,
+        id: FunctionId,
+        is_entry: bool,
+    ) -> Result<Vec<(KernelOptions, Span)>> {
         let (definition, mut promises) = (self.files.function(id), Vec::new());
         let span = |range| Span { file: id.file, range };
         let refusal = |range, message: &str| Err(Fault::new(message).at(span(range)));
@@ -53,6 +57,8 @@ impl Session<'_> {
             match decorator? {
                 Object::KernelMark(options) => promises.push((options, place)),
                 Object::Builtin(Builtin::Kernel | Builtin::Device | Builtin::Autotune) => {}
+                Object::Builtin(Builtin::OnRecords(OnRecords::Decorator(_)))
+                    if self.files.scope(id).is_some() => {}
                 _ => {
                     return refusal(
                         place.range,
@@ -70,10 +76,11 @@ impl Session<'_> {
         {
             return refusal(name.range, &format!("two parameters are named `{name}`"));
         }
-        match parameters.vararg.as_ref().or(parameters.kwarg.as_ref()) {
-            Some(starred) => {
-                refusal(starred.range, "device code cannot take `*` or `**` parameters")
-            }
+        match parameters.vararg.as_ref().or(parameters.kwarg.as_ref()).filter(|_| is_entry) {
+            Some(starred) => refusal(
+                starred.range,
+                "a kernel or an exported function cannot take `*` or `**` parameters",
+            ),
             None if definition.is_async => {
                 refusal(definition.name.range, "device code cannot be `async`")
             }

@@ -128,7 +128,7 @@ impl Session<'_> {
                 Fault::new("whether this function exists is not known without running the file");
             return Err(fault.note(test, "this condition is not a constant"));
         }
-        let promises = self.check_plain(id)?;
+        let promises = self.check_plain(id, true)?;
         self.budget.allow_for(self.files.function(id));
         self.in_needed_width(|session| session.entry_body(id, role, &promises))
     }

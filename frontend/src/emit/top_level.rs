@@ -11,6 +11,7 @@ use super::{Frame, Session};
 use crate::fault::{Result, Span, refuse};
 use crate::modules::globals::END_OF_FILE;
 use crate::object::Object;
+use crate::record::Site;
 use crate::typing::Pattern;
 
 /// An object that belongs to no function. Its values, as from `ol.f32(1)`, are typed numbers.
@@ -60,6 +61,9 @@ impl Session<'_> {
     ) -> Result<Folded> {
         self.during(file, statement, |frame| {
             let object = evaluate(frame)?;
+            if object.holds_iterator() {
+                refuse!("an iterator is not a constant"; "make it a tuple, with `tuple(...)`");
+            }
             let pattern = Pattern::of(&object);
             let constant = |value: Value| Some((value.ty(), frame.b.as_constant(value)?));
             match frame.flatten(&object, &pattern)?.into_iter().map(constant).collect() {
@@ -108,6 +112,7 @@ impl Frame<'_, '_> {
     ) -> Result<Object> {
         self.note_conversions(conversions);
         let values = numbers.into_iter().map(|(ty, number)| Ok(self.b.constant(ty, number)?));
-        Ok(pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter()))
+        let object = pattern.fill(&mut values.collect::<Result<Vec<_>>>()?.into_iter());
+        Ok(object.with_sites(&mut |_| [Site::Host].into()))
     }
 }

@@ -6,6 +6,8 @@ use oven::ArgumentType;
 use oven::builder::Number;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
@@ -177,11 +179,15 @@ impl Dispatcher {
             }
         }
         key.extend(rank.map(|rank| OVER | rank as u64));
-        let instance = capture.instances.get(&key, || {
+        let instantiate = || {
             let named = |(at, ty): &(usize, ArgumentType)| (slots[*at].name.clone(), ty.clone());
             let description = Description { types: types.iter().map(named).collect(), rank };
             Self::instantiate(this, &capture, &constexprs, description)
-        })?;
+        };
+        let mut instance = capture.instances.get(&key, instantiate)?;
+        if !instance.guards.iter().all(|guard| guard.holds(py)) {
+            instance = capture.instances.renew(&key, instantiate)?;
+        }
         if instance.parameters().len() != leaves.objects.len() + rank.unwrap_or(0) {
             return Err(PyRuntimeError::new_err(format!(
                 "cannot tell which parameters of {kernel}() are `ol.constexpr`"
@@ -216,12 +222,14 @@ impl Dispatcher {
             true => this.call_method1("_instantiate", (&capture.source, values))?,
             false => this.call_method1("_instantiate", (&capture.source, values, description))?,
         };
+        let (compiler, mut kept, guards): (_, Vec<_>, _) = compiler.extract()?;
         // An array may be a `constexpr`, and must not be kept.
         let type_in_key = |(_, value): &(_, Bound<'_, PyAny>)| match value.cast::<PyType>() {
             Ok(ty) => ty.clone().into_any().unbind(),
             Err(_) => value.get_type().into_any().unbind(),
         };
-        Instance::new(compiler, constexprs.iter().map(type_in_key).collect())
+        kept.extend(constexprs.iter().map(type_in_key));
+        Instance::new(compiler, kept, guards)
     }
 }
 
@@ -233,7 +241,10 @@ fn add_constexpr(key: &mut Few<u64>, value: &Bound<'_, PyAny>, name: &str) -> Py
         return Ok(());
     }
     let ty = address(&value.get_type());
-    match Scalar::of(value, name)? {
+    let is_object = value.is_instance_of::<PyString>()
+        || value.is_instance_of::<PyTuple>()
+        || value.is_callable();
+    match if is_object { None } else { Scalar::of(value, name)? } {
         Some(Scalar::Number(Number::Integer(integer))) => {
             key.extend([2, ty, integer as u64, (integer >> 64) as u64]);
         }
@@ -246,15 +257,13 @@ fn add_constexpr(key: &mut Few<u64>, value: &Bound<'_, PyAny>, name: &str) -> Py
             key.extend(digits.bytes().map(u64::from));
         }
         None => {
-            // A NumPy dtype stands for its scalar type.
-            let scalar = value.getattr("type").ok().filter(|it| it.is_instance_of::<PyType>());
-            let Some(scalar) = scalar else {
-                return Err(PyTypeError::new_err(format!(
-                    "`{name}` must be a number, a bool or a type such as ol.f32, not {}",
-                    value.get_type().name()?
-                )));
-            };
-            key.extend([1, address(&scalar)]);
+            static KEY_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+            let key_of = KEY_OF.import(value.py(), "oven._constexprs", "key_of")?;
+            let bytes: PyBackedBytes = key_of.call1((value,))?.extract()?;
+            let word =
+                |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            key.extend([6, bytes.len() as u64]);
+            key.extend(bytes.chunks(8).map(word));
         }
     }
     Ok(())
