@@ -9,6 +9,8 @@
 //! - `emit` walks each function once for each set of argument types, and calls the builder.
 
 mod argument_type;
+mod complex;
+mod compound;
 mod constant;
 mod define;
 mod emit;
@@ -16,10 +18,12 @@ mod extent;
 mod fault;
 mod files;
 mod format_spec;
+mod layout;
 mod modules;
 mod names;
 mod object;
 mod precision;
+mod record;
 mod sequence;
 pub mod snapshot;
 mod typing;

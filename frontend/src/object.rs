@@ -7,12 +7,14 @@ use std::sync::Arc;
 use num_traits::ToPrimitive;
 use oven_dialect::builder::{DType, Number, Operand, Space, Type, Value};
 
+use crate::compound::Form;
 use crate::constant::Constant;
 use crate::emit::views::ArrayType;
 use crate::fault::{Fault, Result};
 use crate::names::vocabulary::{Builtin, is_built_in};
 use crate::precision::Typed;
-use crate::sequence::Sequence;
+use crate::record::Class;
+use crate::sequence::{Kind, Sequence};
 use crate::snapshot::Unusable;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -24,11 +26,15 @@ pub(crate) enum Object {
     Aliased(Value),
     /// A tuple or a list.
     Tuple(Sequence),
+    /// A closure, a dictionary, a range or an iterator.
+    Compound(Sequence),
     /// A scalar, vector or pointer type.
     Type(Type),
     /// `ol.vec[float, N]`, with its lanes.
     FloatVector(usize),
     ArrayType(ArrayType),
+    /// That of a record.
+    Class(Rc<Class>),
     Function(FunctionId),
     Builtin(Builtin),
     /// What calling `ol.kernel` with options gives.
@@ -45,7 +51,7 @@ pub(crate) struct KernelOptions {
     pub(crate) restrict: bool,
 }
 
-/// A `def` at the top level of a file.
+/// A `def` at the top level of a file. A number past the last statement is that of a nested scope.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct FunctionId {
     pub(crate) file: usize,
@@ -66,7 +72,11 @@ impl From<Constant> for Object {
 
 impl From<Sequence> for Object {
     fn from(sequence: Sequence) -> Self {
-        Self::Tuple(sequence)
+        match sequence.kind() {
+            Kind::Compound(_) | Kind::Array(_) => Self::Compound(sequence),
+            Kind::Record(instance) if !instance.class.is_tuple() => Self::Compound(sequence),
+            _ => Self::Tuple(sequence),
+        }
     }
 }
 
@@ -173,6 +183,9 @@ impl Object {
                 self.is_not("a number").help("give an index for each dimension")
             }
             Some(_) => self.is_not("a number").help("read an element, as in `p[i]`"),
+            None if self.is_complex() => {
+                self.is_not("a real number").help("take its `.real`, or use `cmath`")
+            }
             None => self.is_not("a number"),
         })
     }
@@ -194,7 +207,7 @@ impl Object {
     pub(crate) fn all_values(&self, test: &impl Fn(Value) -> bool) -> bool {
         match self {
             Self::Value(value) | Self::Aliased(value) => test(*value),
-            Self::Tuple(items) => {
+            Self::Tuple(items) | Self::Compound(items) => {
                 items.is_compile_time() || items.iter().all(|item| item.all_values(test))
             }
             _ => true,
@@ -244,7 +257,14 @@ impl fmt::Display for Object {
             Self::Value(value) | Self::Aliased(value) => {
                 write!(f, "a value of type {}", Typed::of(*value).ty)
             }
+            _ if let Some((class, _)) = self.as_record() => write!(f, "a {class}"),
+            Self::Compound(parts) if let Kind::Array(layout) = parts.kind() => {
+                write!(f, "an array of {layout}")
+            }
+            Self::Class(class) => write!(f, "the class {class}"),
+            Self::Builtin(Builtin::Complex(_)) => f.write_str("a complex type"),
             Self::Tuple(items) => write!(f, "a tuple of {}", items.len()),
+            Self::Compound(_) => f.write_str(self.form().map_or("", Form::description)),
             Self::Type(ty) => write!(f, "the type {ty}"),
             Self::ArrayType(ty) => write!(f, "the type {ty}"),
             Self::FloatVector(lanes) => write!(f, "the type {}", Type::Vector(DType::F32, *lanes)),

@@ -1,9 +1,12 @@
 use oven_dialect::builder::{DType, Type};
-use ruff_python_ast::{self as ast, Expr, ExprAttribute, UnaryOp};
+use ruff_python_ast::name::Name;
+use ruff_python_ast::{self as ast, Expr, UnaryOp};
 
-use super::Frame;
 use super::host::Query;
+use super::record_arrays::{Owner, may_be_in_element};
 use super::views::as_array;
+use super::{Frame, dictionaries};
+use crate::compound::Form;
 use crate::constant::Constant;
 use crate::fault::{Result, refuse};
 use crate::object::{Object, is_table};
@@ -14,7 +17,9 @@ use crate::typing::own_type;
 impl Frame<'_, '_> {
     pub(super) fn expression(&mut self, expression: &Expr) -> Result<Object> {
         self.located(expression, |frame| {
-            frame.evaluate(expression).and_then(|it| frame.unstored(it))
+            let object = frame.holding_results(|frame| frame.evaluate(expression))?;
+            frame.note_temporary(&object);
+            frame.unstored(object)
         })
     }
 
@@ -37,7 +42,7 @@ impl Frame<'_, '_> {
             Expr::NumberLiteral(literal) => match &literal.value {
                 ast::Number::Int(value) => Constant::integer_literal(&value.to_string())?.into(),
                 ast::Number::Float(value) => Constant::float(*value).into(),
-                ast::Number::Complex { .. } => refuse!("a kernel cannot use complex numbers"),
+                &ast::Number::Complex { real, imag } => Object::complex_constant(real, imag),
             },
             Expr::BooleanLiteral(literal) => Object::bool(literal.value),
             Expr::NoneLiteral(_) => Object::NONE,
@@ -51,9 +56,16 @@ impl Frame<'_, '_> {
                 Sequence::limited(kind, parts.collect::<Result<Vec<_>>>()?.into_iter().flatten())?
                     .into()
             }
+            _ if may_be_in_element(expression) => match self.owner_of(expression)? {
+                Owner::Element(item) => self.get_item(&item)?,
+                Owner::Object(owner) => self.step(&owner, expression)?,
+            },
             Expr::Attribute(attribute) => match self.resolve(Query::Attribute(expression))? {
                 Some(object) => object,
-                None => self.attribute(attribute)?,
+                None => {
+                    let owner = self.expression(&attribute.value)?;
+                    self.attribute(owner, &attribute.attr.id)?
+                }
             },
             Expr::Subscript(subscript) => {
                 let item = self.item(subscript)?;
@@ -64,7 +76,7 @@ impl Frame<'_, '_> {
             Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => self.condition(expression)?.into(),
             Expr::UnaryOp(unary) => {
                 let operand = self.argument(&unary.operand)?;
-                self.unary(unary.op, &operand)?
+                self.unary_on_any(unary.op, &operand)?
             }
             Expr::BoolOp(chain) => {
                 self.short_circuit(chain.op, chain.values.len(), |frame, index| {
@@ -76,17 +88,21 @@ impl Frame<'_, '_> {
             Expr::Slice(_) => {
                 refuse!("a kernel cannot slice with `:`"; "move a pointer with `p + n`")
             }
-            Expr::Named(_) => {
-                refuse!("a kernel cannot use `:=`"; "assign in a statement before this")
+            Expr::Named(named) => {
+                let mut value = self.argument(&named.value)?;
+                self.keep(&mut value.object, |_| false);
+                self.assign(&named.target, &value)?;
+                self.expression(&named.target)?
             }
-            Expr::Lambda(_) => {
-                refuse!("a kernel cannot use `lambda`"; "define a function at the top level")
+            Expr::Lambda(lambda) => self.lambda(lambda)?,
+            Expr::ListComp(_) | Expr::Generator(_) | Expr::DictComp(_) => {
+                self.comprehension(expression)?
             }
-            Expr::ListComp(_) | Expr::Generator(_) | Expr::SetComp(_) | Expr::DictComp(_) => {
-                refuse!("a kernel cannot use a comprehension"; "write out the items, or fill an `ol.local` array in a loop")
-            }
+            Expr::Dict(dictionary) => self.dictionary_display(dictionary)?,
             Expr::FString(_) => refuse!("an f-string can stand only in `print` or `assert`"),
-            Expr::Dict(_) | Expr::Set(_) => refuse!("a kernel cannot use a dictionary or a set"),
+            Expr::Set(_) | Expr::SetComp(_) => {
+                refuse!("a kernel cannot use a set"; "write a tuple")
+            }
             _ => refuse!("a kernel cannot use this kind of expression"),
         })
     }
@@ -95,7 +111,7 @@ impl Frame<'_, '_> {
     pub(super) fn unpack_starred(&mut self, expression: &Expr) -> Result<Vec<Object>> {
         match expression {
             Expr::Starred(starred) => {
-                self.argument(&starred.value)?.apply(|object| self.iterate(object))
+                self.argument(&starred.value)?.apply(|object| self.listed(object))
             }
             _ => Ok(vec![self.expression(expression)?]),
         }
@@ -123,8 +139,10 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn attribute(&mut self, syntax: &ExprAttribute) -> Result<Object> {
-        let (owner, name) = (self.expression(&syntax.value)?, &syntax.attr.id);
+    pub(super) fn attribute(&mut self, owner: Object, name: &Name) -> Result<Object> {
+        if let Some(found) = self.record_attribute(&owner, name)? {
+            return Ok(found);
+        }
         if let Some((array, ty)) = as_array(&owner)
             && let Some(found) = self.array_attribute(array, ty, name)?
         {
@@ -137,6 +155,7 @@ impl Frame<'_, '_> {
             (Object::Foreign(owner, why), _) => {
                 Ok(Object::Foreign(format!("{owner}.{name}").into(), why.clone()))
             }
+            _ if owner.form() == Some(Form::Dictionary) => dictionaries::method(owner, name),
             (_, Some(ty)) if name == "dtype" => Ok(ty.dtype_object()),
             _ => refuse!("{owner} has no attribute `{name}`"),
         }

@@ -44,7 +44,7 @@ impl Declared {
             Object::Tuple(items) if let [item, Object::Constant(Constant::Str(_))] = &items[..] => {
                 Self::Repeated(Self::of(item)?.into())
             }
-            Object::Tuple(items) => Self::Tuple(all(items)?),
+            Object::Tuple(items) if items.kind() == Kind::Tuple => Self::Tuple(all(items)?),
             _ if is_tuple_class(object) => Self::Repeated(Self::Any.into()),
             _ => Self::Named(object.clone()),
         })
@@ -166,22 +166,12 @@ impl Frame<'_, '_> {
         parameter: &ParameterWithDefault,
         declared: &Declared,
     ) -> Result<Object> {
-        let (name, options) = (parameter.name(), self.session.options);
-        if *declared != Declared::CONSTEXPR {
-            let given = options.argument_types.get(name.as_str());
-            return self.parameters_of(Leaf { name, given, span: self.span(name) }, declared);
+        if *declared == Declared::CONSTEXPR {
+            return self.constexpr_value(id, parameter);
         }
-        let define = options.defines.iter().rfind(|define| define.name == name.as_str());
-        match (define.and_then(|define| define.object()), parameter.default()) {
-            (Some(object), _) => match define.and_then(|define| define.dtype) {
-                Some(dtype) => self.unstored(self.convert(&object, dtype.into())?),
-                None => Ok(object),
-            },
-            (None, Some(default)) => self.default_value(id, name, default),
-            (None, None) => {
-                refuse!("`{name}` needs a value at compile time"; "give it with `-D {name}=VALUE`")
-            }
-        }
+        let name = parameter.name();
+        let given = self.session.options.argument_types.get(name.as_str());
+        self.parameters_of(Leaf { name, given, span: self.span(name) }, declared)
     }
 
     fn parameters_of(&mut self, leaf: Leaf<'_>, declared: &Declared) -> Result<Object> {

@@ -4,23 +4,35 @@ use oven_dialect::builder::{DType, Operand, Type, Value};
 use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::Frame;
-use super::arguments::Argument;
+use super::arguments::{Argument, Arguments};
+use super::iterables::is_array;
+use super::record_arrays::RecordArray;
 use super::views::{as_array, is_slicing, is_view};
-use crate::fault::{Fault, Result, refuse};
-use crate::names::vocabulary::{Builtin, conversion_to};
+use crate::fault::{Result, refuse};
+use crate::names::vocabulary::{Builtin, Iteration, conversion_to};
 use crate::object::{Object, is_table};
 use crate::precision::{Origin, Typed};
 use crate::typing::own_type;
 
 /// A subscript whose parts have been evaluated.
 pub(super) struct Item {
-    base: Argument,
-    index: Argument,
+    pub(super) base: Argument,
+    pub(super) index: Argument,
 }
 
 impl Frame<'_, '_> {
     pub(super) fn item(&mut self, syntax: &ExprSubscript) -> Result<Item> {
-        let base = self.argument(&syntax.value)?;
+        let mut base = self.argument(&syntax.value)?;
+        if let Object::Builtin(Builtin::Iteration(
+            Iteration::Tuple | Iteration::List | Iteration::Dict,
+        )) = base.object
+        {
+            base.object =
+                Object::foreign(&self.session.files.get(self.file).text_at(base.span.range));
+        }
+        if let Some(item) = self.record_slice(&base, syntax)? {
+            return Ok(item);
+        }
         if let Some((array, ty)) = as_array(&base.object)
             && is_slicing(&syntax.slice)
         {
@@ -34,12 +46,11 @@ impl Frame<'_, '_> {
                 base: view,
             });
         }
-        if syntax.slice.is_slice_expr()
-            && base.object.as_memory().is_none()
+        if let Expr::Slice(slice) = &*syntax.slice
+            && !is_array(&base.object)
             && !matches!(base.object, Object::Foreign(..))
         {
-            let fault = Fault::new("a kernel cannot slice with `:`").at(self.span(&*syntax.slice));
-            return Err(fault.help("write out the items, as in `(t[0], t[1])`"));
+            return Ok(Item { base, index: self.slice_object(slice)? });
         }
         // The subscript of a host's type, as in `tuple[float, ...]`, is no concern of ours.
         let index = if matches!(base.object, Object::Foreign(..)) {
@@ -50,8 +61,15 @@ impl Frame<'_, '_> {
         Ok(Item { base, index })
     }
 
-    pub(super) fn get_item(&mut self, Item { base, index }: &Item) -> Result<Object> {
+    pub(super) fn get_item(&mut self, item @ Item { base, index }: &Item) -> Result<Object> {
         match &base.object {
+            array if let Some(array) = RecordArray::of(array) => {
+                self.record_array_item(&array, item)
+            }
+            record if let Some(found) = self.record_item(record, index)? => Ok(found),
+            _ if base.object.form().or(index.object.form()).is_some() => {
+                self.compound_item(base, index)
+            }
             &Object::Value(vector) if vector.ty().lanes().is_some() => {
                 let lane = index.apply(|lane| self.lane_number(vector, lane))?;
                 let value = index.apply(|_| Ok(self.b.lane(vector, lane)?))?;
@@ -68,10 +86,11 @@ impl Frame<'_, '_> {
             &Object::Value(row) if is_table(row.ty()) => {
                 index.apply(|index| self.table_item(row, index))
             }
-            Object::Type(Type::Pointer(..)) | Object::Builtin(Builtin::VectorType) => {
+            Object::Type(Type::Pointer(..))
+            | Object::ArrayType(_)
+            | Object::Builtin(Builtin::VectorType) => {
                 index.apply(|index| self.subscripted_type(&base.object, index))
             }
-            Object::ArrayType(_) => index.apply(|index| self.array_type(index)),
             Object::Foreign(..) => Ok(base.object.clone()),
             view if is_view(view) && index.object == Object::NONE => Ok(view.clone()),
             _ => {
@@ -84,6 +103,7 @@ impl Frame<'_, '_> {
     /// `ol.ptr[T]` or `ol.vec[T, N]`.
     pub(super) fn subscripted_type(&self, generic: &Object, index: &Object) -> Result<Object> {
         Ok(match (generic, index.items()) {
+            (Object::ArrayType(_), _) => self.array_type(index)?,
             (Object::Type(_), _) => Object::Type(Type::pointer(index.dtype_argument()?)),
             (_, [Object::FLOAT, lanes]) => Object::FloatVector(self.fixed(lanes, "a width")?),
             (_, [dtype, lanes]) => {
@@ -128,10 +148,18 @@ impl Frame<'_, '_> {
     pub(super) fn set_item(
         &mut self,
         syntax: &ExprSubscript,
-        Item { base, index }: &Item,
+        item @ Item { base, index }: &Item,
         value: &Argument,
     ) -> Result<()> {
         match (&base.object, &*syntax.value) {
+            (array, _) if let Some(array) = RecordArray::of(array) => {
+                self.set_record_array_item(&array, item, value)
+            }
+            (record, _) if record.defines("__setitem__") => {
+                let positional = vec![index.clone(), value.clone()];
+                self.special(record, "__setitem__", Arguments { positional, ..Arguments::NONE })
+                    .map(drop)
+            }
             (&Object::Value(vector), Expr::Name(name)) if vector.ty().lanes().is_some() => {
                 let lane = index.apply(|lane| self.lane_number(vector, lane))?;
                 // A float that has a width gives it to a vector that has none.
@@ -150,6 +178,7 @@ impl Frame<'_, '_> {
             (Object::Value(row), _) if is_table(row.ty()) => {
                 refuse!("a constant table cannot be written"; "use an `ol.local` array")
             }
+            (Object::Compound(_), _) => refuse!("{} cannot be changed", base.object),
             (view, _) if is_view(view) && index.object == Object::NONE => {
                 refuse!("a kernel cannot assign to a slice"; "assign each element in a loop")
             }

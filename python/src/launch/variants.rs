@@ -14,6 +14,7 @@ use super::arrays::Place;
 use super::call::Call;
 use super::dispatch::Few;
 use super::errors;
+use super::guards::Guard;
 use super::layouts::{self, Facts, Promise};
 use super::signature::{Parameter, Signature};
 use super::versions::{Versions, lock};
@@ -27,8 +28,10 @@ pub(crate) struct Instance {
     /// For launches with views: what each kind has been given, and the promises that are among those.
     choices: Versions<Vec<Promise>>,
     promises: Mutex<Vec<Vec<Promise>>>,
-    /// They keep alive the types in its key, which are there by address.
+    /// They keep alive the objects in its key, which are there by address.
     constexprs: Vec<Py<PyAny>>,
+    /// For the names that its `constexpr` functions use.
+    pub(super) guards: Vec<Guard>,
 }
 
 /// An instance that is compiled for one kind of launch, and loaded.
@@ -43,14 +46,27 @@ pub(crate) struct Variant {
 pub(crate) struct Assumptions(pub(crate) Vec<Assumption>);
 
 impl Instance {
-    pub(super) fn new(compiler: Bound<'_, PyAny>, constexprs: Vec<Py<PyAny>>) -> PyResult<Self> {
+    pub(super) fn new(
+        compiler: Bound<'_, PyAny>,
+        constexprs: Vec<Py<PyAny>>,
+        guards: Vec<Guard>,
+    ) -> PyResult<Self> {
         let signature = compiler.getattr("signature")?.extract()?;
         let (variants, choices, promises) = (Versions::new(), Versions::new(), Mutex::default());
-        Ok(Self { compiler: compiler.unbind(), signature, variants, choices, promises, constexprs })
+        Ok(Self {
+            compiler: compiler.unbind(),
+            signature,
+            variants,
+            choices,
+            promises,
+            constexprs,
+            guards,
+        })
     }
 
     pub(super) fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
         visit.call(&self.compiler)?;
+        self.guards.iter().try_for_each(|guard| guard.traverse(visit))?;
         self.constexprs.iter().try_for_each(|value| visit.call(value))
     }
 

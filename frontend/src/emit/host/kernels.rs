@@ -13,6 +13,7 @@ use crate::files::Files;
 use crate::modules::Modules;
 use crate::modules::globals::Global;
 use crate::names::locals::Uses;
+use crate::names::outline::free_names;
 use crate::names::vocabulary::Builtin;
 use crate::object::{FunctionId, Object};
 
@@ -90,7 +91,8 @@ impl Session<'_> {
             let definition = self.files.function(id);
             let (body, header) =
                 (Uses::of_function(definition), Uses::of([&main.body[id.statement].syntax]));
-            let reads = body.read.difference(&body.bound).chain(&header.read);
+            let free = free_names(definition);
+            let reads = free.iter().chain(&header.read);
             pending.extend(reads.filter(|&name| *name != definition.name.id).cloned());
             let is_export = body.returns_value || mark.is_some();
             roles.push((id, if is_export { Role::Export } else { Role::Kernel }));
@@ -103,6 +105,11 @@ impl Session<'_> {
             }
             for (statement, global) in main.globals.bindings(&name) {
                 let statement = &main.body[*statement];
+                let methods =
+                    statement.syntax.as_class_def_stmt().into_iter().flat_map(|class| &class.body);
+                pending.extend(
+                    methods.filter_map(|it| it.as_function_def_stmt()).flat_map(free_names),
+                );
                 if matches!(global, Global::Assigned) && !statement.is_script_only {
                     pending.extend(Uses::of([&statement.syntax]).read);
                 }
