@@ -80,5 +80,5 @@ fn verify_pairs(pairs: &[Value<'_>]) -> Verdict {
 
 /// Whether `oven-settle-bounds` takes the op away.
 pub fn is_about_bounds(op: Op<'_>) -> bool {
-    matches!(op.name(), CheckBounds | InBounds | Assume)
+    VIEW_OPS.iter().any(|it| it.defines(op)) && !op.is::<View>()
 }
