@@ -45,7 +45,9 @@ pub use oven_abi::layout::{Element, Layout};
 pub use oven_abi::over::Cover;
 pub use oven_bridge::{Report, Severity, SourcePosition};
 pub use oven_dialect::builder;
-pub use oven_frontend::{ArgumentType, ArrayArgument, Define, language_names, snapshot};
+pub use oven_frontend::{
+    ArgumentType, ArrayArgument, Define, ElementType, language_names, snapshot,
+};
 pub use oven_lowering::target::Chip;
 
 pub use cache::Cache;

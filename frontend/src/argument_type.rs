@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use oven_dialect::builder::DType;
 
+use crate::ElementType;
+
 const MAX_DEPTH: usize = 64;
 
 /// The type of an argument, which settles what its parameter's annotation leaves open.
@@ -23,6 +25,13 @@ pub enum ArgumentType {
     Array(ArrayArgument),
     /// A tuple, whose leaves are parameters named as in `pair[0]`.
     Tuple(Vec<ArgumentType>),
+    /// A complex number, with the type of its parts unless it is Python's. It is passed as a pair.
+    Complex(Option<DType>),
+    /// A named tuple or a dataclass, with the names of its fields. It is passed as a tuple is.
+    Record(Vec<String>, Vec<ArgumentType>),
+    /// An array of records or complex numbers of so many bytes. It is passed as the array of their
+    /// units of alignment, which has one more dimension. [`ElementType::array`] makes one.
+    Records(ElementType, u32, ArrayArgument),
     /// Something that no kernel can take, by the name of its class.
     Unusable(String),
 }
@@ -62,8 +71,8 @@ impl ArgumentType {
     /// Calls `visit` for each array in an argument of this name, with the name of its parameter.
     pub fn for_each_array(&mut self, name: &str, visit: &mut dyn FnMut(&str, &mut ArrayArgument)) {
         match self {
-            Self::Array(array) => visit(name, array),
-            Self::Tuple(items) => {
+            Self::Array(array) | Self::Records(.., array) => visit(name, array),
+            Self::Tuple(items) | Self::Record(_, items) => {
                 for (position, item) in items.iter_mut().enumerate() {
                     item.for_each_array(&Self::item_name(name, position), visit);
                 }
@@ -76,7 +85,7 @@ impl ArgumentType {
     pub fn split(text: &str) -> Vec<&str> {
         let mut depth = 0;
         let is_separator = |c: char| {
-            depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
+            depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
             c == ',' && depth == 0
         };
         text.split_terminator(is_separator).collect()
@@ -100,10 +109,19 @@ impl ArgumentType {
             return match text {
                 "None" => Some(Self::None),
                 "float" => Some(Self::Float),
+                "complex" => Some(Self::Complex(None)),
+                "c64" => Some(Self::Complex(Some(DType::F32))),
+                "c128" => Some(Self::Complex(Some(DType::F64))),
                 _ => dtype(text).map(Self::Scalar),
             };
         };
         let axes = Self::split(axes.strip_suffix(']')?);
+        if let Some((element, size)) = ElementType::parse_sized(element) {
+            return axes
+                .iter()
+                .all(|&it| it == ":" || it == "::1")
+                .then(|| element.array(size, axes.len(), 0));
+        }
         let mut array = ArrayArgument::new(dtype(element)?, axes.len());
         for (axis, text) in axes.into_iter().enumerate() {
             match text {
@@ -134,6 +152,9 @@ impl fmt::Display for ArgumentType {
             Self::Float | Self::Scalar(_) => f.write_str("a number"),
             Self::Array(_) => f.write_str("an array"),
             Self::Tuple(items) => write!(f, "a tuple of {}", items.len()),
+            Self::Complex(_) => f.write_str("a complex number"),
+            Self::Record(names, _) => write!(f, "a record of {}", names.join(", ")),
+            Self::Records(element, ..) => write!(f, "an array of {element}"),
             Self::Unusable(class) => f.write_str(class),
         }
     }

@@ -10,6 +10,9 @@ use oven_dialect::builder::DType;
 
 use crate::record::Class;
 
+pub(crate) const MAX_NESTING: usize = 16;
+pub(crate) const MAX_BYTES: u32 = 4096;
+
 /// A part of an element, or all of it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {

@@ -13,6 +13,7 @@ mod complex;
 mod compound;
 mod constant;
 mod define;
+mod element_type;
 mod emit;
 mod extent;
 mod fault;
@@ -42,6 +43,7 @@ use snapshot::{Excerpt, Outline, Snapshot};
 
 pub use argument_type::{ArgumentType, ArrayArgument};
 pub use define::Define;
+pub use element_type::ElementType;
 pub use files::SourceFile;
 pub use names::vocabulary::language_names;
 

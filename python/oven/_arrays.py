@@ -39,7 +39,7 @@ class Layout(NamedTuple):
 def dtype_name(name: str) -> str:
     """Oven's name for a type of NumPy or PyTorch, if it has one."""
     stem = name.rstrip("0123456789")
-    short = {"float": "f", "int": "i", "uint": "u", "complex": "c"}.get(stem)
+    short = {"float": "f", "int": "i", "uint": "u"}.get(stem)
     return short + name[len(stem) :] if short else _SPECIAL_NAMES.get(name, name)
 
 
@@ -76,7 +76,23 @@ def layout_of(array: Any, parameter: str) -> Layout:
 
 
 def _numpy_name(dtype: np.dtype[Any]) -> str:
+    if dtype.names and dtype.isnative:
+        return f"{_element_text(dtype)}/{dtype.itemsize}"
     return dtype_name(dtype.name) if dtype.isnative else f"{dtype.name} with its bytes swapped"
+
+
+@functools.lru_cache(maxsize=256)
+def _element_text(dtype: np.dtype[Any]) -> str:
+    """As `element_type.rs` reads it."""
+    if dtype.subdtype:
+        base, (count, *rest) = dtype.subdtype
+        item = np.dtype((base, tuple(rest)))
+        parts = [("", item, at * item.itemsize) for at in range(min(count, 4097))]
+    elif dtype.fields is not None:
+        parts = [(name, *dtype.fields[name][:2]) for name in dtype.names or ()]
+    else:
+        return _numpy_name(dtype).replace("complex", "c")
+    return "{" + ",".join(f"{name}:{_element_text(kind)}@{at}" for name, kind, at in parts) + "}"
 
 
 def _is_row_major(shape: Sequence[int], strides: Sequence[int] | None, item_size: int) -> bool:

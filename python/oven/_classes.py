@@ -8,7 +8,7 @@ import typing
 from typing import Any, NamedTuple
 
 from ._identity import is_library
-from ._unusable import MISSING
+from ._unusable import MISSING, field_values
 
 _BINDINGS = {staticmethod: "static", classmethod: "class", property: "property"}
 
@@ -27,6 +27,16 @@ def is_record_class(kind: object) -> bool:
     return isinstance(kind, type) and (
         dataclasses.is_dataclass(kind) or (issubclass(kind, tuple) and hasattr(kind, "_fields"))
     )
+
+
+def parts_of(value: Any) -> tuple[list[str], tuple[object, ...]] | None:
+    """The names and the values of an argument's fields, if it is a record."""
+    if not is_record_class(type(value)):
+        return None
+    if isinstance(value, tuple):
+        return list(type(value)._fields), tuple(tuple.__iter__(value))  # type: ignore[attr-defined]
+    fields = field_values(value)
+    return list(fields), tuple(fields.values())
 
 
 def form_of(kind: Any) -> tuple[bool, bool, bool] | None:
@@ -66,7 +76,7 @@ def _annotation(kind: type, name: str) -> object:
 
 
 def members_of(kind: type) -> dict[str, tuple[type, object]]:
-    """The attributes that the user has given the class or its bases, each with the class that has it."""
+    """The attributes that the user has given the class or a base, each with its own class."""
     members: dict[str, tuple[type, object]] = {}
     for owner in reversed(kind.__mro__):
         if owner in (object, tuple, typing.Generic):

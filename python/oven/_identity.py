@@ -135,7 +135,7 @@ def language_name(value: object) -> str | None:
         return language_name(value.type) if value.isnative else None
     if isinstance(value, type) and issubclass(value, np.generic):
         try:
-            name = dtype_name(np.dtype(value).name)
+            name = dtype_name(np.dtype(value).name).replace("complex", "c")
         except TypeError:  # It is abstract, as `np.floating` is.
             return None
         return name if name in _SCALAR_NAMES else None

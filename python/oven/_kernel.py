@@ -73,7 +73,7 @@ def _is_open(parameter: inspect.Parameter, kind: str | None) -> bool:
     is_bare = parameter.annotation is parameter.empty
     if parameter.default is None or (is_bare and isinstance(parameter.default, tuple)):
         return kind not in ("ptr", "constexpr")
-    return kind in (None, "array")
+    return kind in (None, "array", "c64", "c128")
 
 
 def slots_of(function: types.FunctionType, promises: Promises) -> list[Slot]:

@@ -143,13 +143,28 @@ fn buffer(
     }
     let file = text.ends_with(".npy").then(|| PathBuf::from(text));
     let (mut array, is_column_major) = match &file {
-        Some(file) => Array::read(file, dtype, is_complex)?,
+        Some(file) => Array::read(file, dtype, is_complex, layout.and_then(fixed_row))?,
         None => (generated(text, dtype, is_complex, parameter, random)?, false),
     };
     let placement =
         layout.map(|it| Placement::new(it, &array.shape, is_column_major)).transpose()?;
     placement.iter().try_for_each(|placement| placement.scatter(&mut array))?;
     Ok((Bound::Buffer(array, file), placement))
+}
+
+/// In a Python kernel, only an array of records has a fixed last dimension, which `zeros:N` leaves out.
+pub fn count_records(kernel: &Kernel, argument: &mut String) {
+    let Some((name, text)) = argument.split_once('=') else { return };
+    let layout =
+        kernel.parameters.iter().find(|it| it.name == name).and_then(|it| it.layout.as_ref());
+    let is_generated = text.split_once(':').is_some_and(|(kind, _)| GENERATORS.contains(&kind));
+    if let Some(units) = layout.and_then(fixed_row).filter(|_| is_generated) {
+        *argument += &format!("x{units}");
+    }
+}
+
+fn fixed_row(layout: &Layout) -> Option<u64> {
+    Some((*layout.sizes.last()?)? as u64)
 }
 
 /// `zeros:3x5` and the type, for `zeros:3x5:f64`.
@@ -214,5 +229,5 @@ fn generated(
             bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
         }
     }
-    Ok(Array { dtype, is_complex, shape, bytes })
+    Ok(Array { dtype, is_complex, whole: None, shape, bytes })
 }

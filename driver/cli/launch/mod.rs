@@ -130,6 +130,9 @@ impl Launching {
             arguments.extend(shape.iter().enumerate().map(|(at, it)| format!("over.{at}={it}")));
         }
         let kernel = self.chosen_kernel(&source, &options)?;
+        if !source.is_mlir() {
+            arguments.iter_mut().for_each(|argument| binding::count_records(&kernel, argument));
+        }
         let signature = kernel.to_string();
         let understood = || {
             let (launch, is_flat) = self.geometry(&kernel).map_err(Failure::CommandLine)?;

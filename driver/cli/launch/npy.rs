@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::Element;
 use crate::builder::{DType, Number};
+use crate::{ArgumentType, Element, ElementType};
 use npyz::{NpyHeader, Order, WriteOptions, WriterBuilder};
 
 /// The elements that a summary shows at each end.
@@ -17,6 +17,8 @@ pub struct Array {
     pub dtype: DType,
     /// Whether each element is a pair of those.
     pub is_complex: bool,
+    /// The type of a file's records or complex numbers, if the last dimension here is of their units.
+    pub whole: Option<npyz::DType>,
     pub shape: Vec<u64>,
     pub bytes: Vec<u8>,
 }
@@ -57,10 +59,56 @@ fn open(path: &Path) -> Result<(File, NpyHeader, String), String> {
     let mut file = File::open(path).map_err(|error| error.to_string())?;
     let header =
         NpyHeader::from_reader(&mut file).map_err(|error| format!("not a .npy file: {error}"))?;
-    let npyz::DType::Plain(found) = header.dtype() else {
-        return Err("the file holds a structured array".into());
+    let found = match header.dtype() {
+        npyz::DType::Plain(found) => found.to_string(),
+        _ => "a structured array".into(),
     };
-    Ok((file, header, found.to_string()))
+    Ok((file, header, found))
+}
+
+/// A type as [`ElementType`] spells it.
+fn element_text(ty: &npyz::DType) -> Option<String> {
+    let (mut parts, mut offset) = (Vec::new(), 0);
+    let mut add = |name: &str, ty: &npyz::DType| {
+        // NumPy writes padding as a field without a name.
+        let is_padding =
+            name.is_empty() && ty.descr().contains('V') && matches!(ty, npyz::DType::Plain(_));
+        if !is_padding {
+            parts.push(format!("{name}:{}@{offset}", element_text(ty)?));
+        }
+        offset += ty.num_bytes()?;
+        Some(())
+    };
+    match ty {
+        npyz::DType::Plain(code) => {
+            let code = Some(code.to_string()).filter(|code| !code.starts_with('>'))?;
+            let scalar = DType::ALL.into_iter().find(|&it| code[1..] == numpy_type(it, false).1);
+            let complex =
+                || code[1..].starts_with('c').then(|| Some(format!("c{}", 8 * ty.num_bytes()?)))?;
+            return scalar.map(|it| it.to_string()).or_else(complex);
+        }
+        npyz::DType::Array(count, item) => {
+            (0..*count.min(&4097)).try_for_each(|_| add("", item))?
+        }
+        npyz::DType::Record(fields) => fields.iter().try_for_each(|it| add(&it.name, &it.dtype))?,
+    }
+    Some(format!("{{{}}}", parts.join(",")))
+}
+
+fn compound_element(header: &NpyHeader) -> Option<(ElementType, u32)> {
+    let (ty, text) = (header.dtype(), element_text(&header.dtype())?);
+    ElementType::parse_sized(&if text.starts_with('{') {
+        format!("{text}/{}", ty.num_bytes()?)
+    } else {
+        text
+    })
+}
+
+/// The type of a file's array, if it has records or complex numbers.
+pub fn describe_records(path: &Path) -> Option<ArgumentType> {
+    let (_, header, _) = open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let (element, size) = compound_element(&header)?;
+    Some(element.array(size, header.shape().len(), 0))
 }
 
 /// The element type and the rank of a file's array, and whether it is in Fortran's order.
@@ -77,17 +125,29 @@ pub fn describe(path: &Path) -> Result<(DType, usize, bool), String> {
 
 impl Array {
     /// Also says whether the file is in Fortran's order. The array never is.
-    pub fn read(path: &Path, dtype: DType, is_complex: bool) -> Result<(Self, bool), String> {
+    /// `units` is the fixed length of the parameter's last dimension, which a record may fill.
+    pub fn read(
+        path: &Path,
+        dtype: DType,
+        is_complex: bool,
+        units: Option<u64>,
+    ) -> Result<(Self, bool), String> {
         let (mut file, header, found) = open(path)?;
         let (name, code) = numpy_type(dtype, is_complex);
-        if found[1..] != code {
+        let fills = |&units: &u64| {
+            compound_element(&header)
+                .is_some_and(|it| u64::from(it.1) == units * dtype.bytes() as u64)
+        };
+        let units = units.filter(|_| !is_complex).filter(fills);
+        if found[1..] != code && units.is_none() {
             let both = |dtype| [false, true].map(|is_complex| numpy_type(dtype, is_complex));
             let known = DType::ALL.into_iter().flat_map(both).find(|(_, code)| found[1..] == *code);
             let dtype = element(dtype, is_complex);
             let found = known.map_or(found, |(name, _)| name);
             return Err(format!("the file holds {found}, but a buffer of {dtype} needs {name}"));
         }
-        let (shape, size) = (header.shape().to_vec(), element(dtype, is_complex).bytes());
+        let size = element(dtype, is_complex).bytes() * units.unwrap_or(1) as usize;
+        let (mut shape, whole) = (header.shape().to_vec(), units.map(|_| header.dtype()));
         let wanted = shape.iter().fold(size as u64, |size, &length| size.saturating_mul(length));
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
@@ -104,7 +164,8 @@ impl Array {
         if is_column_major {
             bytes = row_major(&bytes, &shape, size);
         }
-        Ok((Self { dtype, is_complex, shape, bytes }, is_column_major))
+        shape.extend(units);
+        Ok((Self { dtype, is_complex, whole, shape, bytes }, is_column_major && units.is_none()))
     }
 
     pub fn to_file(&self) -> io::Result<Vec<u8>> {
@@ -112,8 +173,9 @@ impl Array {
         let code = format!("{order}{}", numpy_type(self.dtype, self.is_complex).1)
             .parse()
             .map_err(io::Error::other)?;
-        let options =
-            WriteOptions::new_header_only().dtype(npyz::DType::Plain(code)).shape(&self.shape);
+        let shape = &self.shape[..self.shape.len() - usize::from(self.whole.is_some())];
+        let ty = self.whole.clone().unwrap_or(npyz::DType::Plain(code));
+        let options = WriteOptions::new_header_only().dtype(ty).shape(shape);
         let mut file = options.writer(Vec::new()).write_header_only()?;
         file.extend_from_slice(&self.bytes);
         Ok(file)

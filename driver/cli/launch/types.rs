@@ -87,6 +87,11 @@ fn own(text: &str) -> ArgumentType {
     };
     let (generator, dtype) = without_type(text);
     match generator.split_once(':') {
+        _ if text.ends_with(".npy")
+            && let Some(records) = npy::describe_records(Path::new(text)) =>
+        {
+            records
+        }
         _ if text.ends_with(".npy") => match npy::describe(Path::new(text)) {
             Ok((dtype, rank, is_column_major)) => array(dtype, rank, is_column_major),
             Err(fault) => ArgumentType::Unusable(format!("{text}: {fault}")),

@@ -41,6 +41,7 @@ mod paths;
 mod patterns;
 mod precision;
 mod record_arrays;
+mod record_parameters;
 mod records;
 mod reductions;
 mod specialisations;

@@ -37,7 +37,7 @@ impl Declared {
     pub(super) const CONSTEXPR: Self = Self::Named(Object::Builtin(Builtin::Constexpr));
 
     /// A snapshot holds a tuple's type as a tuple, with a string for `...`, and a union as a list.
-    fn of(object: &Object) -> Result<Self> {
+    pub(super) fn of(object: &Object) -> Result<Self> {
         let all = |items: &[Object]| items.iter().map(Self::of).collect::<Result<Vec<_>>>();
         Ok(match object {
             Object::Tuple(items) if items.kind() == Kind::List => Self::union(all(items)?)?,
@@ -82,10 +82,10 @@ fn last_name(syntax: &Expr) -> Option<&str> {
 
 /// A parameter, or an item of one.
 #[derive(Clone, Copy)]
-struct Leaf<'a> {
-    name: &'a str,
-    given: Option<&'a ArgumentType>,
-    span: Span,
+pub(super) struct Leaf<'a> {
+    pub(super) name: &'a str,
+    pub(super) given: Option<&'a ArgumentType>,
+    pub(super) span: Span,
 }
 
 impl Session<'_> {
@@ -174,8 +174,11 @@ impl Frame<'_, '_> {
         self.parameters_of(Leaf { name, given, span: self.span(name) }, declared)
     }
 
-    fn parameters_of(&mut self, leaf: Leaf<'_>, declared: &Declared) -> Result<Object> {
+    pub(super) fn parameters_of(&mut self, leaf: Leaf<'_>, declared: &Declared) -> Result<Object> {
         use ArgumentType as Given;
+        if let Some(object) = self.record_parameters(leaf, declared)? {
+            return Ok(object);
+        }
         match (declared, leaf.given) {
             (
                 Declared::Any
@@ -211,7 +214,7 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn items_of<'a>(
+    pub(super) fn items_of<'a>(
         &mut self,
         tuple: Leaf<'_>,
         items: impl Iterator<Item = (&'a Declared, Option<&'a ArgumentType>)>,
@@ -238,12 +241,19 @@ impl Frame<'_, '_> {
         }
         let ty = kind.as_type().ok_or_else(|| kind.is_not("a type such as `ol.ptr` or `int`"))?;
         match (ty, leaf.given) {
-            (Type::Pointer(..), Some(ArgumentType::Tuple(_))) => {
-                Err(self.mismatch(leaf, "an array"))
-            }
-            (_, Some(ArgumentType::None | ArgumentType::Tuple(_))) => {
-                Err(self.mismatch(leaf, &format!("a number of type {ty}")))
-            }
+            (
+                Type::Pointer(..),
+                Some(ArgumentType::Tuple(_) | ArgumentType::Record(..) | ArgumentType::Complex(_)),
+            ) => Err(self.mismatch(leaf, "an array")),
+            (
+                _,
+                Some(
+                    ArgumentType::None
+                    | ArgumentType::Tuple(_)
+                    | ArgumentType::Record(..)
+                    | ArgumentType::Complex(_),
+                ),
+            ) => Err(self.mismatch(leaf, &format!("a number of type {ty}"))),
             _ if kind.is_plain_float() => Ok(self.float_parameter(ty, leaf.span)),
             _ => Ok(ty.into()),
         }
@@ -273,13 +283,13 @@ impl Frame<'_, '_> {
         Ok(Type::View(dtype, view))
     }
 
-    fn mismatch(&mut self, Leaf { name, given, .. }: Leaf<'_>, wanted: &str) -> Fault {
+    pub(super) fn mismatch(&mut self, Leaf { name, given, .. }: Leaf<'_>, wanted: &str) -> Fault {
         let given = given.map(ToString::to_string).unwrap_or_default();
         self.refuse_argument(format!("`{name}` must be {wanted}, not {given}"))
     }
 
     /// The fault is the caller's, and not the source's.
-    fn refuse_argument(&mut self, message: String) -> Fault {
+    pub(super) fn refuse_argument(&mut self, message: String) -> Fault {
         Fault::new(self.session.refused_argument.get_or_insert(message).as_str())
     }
 }

@@ -13,14 +13,11 @@ use super::views::is_slicing;
 use crate::compound::Form;
 use crate::constant::Constant;
 use crate::fault::{Fault, Result, refuse};
-use crate::layout::{Contents, Layout};
+use crate::layout::{Contents, Layout, MAX_BYTES, MAX_NESTING};
 use crate::names::vocabulary::Builtin;
 use crate::object::Object;
 use crate::record::{ClassId, Instance, Site};
 use crate::sequence::{Kind, Sequence};
-
-const MAX_NESTING: usize = 16;
-const MAX_BYTES: u32 = 4096;
 
 /// What `Kind::Array` describes.
 #[derive(Clone)]

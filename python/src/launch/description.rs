@@ -5,7 +5,8 @@ use oven::{ArgumentType, ArrayArgument};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyTuple};
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
+use pyo3::{ffi, intern};
 use smallvec::SmallVec;
 
 use super::arrays::Lent;
@@ -43,7 +44,8 @@ impl<'py> Leaves<'py> {
         if value.is_none() {
             return Ok(ArgumentType::None);
         }
-        if let Ok(items) = value.cast::<PyTuple>() {
+        let record = fields_of(value)?;
+        if let Some(items) = record.as_ref().map(|it| &it.1).or(value.cast::<PyTuple>().ok()) {
             if depth == MAX_DEPTH {
                 return Err(PyTypeError::new_err(format!(
                     "`{name}` is nested over the limit of {MAX_DEPTH} deep"
@@ -57,23 +59,48 @@ impl<'py> Leaves<'py> {
                 };
                 self.add(&item, &name, is_specialised, depth + 1)
             };
-            return items
-                .iter()
-                .enumerate()
-                .map(item)
-                .collect::<PyResult<_>>()
-                .map(ArgumentType::Tuple);
+            let items = items.iter().enumerate().map(item).collect::<PyResult<_>>()?;
+            return Ok(match record {
+                Some((names, _)) => ArgumentType::Record(names, items),
+                None => ArgumentType::Tuple(items),
+            });
         }
         let position = self.objects.len();
         self.objects.push((value.clone(), is_specialised));
         if let Some(number) = plain_number(value) {
             return Ok(number);
         }
-        let Some(lent) = Lent::of(value, name)? else { return other(value, name) };
-        let array = ArrayArgument::new(lent.dtype, lent.shape.len());
+        let lent = if value.is_instance_of::<PyComplex>() { None } else { Lent::of(value, name)? };
+        let Some(mut lent) = lent else {
+            let ty = other(value, name)?;
+            if let ArgumentType::Complex(_) = ty {
+                self.objects[position].0 = value.getattr("real")?;
+                self.objects.push((value.getattr("imag")?, is_specialised));
+            }
+            return Ok(ty);
+        };
+        let plain = || ArgumentType::Array(ArrayArgument::new(lent.dtype, lent.shape.len()));
+        let ty = lent.records.take().unwrap_or_else(plain);
         self.lent.push((position, lent));
-        Ok(ArgumentType::Array(array))
+        Ok(ty)
     }
+}
+
+/// The names and the values of a named tuple's or a dataclass's fields.
+fn fields_of<'py>(
+    value: &Bound<'py, PyAny>,
+) -> PyResult<Option<(Vec<String>, Bound<'py, PyTuple>)>> {
+    static PARTS_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    // SAFETY: the GIL is held, and the type is alive.
+    let flags = unsafe { ffi::PyType_GetFlags(value.get_type().as_type_ptr()) };
+    // Numbers, plain tuples and NumPy's arrays are of no class that Python code has made.
+    if flags & ffi::Py_TPFLAGS_HEAPTYPE == 0
+        || !(value.is_instance_of::<PyTuple>()
+            || value.hasattr(intern!(value.py(), "__dataclass_fields__"))?)
+    {
+        return Ok(None);
+    }
+    PARTS_OF.import(value.py(), "oven._classes", "parts_of")?.call1((value,))?.extract()
 }
 
 fn plain_number(value: &Bound<'_, PyAny>) -> Option<ArgumentType> {
@@ -91,6 +118,9 @@ fn other(value: &Bound<'_, PyAny>, name: &str) -> PyResult<ArgumentType> {
     let own: Option<String> = language_name.call1((value.get_type(),))?.extract()?;
     if let Some(own) = own.and_then(|name| name.parse().ok()) {
         return Ok(own);
+    }
+    if value.is_instance_of::<PyComplex>() {
+        return Ok(ArgumentType::Complex(None));
     }
     Ok(match Scalar::of(value, name)? {
         Some(Scalar::Number(Number::Float(_))) => ArgumentType::Float,
@@ -113,5 +143,20 @@ pub(super) fn add_to_key(key: &mut Key, ty: &ArgumentType) {
             items.iter().for_each(|item| add_to_key(key, item));
         }
         ArgumentType::Unusable(_) => key.push(5),
+        ArgumentType::Complex(part) => key.push(6 | part.map_or(0, |it| it.bits() as u64) << 8),
+        ArgumentType::Record(names, items) => {
+            add_text(key, 7, &names.join(","));
+            items.iter().for_each(|item| add_to_key(key, item));
+        }
+        ArgumentType::Records(element, size, units) => {
+            add_text(key, 8, &format!("{element}/{size}"));
+            add_to_key(key, &ArgumentType::Array(*units));
+        }
     }
+}
+
+fn add_text(key: &mut Key, tag: u64, text: &str) {
+    let word = |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    key.push(tag | (text.len() as u64) << 8);
+    key.extend(text.as_bytes().chunks(8).map(word));
 }

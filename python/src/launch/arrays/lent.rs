@@ -1,5 +1,6 @@
 //! Arrays that are read before their parameters are known, since their types choose the instance.
 
+use oven::{ArgumentType, ElementType};
 use oven_abi::DType;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::ffi;
@@ -16,6 +17,8 @@ pub(super) type Numbers = SmallVec<[i64; 4]>;
 pub(crate) struct Lent<'py> {
     pub(crate) dtype: DType,
     pub(crate) shape: Numbers,
+    /// Its type, if it has records or complex numbers. All else here is then of their units.
+    pub(crate) records: Option<ArgumentType>,
     /// In bytes. Without these, it is in row-major order.
     strides: Option<Numbers>,
     /// That of its first element.
@@ -36,17 +39,32 @@ impl<'py> Lent<'py> {
             Err(error) if error.is_instance_of::<PyTypeError>(object.py()) => return Ok(None),
             other => other?,
         };
-        let Some(dtype) = DType::ALL.into_iter().find(|it| it.to_string() == layout.dtype) else {
-            return Err(PyTypeError::new_err(format!(
+        let lacked = || {
+            PyTypeError::new_err(format!(
                 "`{name}` is an array of {}, which kernels lack",
                 layout.dtype
-            )));
+            ))
         };
+        let mut dtype = DType::ALL.into_iter().find(|it| it.to_string() == layout.dtype);
+        let ((mut shape, mut strides), mut records) = (layout.shape_and_strides(name)?, None);
+        if let Some((element, size)) =
+            ElementType::parse_sized(&layout.dtype).filter(|_| dtype.is_none())
+        {
+            let spread = strides.iter().flatten().fold(layout.address, |all, &it| all | it as u64);
+            records = Some(element.array(size, shape.len(), spread));
+        }
+        if let Some(ArgumentType::Records(_, size, units)) = &records {
+            let unit = units.dtype.bytes() as i64;
+            dtype = Some(units.dtype);
+            shape.push(i64::from(*size) / unit);
+            strides.iter_mut().for_each(|strides| strides.push(unit));
+        }
+        let dtype = dtype.ok_or_else(lacked)?;
         layout.check_memory(name)?;
-        let (shape, strides) = layout.shape_and_strides(name)?;
         Ok(Some(Self {
             dtype,
             shape: shape.into(),
+            records,
             strides: strides.map(Into::into),
             address: layout.address,
             is_read_only: layout.is_read_only,
@@ -62,6 +80,7 @@ impl<'py> Lent<'py> {
         Some(Self {
             dtype,
             shape,
+            records: None,
             strides,
             address: buffer.buf.expose_provenance() as u64,
             is_read_only: buffer.readonly != 0,
