@@ -1,5 +1,5 @@
 """Executes a random kernel in CPython, on NumPy scalars. Each thread is a generator, which yields
-where threads converge. Only `sin` and `exp` come from Oven, since NumPy's have other last bits."""
+where threads converge. Only inexact functions come from Oven, as NumPy's have other last bits."""
 
 import ast
 import itertools
@@ -103,7 +103,7 @@ class _Departures(ast.NodeTransformer):
         return None
 
     def visit_FunctionDef(self, node):
-        node.decorator_list = []
+        node.decorator_list = [it for it in node.decorator_list if isinstance(it, ast.Name)]
         for parameter in node.args.args:
             parameter.annotation = None
         return self.generic_visit(node)
@@ -141,8 +141,11 @@ def _globals(positions, shared):
         smem=lambda size, dtype: shared.setdefault(size, np.zeros(size, np.int32)),
         local=lambda size, dtype: np.zeros(size, np.int32),
         fma=_fma,
-        sin=oven.language.sin,
-        exp=oven.language.exp,
+        c128=lambda real, imag: complex(float(real), float(imag)),
+        fmod=np.fmod,
+        frexp=np.frexp,
+        ldexp=np.ldexp,
+        **{it: getattr(oven.language, it) for it in ("sin", "exp", "hypot", "asinh", "lgamma")},
     )
     return {
         "ol": ol,

@@ -6,8 +6,51 @@ SLOTS = 4  # The outputs of each thread, in each buffer.
 INPUTS = 256
 
 _HEADER = f"""\
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
 import oven.language as ol
 
+
+class Pair(NamedTuple):
+    u: int
+    v: int = 2
+
+    def __add__(self, other):
+        return Pair(self.u + other.v, self.v ^ other.u)
+
+    def __rmul__(self, by):
+        return Pair(self.u * by, v=self.v)
+
+    def __neg__(self):
+        return self._replace(u=-self.v)
+
+    @property
+    def mixed(self):
+        return self.u * 5 ^ self.v
+
+    @classmethod
+    def twice(cls, u):
+        return cls(u, u)
+
+
+@dataclass(order=True)
+class Tally:
+    count: int
+    last: Pair
+
+    def add(self, value):
+        if value & 1:
+            self.count += value
+        self.last = Pair(value, self.last.u)
+        return self.count
+
+    def __isub__(self, value):
+        self.count -= value
+        return self
+
+
+PAIRS = (Pair(1, 7), Pair(-4), Pair.twice(3), Pair(v=0, u=9))
 TABLE = (3, -1, 4, 1, -5, 9, 2, 6)
 SPARSE = {{k * k: 7 - k for k in range(4)}}
 
@@ -39,6 +82,7 @@ def kernel(data: ol.ptr[int], reals: ol.ptr, out: ol.ptr[int], real_out: ol.ptr,
     tile, own = ol.smem({INPUTS}, dtype=int), ol.local(4, dtype=int)
     tile[t] = t
     a, b, c, x, y = tx, data[t], n, reals[t], ol.f32(1.5)
+    pair, tally = Pair(t), Tally(n, Pair(tx, ty))
 
     def mix(value, shift=t):
         nonlocal c
@@ -49,6 +93,7 @@ def kernel(data: ol.ptr[int], reals: ol.ptr, out: ol.ptr[int], real_out: ol.ptr,
 """
 _FOOTER = """\
     out[mine] += a ^ b * 3 ^ c * 5 ^ own[0] ^ own[3]
+    out[mine + 1] ^= pair.mixed ^ tally.count ^ tally.last.mixed
     real_out[mine] = x + y
 """
 # No float without a spelled width meets an `f64`, so each `float` is an `f32`.
@@ -88,6 +133,35 @@ _PYTHON_FORMS = (
     "max(u ^ $I for u in range($I & 3, 5))",
     "SPARSE.get($I & 7, $I)",
     "int($I in SPARSE)",
+)
+_RECORD_FORMS = (
+    "(pair + -Pair($I)).mixed",
+    "(pair if $C else Pair.twice($I))[$I & 1]",
+    "PAIRS[$I & 3].mixed",
+    "pair.__rmul__($I).u",
+    "int(Pair($I & 1, $I) <= pair)",
+    "int(replace(tally, count=$I) > Tally($I, pair))",
+    "int(ol.frexp(ol.f32($R))[1])",
+)
+_RECORD_STATEMENTS = (
+    "pair += Pair($I, $I)",
+    "a, b = pair = pair._replace(v=$I)",
+    "tally.last = pair + tally.last",
+    "tally.count ^= $I",
+    "tally -= $I",
+    "b ^= tally.add($I) if $C else tally.add(a)",
+    "tally = Tally($I, pair)",
+)
+_Z = "ol.c128(ol.f32($R), ol.f32($R))"
+_MORE_MATH = (
+    f"ol.f32(({_Z} * {_Z}.conjugate()).imag)",
+    f"ol.f32(((2j - {_Z}) / ol.c128(ol.f32($R), 3)).real)",
+    f"ol.f32(({_Z} if $C else ol.c128(ol.f32(x), 1) + 1j).imag)",
+    "ol.hypot($R, $R)",
+    "ol.fmod($R, $R)",
+    "ol.ldexp($R, $I)",
+    "ol.asinh($R)",
+    "ol.lgamma($R)",
 )
 _PYTHON_STATEMENTS = (
     "b += mix($I)",
@@ -136,14 +210,14 @@ class _Writer:
         loads = f"data[$I % {INPUTS}]", "data[t]", "data[tx + 3]", "TABLE[$I & 7]", "own[$I & 3]"
         others = "($I if $C else $I)", "min($I, $I)", "int($R)", "search(data, $I & 63, $I & 1)"
         widths = self.random.sample(_OTHER_WIDTHS, 2)
-        forms = self.random.sample(_PYTHON_FORMS, 2)
+        forms = *self.random.sample(_PYTHON_FORMS, 2), self.random.choice(_RECORD_FORMS)
         return self.pick(*operators, *loads, *others, *widths, *forms, depth=depth)
 
     def real(self, depth: int = 0) -> str:
         if depth > 2 or self.random.random() < 0.3:
             return self.pick("x", "y", "reals[t]", "reals[n]", "ol.f32(0.3)")
         forms = "($R + $R)", "($R * $R - $R)", "($R / $R)", "float($I)", "max($R, $R)"
-        others = "ol.sin($R)", "ol.exp($R)", "($R if $C else $R)"
+        others = "ol.sin($R)", "ol.exp($R)", "($R if $C else $R)", self.random.choice(_MORE_MATH)
         return self.pick(*forms, *others, *self.random.sample(_NARROW, 2), depth=depth)
 
     def condition(self, depth: int = 0) -> str:
@@ -176,6 +250,8 @@ class _Writer:
             return ["ol.barrier()", write, "ol.barrier()", read]
         if roll < 0.8 and together:
             return [self.pick(*_COLLECTIVES)]
+        if 0.87 < roll <= 0.93:
+            return [self.pick(*_RECORD_STATEMENTS)]
         if roll > 0.93:
             return [self.pick(*_PYTHON_STATEMENTS)]
         assignments = "a = $I", "b += $I", "c ^= $I", "x = $R", "y += $R", "own[$I & 3] = $I"

@@ -240,7 +240,7 @@ class Scaler:
         (functools.partial(successor), "is a functools.partial; write the function with `def`"),
         (lambda x: x, "is a lambda"),
         (statistics.fmean, "is host code"),
-        (np.dtype("c8"), "is of NumPy's complex64"),
+        (np.dtype("m8"), "is of NumPy's timedelta64"),
     ],
 )
 def test_an_unusable_value_is_described_where_it_is_used(value, message):

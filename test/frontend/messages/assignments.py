@@ -4,7 +4,7 @@ import oven.language as ol
 
 
 def targets(p: ol.ptr):
-    # CHECK: error: a kernel cannot assign to this
+    # CHECK: error: a kernel cannot assign to an attribute of a value of type ptr
     p.size = 1
     # CHECK: error: the number of values is 1, but that of targets is 3
     _, *_, _ = (1,)

@@ -5,8 +5,8 @@ import oven.language as ol
 
 
 def host_expressions(p: ol.ptr, n: int):
-    # CHECK: error: a kernel cannot use complex numbers
-    _ = 1j
+    # CHECK: error: complex numbers have no order
+    _ = 1j < 2j
     # CHECK: error: a kernel cannot slice with `:`
     _ = p[1:2]
     # CHECK: error: a bound of this slice must be known at compile time
