@@ -160,6 +160,10 @@ impl Hash for Class {
 pub(crate) enum Site {
     /// One of those that a call in this function makes.
     Made(ProgramPoint, usize),
+    /// One that the same call has made in an earlier iteration of a loop.
+    Earlier(ProgramPoint, usize),
+    /// The one whose constructor is running.
+    New,
     /// The one with this position among those in a helper's arguments.
     Given(usize),
     /// A global, a default or a kernel's argument, which the host holds too.

@@ -186,7 +186,20 @@ def nested_changes(a, b):
     return 100 * twins.left.total + sum(twins.right.add(k) for k in range(a))
 
 
-FORMS = (operators, as_tuples, comparisons, joins, inheritance, patterns, changes, nested_changes)
+def best_so_far(a, b):
+    best = Counter(-1)
+    for k in range(a):
+        new = Counter(k * b % 5)
+        new.add(k)
+        if new.total > best.total:
+            best = new
+    return 10 * best.total + best.steps
+
+
+FORMS = (
+    *(operators, as_tuples, comparisons, joins, inheritance, patterns),
+    *(changes, nested_changes, best_so_far),
+)
 
 
 @ol.kernel

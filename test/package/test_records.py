@@ -142,10 +142,10 @@ def on_one_path(a, bodies):
 
 
 def in_the_last_iteration(a, bodies):
-    old = new = Counter()
+    old, new = Counter(), Counter()
     for _ in range(a):
-        old, new = new, Counter()
         new.add(1)
+        old = new
     return old.total
 
 

@@ -21,6 +21,7 @@ impl Frame<'_, '_> {
         value: &Expr,
         targets: usize,
     ) -> Result<Argument> {
+        self.age_records(self.current);
         let mut object = self.whole_value(value)?;
         if object.holds_tile() {
             let replaced = Uses::of([statement]).bound;

@@ -73,6 +73,25 @@ impl Frame<'_, '_> {
         self.mutation.temporaries.retain(|(range, _)| !self.current.contains_range(*range));
     }
 
+    /// Tells the records that an assignment has made before from those that it is about to make.
+    pub(super) fn age_records(&mut self, statement: TextRange) {
+        let aged = |site: &Site| match site {
+            Site::Made(point, number) if statement.contains(point.range[0]) => {
+                Site::Earlier(point.clone(), *number)
+            }
+            _ => site.clone(),
+        };
+        let aged =
+            |object: &Object| object.with_sites(&mut |sites| sites.iter().map(aged).collect());
+        // What a loop around the statement goes over would keep its old sites.
+        if self.mutation.is_needed
+            && self.mutation.temporaries.iter().all(|(_, it)| aged(it) == *it)
+        {
+            self.charge_items(self.bindings.len());
+            self.bindings.values_mut().flatten().for_each(|object| *object = aged(object));
+        }
+    }
+
     /// The variables that any call may change. Each join takes them in.
     pub(super) fn holders_of_mutable(&self) -> Vec<Name> {
         if !self.mutation.is_needed {
@@ -222,11 +241,18 @@ impl Frame<'_, '_> {
         method: &str,
         arguments: Arguments,
     ) -> Result<Object> {
+        let Some(own) = record.parts().map(Sequence::sites) else { return Ok(record) };
+        let mut is_outermost = !own.is_empty();
+        let record = record.with_sites(&mut |sites| match std::mem::take(&mut is_outermost) {
+            true => [Site::New].into(),
+            false => sites.clone(),
+        });
         self.mutation.is_needed = true;
         self.bindings.insert(NEW, Ok(record.clone()));
         let outcome = self.special(&record, method, arguments);
         let changed = self.bindings.remove(&NEW).and_then(std::result::Result::ok);
-        outcome.map(|_| changed.unwrap_or(record))
+        let settled = |sites: &Sites| if sites.contains(&Site::New) { &own } else { sites }.clone();
+        outcome.map(|_| changed.unwrap_or(record).with_sites(&mut |sites| settled(sites)))
     }
 
     pub(super) fn lend_records(&mut self, parameter: &Name, object: &Object, is_assigned: bool) {
@@ -270,7 +296,7 @@ impl Frame<'_, '_> {
         let mut made = BTreeMap::new();
         let mut rename = |site: &Site| match site {
             &Site::Given(number) => Sites::clone(&given[number].sites()),
-            Site::Made(..) => {
+            Site::Made(..) | Site::Earlier(..) => {
                 let next = made.len() + 1;
                 [Site::Made(
                     self.point(self.current, None),
