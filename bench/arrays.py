@@ -25,7 +25,7 @@ class WithPtx(oven.Kernel):
     ptx: str
 
     def _instantiate(self, *source: Any) -> Any:
-        instance = super()._instantiate(*source)
+        instance, *rest = super()._instantiate(*source)
 
         def build(chip: str, *request: Any) -> Any:
             arrays = [it["name"] for it in instance.signature["parameters"] if it["is_pointer"]]
@@ -38,8 +38,7 @@ class WithPtx(oven.Kernel):
             return instance.build_for_views(request, layouts, *more)
 
         return SimpleNamespace(
-            signature=instance.signature, build=build, build_for_views=build_for_views
-        )
+            signature=instance.signature, build=build, build_for_views=build_for_views), *rest
 
 
 def twin(name: str, has_arrays: bool) -> WithPtx:

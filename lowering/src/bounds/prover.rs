@@ -6,7 +6,7 @@ use oven_abi::{Assumption, Quantity};
 
 use super::linear::{Linear, Unknown};
 
-const MAX_STEPS: usize = 200;
+const MAX_STEPS: usize = 400;
 /// An assumption that needs a length above this comes of a type's range, and would hardly ever hold.
 const MAX_ASSUMED_LENGTH: i128 = 1 << 16;
 
@@ -23,10 +23,16 @@ pub(super) enum Assumable {
 struct Knowledge {
     quantity: Option<Quantity>,
     is_length: bool,
-    /// Sums that are at most 0, and in which this unknown is the latest. The newest is last.
+    /// Sums that are at most 0, and that have this unknown. The newest is last.
     facts: Vec<Linear>,
     /// It is one of these two.
     either: Option<[Linear; 2]>,
+}
+
+struct Search<'p> {
+    steps: usize,
+    /// The facts on the path to the current goal, none of which may lead back.
+    used: Vec<&'p Linear>,
 }
 
 #[derive(Default)]
@@ -73,12 +79,15 @@ impl Prover {
 
     /// Adds a fact until its scope is left.
     pub(super) fn learn(&mut self, fact: Option<Linear>) {
-        let Some(((unknown, _), fact)) = fact.and_then(|it| Some((it.leading()?, it))) else {
-            return;
-        };
-        let facts = &mut self.unknowns[unknown].facts;
-        self.scoped.push((unknown, facts.len()));
-        facts.push(fact);
+        let Some(fact) = fact else { return };
+        for (position, &(unknown, _)) in fact.terms.iter().enumerate() {
+            // A goal that has only a launch's unknowns never takes on another.
+            let Knowledge { quantity, facts, .. } = &mut self.unknowns[unknown];
+            if quantity.is_none() || position + 1 == fact.terms.len() {
+                self.scoped.push((unknown, facts.len()));
+                facts.push(fact.clone());
+            }
+        }
     }
 
     pub(super) fn enter(&self) -> usize {
@@ -103,7 +112,9 @@ impl Prover {
     ) -> bool {
         let needs = |goal: Option<Linear>| {
             let goal = goal?;
-            let search = |allowed| self.search(&goal, allowed, &mut MAX_STEPS.clone());
+            let search = |allowed| {
+                self.search(&goal, allowed, &mut Search { steps: MAX_STEPS, used: Vec::new() })
+            };
             search(Assumable::Nothing).or_else(|| self.may_assume.then(|| search(allowed))?)
         };
         let Some(needed) = goals.into_iter().map(needs).collect::<Option<Vec<_>>>() else {
@@ -119,28 +130,38 @@ impl Prover {
     }
 
     /// The assumptions that a proof needs, if there is one.
-    fn search(&self, goal: &Linear, allowed: Assumable, steps: &mut usize) -> Option<Vec<Linear>> {
+    fn search<'p>(
+        &'p self,
+        goal: &Linear,
+        allowed: Assumable,
+        search: &mut Search<'p>,
+    ) -> Option<Vec<Linear>> {
         let Some((unknown, factor)) = goal.leading() else {
             return (goal.constant <= 0).then(Vec::new);
         };
-        *steps = steps.checked_sub(1)?;
+        search.steps = search.steps.checked_sub(1)?;
         let known = &self.unknowns[unknown];
         if allowed != Assumable::Nothing && known.quantity.is_some() {
             let assumed = || self.is_likely(goal, allowed).then(|| vec![goal.clone()]);
-            return self.search(goal, Assumable::Nothing, steps).or_else(assumed);
+            return self.search(goal, Assumable::Nothing, search).or_else(assumed);
         }
         for fact in known.facts.iter().rev() {
-            *steps = steps.checked_sub(1)?;
-            let own = fact.leading()?.1;
+            search.steps = search.steps.checked_sub(1)?;
+            let own = fact.terms.iter().find(|term| term.0 == unknown)?.1;
+            if own.signum() != factor.signum() || search.used.contains(&fact) {
+                continue;
+            }
             // Among integers, `n * goal < n` is enough.
-            let weaker = (own.signum() == factor.signum())
-                .then(|| goal.combined(own.abs(), fact, -factor.abs(), 1 - own.abs()));
-            if let Some(found) = weaker.flatten().and_then(|it| self.search(&it, allowed, steps)) {
-                return Some(found);
+            let weaker = goal.combined(own.abs(), fact, -factor.abs(), 1 - own.abs());
+            search.used.push(fact);
+            let found = weaker.and_then(|weaker| self.search(&weaker, allowed, search));
+            search.used.pop();
+            if found.is_some() {
+                return found;
             }
         }
         let rest = goal.combined(1, &Linear::of(unknown), -factor, 0)?;
-        let mut case = |choice| self.search(&rest.combined(1, choice, factor, 0)?, allowed, steps);
+        let mut case = |choice| self.search(&rest.combined(1, choice, factor, 0)?, allowed, search);
         let [first, second] = known.either.as_ref()?;
         Some([case(first)?, case(second)?].concat())
     }
