@@ -33,6 +33,7 @@ pub static DIALECT: DialectDefinition = DialectDefinition {
         ops::COLLECTIVE_OPS,
         ops::COPY_OPS,
         ops::TILE_OPS,
+        ops::TILE_INDEX_OPS,
         ops::MATH_OPS,
         ops::OUTPUT_OPS,
         ops::PROBE_OPS,

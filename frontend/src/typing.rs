@@ -1,6 +1,6 @@
 //! The type in which an operation happens, and the type of a variable where paths join.
 
-use oven_dialect::builder::{DType, Number, Operand, Type, Value};
+use oven_dialect::builder::{DType, NO_AXIS, Number, Operand, Type, Value};
 
 use crate::fault::{Result, refuse};
 use crate::object::{Object, is_table};
@@ -63,8 +63,7 @@ fn split(operands: &[Operand]) -> Result<(Option<DType>, Vec<Number>)> {
     Ok((promoted, operands.iter().copied().filter_map(literal).collect()))
 }
 
-/// A type with the lanes or the tile's shape that the operands share. Scalars broadcast, and so do
-/// tiles of one column.
+/// A type with the lanes or the tile's shape that the operands share. Scalars and tiles broadcast.
 pub(crate) fn common_form(operands: &[Operand]) -> Result<Type> {
     let both = |a, b| match (a, b) {
         (Type::Scalar(_), form) | (form, Type::Scalar(_)) => Ok(form),
@@ -72,18 +71,28 @@ pub(crate) fn common_form(operands: &[Operand]) -> Result<Type> {
             refuse!("a vector of {first} lanes cannot be combined with one of {other}")
         }
         (Type::Vector(..), Type::Vector(..)) => Ok(a),
-        (Type::Tile(_, first), Type::Tile(_, other))
-            if other == first || other == [first[0], 1] =>
-        {
-            Ok(a)
-        }
-        (Type::Tile(_, first), Type::Tile(_, other)) if first == [other[0], 1] => Ok(b),
-        (Type::Tile(_, [1, _]), Type::Tile(..)) | (Type::Tile(..), Type::Tile(_, [1, _])) => {
-            refuse!("a {a} cannot be combined with a {b}"; "to repeat a row, load it with a row stride of 0")
+        (Type::Tile(dtype, _), Type::Tile(..)) if let Some(shape) = broadcast_shape(a, b) => {
+            Ok(Type::Tile(dtype, shape))
         }
         _ => refuse!("a {a} cannot be combined with a {b}"),
     };
     operands.iter().map(|&operand| own_type(operand)).try_fold(DType::I32.into(), both)
+}
+
+/// The shape that NumPy gives two tiles. One of one dimension stays a column if either is held so,
+/// since that is where the sums of rows are made and used.
+fn broadcast_shape(a: Type, b: Type) -> Option<[u32; 2]> {
+    let [first, second] = [a.tile_lengths()?, b.tile_lengths()?];
+    let from_end = |nth: usize| match [&first, &second].map(|it| it.iter().rev().nth(nth).copied()) {
+        [None | Some(1), Some(length)] | [Some(length), None | Some(1)] => Some(length),
+        [None, None] => Some(NO_AXIS),
+        [length, other] => length.filter(|_| length == other),
+    };
+    let is_column = |ty| matches!(ty, Type::Tile(_, [_, NO_AXIS]));
+    Some(match [from_end(1)?, from_end(0)?] {
+        [NO_AXIS, length] if is_column(a) || is_column(b) => [length, NO_AXIS],
+        shape => shape,
+    })
 }
 
 /// The type in which an operation on one or more operands happens.

@@ -10,8 +10,8 @@ use super::References;
 use super::pointer_flow::{Use, derived_uses, uses_up_to};
 use crate::ops::kinds::Memory;
 use crate::ops::{
-    Address, Advance, AtomicLoad, CopyAsync, CopyTile, Load, LoadTile, Local, Slice, Store,
-    StoreTile, VLoad, VStore, alignment, atomic_element, matrix_of,
+    Address, Advance, AtomicLoad, AtomicScatter, CopyAsync, CopyTile, Gather, Load, LoadTile, Local, Slice, Store,
+    StoreTile, VLoad, VStore, alignment, atomic_element, is_scatter, matrix_of,
 };
 
 /// The type of the elements that some access through the pointer has.
@@ -38,6 +38,7 @@ fn at_most_reads(Use { user, position, is_forwarded }: Use<'_>) -> bool {
         || user.is::<Load>()
         || user.is::<VLoad>()
         || user.is::<LoadTile>()
+        || user.is::<Gather>()
         || (user.is::<CopyAsync>() || user.is::<CopyTile>()) && position > 0
         || is_alignment_test(user)
         || user.is::<Advance>()
@@ -67,7 +68,7 @@ pub fn has_narrow_offsets<'a>(pointer: Value<'a>, references: &References<'a>) -
             .filter(|&it| constant_integer(it).is_none())
     };
     let is_wide =
-        |op| offset(op).is_some_and(|it| it.ty().integer_bits().is_none_or(|bits| bits > 32));
+        |op| offset(op).is_some_and(|it| it.ty().scalar().integer_bits().is_none_or(|bits| bits > 32));
     let uses = uses_up_to(pointer, Some(references), is_wide);
     uses.into_iter().any(|it| offset(it.user).is_some())
 }
@@ -76,6 +77,7 @@ fn accessed_type(op: Op<'_>) -> Option<Type<'_>> {
     let loaded = (op.is::<Load>() || op.is::<VLoad>()).then(|| op.result(0));
     let stored = (op.is::<Store>() || op.is::<VStore>()).then(|| op.operand(0));
     let tile = op.cast().map(LoadTile::tile).or(op.cast().map(StoreTile::tile));
+    let tile = tile.or(op.cast().map(Gather::tile)).or(is_scatter(op).then(|| op.operand(0)));
     let matrix = tile.or(op.cast().map(CopyTile::target)).map(|matrix| matrix_of(matrix).1);
     let copied = op.cast::<CopyAsync>().map(|copy| copy.element().vector(copy.count() as usize));
     loaded.or(stored).map(Value::ty).or(atomic_element(op)).or(matrix).or(copied)
@@ -84,7 +86,7 @@ fn accessed_type(op: Op<'_>) -> Option<Type<'_>> {
 /// An atomic access that may be made through the pointer.
 pub fn atomic_on<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Op<'a>> {
     let uses = derived_uses(pointer, Some(references));
-    uses.into_iter().map(|it| it.user).find(|&user| atomic_element(user).is_some())
+    uses.into_iter().map(|it| it.user).find(|&user| atomic_element(user).is_some() || user.is::<AtomicScatter>())
 }
 
 /// An op that may carry the array out of its function, or into its loop's next iteration.

@@ -6,7 +6,7 @@ use super::{Builder, DType, Operand, Order, Result, Space, Type, Update, Value};
 use crate::ops;
 
 /// The attribute leaves out the default.
-fn stated(order: Order) -> Option<Order> {
+pub(super) fn stated(order: Order) -> Option<Order> {
     (order != Order::Relaxed).then_some(order)
 }
 
@@ -30,13 +30,8 @@ impl Builder {
         value: impl Into<Operand>,
         order: Order,
     ) -> Result<Value> {
-        let (dtype, name) = (memory.dtype(), update.name());
-        let pointer = self.atomic_address(memory, name)?;
-        let on_bits = matches!(update, Update::And | Update::Or | Update::Xor);
-        require!(!(on_bits && dtype.is_float()), "an atomic {name} needs integers, not {dtype}");
-        let value = self.typed(value, dtype.into(), "the value")?;
-        let unsigned = dtype.is_unsigned() && matches!(update, Update::Min | Update::Max);
-        let access = if update == Update::Exchange { Access::Write } else { Access::Update };
+        let (pointer, unsigned, access) = self.updated(update, memory)?;
+        let value = self.typed(value, memory.dtype().into(), "the value")?;
         self.compute(
             Role::Effect(access),
             [&[pointer, value], &[self.offset(offset)?]],
@@ -122,6 +117,17 @@ impl Builder {
     /// Orders the thread's accesses for the whole device.
     pub fn fence(&self) {
         self.signal(|b| _ = ops::Fence::build(b));
+    }
+
+    /// The pointer for an update, whether it compares without signs, and what it does to memory.
+    pub(super) fn updated(&self, update: Update, memory: Value) -> Result<(Value, bool, Access)> {
+        let (dtype, name) = (memory.dtype(), update.name());
+        let pointer = self.atomic_address(memory, name)?;
+        let on_bits = matches!(update, Update::And | Update::Or | Update::Xor);
+        require!(!(on_bits && dtype.is_float()), "an atomic {name} needs integers, not {dtype}");
+        let unsigned = dtype.is_unsigned() && matches!(update, Update::Min | Update::Max);
+        let access = if update == Update::Exchange { Access::Write } else { Access::Update };
+        Ok((pointer, unsigned, access))
     }
 
     fn atomic_address(&self, memory: Value, name: &str) -> Result<Value> {

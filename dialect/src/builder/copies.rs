@@ -34,10 +34,26 @@ impl Builder {
 
     /// The whole block starts to fill a shared array of two dimensions, with zeros past the window.
     pub fn copy_tile(&self, target: Value, source: Window) -> Result<()> {
+        self.copy_window(target, source, None)
+    }
+
+    /// The same, with a scalar of the array's type past the window.
+    pub fn copy_filled_tile(
+        &self,
+        target: Value,
+        source: Window,
+        fill: impl Into<Operand>,
+    ) -> Result<()> {
+        self.copy_window(target, source, Some(self.typed(fill, target.dtype().into(), "the fill")?))
+    }
+
+    fn copy_window(&self, target: Value, source: Window, fill: Option<Value>) -> Result<()> {
         check_sides(target, source.memory)?;
         let (memory, numbers) = self.window(source, shared_matrix(target)?)?;
-        self.effect([&[target, memory], &numbers], |b, x| {
-            ops::CopyTile::build(b, x[0], x[1], x[2..].to_vec());
+        let (operands, filled) = ([&[target, memory], fill.as_slice()].concat(), fill.is_some());
+        self.effect([&operands, &numbers], move |b, x| {
+            let (fill, window) = x[2..].split_at(filled.into());
+            ops::CopyTile::build(b, x[0], x[1], [window, fill].concat(), filled);
         })
     }
 

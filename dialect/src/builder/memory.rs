@@ -296,7 +296,7 @@ impl Builder {
     }
 }
 
-fn check_writable(memory: Value) -> Result<()> {
+pub(super) fn check_writable(memory: Value) -> Result<()> {
     let is_table = matches!(memory.ty, Type::Array(.., Space::Constant));
     require!(!is_table, "a constant table cannot be written");
     Ok(())

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use super::error::require;
 use super::statement::Role;
 use super::{Builder, DType, Math, Operand, Result, Type, Value};
-use crate::ops::Threefry;
+use crate::ops::{Threefry, ThreefryTile};
 
 const WORDS: Type = Type::Vector(DType::U32, 4);
 
@@ -19,7 +19,8 @@ impl Builder {
         })
     }
 
-    /// An `f32` in [0, 1) that depends only on the values of two integers.
+    /// An `f32` in [0, 1) that depends only on the values of two integers. A tile of indices
+    /// gives a tile.
     pub fn uniform(&self, seed: impl Into<Operand>, index: impl Into<Operand>) -> Result<Value> {
         self.fraction(self.draw(seed.into(), index.into())?, 0)
     }
@@ -32,6 +33,7 @@ impl Builder {
         self.mul(radius, self.math(Math::Cos, [self.mul(self.fraction(words, 1)?, TAU)?])?)
     }
 
+    /// A vector of four words, or a tile of the first two.
     fn draw(&self, seed: Operand, index: Operand) -> Result<Value> {
         let words = |number| {
             let [number] = self.integers([number])?;
@@ -45,12 +47,24 @@ impl Builder {
                 (self.convert(wide, DType::U32)?, self.convert(self.shr(wide, 32)?, DType::U32)?);
             self.vector([Operand::from(low), high.into(), 0.into(), 0.into()])
         };
-        self.threefry(words(seed)?, words(index)?)
+        match index {
+            Operand::Value(tile) if tile.ty.tile_shape().is_some() => {
+                let counters = self.convert(self.integers([index])?[0], DType::U64)?;
+                self.compute(Role::Pure, [&[words(seed)?, counters], &[]], counters.ty, |b, x, ty| {
+                    ThreefryTile::build(b, x[0], x[1], ty).words()
+                })
+            }
+            _ => self.threefry(words(seed)?, words(index)?),
+        }
     }
 
     /// The top 24 bits of a word, which an `f32` holds exactly, as a fraction.
     fn fraction(&self, words: Value, lane: usize) -> Result<Value> {
-        let top = self.convert(self.shr(self.lane(words, lane)?, 8)?, DType::I32)?;
+        let word = match words.ty {
+            WORDS => self.lane(words, lane)?,
+            _ => self.convert(self.shr(words, 32 * lane)?, DType::U32)?,
+        };
+        let top = self.convert(self.shr(word, 8)?, DType::I32)?;
         self.mul(self.convert(top, DType::F32)?, 1.0 / f64::from(1 << 24))
     }
 }

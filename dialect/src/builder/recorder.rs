@@ -34,6 +34,8 @@ pub(super) struct State {
     position: Position,
     constants: HashMap<(Type, u64), Slot>,
     pub(super) scopes: Scopes,
+    /// For each transpose, what it was made of.
+    pub(super) transposes: HashMap<Slot, Value>,
 }
 
 /// A point in a body at which more can be recorded later. See [`Builder::place`].
@@ -69,6 +71,7 @@ impl Builder {
             position,
             constants: HashMap::new(),
             scopes: Scopes::new(),
+            transposes: HashMap::new(),
         };
         Self { owner: OWNERS.fetch_add(1, Ordering::Relaxed), state: RefCell::new(state) }
     }

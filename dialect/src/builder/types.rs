@@ -4,8 +4,9 @@ use std::ops::Deref;
 use oven_abi::DType;
 use oven_bridge::ir::{self, ContextRef, FloatFormat};
 
-use super::Result;
 use super::error::require;
+use super::tile_shapes::{dimensions, held};
+use super::{NO_AXIS, Result};
 use crate::array_type::{MAX_BYTES, MAX_RANK};
 use crate::ops::kinds::MAX_TILE_SIDE;
 use crate::{ArrayType, Space};
@@ -96,7 +97,8 @@ pub enum Type {
     Pointer(DType, AddressSpace),
     /// An array, or a slice of one.
     Array(DType, Shape, Space),
-    /// A matrix of so many rows and columns, which a whole block holds.
+    /// A matrix of so many rows and columns, which a whole block holds. One of the two may be
+    /// [`NO_AXIS`].
     Tile(DType, [u32; 2]),
 }
 
@@ -138,9 +140,15 @@ impl Type {
         if let Self::Vector(_, lanes) = self { Some(lanes) } else { None }
     }
 
-    /// The rows and columns, if it is a tile.
+    /// The rows and columns that the block holds, if it is a tile.
     pub fn tile_shape(self) -> Option<[u32; 2]> {
-        if let Self::Tile(_, shape) = self { Some(shape) } else { None }
+        if let Self::Tile(_, shape) = self { Some(held(shape)) } else { None }
+    }
+
+    /// The length of each of its one or two dimensions, if it is a tile.
+    pub fn tile_lengths(self) -> Option<Vec<u32>> {
+        let Self::Tile(_, shape) = self else { return None };
+        Some(dimensions(shape).into_iter().map(|(length, _)| length).collect())
     }
 
     /// Whether it is a scalar, a vector or a tile.
@@ -175,7 +183,9 @@ impl Type {
             require!((2..=16).contains(&lanes), "a vector has 2 to 16 lanes, not {lanes}");
         }
         if let Self::Tile(_, shape) = self {
-            let fits = shape.iter().all(|&length| (1..=MAX_TILE_SIDE).contains(&length.into()));
+            let is_allowed = |length: u32| (1..=MAX_TILE_SIDE).contains(&length.into());
+            let fits = shape != [NO_AXIS; 2] && held(shape).into_iter().all(is_allowed);
+            let shape = self.tile_lengths().unwrap_or_default();
             require!(fits, "a tile has 1 to {MAX_TILE_SIDE} rows and columns, not {shape:?}");
         }
         if let Self::Array(dtype, shape, _) = self {
@@ -190,7 +200,7 @@ impl Type {
         match self {
             Self::Scalar(_) => element,
             Self::Vector(_, lanes) => element.vector(lanes),
-            Self::Tile(_, shape) => element.matrix(shape.map(i64::from)),
+            Self::Tile(_, shape) => element.matrix(held(shape).map(i64::from)),
             Self::Pointer(_, AddressSpace::Generic) => context.pointer_type(0),
             Self::Pointer(_, AddressSpace::Shared) => {
                 context.pointer_type(Space::Shared.address_space())
@@ -209,7 +219,7 @@ impl fmt::Display for Type {
         match self {
             Self::Scalar(dtype) => dtype.fmt(f),
             Self::Vector(dtype, lanes) => write!(f, "vec[{dtype}, {lanes}]"),
-            Self::Tile(dtype, shape) => write!(f, "tile {dtype}{shape:?}"),
+            Self::Tile(dtype, _) => write!(f, "tile {dtype}{:?}", self.tile_lengths().unwrap_or_default()),
             Self::Pointer(dtype, AddressSpace::Generic) => write!(f, "ptr[{dtype}]"),
             Self::Pointer(dtype, AddressSpace::Shared) => write!(f, "shared ptr[{dtype}]"),
             Self::Array(dtype, shape, space) => write!(f, "{space} array {dtype}{:?}", &shape[..]),

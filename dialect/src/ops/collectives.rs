@@ -170,12 +170,16 @@ pub fn reduction_scope(op: Op<'_>) -> Option<Scope> {
 
 /// Whether even a thread that has exited would be missed at the op.
 pub fn needs_whole_block(op: Op<'_>) -> bool {
-    use super::{CopyTile, LoadTile, Mma, ReduceRows, StoreTile};
+    use super::{AssertTile, CopyTile, Gather, LoadTile, Mma, ReduceRows, StoreTile, Take};
     op.is::<Mma>()
         || op.is::<LoadTile>()
         || op.is::<StoreTile>()
         || op.is::<ReduceRows>()
         || op.is::<CopyTile>()
+        || op.is::<Take>()
+        || op.is::<Gather>()
+        || op.is::<AssertTile>()
+        || super::is_scatter(op)
 }
 
 fn verify_type_is_kept(op: Op<'_>) -> Verdict {

@@ -1,8 +1,10 @@
 //! Copies from global to shared memory that go on while the thread does.
 
+use oven_bridge::define::Constraint;
+use oven_bridge::ir::Value;
 use oven_bridge::{ensure, ops};
 
-use super::kinds::{Element, Global, GlobalPointer, Natural, Offset, SharedMatrix, SharedPointer};
+use super::kinds::{Element, Global, GlobalPointer, Natural, Offset, OffsetOrElement, SharedMatrix, SharedPointer};
 use crate::element_bytes;
 
 ops! {
@@ -31,17 +33,24 @@ ops! {
 
     /// Starts the copies that fill an array from a window of global memory, at any alignment. The
     /// window is as for `oven.load_tile`, and what lies past it becomes zero. Each thread of the
-    /// block starts some, and all must reach this same op with the same operands.
+    /// block starts some, and all must reach this same op with the same operands. If it is
+    /// `filled`, an element after the window takes the place of zero.
     ///
     /// ```mlir
     /// oven.copy_tile %tile, %p, %i, %j, %j, %j
     ///     : (!oven.array<32x33xf32, shared>, !llvm.ptr, i32, i32, i32, i32)
     /// ```
     CopyTile = "oven.copy_tile" {
-        operands: { target: SharedMatrix, base: Global, window: Vec<Offset> },
+        operands: { target: SharedMatrix, base: Global, window_and_fill: Vec<OffsetOrElement> },
+        attributes: { filled: bool },
         syntax: [Operands, Signature],
         effects: [Read(Anything), Write(Anything)],
-        verify: |op| super::tiles::verify_window(op.base(), op.window().len(), op.target()),
+        verify: |op| {
+            let (window, element) = (op.window(), super::matrix_of(op.target()).1);
+            ensure!(window.iter().all(|it| Offset::accepts(it.ty())), "needs integers for its window");
+            ensure!(op.fill().is_none_or(|it| it.ty() == element), "must be filled with {element}");
+            super::tiles::verify_window(op.base(), window.len(), op.target())
+        },
     }
 
     /// Makes a group of the copies that the thread has started since its last group. It may be empty.
@@ -63,5 +72,19 @@ ops! {
         attributes: { pending: Natural },
         syntax: [Attributes],
         effects: [Read(Anything), Write(Anything)],
+    }
+}
+
+impl<'a> CopyTile<'a> {
+    /// The numbers of its window.
+    pub fn window(self) -> Vec<Value<'a>> {
+        let mut numbers = self.window_and_fill();
+        numbers.pop_if(|_| self.filled());
+        numbers
+    }
+
+    /// What lies past the window, unless that is zero.
+    pub fn fill(self) -> Option<Value<'a>> {
+        self.window_and_fill().pop_if(|_| self.filled())
     }
 }

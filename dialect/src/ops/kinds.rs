@@ -69,6 +69,11 @@ constraints! {
             && Element::accepts(ty.scalar()) && !ty.scalar().is_index();
     NumberTile, "a tile of integers of 8 to 64 bits, or of floats of 16 bits or more",
         |ty| Tile::accepts(ty) && Numbers::accepts(ty.scalar());
+    OffsetTile, "a tile of integers of 8 to 64 bits", |ty| Tile::accepts(ty) && Integers::accepts(ty.scalar());
+    I64Tile, "a tile of i64", |ty| Tile::accepts(ty) && I64::accepts(ty.scalar());
+    BoolTile, "a tile of i1", |ty| Tile::accepts(ty) && Bool::accepts(ty.scalar());
+    EachI32, "an i32, or a tile of them", each::<I32>;
+    OffsetOrElement, "a signless integer, an index or a float", |ty| Offset::accepts(ty) || Element::accepts(ty);
     ElementOrTile, "a tile, or an element of one", |ty| Tile::accepts(ty) || Element::accepts(ty);
     SharedPointer, "a pointer in address space 3", |ty| ty.address_space() == Some(3);
     GlobalPointer, "a pointer in address space 0 or 1", |ty| matches!(ty.address_space(), Some(0 | 1));

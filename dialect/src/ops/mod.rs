@@ -10,6 +10,7 @@ mod math;
 mod output;
 mod probe;
 mod threads;
+mod tile_indices;
 mod tiles;
 
 use oven_bridge::ir::Op;
@@ -23,6 +24,7 @@ pub use math::*;
 pub use output::*;
 pub use probe::*;
 pub use threads::*;
+pub use tile_indices::*;
 pub use tiles::*;
 
 /// Whether the op has a meaning only in a thread on a device.

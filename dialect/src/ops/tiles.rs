@@ -50,8 +50,9 @@ ops! {
     /// Reads a window of memory. What lies past the window is not read, and is zero.
     ///
     /// In a pointer's memory, the window is an offset to its first element, the stride of its rows, the
-    /// numbers of its rows and columns, and optionally the stride of its columns, which is else 1. In a
-    /// memref, it is an index for each dimension, and reaches from there to the ends of the last two.
+    /// numbers of its rows and columns, and optionally the stride of its columns, which is else 1. After
+    /// that may come its first row and column, before which nothing is read either. In a memref, it is
+    /// an index for each dimension, and reaches from there to the ends of the last two.
     ///
     /// ```mlir
     /// %read = oven.load_tile %p, %i, %j, %j, %j
@@ -140,8 +141,8 @@ pub fn has_tile(op: Op<'_>) -> bool {
 pub(super) fn verify_window<'a>(base: Value<'a>, count: usize, matrix: Value<'a>) -> Verdict {
     let Some(memref) = base.ty().as_memref() else {
         ensure!(
-            matches!(count, 4 | 5),
-            "needs 4 or 5 numbers for a pointer's window, but has {count}"
+            matches!(count, 4 | 5 | 7),
+            "needs 4, 5 or 7 numbers for a pointer's window, but has {count}"
         );
         return Ok(());
     };

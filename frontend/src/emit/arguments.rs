@@ -105,6 +105,17 @@ impl Arguments {
         Ok(self.take([], names)?.1)
     }
 
+    /// Removes an argument that can only be given by name.
+    pub(super) fn take_keyword(&mut self, name: &str) -> Option<Argument> {
+        let position = self.keywords.iter().position(|(given, _)| given == name)?;
+        Some(self.keywords.remove(position).1)
+    }
+
+    pub(super) fn hold_tile(&self) -> bool {
+        let named = self.keywords.iter().map(|(_, argument)| argument);
+        self.positional.iter().chain(named).any(|argument| argument.object.holds_tile())
+    }
+
     /// Any number of arguments, none of them named.
     pub(super) fn unnamed(self) -> Result<Vec<Argument>> {
         if let Some((name, _)) = self.keywords.first() {

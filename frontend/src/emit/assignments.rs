@@ -72,9 +72,12 @@ impl Frame<'_, '_> {
             if old.as_sequence().is_some_and(|old| old.kind() != Kind::Tuple) {
                 refuse!("a list cannot be changed in place"; "write `a = a + b`");
             }
+            let old = Term::plain(old, frame.span(target));
+            if let Some(object) = frame.plus_product(statement.op, &old.value, &statement.value)? {
+                return Ok(Argument { object, span });
+            }
             let right = frame.term(&statement.value)?;
-            let object =
-                frame.operator(statement.op, Term::plain(old, frame.span(target)), right)?;
+            let object = frame.operator(statement.op, old, right)?;
             Ok(Argument { object, span })
         };
         let Expr::Subscript(subscript) = target else {

@@ -8,7 +8,7 @@ use crate::fault::{Fault, Result};
 use crate::names::vocabulary::Atomic;
 use crate::object::Object;
 
-fn order(argument: Option<Argument>) -> Result<Order> {
+pub(super) fn order(argument: Option<Argument>) -> Result<Order> {
     let named = |object: &Object| {
         let name = object.text("an order such as \"acquire\"")?;
         Order::named(&name).ok_or_else(|| {

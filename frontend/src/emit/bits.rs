@@ -30,6 +30,7 @@ impl Frame<'_, '_> {
             }
             Bits::Rand | Bits::Randn => {
                 let [seed, index] = arguments.exactly(["seed", "i"])?;
+                seed.apply(|seed| self.integer(seed, "a seed"))?;
                 let (seed, index) =
                     (self.counter(&seed, "a seed")?, self.counter(&index, "an index")?);
                 if bits == Bits::Rand { b.uniform(seed, index)? } else { b.normal(seed, index)? }
@@ -37,9 +38,9 @@ impl Frame<'_, '_> {
         })
     }
 
-    /// An integer. As a literal it may fill all 64 bits.
+    /// An integer, or a tile of them. As a literal it may fill all 64 bits.
     fn counter(&self, argument: &Argument, role: &str) -> Result<Value> {
-        argument.apply(|object| match self.integer(object, role)? {
+        argument.apply(|object| match self.integers(object, role)? {
             Operand::Literal(Number::Integer(value)) if value >= 0 => {
                 Ok(self.b.constant(DType::U64, value)?)
             }

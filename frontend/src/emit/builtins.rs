@@ -8,7 +8,7 @@ use super::decorators::kernel_options;
 use super::operators::numbers;
 use crate::constant::{self, Constant};
 use crate::fault::{Result, refuse};
-use crate::names::vocabulary::{self, Builtin, Position};
+use crate::names::vocabulary::{self, Atomic, Builtin, Position};
 use crate::object::Object;
 use crate::precision::Typed;
 use crate::sequence::{Kind, MAX_ITEMS, Sequence};
@@ -29,6 +29,11 @@ impl Frame<'_, '_> {
                 arguments.exactly([])?;
                 self.b.barrier();
                 Object::NONE
+            }
+            Builtin::Load if arguments.hold_tile() => self.load_each(arguments)?.into(),
+            Builtin::Store if arguments.hold_tile() => self.store_each(arguments).map(|()| Object::NONE)?,
+            Builtin::Atomic(Atomic::Update(update)) if arguments.hold_tile() => {
+                self.update_each(update, arguments)?.into()
             }
             Builtin::Load => self.load(arguments)?.into(),
             Builtin::VLoad => self.load_vector(arguments)?.into(),
@@ -287,6 +292,9 @@ fn length(object: &Object) -> Result<Object> {
         (Object::Tuple(items), _) => Ok(Object::integer(items.len())),
         (Object::Value(value), _) if let Some(lanes) = value.ty().lanes() => {
             Ok(Object::integer(lanes))
+        }
+        _ if let Some(lengths) = object.as_tile().and_then(|it| it.ty().tile_lengths()) => {
+            Ok(Object::integer(lengths[0]))
         }
         (_, Some(Type::Array(_, shape, _))) => Ok(Object::integer(shape[0])),
         (_, Some(_)) => refuse!("a pointer has no length"; "pass the length as a parameter"),

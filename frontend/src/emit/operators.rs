@@ -99,7 +99,14 @@ impl Frame<'_, '_> {
             return Ok(Term::plain(self.expression(expression)?, span));
         };
         self.located(expression, |frame| {
-            let (left, right) = (frame.term(&syntax.left)?, frame.term(&syntax.right)?);
+            if let Some(sum) = frame.product_plus(syntax)? {
+                return Ok(Term::plain(sum, span));
+            }
+            let left = frame.term(&syntax.left)?;
+            if let Some(sum) = frame.plus_product(syntax.op, &left.value, &syntax.right)? {
+                return Ok(Term::plain(sum, span));
+            }
+            let right = frame.term(&syntax.right)?;
             let factors = left.value.object.as_number().zip(right.value.object.as_number());
             let factors = factors.filter(|_| syntax.op == Operator::Mult).map(<[_; 2]>::from);
             Ok(Term {
@@ -123,7 +130,7 @@ impl Frame<'_, '_> {
             Operator::BitAnd => BinaryOp::And,
             Operator::BitOr => BinaryOp::Or,
             Operator::BitXor => BinaryOp::Xor,
-            Operator::MatMult => refuse!("a kernel cannot use `@`"),
+            Operator::MatMult => return self.matrix_product([&left.value, &right.value]),
         };
         let unfused = self.binary(op, &left.value, &right.value)?;
         match unfused {

@@ -1,6 +1,6 @@
 //! Indices that count from either end: into tuples, the tables made of them, and vectors.
 
-use oven_dialect::builder::{DType, Number, Operand, Type, Value};
+use oven_dialect::builder::{DType, Number, Operand, Places, Type, Value};
 
 use super::Frame;
 use crate::fault::{Fault, Result, refuse};
@@ -70,7 +70,10 @@ impl Frame<'_, '_> {
 
     pub(super) fn table_item(&self, table: Value, index: &Object) -> Result<Object> {
         let Type::Array(_, shape, _) = table.ty() else { unreachable!("a table is an array") };
-        let position = self.item_position(self.integer(index, "an index")?, shape[0] as usize)?;
+        let position = self.item_position(self.integers(index, "an index")?, shape[0] as usize)?;
+        if let Operand::Value(tile) = position && tile.ty().tile_shape().is_some() {
+            return Ok(self.b.gather(Places { memory: table, indices: &[tile], mask: None })?.into());
+        }
         self.element_or_slice(table, vec![position])
     }
 
@@ -81,7 +84,7 @@ impl Frame<'_, '_> {
         index: &Object,
         name: Option<&str>,
     ) -> Result<Object> {
-        let number = self.integer(index, "an index")?;
+        let number = self.integers(index, "an index")?;
         if let Operand::Literal(_) = number {
             let position = self.item_position(number, items.len())?;
             let Operand::Literal(Number::Integer(position)) = position else {
@@ -109,6 +112,7 @@ impl Frame<'_, '_> {
                 self.mark_unspelled(table);
                 self.table_item(table, index)
             }
+            None if index.holds_tile() => refuse!("a tile can index only a tuple of constants"),
             None if shape.len() == 1 => {
                 let position = self.item_position(number, items.len())?;
                 if let Operand::Value(position) = position {

@@ -50,11 +50,67 @@ pub(crate) enum Tiled {
     CopyTile,
     Commit,
     Wait,
-    Accumulator,
     Load,
     Store,
+    AtomicAdd,
     Reduce(Reduction),
     Index(Coordinate),
+    Make(Maker),
+    Method(Method),
+}
+
+/// What makes a tile from nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Maker {
+    Constant(u8),
+    Full,
+    ZerosLike,
+    Range,
+}
+
+/// A method of tiles.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Method {
+    Summarise(Summary),
+    AsType,
+    Transpose,
+    Reshape,
+    Dot,
+}
+
+/// What takes an axis of a tile away.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Summary {
+    Reduce(Reduction),
+    Mean,
+    Locate(Reduction),
+    /// `any` is the greatest of the truths, and `all` the least.
+    Truth(Reduction),
+}
+
+/// Each but the first is a function of `ol` too.
+const TILE_METHODS: &[(&str, Method)] = &[
+    ("astype", Method::AsType),
+    ("sum", Method::Summarise(Summary::Reduce(Reduction::Sum))),
+    ("min", Method::Summarise(Summary::Reduce(Reduction::Min))),
+    ("max", Method::Summarise(Summary::Reduce(Reduction::Max))),
+    ("mean", Method::Summarise(Summary::Mean)),
+    ("argmin", Method::Summarise(Summary::Locate(Reduction::Min))),
+    ("argmax", Method::Summarise(Summary::Locate(Reduction::Max))),
+    ("all", Method::Summarise(Summary::Truth(Reduction::Min))),
+    ("any", Method::Summarise(Summary::Truth(Reduction::Max))),
+    ("transpose", Method::Transpose),
+    ("reshape", Method::Reshape),
+    ("dot", Method::Dot),
+];
+
+pub(crate) fn tile_method(name: &str) -> Option<Method> {
+    TILE_METHODS.iter().find(|(known, _)| *known == name).map(|&(_, method)| method)
+}
+
+/// Whether a star import leaves the name out, so that it hides no built-in of another meaning.
+pub(crate) fn is_unlisted(module: &str, name: &str) -> bool {
+    module == LANGUAGE && matches!(name, "sum" | "min" | "max" | "all" | "any")
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -163,7 +219,15 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
     ("copy_tile", Builtin::Tiled(Tiled::CopyTile)),
     ("commit_copies", Builtin::Tiled(Tiled::Commit)),
     ("wait_copies", Builtin::Tiled(Tiled::Wait)),
-    ("accumulator", Builtin::Tiled(Tiled::Accumulator)),
+    ("accumulator", Builtin::Tiled(Tiled::Make(Maker::Constant(0)))),
+    ("zeros", Builtin::Tiled(Tiled::Make(Maker::Constant(0)))),
+    ("ones", Builtin::Tiled(Tiled::Make(Maker::Constant(1)))),
+    ("full", Builtin::Tiled(Tiled::Make(Maker::Full))),
+    ("zeros_like", Builtin::Tiled(Tiled::Make(Maker::ZerosLike))),
+    ("arange", Builtin::Tiled(Tiled::Make(Maker::Range))),
+    ("minimum", Builtin::Min),
+    ("maximum", Builtin::Max),
+    ("atomic_add_tile", Builtin::Tiled(Tiled::AtomicAdd)),
     ("load_tile", Builtin::Tiled(Tiled::Load)),
     ("store_tile", Builtin::Tiled(Tiled::Store)),
     ("row_sum", Builtin::Tiled(Tiled::Reduce(Reduction::Sum))),
@@ -256,6 +320,9 @@ fn language_members() -> Vec<(String, Member)> {
         functions.map(|(name, builtin)| (name.into(), Member::Builtin(builtin))).collect();
 
     let mut add = |name, builtin| members.push((name, Member::Builtin(builtin)));
+    for &(name, method) in &TILE_METHODS[1..] {
+        add(name.to_owned(), Builtin::Tiled(Tiled::Method(method)));
+    }
     for update in Update::ALL {
         add(format!("atomic_{}", update.name()), Builtin::Atomic(Atomic::Update(update)));
     }

@@ -5,9 +5,8 @@ use oven_dialect::ops::{
     Advance, CopyAsync, CopyTile, Load, Store, VLoad, VStore, WaitCopies, matrix_of, scalar_bytes,
 };
 use oven_stock::Stock;
-use oven_stock::arith::CmpIPredicate;
 
-use super::index::{Index, divided, times};
+use super::index::{Index, divided, is_nonzero, times};
 use super::layout::thread_number;
 use super::swizzle::Matrix;
 use super::window::Window;
@@ -78,15 +77,13 @@ impl CopyEngine {
         threads: Option<i32>,
     ) {
         let (shape, element) = matrix_of(op.target());
-        let window = Window::new(b, &op.operands()[1..], (shape, element));
-        let copy = TileCopy { engine: self, target, window, shape, threads };
+        let window = Window::new(b, &[vec![op.base()], op.window()].concat(), (shape, element));
+        let copy = TileCopy { engine: self, target, window, shape, threads, fill: op.fill() };
         let width = target.chunk().min(1 << shape[1].trailing_zeros());
         if matches!(self, Self::Lanes) || width * (scalar_bytes(element) as i32) < 4 {
             return copy.in_loop(b, 1);
         }
-        let [has_rows, has_columns] = [0, 1]
-            .map(|axis| b.cmpi(CmpIPredicate::Eq, copy.window.size[axis], b.i32(shape[axis])));
-        let is_whole = b.andi(has_rows, has_columns);
+        let is_whole = copy.window.is_whole(b, shape);
         let aligned = |b: Builder<'a>| match copy
             .rows_per_round(width)
             .filter(|_| !self.is_checked())
@@ -96,10 +93,15 @@ impl CopyEngine {
             }
             None => copy.in_loop(b, width),
         };
-        match width {
-            1 => aligned(b),
-            _ => either(b, copy.window.is_aligned(b, width), aligned, |b| copy.in_loop(b, 1)),
+        if width == 1 {
+            return aligned(b);
         }
+        // An instruction completes a run only with zeros.
+        let fits = match copy.fill {
+            Some(_) => copy.window.has_whole_runs(b, width),
+            None => copy.window.is_aligned(b, width),
+        };
+        either(b, fits, aligned, |b| copy.in_loop(b, 1));
     }
 
     /// Copies `count` elements, or only the first `valid` of them and zeros after those.
@@ -137,8 +139,12 @@ impl CopyEngine {
             );
             *Store::build(b, value[0], target, vec![zero])
         };
+        self.defer(store);
+    }
+
+    fn defer(self, store: Op<'_>) {
         if self.is_checked() {
-            store.set_attribute(DEFERRED, b.context().unit());
+            store.set_attribute(DEFERRED, store.context().unit());
         }
     }
 }
@@ -161,6 +167,7 @@ struct TileCopy<'a> {
     window: Window<'a>,
     shape: [i32; 2],
     threads: Option<i32>,
+    fill: Option<Value<'a>>,
 }
 
 impl<'a> TileCopy<'a> {
@@ -187,6 +194,20 @@ impl<'a> TileCopy<'a> {
         self.engine.start(b, pointers, self.window.element, width, valid);
     }
 
+    /// The same for a run that may be outside the window.
+    fn start_clipped(&self, b: Builder<'a>, at: [Index<'a>; 2], width: i32) {
+        let count = self.window.count_inside(b, at, width);
+        let Some(fill) = self.fill else { return self.start(b, at, width, Some(count)) };
+        let pad = |b: Builder<'a>| {
+            let (target, zero) = (self.target.pointer(b, at[0], at[1]), vec![b.i32(0)]);
+            self.engine.defer(match width {
+                1 => *Store::build(b, fill, target, zero),
+                _ => *VStore::build(b, b.vector_of(&vec![fill; width as usize]), target, zero),
+            });
+        };
+        either(b, is_nonzero(b, count), |b| self.start(b, at, width, None), pad);
+    }
+
     fn unrolled(&self, b: Builder<'a>, width: i32, rows: i32) {
         let [row, column] = self.place_of(b, thread_number(b), width);
         for first in (0..self.shape[0]).step_by(rows as usize) {
@@ -201,7 +222,7 @@ impl<'a> TileCopy<'a> {
     fn in_loop(&self, b: Builder<'a>, width: i32) {
         let threads = thread_count(b, self.threads);
         let runs = b.i32(self.shape[0] * (self.shape[1] / width));
-        let (thread, [rows, columns]) = (thread_number(b), self.window.size);
+        let thread = thread_number(b);
         // Written out, these rare copies would each keep an address in registers. But a plain one
         // waits for memory, so a few should overlap.
         let is_waiting =
@@ -213,15 +234,7 @@ impl<'a> TileCopy<'a> {
             |b, first, _| {
                 let run = b.addi(first, thread);
                 b.if_then(Index::from(run).is_below(b, runs), |b| {
-                    let [row, column] = self.place_of(b, run, width);
-                    let left = b.subi(columns, column.value(b));
-                    let left = b.minsi(b.maxsi(left, b.i32(0)), b.i32(width));
-                    self.start(
-                        b,
-                        [row, column],
-                        width,
-                        Some(b.select(row.is_below(b, rows), left, b.i32(0))),
-                    );
+                    self.start_clipped(b, self.place_of(b, run, width), width);
                 });
                 Vec::new()
             },

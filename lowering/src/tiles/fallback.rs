@@ -47,11 +47,7 @@ fn add_from_lanes<'a>(
     terms: i32,
 ) -> Vec<Value<'a>> {
     let (distribution, pattern) = (product.distribution, product.distribution.pattern);
-    let first_lane = times(
-        b,
-        distribution.row_lane,
-        if pattern.is_row_major { pattern.column_lanes } else { 1 },
-    );
+    let first_lane = distribution.first_lane_of_row(b);
     let add_run = |b, lane, sums: &[Value<'a>], count: i32| {
         let source = sum(b, first_lane, times(b, lane, pattern.column_step()));
         let k = Index::from(sum(b, start, times(b, lane, pattern.run)));

@@ -1,8 +1,8 @@
 //! Which thread holds which element of a tile.
 //!
 //! The block's waves divide a tile into rectangles, and within each the lanes repeat a pattern. All
-//! tiles with the same number of rows are divided alike. Every operation keeps that number, so no
-//! element ever has to pass from one wave to another.
+//! tiles with the same number of rows are divided alike. Every operation but `oven.take` keeps that
+//! number, so no element has to pass from one wave to another.
 
 use std::collections::HashMap;
 
@@ -10,8 +10,9 @@ use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_dialect::ops::kinds::{Route, Tile};
 use oven_dialect::ops::{
-    LaneId, Mma, ReduceRows, Shuffle, StoreTile, WARP_LANES, WarpId, matrix_of,
+    LaneId, Mma, ReduceRows, Shuffle, StoreTile, WARP_LANES, WarpId, is_scatter, matrix_of,
 };
+use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, arith};
 
 use super::TileTarget;
@@ -92,8 +93,32 @@ pub(crate) struct Distribution<'a> {
 impl<'a> Distribution<'a> {
     /// `ops` are all that handle the kernel's tiles.
     pub(crate) fn new(b: Builder<'a>, target: &TileTarget, threads: i32, ops: &[Op<'a>]) -> Self {
-        let (pattern, is_checked) = (target.pattern_for(threads), target.engine.is_checked());
-        let word = b.context().integer_type(32);
+        Self::with_pattern(b, target, threads, ops, target.pattern_for(threads))
+    }
+
+    /// For tiles of one row, where the usual pattern would leave most lanes idle, unless a product
+    /// needs that.
+    pub(crate) fn of_lines(
+        b: Builder<'a>,
+        target: &TileTarget,
+        threads: i32,
+        ops: &[Op<'a>],
+    ) -> Option<Self> {
+        let is_line = |value: Value<'a>| value.ty().matrix_shape().is_some_and(|it| it[0] == 1);
+        let mut makers = ops.iter().filter(|op| op.results().into_iter().any(is_line)).peekable();
+        let pattern = LaneLayout { column_lanes: target.pattern_for(threads).lanes(), ..LaneLayout::ROW };
+        (makers.peek().is_some() && !makers.any(|op| op.is::<Mma>()))
+            .then(|| Self::with_pattern(b, target, threads, ops, pattern))
+    }
+
+    fn with_pattern(
+        b: Builder<'a>,
+        target: &TileTarget,
+        threads: i32,
+        ops: &[Op<'a>],
+        pattern: LaneLayout,
+    ) -> Self {
+        let (word, is_checked) = (b.context().integer_type(32), target.engine.is_checked());
         let [wave, lane] = match pattern.lanes() {
             WARP => [WarpId::build(b, word).value(), LaneId::build(b, word).value()],
             lanes => divided(b, thread_number(b), lanes),
@@ -140,6 +165,35 @@ impl<'a> Distribution<'a> {
         ]
     }
 
+    /// If several threads hold each element of the tile, whether this is the first of them.
+    pub(crate) fn is_first_holder(&self, b: Builder<'a>, tile: Value<'a>) -> Option<Value<'a>> {
+        let [rows, columns] = matrix_of(tile).0;
+        let across = self.divisions[&rows][1];
+        (columns == 1 && self.pattern.column_lanes * across > 1).then(|| {
+            let place = b.ori(self.column_lane, by(b, arith::RemUI, self.wave, across));
+            b.cmpi(CmpIPredicate::Eq, place, b.i32(0))
+        })
+    }
+
+    /// Builds what only the first holder of each element does.
+    pub(crate) fn as_first_holder(
+        &self,
+        b: Builder<'a>,
+        tile: Value<'a>,
+        build: impl FnOnce(Builder<'a>),
+    ) {
+        match self.is_first_holder(b, tile) {
+            Some(is_first) => b.if_then(is_first, build),
+            None => build(b),
+        }
+    }
+
+    /// The first of the lanes that hold the same rows as this one.
+    pub(crate) fn first_lane_of_row(&self, b: Builder<'a>) -> Value<'a> {
+        let step = if self.pattern.is_row_major { self.pattern.column_lanes } else { 1 };
+        times(b, self.row_lane, step)
+    }
+
     /// The scalar of another lane of the wave. The route is `Lane` or `Xor`.
     pub(crate) fn exchange(
         &self,
@@ -183,6 +237,11 @@ impl<'a> Axis<'a> {
         self.offsets.iter().map(|&fixed| Index { varying: self.own, fixed })
     }
 
+    /// Whether the index is not padding, if it may be.
+    pub(crate) fn is_real(&self, b: Builder<'a>, index: Index<'a>) -> Option<Value<'a>> {
+        self.is_padded.then(|| index.is_below(b, b.i32(self.length)))
+    }
+
     /// Somewhere from which `width` elements can be read: the index itself, unless it is padding.
     pub(crate) fn readable(&self, b: Builder<'a>, index: Index<'a>, width: i32) -> Index<'a> {
         if self.is_padded { index.at_most(b, self.length - width) } else { index }
@@ -200,7 +259,7 @@ fn divisions(pattern: LaneLayout, waves: i32, ops: &[Op<'_>]) -> HashMap<i32, [i
             *widest = (op.is::<Mma>(), columns).max(*widest);
             *keeps_rows |= op.is::<ReduceRows>()
                 || op.cast().map(Mma::left) == Some(tile)
-                || op.is::<StoreTile>() && columns == 1;
+                || (op.is::<StoreTile>() || is_scatter(op)) && columns == 1;
         }
     }
     let choose = |(rows, (keeps_rows, (_, columns)))| {

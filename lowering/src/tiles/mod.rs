@@ -1,12 +1,15 @@
 //! Turns tiles and asynchronous copies into what each thread does.
 
 mod copies;
+mod exchange;
 pub(crate) mod fallback;
 pub(crate) mod fragment;
+mod gathers;
 pub(crate) mod hiding;
 pub(crate) mod index;
 pub(crate) mod layout;
 pub(crate) mod product;
+mod recompute;
 mod rows;
 mod split;
 mod swizzle;
@@ -19,8 +22,9 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 use oven_dialect::analysis::References;
-use oven_dialect::ops::{COPY_OPS, CopyAsync, CopyTile, Exit, has_tile, needs_whole_block};
+use oven_dialect::ops::{COPY_OPS, CopyAsync, CopyTile, Exit, MATH_OPS, has_tile, needs_whole_block};
 use oven_dialect::{ArrayType, DIALECT, Function, Space};
+use oven_stock::{arith, ub};
 
 use crate::common::device_modules;
 use crate::common::flatten::inline_calls;
@@ -80,6 +84,12 @@ fn is_cooperative(op: Op<'_>) -> bool {
     has_tile(op) || needs_whole_block(op)
 }
 
+fn is_elementwise(op: Op<'_>) -> bool {
+    matches!(op.dialect(), "arith" | "math") && !op.is::<arith::Constant>()
+        || op.is::<ub::Poison>()
+        || MATH_OPS.iter().any(|known| known.defines(op))
+}
+
 fn is_shared_array(value: Value<'_>) -> bool {
     ArrayType::of(value.ty()).is_some_and(|array| array.space == Space::Shared)
 }
@@ -120,6 +130,7 @@ fn gather_in_kernels<'a>(ir: &'a Ir, module: Op<'a>) -> Result<(), Failed> {
 }
 
 fn expand<'a>(ir: &'a Ir, function: Function<'a>, target: &TileTarget) -> Result<(), Failed> {
+    recompute::simplify_takes(ir, *function);
     let ops: Vec<_> =
         function.descendants().into_iter().filter(|&op| needs_expansion(op)).collect();
     let threads = function.block_shape().map(|shape| shape.iter().product::<i32>());
@@ -156,17 +167,15 @@ fn expand<'a>(ir: &'a Ir, function: Function<'a>, target: &TileTarget) -> Result
              and cannot be its argument",
         ));
     };
-    let distribution = Distribution::new(
-        Builder::at_start(entry, function.location()),
-        target,
-        threads,
-        &on_tiles,
-    );
+    let b = Builder::at_start(entry, function.location());
+    let distribution = Distribution::new(b, target, threads, &on_tiles);
     let (elements, replaced) = Default::default();
     let mut splitter = Splitter {
         distribution,
+        lines: Distribution::of_lines(b, target, threads, &on_tiles),
         instruction: target.matrix,
         swizzles: &swizzles,
+        scratch: exchange::scratch(b, &on_tiles),
         elements,
         replaced,
     };

@@ -7,14 +7,14 @@ use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Attribute, Block, Builder, Op, Type, Value};
 use oven_dialect::ops::kinds::{Coordinate, Tile};
 use oven_dialect::ops::{
-    Broadcast, Coordinates, LoadTile, MATH_OPS, Mma, ReduceRows, StoreTile, has_tile,
+    Broadcast, Coordinates, LoadTile, Mma, ReduceRows, StoreTile, Take, has_tile,
 };
-use oven_stock::{Stock, arith, scf, ub};
+use oven_stock::{Stock, arith, scf};
 
 use super::layout::Distribution;
 use super::product::{LeftOperand, MatrixInstruction, Product, SharedOperand};
 use super::swizzle::Swizzles;
-use super::{rows, transfer};
+use super::{exchange, is_elementwise, rows, transfer};
 use crate::common::flatten::MAX_OPS;
 
 /// A GPU has a quarter as many registers, and the time to compile grows quickly.
@@ -22,8 +22,12 @@ const MAX_SHARE: usize = 1024;
 
 pub(super) struct Splitter<'s, 'a> {
     pub(super) distribution: Distribution<'a>,
+    /// The one for tiles of one row, if they have their own.
+    pub(super) lines: Option<Distribution<'a>>,
     pub(super) instruction: Option<&'s dyn MatrixInstruction>,
     pub(super) swizzles: &'s Swizzles<'a>,
+    /// The shared memory through which elements change threads.
+    pub(super) scratch: Option<Value<'a>>,
     pub(super) elements: HashMap<Value<'a>, Vec<Value<'a>>>,
     /// What has been replaced, to be erased from the last on.
     pub(super) replaced: Vec<Op<'a>>,
@@ -59,7 +63,14 @@ impl<'a> Splitter<'_, 'a> {
             if matches!(op.name(), scf::For | scf::If | scf::While | scf::Yield | scf::Condition) {
                 self.control(b, op)?;
             } else if let Some(op) = op.cast::<StoreTile>() {
-                transfer::store(b, &self.distribution, op, &self.elements[&op.tile()]);
+                let swizzled = self.swizzles.behind(*op);
+                transfer::store(b, self.distribution_of(op.tile()), op, swizzled, &self.elements[&op.tile()]);
+            } else if let Some((op, scratch)) = op.cast::<Take>().zip(self.scratch) {
+                let operands = [op.source(), op.row(), op.column()].map(|it| self.parts(it));
+                let taken = exchange::take(b, self.distribution_of(op.source()), scratch, op, operands);
+                self.bind(&op.results(), taken);
+            } else if let Some(elements) = self.indexed(b, op) {
+                self.bind(&op.results(), elements);
             } else if let Some(elements) = self.whole_tile(b, op) {
                 self.elements.insert(op.result(0), elements);
             } else {
@@ -69,9 +80,14 @@ impl<'a> Splitter<'_, 'a> {
         Ok(())
     }
 
+    pub(super) fn distribution_of(&self, tile: Value<'a>) -> &Distribution<'a> {
+        let is_line = tile.ty().matrix_shape().is_some_and(|[rows, _]| rows == 1);
+        self.lines.as_ref().filter(|_| is_line).unwrap_or(&self.distribution)
+    }
+
     /// The scalars that stand for a value.
     fn count(&self, value: Value<'a>) -> usize {
-        if Tile::accepts(value.ty()) { self.distribution.share(value).iter().product() } else { 1 }
+        if Tile::accepts(value.ty()) { self.distribution_of(value).share(value).iter().product() } else { 1 }
     }
 
     fn check_share(&self, value: Value<'a>) -> Result<(), Failed> {
@@ -132,7 +148,8 @@ impl<'a> Splitter<'_, 'a> {
 
     /// The result of an op that does not go element by element.
     fn whole_tile(&self, b: Builder<'a>, op: Op<'a>) -> Option<Vec<Value<'a>>> {
-        let (distribution, tile) = (&self.distribution, *op.results().first()?);
+        let tile = *op.results().first()?;
+        let distribution = self.distribution_of(tile);
         let splat = || op.attribute("value").and_then(Attribute::as_splat);
         Some(if op.is::<arith::Constant>() {
             vec![b.constant(tile.ty().scalar(), splat()?); self.count(tile)]
@@ -151,7 +168,7 @@ impl<'a> Splitter<'_, 'a> {
                 Coordinate::Column => columns.repeat(rows.len()),
             }
         } else if let Some(op) = op.cast::<LoadTile>() {
-            transfer::load(b, distribution, op)
+            transfer::load(b, distribution, op, self.swizzles.behind(*op))
         } else if let Some(op) = op.cast::<ReduceRows>() {
             rows::reduce(b, distribution, op, &self.elements[&op.tile()])
         } else {
@@ -176,11 +193,7 @@ impl<'a> Splitter<'_, 'a> {
     }
 
     fn each_element(&mut self, b: Builder<'a>, op: Op<'a>) -> Result<(), Failed> {
-        let is_elementwise = matches!(op.dialect(), "arith" | "math")
-            && !op.is::<arith::Constant>()
-            || op.is::<ub::Poison>()
-            || MATH_OPS.iter().any(|known| known.defines(op));
-        if !is_elementwise {
+        if !is_elementwise(op) {
             return Err(op.error("cannot take or give a tile"));
         }
         let (operands, results) =

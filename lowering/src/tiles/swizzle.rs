@@ -6,11 +6,11 @@ use oven_abi::Swizzle;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_dialect::analysis::{SharedArray, influenced};
 use oven_dialect::ops::{
-    Address, CopyTile, Load, Mma, Slice, Smem, Store, VLoad, array_type, scalar_bytes,
+    Address, CopyTile, Gather, Load, LoadTile, Mma, Scatter, Slice, Smem, Store, StoreTile, VLoad, array_type, scalar_bytes,
 };
 use oven_stock::{Stock, arith};
 
-use super::index::{Index, advanced, by, sum, times};
+use super::index::{Index, advanced, by, divided, sum, times};
 use super::is_shared_array;
 use crate::common::storage::offset_as;
 use crate::instrument::marks::SWIZZLED;
@@ -20,7 +20,8 @@ use crate::instrument::marks::SWIZZLED;
 pub(crate) struct Swizzles<'a>(HashSet<(Op<'a>, usize)>);
 
 impl<'a> Swizzles<'a> {
-    /// Those arrays of a kernel that feed a product, and whose every use names a row and a column.
+    /// Those arrays of a kernel that feed a product, and whose every use names a row and a column, or
+    /// is a tile's window.
     pub(crate) fn of(kernel: Op<'a>) -> Self {
         let allows = |&(user, _): &(Op<'a>, usize)| {
             let keeps_rows = |slice: Slice<'a>| array_type(slice.part()).shape.len() >= 2;
@@ -29,6 +30,9 @@ impl<'a> Swizzles<'a> {
                 || user.is::<CopyTile>()
                 || user.is::<Load>()
                 || user.is::<Store>()
+                || user.is::<Gather>()
+                || user.is::<Scatter>()
+                || user.cast().is_some_and(serves_only_windows)
                 || matches!(user.dialect(), "scf" | "arith")
         };
         let uses =
@@ -49,17 +53,30 @@ impl<'a> Swizzles<'a> {
         Matrix { array, element: ty.element, columns, swizzle }
     }
 
+    /// The swizzled array whose address a load or a store of a tile takes, if it is one.
+    pub(super) fn behind(&self, op: Op<'a>) -> Option<Matrix<'a>> {
+        let address = op.operand(usize::from(op.is::<StoreTile>())).defined_by::<Address>()?;
+        let matrix = self.0.contains(&(*address, 0)).then(|| self.matrix(*address, 0))?;
+        matrix.swizzle.map(|_| matrix)
+    }
+
+    /// Changes the indices into an op's operand to where that element now is.
+    pub(super) fn redirect(&self, b: Builder<'a>, used: (Op<'a>, usize), indices: &mut [Value<'a>]) {
+        if let ([.., row, column], true) = (indices, self.0.contains(&used)) {
+            let [row, old] = [*row, *column].map(|index| offset_as(b, index, 32).into());
+            *column = self.matrix(used.0, used.1).column(b, row, old).value(b);
+        }
+    }
+
     /// Moves the kernel's own loads and stores to where their elements now are.
     pub(crate) fn redirect_accesses(&self, kernel: Op<'a>) {
         for op in kernel.descendants().into_iter().filter(|op| op.is::<Load>() || op.is::<Store>())
         {
             let (b, base, last) =
                 (Builder::before(op), usize::from(op.is::<Store>()), op.operand_count() - 1);
-            if self.0.contains(&(op, base)) {
-                let [row, column] =
-                    [last - 1, last].map(|at| offset_as(b, op.operand(at), 32).into());
-                op.set_operand(last, self.matrix(op, base).column(b, row, column).value(b));
-            }
+            let mut operands = op.operands();
+            self.redirect(b, (op, base), &mut operands[base + 1..]);
+            op.set_operand(last, operands[last]);
         }
     }
 
@@ -72,6 +89,22 @@ impl<'a> Swizzles<'a> {
         }
         Self::default()
     }
+}
+
+/// A window may run on into the next matrix of a larger array, whose keys must then be in step.
+fn serves_only_windows(address: Address<'_>) -> bool {
+    let (array, shape) = (address.operand(0), array_type(address.operand(0)).shape);
+    let is_in_step = match shape[..] {
+        [_, _] if array.defined_by::<Smem>().is_some() => true,
+        [.., rows, _] => rows % 8 == 0,
+        _ => false,
+    };
+    let element = array_type(array).element;
+    let has_own_elements = |(user, _): (Op<'_>, _)| {
+        let tile = user.cast().map(LoadTile::tile).or(user.cast().map(StoreTile::tile));
+        tile.is_some_and(|tile| tile.ty().scalar() == element)
+    };
+    is_in_step && address.pointer().uses().into_iter().all(has_own_elements)
 }
 
 /// The shared arrays of a kernel, in groups whose members may stand for parts of one another.
@@ -136,6 +169,14 @@ impl<'a> Matrix<'a> {
         let advance = |pointer, offset| advanced(b, pointer, offset, self.element);
         let start = Address::build(b, self.array, ty).pointer();
         advance(advance(start, varying), b.i32(row.fixed * self.columns + column.fixed))
+    }
+
+    /// The same for a flat offset, which in a slice may be negative.
+    pub(super) fn flat_pointer(self, b: Builder<'a>, offset: Value<'a>) -> Value<'a> {
+        // More than any shared memory holds, and a whole number of the keys' periods.
+        let rows = ((1 << 20) / self.columns / 8 + 1) * 8;
+        let [row, column] = divided(b, by(b, arith::AddI, offset, rows * self.columns), self.columns);
+        self.pointer(b, Index::from(row).plus(-rows), column.into())
     }
 
     pub(crate) fn load(self, b: Builder<'a>, row: Index<'a>, column: Index<'a>) -> Value<'a> {

@@ -6,10 +6,11 @@ use oven_dialect::ops::{
     Load, LoadTile, Store, StoreTile, VLoad, VStore, WarpBarrier, matrix_of, scalar_bytes,
 };
 use oven_stock::arith::CmpIPredicate;
-use oven_stock::{Stock, arith, constant_integer};
+use oven_stock::{Stock, arith};
 
 use super::index::{Index, by, is_nonzero, sum, times};
 use super::layout::{Axis, Distribution};
+use super::swizzle::Matrix;
 use super::window::Window;
 use super::words::{pack, unpack};
 
@@ -34,8 +35,9 @@ pub(super) fn load<'a>(
     b: Builder<'a>,
     distribution: &Distribution<'a>,
     op: LoadTile<'a>,
+    swizzled: Option<Matrix<'a>>,
 ) -> Vec<Value<'a>> {
-    let this = Transfer::new(b, distribution, &op.operands(), op.tile());
+    let this = Transfer::new(b, distribution, &op.operands(), swizzled, op.tile());
     let (element, [rows, columns]) = (this.window.element, &this.layout);
     let zeros = |count| vec![b.zero(element); count];
     let all = zeros(rows.count() * columns.count());
@@ -63,9 +65,10 @@ pub(super) fn store<'a>(
     b: Builder<'a>,
     distribution: &Distribution<'a>,
     op: StoreTile<'a>,
+    swizzled: Option<Matrix<'a>>,
     elements: &[Value<'a>],
 ) {
-    let this = Transfer::new(b, distribution, &op.operands()[1..], op.tile());
+    let this = Transfer::new(b, distribution, &op.operands()[1..], swizzled, op.tile());
     let columns = &this.layout[1];
     let store_all = |b: Builder<'a>, partition: &Partition<'a>| {
         this.each_row(b, partition, elements, |b, row, elements| {
@@ -105,12 +108,17 @@ impl<'t, 'a> Transfer<'t, 'a> {
     fn new(
         b: Builder<'a>,
         distribution: &'t Distribution<'a>,
-        window: &[Value<'a>],
+        operands: &[Value<'a>],
+        swizzled: Option<Matrix<'a>>,
         tile: Value<'a>,
     ) -> Self {
+        let mut window = Window::new(b, operands, matrix_of(tile));
+        if let Some(matrix) = swizzled {
+            window = window.in_swizzled(matrix, operands[1]);
+        }
         Self {
             distribution,
-            window: Window::new(b, window, matrix_of(tile)),
+            window,
             layout: distribution.layout(b, tile),
         }
     }
@@ -184,9 +192,12 @@ impl<'t, 'a> Transfer<'t, 'a> {
         let part = times(b, by(b, arith::AndI, self.distribution.column_lane, -lanes), pattern.run);
         let first = Index::from(sum(b, columns.start, sum(b, repetition, part)));
         let columns = (0..runs / lanes).map(|nth| first.plus(nth * lanes * pattern.columns()));
+        let whole = lanes * pattern.run;
+        let width = self.window.longest_run().min(whole as usize);
+        let pieces = |run: Index<'a>| (0..whole).step_by(width).map(move |at| run.plus(at));
         Some(Partition {
-            columns: columns.collect(),
-            width: (lanes * pattern.run) as usize,
+            columns: columns.flat_map(pieces).collect(),
+            width,
             trades: lanes.ilog2(),
             is_rolled: self.distribution.is_checked,
         })
@@ -222,11 +233,10 @@ impl<'t, 'a> Transfer<'t, 'a> {
         otherwise: &[Value<'a>],
         inside: impl FnOnce(Builder<'a>) -> Vec<Value<'a>>,
     ) -> Vec<Value<'a>> {
-        let (size, axis) = (self.window.size[axis], &self.layout[axis]);
-        if !axis.is_padded && constant_integer(size) == Some(axis.length.into()) {
+        if !self.layout[axis].is_padded && self.window.spans(axis, self.layout[axis].length) {
             return inside(b);
         }
         let types: Vec<_> = otherwise.iter().map(|value| value.ty()).collect();
-        b.if_else(index.is_below(b, size), &types, inside, |_| otherwise.to_vec())
+        b.if_else(self.window.contains(b, axis, index), &types, inside, |_| otherwise.to_vec())
     }
 }

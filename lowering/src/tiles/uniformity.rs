@@ -41,6 +41,6 @@ pub(super) fn check<'a>(module: Op<'a>) -> Result<(), Failed> {
                 && op.operands().into_iter().any(|x| uniformity.divergence(x) > Divergence::Uniform)
         },
         "an operation on a tile needs the same operands in every thread, but one of these may differ",
-        "values for each row or column come from `ol.load_tile`, where a row stride of 0 repeats one row",
+        "values for each row or column come from `ol.load_tile` or `ol.arange`",
     )
 }

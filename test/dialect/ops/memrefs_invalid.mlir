@@ -33,7 +33,7 @@ func.func @tile_of_a_row(%m: memref<?xf32>, %i: index) {
 // -----
 
 func.func @window_without_its_size(%p: !llvm.ptr, %i: index) {
-  // expected-error @below {{needs 4 or 5 numbers for a pointer's window, but has 2}}
+  // expected-error @below {{needs 4, 5 or 7 numbers for a pointer's window, but has 2}}
   %t = oven.load_tile %p, %i, %i : (!llvm.ptr, index, index) -> tensor<8x8xf32>
   return
 }

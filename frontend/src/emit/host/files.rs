@@ -152,6 +152,7 @@ impl Lookup<'_, '_, '_> {
         let Some(file) = self.modules.file_of(module) else {
             let member = self.member(module, name)?;
             return match member.or_else(|| vocabulary::member(module, name)) {
+                _ if vocabulary::is_unlisted(module, name) => Ok(None),
                 None if vocabulary::is_host_only(module, name) => {
                     Ok(Some(Object::foreign(&submodule(module, name))))
                 }
