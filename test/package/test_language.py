@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 
 
 def test_it_has_and_documents_each_name_that_the_compiler_knows():
-    ours = {name: getattr(ol, name) for name in ol.__all__ if name != "fast"}
+    ours = {name: getattr(ol, name) for name in ol.__all__ + ol._UNLISTED if name != "fast"}
     ours |= {f"fast.{name}": getattr(ol.fast, name) for name in ol.fast.__all__}
     assert set(ours) == set(oven._native.language_names())
     assert [name for name, value in ours.items() if not inspect.getdoc(value)] == []

@@ -95,8 +95,15 @@ from ._threads import (
     warp_scan,
     warp_sum,
 )
+from ._tile_methods import (arange, argmax, argmin, dot, full, maximum, mean, minimum, ones, reshape, transpose, zeros, zeros_like)
+from ._tile_methods import all as all
+from ._tile_methods import any as any
+from ._tile_methods import max as max
+from ._tile_methods import min as min
+from ._tile_methods import sum as sum
 from ._tiles import (
     accumulator,
+    atomic_add_tile,
     col_index,
     commit_copies,
     copy_async,
@@ -147,9 +154,13 @@ from ._values import (
 __all__ = [
     "abs",
     "accumulator",
+    "arange",
+    "argmax",
+    "argmin",
     "atan",
     "atan2",
     "atomic_add",
+    "atomic_add_tile",
     "atomic_and",
     "atomic_cas",
     "atomic_exchange",
@@ -181,6 +192,7 @@ __all__ = [
     "cos",
     "ctz",
     "device",
+    "dot",
     "dot4",
     "erf",
     "exp",
@@ -197,6 +209,7 @@ __all__ = [
     "fma",
     "fmax",
     "fmin",
+    "full",
     "get_bdim_x",
     "get_bdim_y",
     "get_bdim_z",
@@ -226,14 +239,19 @@ __all__ = [
     "log10",
     "log1p",
     "log2",
+    "maximum",
+    "mean",
+    "minimum",
     "mma",
     "mulhi",
+    "ones",
     "popcount",
     "pow",
     "ptr",
     "rand",
     "randn",
     "range",
+    "reshape",
     "rint",
     "row_index",
     "row_max",
@@ -255,6 +273,7 @@ __all__ = [
     "tanh",
     "target",
     "threefry",
+    "transpose",
     "trunc",
     "u16",
     "u32",
@@ -274,6 +293,12 @@ __all__ = [
     "warp_scan",
     "warp_sum",
     "where",
+    "zeros",
+    "zeros_like",
 ]
 
+# A star import leaves these out, since they would hide built-ins of another meaning.
+_UNLISTED = ["all", "any", "max", "min", "sum"]
+
+name_all(globals(), _UNLISTED)
 name_all(globals(), [name for name in __all__ if name != "index"])

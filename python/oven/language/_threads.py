@@ -100,42 +100,42 @@ def fence() -> None:
 
 
 @only_on_device
-def atomic_add(p: Any, i: Any, v: Any, order: Order = "relaxed") -> Any:
+def atomic_add(p: Any, i: Any, v: Any, order: Order = "relaxed", mask: Any = None) -> Any:
     """Adds `v` to `p[i]` in one step, and gives what it was."""
 
 
 @only_on_device
-def atomic_sub(p: Any, i: Any, v: Any, order: Order = "relaxed") -> Any:
+def atomic_sub(p: Any, i: Any, v: Any, order: Order = "relaxed", mask: Any = None) -> Any:
     """Subtracts `v` from `p[i]` in one step, and gives what it was."""
 
 
 @only_on_device
-def atomic_min(p: Any, i: Any, v: Any, order: Order = "relaxed") -> Any:
+def atomic_min(p: Any, i: Any, v: Any, order: Order = "relaxed", mask: Any = None) -> Any:
     """Lowers `p[i]` to `v` in one step, and gives what it was."""
 
 
 @only_on_device
-def atomic_max(p: Any, i: Any, v: Any, order: Order = "relaxed") -> Any:
+def atomic_max(p: Any, i: Any, v: Any, order: Order = "relaxed", mask: Any = None) -> Any:
     """Raises `p[i]` to `v` in one step, and gives what it was."""
 
 
 @only_on_device
-def atomic_and(p: Any, i: Any, v: Any, order: Order = "relaxed") -> Any:
+def atomic_and(p: Any, i: Any, v: Any, order: Order = "relaxed", mask: Any = None) -> Any:
     """Does `p[i] &= v` in one step, and gives what it was."""
 
 
 @only_on_device
-def atomic_or(p: Any, i: Any, v: Any, order: Order = "relaxed") -> Any:
+def atomic_or(p: Any, i: Any, v: Any, order: Order = "relaxed", mask: Any = None) -> Any:
     """Does `p[i] |= v` in one step, and gives what it was."""
 
 
 @only_on_device
-def atomic_xor(p: Any, i: Any, v: Any, order: Order = "relaxed") -> Any:
+def atomic_xor(p: Any, i: Any, v: Any, order: Order = "relaxed", mask: Any = None) -> Any:
     """Does `p[i] ^= v` in one step, and gives what it was."""
 
 
 @only_on_device
-def atomic_exchange(p: Any, i: Any, v: Any, order: Order = "relaxed") -> Any:
+def atomic_exchange(p: Any, i: Any, v: Any, order: Order = "relaxed", mask: Any = None) -> Any:
     """Sets `p[i]` to `v` in one step, and gives what it was."""
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from ._marks import only_on_device
 
+Shape = int | tuple[int, ...]
+
 
 @only_on_device
 def copy_async(dst: Any, i: Any, src: Any, j: Any, count: int) -> None:
@@ -13,9 +15,9 @@ def copy_async(dst: Any, i: Any, src: Any, j: Any, count: int) -> None:
 
 @only_on_device
 def copy_tile(
-    dst: Any, p: Any, i: Any, row_stride: Any, rows: Any = None, cols: Any = None
+    dst: Any, p: Any, i: Any = None, row_stride: Any = None, rows: Any = None, cols: Any = None, *, fill: Any = 0
 ) -> None:
-    """The block starts to fill a 2-D shared array, with zeros past `rows` and `cols`."""
+    """The block starts to fill a 2-D shared array from a window, as `load_tile` reads it."""
 
 
 @only_on_device
@@ -29,7 +31,7 @@ def wait_copies(pending: int = 0) -> None:
 
 
 @only_on_device
-def accumulator(shape: tuple[int, int], dtype: Any = float) -> Any:
+def accumulator(shape: Shape, dtype: Any = float) -> Any:
     """A tile of zeros."""
 
 
@@ -37,21 +39,31 @@ def accumulator(shape: tuple[int, int], dtype: Any = float) -> Any:
 def mma(
     acc: Any, a: Any, b: Any, trans_a: bool = False, trans_b: bool = False, tf32: bool = False
 ) -> None:
-    """Adds the product of two 2-D shared arrays to the variable `acc`. `a` may be a tile."""
+    """Adds the product of two tiles or 2-D shared arrays to the variable `acc`."""
 
 
 @only_on_device
 def load_tile(
-    shape: tuple[int, int], p: Any, i: Any, row_stride: Any, rows: Any = None, cols: Any = None
+    shape: Shape, p: Any, i: Any = None, row_stride: Any = None, rows: Any = None, cols: Any = None, *, fill: Any = 0
 ) -> Any:
-    """Reads a tile from offset `i` on, with zeros past `rows` and `cols`."""
+    """Reads a tile from an array at the coordinates `i`, or from a pointer at the offset `i`.
+
+    What lies outside the array, or past `rows` and `cols`, is `fill`.
+    """
 
 
 @only_on_device
 def store_tile(
-    acc: Any, p: Any, i: Any, row_stride: Any, rows: Any = None, cols: Any = None
+    acc: Any, p: Any, i: Any = None, row_stride: Any = None, rows: Any = None, cols: Any = None
 ) -> None:
-    """Writes a tile from offset `i` on, but not what lies past `rows` and `cols`."""
+    """Writes as much of a tile as lies within a window, which is given as for `load_tile`."""
+
+
+@only_on_device
+def atomic_add_tile(
+    acc: Any, p: Any, i: Any = None, row_stride: Any = None, rows: Any = None, cols: Any = None
+) -> Any:
+    """Adds a tile where `store_tile` would write it, each element in one step."""
 
 
 @only_on_device
