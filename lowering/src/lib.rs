@@ -1,7 +1,9 @@
 //! The passes that lower the `oven` dialect, and the pipelines that chain them. `docs/passes.md`
 //! lists them.
 
+mod bounds;
 mod common;
+pub mod host;
 mod import;
 mod instrument;
 mod oven_language;
@@ -12,8 +14,10 @@ mod tiles;
 
 use oven_bridge::Extension;
 
+pub use bounds::settle_bounds;
 pub use common::device_modules;
 pub use common::divergent_barriers::verify_barriers;
+pub use common::launches::constant_block;
 pub use common::line_info::add_line_info;
 pub use common::shared_layout::SharedLayout;
 pub use instrument::instrument;
@@ -32,11 +36,14 @@ pub static EXTENSION: Extension = Extension {
         &nvidia::OVEN_TO_LLVM,
         &oven_language::PASS,
         &common::outline::PASS,
+        &common::link::PASS,
+        &host::PASS,
         &import::control::PASS,
         &import::vectors::PASS,
         &import::gpu::PASS,
         &import::memrefs::PASS,
         &import::scalars::PASS,
+        &bounds::PASS,
         &common::divergent_barriers::VERIFY,
         &common::divergent_barriers::WARN,
         &cpu::GUARD_BARRIERS,

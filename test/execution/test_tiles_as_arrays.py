@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from .case import Case, Output, poison
+from .cases.bits import fractions
 from .check import at_launch, check
 from .cpu import on_cpu
 from .routes import oven, oven_binary
@@ -149,9 +150,7 @@ def atomic_add(array, index, tile):
 
 
 def rand(seed, indices):
-    import oven.language as ol  # The host's own generator, which works on scalars.
-
-    return np.vectorize(lambda index: ol.rand(seed, int(index)))(indices)
+    return fractions(np.full(indices.size, seed), indices.ravel())[:, 0].reshape(indices.shape)
 
 
 class AsNumPy(SimpleNamespace):

@@ -10,8 +10,9 @@ use super::References;
 use super::pointer_flow::{Use, derived_uses, uses_up_to};
 use crate::ops::kinds::Memory;
 use crate::ops::{
-    Address, Advance, AtomicLoad, AtomicScatter, CopyAsync, CopyTile, Gather, Load, LoadTile, Local, Slice, Store,
-    StoreTile, VLoad, VStore, alignment, atomic_element, is_scatter, matrix_of,
+    Address, Advance, AtomicLoad, AtomicScatter, CopyAsync, CopyTile, Gather, Load, LoadTile,
+    Local, Slice, Store, StoreTile, VLoad, VStore, alignment, atomic_element, is_scatter,
+    matrix_of,
 };
 
 /// The type of the elements that some access through the pointer has.
@@ -67,8 +68,9 @@ pub fn has_narrow_offsets<'a>(pointer: Value<'a>, references: &References<'a>) -
             .map(|position| op.operand(position + 1))
             .filter(|&it| constant_integer(it).is_none())
     };
-    let is_wide =
-        |op| offset(op).is_some_and(|it| it.ty().scalar().integer_bits().is_none_or(|bits| bits > 32));
+    let is_wide = |op| {
+        offset(op).is_some_and(|it| it.ty().scalar().integer_bits().is_none_or(|bits| bits > 32))
+    };
     let uses = uses_up_to(pointer, Some(references), is_wide);
     uses.into_iter().any(|it| offset(it.user).is_some())
 }
@@ -86,7 +88,9 @@ fn accessed_type(op: Op<'_>) -> Option<Type<'_>> {
 /// An atomic access that may be made through the pointer.
 pub fn atomic_on<'a>(pointer: Value<'a>, references: &References<'a>) -> Option<Op<'a>> {
     let uses = derived_uses(pointer, Some(references));
-    uses.into_iter().map(|it| it.user).find(|&user| atomic_element(user).is_some() || user.is::<AtomicScatter>())
+    uses.into_iter()
+        .map(|it| it.user)
+        .find(|&user| atomic_element(user).is_some() || user.is::<AtomicScatter>())
 }
 
 /// An op that may carry the array out of its function, or into its loop's next iteration.

@@ -98,7 +98,8 @@ impl Builder {
         if matches!((memory.ty, is_flat), (Type::Pointer(..), _) | (Type::Array(..), false)) {
             return Ok((memory, indices, mask));
         }
-        let (axes, mut offsets) = (axes_of(mask)?, self.constant(mask.ty.with_dtype(DType::I64), 0)?);
+        let (axes, mut offsets) =
+            (axes_of(mask)?, self.constant(mask.ty.with_dtype(DType::I64), 0)?);
         for (axis, index) in indices.into_iter().enumerate() {
             self.check_each(memory, index, self.length(memory, axis)?, mask)?;
             let stride = self.broadcast(self.stride(memory, axis)?, axes)?;
@@ -116,7 +117,10 @@ impl Builder {
         mask: Option<Value>,
     ) -> Result<(Vec<Value>, Value)> {
         let (needed, given) = (counted(rank, "index", "indices"), indices.len());
-        require!(given == rank && given > 0, "an element of this {indexed} needs {needed}, not {given}");
+        require!(
+            given == rank && given > 0,
+            "an element of this {indexed} needs {needed}, not {given}"
+        );
         let bools = Type::Tile(DType::Bool, axes_of(indices[0])?);
         let signed = |&index: &Value| {
             self.typed(index, bools.with_dtype(index.dtype()), "each index")?;
@@ -127,7 +131,8 @@ impl Builder {
                 other => refuse!("an index must be an integer, not {other}"),
             }
         };
-        let mask = mask.map_or_else(|| self.constant(bools, true), |it| self.typed(it, bools, "the mask"))?;
+        let mask = mask
+            .map_or_else(|| self.constant(bools, true), |it| self.typed(it, bools, "the mask"))?;
         Ok((indices.iter().map(signed).collect::<Result<_>>()?, mask))
     }
 

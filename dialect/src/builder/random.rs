@@ -50,9 +50,12 @@ impl Builder {
         match index {
             Operand::Value(tile) if tile.ty.tile_shape().is_some() => {
                 let counters = self.convert(self.integers([index])?[0], DType::U64)?;
-                self.compute(Role::Pure, [&[words(seed)?, counters], &[]], counters.ty, |b, x, ty| {
-                    ThreefryTile::build(b, x[0], x[1], ty).words()
-                })
+                self.compute(
+                    Role::Pure,
+                    [&[words(seed)?, counters], &[]],
+                    counters.ty,
+                    |b, x, ty| ThreefryTile::build(b, x[0], x[1], ty).words(),
+                )
             }
             _ => self.threefry(words(seed)?, words(index)?),
         }

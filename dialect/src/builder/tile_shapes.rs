@@ -44,7 +44,8 @@ impl Builder {
         let ty = Type::Tile(source.dtype(), shape).checked()?;
         let (from, to) = (source.ty.tile_lengths().unwrap_or_default(), dimensions(shape));
         let is_repeatable = |(&from, &(to, _))| from == to || from == 1;
-        let fits = from.len() <= to.len() && from.iter().rev().zip(to.iter().rev()).all(is_repeatable);
+        let fits =
+            from.len() <= to.len() && from.iter().rev().zip(to.iter().rev()).all(is_repeatable);
         let is_spread = matches!(source.ty, Type::Scalar(_) | Type::Tile(..));
         require!(fits && is_spread, "a {} cannot be broadcast to a {ty}", source.ty);
         if let Some(number) = self.as_constant(source) {
@@ -53,7 +54,11 @@ impl Builder {
         if from.is_empty() {
             return self.repeated(source, ty);
         }
-        self.picked(source, shape, &Vec::from_iter((to.len() - from.len()..to.len()).map(Pick::whole)))
+        self.picked(
+            source,
+            shape,
+            &Vec::from_iter((to.len() - from.len()..to.len()).map(Pick::whole)),
+        )
     }
 
     /// A tile of each element's row or column, as `i32`.
@@ -91,7 +96,8 @@ impl Builder {
 
     /// The same elements in row-major order, in another shape.
     pub fn reshaped_tile(&self, tile: Value, shape: [u32; 2]) -> Result<Value> {
-        let (ty, [rows, columns]) = (Type::Tile(tile.dtype(), shape).checked()?, held(axes_of(tile)?));
+        let (ty, [rows, columns]) =
+            (Type::Tile(tile.dtype(), shape).checked()?, held(axes_of(tile)?));
         let fits = rows * columns == held(shape).iter().product();
         require!(fits, "a {} cannot be reshaped to a {ty}", tile.ty);
         if held(shape) == [rows, columns] {
@@ -114,7 +120,9 @@ impl Builder {
                 Subscript::NewAxis => kept.push((1, Coordinate::Column)),
                 Subscript::Index(index) => {
                     let (mut index, length) = (self.long(index)?, source[picks.len()].0);
-                    if let Some(negative) = self.fixed(index).filter(|it| (-i64::from(length)..0).contains(it)) {
+                    if let Some(negative) =
+                        self.fixed(index).filter(|it| (-i64::from(length)..0).contains(it))
+                    {
                         index = self.constant(DType::I64, negative + i64::from(length))?;
                     }
                     self.check_bounds(tile, &[[index, self.constant(DType::I64, length)?]])?;
@@ -163,7 +171,8 @@ impl Builder {
             chosen[coordinate as usize] = Some(pick).filter(|_| length > 1);
         }
         let stays = |axis: usize| {
-            let is_same = |it| matches!(it, Pick::Along(at, [0, 1]) if target[at].1 as usize == axis);
+            let is_same =
+                |it| matches!(it, Pick::Along(at, [0, 1]) if target[at].1 as usize == axis);
             from[axis] == to[axis] && chosen[axis].is_none_or(is_same)
         };
         if stays(0) && stays(1) {

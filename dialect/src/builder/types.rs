@@ -6,7 +6,7 @@ use oven_bridge::ir::{self, ContextRef, FloatFormat};
 
 use super::error::require;
 use super::tile_shapes::{dimensions, held};
-use super::{NO_AXIS, Result};
+use super::{NO_AXIS, Result, ViewType};
 use crate::array_type::{MAX_BYTES, MAX_RANK};
 use crate::ops::kinds::MAX_TILE_SIDE;
 use crate::{ArrayType, Space};
@@ -100,6 +100,8 @@ pub enum Type {
     /// A matrix of so many rows and columns, which a whole block holds. One of the two may be
     /// [`NO_AXIS`].
     Tile(DType, [u32; 2]),
+    /// A strided view, whose accesses are checked on every target. It is a memref in the IR.
+    View(DType, ViewType),
 }
 
 impl From<DType> for Type {
@@ -120,6 +122,7 @@ impl Type {
         | Self::Vector(dtype, _)
         | Self::Pointer(dtype, _)
         | Self::Tile(dtype, _)
+        | Self::View(dtype, _)
         | Self::Array(dtype, ..)) = self;
         dtype
     }
@@ -132,6 +135,7 @@ impl Type {
             Self::Pointer(_, space) => Self::Pointer(dtype, space),
             Self::Array(_, shape, space) => Self::Array(dtype, shape, space),
             Self::Tile(_, shape) => Self::Tile(dtype, shape),
+            Self::View(_, view) => Self::View(dtype, view),
         }
     }
 
@@ -156,7 +160,7 @@ impl Type {
         matches!(self, Self::Scalar(_) | Self::Vector(..) | Self::Tile(..))
     }
 
-    /// Whether it is a pointer, or an array other than a table.
+    /// Whether it is a pointer, a view, or an array other than a table.
     pub fn is_writable_memory(self) -> bool {
         !self.is_numeric() && !matches!(self, Self::Array(.., Space::Constant))
     }
@@ -174,7 +178,7 @@ impl Type {
                 Some(Self::Pointer(dtype, AddressSpace::Shared))
             }
             Self::Array(dtype, ..) => Some(Self::pointer(dtype)),
-            Self::Scalar(_) | Self::Vector(..) | Self::Tile(..) => None,
+            Self::Scalar(_) | Self::Vector(..) | Self::Tile(..) | Self::View(..) => None,
         }
     }
 
@@ -201,6 +205,7 @@ impl Type {
             Self::Scalar(_) => element,
             Self::Vector(_, lanes) => element.vector(lanes),
             Self::Tile(_, shape) => element.matrix(held(shape).map(i64::from)),
+            Self::View(_, view) => view.to_ir(element),
             Self::Pointer(_, AddressSpace::Generic) => context.pointer_type(0),
             Self::Pointer(_, AddressSpace::Shared) => {
                 context.pointer_type(Space::Shared.address_space())
@@ -219,7 +224,10 @@ impl fmt::Display for Type {
         match self {
             Self::Scalar(dtype) => dtype.fmt(f),
             Self::Vector(dtype, lanes) => write!(f, "vec[{dtype}, {lanes}]"),
-            Self::Tile(dtype, _) => write!(f, "tile {dtype}{:?}", self.tile_lengths().unwrap_or_default()),
+            Self::Tile(dtype, _) => {
+                write!(f, "tile {dtype}{:?}", self.tile_lengths().unwrap_or_default())
+            }
+            Self::View(dtype, view) => write!(f, "array[{dtype}, {}]", view.rank()),
             Self::Pointer(dtype, AddressSpace::Generic) => write!(f, "ptr[{dtype}]"),
             Self::Pointer(dtype, AddressSpace::Shared) => write!(f, "shared ptr[{dtype}]"),
             Self::Array(dtype, shape, space) => write!(f, "{space} array {dtype}{:?}", &shape[..]),

@@ -3,9 +3,7 @@
 use super::error::{counted, require};
 use super::tile_shapes::{axes_of, held};
 use super::views::view_type;
-use super::{
-    Builder, Coordinate, DType, NO_AXIS, Operand, Result, Subscript, Type, Value,
-};
+use super::{Builder, Coordinate, DType, NO_AXIS, Operand, Result, Subscript, Type, Value};
 use crate::ops::kinds::MAX_TILE_SIDE;
 
 /// A rectangle of a matrix in memory.
@@ -78,7 +76,10 @@ impl Builder {
         if !leading.is_empty() {
             array = match array.ty {
                 Type::Array(..) => self.slice(array, leading.iter().copied())?,
-                _ => self.subview(array, &Vec::from_iter(leading.iter().map(|&it| Subscript::Index(it))))?,
+                _ => self.subview(
+                    array,
+                    &Vec::from_iter(leading.iter().map(|&it| Subscript::Index(it))),
+                )?,
             };
         }
         let (last, one) = (rank.min(2) - 1, self.constant(DType::I64, 1)?);
@@ -98,7 +99,8 @@ impl Builder {
             _ => return Ok(whole),
         };
         let is_natural = |it| matches!(it, Operand::Value(value) if value.dtype().is_unsigned());
-        let may_be_negative = |it, long| !is_natural(it) && self.fixed(long).is_none_or(|it| it < 0);
+        let may_be_negative =
+            |it, long| !is_natural(it) && self.fixed(long).is_none_or(|it| it < 0);
         let [y, x] = [self.long(row)?, self.long(column)?];
         let first = match may_be_negative(row, y) || may_be_negative(column, x) {
             true => Some([self.neg(y)?.into(), self.neg(x)?.into()]),
@@ -106,7 +108,9 @@ impl Builder {
             false => None,
         };
         let offset = self.add(self.mul(y, row_stride)?, self.mul(x, column_stride)?)?.into();
-        Ok(Window { offset, first, ..whole }.rows(self.sub(rows, y)?).columns(self.sub(columns, x)?))
+        Ok(Window { offset, first, ..whole }
+            .rows(self.sub(rows, y)?)
+            .columns(self.sub(columns, x)?))
     }
 
     /// Its pointer, and the numbers that an op takes for it.
@@ -122,7 +126,8 @@ impl Builder {
     /// Which elements of a tile like this one are inside the window.
     pub(super) fn inside(&self, window: Window, tile: Value) -> Result<Value> {
         let axes = axes_of(tile)?;
-        let (window, mut inside) = (window.oriented(axes), self.constant(Type::Tile(DType::Bool, axes), true)?);
+        let (window, mut inside) =
+            (window.oriented(axes), self.constant(Type::Tile(DType::Bool, axes), true)?);
         let bound = |number| {
             let near = self.max(self.min(self.long(number)?, MAX_TILE_SIDE)?, 0)?;
             self.broadcast(self.convert(near, DType::I32)?, axes)

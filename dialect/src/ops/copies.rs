@@ -4,7 +4,9 @@ use oven_bridge::define::Constraint;
 use oven_bridge::ir::Value;
 use oven_bridge::{ensure, ops};
 
-use super::kinds::{Element, Global, GlobalPointer, Natural, Offset, OffsetOrElement, SharedMatrix, SharedPointer};
+use super::kinds::{
+    Element, Global, GlobalPointer, Natural, Offset, OffsetOrElement, SharedMatrix, SharedPointer,
+};
 use crate::element_bytes;
 
 ops! {

@@ -12,6 +12,7 @@ mod probe;
 mod threads;
 mod tile_indices;
 mod tiles;
+mod views;
 
 use oven_bridge::ir::Op;
 
@@ -26,6 +27,7 @@ pub use probe::*;
 pub use threads::*;
 pub use tile_indices::*;
 pub use tiles::*;
+pub use views::*;
 
 /// Whether the op has a meaning only in a thread on a device.
 pub fn needs_device(op: Op<'_>) -> bool {

@@ -1,12 +1,16 @@
 //! Loads, stores and atomics with tiles as their indices.
 
-use oven_dialect::builder::{DType, Number, Operand, Places, Type, Update, Value, ViewType};
+use oven_dialect::builder::{
+    DType, Number, Operand, Places, Subscript, Type, Update, Value, ViewType,
+};
+use ruff_python_ast::Expr;
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
 use super::atomics::order;
 use super::memory::given;
 use super::tiles::tile;
+use super::views::is_slicing;
 use crate::fault::{Result, refuse};
 use crate::object::Object;
 use crate::precision::{Origin, Typed};
@@ -42,23 +46,36 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn index_tiles(&self, mut memory: Value, index: &Argument, mask: Option<Argument>) -> Result<Indices> {
+    fn index_tiles(
+        &self,
+        mut memory: Value,
+        index: &Argument,
+        mask: Option<Argument>,
+    ) -> Result<Indices> {
         let integer = |item| self.integers(item, "an index");
-        let mut numbers: Vec<_> = index.apply(|_| index.object.items().iter().map(integer).collect())?;
+        let mut numbers: Vec<_> =
+            index.apply(|_| index.object.items().iter().map(integer).collect())?;
         let rank = ViewType::of(memory.ty()).map_or(0, ViewType::rank);
         for (axis, number) in numbers.iter_mut().enumerate().take(rank) {
             if let Some(Number::Integer(negative @ ..0)) = self.known(*number) {
                 *number = self.b.add(self.b.length(memory, axis)?, negative)?.into();
             }
         }
-        let mask = given(mask).map(|it| it.apply(|it| Ok(self.b.convert(it.number()?, DType::Bool)?)));
+        let mask =
+            given(mask).map(|it| it.apply(|it| Ok(self.b.convert(it.number()?, DType::Bool)?)));
         let mask = mask.transpose()?;
-        let form = index.apply(|_| common_form(&[&numbers[..], Vec::from_iter(mask.map(Operand::from)).as_slice()].concat()))?;
+        let form = index.apply(|_| {
+            common_form(
+                &[&numbers[..], Vec::from_iter(mask.map(Operand::from)).as_slice()].concat(),
+            )
+        })?;
         if form.tile_shape().is_none() || numbers.is_empty() {
             let help = "give a tile of indices, or use `ol.store_tile` or `ol.atomic_add_tile`";
             return index.apply(|it| Err(it.is_not("a tile of indices").help(help)));
         }
-        if matches!(memory.ty(), Type::Array(_, shape, _) if shape.len() == 1) && Typed::of(memory).origin == Origin::Pointer {
+        if matches!(memory.ty(), Type::Array(_, shape, _) if shape.len() == 1)
+            && Typed::of(memory).origin == Origin::Pointer
+        {
             memory = self.b.address(memory)?;
         }
         let spread = |number| self.coerce(number, form.with_dtype(own_type(number).dtype()));
@@ -67,22 +84,52 @@ impl Frame<'_, '_> {
     }
 
     /// For the functions that take a shared array as flat, unless they get a tuple.
-    fn flat_index_tiles(&self, base: &Argument, index: &Argument, mask: Option<Argument>) -> Result<Indices> {
+    fn flat_index_tiles(
+        &self,
+        base: &Argument,
+        index: &Argument,
+        mask: Option<Argument>,
+    ) -> Result<Indices> {
         let memory = base.apply(Object::memory)?;
-        let is_flat = matches!(memory.ty(), Type::Array(..)) && index.object.as_sequence().is_none();
+        self.name_view(base)?;
+        let is_flat =
+            matches!(memory.ty(), Type::Array(..)) && index.object.as_sequence().is_none();
         self.index_tiles(if is_flat { self.b.address(memory)? } else { memory }, index, mask)
     }
 
-    /// `base[index]`, on memory or a tile.
-    pub(super) fn gathered(&self, base: &Argument, index: &Argument) -> Result<Value> {
-        if let Some(tile) = base.object.as_tile() {
-            return Ok(self.b.gather_from_tile(tile, &self.index_tiles(tile, index, None)?.tiles)?);
+    /// `tile[index]`.
+    pub(super) fn part_of_tile(&mut self, tile: Value, index: &Expr) -> Result<Value> {
+        if is_slicing(index) {
+            let rank = tile.ty().tile_lengths().map_or(0, |lengths| lengths.len());
+            let subscripts = self.subscripts(rank, index)?;
+            return Ok(self.b.subtile(tile, &subscripts)?);
         }
+        let index = self.argument(index)?;
+        if index.object.holds_tile() {
+            return Ok(self
+                .b
+                .gather_from_tile(tile, &self.index_tiles(tile, &index, None)?.tiles)?);
+        }
+        let subscript = |item| self.integer(item, "an index").map(Subscript::Index);
+        let subscripts: Vec<_> =
+            index.apply(|_| index.object.items().iter().map(subscript).collect())?;
+        Ok(self.b.subtile(tile, &subscripts)?)
+    }
+
+    /// `base[index]`.
+    pub(super) fn gathered(&self, base: &Argument, index: &Argument) -> Result<Value> {
+        self.name_view(base)?;
         Ok(self.b.gather(self.index_tiles(base.apply(Object::memory)?, index, None)?.places())?)
     }
 
     /// `base[index] = value`.
-    pub(super) fn scatter(&self, base: &Argument, index: &Argument, value: &Argument) -> Result<()> {
+    pub(super) fn scatter(
+        &self,
+        base: &Argument,
+        index: &Argument,
+        value: &Argument,
+    ) -> Result<()> {
+        self.name_view(base)?;
         let indices = self.index_tiles(base.apply(Object::memory)?, index, None)?;
         Ok(self.b.scatter(self.stored(value, indices.ty())?, indices.places())?)
     }
@@ -105,7 +152,8 @@ impl Frame<'_, '_> {
 
     /// `ol.atomic_add` and its kin. Scalar coordinates in an array are a window's.
     pub(super) fn update_each(&self, update: Update, arguments: Arguments) -> Result<Value> {
-        let ([base, index, value], [ordering, mask]) = arguments.take(["p", "i", "v"], ["order", "mask"])?;
+        let ([base, index, value], [ordering, mask]) =
+            arguments.take(["p", "i", "v"], ["order", "mask"])?;
         let (memory, order) = (base.apply(Object::memory)?, order(ordering)?);
         let has_coordinates = match memory.ty() {
             Type::View(..) => true,
@@ -118,6 +166,11 @@ impl Frame<'_, '_> {
             return Ok(self.b.atomic_tile(update, tile, window, order)?);
         }
         let indices = self.flat_index_tiles(&base, &index, mask)?;
-        Ok(self.b.atomic_scatter(update, self.stored(&value, indices.ty())?, indices.places(), order)?)
+        Ok(self.b.atomic_scatter(
+            update,
+            self.stored(&value, indices.ty())?,
+            indices.places(),
+            order,
+        )?)
     }
 }

@@ -51,15 +51,19 @@ impl Frame<'_, '_> {
         addend: &Argument,
         right: &Expr,
     ) -> Result<Option<Object>> {
-        let Some(product) = as_product(right).filter(|_| op == Operator::Add) else { return Ok(None) };
+        let Some(product) = as_product(right).filter(|_| op == Operator::Add) else {
+            return Ok(None);
+        };
         let factors = [self.argument(&product.left)?, self.argument(&product.right)?];
         self.sum_with(right, factors, addend, false).map(Some)
     }
 
     /// `a @ b + addend`, if it is spelled so and no call in the addend can change a factor.
     pub(super) fn product_plus(&mut self, sum: &ExprBinOp) -> Result<Option<Object>> {
-        let is_plain = || as_product(&sum.right).is_none() && !any_over_expr(&sum.right, &Expr::is_call_expr);
-        let Some(product) = as_product(&sum.left).filter(|_| sum.op == Operator::Add && is_plain()) else {
+        let is_plain =
+            || as_product(&sum.right).is_none() && !any_over_expr(&sum.right, &Expr::is_call_expr);
+        let Some(product) = as_product(&sum.left).filter(|_| sum.op == Operator::Add && is_plain())
+        else {
             return Ok(None);
         };
         let factors = [self.argument(&product.left)?, self.argument(&product.right)?];
@@ -99,7 +103,10 @@ impl Frame<'_, '_> {
     pub(super) fn dot(&mut self, arguments: Arguments) -> Result<Object> {
         let ([left, right], [addend, tf32]) = arguments.take(["a", "b"], ["acc", "tf32"])?;
         let (addend, tf32) = (given(addend), self.flag(tf32)?);
-        match (self.multiplied([&left, &right], addend.as_ref().map(|it| &it.object), tf32)?, addend) {
+        match (
+            self.multiplied([&left, &right], addend.as_ref().map(|it| &it.object), tf32)?,
+            addend,
+        ) {
             ((product, false), Some(addend)) => {
                 let product = Term::plain(product, self.span(self.current));
                 self.operator(Operator::Add, Term::plain(addend.object, addend.span), product)
@@ -115,7 +122,8 @@ impl Frame<'_, '_> {
         addend: Option<&Object>,
         tf32: bool,
     ) -> Result<(Object, bool)> {
-        let [left, right] = [self.factor(factors[0], 0, false)?, self.factor(factors[1], 1, false)?];
+        let [left, right] =
+            [self.factor(factors[0], 0, false)?, self.factor(factors[1], 1, false)?];
         let [first, second] = [left, right].map(|it| own_type(it.matrix.into()).dtype());
         let element = match in_arithmetic(promote(first, second)?) {
             narrow if narrow.is_storage_only() && first != second => DType::F32,
@@ -123,18 +131,25 @@ impl Frame<'_, '_> {
         };
         let own = Type::Tile(sum_type(element), [left.shape[0], right.shape[1]]);
         let zeros = self.b.constant(own, 0)?;
-        let addend = addend.and_then(Object::as_number).filter(|_| !left.is_vector && !right.is_vector);
+        let addend =
+            addend.and_then(Object::as_number).filter(|_| !left.is_vector && !right.is_vector);
         let fitting = addend.and_then(|addend| {
             let ty = common_type(&[zeros.into(), addend]).ok()?;
-            let fits = ty.with_dtype(own.dtype()) == own && ty.dtype().is_float() == element.is_float();
+            let fits =
+                ty.with_dtype(own.dtype()) == own && ty.dtype().is_float() == element.is_float();
             fits.then_some((addend, ty))
         });
         let start = fitting.map_or(Ok(zeros), |(addend, ty)| self.coerce(addend, ty))?;
-        let options = Product { transpose_left: left.is_transposed, transpose_right: right.is_transposed, tf32 };
+        let options = Product {
+            transpose_left: left.is_transposed,
+            transpose_right: right.is_transposed,
+            tf32,
+        };
         let [a, b] = [self.in_type(left.matrix, element)?, self.in_type(right.matrix, element)?];
         let mut sum = self.b.mma(start, a, b, options)?;
         if left.is_vector || right.is_vector {
-            let kept = |it: Factor| if it.is_vector { Subscript::Index(0.into()) } else { Subscript::ALL };
+            let kept =
+                |it: Factor| if it.is_vector { Subscript::Index(0.into()) } else { Subscript::ALL };
             sum = self.b.subtile(sum, &[left, right].map(kept))?;
         }
         Ok((sum.into(), fitting.is_some()))
@@ -147,17 +162,23 @@ impl Frame<'_, '_> {
             while let Some(source) = matrix.and_then(|it| self.b.transpose_source(it)) {
                 (matrix, is_transposed) = (Some(source), !is_transposed);
             }
-            let Some((mut matrix, lengths)) = matrix.and_then(|it| Some((it, fixed_lengths(it)?))) else {
+            let Some((mut matrix, lengths)) = matrix.and_then(|it| Some((it, fixed_lengths(it)?)))
+            else {
                 let fault = object.is_not("a tile or a shared array of one or two dimensions");
-                return Err(fault.help("a product takes the parts that `ol.load_tile` or `ol.copy_tile` reads"));
+                return Err(fault.help(
+                    "a product takes the parts that `ol.load_tile` or `ol.copy_tile` reads",
+                ));
             };
             let is_vector = lengths.len() == 1;
-            if is_vector && matrix.ty().tile_shape().is_none() || matches!(matrix.ty(), Type::View(..)) {
+            if is_vector && matrix.ty().tile_shape().is_none()
+                || matches!(matrix.ty(), Type::View(..))
+            {
                 matrix = self.b.load_tile(shape_from(&lengths)?, self.b.window_at(matrix, &[])?)?;
             }
             let mut shape = shape_from(&lengths)?;
             if shape[0] == NO_AXIS {
-                (shape, is_transposed) = (if side == 0 { [1, shape[1]] } else { [shape[1], 1] }, false);
+                (shape, is_transposed) =
+                    (if side == 0 { [1, shape[1]] } else { [shape[1], 1] }, false);
                 matrix = self.b.reshaped_tile(matrix, shape)?;
             } else if is_transposed {
                 shape.reverse();
@@ -182,11 +203,17 @@ impl Frame<'_, '_> {
             arguments.take(["acc", "a", "b"], ["trans_a", "trans_b", "tf32"])?;
         let (trans_a, trans_b, tf32) = (self.flag(trans_a)?, self.flag(trans_b)?, self.flag(tf32)?);
         let [left, right] = [self.factor(&a, 0, trans_a)?, self.factor(&b, 1, trans_b)?];
-        let options = Product { transpose_left: left.is_transposed, transpose_right: right.is_transposed, tf32 };
+        let options = Product {
+            transpose_left: left.is_transposed,
+            transpose_right: right.is_transposed,
+            tf32,
+        };
         let element = own_type(right.matrix.into()).dtype();
         let right = self.in_type(right.matrix, element)?;
         let left = match left.matrix.ty() {
-            ty @ Type::Tile(..) => self.stored(&Argument { object: left.matrix.into(), ..a }, ty.with_dtype(element))?,
+            ty @ Type::Tile(..) => {
+                self.stored(&Argument { object: left.matrix.into(), ..a }, ty.with_dtype(element))?
+            }
             _ => left.matrix,
         };
         let (addend, shape) = sum.apply(tile)?;
@@ -206,7 +233,11 @@ impl Frame<'_, '_> {
         let total = self.b.mma(start, left, right, options)?;
         self.note_product(addend, &[total]);
         if !self.change_tile(addend, &total.into())? {
-            return sum.apply(|_| refuse!("`mma` adds to its first argument, which must be a variable or an item of one"));
+            return sum.apply(|_| {
+                refuse!(
+                    "`mma` adds to its first argument, which must be a variable or an item of one"
+                )
+            });
         }
         Ok(())
     }

@@ -71,8 +71,13 @@ impl Frame<'_, '_> {
     pub(super) fn table_item(&self, table: Value, index: &Object) -> Result<Object> {
         let Type::Array(_, shape, _) = table.ty() else { unreachable!("a table is an array") };
         let position = self.item_position(self.integers(index, "an index")?, shape[0] as usize)?;
-        if let Operand::Value(tile) = position && tile.ty().tile_shape().is_some() {
-            return Ok(self.b.gather(Places { memory: table, indices: &[tile], mask: None })?.into());
+        if let Operand::Value(tile) = position
+            && tile.ty().tile_shape().is_some()
+        {
+            return Ok(self
+                .b
+                .gather(Places { memory: table, indices: &[tile], mask: None })?
+                .into());
         }
         self.element_or_slice(table, vec![position])
     }

@@ -1,9 +1,13 @@
 //! What a tile has in common with a NumPy array: attributes, methods and the functions that make one.
 
+use std::ops::ControlFlow;
+
 use oven_dialect::builder::{Along, BinaryOp, Coordinate, DType, NO_AXIS, Reduction, Type, Value};
+use ruff_python_ast::ExprCall;
 
 use super::Frame;
 use super::arguments::{Argument, Arguments};
+use super::host::Query;
 use super::memory::given;
 use super::tiles::{shape_from, tile};
 use crate::fault::{Fault, Result, refuse};
@@ -30,6 +34,33 @@ impl Frame<'_, '_> {
         })
     }
 
+    /// Gives the result if the callee is a method of a tile or a number, and else the callee.
+    pub(super) fn call_tile_method(
+        &mut self,
+        call: &ExprCall,
+    ) -> Result<ControlFlow<Object, Argument>> {
+        let syntax = call.func.as_attribute_expr();
+        let Some((syntax, method)) = syntax.and_then(|it| Some((it, tile_method(&it.attr)?)))
+        else {
+            return self.argument(&call.func).map(ControlFlow::Continue);
+        };
+        let span = self.span(syntax);
+        if let Some(object) =
+            self.located(syntax, |frame| frame.resolve(Query::Attribute(&call.func)))?
+        {
+            return Ok(ControlFlow::Continue(Argument { object, span }));
+        }
+        let owner = self.argument(&syntax.value)?;
+        if owner.object.as_number().is_none() {
+            let object =
+                self.located(syntax, |frame| frame.attribute_of(owner.object, &syntax.attr.id))?;
+            return Ok(ControlFlow::Continue(Argument { object, span }));
+        }
+        let mut arguments = self.arguments(&call.arguments)?;
+        arguments.positional.insert(0, owner);
+        self.tile_method(method, arguments).map(ControlFlow::Break)
+    }
+
     /// The tile is the first argument.
     pub(super) fn tile_method(&mut self, method: Method, arguments: Arguments) -> Result<Object> {
         Ok(match method {
@@ -37,21 +68,31 @@ impl Frame<'_, '_> {
             Method::AsType => {
                 let [number, dtype] = arguments.exactly(["x", "dtype"])?;
                 match dtype.apply(Object::dtype_argument)? {
-                    to if dtype.object.is_plain_float() => self.convert_to_float(&number.object, to.into())?,
+                    to if dtype.object.is_plain_float() => {
+                        self.convert_to_float(&number.object, to.into())?
+                    }
                     to => self.convert(&number.object, to.into())?,
                 }
             }
-            Method::Transpose => self.b.transposed_tile(arguments.exactly(["t"])?[0].apply(tile)?.0)?.into(),
+            Method::Transpose => {
+                self.b.transposed_tile(arguments.exactly(["t"])?[0].apply(tile)?.0)?.into()
+            }
             Method::Reshape => {
                 let arguments = arguments.unnamed()?;
-                let Some((own, shape)) = arguments.split_first() else { refuse!("`reshape` takes a tile and a shape") };
-                let (own, items) = (own.apply(tile)?.0, shape.iter().flat_map(|it| it.object.items()));
-                let given: Vec<i32> = items.map(|it| self.fixed(it, "a tile's size")).collect::<Result<_>>()?;
+                let Some((own, shape)) = arguments.split_first() else {
+                    refuse!("`reshape` takes a tile and a shape")
+                };
+                let (own, items) =
+                    (own.apply(tile)?.0, shape.iter().flat_map(|it| it.object.items()));
+                let given: Vec<i32> =
+                    items.map(|it| self.fixed(it, "a tile's size")).collect::<Result<_>>()?;
                 let size = lengths(own).iter().product::<u32>();
-                let others = given.iter().fold(1_u32, |all, it| all.saturating_mul(it.unsigned_abs()));
+                let others =
+                    given.iter().fold(1_u32, |all, it| all.saturating_mul(it.unsigned_abs()));
                 let length = |&it: &i32| match it {
                     -1 => Ok(size / others.max(1)),
-                    _ => u32::try_from(it).map_err(|_| Fault::new(format!("a tile's size cannot be {it}"))),
+                    _ => u32::try_from(it)
+                        .map_err(|_| Fault::new(format!("a tile's size cannot be {it}"))),
                 };
                 let shape = shape_from(&given.iter().map(length).collect::<Result<Vec<_>>>()?)?;
                 self.b.reshaped_tile(own, shape)?.into()
@@ -65,7 +106,8 @@ impl Frame<'_, '_> {
         let ([source], [axis]) = arguments.take(["t"], ["axis"])?;
         let (value, _) = source.apply(tile)?;
         let (b, lengths, own) = (self.b, lengths(value), value.dtype());
-        let axis = given(axis).map(|it| it.apply(|axis| self.axis_of(axis, lengths.len()))).transpose()?;
+        let axis =
+            given(axis).map(|it| it.apply(|axis| self.axis_of(axis, lengths.len()))).transpose()?;
         let along = Along { axis: axis.flatten(), keeps_dimensions: self.flag(keepdims)? };
         let converted = |to| if to == own { Ok(value) } else { b.convert(value, to) };
         Ok(match summary {
@@ -83,8 +125,12 @@ impl Frame<'_, '_> {
                 }
                 if own.is_float() { b.convert(sum, own)? } else { sum }
             }
-            Summary::Reduce(extreme) => b.convert(b.reduce_tile(extreme, converted(in_arithmetic(own))?, along)?, own)?,
-            Summary::Locate(extreme) => b.locate_extreme(extreme, converted(in_arithmetic(own))?, along)?,
+            Summary::Reduce(extreme) => {
+                b.convert(b.reduce_tile(extreme, converted(in_arithmetic(own))?, along)?, own)?
+            }
+            Summary::Locate(extreme) => {
+                b.locate_extreme(extreme, converted(in_arithmetic(own))?, along)?
+            }
             Summary::Truth(extreme) => {
                 let truths = b.convert(converted(DType::Bool)?, DType::I32)?;
                 b.convert(b.reduce_tile(extreme, truths, along)?, DType::Bool)?
@@ -95,7 +141,9 @@ impl Frame<'_, '_> {
     /// The axis as counted from the start, unless a tuple names them all.
     fn axis_of(&self, axis: &Object, rank: usize) -> Result<Option<usize>> {
         let one = |axis| match self.fixed::<i64>(axis, "an axis")? {
-            at if (-(rank as i64)..rank as i64).contains(&at) => Ok(at.rem_euclid(rank as i64) as usize),
+            at if (-(rank as i64)..rank as i64).contains(&at) => {
+                Ok(at.rem_euclid(rank as i64) as usize)
+            }
             at => refuse!("this tile has no axis {at}"),
         };
         match axis.items().iter().map(one).collect::<Result<Vec<_>>>()?[..] {
@@ -106,16 +154,24 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn make_tile(&self, maker: Maker, arguments: Arguments) -> Result<Value> {
-        let plain = |number: i32| Argument { object: Object::integer(number), span: self.span(self.current) };
+        let plain = |number: i32| Argument {
+            object: Object::integer(number),
+            span: self.span(self.current),
+        };
         let (shape, fill, dtype) = match maker {
             Maker::Range => return self.tile_range(arguments),
             Maker::Constant(number) => {
                 let ([shape], [dtype]) = arguments.take(["shape"], ["dtype"])?;
                 let float = Argument { object: Object::FLOAT, ..shape.clone() };
-                (self.tile_shape(&shape)?, plain(number.into()), Some(given(dtype).unwrap_or(float)))
+                (
+                    self.tile_shape(&shape)?,
+                    plain(number.into()),
+                    Some(given(dtype).unwrap_or(float)),
+                )
             }
             Maker::Full => {
-                let ([shape, fill], [dtype]) = arguments.take(["shape", "fill_value"], ["dtype"])?;
+                let ([shape, fill], [dtype]) =
+                    arguments.take(["shape", "fill_value"], ["dtype"])?;
                 (self.tile_shape(&shape)?, fill, given(dtype))
             }
             Maker::ZerosLike => {
@@ -127,7 +183,9 @@ impl Frame<'_, '_> {
         };
         let number = fill.apply(Object::number)?;
         let ty = match dtype {
-            Some(dtype) if !dtype.object.is_plain_float() => Type::Tile(dtype.apply(Object::dtype_argument)?, shape).into(),
+            Some(dtype) if !dtype.object.is_plain_float() => {
+                Type::Tile(dtype.apply(Object::dtype_argument)?, shape).into()
+            }
             Some(_) => self.typed(&[number], Type::Tile(DType::F32, shape)),
             None => self.typed(&[number], Type::Tile(own_type(number).dtype(), shape)),
         };
@@ -139,16 +197,20 @@ impl Frame<'_, '_> {
         let dtype = given(arguments.take_keyword("dtype"));
         let fixed = |bound: &Argument| {
             let help = "for a start that is not, write `start + ol.arange(count)`";
-            bound.apply(|it| self.fixed::<i32>(it, "a bound of `arange`").map_err(|fault| fault.help(help)))
+            bound.apply(|it| {
+                self.fixed::<i32>(it, "a bound of `arange`").map_err(|fault| fault.help(help))
+            })
         };
-        let (start, stop, step) = match arguments.unnamed()?.iter().map(fixed).collect::<Result<Vec<_>>>()?[..] {
-            [stop] => (0, stop, 1),
-            [start, stop] => (start, stop, 1),
-            [_, _, 0] => refuse!("the step of `arange` cannot be 0"),
-            [start, stop, step] => (start, stop, step),
-            _ => refuse!("`arange` takes 1 to 3 bounds"),
-        };
-        let count = (i64::from(stop) - i64::from(start) + i64::from(step - step.signum())) / i64::from(step);
+        let (start, stop, step) =
+            match arguments.unnamed()?.iter().map(fixed).collect::<Result<Vec<_>>>()?[..] {
+                [stop] => (0, stop, 1),
+                [start, stop] => (start, stop, 1),
+                [_, _, 0] => refuse!("the step of `arange` cannot be 0"),
+                [start, stop, step] => (start, stop, step),
+                _ => refuse!("`arange` takes 1 to 3 bounds"),
+            };
+        let count = (i64::from(stop) - i64::from(start) + i64::from(step - step.signum()))
+            / i64::from(step);
         let shape = [NO_AXIS, count.clamp(0, i32::MAX.into()) as u32];
         let places = self.b.coordinates(shape, Coordinate::Column)?;
         let numbers = self.b.add(self.b.mul(places, step)?, start)?;

@@ -1,6 +1,8 @@
 //! The vocabulary of tiles and asynchronous copies.
 
-use oven_dialect::builder::{NO_AXIS, Number, Order, Reduction, Type, Update, Value, ViewType, Window};
+use oven_dialect::builder::{
+    NO_AXIS, Number, Order, Reduction, Type, Update, Value, ViewType, Window,
+};
 
 use super::Frame;
 use super::arguments::{Argument, Arguments, missing};
@@ -125,7 +127,9 @@ impl Frame<'_, '_> {
             arguments.take([first, "p"], ["i", "row_stride", "rows", "cols"])?;
         let memory = base.apply(Object::memory)?;
         let is_flat = offset.as_ref().is_some_and(|it| it.object.as_sequence().is_none());
-        if ViewType::of(memory.ty()).is_some() && (matches!(memory.ty(), Type::View(..)) || !is_flat) {
+        if ViewType::of(memory.ty()).is_some()
+            && (matches!(memory.ty(), Type::View(..)) || !is_flat)
+        {
             let coordinates = Vec::from_iter([offset, stride, rows, columns].into_iter().flatten());
             return Ok((first, self.window_in(memory, &coordinates)?));
         }

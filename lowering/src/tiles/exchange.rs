@@ -77,7 +77,9 @@ pub(super) fn take<'a>(
                     let start = sum(b, times(b, row, bands.pitch), columns.own);
                     let start = advanced(b, scratch, start, bands.element);
                     for (column, &x) in columns.indices().zip(elements) {
-                        let store = |b: Builder<'a>| _ = Store::build(b, x, start, vec![b.i32(column.fixed)]);
+                        let store = |b: Builder<'a>| {
+                            _ = Store::build(b, x, start, vec![b.i32(column.fixed)])
+                        };
                         match columns.is_real(b, column) {
                             Some(is_real) => b.if_then(is_real, store),
                             None => store(b),
@@ -89,7 +91,8 @@ pub(super) fn take<'a>(
         Barrier::build(b);
         let read = |(nth, &(row, column))| {
             let row = b.subi(row, first);
-            let is_here = b.andi(is_below(b, row, count), is_below(b, column, b.i32(bands.shape[1])));
+            let is_here =
+                b.andi(is_below(b, row, count), is_below(b, column, b.i32(bands.shape[1])));
             let offset = b.addi(b.muli(row, b.i32(bands.pitch)), column);
             let place = advanced(b, scratch, b.select(is_here, offset, b.i32(0)), bands.element);
             let x = Load::build(b, place, vec![b.i32(0)], bands.element).value();

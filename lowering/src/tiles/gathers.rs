@@ -29,7 +29,8 @@ impl<'a> Splitter<'_, 'a> {
             self.written_once(b, op.mask(), &[b.zero(element)], |b, nth| {
                 let [x, at] = [op.tile(), op.offsets()].map(|tile| self.elements[&tile][nth]);
                 let (base, update, unsigned) = (op.base(), op.update(), op.unsigned());
-                AtomicUpdate::build(b, base, vec![at], x, update, order, unsigned, element).results()
+                AtomicUpdate::build(b, base, vec![at], x, update, order, unsigned, element)
+                    .results()
             })
         } else if let Some(op) = op.cast::<AssertTile>() {
             let yes = b.integer(op.condition().ty().scalar(), 1);

@@ -106,7 +106,8 @@ impl<'a> Distribution<'a> {
     ) -> Option<Self> {
         let is_line = |value: Value<'a>| value.ty().matrix_shape().is_some_and(|it| it[0] == 1);
         let mut makers = ops.iter().filter(|op| op.results().into_iter().any(is_line)).peekable();
-        let pattern = LaneLayout { column_lanes: target.pattern_for(threads).lanes(), ..LaneLayout::ROW };
+        let pattern =
+            LaneLayout { column_lanes: target.pattern_for(threads).lanes(), ..LaneLayout::ROW };
         (makers.peek().is_some() && !makers.any(|op| op.is::<Mma>()))
             .then(|| Self::with_pattern(b, target, threads, ops, pattern))
     }

@@ -22,7 +22,9 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 use oven_dialect::analysis::References;
-use oven_dialect::ops::{COPY_OPS, CopyAsync, CopyTile, Exit, MATH_OPS, has_tile, needs_whole_block};
+use oven_dialect::ops::{
+    COPY_OPS, CopyAsync, CopyTile, Exit, MATH_OPS, has_tile, needs_whole_block,
+};
 use oven_dialect::{ArrayType, DIALECT, Function, Space};
 use oven_stock::{arith, ub};
 

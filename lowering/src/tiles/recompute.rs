@@ -111,7 +111,8 @@ impl<'a> Formula<'_, 'a> {
         } else if let Some(number) = splat(op) {
             spread(b.constant(element, number))
         } else {
-            let operand = |x: Value<'a>| if Tile::accepts(x.ty()) { self.evaluate(x, at) } else { x };
+            let operand =
+                |x: Value<'a>| if Tile::accepts(x.ty()) { self.evaluate(x, at) } else { x };
             let operands: Vec<_> = op.operands().into_iter().map(operand).collect();
             b.op(op.name()).operands(operands).attributes(op.attributes()).value(ty)
         };

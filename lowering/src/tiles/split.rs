@@ -63,11 +63,18 @@ impl<'a> Splitter<'_, 'a> {
             if matches!(op.name(), scf::For | scf::If | scf::While | scf::Yield | scf::Condition) {
                 self.control(b, op)?;
             } else if let Some(op) = op.cast::<StoreTile>() {
-                let swizzled = self.swizzles.behind(*op);
-                transfer::store(b, self.distribution_of(op.tile()), op, swizzled, &self.elements[&op.tile()]);
+                let swizzled = self.swizzles.behind(b, *op);
+                transfer::store(
+                    b,
+                    self.distribution_of(op.tile()),
+                    op,
+                    swizzled,
+                    &self.elements[&op.tile()],
+                );
             } else if let Some((op, scratch)) = op.cast::<Take>().zip(self.scratch) {
                 let operands = [op.source(), op.row(), op.column()].map(|it| self.parts(it));
-                let taken = exchange::take(b, self.distribution_of(op.source()), scratch, op, operands);
+                let taken =
+                    exchange::take(b, self.distribution_of(op.source()), scratch, op, operands);
                 self.bind(&op.results(), taken);
             } else if let Some(elements) = self.indexed(b, op) {
                 self.bind(&op.results(), elements);
@@ -87,7 +94,11 @@ impl<'a> Splitter<'_, 'a> {
 
     /// The scalars that stand for a value.
     fn count(&self, value: Value<'a>) -> usize {
-        if Tile::accepts(value.ty()) { self.distribution_of(value).share(value).iter().product() } else { 1 }
+        if Tile::accepts(value.ty()) {
+            self.distribution_of(value).share(value).iter().product()
+        } else {
+            1
+        }
     }
 
     fn check_share(&self, value: Value<'a>) -> Result<(), Failed> {
@@ -168,7 +179,7 @@ impl<'a> Splitter<'_, 'a> {
                 Coordinate::Column => columns.repeat(rows.len()),
             }
         } else if let Some(op) = op.cast::<LoadTile>() {
-            transfer::load(b, distribution, op, self.swizzles.behind(*op))
+            transfer::load(b, distribution, op, self.swizzles.behind(b, *op))
         } else if let Some(op) = op.cast::<ReduceRows>() {
             rows::reduce(b, distribution, op, &self.elements[&op.tile()])
         } else {

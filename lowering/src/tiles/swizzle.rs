@@ -6,9 +6,10 @@ use oven_abi::Swizzle;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_dialect::analysis::{SharedArray, influenced};
 use oven_dialect::ops::{
-    Address, CopyTile, Gather, Load, LoadTile, Mma, Scatter, Slice, Smem, Store, StoreTile, VLoad, array_type, scalar_bytes,
+    Address, Advance, CopyTile, Gather, Load, LoadTile, Mma, Scatter, Slice, Smem, Store,
+    StoreTile, VLoad, array_type, scalar_bytes,
 };
-use oven_stock::{Stock, arith};
+use oven_stock::{Stock, arith, constant_integer};
 
 use super::index::{Index, advanced, by, divided, sum, times};
 use super::is_shared_array;
@@ -53,15 +54,28 @@ impl<'a> Swizzles<'a> {
         Matrix { array, element: ty.element, columns, swizzle }
     }
 
-    /// The swizzled array whose address a load or a store of a tile takes, if it is one.
-    pub(super) fn behind(&self, op: Op<'a>) -> Option<Matrix<'a>> {
-        let address = op.operand(usize::from(op.is::<StoreTile>())).defined_by::<Address>()?;
-        let matrix = self.0.contains(&(*address, 0)).then(|| self.matrix(*address, 0))?;
-        matrix.swizzle.map(|_| matrix)
+    /// If the window of a load or a store of a tile is in a swizzled array, that and its offset there.
+    pub(super) fn behind(&self, b: Builder<'a>, op: Op<'a>) -> Option<(Matrix<'a>, Value<'a>)> {
+        let base = usize::from(op.is::<StoreTile>());
+        let (mut pointer, mut offsets) = (op.operand(base), vec![op.operand(base + 1)]);
+        while let Some(advance) = pointer.defined_by::<Advance>() {
+            pointer = advance.base();
+            offsets.push(advance.offset());
+        }
+        let address = *pointer.defined_by::<Address>()?;
+        let matrix = self.0.contains(&(address, 0)).then(|| self.matrix(address, 0))?;
+        offsets.retain(|&offset| constant_integer(offset) != Some(0));
+        let add = |sum, offset| b.addi(sum, offset_as(b, offset, 32));
+        matrix.swizzle.map(|_| (matrix, offsets.into_iter().fold(b.i32(0), add)))
     }
 
     /// Changes the indices into an op's operand to where that element now is.
-    pub(super) fn redirect(&self, b: Builder<'a>, used: (Op<'a>, usize), indices: &mut [Value<'a>]) {
+    pub(super) fn redirect(
+        &self,
+        b: Builder<'a>,
+        used: (Op<'a>, usize),
+        indices: &mut [Value<'a>],
+    ) {
         if let ([.., row, column], true) = (indices, self.0.contains(&used)) {
             let [row, old] = [*row, *column].map(|index| offset_as(b, index, 32).into());
             *column = self.matrix(used.0, used.1).column(b, row, old).value(b);
@@ -100,11 +114,16 @@ fn serves_only_windows(address: Address<'_>) -> bool {
         _ => false,
     };
     let element = array_type(array).element;
-    let has_own_elements = |(user, _): (Op<'_>, _)| {
+    let mut uses = address.pointer().uses();
+    while let Some((user, _)) = uses.pop() {
         let tile = user.cast().map(LoadTile::tile).or(user.cast().map(StoreTile::tile));
-        tile.is_some_and(|tile| tile.ty().scalar() == element)
-    };
-    is_in_step && address.pointer().uses().into_iter().all(has_own_elements)
+        match user.cast::<Advance>() {
+            Some(advance) if advance.element() == element => uses.extend(advance.pointer().uses()),
+            _ if tile.is_some_and(|tile| tile.ty().scalar() == element) => {}
+            _ => return false,
+        }
+    }
+    is_in_step
 }
 
 /// The shared arrays of a kernel, in groups whose members may stand for parts of one another.
@@ -175,7 +194,8 @@ impl<'a> Matrix<'a> {
     pub(super) fn flat_pointer(self, b: Builder<'a>, offset: Value<'a>) -> Value<'a> {
         // More than any shared memory holds, and a whole number of the keys' periods.
         let rows = ((1 << 20) / self.columns / 8 + 1) * 8;
-        let [row, column] = divided(b, by(b, arith::AddI, offset, rows * self.columns), self.columns);
+        let [row, column] =
+            divided(b, by(b, arith::AddI, offset, rows * self.columns), self.columns);
         self.pointer(b, Index::from(row).plus(-rows), column.into())
     }
 

@@ -35,7 +35,7 @@ pub(super) fn load<'a>(
     b: Builder<'a>,
     distribution: &Distribution<'a>,
     op: LoadTile<'a>,
-    swizzled: Option<Matrix<'a>>,
+    swizzled: Option<(Matrix<'a>, Value<'a>)>,
 ) -> Vec<Value<'a>> {
     let this = Transfer::new(b, distribution, &op.operands(), swizzled, op.tile());
     let (element, [rows, columns]) = (this.window.element, &this.layout);
@@ -65,7 +65,7 @@ pub(super) fn store<'a>(
     b: Builder<'a>,
     distribution: &Distribution<'a>,
     op: StoreTile<'a>,
-    swizzled: Option<Matrix<'a>>,
+    swizzled: Option<(Matrix<'a>, Value<'a>)>,
     elements: &[Value<'a>],
 ) {
     let this = Transfer::new(b, distribution, &op.operands()[1..], swizzled, op.tile());
@@ -109,18 +109,11 @@ impl<'t, 'a> Transfer<'t, 'a> {
         b: Builder<'a>,
         distribution: &'t Distribution<'a>,
         operands: &[Value<'a>],
-        swizzled: Option<Matrix<'a>>,
+        swizzled: Option<(Matrix<'a>, Value<'a>)>,
         tile: Value<'a>,
     ) -> Self {
-        let mut window = Window::new(b, operands, matrix_of(tile));
-        if let Some(matrix) = swizzled {
-            window = window.in_swizzled(matrix, operands[1]);
-        }
-        Self {
-            distribution,
-            window,
-            layout: distribution.layout(b, tile),
-        }
+        let window = Window::new(b, operands, matrix_of(tile)).within(swizzled);
+        Self { distribution, window, layout: distribution.layout(b, tile) }
     }
 
     fn by_best_partition(

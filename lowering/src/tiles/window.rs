@@ -48,12 +48,20 @@ impl<'a> Window<'a> {
         let column_stride = operands.get(5).map(|&stride| offset_as(b, stride, 64));
         let start = operands.get(6..8).map(|at| [0, 1].map(|axis| within(at[axis], shape[axis])));
         let row_stride = offset_as(b, operands[2], 64);
-        Self { first, element, row_stride, constant_row_stride: constant_integer(operands[2]), column_stride, size, start, swizzled: None }
+        Self {
+            first,
+            element,
+            row_stride,
+            constant_row_stride: constant_integer(operands[2]),
+            column_stride,
+            size,
+            start,
+            swizzled: None,
+        }
     }
 
-    /// The same, where the base is the address of a swizzled array.
-    pub(super) fn in_swizzled(self, matrix: Matrix<'a>, offset: Value<'a>) -> Self {
-        Self { swizzled: Some((matrix, offset)), ..self }
+    pub(super) fn within(self, swizzled: Option<(Matrix<'a>, Value<'a>)>) -> Self {
+        Self { swizzled, ..self }
     }
 
     /// The most elements of an aligned run that are sure to be adjacent in memory.
@@ -98,7 +106,7 @@ impl<'a> Window<'a> {
         let step = |index: Index<'a>, stride| b.muli(index.value(b), offset_as(b, stride, 32));
         let across = self.column_stride.map_or_else(|| column.value(b), |it| step(column, it));
         let within = b.addi(step(row, self.row_stride), across);
-        Some(matrix.flat_pointer(b, b.addi(offset_as(b, offset, 32), within)))
+        Some(matrix.flat_pointer(b, b.addi(offset, within)))
     }
 
     pub(super) fn pointer(&self, b: Builder<'a>, row: Index<'a>, column: Index<'a>) -> Value<'a> {
