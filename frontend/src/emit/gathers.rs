@@ -9,7 +9,7 @@ use super::Frame;
 use super::arguments::{Argument, Arguments};
 use super::atomics::order;
 use super::memory::given;
-use super::tiles::tile;
+use super::tiles::{indexed, tile};
 use super::views::is_slicing;
 use crate::fault::{Result, refuse};
 use crate::object::Object;
@@ -90,7 +90,7 @@ impl Frame<'_, '_> {
         index: &Argument,
         mask: Option<Argument>,
     ) -> Result<Indices> {
-        let memory = base.apply(Object::memory)?;
+        let memory = base.apply(indexed)?;
         self.name_view(base)?;
         let is_flat =
             matches!(memory.ty(), Type::Array(..)) && index.object.as_sequence().is_none();
@@ -119,7 +119,7 @@ impl Frame<'_, '_> {
     /// `base[index]`.
     pub(super) fn gathered(&self, base: &Argument, index: &Argument) -> Result<Value> {
         self.name_view(base)?;
-        Ok(self.b.gather(self.index_tiles(base.apply(Object::memory)?, index, None)?.places())?)
+        Ok(self.b.gather(self.index_tiles(base.apply(indexed)?, index, None)?.places())?)
     }
 
     /// `base[index] = value`.
@@ -130,7 +130,7 @@ impl Frame<'_, '_> {
         value: &Argument,
     ) -> Result<()> {
         self.name_view(base)?;
-        let indices = self.index_tiles(base.apply(Object::memory)?, index, None)?;
+        let indices = self.index_tiles(base.apply(indexed)?, index, None)?;
         Ok(self.b.scatter(self.stored(value, indices.ty())?, indices.places())?)
     }
 
@@ -154,7 +154,7 @@ impl Frame<'_, '_> {
     pub(super) fn update_each(&self, update: Update, arguments: Arguments) -> Result<Value> {
         let ([base, index, value], [ordering, mask]) =
             arguments.take(["p", "i", "v"], ["order", "mask"])?;
-        let (memory, order) = (base.apply(Object::memory)?, order(ordering)?);
+        let (memory, order) = (base.apply(indexed)?, order(ordering)?);
         let has_coordinates = match memory.ty() {
             Type::View(..) => true,
             Type::Array(..) => index.object.as_sequence().is_some(),

@@ -28,6 +28,7 @@ mod memory;
 mod narrow_floats;
 mod operators;
 mod output;
+mod parameters;
 mod paths;
 mod precision;
 mod products;
@@ -78,6 +79,8 @@ pub(crate) struct Session<'p> {
     plans: Vec<Plan>,
     /// The `float` parameters that an `Origin::Parameter` counts.
     float_parameters: Vec<Span>,
+    /// What is wrong with the first argument that contradicts its annotation.
+    refused_argument: Option<String>,
 }
 
 /// The state of one function, or of one statement at the top level of a file.
@@ -143,6 +146,7 @@ impl<'p> Session<'p> {
             widths: precision::Widths::AsSpelled,
             plans: Vec::new(),
             float_parameters: Vec::new(),
+            refused_argument: None,
         }
     }
 }

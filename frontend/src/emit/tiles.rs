@@ -8,6 +8,7 @@ use super::Frame;
 use super::arguments::{Argument, Arguments, missing};
 use super::memory::given;
 use super::operators::Truth;
+use super::views::is_view;
 use crate::fault::{Result, refuse};
 use crate::names::vocabulary::Tiled;
 use crate::object::Object;
@@ -19,6 +20,11 @@ pub(super) fn tile(object: &Object) -> Result<(Value, [u32; 2])> {
         Some(tile) if let Type::Tile(_, shape) = tile.ty() => Ok((tile, shape)),
         _ => Err(object.is_not("a tile")),
     }
+}
+
+/// A pointer or an array of any kind.
+pub(super) fn indexed(object: &Object) -> Result<Value> {
+    object.as_memory().filter(|_| is_view(object)).map_or_else(|| object.memory(), Ok)
 }
 
 /// The shape in the type of a tile with these lengths.
@@ -125,7 +131,7 @@ impl Frame<'_, '_> {
     fn window(&self, first: &str, arguments: Arguments) -> Result<(Argument, Window)> {
         let ([first, base], [offset, stride, rows, columns]) =
             arguments.take([first, "p"], ["i", "row_stride", "rows", "cols"])?;
-        let memory = base.apply(Object::memory)?;
+        let memory = base.apply(indexed)?;
         let is_flat = offset.as_ref().is_some_and(|it| it.object.as_sequence().is_none());
         if ViewType::of(memory.ty()).is_some()
             && (matches!(memory.ty(), Type::View(..)) || !is_flat)

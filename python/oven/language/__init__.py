@@ -81,6 +81,7 @@ from ._threads import (
     get_tid_z,
     intrinsic,
     lane_id,
+    position,
     shuffle,
     shuffle_down,
     shuffle_up,
@@ -118,6 +119,7 @@ from ._tiles import (
     wait_copies,
 )
 from ._types import (
+    array,
     bf16,
     constexpr,
     f8e4m3,
@@ -157,6 +159,7 @@ __all__ = [
     "arange",
     "argmax",
     "argmin",
+    "array",
     "atan",
     "atan2",
     "atomic_add",
@@ -246,6 +249,7 @@ __all__ = [
     "mulhi",
     "ones",
     "popcount",
+    "position",
     "pow",
     "ptr",
     "rand",
