@@ -25,8 +25,9 @@ BLOCKS = [(32, 1, 1), (64, 1, 1), (16, 8, 1), (96, 1, 1), (50, 1, 1)]
 TABLE = (3, 1, 4, 1, 5, 9, 2, 6)
 ROOM = 72 * 72
 
-# Each line ends with the expression that is compared. `t` is a tile of the (M, N) array `a`, `u` one
-# of the (N, K) array `b`, and `s` that in shared memory. `i` and `j` count to M and N, and `two` is 2.
+# Each line ends with the expression that is compared. `t` is a tile of the (M, N) array `a`,
+# `u` one of the (N, K) array `b`, and `s` that in shared memory. `d` is an array like `a` that
+# starts as zeros, and `i` and `j` count to M and N.
 GROUPS = {
     "shapes": """
         t.T
@@ -119,7 +120,7 @@ def tiles(first: ol.array[ol.f32, 2], b: ol.array[ol.f16, 2], spare: ol.array[ol
 
 
 def overlap(shape, array, corner):
-    """The array as a matrix, and the indices into it and into a tile of what they have in common."""
+    """The array as a matrix, and where it and a tile have elements in common."""
     corner = [0, 0, *np.hstack([0, *corner])[1:]][-2:]
     matrix, lengths = np.atleast_2d(array), [1, *np.atleast_1d(shape)][-2:]
     if array.ndim == 1 and lengths[1] == 1:
@@ -236,7 +237,8 @@ def test_a_sum_with_a_product_is_one_op_and_keeps_the_swizzle(tmp_path):
     def ptx(name, statements):
         source = tmp_path / f"{name}.py"
         source.write_text(
-            "import oven.language as ol\n@ol.kernel(block=64)\ndef k(p: ol.ptr[ol.f16], q: ol.ptr):\n"
+            "import oven.language as ol\n@ol.kernel(block=64)\n"
+            "def k(p: ol.ptr[ol.f16], q: ol.ptr):\n"
             "    s, c = ol.smem((32, 32), dtype=ol.f16), ol.load_tile((32, 32), q, 0, 32)\n"
             f"    ol.store_tile(ol.load_tile((32, 32), p, 0, 32), s, 0, 32)\n    ol.barrier()\n"
             f"    {statements}\n    ol.store_tile(c, q, 0, 32)\n"

@@ -102,7 +102,7 @@ impl Frame<'_, '_> {
 
     pub(super) fn dot(&mut self, arguments: Arguments) -> Result<Object> {
         let ([left, right], [addend, tf32]) = arguments.take(["a", "b"], ["acc", "tf32"])?;
-        let (addend, tf32) = (given(addend), self.flag(tf32)?);
+        let (addend, tf32) = (given(addend), self.is_set(tf32)?);
         match (
             self.multiplied([&left, &right], addend.as_ref().map(|it| &it.object), tf32)?,
             addend,
@@ -201,7 +201,8 @@ impl Frame<'_, '_> {
     pub(super) fn mma(&mut self, arguments: Arguments) -> Result<()> {
         let ([sum, a, b], [trans_a, trans_b, tf32]) =
             arguments.take(["acc", "a", "b"], ["trans_a", "trans_b", "tf32"])?;
-        let (trans_a, trans_b, tf32) = (self.flag(trans_a)?, self.flag(trans_b)?, self.flag(tf32)?);
+        let (trans_a, trans_b, tf32) =
+            (self.is_set(trans_a)?, self.is_set(trans_b)?, self.is_set(tf32)?);
         let [left, right] = [self.factor(&a, 0, trans_a)?, self.factor(&b, 1, trans_b)?];
         let options = Product {
             transpose_left: left.is_transposed,

@@ -108,7 +108,7 @@ impl Frame<'_, '_> {
         let (b, lengths, own) = (self.b, lengths(value), value.dtype());
         let axis =
             given(axis).map(|it| it.apply(|axis| self.axis_of(axis, lengths.len()))).transpose()?;
-        let along = Along { axis: axis.flatten(), keeps_dimensions: self.flag(keepdims)? };
+        let along = Along { axis: axis.flatten(), keeps_dimensions: self.is_set(keepdims)? };
         let converted = |to| if to == own { Ok(value) } else { b.convert(value, to) };
         Ok(match summary {
             Summary::Reduce(Reduction::Sum) | Summary::Mean => {

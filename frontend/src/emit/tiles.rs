@@ -46,7 +46,7 @@ impl Frame<'_, '_> {
     }
 
     /// An option that is off unless it is given.
-    pub(super) fn flag(&self, flag: Option<Argument>) -> Result<bool> {
+    pub(super) fn is_set(&self, flag: Option<Argument>) -> Result<bool> {
         let Some(flag) = flag else { return Ok(false) };
         flag.apply(|flag| match self.truth(flag)? {
             Truth::Known(truth) => Ok(truth),

@@ -96,9 +96,23 @@ from ._threads import (
     warp_scan,
     warp_sum,
 )
-from ._tile_methods import (arange, argmax, argmin, dot, full, maximum, mean, minimum, ones, reshape, transpose, zeros, zeros_like)
 from ._tile_methods import all as all
 from ._tile_methods import any as any
+from ._tile_methods import (
+    arange,
+    argmax,
+    argmin,
+    dot,
+    full,
+    maximum,
+    mean,
+    minimum,
+    ones,
+    reshape,
+    transpose,
+    zeros,
+    zeros_like,
+)
 from ._tile_methods import max as max
 from ._tile_methods import min as min
 from ._tile_methods import sum as sum

@@ -15,7 +15,14 @@ def copy_async(dst: Any, i: Any, src: Any, j: Any, count: int) -> None:
 
 @only_on_device
 def copy_tile(
-    dst: Any, p: Any, i: Any = None, row_stride: Any = None, rows: Any = None, cols: Any = None, *, fill: Any = 0
+    dst: Any,
+    p: Any,
+    i: Any = None,
+    row_stride: Any = None,
+    rows: Any = None,
+    cols: Any = None,
+    *,
+    fill: Any = 0,
 ) -> None:
     """The block starts to fill a 2-D shared array from a window, as `load_tile` reads it."""
 
@@ -44,7 +51,14 @@ def mma(
 
 @only_on_device
 def load_tile(
-    shape: Shape, p: Any, i: Any = None, row_stride: Any = None, rows: Any = None, cols: Any = None, *, fill: Any = 0
+    shape: Shape,
+    p: Any,
+    i: Any = None,
+    row_stride: Any = None,
+    rows: Any = None,
+    cols: Any = None,
+    *,
+    fill: Any = 0,
 ) -> Any:
     """Reads a tile from an array at the coordinates `i`, or from a pointer at the offset `i`.
 

@@ -8,13 +8,17 @@ import numpy as np
 from ._types import f8e4m3, f8e5m2, f32, host_type, unstored
 
 
-def load(p: Any, i: Any) -> Any:
-    """The element at a flat offset."""
+def load(p: Any, i: Any, mask: Any = None, fill: Any = 0) -> Any:
+    """The element at a flat offset. A tile of them gives a tile, with `fill` outside `mask`."""
+    if mask is not None:
+        return np.where(mask, load(p, np.where(mask, i, 0)), fill)
     return unstored(p.flat[i])
 
 
-def store(v: Any, p: Any, i: Any) -> None:
-    """Writes an element, or a vector, at a flat offset."""
+def store(v: Any, p: Any, i: Any, mask: Any = None) -> None:
+    """Writes an element, a vector or a tile at flat offsets. Only a tile takes a `mask`."""
+    if mask is not None:
+        raise RuntimeError("store() takes a mask only in a kernel")
     # NumPy's own conversion to fp8 does not saturate.
     convert = {it._on_host: it for it in (f8e4m3, f8e5m2)}.get(p.dtype.type)
     p.flat[np.arange(i, i + np.size(v))] = convert(v) if convert else v

@@ -22,7 +22,7 @@ def host_expressions(p: ol.ptr, n: int):
     _ = {1: 2}
     # CHECK: error: a kernel cannot use this kind of expression
     _ = b"bytes"
-    # CHECK: error: a kernel cannot use `@`
+    # CHECK: error: expected a tile or a shared array of one or two dimensions
     _ = n @ n
     # CHECK: error: tuples can be compared only with `==` and `!=`
     _ = (n, 1) < (1, 2)
