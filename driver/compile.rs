@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Context, Module, Op};
 use oven_dialect::fast_math::allow_approximations;
-use oven_dialect::ops::{Assume, CheckBounds};
+use oven_dialect::ops::is_about_bounds;
 use oven_frontend::Refusal;
 use oven_lowering::pipelines::{self, Unmarked};
 use oven_lowering::target::{Processor, cpu};
@@ -120,6 +120,9 @@ pub(crate) fn with_module<T>(
             _ if !options.frontend.argument_types.is_empty() => {
                 return Err(Error::Options("only Python leaves its parameters' types open".into()));
             }
+            _ if options.frontend.over.is_some() => {
+                return Err(Error::Options("only Python can be compiled for a shape".into()));
+            }
             Kind::Mlir(file) => {
                 files.push(file.clone());
                 Module::parse(context, &file.bytes, &file.name)
@@ -190,7 +193,7 @@ fn open(
     import: String,
 ) -> Result<Assumptions, Failed> {
     let has_view = |op: Op<'_>| op.defined_values().iter().any(|value| value.ty().is_memref());
-    let has_checks = |op: Op<'_>| has_view(op) || op.is::<CheckBounds>() || op.is::<Assume>();
+    let has_checks = |op: Op<'_>| has_view(op) || is_about_bounds(op);
     let imports = matches!(source.0, Kind::Mlir(_))
         || module.root().descendants().into_iter().any(has_checks);
     let separation = pipelines::separation(unmarked);

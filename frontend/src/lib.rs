@@ -9,17 +9,22 @@
 //! - `emit` walks each function once for each set of argument types, and calls the builder.
 
 mod argument_type;
+mod complex;
+mod compound;
 mod constant;
 mod define;
+mod element_type;
 mod emit;
 mod extent;
 mod fault;
 mod files;
 mod format_spec;
+mod layout;
 mod modules;
 mod names;
 mod object;
 mod precision;
+mod record;
 mod sequence;
 pub mod snapshot;
 mod typing;
@@ -38,6 +43,7 @@ use snapshot::{Excerpt, Outline, Snapshot};
 
 pub use argument_type::{ArgumentType, ArrayArgument};
 pub use define::Define;
+pub use element_type::ElementType;
 pub use files::SourceFile;
 pub use names::vocabulary::language_names;
 

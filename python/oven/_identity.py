@@ -16,7 +16,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from . import _native
-from ._arrays import dtype_name
+from ._arrays import dtype_name, torch_type_name
 
 Shape = int | Sequence[int]
 
@@ -135,10 +135,12 @@ def language_name(value: object) -> str | None:
         return language_name(value.type) if value.isnative else None
     if isinstance(value, type) and issubclass(value, np.generic):
         try:
-            name = dtype_name(np.dtype(value).name)
+            name = dtype_name(np.dtype(value).name).replace("complex", "c")
         except TypeError:  # It is abstract, as `np.floating` is.
             return None
         return name if name in _SCALAR_NAMES else None
+    if isinstance(value, getattr(sys.modules.get("torch"), "dtype", ())):
+        return name if (name := torch_type_name(value)) in _SCALAR_NAMES else None
     marks = getattr(value, "__dict__", {}) if callable(value) else {}
     if isinstance(value, type) and "_oven_arguments" in marks:
         return language_name(value.__base__)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn, Self
 
 from . import _native
-from ._kernel import Checks, Settings, Slot
+from ._kernel import Checks, Instantiated, Settings, Slot
 from ._values import Guard
 
 
@@ -70,10 +70,10 @@ class MlirKernel(_native.Dispatcher):
 
     def _instantiate(
         self, source: _native.Source, values: dict[str, Any], description: object = None
-    ) -> _native.Instance:
+    ) -> Instantiated:
         if description:
             raise TypeError(f"a kernel in MLIR takes no shape; use {self.name}[grid, block](...)")
-        return self._instance
+        return self._instance, [], []
 
 
 def _slots(signature: dict[str, Any], specialize: Sequence[str]) -> list[Slot]:

@@ -30,6 +30,7 @@ mod copies;
 mod dependences;
 mod emit;
 mod error;
+mod exponents;
 mod gathers;
 mod math;
 mod memory;

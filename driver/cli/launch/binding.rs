@@ -12,6 +12,8 @@ use super::npy::Array;
 
 const SEED: u64 = 0x6f76_656e;
 
+pub const GENERATORS: [&str; 4] = ["zeros", "ones", "arange", "rand"];
+
 pub enum Bound {
     Scalar(Argument<'static>),
     /// With the file that it came from.
@@ -141,13 +143,35 @@ fn buffer(
     }
     let file = text.ends_with(".npy").then(|| PathBuf::from(text));
     let (mut array, is_column_major) = match &file {
-        Some(file) => Array::read(file, dtype, is_complex)?,
+        Some(file) => Array::read(file, dtype, is_complex, layout.and_then(fixed_row))?,
         None => (generated(text, dtype, is_complex, parameter, random)?, false),
     };
     let placement =
         layout.map(|it| Placement::new(it, &array.shape, is_column_major)).transpose()?;
     placement.iter().try_for_each(|placement| placement.scatter(&mut array))?;
     Ok((Bound::Buffer(array, file), placement))
+}
+
+/// In a Python kernel, only an array of records has a fixed last dimension, which `zeros:N` leaves out.
+pub fn count_records(kernel: &Kernel, argument: &mut String) {
+    let Some((name, text)) = argument.split_once('=') else { return };
+    let layout =
+        kernel.parameters.iter().find(|it| it.name == name).and_then(|it| it.layout.as_ref());
+    let is_generated = text.split_once(':').is_some_and(|(kind, _)| GENERATORS.contains(&kind));
+    if let Some(units) = layout.and_then(fixed_row).filter(|_| is_generated) {
+        *argument += &format!("x{units}");
+    }
+}
+
+fn fixed_row(layout: &Layout) -> Option<u64> {
+    Some((*layout.sizes.last()?)? as u64)
+}
+
+/// `zeros:3x5` and the type, for `zeros:3x5:f64`.
+pub fn without_type(text: &str) -> (&str, Option<DType>) {
+    let named = |name| DType::ALL.into_iter().find(|dtype| dtype.to_string() == name);
+    let typed = text.rsplit_once(':').and_then(|(rest, name)| Some((rest, Some(named(name)?))));
+    typed.unwrap_or((text, None))
 }
 
 /// `N` or `NxM...`, which counts whole elements of a memref.
@@ -167,6 +191,10 @@ fn generated(
     parameter: &Parameter,
     random: &mut fastrand::Rng,
 ) -> Result<Array, String> {
+    let (text, named) = without_type(text);
+    if named.is_some_and(|named| named != dtype) {
+        return Err(format!("the parameter's elements are of {dtype}"));
+    }
     let mut fill: Box<dyn FnMut(u64) -> Number> =
         match text.split_once(':') {
             Some(("zeros", _)) => Box::new(|_| 0.into()),
@@ -201,5 +229,5 @@ fn generated(
             bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
         }
     }
-    Ok(Array { dtype, is_complex, shape, bytes })
+    Ok(Array { dtype, is_complex, whole: None, shape, bytes })
 }

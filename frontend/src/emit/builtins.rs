@@ -63,6 +63,12 @@ impl Frame<'_, '_> {
                 let operands = arguments.exactly(["a", "b"])?;
                 self.on_floats(&operands, |x| self.b.fast_div(x[0], x[1]))?.into()
             }
+            Builtin::Frexp => {
+                let (fraction, exponent) =
+                    self.b.frexp(self.floats(&arguments.exactly(["x"])?)?[0])?;
+                Sequence::new(Kind::Tuple, [fraction.into(), exponent.into()]).into()
+            }
+            Builtin::Ldexp => self.ldexp(arguments)?.into(),
             Builtin::Atomic(atomic) => self.atomic(atomic, arguments)?,
             Builtin::Collective(collective) => self.collective(collective, arguments)?,
             Builtin::Bits(bits) => self.bits(bits, arguments)?.into(),
@@ -79,6 +85,9 @@ impl Frame<'_, '_> {
             Builtin::RealPower => {
                 self.on_floats(&arguments.exactly(["x", "y"])?, |x| self.b.pow(x[0], x[1]))?.into()
             }
+            Builtin::Complex(dtype) => self.make_complex(dtype, arguments)?,
+            Builtin::Cmath(name) => self.cmath(name, &arguments.unnamed()?)?,
+            Builtin::OnRecords(function) => self.on_records(function, arguments)?,
             Builtin::HostMath(name) => self.host_math(name, arguments)?,
 
             Builtin::Abs | Builtin::Magnitude => {
@@ -98,8 +107,8 @@ impl Frame<'_, '_> {
                 Object::Constant(x) => x.to_integer(f64::round_ties_even).map(Object::from),
                 _ => self.rounded(Math::Rint, x),
             })?,
-            Builtin::Min => self.extreme(BinaryOp::Min, arguments.unnamed()?)?,
-            Builtin::Max => self.extreme(BinaryOp::Max, arguments.unnamed()?)?,
+            Builtin::Min => self.choose_extreme(BinaryOp::Min, arguments)?,
+            Builtin::Max => self.choose_extreme(BinaryOp::Max, arguments)?,
             Builtin::Divmod => {
                 let [a, b] = arguments.exactly(["a", "b"])?;
                 let pair =
@@ -112,10 +121,13 @@ impl Frame<'_, '_> {
             }
             Builtin::Len => arguments.exactly(["x"])?[0].apply(|x| match x.as_memory() {
                 Some(view) if is_view(x) => self.view_length(view),
+                _ if x.form().is_some() => self.compound_length(x),
                 _ => length(x),
             })?,
 
-            Builtin::Range => refuse!("`range` can stand only directly in a `for`"),
+            Builtin::Range => self.range_object(arguments)?,
+            Builtin::Iteration(which) => self.iteration_builtin(which, arguments)?,
+            Builtin::Operation(operation) => self.operation(operation, arguments)?,
             Builtin::VectorType => {
                 refuse!("`ol.vec` needs a type and a width, as in `ol.vec[ol.f32, 4]`")
             }
@@ -195,6 +207,16 @@ impl Frame<'_, '_> {
         Ok(self.b.select(condition, a, b)?)
     }
 
+    fn ldexp(&self, arguments: Arguments) -> Result<Value> {
+        let [x, n] = arguments.exactly(["x", "i"])?;
+        let pair = numbers([&x, &n])?;
+        let (form, x) = (common_form(&pair)?, self.floats(&[x])?[0]);
+        let ty = Typed::of(x);
+        let x = self.coerce(x.into(), Typed { ty: form.with_dtype(ty.ty.dtype()), ..ty })?;
+        let exponent = self.coerce(pair[1], form.with_dtype(own_type(pair[1]).dtype()))?;
+        n.apply(|_| Ok(self.b.ldexp(x, exponent)?))
+    }
+
     fn bitcast(&self, arguments: Arguments) -> Result<Value> {
         let [value, to] = arguments.exactly(["x", "T"])?;
         let value = value.apply(|value| self.spelled(value.number()?))?;
@@ -257,6 +279,23 @@ impl Frame<'_, '_> {
                 "`math.log` takes a base only with constants";
                 "use `math.log2(x)`, or `math.log(x) / math.log(base)`"
             ),
+            (_, [x])
+                if name == "frexp"
+                    && let Some(x) = x.object.as_constant() =>
+            {
+                let parts = constant::fraction_and_exponent(x.to_float()?).map(Object::from);
+                return Ok(Sequence::new(Kind::Tuple, parts).into());
+            }
+            (_, [_] | [_, _, _, ..]) if name == "hypot" => {
+                let values = self.floats(&positional)?;
+                let longer = |length, &x| self.b.math(Math::Hypot, [length, x]);
+                return Ok(values[1..].iter().try_fold(self.b.abs(values[0])?, longer)?.into());
+            }
+            (_, [_]) if matches!(name, "degrees" | "radians") => {
+                let factor =
+                    if name == "degrees" { 1_f64.to_degrees() } else { 1_f64.to_radians() };
+                return Ok(self.b.mul(self.floats(&positional)?[0], factor)?.into());
+            }
             (Some(Object::Builtin(builtin)), _) => builtin,
             (_, [_]) => return Ok(self.b.abs(self.floats(&positional)?[0])?.into()),
             _ => refuse!("`math.{name}` takes one argument"),
@@ -264,7 +303,7 @@ impl Frame<'_, '_> {
         self.builtin(builtin, Arguments { positional, keywords: Vec::new() })
     }
 
-    fn extreme(&self, op: BinaryOp, mut arguments: Vec<Argument>) -> Result<Object> {
+    pub(super) fn extreme(&self, op: BinaryOp, mut arguments: Vec<Argument>) -> Result<Object> {
         if let [sequence] = &arguments[..] {
             let (items, span) = (sequence.apply(|sequence| self.iterate(sequence))?, sequence.span);
             arguments = items.into_iter().map(|object| Argument { object, span }).collect();

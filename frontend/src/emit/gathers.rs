@@ -135,11 +135,12 @@ impl Frame<'_, '_> {
     }
 
     /// `ol.load`.
-    pub(super) fn load_each(&self, arguments: Arguments) -> Result<Value> {
+    pub(super) fn load_each(&self, mut arguments: Arguments) -> Result<Value> {
+        let other = arguments.take_keyword("other");
         let ([base, index], [mask, fill]) = arguments.take(["p", "i"], ["mask", "fill"])?;
         let indices = self.flat_index_tiles(&base, &index, mask)?;
         let read = self.b.gather(indices.places())?;
-        let Some((mask, fill)) = indices.mask.zip(given(fill)) else { return Ok(read) };
+        let Some((mask, fill)) = indices.mask.zip(given(fill.or(other))) else { return Ok(read) };
         Ok(self.b.select(mask, read, self.stored(&fill, indices.ty())?)?)
     }
 

@@ -13,25 +13,39 @@ mod branches;
 mod budget;
 mod builtins;
 mod calls;
+mod classes;
+mod closures;
 mod collectives;
 mod comparisons;
 pub(crate) mod compat;
+mod complex;
+mod constexprs;
 mod decorators;
+mod dictionaries;
 mod entries;
 mod expressions;
 mod fixpoint;
 mod gathers;
+mod generators;
 pub(crate) mod host;
 mod indices;
+mod iterables;
 mod loops;
 mod memory;
+mod mutation;
 mod narrow_floats;
 mod operators;
 mod output;
+mod overloads;
 mod parameters;
 mod paths;
+mod patterns;
 mod precision;
 mod products;
+mod record_arrays;
+mod record_parameters;
+mod records;
+mod reductions;
 mod specialisations;
 mod statements;
 mod subscripts;
@@ -40,7 +54,9 @@ mod tile_methods;
 mod tiles;
 mod top_level;
 mod tracing;
+mod tuples;
 mod updates;
+mod variables;
 pub(crate) mod views;
 
 use std::cell::{Cell, RefCell};
@@ -53,7 +69,7 @@ use ruff_text_size::{Ranged, TextRange};
 
 use crate::fault::{Fault, Result, Span};
 use crate::files::Files;
-use crate::object::{FunctionId, Object};
+use crate::object::FunctionId;
 use crate::sequence::Sequence;
 use crate::widths::{Plan, Trace};
 use crate::{Declaration, Options, Refusal};
@@ -93,6 +109,7 @@ pub(crate) struct Frame<'s, 'p> {
     /// The names that the function binds somewhere, and that so hide globals everywhere in it.
     locals: BTreeSet<Name>,
     bindings: HashMap<Name, Binding>,
+    variables: variables::Variables,
     /// A `constexpr` parameter has no value, so a branch may be one that it would leave out.
     lacks_constexpr: bool,
     loops: Vec<LoopTargets>,
@@ -114,6 +131,7 @@ pub(crate) struct Frame<'s, 'p> {
     /// The expression that is all of the current statement's value. Only that call may change a tile.
     outermost: TextRange,
     updates: updates::Updates,
+    mutation: mutation::State,
     conversions: Cell<precision::Conversions>,
     trace: RefCell<Trace>,
     /// A helper's parameters that are signed integers.
@@ -216,6 +234,7 @@ impl<'p> Session<'p> {
 
     fn frame<'s>(&'s mut self, b: &'s Builder, file: usize, visible: usize) -> Frame<'s, 'p> {
         Frame {
+            variables: variables::Variables::at_depth(self.stack.len()),
             session: self,
             b,
             file,
@@ -235,6 +254,7 @@ impl<'p> Session<'p> {
             lent: Vec::new(),
             outermost: TextRange::default(),
             updates: updates::Updates::default(),
+            mutation: mutation::State::default(),
             conversions: Cell::default(),
             trace: RefCell::default(),
             index_parameters: HashMap::new(),
@@ -267,9 +287,5 @@ impl Frame<'_, '_> {
         let (line, column) = file.line_and_column(range.start());
         self.b.set_position(&file.name, line, column);
         self.current = range;
-    }
-
-    fn bind(&mut self, name: &Name, object: Object) {
-        self.bindings.insert(name.clone(), Ok(object));
     }
 }

@@ -53,7 +53,7 @@ impl Frame<'_, '_> {
         let owner = self.argument(&syntax.value)?;
         if owner.object.as_number().is_none() {
             let object =
-                self.located(syntax, |frame| frame.attribute_of(owner.object, &syntax.attr.id))?;
+                self.located(syntax, |frame| frame.attribute(owner.object, &syntax.attr.id))?;
             return Ok(ControlFlow::Continue(Argument { object, span }));
         }
         let mut arguments = self.arguments(&call.arguments)?;
@@ -102,7 +102,8 @@ impl Frame<'_, '_> {
     }
 
     fn summary(&self, summary: Summary, mut arguments: Arguments) -> Result<Value> {
-        let keepdims = arguments.take_keyword("keepdims");
+        let keepdims =
+            arguments.take_keyword("keepdims").or_else(|| arguments.take_keyword("keep_dims"));
         let ([source], [axis]) = arguments.take(["t"], ["axis"])?;
         let (value, _) = source.apply(tile)?;
         let (b, lengths, own) = (self.b, lengths(value), value.dtype());

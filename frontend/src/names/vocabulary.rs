@@ -5,9 +5,11 @@ use std::f64::consts;
 use oven_dialect::builder::{
     Coordinate, DType, Dimension, Math, Reduction, Route, Scope, Type, Update,
 };
+use ruff_python_ast::{CmpOp, Operator, UnaryOp};
 
 use crate::constant::Constant;
 use crate::object::Object;
+use crate::record::Binding;
 
 pub(crate) const LANGUAGE: &str = "oven.language";
 const FAST: &str = "oven.language.fast";
@@ -88,9 +90,10 @@ pub(crate) enum Summary {
     Truth(Reduction),
 }
 
-/// Each but the first is a function of `ol` too.
+/// Each but the first two is a function of `ol` too.
 const TILE_METHODS: &[(&str, Method)] = &[
     ("astype", Method::AsType),
+    ("to", Method::AsType),
     ("sum", Method::Summarise(Summary::Reduce(Reduction::Sum))),
     ("min", Method::Summarise(Summary::Reduce(Reduction::Min))),
     ("max", Method::Summarise(Summary::Reduce(Reduction::Max))),
@@ -123,6 +126,52 @@ pub(crate) enum Bits {
     Threefry,
     Rand,
     Randn,
+}
+
+/// What takes iterables.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Iteration {
+    Tuple,
+    List,
+    Dict,
+    Enumerate,
+    Zip,
+    Product,
+    Reversed,
+    Sorted,
+    Map,
+    Filter,
+    Sum,
+    Prod,
+    Any,
+    All,
+    Reduce,
+}
+
+/// What defines, makes or inspects records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum OnRecords {
+    /// `typing.NamedTuple`.
+    NamedTuple,
+    /// `collections.namedtuple`.
+    PlainNamedTuple,
+    Dataclass,
+    Field,
+    Decorator(Binding),
+    Replace,
+    Make,
+    AsTuple,
+    TypeOf,
+    IsInstance,
+    NotImplemented,
+}
+
+/// A function of `operator`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Operation {
+    Binary(Operator),
+    Compare(CmpOp),
+    Unary(UnaryOp),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -160,6 +209,8 @@ pub(crate) enum Builtin {
     Math(Math),
     FastMath(Math),
     FastDiv,
+    Frexp,
+    Ldexp,
     /// `ol.abs`. Unlike the built-in, it gives a value even for a literal.
     Magnitude,
     /// `ol.pow`, which computes in floats.
@@ -176,6 +227,13 @@ pub(crate) enum Builtin {
     Pow,
     Len,
     Print,
+    Iteration(Iteration),
+    Operation(Operation),
+    /// `complex`, or the type whose parts have this one.
+    Complex(Option<DType>),
+    /// A function of `cmath`, by name.
+    Cmath(&'static str),
+    OnRecords(OnRecords),
 }
 
 const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
@@ -183,6 +241,8 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
     ("device", Builtin::Device),
     ("constexpr", Builtin::Constexpr),
     ("vec", Builtin::VectorType),
+    ("c64", Builtin::Complex(Some(DType::F32))),
+    ("c128", Builtin::Complex(Some(DType::F64))),
     ("position", Builtin::Coordinates),
     ("load", Builtin::Load),
     ("store", Builtin::Store),
@@ -198,6 +258,8 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
     ("bitcast", Builtin::Bitcast),
     ("abs", Builtin::Magnitude),
     ("pow", Builtin::RealPower),
+    ("frexp", Builtin::Frexp),
+    ("ldexp", Builtin::Ldexp),
     ("atomic_cas", Builtin::Atomic(Atomic::Cas)),
     ("atomic_load", Builtin::Atomic(Atomic::Load)),
     ("atomic_store", Builtin::Atomic(Atomic::Store)),
@@ -244,12 +306,12 @@ const LANGUAGE_FUNCTIONS: &[(&str, Builtin)] = &[
 ];
 
 const MATH_FUNCTIONS: &str = "exp exp2 expm1 log log2 log10 log1p sin cos tan atan atan2 tanh erf \
-    sqrt fabs copysign pow floor ceil trunc isnan isinf";
+    sqrt fabs copysign pow floor ceil trunc isnan isinf isfinite asin acos sinh cosh asinh acosh \
+    atanh cbrt erfc lgamma hypot fmod ldexp frexp degrees radians";
 
 /// The rest of `math`, which a star import binds too.
-const HOST_ONLY_MATH: &str = "acos acosh asin asinh atanh cbrt comb cosh degrees dist erfc \
-    factorial fma fmod frexp fsum gamma gcd hypot isclose isfinite isqrt lcm ldexp lgamma modf \
-    nextafter perm prod radians remainder sinh sumprod ulp";
+const HOST_ONLY_MATH: &str = "comb dist factorial fma fsum gamma gcd isclose isqrt lcm modf \
+    nextafter perm prod remainder sumprod ulp";
 
 const MATH_CONSTANTS: &[(&str, f64)] = &[
     ("pi", consts::PI),
@@ -272,16 +334,72 @@ const PYTHON: &[(&str, Builtin)] = &[
     ("float", Builtin::Convert(DType::F32)),
     ("bool", Builtin::Convert(DType::Bool)),
     ("print", Builtin::Print),
+    ("complex", Builtin::Complex(None)),
+    ("isinstance", Builtin::OnRecords(OnRecords::IsInstance)),
+    ("type", Builtin::OnRecords(OnRecords::TypeOf)),
+    ("property", Builtin::OnRecords(OnRecords::Decorator(Binding::Property))),
+    ("staticmethod", Builtin::OnRecords(OnRecords::Decorator(Binding::Static))),
+    ("classmethod", Builtin::OnRecords(OnRecords::Decorator(Binding::Class))),
+    ("NotImplemented", Builtin::OnRecords(OnRecords::NotImplemented)),
+    ("tuple", Builtin::Iteration(Iteration::Tuple)),
+    ("list", Builtin::Iteration(Iteration::List)),
+    ("dict", Builtin::Iteration(Iteration::Dict)),
+    ("enumerate", Builtin::Iteration(Iteration::Enumerate)),
+    ("zip", Builtin::Iteration(Iteration::Zip)),
+    ("reversed", Builtin::Iteration(Iteration::Reversed)),
+    ("sorted", Builtin::Iteration(Iteration::Sorted)),
+    ("map", Builtin::Iteration(Iteration::Map)),
+    ("filter", Builtin::Iteration(Iteration::Filter)),
+    ("sum", Builtin::Iteration(Iteration::Sum)),
+    ("any", Builtin::Iteration(Iteration::Any)),
+    ("all", Builtin::Iteration(Iteration::All)),
 ];
 
-const HOST_ONLY: &str = "all any bin bytearray bytes callable chr classmethod compile complex \
-    delattr dict dir enumerate eval exec filter format frozenset getattr globals hasattr hash hex \
-    id input isinstance issubclass iter list locals map next object oct open ord property repr \
-    reversed set setattr slice sorted staticmethod str sum super tuple type vars zip";
+const RECORD_FUNCTIONS: &[(&str, &str, OnRecords)] = &[
+    ("typing", "NamedTuple", OnRecords::NamedTuple),
+    ("collections", "namedtuple", OnRecords::PlainNamedTuple),
+    ("dataclasses", "dataclass", OnRecords::Dataclass),
+    ("dataclasses", "field", OnRecords::Field),
+    ("dataclasses", "replace", OnRecords::Replace),
+    ("dataclasses", "astuple", OnRecords::AsTuple),
+];
+
+const CMATH_FUNCTIONS: &str =
+    "exp log log10 sqrt sin cos tan sinh cosh tanh phase polar rect isnan isinf isfinite";
+
+const OPERATIONS: &[(&str, Operation)] = &[
+    ("add", Operation::Binary(Operator::Add)),
+    ("sub", Operation::Binary(Operator::Sub)),
+    ("mul", Operation::Binary(Operator::Mult)),
+    ("matmul", Operation::Binary(Operator::MatMult)),
+    ("truediv", Operation::Binary(Operator::Div)),
+    ("floordiv", Operation::Binary(Operator::FloorDiv)),
+    ("mod", Operation::Binary(Operator::Mod)),
+    ("pow", Operation::Binary(Operator::Pow)),
+    ("lshift", Operation::Binary(Operator::LShift)),
+    ("rshift", Operation::Binary(Operator::RShift)),
+    ("and_", Operation::Binary(Operator::BitAnd)),
+    ("or_", Operation::Binary(Operator::BitOr)),
+    ("xor", Operation::Binary(Operator::BitXor)),
+    ("eq", Operation::Compare(CmpOp::Eq)),
+    ("ne", Operation::Compare(CmpOp::NotEq)),
+    ("lt", Operation::Compare(CmpOp::Lt)),
+    ("le", Operation::Compare(CmpOp::LtE)),
+    ("gt", Operation::Compare(CmpOp::Gt)),
+    ("ge", Operation::Compare(CmpOp::GtE)),
+    ("neg", Operation::Unary(UnaryOp::USub)),
+    ("pos", Operation::Unary(UnaryOp::UAdd)),
+    ("invert", Operation::Unary(UnaryOp::Invert)),
+    ("not_", Operation::Unary(UnaryOp::Not)),
+];
+
+const HOST_ONLY: &str = "bin bytearray bytes callable chr compile delattr dir eval exec \
+    format frozenset getattr globals hasattr hash hex id input issubclass iter locals next \
+    object oct open ord repr set setattr slice str super vars";
 
 /// Whether the compiler itself supplies the module.
 pub(crate) fn is_built_in(module: &str) -> bool {
-    matches!(module.split('.').next(), Some("oven" | "math"))
+    matches!(module.split('.').next(), Some("oven" | "math" | "cmath"))
 }
 
 /// The names of a module that the compiler supplies, and what they are.
@@ -291,6 +409,12 @@ pub(crate) fn members(module: &str) -> &'static [(String, Member)] {
     static OF_MATH: LazyLock<Vec<(String, Member)>> = LazyLock::new(|| {
         let functions =
             MATH_FUNCTIONS.split(' ').map(|name| (name, Member::Builtin(Builtin::HostMath(name))));
+        let constants = MATH_CONSTANTS.iter().map(|&(name, value)| (name, Member::Float(value)));
+        functions.chain(constants).map(|(name, member)| (name.into(), member)).collect()
+    });
+    static OF_CMATH: LazyLock<Vec<(String, Member)>> = LazyLock::new(|| {
+        let functions =
+            CMATH_FUNCTIONS.split(' ').map(|name| (name, Member::Builtin(Builtin::Cmath(name))));
         let constants = MATH_CONSTANTS.iter().map(|&(name, value)| (name, Member::Float(value)));
         functions.chain(constants).map(|(name, member)| (name.into(), member)).collect()
     });
@@ -304,6 +428,7 @@ pub(crate) fn members(module: &str) -> &'static [(String, Member)] {
         LANGUAGE => &OF_LANGUAGE,
         FAST => &OF_FAST,
         "math" => &OF_MATH,
+        "cmath" => &OF_CMATH,
         _ => &[],
     }
 }
@@ -324,7 +449,7 @@ fn language_members() -> Vec<(String, Member)> {
         functions.map(|(name, builtin)| (name.into(), Member::Builtin(builtin))).collect();
 
     let mut add = |name, builtin| members.push((name, Member::Builtin(builtin)));
-    for &(name, method) in &TILE_METHODS[1..] {
+    for &(name, method) in &TILE_METHODS[2..] {
         add(name.to_owned(), Builtin::Tiled(Tiled::Method(method)));
     }
     for update in Update::ALL {
@@ -364,6 +489,25 @@ pub(crate) fn member(module: &str, name: &str) -> Option<Object> {
         ("oven", "autotune") => return Some(Object::Builtin(Builtin::Autotune)),
         ("oven", "language") => return Some(Object::Module(LANGUAGE.into())),
         (LANGUAGE, "fast") => return Some(Object::Module(FAST.into())),
+        ("math", "prod") => return Some(Object::Builtin(Builtin::Iteration(Iteration::Prod))),
+        ("functools", "reduce") => {
+            return Some(Object::Builtin(Builtin::Iteration(Iteration::Reduce)));
+        }
+        ("itertools", "product") => {
+            return Some(Object::Builtin(Builtin::Iteration(Iteration::Product)));
+        }
+        ("cmath", "infj") => return Some(Object::complex_constant(0.0, f64::INFINITY)),
+        ("cmath", "nanj") => return Some(Object::complex_constant(0.0, f64::NAN)),
+        _ if let Some(known) =
+            RECORD_FUNCTIONS.iter().find(|it| (it.0, it.1) == (module, name)) =>
+        {
+            return Some(Object::Builtin(Builtin::OnRecords(known.2)));
+        }
+        ("operator", "abs") => return python(name),
+        ("operator", _) => {
+            let known = OPERATIONS.iter().find(|(known, _)| *known == name)?;
+            return Some(Object::Builtin(Builtin::Operation(known.1)));
+        }
         _ => {}
     }
     Some(match members(module).iter().find(|(known, _)| known == name)?.1 {
