@@ -84,8 +84,9 @@ def folder(tmp_path):
     (tmp_path / "target/release").symlink_to(os.path.dirname(find("oven")))
     for name in ".venv", "tools":
         (tmp_path / name).symlink_to(ROOT / name)
+    _, saxpy = snippets(PAGES[0], "python")[1]
     for name in "kernel.py", "kernels.py":
-        (tmp_path / name).write_text(snippets(PAGES[0], "python")[0][1])
+        (tmp_path / name).write_text(f"import oven.language as ol\n{saxpy}")
     return tmp_path
 
 

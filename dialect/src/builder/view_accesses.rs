@@ -179,6 +179,12 @@ impl Builder {
         self.check_bounds(array, &pairs).map(|()| indices)
     }
 
+    pub(super) fn out_of_bounds(&self, indexed: Value) -> Result<String> {
+        let unnamed = if indexed.ty.tile_shape().is_some() { "a tile" } else { "an array" };
+        let name = self.name_of(indexed)?.map_or(unnamed.into(), |name| format!("`{name}`"));
+        Ok(format!("an index of {name} is out of bounds"))
+    }
+
     /// Fails the launch unless each index is within its length.
     pub(super) fn check_bounds(&self, array: Value, pairs: &[[Value; 2]]) -> Result<()> {
         for &[index, length] in pairs {
@@ -192,8 +198,7 @@ impl Builder {
         if pairs.is_empty() {
             return Ok(());
         }
-        let name = self.name_of(array)?.map_or("an array".into(), |name| format!("`{name}`"));
-        let message = format!("an index of {name} is out of bounds");
+        let message = self.out_of_bounds(array)?;
         self.effect([pairs.as_flattened(), &[]], move |b, x| {
             ops::CheckBounds::build(b, x.to_vec(), message.clone());
         })

@@ -10,6 +10,7 @@ mod math;
 mod output;
 mod probe;
 mod threads;
+mod tile_indices;
 mod tiles;
 mod views;
 
@@ -24,6 +25,7 @@ pub use math::*;
 pub use output::*;
 pub use probe::*;
 pub use threads::*;
+pub use tile_indices::*;
 pub use tiles::*;
 pub use views::*;
 

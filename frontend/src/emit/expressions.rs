@@ -143,6 +143,9 @@ impl Frame<'_, '_> {
         if let Some(found) = self.record_attribute(&owner, name)? {
             return Ok(found);
         }
+        if let Some(tile) = owner.as_tile().filter(|_| name != "dtype") {
+            return self.tile_attribute(tile, name);
+        }
         if let Some((array, ty)) = as_array(&owner)
             && let Some(found) = self.array_attribute(array, ty, name)?
         {

@@ -60,6 +60,10 @@ pub(super) fn is_slicing(index: &Expr) -> bool {
         .any(|it| matches!(it, Expr::Slice(_) | Expr::NoneLiteral(_) | Expr::EllipsisLiteral(_)))
 }
 
+fn takes_axis(subscript: &Subscript) -> bool {
+    !matches!(subscript, Subscript::NewAxis)
+}
+
 fn parts(index: &Expr) -> &[Expr] {
     index.as_tuple_expr().map_or(std::slice::from_ref(index), |tuple| &tuple.elts)
 }
@@ -121,8 +125,8 @@ impl Frame<'_, '_> {
         Ok(self.plain(self.b.length(view, 0)?))
     }
 
-    /// The view that a subscript with `:`, `...` or `None` in it gives.
-    pub(super) fn sliced(&mut self, array: Value, ty: ViewType, index: &Expr) -> Result<Value> {
+    /// The parts of a subscript with `:`, `...` or `None` in it, for so many dimensions.
+    pub(super) fn subscripts(&mut self, rank: usize, index: &Expr) -> Result<Vec<Subscript>> {
         let (mut subscripts, mut ellipsis) = (Vec::new(), None);
         for part in parts(index) {
             self.located(part, |frame| {
@@ -148,12 +152,16 @@ impl Frame<'_, '_> {
                 Ok(())
             })?;
         }
-        let takes_axis = |it: &Subscript| !matches!(it, Subscript::NewAxis);
         if let Some(at) = ellipsis {
-            let spare =
-                ty.rank().saturating_sub(subscripts.iter().filter(|it| takes_axis(it)).count());
+            let spare = rank.saturating_sub(subscripts.iter().filter(|it| takes_axis(it)).count());
             subscripts.splice(at..at, vec![Subscript::ALL; spare]);
         }
+        Ok(subscripts)
+    }
+
+    /// The view that such a subscript gives.
+    pub(super) fn sliced(&mut self, array: Value, ty: ViewType, index: &Expr) -> Result<Value> {
+        let mut subscripts = self.subscripts(ty.rank(), index)?;
         for (axis, subscript) in subscripts.iter_mut().filter(|it| takes_axis(it)).enumerate() {
             if let Subscript::Index(index) = subscript
                 && axis < ty.rank()

@@ -15,7 +15,7 @@ def host_expressions(p: ol.ptr, n: int):
     _ = {1, 2}
     # CHECK: error: a kernel cannot use this kind of expression
     _ = b"bytes"
-    # CHECK: error: a kernel cannot use `@`
+    # CHECK: error: expected a tile or a shared array of one or two dimensions
     _ = n @ n
     # CHECK: error: only two tuples or two lists have an order
     _ = (n, 1) < [1, 2]
