@@ -84,8 +84,14 @@ impl Frame<'_, '_> {
             if old.as_sequence().is_some_and(|old| old.kind().plain() != Kind::Tuple) {
                 refuse!("a list cannot be changed in place"; "write `a = a + b`");
             }
-            let right = frame.term(&statement.value)?;
             let left = Term::plain(old, frame.span(target));
+            if left.value.object.as_number().is_some()
+                && let Some(object) =
+                    frame.plus_product(statement.op, &left.value, &statement.value)?
+            {
+                return Ok(Argument { object, span });
+            }
+            let right = frame.term(&statement.value)?;
             let object = match frame.overloaded_in_place(statement.op, &left.value, &right.value)? {
                 Some(object) => object,
                 None => frame.operator(statement.op, left, right)?,

@@ -1,5 +1,7 @@
 //! Calls of the user's functions: their arguments, bodies and results.
 
+use std::ops::ControlFlow;
+
 use oven_dialect::builder::{DType, Type};
 use ruff_python_ast::{Expr, ExprCall, StmtFunctionDef};
 
@@ -46,7 +48,10 @@ fn check_callable(callee: &Argument) -> Result<()> {
 
 impl Frame<'_, '_> {
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<Object> {
-        let callee = self.argument(&call.func)?;
+        let callee = match self.call_tile_method(call)? {
+            ControlFlow::Break(result) => return Ok(result),
+            ControlFlow::Continue(callee) => callee,
+        };
         match callee.object {
             Object::Builtin(Builtin::Autotune) => return Ok(callee.object),
             Object::Builtin(Builtin::Print) if self.session.host.is_silent() => {

@@ -111,8 +111,29 @@ from ._threads import (
     warp_scan,
     warp_sum,
 )
+from ._tile_methods import all as all
+from ._tile_methods import any as any
+from ._tile_methods import (
+    arange,
+    argmax,
+    argmin,
+    dot,
+    full,
+    maximum,
+    mean,
+    minimum,
+    ones,
+    reshape,
+    transpose,
+    zeros,
+    zeros_like,
+)
+from ._tile_methods import max as max
+from ._tile_methods import min as min
+from ._tile_methods import sum as sum
 from ._tiles import (
     accumulator,
+    atomic_add_tile,
     col_index,
     commit_copies,
     copy_async,
@@ -181,10 +202,14 @@ __all__ = [
     "frexp",
     "abs",
     "accumulator",
+    "arange",
+    "argmax",
+    "argmin",
     "array",
     "atan",
     "atan2",
     "atomic_add",
+    "atomic_add_tile",
     "atomic_and",
     "atomic_cas",
     "atomic_exchange",
@@ -218,6 +243,7 @@ __all__ = [
     "cos",
     "ctz",
     "device",
+    "dot",
     "dot4",
     "erf",
     "exp",
@@ -234,6 +260,7 @@ __all__ = [
     "fma",
     "fmax",
     "fmin",
+    "full",
     "get_bdim_x",
     "get_bdim_y",
     "get_bdim_z",
@@ -263,8 +290,12 @@ __all__ = [
     "log10",
     "log1p",
     "log2",
+    "maximum",
+    "mean",
+    "minimum",
     "mma",
     "mulhi",
+    "ones",
     "popcount",
     "position",
     "pow",
@@ -272,6 +303,7 @@ __all__ = [
     "rand",
     "randn",
     "range",
+    "reshape",
     "rint",
     "row_index",
     "row_max",
@@ -293,6 +325,7 @@ __all__ = [
     "tanh",
     "target",
     "threefry",
+    "transpose",
     "trunc",
     "u16",
     "u32",
@@ -312,6 +345,12 @@ __all__ = [
     "warp_scan",
     "warp_sum",
     "where",
+    "zeros",
+    "zeros_like",
 ]
 
+# A star import leaves these out, since they would hide built-ins of another meaning.
+_UNLISTED = ["all", "any", "max", "min", "sum"]
+
+name_all(globals(), _UNLISTED)
 name_all(globals(), [name for name in __all__ if name != "index"])

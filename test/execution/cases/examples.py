@@ -95,6 +95,18 @@ def matmul_tensor(m, n, k):
     )
 
 
+def matmul_arrays(m, n, k):
+    a, b = small_integers(m, k), small_integers(k, n)
+    return Case(
+        source=EXAMPLES / "matmul_arrays.py",
+        kernel="matmul",
+        grid=(-(-n // 64), -(-m // 64), 1),
+        block=(128, 1, 1),
+        arguments=(a.astype(np.float16), b.astype(np.float16), Output(a @ b + 0)),
+        needs_chip=True,
+    )
+
+
 def attention(heads, n):
     """The values are positive, so that no output is near 0, where an ulp is tiny."""
     q, k, v = np.random.default_rng(0).standard_normal((3, heads, n, 64)).astype(bfloat16)
@@ -118,6 +130,7 @@ CASES = [
     mandelbrot(12, 10),
     row_sums(2, 300),
     matmul(5, 19, 21),
+    matmul_arrays(70, 24, 35),
     matmul_tensor(130, 136, 72),
     matmul_tensor(9, 35, 33),
     attention(2, 70),

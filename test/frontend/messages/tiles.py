@@ -19,7 +19,7 @@ def products(p: ol.ptr):
     # CHECK: error: products of f16 cannot be added in i32
     ol.mma(total, a, b)
     total = ol.accumulator((16, 8))
-    # CHECK: error: expected a shared array or slice of two dimensions
+    # CHECK: error: expected a tile or a shared array of one or two dimensions
     ol.mma(total, a, p)
     # CHECK: error: `mma` adds to its first argument, which must be a variable or an item of one
     ol.mma(ol.accumulator((16, 8)), a, b)
