@@ -251,8 +251,14 @@ impl Frame<'_, '_> {
         self.bindings.insert(NEW, Ok(record.clone()));
         let outcome = self.special(&record, method, arguments);
         let changed = self.bindings.remove(&NEW).and_then(std::result::Result::ok);
-        let settled = |sites: &Sites| if sites.contains(&Site::New) { &own } else { sites }.clone();
-        outcome.map(|_| changed.unwrap_or(record).with_sites(&mut |sites| settled(sites)))
+        let settled = |site: &Site| {
+            if *site == Site::New { Sites::clone(&own) } else { [site.clone()].into() }
+        };
+        let settled = |object: &Object| {
+            object.with_sites(&mut |sites| sites.iter().flat_map(settled).collect())
+        };
+        self.bindings.values_mut().flatten().for_each(|object| *object = settled(object));
+        outcome.map(|_| settled(&changed.unwrap_or(record)))
     }
 
     pub(super) fn lend_records(&mut self, parameter: &Name, object: &Object, is_assigned: bool) {
