@@ -8,6 +8,7 @@
 //! - `widths` chooses which of the latter need 64 bits.
 //! - `emit` walks each function once for each set of argument types, and calls the builder.
 
+mod argument_type;
 mod complex;
 mod compound;
 mod constant;
@@ -28,6 +29,8 @@ pub mod snapshot;
 mod typing;
 mod widths;
 
+use std::collections::BTreeMap;
+
 use oven_dialect::builder::Program;
 use oven_report::Report;
 
@@ -37,6 +40,7 @@ use modules::Modules;
 use object::FunctionId;
 use snapshot::{Excerpt, Outline, Snapshot};
 
+pub use argument_type::{ArgumentType, ArrayArgument};
 pub use define::Define;
 pub use files::SourceFile;
 pub use names::vocabulary::language_names;
@@ -48,6 +52,8 @@ pub struct Options {
     pub kernel: Option<String>,
     /// Values for `constexpr` parameters.
     pub defines: Vec<Define>,
+    /// The types of arguments, by parameter.
+    pub argument_types: BTreeMap<String, ArgumentType>,
     /// Whether a product in a sum stays apart from it.
     pub no_fma: bool,
     /// What `ol.target()` gives, if the target is known.
@@ -72,6 +78,8 @@ pub enum Refusal {
     Source,
     /// The options name something that the source lacks.
     Options(String),
+    /// The type of an argument contradicts its parameter's annotation.
+    Argument(String),
 }
 
 /// What the front end made of a file.
@@ -122,6 +130,8 @@ pub struct Declaration {
     pub name: String,
     /// The names of its `constexpr` parameters.
     pub constexprs: Vec<String>,
+    /// The names of the others, each with whether its default is `None`.
+    pub parameters: Vec<(String, bool)>,
 }
 
 /// Lists the kernels of a file without compiling them. If an error hides them, [`compile`] tells it.

@@ -8,6 +8,7 @@ import itertools
 import math
 import operator
 import types
+import typing
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,8 @@ class Converter:
             return self._dictionary(value)
         if type(value).__name__ == "TypeAliasType":
             return MISSING if excess(value.__value__) else self._usable(value.__value__)
+        if typing.get_origin(value) in (tuple, typing.Union, types.UnionType):
+            return self._compound_type(value)
         if is_builtin_module(value):
             return Builtin(value.__name__)
         if name := language_name(value):
@@ -112,6 +115,17 @@ class Converter:
         keys = [self._usable(key) for key in entries]
         values = (self.convert(value, f"the value of {key!r}") for key, value in entries.items())
         return MISSING if MISSING in keys else Dictionary(list(zip(keys, values, strict=True)))
+
+    def _compound_type(self, value: object) -> Value:
+        """A tuple's type or a union, as `emit/parameters.rs` reads them."""
+        plain: dict[object, Value] = {...: "...", type(None): None}
+        parts = [
+            plain[it] if it is ... or it is type(None) else self.convert(it, str(it))
+            for it in typing.get_args(value)
+        ]
+        if typing.get_origin(value) is not tuple:
+            return parts
+        return (*parts,) if parts else Builtin("tuple")
 
     def _callable(self, value: object) -> Value:
         name = str(getattr(value, "__name__", ""))

@@ -36,6 +36,7 @@ mod narrow_floats;
 mod operators;
 mod output;
 mod overloads;
+mod parameters;
 mod paths;
 mod patterns;
 mod precision;
@@ -90,6 +91,8 @@ pub(crate) struct Session<'p> {
     plans: Vec<Plan>,
     /// The `float` parameters that an `Origin::Parameter` counts.
     float_parameters: Vec<Span>,
+    /// What is wrong with the first argument that contradicts its annotation.
+    refused_argument: Option<String>,
 }
 
 /// The state of one function, or of one statement at the top level of a file.
@@ -157,6 +160,7 @@ impl<'p> Session<'p> {
             widths: precision::Widths::AsSpelled,
             plans: Vec::new(),
             float_parameters: Vec::new(),
+            refused_argument: None,
         }
     }
 }

@@ -96,6 +96,7 @@ from ._threads import (
     get_tid_z,
     intrinsic,
     lane_id,
+    position,
     shuffle,
     shuffle_down,
     shuffle_up,
@@ -126,6 +127,7 @@ from ._tiles import (
     wait_copies,
 )
 from ._types import (
+    array,
     bf16,
     c64,
     c128,
@@ -179,6 +181,7 @@ __all__ = [
     "frexp",
     "abs",
     "accumulator",
+    "array",
     "atan",
     "atan2",
     "atomic_add",
@@ -263,6 +266,7 @@ __all__ = [
     "mma",
     "mulhi",
     "popcount",
+    "position",
     "pow",
     "ptr",
     "rand",
