@@ -1,4 +1,4 @@
-"""Closures, generators and their kin compute what CPython does, and may be `constexpr` arguments."""
+"""Closures, generators and their kin compute what CPython does. A function may be a `constexpr`."""
 
 import math
 import operator

@@ -1,6 +1,6 @@
 # -D takes the file's names, built-ins, strings and tuples.
-# RUN: oven %s -D op=product -D "mode='all'" -D "taps=(2, -3)" -o - | FileCheck %s --check-prefix=OWN
-# OWN: arith.constant -6 : i32
+# RUN: oven %s -D op=product -D "mode='all'" -D "taps=(2, -3)" -o - | FileCheck %s --check-prefix=F
+# F: arith.constant -6 : i32
 # RUN: oven %s -D op=operator.sub -D "mode='all'" -D "taps=(2, -3)" -o - | FileCheck %s
 # CHECK: arith.constant 5 : i32
 # RUN: oven %s -D op=max -D mode=None -D "taps=(2, 5)" -o - | FileCheck %s
