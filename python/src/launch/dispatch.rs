@@ -8,8 +8,8 @@ use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyString, PyTuple, PyType};
-use pyo3::{PyTraverseError, PyVisit};
+use pyo3::types::{PyCFunction, PyDict, PyString, PyTuple, PyType};
+use pyo3::{PyTraverseError, PyVisit, intern};
 use smallvec::SmallVec;
 
 use super::call::{Extent, Launcher, run};
@@ -233,11 +233,45 @@ impl Dispatcher {
     }
 }
 
+fn add_bytes(key: &mut Few<u64>, tag: u64, bytes: &[u8]) {
+    let word = |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    key.extend([tag, bytes.len() as u64]);
+    key.extend(bytes.chunks(8).map(word));
+}
+
+/// The code and the globals of a function that has nothing else. Such a one needs no call of Python.
+fn bare_function<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<[Bound<'py, PyAny>; 2]>> {
+    let py = value.py();
+    static FUNCTION: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    if !value.is_exact_instance(FUNCTION.import(py, "types", "FunctionType")?) {
+        return Ok(None);
+    }
+    for part in [
+        intern!(py, "__closure__"),
+        intern!(py, "__defaults__"),
+        intern!(py, "__kwdefaults__"),
+        intern!(py, "__annotations__"),
+    ] {
+        if value.getattr(part)?.is_truthy()? {
+            return Ok(None);
+        }
+    }
+    Ok(Some([value.getattr(intern!(py, "__code__"))?, value.getattr(intern!(py, "__globals__"))?]))
+}
+
 /// Adds words that tell any two values of a `constexpr` apart, 1 from 1.0 and from NumPy's 1 too.
 fn add_constexpr(key: &mut Few<u64>, value: &Bound<'_, PyAny>, name: &str) -> PyResult<()> {
     let address = |object: &Bound<'_, PyAny>| object.as_ptr().addr() as u64;
-    if value.is_instance_of::<PyType>() {
+    if value.is_instance_of::<PyType>() || value.is_instance_of::<PyCFunction>() {
         key.extend([1, address(value)]);
+        return Ok(());
+    }
+    if let Some([code, globals]) = bare_function(value)? {
+        key.extend([7, address(&code), address(&globals)]);
+        return Ok(());
+    }
+    if let Some(text) = value.cast_exact::<PyString>().ok().and_then(|it| it.to_str().ok()) {
+        add_bytes(key, 8, text.as_bytes());
         return Ok(());
     }
     let ty = address(&value.get_type());

@@ -56,7 +56,7 @@ def dictionaries(n: int):
 def patterns(n: int):
     match n:
         # CHECK: error: a kernel cannot use this kind of pattern
-        case int():
+        case {"a": 1}:
             pass
     # CHECK: error: a `while` whose test may assign a variable cannot have an `else`
     while (n := n - 1) > 0:
