@@ -91,6 +91,17 @@ class Converter:
             return Subscripted(word, (*parts,) if parts[1:] else parts[0]) if parts else word
         return self._callable(value) if callable(value) else MISSING
 
+    def _compound_type(self, value: object) -> Value:
+        """A tuple's type or a union, as `emit/parameters.rs` reads them."""
+        plain: dict[object, Value] = {...: "...", type(None): None}
+        parts = [
+            plain[it] if it is ... or it is type(None) else self.convert(it, str(it))
+            for it in typing.get_args(value)
+        ]
+        if typing.get_origin(value) is not tuple:
+            return parts
+        return (*parts,) if parts else Builtin("tuple")
+
     def class_position(self, kind: type) -> int:
         if kind not in self.classes:
             self.classes.append(kind)
@@ -115,17 +126,6 @@ class Converter:
         keys = [self._usable(key) for key in entries]
         values = (self.convert(value, f"the value of {key!r}") for key, value in entries.items())
         return MISSING if MISSING in keys else Dictionary(list(zip(keys, values, strict=True)))
-
-    def _compound_type(self, value: object) -> Value:
-        """A tuple's type or a union, as `emit/parameters.rs` reads them."""
-        plain: dict[object, Value] = {...: "...", type(None): None}
-        parts = [
-            plain[it] if it is ... or it is type(None) else self.convert(it, str(it))
-            for it in typing.get_args(value)
-        ]
-        if typing.get_origin(value) is not tuple:
-            return parts
-        return (*parts,) if parts else Builtin("tuple")
 
     def _callable(self, value: object) -> Value:
         name = str(getattr(value, "__name__", ""))

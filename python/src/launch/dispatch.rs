@@ -218,11 +218,11 @@ impl Dispatcher {
     ) -> PyResult<Instance> {
         let values = PyDict::new(this.py());
         constexprs.iter().try_for_each(|(slot, value)| values.set_item(&slot.name, value))?;
-        let made = match description.types.is_empty() && description.rank.is_none() {
+        let compiler = match description.types.is_empty() && description.rank.is_none() {
             true => this.call_method1("_instantiate", (&capture.source, values))?,
             false => this.call_method1("_instantiate", (&capture.source, values, description))?,
         };
-        let (compiler, mut kept, guards): (_, Vec<_>, _) = made.extract()?;
+        let (compiler, mut kept, guards): (_, Vec<_>, _) = compiler.extract()?;
         // An array may be a `constexpr`, and must not be kept.
         let type_in_key = |(_, value): &(_, Bound<'_, PyAny>)| match value.cast::<PyType>() {
             Ok(ty) => ty.clone().into_any().unbind(),
@@ -294,10 +294,7 @@ fn add_constexpr(key: &mut Few<u64>, value: &Bound<'_, PyAny>, name: &str) -> Py
             static KEY_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
             let key_of = KEY_OF.import(value.py(), "oven._constexprs", "key_of")?;
             let bytes: PyBackedBytes = key_of.call1((value,))?.extract()?;
-            let word =
-                |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
-            key.extend([6, bytes.len() as u64]);
-            key.extend(bytes.chunks(8).map(word));
+            add_bytes(key, 6, &bytes);
         }
     }
     Ok(())
