@@ -35,7 +35,7 @@ class Placed:
 
 def memref_types(case: Case) -> Sequence[str | None]:
     """The type of each parameter that is a memref."""
-    if case.source.suffix != ".mlir" or "memref<" not in case.source.read_text():
+    if not re.search(r"memref<|ol\.array", case.source.read_text()):
         return [None] * len(case.arguments)
     types = (ty for _, ty in parameters(case.source, case.kernel))
     return [ty if ty.startswith("memref<") else None for ty in types]

@@ -34,6 +34,8 @@ pub(super) struct State {
     position: Position,
     constants: HashMap<(Type, u64), Slot>,
     pub(super) scopes: Scopes,
+    /// For each transpose, what it was made of.
+    pub(super) transposes: HashMap<Slot, Value>,
     pub(super) has_views: bool,
 }
 
@@ -70,6 +72,7 @@ impl Builder {
             position,
             constants: HashMap::new(),
             scopes: Scopes::new(),
+            transposes: HashMap::new(),
             has_views: false,
         };
         Self { owner: OWNERS.fetch_add(1, Ordering::Relaxed), state: RefCell::new(state) }

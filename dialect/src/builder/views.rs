@@ -131,7 +131,8 @@ impl Builder {
         let mut extents = self.extents(array)?;
         extents.reverse();
         let ty = self.type_of(&extents, view_type(array)?)?;
-        self.restrided(array, self.constant(LONG, 0)?, &extents, ty)
+        let view = self.restrided(array, self.constant(LONG, 0)?, &extents, ty)?;
+        Ok(self.note_transpose(view, array))
     }
 
     /// The same elements, with the dimensions in this order.
@@ -232,6 +233,19 @@ impl Builder {
         self.compute(Role::Pure, [&operands, &[]], Type::View(array.dtype(), ty), |b, x, ty| {
             ops::View::build(b, x[0], x[1..].to_vec(), ty).view()
         })
+    }
+
+    /// The first position, the count and the step of a slice of so many, if all are constant.
+    pub(super) fn fixed_slice(
+        &self,
+        length: u32,
+        bounds: [Option<Operand>; 3],
+    ) -> Result<Option<[i64; 3]>> {
+        let whole =
+            Extent { length: self.constant(LONG, length)?, stride: self.constant(LONG, 1)? };
+        let (first, part) = self.slice_of(whole, bounds)?;
+        let numbers = [first, part.length, part.stride].map(|number| self.fixed(number));
+        Ok(numbers.iter().all(Option::is_some).then(|| numbers.map(Option::unwrap_or_default)))
     }
 
     /// The first position of a slice, and its extent, by the rules of Python's `slice.indices`.

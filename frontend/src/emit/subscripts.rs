@@ -1,6 +1,6 @@
 //! `a[i]`, on memory, vectors, tuples and types.
 
-use oven_dialect::builder::{DType, Operand, Type, Value};
+use oven_dialect::builder::{DType, Operand, Type, Value, ViewType};
 use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::Frame;
@@ -32,6 +32,11 @@ impl Frame<'_, '_> {
         }
         if let Some(item) = self.record_slice(&base, syntax)? {
             return Ok(item);
+        }
+        if let Some(tile) = base.object.as_tile() {
+            // Nothing can be assigned to a part of a tile, so the part itself stands for the index.
+            let object = self.part_of_tile(tile, &syntax.slice)?.into();
+            return Ok(Item { base, index: Argument { object, span: self.span(syntax) } });
         }
         if let Some((array, ty)) = as_array(&base.object)
             && is_slicing(&syntax.slice)
@@ -70,6 +75,9 @@ impl Frame<'_, '_> {
             _ if base.object.form().or(index.object.form()).is_some() => {
                 self.compound_item(base, index)
             }
+            tile if tile.as_tile().is_some() && matches!(index.object, Object::Value(_)) => {
+                Ok(index.object.clone())
+            }
             &Object::Value(vector) if vector.ty().lanes().is_some() => {
                 let lane = index.apply(|lane| self.lane_number(vector, lane))?;
                 let value = index.apply(|_| Ok(self.b.lane(vector, lane)?))?;
@@ -92,6 +100,7 @@ impl Frame<'_, '_> {
                 index.apply(|index| self.subscripted_type(&base.object, index))
             }
             Object::Foreign(..) => Ok(base.object.clone()),
+            _ if index.object.holds_tile() => self.gathered(base, index).map(Object::from),
             view if is_view(view) && index.object == Object::NONE => Ok(view.clone()),
             _ => {
                 let (memory, indices) = self.access(base, index)?;
@@ -178,6 +187,16 @@ impl Frame<'_, '_> {
             (Object::Value(row), _) if is_table(row.ty()) => {
                 refuse!("a constant table cannot be written"; "use an `ol.local` array")
             }
+            (tile, _) if tile.as_tile().is_some() => {
+                refuse!("a tile's elements cannot be assigned"; "make a new tile with `ol.where`")
+            }
+            (&Object::Value(part), _)
+                if is_view(&base.object)
+                    && index.object == Object::NONE
+                    && value.object.as_tile().is_some() =>
+            {
+                self.store_in_part(part, value)
+            }
             (Object::Compound(_), _) => refuse!("{} cannot be changed", base.object),
             (view, _) if is_view(view) && index.object == Object::NONE => {
                 refuse!("a kernel cannot assign to a slice"; "assign each element in a loop")
@@ -185,8 +204,14 @@ impl Frame<'_, '_> {
             (Object::Tuple(_), _) => {
                 refuse!("a tuple or a list cannot be changed"; "use an `ol.local` array")
             }
+            _ if index.object.holds_tile() => self.scatter(base, index, value),
             _ => {
                 let (memory, indices) = self.access(base, index)?;
+                if value.object.as_tile().is_some()
+                    && ViewType::of(memory.ty()).is_some_and(|it| it.rank() > indices.len())
+                {
+                    return self.store_in_part(self.b.slice(memory, indices)?, value);
+                }
                 Ok(self.b.store_element(self.stored(value, memory.dtype())?, memory, indices)?)
             }
         }
