@@ -1,6 +1,7 @@
 """The values of `constexpr` parameters: numbers and types, which the command line can spell, and
 other objects, which a snapshot holds."""
 
+import dataclasses
 import types
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -62,10 +63,15 @@ class Fingerprint:
     def __init__(self, value: object, identify: Callable[[Any], object] = id) -> None:
         self.identified: list[object] = []
         """The objects that it tells by their addresses, which must live as long as it is used."""
-        self.followed: list[object] = []
-        """The functions and the cells whose contents it tells."""
+        self._followed: list[object] = []
+        """The functions, cells and dataclasses whose contents it tells."""
         self._identify = identify
         self.text = repr(self._of(value))
+
+    def covers(self, guard: tuple[Any, ...]) -> bool:
+        """Whether the text tells what the guard watches, in the objects of one launch alone."""
+        parts = ["__code__"], ["__defaults__"], ["__kwdefaults__"], ["cell_contents"]
+        return any(guard[0] is it for it in self._followed) and guard[1] in parts
 
     def _address(self, value: object) -> tuple[object]:
         self.identified.append(value)
@@ -77,14 +83,24 @@ class Fingerprint:
             return value
         if kind is int or kind is float:
             return kind.__name__, hex(value) if kind is int else np.float64(value).tobytes()
+        for position, earlier in enumerate(self._followed):
+            if earlier is value:
+                return "again", position
         if kind is types.FunctionType:
             return self._function(value)
+        if kind is complex:
+            return "complex", self._of(value.real), self._of(value.imag)
         if isinstance(value, np.generic):
             return self._address(kind), value.tobytes()
         if isinstance(value, np.dtype):
             return self._address(kind), str(value)
         if isinstance(value, Decorated):
-            return self._function(value._definition.function)
+            return self._of(value._definition.function)
+        if dataclasses.is_dataclass(kind) and hasattr(value, "__dict__"):
+            self._followed.append(value)
+            fields = vars(value)
+            if not excess(fields):
+                return self._address(kind), self._of(fields)
         is_container = isinstance(value, tuple | list | dict) and not hasattr(value, "__dict__")
         if is_container and not excess(value):
             items = [it for pair in value.items() for it in pair] if kind is dict else value
@@ -92,11 +108,8 @@ class Fingerprint:
         return self._address(value)
 
     def _function(self, function: types.FunctionType) -> object:
-        for position, earlier in enumerate(self.followed):
-            if earlier is function:
-                return "again", position
         cells = function.__closure__ or ()
-        self.followed += function, *cells
+        self._followed += function, *cells
         parts = function.__defaults__, function.__kwdefaults__, function.__annotations__
         return (
             self._address(function.__code__),

@@ -72,7 +72,7 @@ impl Declared {
 }
 
 fn is_tuple_class(object: &Object) -> bool {
-    vocabulary::python("tuple").as_ref() == Some(object)
+    vocabulary::python("tuple").as_ref() == Some(object) || *object == Object::foreign("tuple")
 }
 
 /// `Optional` for `typing.Optional` too.
