@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ._classes import is_record_class
 from ._identity import Decorated, language_name
 from ._scalars import plain_number
 from ._scopes import remembered_locals
@@ -41,7 +42,7 @@ def refusal(name: str, value: object) -> TypeError:
 
 def _is_type(value: object) -> bool:
     if isinstance(value, type):
-        return not hasattr(value, "_oven_arguments")
+        return not (hasattr(value, "_oven_arguments") or is_record_class(value))
     return isinstance(value, np.dtype) or bool(not callable(value) and language_name(value))
 
 

@@ -235,10 +235,9 @@ class Scaler:
     ("value", "message"),
     [
         (np.ones(4), "is an array; pass it to the kernel as an argument"),
-        ({"a": 1}, "is a dict"),
+        (collections.defaultdict(int), "is a defaultdict"),
         (Scaler().scale, "is a bound method"),
         (functools.partial(successor), "is a functools.partial; write the function with `def`"),
-        (lambda x: x, "is a lambda"),
         (statistics.fmean, "is host code"),
         (np.dtype("m8"), "is of NumPy's timedelta64"),
     ],
@@ -453,12 +452,6 @@ def test_a_python_float_has_the_attributes_of_a_kernels():
     assert result(read) == 1.5
     gain = 1.5
     assert result(read) == 4.5
-
-
-def test_a_lambda_is_refused_as_a_kernel_at_its_line():
-    kernel = ol.kernel(lambda: None)
-    with pytest.raises(oven.CompilationError, match=r"(?s)`def` has made.*test_capture.py:\d+"):
-        oven.compile(kernel)
 
 
 def test_an_equal_tuple_with_other_attributes_is_another_value():

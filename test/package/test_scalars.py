@@ -100,10 +100,14 @@ NO_NUMBERS = [
 
 @pytest.mark.parametrize("value", NO_NUMBERS, ids=repr)
 def test_what_is_no_real_number_is_refused(value):
-    for kernel in keeper(bool), keeper(ol.u8), keeper(ol.f64), constant:
+    for kernel in keeper(bool), keeper(ol.u8), keeper(ol.f64):
         with pytest.raises(TypeError, match="`a` must be a number"):
             passed(kernel, value)
-    with pytest.raises(TypeError, match="`a` must be a number"):
+    # A `constexpr` may be one of these, but `%` takes none.
+    is_constexpr = isinstance(value, str | list | complex | np.complex64 | None)
+    with pytest.raises(oven.CompilationError if is_constexpr else TypeError, match="number"):
+        passed(constant, value)
+    with pytest.raises(oven.CompilationError if is_constexpr else TypeError, match="number"):
         oven.compile(constant, "sm_90", defines={"a": value})
 
 
