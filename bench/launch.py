@@ -25,11 +25,13 @@ class General(oven.Kernel):
     """It has one version for every launch, like a kernel that was compiled beforehand."""
 
     def _instantiate(self, source: Any, values: dict[str, Any], description: object = None) -> Any:
-        signature = super()._instantiate(source, values)[0].signature
-        return SimpleNamespace(
+        instance, *rest = super()._instantiate(source, values)
+        signature = instance.signature
+        fixed = SimpleNamespace(
             signature=signature,
             build=lambda chip, *_: (oven.compile(self, chip).code, signature["name"]),
         )
+        return fixed, *rest
 
 
 def launch_cost() -> None:
