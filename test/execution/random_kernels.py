@@ -233,8 +233,8 @@ class _Writer:
 
     def statement(self, depth: int, in_loop: bool, together: bool) -> list[str]:
         roll = self.random.random()
-        if roll < 0.05 and depth < min(4, self.statements):
-            return self.match(depth, in_loop)
+        if roll < 0.03 and depth < min(4, self.statements):
+            return self.match(in_loop)
         if roll < 0.25 and depth < min(4, self.statements):
             lines = [self.pick("if $C:"), *self.body(depth + 1, in_loop, False)]
             otherwise = ["else:", *self.body(depth + 1, in_loop, False)]
@@ -257,11 +257,12 @@ class _Writer:
         assignments = "a = $I", "b += $I", "c ^= $I", "x = $R", "y += $R", "own[$I & 3] = $I"
         return [self.pick(*assignments, "out[mine + $I % 4] = $I", "real_out[mine + 1] = $R")]
 
-    def match(self, depth: int, in_loop: bool) -> list[str]:
+    def match(self, in_loop: bool) -> list[str]:
+        """Its bodies have no branches or loops of their own, to keep the kernel short."""
         patterns = "case 0 | 2, _:", "case 1, a if $C:", "case (3, 1) | (_, 0):", "case _:"
         lines = []
         for pattern in patterns[: self.random.randint(1, 4)]:
-            lines += [self.pick(pattern), *self.body(depth + 2, in_loop, False)]
+            lines += [self.pick(pattern), *self.body(4, in_loop, False)]
         return [self.pick("match $I & 3, $I % 3:"), *("    " + line for line in lines)]
 
     def loop(self, depth: int, together: bool) -> list[str]:
