@@ -1,5 +1,6 @@
 """Passes arrays to memref parameters, for the executors that launch code by themselves."""
 
+import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,9 +18,23 @@ _NUMBERS = r"-?\d+|\?"
 @cache
 def parameters(source: Path, kernel: str) -> list[tuple[str, str]]:
     """Names and types, from the signature that a launch without arguments is shown."""
+    if source.suffix == ".py" and "ol.array" in source.read_text():
+        return _annotated(source, kernel)
     message = attempt("oven", "run", source, "--kernel", kernel, "--grid", "1").stderr
     signature = message.split("the kernel is ")[1]
     return re.findall(r"(\w+): (.+?)(?:, (?=\w+: )(?!offset: [-?\d])|\)$)", signature, re.M)
+
+
+def _annotated(source: Path, kernel: str) -> list[tuple[str, str]]:
+    """A kernel of arrays has a signature only once it has arguments, so this reads its text."""
+    functions = (it for it in ast.parse(source.read_text()).body if isinstance(it, ast.FunctionDef))
+    found = []
+    for parameter in next(it for it in functions if it.name == kernel).args.args:
+        ty = ast.unparse(parameter.annotation or ast.Name("int"))
+        if array := re.fullmatch(r"ol\.array\[ol\.(\w+), (\d)\]", ty):
+            ty = f"memref<{'?x' * int(array[2])}{array[1]}>"
+        found.append((parameter.arg, "ol.ptr[ol.f32]" if ty == "ol.ptr" else ty))
+    return found
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,7 @@ impl Frame<'_, '_> {
         index: &Object,
         name: Option<&str>,
     ) -> Result<Object> {
-        let number = self.integer(index, "an index")?;
+        let number = self.integers(index, "an index")?;
         if let Some(&table) = self.tables.get(items) {
             self.mark_unspelled(table);
             return self.table_item(table, index);
