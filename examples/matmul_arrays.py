@@ -6,6 +6,7 @@ not written there. `matmul_tensor.py` goes on to overlap the loads with the arit
 Launch ceil(columns / N) x ceil(rows / M) blocks, for the rows and columns of `c`.
 """
 
+# mypy: disable-error-code=valid-type
 import oven.language as ol
 
 M, N, K = 64, 64, 32

@@ -211,14 +211,18 @@ def assert_passes_the_checker(case, folder):
     assert done.returncode == 0, done.stderr
 
 
+def slow_except(*quick):
+    return [it if it in quick else pytest.param(it, marks=pytest.mark.slow) for it in GROUPS]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("group", slow_except("reductions", "indices"))
 def test_on_the_cpu(group, seed, tmp_path):
     check(random_case(group, seed, tmp_path), on_cpu("cpu"))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("group", slow_except("shapes", "products", "windows"))
 def test_in_the_simulator(group, seed, tmp_path):
     case = random_case(group, seed, tmp_path)
     check(case, simulate(oven(case.source, "sm_75" if seed % 4 == 3 else "sm_90")))
