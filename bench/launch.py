@@ -25,11 +25,13 @@ class General(oven.Kernel):
     """It has one version for every launch, like a kernel that was compiled beforehand."""
 
     def _instantiate(self, source: Any, values: dict[str, Any], description: object = None) -> Any:
-        signature = super()._instantiate(source, values).signature
-        return SimpleNamespace(
-            signature=signature,
-            build=lambda chip, *_: (oven.compile(self, chip).code, signature["name"]),
-        )
+        instance, *rest = super()._instantiate(source, values)
+        signature = instance.signature
+
+        def build(chip: str, *_: object) -> tuple[bytes, str]:
+            return oven.compile(self, chip).code, signature["name"]
+
+        return SimpleNamespace(signature=signature, build=build), *rest
 
 
 def launch_cost() -> None:
@@ -75,7 +77,7 @@ def ptx_instructions(name: str) -> list[float]:
     for kernel in versions(name, work):
         fixed = [(name, int(work.arguments[name])) for name in kernel._promises.specialize]
         arrays = [name for name, value in work.arguments.items() if value.ndim]
-        instance = kernel._instantiate(kernel._capture()[0], {})
+        instance, _, _ = kernel._instantiate(kernel._capture()[0], {})
         ptx, symbol = instance.build("sm_90", (*work.block, 1, 1)[:3], True, fixed, arrays)
         arguments = list(work.arguments.values())
         counts.append(float(ptxsim.launch(ptx.decode(), symbol, work.grid, work.block, arguments)))

@@ -4,7 +4,8 @@ use oven::Diagnostics;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-pyo3::import_exception!(oven._errors, CompilationError);
+use crate::launch::errors::CompilationError;
+
 pyo3::import_exception!(oven._errors, KernelWarning);
 
 pub(crate) fn error(error: oven::Error) -> PyErr {

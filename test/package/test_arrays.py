@@ -200,6 +200,8 @@ def test_a_pointer_or_a_parameter_without_annotation_may_be_none():
     add[1, 1](x, None, X[1:])
     add[1, 1](x, None, None, X[::3])
     assert x[0] == 12
+    with pytest.raises(TypeError, match="`x` must be an array, not NoneType"):
+        add[1, 1](None, x, x)
 
 
 def test_a_tuple_is_passed_as_its_leaves():

@@ -138,14 +138,14 @@ def test_neighbouring_accesses_merge_only_for_aligned_arrays(gpu):
 
     class Watched(oven.Kernel):
         def _instantiate(self, source, values):
-            instance = super()._instantiate(source, values)
+            instance, *rest = super()._instantiate(source, values)
 
             def build(*request):
                 code, symbol = instance.build(*request)
                 accesses.append(re.findall(r"(ld|st)\.global\S*\.v\d", code.decode()))
                 return code, symbol
 
-            return types.SimpleNamespace(signature=instance.signature, build=build)
+            return types.SimpleNamespace(signature=instance.signature, build=build), *rest
 
     kernel = Watched(
         double_by_fours.__wrapped__, double_by_fours._promises, double_by_fours._options

@@ -36,7 +36,7 @@ SCRIPTS = {
 
 
 def export(kernel, constexprs, block, nvidia_chips, as_launched=False):
-    instance = kernel._instantiate(kernel._capture()[0], constexprs)
+    instance, _, _ = kernel._instantiate(kernel._capture()[0], constexprs)
     chips, block = (*nvidia_chips, *AMD_CHIPS, "cpu-portable"), (*np.ravel(block), 1, 1)[:3]
     pointers = [it["name"] for it in instance.signature["parameters"] if it["is_pointer"]]
     aligned = pointers if as_launched else []

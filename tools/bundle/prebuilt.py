@@ -35,7 +35,7 @@ class Prebuilt(_native.Dispatcher):
         return None, []
 
     def _instantiate(self, source, constexprs):
-        return self
+        return self, [], []
 
     def build(self, chip, *_):
         if chip.startswith("sm_"):

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Mutex};
 
-use oven::ArgumentType;
 use oven::builder::Number;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
@@ -14,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::call::{Extent, Launcher, run};
 use super::description::{Description, Leaves, add_to_key};
+use super::errors;
 use super::guards::Guard;
 use super::host::Visit;
 use super::scalars::Scalar;
@@ -180,9 +180,25 @@ impl Dispatcher {
         }
         key.extend(rank.map(|rank| OVER | rank as u64));
         let instantiate = || {
-            let named = |(at, ty): &(usize, ArgumentType)| (slots[*at].name.clone(), ty.clone());
-            let description = Description { types: types.iter().map(named).collect(), rank };
-            Self::instantiate(this, &capture, &constexprs, description)
+            let with = |is_kept: &dyn Fn(&Slot) -> bool| {
+                let kept = types.iter().filter(|(at, _)| is_kept(&slots[*at]));
+                let types = kept.map(|(at, ty)| (slots[*at].name.clone(), ty.clone())).collect();
+                Self::instantiate(this, &capture, &constexprs, Description { types, rank })
+            };
+            with(&|_| true).map_err(|error| {
+                let absent = types.iter().map(|(at, _)| &slots[*at]).filter(|slot| !slot.is_open);
+                let absent = Vec::from_iter(absent.map(|slot| slot.name.as_str()));
+                let is_compiler_error = error.is_instance_of::<errors::CompilationError>(py);
+                if absent.is_empty() || !is_compiler_error || with(&|slot| slot.is_open).is_err() {
+                    return error;
+                }
+                // The kernel is sound, and uses a pointer without testing it for `None`.
+                let names = absent.join("` or `");
+                let refusal =
+                    PyTypeError::new_err(format!("`{names}` must be an array, not NoneType"));
+                refusal.set_cause(py, Some(error));
+                refusal
+            })
         };
         let mut instance = capture.instances.get(&key, instantiate)?;
         if !instance.guards.iter().all(|guard| guard.holds(py)) {

@@ -3,6 +3,7 @@
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+pyo3::import_exception!(oven._errors, CompilationError);
 pyo3::import_exception!(oven._errors, KernelError);
 
 pub(crate) fn of_runtime(error: oven_runtime::Error) -> PyErr {
