@@ -9,6 +9,7 @@ use std::ffi::{CStr, c_int};
 use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::slice;
 
 use oven_abi::{DType, limits};
 use oven_runtime::{Backend, Device, Element};
@@ -101,9 +102,10 @@ impl View {
     /// The strides count bytes.
     fn shape_and_strides(&self) -> (Numbers, Option<Numbers>) {
         let &ffi::Py_buffer { ndim, shape, strides, .. } = self.buffer();
+        const { assert!(size_of::<isize>() == size_of::<i64>()) };
         let list = |start: *mut isize| {
             // SAFETY: each view is asked for its shape. That and any strides have `ndim` numbers.
-            (0..ndim as usize).map(|at| unsafe { *start.add(at) } as i64).collect()
+            Numbers::from_slice(unsafe { slice::from_raw_parts(start.cast(), ndim as usize) })
         };
         (list(shape), (!strides.is_null()).then(|| list(strides)))
     }
@@ -270,6 +272,9 @@ pub(crate) fn gather(
     arrays: &mut [(usize, Array<'_>)],
     parameters: &[Parameter],
 ) -> PyResult<Place> {
+    if arrays.iter().all(|(_, array)| array.place == Some(Place::CPU)) {
+        return Ok(Place::CPU);
+    }
     let (first, place) = deciding(arrays).unwrap_or((0, Place::CPU));
     for (position, array) in arrays.iter_mut().filter(|(_, array)| array.place != Some(place)) {
         if let Some(own) = array.place.filter(|_| array.bytes > 0) {
@@ -355,6 +360,7 @@ fn element_of(parameter: &Parameter) -> Element {
 }
 
 /// The type that a format of the `struct` module stands for, in this machine's byte order.
+#[inline]
 fn dtype_of(format: &[u8], bytes: u32) -> Option<DType> {
     let ([letter] | [b'@' | b'=' | b'<', letter]) = format else { return None };
     match letter {

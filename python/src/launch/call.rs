@@ -90,7 +90,8 @@ impl Launcher {
             Extent::Over(shape) => shape.launch(&instance.signature),
         };
         let (launch, is_flat) = launch.map_err(PyValueError::new_err)?;
-        let (mut lent, mut has_views) = (leaves.lent.drain(..), shape.is_some());
+        let mut has_views = shape.is_some();
+        let mut lent = (!leaves.lent.is_empty()).then(|| leaves.lent.drain(..));
         let (mut arguments, mut specialised) = (Few::new(), Few::new());
         let (mut arrays, mut is_apart) = (Few::<(usize, Array<'py>)>::new(), true);
         for (position, (parameter, (object, is_specialised))) in
@@ -101,11 +102,15 @@ impl Launcher {
                 false => {
                     let bits = scalars::bits(object, name, parameter.dtype)?;
                     arguments.push(Argument::from_bits(bits, parameter.dtype));
-                    specialised.extend(is_specialised.then_some((position, bits)));
+                    if *is_specialised {
+                        specialised.push((position, bits));
+                    }
                 }
                 true if !is_specialised => {
-                    let own =
-                        parameter.layout.as_ref().and_then(|_| lent.find(|it| it.0 == position));
+                    let own = parameter
+                        .layout
+                        .as_ref()
+                        .and_then(|_| lent.as_mut()?.find(|it| it.0 == position));
                     has_views |= own.is_some();
                     let array = match own {
                         Some((_, lent)) => lent.into_array(parameter)?,
@@ -263,7 +268,7 @@ impl Call<'_> {
             match arrays.next_if(|it| it.0 == position).and_then(|(_, array)| array.view()) {
                 Some(view) => {
                     words.extend_from_slice(&[0; WORDS_BEFORE_POINTER + 2]);
-                    words.extend(view.sizes.iter().chain(&view.strides).map(|&it| it as u64));
+                    view.sizes.iter().chain(&view.strides).for_each(|&it| words.push(it as u64));
                 }
                 None => words.push(argument.bits()),
             }

@@ -178,7 +178,9 @@ impl Dispatcher {
                 false => key.push(NONE_AT | *position as u64),
             }
         }
-        key.extend(rank.map(|rank| OVER | rank as u64));
+        if let Some(rank) = rank {
+            key.push(OVER | rank as u64);
+        }
         let instantiate = || {
             let with = |is_kept: &dyn Fn(&Slot) -> bool| {
                 let kept = types.iter().filter(|(at, _)| is_kept(&slots[*at]));

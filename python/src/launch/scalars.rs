@@ -38,6 +38,13 @@ impl<'py> Scalar<'py> {
 /// The bits of an argument for a parameter of this type. A float may be rounded, and nothing else
 /// may change.
 pub(crate) fn bits(object: &Bound<'_, PyAny>, name: &str, dtype: DType) -> PyResult<u64> {
+    // The commonest case, which needs no 128-bit arithmetic.
+    if dtype == DType::I32
+        && object.is_exact_instance_of::<PyInt>()
+        && let Ok(integer) = object.extract::<i32>()
+    {
+        return Ok(integer.cast_unsigned().into());
+    }
     let too_large =
         |what| PyOverflowError::new_err(format!("`{name}` is {what}, which does not fit {dtype}"));
     match Scalar::of(object, name)? {

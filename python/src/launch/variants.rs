@@ -142,8 +142,8 @@ impl Instance {
     fn add_to_key<A: smallvec::Array<Item = u64>>(&self, key: &mut SmallVec<A>, call: &Call<'_>) {
         let (Place(backend, index), [x, y, z]) = (call.place, call.launch.block.map(u64::from));
         key.extend_from_slice(&[backend as u64, index.into(), x, y, z, call.is_apart.into()]);
-        key.extend(call.specialised.iter().map(|&(_, bits)| bits));
-        key.extend(aligned(call).map(|position| position as u64));
+        call.specialised.iter().for_each(|&(_, bits)| key.push(bits));
+        aligned(call).for_each(|position| key.push(position as u64));
     }
 
     fn request<'s>(&'s self, call: &Call<'_>, device: &'s Device) -> Request<'s> {
