@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
@@ -59,6 +60,20 @@ LogicalResult expandComplex(Operation *root) {
     return isa_and_present<ComplexDialect>(op->getDialect()) &&
            !isa<BitcastOp, ConstantOp, CreateOp, ImOp, ReOp>(op);
   });
+}
+
+LogicalResult expandLinalg(Operation *root) {
+  IRRewriter rewriter(root->getContext());
+  auto expand = [&](linalg::LinalgOp op) {
+    if (!op.hasPureBufferSemantics())
+      return WalkResult(op.emitOpError("must be bufferised to be device code"));
+    rewriter.setInsertionPoint(op);
+    if (failed(linalg::linalgOpToLoops(rewriter, op)))
+      return WalkResult(op.emitOpError("cannot be turned into loops"));
+    rewriter.eraseOp(op);
+    return WalkResult::advance();
+  };
+  return failure(root->walk(expand).wasInterrupted());
 }
 
 LogicalResult expandViews(Operation *root) {
@@ -124,6 +139,8 @@ constexpr Expansion expansions[] = {
      needs<memref::MemRefDialect, scf::SCFDialect, vector::VectorDialect>},
     {"expand-only-complex", "convert-complex-to-standard, without folding other ops", expandComplex,
      needs<math::MathDialect>},
+    {"expand-only-linalg", "convert-linalg-to-loops, without folding other ops", expandLinalg,
+     needs<affine::AffineDialect, memref::MemRefDialect, scf::SCFDialect>},
     {"expand-only-views", "expand-strided-metadata, without folding other ops", expandViews,
      needs<affine::AffineDialect>},
     {"serialise-parallel-loops", "Turn scf.forall and scf.parallel into scf.for", serialiseLoops,

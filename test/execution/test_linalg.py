@@ -21,7 +21,7 @@ BY_LOOPS = (
     "--convert-parallel-loops-to-gpu",
 )
 # The sizes of a grid that a transform makes must be constants.
-BY_TRANSFORM = "--inline", "--canonicalize", "--transform-interpreter", "--convert-linalg-to-loops"
+BY_TRANSFORM = "--inline", "--canonicalize", "--transform-interpreter"
 SCHEDULE = """
 !step = (!transform.any_op) -> !transform.any_op
 !tiling = (!transform.any_op) -> (!transform.any_op, !transform.any_op)
@@ -89,7 +89,9 @@ def numbers(printed):
 @pytest.mark.parametrize("way", [by_loops, by_transform])
 def test_the_mapped_ops_give_numpys_results(way, tmp_path):
     mapped = way(tmp_path)
-    assert mapped.count("gpu.launch ") == 3 and "linalg." not in mapped
+    assert mapped.count("gpu.launch ") == 3
+    # A schedule leaves each thread's part to Oven.
+    assert ("linalg.matmul" in mapped) == (way is by_transform)
     drivers = {"LD_LIBRARY_PATH": str(build_stand_ins(tmp_path))}
     for device in "cpu", "cuda":
         printed = run("oven", "run", "-", f"--device={device}", stdin=mapped, env=drivers)

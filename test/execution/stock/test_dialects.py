@@ -275,3 +275,25 @@ def test_a_memref_of_complex_numbers_needs_no_complex_op(tmp_path: Path) -> None
       return
     }}"""
     assert "st.global" in run("oven", written(tmp_path, text), "--target", "sm_90", "-o", "-")
+
+
+def test_what_convert_vector_to_gpu_leaves_behind_is_dropped(tmp_path: Path) -> None:
+    matrix, tile = "memref<16x16xf16>", "vector<16x16xf16>"
+    maps = ", ".join(f"affine_map<(i, j, k) -> ({axes})>" for axes in ("i, k", "k, j", "i, j"))
+    whole = "%m[%c0, %c0]", "{in_bounds = [true, true]}"
+    text = f"""func.func @square(%m: {matrix}) attributes {{oven.kernel}} {{
+      %c0 = arith.constant 0 : index
+      %pad = arith.constant 0.0 : f16
+      %a = vector.transfer_read {whole[0]}, %pad {whole[1]} : {matrix}, {tile}
+      %b = vector.transfer_read {whole[0]}, %pad {whole[1]} : {matrix}, {tile}
+      %c = vector.transfer_read {whole[0]}, %pad {whole[1]} : {matrix}, {tile}
+      %d = vector.contract {{indexing_maps = [{maps}],
+        iterator_types = ["parallel", "parallel", "reduction"]}} %a, %b, %c
+        : {tile}, {tile} into {tile}
+      vector.transfer_write %d, {whole[0]} {whole[1]} : {tile}, {matrix}
+      return
+    }}"""
+    source = written(tmp_path, run("oven-opt", "--convert-vector-to-gpu", stdin=text))
+    assert "vector.contract" in source.read_text()
+    imported = run("oven-opt", source, "--oven-outline-kernels", "--oven-import-vectors=chip=sm_90")
+    assert "subgroup_mma_compute" in imported and "memref.load" not in imported

@@ -15,7 +15,7 @@ use crate::target::{CHIP, CPU, Processor};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-import-control",
-    summary: "Turn the cf, affine and scf ops of device code into scf.if, scf.for and scf.while",
+    summary: "Turn the cf, affine, scf and linalg ops of device code into scf.if, scf.for and scf.while",
     options: &[CHIP, CPU],
     dialect: &DIALECT,
     action: Action::Pass(run),
@@ -26,6 +26,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     if processor == Processor::AnyGpu {
         return Ok(());
     }
+    expand_where(pass, "expand-only-linalg", |op| op.dialect() == "linalg")?;
     expand_where(pass, "expand-only-affine", is_affine)?;
     expand_where(pass, "serialise-parallel-loops", |op| {
         matches!(op.name(), scf::Forall | scf::Parallel)

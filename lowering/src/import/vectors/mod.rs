@@ -37,6 +37,13 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         return Ok(());
     }
     for module in device_modules(ir) {
+        // `convert-vector-to-gpu` leaves whole products behind, which would take seconds to compile.
+        module
+            .descendants()
+            .into_iter()
+            .rev()
+            .filter(|&op| is_dead(op))
+            .for_each(|op| ir.erase(op));
         let ops = module.descendants();
         let has_unrolled =
             ops.iter().flat_map(|op| op.defined_values()).any(|it| is_unrolled(it.ty()));
@@ -51,6 +58,12 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         }
     }
     Ok(())
+}
+
+/// Of the ops to import, none that gives a result writes memory.
+fn is_dead(op: Op<'_>) -> bool {
+    let is_unused = |result: &Value<'_>| !result.is_used() && is_unrolled(result.ty());
+    op.result_count() > 0 && op.results().iter().all(is_unused) && needs_import(op)
 }
 
 fn needs_import(op: Op<'_>) -> bool {
