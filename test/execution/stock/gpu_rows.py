@@ -8,7 +8,7 @@ import numpy as np
 from ml_dtypes import bfloat16
 
 from ..case import poison
-from .harness import Row, per_thread
+from .batch import Row, per_thread
 
 Shape = tuple[int, int, int]
 

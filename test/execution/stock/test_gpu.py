@@ -11,8 +11,9 @@ from ..assemblers import assemble_amdgcn
 from ..routes import lower_oven_to_nvvm, oven, stock_nvvm
 from ..toolchain import attempt, build_stand_ins, run
 from ..twin import build_twin
+from . import launches
+from .batch import ROUTES, Batch
 from .gpu_rows import batches
-from .harness import ROUTES, Batch, defined_ops, refusal
 
 BATCHES = batches()
 CLUSTERS = "cluster_id", "cluster_dim", "cluster_dim_blocks", "cluster_block_id"
@@ -28,11 +29,21 @@ FOR_THE_HOST = """
 QUICK = {"sample": ROUTES[:4], "thirteen": ["oven:sm_90"], "reductions": ["oven:sm_90"]}
 
 
+def refusal(folder, line, target, parameters=""):
+    """The error for a kernel of one line, which must name that line."""
+    source = folder / "refused.mlir"
+    source.write_text(
+        f"func.func @k({parameters}) attributes {{oven.kernel}} {{\n{line}\nreturn\n}}"
+    )
+    named, message = launches.refusal(source, target)
+    assert named == line
+    return message
+
+
 def test_the_table_has_every_op():
     rows = {row.op for rows, _ in BATCHES.values() for row in rows}
     listed = rows | {"printf", *CLUSTERS, *STRUCTURE.split(), *FOR_THE_HOST.split()}
-    pattern = r'def \w+\s*:\s*GPU_(?:Index)?Op<\s*"(\w+)"'
-    assert listed == defined_ops("Dialect/GPU/IR/GPUOps.td", pattern)
+    assert {f"gpu.{op}" for op in listed} == launches.ops_of("GPU/IR/GPUOps")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Runs a table of stock ops. Its rows become helpers of one kernel, so that it compiles once."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +13,7 @@ from ..check import Executor, LaunchArgument, check
 from ..cpu import on_cpu
 from ..routes import lower_oven_to_nvvm, lower_oven_to_rocdl, oven, oven_opt
 from ..simulator import simulate
-from ..toolchain import attempt, find, run
+from ..toolchain import run
 
 _ALIGNMENT = 32
 
@@ -47,12 +46,6 @@ def per_thread(op: str, code: str, inputs: Sequence[np.ndarray], expected: np.nd
     loads = [f"%x{n} = memref.load %in{n}[%t] : $in{n}" for n in range(len(inputs))]
     code = code.replace("$T", element([*inputs, expected][0]))
     return Row(op, "\n".join([*loads, code, "memref.store %r, %out[%t] : $out"]), inputs, expected)
-
-
-def defined_ops(file: str, pattern: str) -> set[str]:
-    """What the pattern finds in one of the definitions that MLIR installs."""
-    prefix = Path(find("mlir-opt")).resolve().parents[1]
-    return set(re.findall(pattern, (prefix / "include/mlir" / file).read_text()))
 
 
 def _packed(arrays: Iterable[np.ndarray]) -> tuple[np.ndarray, list[int]]:
@@ -158,14 +151,3 @@ ROUTES = (
     *("run:cpu-portable", "oven:sm_75", "oven:gfx1100"),
     *("oven-opt:sm_80", "oven-opt:gfx1100", "oven-opt:cpu"),
 )
-
-
-def refusal(folder: Path, line: str, target: str, parameters: str = "") -> str:
-    """The error for a kernel of one line, which must name that line."""
-    source = folder / "refused.mlir"
-    source.write_text(
-        f"func.func @k({parameters}) attributes {{oven.kernel}} {{\n{line}\nreturn\n}}"
-    )
-    done = attempt("oven", source, "--target", target, "-o", folder / "code")
-    assert done.returncode == 1 and "refused.mlir:2:" in done.stderr, done.stderr
-    return done.stderr
