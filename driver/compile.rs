@@ -15,8 +15,8 @@ use crate::check::Instrumented;
 use crate::source::Kind;
 use crate::specialise::{keep_only, specialise};
 use crate::{
-    Diagnostics, Emit, Error, InstructionSet, Kernel, LlvmModule, Options, Source, Target, codegen,
-    contexts, kernel, signature, workspace,
+    Diagnostics, Emit, Error, InstructionSet, Kernel, LlvmModule, Options, Report, Source, Target,
+    codegen, contexts, kernel, signature, workspace,
 };
 
 /// The tests ask for the verifier after each pass. It is too slow to be the default.
@@ -79,7 +79,8 @@ pub(crate) fn instrument_module(
         return Err(module.root().location().error("a check needs exactly one kernel"));
     };
     module.run(pipelines::BEFORE_INSTRUMENTING)?;
-    let plan = oven_lowering::instrument(module)?.remove(0);
+    let mut plan = oven_lowering::instrument(module)?.remove(0);
+    plan.is_mlir = source.is_mlir();
     module.run(&cpu::unguarded_to_cpu(set.simd()))?;
     signature::attach(module, std::slice::from_ref(&kernel));
     let code = codegen::generate_or_recall(module, target, Emit::So, options)?;
@@ -138,7 +139,7 @@ pub(crate) fn with_module<T>(
             module.set_verify_each(*VERIFY_EACH);
             finish(&mut module)
         });
-        reports.extend(context.take_reports());
+        reports.extend(context.take_reports().into_iter().map(with_help_for_schedule));
         let diagnostics = Diagnostics::new(reports, files);
         match result {
             Ok(result) => Ok((result, diagnostics)),
@@ -150,6 +151,15 @@ pub(crate) fn with_module<T>(
         Kind::Mlir(_) => work(&Context::with_host_dialects(&EXTENSION)),
         _ => contexts::with_used(work),
     })
+}
+
+/// The `transform` dialect and its extensions are too large to be here only to be dropped.
+fn with_help_for_schedule(mut report: Report) -> Report {
+    if report.message.starts_with("Dialect `transform' not found") {
+        let help = "add `--oven-erase-schedules` after `--transform-interpreter`, in `oven-opt`";
+        report.help = Some(help.into());
+    }
+    report
 }
 
 fn emit(

@@ -34,6 +34,8 @@ pub struct Plan {
     pub regions: Vec<Region>,
     /// Where the kernel is defined, if it promises that its arguments do not overlap.
     pub restrict: Option<Vec<Place>>,
+    /// Whether the source is MLIR, so that advice names its ops.
+    pub is_mlir: bool,
 }
 
 /// A position in a source file.
@@ -139,6 +141,12 @@ pub enum Event {
         /// The dimensions that are indexed, and any that follow them.
         shape: Vec<i64>,
     },
+    /// An index lies outside its dimension of a memref. Where they are known, the index and the
+    /// dimension's length have come as an `Index` each.
+    BadMemrefIndex {
+        /// Such as "dimension 1 of `%a`".
+        dimension: String,
+    },
     /// A signed sum or product has overflowed on its way to an offset from this address.
     Overflow {
         /// The width of the offset.
@@ -154,7 +162,8 @@ impl Event {
     /// Whether threads may come to it with [`NO_FAULT`].
     pub fn is_conditional(&self) -> bool {
         use Event::*;
-        matches!(self, Index | BadIndex { .. } | Overflow { .. } | Division | Assertion(_))
+        matches!(self, Index | BadIndex { .. } | BadMemrefIndex { .. })
+            || matches!(self, Overflow { .. } | Division | Assertion(_))
     }
 }
 

@@ -6,6 +6,7 @@
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
@@ -26,6 +27,7 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/Transforms/SubsetInsertionOpInterfaceImpl.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -95,11 +97,13 @@ void register_host_passes() {
   registerPass([] { return createConvertComplexToStandardPass(); });
   registerPass([] { return createConvertElementwiseToLinalgPass(); });
   registerPass([] { return createConvertLinalgToLoopsPass(); });
+  registerPass([] { return createConvertMathToFuncs(); });
   registerPass([] { return createConvertMathToLibmPass(); });
   registerPass([] { return createConvertMathToLLVMPass(); });
   registerPass([] { return createConvertVectorToLLVMPass(); });
   registerPass([] { return createConvertVectorToSCFPass(); });
   registerPass([] { return createFinalizeMemRefToLLVMConversionPass(); });
+  registerPass([] { return math::createMathExpandOpsPass(); });
   registerPass([] { return memref::createExpandOpsPass(); });
   registerPass([] { return memref::createExpandReallocPass(); });
   registerPass([] { return vector::createLowerVectorMaskPass(); });

@@ -167,6 +167,9 @@ impl Host {
                     self.launch(&self.sites[first as usize], *words.add(1) as _, memory, launcher)?;
                 }
                 Action::Allocated => memory.leave_to_device(first),
+                Action::Accesses if memory.is_freed(first) => {
+                    return Err(failure("a gpu.memcpy or a gpu.memset uses memory that is freed"));
+                }
                 Action::Accesses => memory.fetch(first).map_err(failure)?,
                 Action::Assertion => {
                     let site = &self.sites[first as usize];
@@ -176,7 +179,7 @@ impl Host {
                     let refusal = || failure(format!("cannot allocate {first} bytes"));
                     return memory.allocate(first).ok_or_else(refusal);
                 }
-                Action::Free => memory.free(first),
+                Action::Free => memory.free(first).map_err(failure)?,
                 Action::Exit => return Err(Ending::Status(first as u8)),
                 Action::Library(function) => return function.call(words).map_err(lost_output),
             }
@@ -210,7 +213,11 @@ impl Host {
             // SAFETY: as above.
             let argument = unsafe { read_argument(parameter, next, memory) };
             let fault = || refusal(format!("'{}' is larger than any memory", parameter.name));
-            arguments.push(argument.ok_or_else(fault)?);
+            let argument = argument.ok_or_else(fault)?;
+            if matches!(&argument, HostArgument::Memory(it) if memory.is_freed(it.span.start)) {
+                return Err(refusal(format!("'{}' has been freed", parameter.name)));
+            }
+            arguments.push(argument);
             next = next.wrapping_add(parameter.layout.as_ref().map_or(1, Layout::words));
         }
         // Kernels print without the host's buffer, and a GPU's driver through it.

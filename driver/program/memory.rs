@@ -1,6 +1,6 @@
 //! The program's allocations, and the copies of its memory that a GPU works on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use oven_runtime::{Buffer, Device, Result};
@@ -8,12 +8,25 @@ use oven_runtime::{Buffer, Device, Result};
 /// A copy lies as far past a multiple of this as the original does, and so is aligned as well.
 const DEVICE_ALIGNMENT: u64 = 256;
 
-/// What the program has allocated, by the address of its start.
+/// So much freed memory is kept from being used again, so that a later use of it is known for one.
+const QUARANTINE_BYTES: u64 = 16 << 20;
+
+/// What an allocation takes beyond its own bytes.
+const OVERHEAD_BYTES: u64 = 256;
+
+/// What the program has allocated.
 #[derive(Default)]
-pub(crate) struct Memory(BTreeMap<u64, Allocation>);
+pub(crate) struct Memory {
+    /// By the address of their start.
+    allocations: BTreeMap<u64, Allocation>,
+    /// The freed ones among them, oldest first, each with its start and the bytes that it takes.
+    quarantine: VecDeque<(u64, u64)>,
+    quarantined_bytes: u64,
+}
 
 struct Allocation {
     end: u64,
+    is_freed: bool,
     /// Whether only launches, `gpu.memcpy` and `gpu.memset` access it.
     is_for_device: bool,
     /// While this is there, the host's bytes are out of date.
@@ -65,25 +78,54 @@ unsafe fn bytes_in<'m>(span: &Range<u64>) -> &'m [u8] {
 
 impl Memory {
     pub(super) fn allocate(&mut self, bytes: u64) -> Option<u64> {
+        while self.quarantined_bytes > QUARANTINE_BYTES
+            && let Some((start, taken)) = self.quarantine.pop_front()
+        {
+            self.allocations.remove(&start);
+            self.quarantined_bytes -= taken;
+            // SAFETY: it was allocated below, and the program has freed it once.
+            unsafe { libc::free(start as *mut _) }
+        }
         let mut start = std::ptr::null_mut();
         // SAFETY: the alignment is a power of two, and `start` is writable.
         let status = unsafe { libc::posix_memalign(&mut start, 64, bytes.max(1) as usize) };
         let start = (status == 0).then_some(start as u64)?;
-        self.0
-            .insert(start, Allocation { end: start + bytes, is_for_device: false, resident: None });
+        let new = Allocation {
+            end: start + bytes,
+            is_freed: false,
+            is_for_device: false,
+            resident: None,
+        };
+        self.allocations.insert(start, new);
         Some(start)
     }
 
     /// # Safety
     /// As for C's `free`.
-    pub(super) unsafe fn free(&mut self, start: u64) {
-        self.0.remove(&start);
-        // SAFETY: the caller makes the same promise.
-        unsafe { libc::free(start as *mut _) }
+    pub(super) unsafe fn free(&mut self, start: u64) -> std::result::Result<(), &'static str> {
+        match self.allocations.get_mut(&start) {
+            Some(Allocation { is_freed: true, .. }) => {
+                return Err("the program frees memory twice");
+            }
+            Some(allocation) => {
+                (allocation.is_freed, allocation.resident) = (true, None);
+                let taken = allocation.end - start + OVERHEAD_BYTES;
+                self.quarantine.push_back((start, taken));
+                self.quarantined_bytes += taken;
+            }
+            // SAFETY: the caller makes the same promise.
+            None => unsafe { libc::free(start as *mut _) },
+        }
+        Ok(())
+    }
+
+    /// Whether the address is in memory that has been freed, and not long ago.
+    pub(super) fn is_freed(&mut self, address: u64) -> bool {
+        self.holder(address).is_some_and(|(_, it)| it.is_freed && address < it.end)
     }
 
     fn holder(&mut self, address: u64) -> Option<(u64, &mut Allocation)> {
-        let (&start, allocation) = self.0.range_mut(..=address).next_back()?;
+        let (&start, allocation) = self.allocations.range_mut(..=address).next_back()?;
         (address <= allocation.end).then_some((start, allocation))
     }
 

@@ -32,6 +32,7 @@ pub static EXTENSION: Extension = Extension {
         &amd::LOWER_OVEN_TO_ROCDL,
         &cpu::LOWER_OVEN_TO_CPU,
         &nvidia::OVEN_TO_LLVM,
+        &common::schedules::PASS,
         &oven_language::PASS,
         &common::outline::PASS,
         &common::link::PASS,

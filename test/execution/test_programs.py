@@ -150,6 +150,12 @@ def test_the_c_library_and_the_clock_are_there():
 
 
 STORE = "memref.store %tx, %data[%tx] : memref<4xindex>"
+FREE = "memref.dealloc %data : memref<4xindex>\n"
+SCHEDULE = """module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    transform.yield
+  }
+}"""
 FIRST = 'vector.print str "first\\n"\n'
 
 
@@ -177,6 +183,8 @@ FIRST = 'vector.print str "first\\n"\n'
             "first\n",
         ),
         (main(FIRST + launch(STORE, blocks="%c0")), "gpu.launch", "a grid is from", "first\n"),
+        (main(FIRST + FREE + launch(STORE)), "gpu.launch", "'%data' has been freed", "first\n"),
+        (main("", SCHEDULE), "transform.named", "--oven-erase-schedules", ""),
         (
             main(FIRST + "%c5 = arith.constant 5 : index\n" + launch(STORE, "%c5") + FIRST),
             "memref.store",
@@ -184,13 +192,75 @@ FIRST = 'vector.print str "first\\n"\n'
             "first\n",
         ),
     ],
-    ids=["unknown", "mistyped", "entry", "host_op", "assertion", "grid", "bounds"],
+    ids=[
+        "unknown",
+        "mistyped",
+        "entry",
+        "host_op",
+        "assertion",
+        "grid",
+        "freed",
+        "schedule",
+        "bounds",
+    ],
 )
 def test_a_failure_is_located_and_ends_it(text, culprit, message, printed):
     done = attempt("oven", "run", "-", stdin=text)
     assert (done.returncode, done.stdout) == (1, printed)
     assert place(text, culprit) in done.stderr
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("use", "message"),
+    [(FREE, "frees memory twice"), ("gpu.memset %data, %c0 : memref<4xindex>, index", "is freed")],
+)
+def test_freed_memory_cannot_be_used(use, message):
+    done = attempt("oven", "check", "-", stdin=main(FREE + use))
+    assert (done.returncode, message in done.stderr) == (1, True)
+    assert done.stdout == "main: no faults in 0 launches, and then it failed\n"
+
+
+def test_memory_that_has_left_the_quarantine_serves_again():
+    large = "memref<1000000xindex>"
+    store = launch(f"memref.store %round, %new[%tx] : {large}")
+    body = f"""affine.for %round = 0 to 8 {{
+        %new = memref.alloc() : {large}
+        {store}
+        %stored = memref.load %new[%c1] : {large}
+        vector.print %stored : index
+        memref.dealloc %new : {large}
+      }}"""
+    assert run("oven", "run", "-", stdin=main(body)).split() == list("01234567")
+
+
+def test_a_schedule_is_erased():
+    text = main(launch(STORE) + FIRST, SCHEDULE)
+    erased = run("oven-opt", "--transform-interpreter", "--oven-erase-schedules", stdin=text)
+    assert run("oven", "run", "-", stdin=erased) == in_runner(text).stdout == "first\n"
+
+
+def test_what_a_kernel_prints_before_it_fails_is_kept(drivers):
+    body = '%no = arith.cmpi eq, %tx, %c1 : index\ngpu.printf "first\\n"\ncf.assert %no, "bad"'
+    for device in "cpu", "cuda":
+        text = main(launch(body, "%c1"))
+        done = attempt("oven", "run", "-", f"--device={device}", stdin=text, env=drivers)
+        assert (done.returncode, done.stdout) == (1, "first\n")
+
+
+def test_the_host_has_the_math_that_libm_lacks():
+    body = """%floats = memref.alloc(%c4) : memref<?xf32>
+      %three = arith.constant 3.0 : f32
+      %two = arith.constant 2.0 : f32
+      call @fillF32Buffer1D(%floats, %three) : (memref<?xf32>, f32) -> ()
+      %x = memref.load %floats[%c1] : memref<?xf32>
+      %clamped = math.clampf %x to [%two, %two] : f32
+      %n = arith.fptosi %x : f32 to i32
+      %power = math.ipowi %n, %n : i32
+      vector.print %clamped : f32
+      vector.print %power : i32"""
+    text = main(body, "func.func private @fillF32Buffer1D(memref<?xf32>, f32)")
+    assert run("oven", "run", "-", stdin=text) == in_runner(text).stdout == "2\n27\n"
 
 
 @pytest.mark.parametrize(
@@ -259,3 +329,31 @@ def test_a_race_between_two_views_of_one_buffer_is_found():
       """
     done = attempt("oven", "check", "-", stdin=main(before + launch(body, "%c3")))
     assert (done.returncode, "error: race" in done.stderr) == (1, True)
+
+
+def test_the_help_is_in_mlirs_words():
+    done = attempt("oven", "check", "-", stdin=RACY)
+    assert "`memref.atomic_rmw`" in done.stderr and "`ol." not in done.stderr
+
+
+def test_an_index_outside_its_dimension_is_out_of_bounds():
+    square = "memref<2x2xindex>"
+    store = launch(f"memref.store %tx, %square[%c0, %tx] : {square}")
+    text = main(f"%square = memref.alloc() : {square}\n{store}")
+    [finding] = json.loads(attempt("oven", "check", "-", "--format=json", stdin=text).stdout)[
+        "findings"
+    ]
+    assert (finding["kind"], finding["index"]) == ("out-of-bounds", [2])
+    assert "uses index 2 in dimension 1 of `%square`, whose length is 2" in finding["message"]
+
+
+@pytest.mark.parametrize(("size", "kinds"), [(4, []), (3, ["out-of-bounds"])])
+def test_dynamic_shared_memory_has_the_launchs_size(size, kinds):
+    shared = "memref<?xi8, #gpu.address_space<workgroup>>"
+    body = f"""%bytes = gpu.dynamic_shared_memory : {shared}
+      %byte = arith.index_cast %tx : index to i8
+      memref.store %byte, %bytes[%tx] : {shared}"""
+    sized = launch(body).replace(") {", ") dynamic_shared_memory_size %size {", 1)
+    text = main(f"%size = arith.constant {size} : i32\n{sized}")
+    report = json.loads(attempt("oven", "check", "-", "--format=json", stdin=text).stdout)
+    assert [finding["kind"] for finding in report["findings"]] == kinds

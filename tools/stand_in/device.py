@@ -58,15 +58,16 @@ def launch(ptx: str, name: str, grid: str, block: str, shared: str, *words: str)
     if name in ("hang", "crash"):
         sys.exit()
     arguments = [argument(*numbers(word)) for word in words]
+    status, printed = 0, io.StringIO()
     try:
-        with redirect_stdout(io.StringIO()) as printed:
+        with redirect_stdout(printed):
             ptxsim.launch(ptx, name, numbers(grid), numbers(block), arguments, int(shared))
     except ptxsim.SimError as error:
         print(error)
-        if "failed the assertion" in str(error):
-            return [ASSERT]
-        return [ILLEGAL_ADDRESS if isinstance(error, ptxsim.MemoryFault) else LAUNCH_FAILED]
-    return [0, printed.getvalue().encode().hex()]
+        if "failed the assertion" not in str(error):
+            return [ILLEGAL_ADDRESS if isinstance(error, ptxsim.MemoryFault) else LAUNCH_FAILED]
+        status = ASSERT
+    return [status, printed.getvalue().encode().hex()]
 
 
 def argument(bits: int, size: int, start: int = 0, allocated: int = 0) -> ptxsim.Pointer | bytes:

@@ -63,10 +63,10 @@ static CUresult ask(void) {
 // What the kernel printed goes into C's buffer, and is not flushed.
 static int execute(const char *launch) {
   fputs(launch, request());
-  TRY(ask());
+  int status = ask();
   for (char *digits = answer + 1; *digits > ' '; digits += 2)
     putchar(strtol((char[]){digits[0], digits[1], 0}, NULL, 16));
-  return 0;
+  return status;
 }
 
 static int check_shape(struct function *f, const unsigned *grid, const unsigned *block) {

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::convergence::Convergence;
 use crate::copies::Copies;
 use crate::describe::Describer;
-use crate::faults::{Fault, FaultLog};
+use crate::faults::{Fault, FaultLog, Occurrence};
 use crate::happens_before::HappensBefore;
 use crate::history::Step;
 use crate::memory::{Buffer, Memory, Memref};
@@ -214,6 +214,11 @@ impl<'p> Checker<'p> {
                         }
                     }
                     self.indices.clear();
+                }
+                Event::BadMemrefIndex { .. } => {
+                    let indices = self.indices.drain(..).map(|index| index[first]).collect();
+                    let fault = Fault::BadIndex.at(at(first), NOWHERE);
+                    self.faults.stop(Occurrence { indices, ..fault });
                 }
                 Event::Overflow { .. } => note_each(Fault::Overflow),
                 Event::Division => note_each(Fault::Division),

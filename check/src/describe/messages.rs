@@ -8,6 +8,33 @@ use crate::happens_before::Distance;
 use crate::history::Step;
 use crate::{Memref, Witness};
 
+const GUARD_THE_INDEX: &str = "guard the access; each index must lie within its own dimension";
+
+/// The help is written for Python. These are its phrases in MLIR's words.
+const IN_MLIR: &[(&str, &str)] = &[
+    (", and then call `ol.barrier()`", ", and then put a `gpu.barrier`"),
+    (
+        "call `ol.commit_copies()` and `ol.wait_copies()`",
+        "put `oven.commit_copies` and `oven.wait_copies`",
+    ),
+    ("`ol.barrier()`", "`gpu.barrier`"),
+    ("`ol.warp_barrier()`", "`oven.warp_barrier`"),
+    (
+        "`ol.atomic_store` or `ol.atomic_load`",
+        "`memref.atomic_rmw`, `oven.atomic_store` or `oven.atomic_load`",
+    ),
+    ("`ol.atomic_store`", "`memref.atomic_rmw`"),
+    ("`order=\"release\"` and `order=\"acquire\"`", "Oven's `release` and `acquire` atomics"),
+    ("as in `if i < n:`", "with an `scf.if`"),
+    ("as in `ol.i64(row) * n + i`", "as an `index` or an `i64`"),
+    ("`limit=`", "`limit`"),
+    ("`restrict=True`", "`oven.restrict`"),
+];
+
+pub(super) fn in_mlir(help: String) -> String {
+    IN_MLIR.iter().fold(help, |help, (python, mlir)| help.replace(python, mlir))
+}
+
 fn listed(numbers: &[impl ToString]) -> String {
     numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
@@ -76,9 +103,18 @@ impl Describer<'_> {
                 };
                 (
                     format!("{thread} uses index {index} in {whole}, whose length is {length}"),
-                    "guard the access; each index must lie within its own dimension",
+                    GUARD_THE_INDEX,
                 )
             }
+            (Fault::BadIndex, Event::BadMemrefIndex { dimension }) => (
+                match occurrence.indices[..] {
+                    [index, length] => format!(
+                        "{thread} uses index {index} in {dimension}, whose length is {length}"
+                    ),
+                    _ => format!("{thread} uses an index outside {dimension}"),
+                },
+                GUARD_THE_INDEX,
+            ),
             (Fault::Misaligned, Event::Access(access)) => {
                 let (bytes, alignment) = (access.bytes, access.alignment);
                 return (

@@ -60,7 +60,11 @@ impl<'d> Describer<'d> {
     ) -> Vec<Finding> {
         let overlaps = overlaps.iter().filter_map(|&pair| self.overlap(pair));
         let faults = self.merged(occurrences).into_iter().map(|occurrence| self.fault(&occurrence));
-        overlaps.chain(faults).chain(self.performance(costs)).collect()
+        let worded = |finding: Finding| match self.plan.is_mlir {
+            true => Finding { help: messages::in_mlir(finding.help), ..finding },
+            false => finding,
+        };
+        overlaps.chain(faults).chain(self.performance(costs)).map(worded).collect()
     }
 
     fn places(&self, at: Step) -> &'d [Place] {
@@ -165,11 +169,16 @@ impl<'d> Describer<'d> {
         let (message, help) = self.message_and_help(occurrence, &witnesses);
         let (array, index) =
             self.element(occurrence).map(|(region, index, _)| (region.name.clone(), index)).unzip();
-        let Occurrence { fault, count, stopped_launch, .. } = *occurrence;
+        let Occurrence { fault, count, stopped_launch, at, .. } = *occurrence;
+        let indices = match self.plan.probes[at.probe].event {
+            // The second is the dimension's length.
+            Event::BadMemrefIndex { .. } => occurrence.indices.get(..1).unwrap_or_default(),
+            _ => &occurrence.indices,
+        };
         Finding {
             count,
             array,
-            index: index.unwrap_or_else(|| occurrence.indices.clone()),
+            index: index.unwrap_or_else(|| indices.to_vec()),
             stopped_launch,
             ..finding(fault.kind(), message, help, witnesses)
         }

@@ -76,7 +76,13 @@ impl Check {
             crate::cli::tell(&format!("{:#}", warnings.with_reports(reports)));
             let launches =
                 if launches == 1 { "1 launch".into() } else { format!("{launches} launches") };
-            print(&format!("{name}: {} in {launches}\n", counted(faults)))?;
+            // The error that follows must not be taken for a clean run.
+            let end = if matches!(outcome, Err(Failure::Source(_))) {
+                ", and then it failed"
+            } else {
+                ""
+            };
+            print(&format!("{name}: {} in {launches}{end}\n", counted(faults)))?;
         }
         match outcome {
             Ok(()) | Err(Failure::Status(_)) if faults > 0 => Err(Failure::Reported),

@@ -23,6 +23,7 @@ pub(crate) mod outline;
 pub(crate) mod output;
 pub(crate) mod primitives;
 pub(crate) mod ranges;
+pub(crate) mod schedules;
 pub(crate) mod shared;
 pub(crate) mod shared_layout;
 pub(crate) mod storage;

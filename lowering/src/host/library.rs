@@ -1,4 +1,4 @@
-//! Defines the functions that programs take from MLIR's libraries for CUDA, ROCm and Vulkan.
+//! Defines the functions that programs take from MLIR's libraries for CUDA, ROCm, Vulkan and SPIR-V.
 
 use oven_bridge::ir::{Builder, Ir};
 use oven_dialect::Function;
@@ -14,7 +14,8 @@ pub(super) fn define(ir: &Ir) {
         let Some(memref) = memref else { continue };
         // The host's address of registered memory serves for a launch too.
         let is_identity = name.starts_with("mgpuMemGetDeviceMemRef") && inputs == results;
-        let is_fill = name.starts_with("fillResource")
+        let is_fill = name.starts_with("fill")
+            && (name.contains("Resource") || name.contains("Buffer"))
             && inputs[1..] == [memref.element]
             && results.is_empty();
         if !is_identity && !is_fill {

@@ -88,6 +88,8 @@ pub fn to_llvm(module: Op<'_>) -> String {
          memref-expand,\
          expand-strided-metadata,\
          affine-expand-index-ops,\
+         math-expand-ops{{ops=clampf}},\
+         convert-math-to-funcs{{min-width-of-fpowi-exponent=33}},\
          {TO_BRANCHES},\
          convert-complex-to-standard,\
          convert-vector-to-llvm,\

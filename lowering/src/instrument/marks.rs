@@ -1,4 +1,4 @@
-//! Attributes by which `oven-expand-tiles` tells the checker how a GPU would differ.
+//! Attributes by which earlier passes tell the checker what an op stands for, or how a GPU would differ.
 
 /// On an `oven.smem` whose rows would be swizzled.
 pub(crate) const SWIZZLED: &str = "check.swizzled";
@@ -8,3 +8,5 @@ pub(crate) const DEFERRED: &str = "check.deferred";
 pub(crate) const UNMEASURED: &str = "check.unmeasured";
 /// On an `oven.advance` whose offset is a place in a tile, and so cannot have overflowed.
 pub(crate) const SMALL: &str = "check.small";
+/// On a `cf.assert` that an index is below a length. Its message names the memref's dimension.
+pub(crate) const INDEX: &str = "check.index";

@@ -25,6 +25,7 @@ use crate::common::device_modules;
 use crate::common::flatten::inline_calls;
 use crate::common::limits::without_limit;
 use crate::common::output::assertion_texts;
+use crate::common::storage::offset_as;
 
 /// So many checks branch around their probes, which is quickest to run, and then one in so many. The
 /// time to compile grows with the square of the branches, and with that of the code between two.
@@ -111,10 +112,7 @@ impl<'a> Instrumenter<'a> {
                 let real = self.probe(b, Event::Alignment, op.operand(0), op.operand(0));
                 self.ir.replace(op, [b.cast(arith::TruncI, real, op.result(0).ty())]);
             } else if op.is::<cf::Assert>() {
-                let [_, message] = assertion_texts(op);
-                let fails = b.xori(op.operand(0), b.integer(op.operand(0).ty(), 1));
-                self.check(b, fails, b.i64(NOWHERE), [(Event::Assertion(message), nothing(b))]);
-                self.ir.erase(op);
+                self.assertion(op);
             } else if op.is::<Print>() {
                 self.ir.erase(op);
             } else {
@@ -123,6 +121,21 @@ impl<'a> Instrumenter<'a> {
             }
         }
         Ok(())
+    }
+
+    fn assertion(&mut self, op: Op<'a>) {
+        let (b, holds, [_, message]) = (Builder::before(op), op.operand(0), assertion_texts(op));
+        let mut events = Vec::new();
+        if op.attribute(marks::INDEX).is_some() {
+            let test = holds.defining_op().filter(|it| it.is::<arith::CmpI>());
+            let compared = test.into_iter().flat_map(Op::operands);
+            events.extend(compared.map(|number| (Event::Index, offset_as(b, number, 64))));
+            events.push((Event::BadMemrefIndex { dimension: message }, nothing(b)));
+        } else {
+            events.push((Event::Assertion(message), nothing(b)));
+        }
+        self.check(b, b.xori(holds, b.integer(holds.ty(), 1)), b.i64(NOWHERE), events);
+        self.ir.erase(op);
     }
 
     fn probe(

@@ -9,6 +9,7 @@ use oven_stock::{Stock, arith, cf, complex, constant_integer, llvm, memref};
 
 use super::Importer;
 use super::view::{View, index};
+use crate::instrument::marks;
 
 /// Replaces a `memref.copy` by loops.
 pub(super) fn expand_copy<'a>(ir: &'a Ir, op: Op<'a>) {
@@ -62,12 +63,13 @@ impl<'a> Importer<'a> {
         }
         let name = parameter_name(view).map_or("its memref".into(), |name| format!("`{name}`"));
         for (dimension, (&index, &size)) in indices.iter().zip(view.sizes()).enumerate() {
+            // As in MLIR's lowering, that is the size of the launch's shared memory.
+            if view.ty.sizes[dimension].is_none() && constant_integer(size) == Some(0) {
+                continue;
+            }
             let is_inside = b.cmpi(CmpIPredicate::Ult, b.resize(index, size.ty()), size);
-            cf::Assert::build(
-                b,
-                is_inside,
-                &format!("the index is within dimension {dimension} of {name}"),
-            );
+            cf::Assert::build(b, is_inside, &format!("dimension {dimension} of {name}"))
+                .set_attribute(marks::INDEX, b.context().unit());
         }
     }
 

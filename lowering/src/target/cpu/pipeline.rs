@@ -20,7 +20,10 @@ pub(crate) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
         let simd = options.get(CPU)?.unwrap_or(Simd::Portable);
         let (separation, import) =
             (separation(Unmarked::Exported), import(Processor::Cpu(simd), false));
-        Ok(format!("{separation},oven-lower-host,{import},oven-verify-barriers,{}", to_cpu(simd)))
+        let rest = to_cpu(simd);
+        Ok(format!(
+            "oven-erase-schedules,{separation},oven-lower-host,{import},oven-verify-barriers,{rest}"
+        ))
     }),
 };
 
