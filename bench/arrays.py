@@ -3,7 +3,6 @@
 import importlib
 import re
 import sys
-
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -27,10 +26,10 @@ class WithPtx(oven.Kernel):
     def _instantiate(self, *source: Any) -> Any:
         instance, *rest = super()._instantiate(*source)
 
-        def build(chip: str, *request: Any) -> Any:
+        def build(chip: str, block: Any, is_apart: bool, fixed: Any, aligned: Any) -> Any:
             arrays = [it["name"] for it in instance.signature["parameters"] if it["is_pointer"]]
-            self.ptx = instance.build("sm_90", *request[:-1], arrays)[0].decode()
-            return instance.build(chip, *request)
+            self.ptx = instance.build("sm_90", block, is_apart, fixed, arrays)[0].decode()
+            return instance.build(chip, block, is_apart, fixed, aligned)
 
         def build_for_views(request: tuple[Any, ...], layouts: Any, *more: Any) -> Any:
             on_gpu = "sm_90", *request[1:-1], [name for name, *_ in layouts]
@@ -38,7 +37,8 @@ class WithPtx(oven.Kernel):
             return instance.build_for_views(request, layouts, *more)
 
         return SimpleNamespace(
-            signature=instance.signature, build=build, build_for_views=build_for_views), *rest
+            signature=instance.signature, build=build, build_for_views=build_for_views
+        ), *rest
 
 
 def twin(name: str, has_arrays: bool) -> WithPtx:

@@ -1,7 +1,8 @@
 """One step of heat flow in three dimensions, with faces that wrap around.
 
-A kernel may use Python as you would write it anyway. The generator is unrolled when compiling. Every
-index is checked, on a GPU too, but these checks cost nothing: the compiler sees that they hold.
+A kernel may use Python as you would write it anyway. The generator is unrolled when compiling.
+Every index is checked, on a GPU too, but these checks cost nothing: the compiler sees that they
+hold.
 """
 
 import numpy as np

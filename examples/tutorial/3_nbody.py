@@ -1,7 +1,7 @@
 """One step of bodies under gravity.
 
-A record is a `NamedTuple` or a dataclass, with its methods and operators. It lives in registers, and
-an array of records is a structured array of NumPy's.
+A record is a `NamedTuple` or a dataclass, with its methods and operators. It lives in registers,
+and an array of records is a structured array of NumPy's.
 """
 
 from typing import NamedTuple
@@ -13,9 +13,9 @@ SOFTENING = 0.01
 
 
 class Vec(NamedTuple):
-    x: ol.f32
-    y: ol.f32
-    z: ol.f32
+    x: float
+    y: float
+    z: float
 
     def __add__(self, other):
         return Vec(*(a + b for a, b in zip(self, other, strict=True)))
@@ -25,9 +25,9 @@ class Vec(NamedTuple):
 
 
 @ol.kernel
-def step(places: ol.array[Vec, 1], masses: ol.array, speeds: ol.array[Vec, 1], dt: float):
+def step(places: ol.array[Vec], masses: ol.array, speeds: ol.array[Vec], dt: float):
     (i,) = ol.position(1)
-    pull = Vec(0, 0, 0)
+    pull = Vec(0.0, 0.0, 0.0)
     for place, mass in zip(places, masses, strict=True):
         apart = place + places[i] * -1
         pull += apart * (mass * ol.rsqrt(sum(it * it for it in apart) + SOFTENING) ** 3)

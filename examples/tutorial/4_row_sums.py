@@ -1,8 +1,8 @@
 """Sum each row of a matrix, one block to a row.
 
 Threads that work on one result must exchange values. Those of a block do so through shared memory,
-and a barrier makes each wait until all have written. `[grid, block]` says how many blocks there are,
-and how many threads each has.
+and a barrier makes each wait until all have written. `[grid, block]` says how many blocks there
+are, and how many threads each has.
 """
 
 import numpy as np
@@ -28,8 +28,7 @@ def row_sums(matrix: ol.array, sums: ol.array):
 
 if __name__ == "__main__":
     matrix, sums = np.random.default_rng(0).integers(99, size=(5, 300)), np.zeros(5, np.int64)
-    row_sums.check[len(matrix), THREADS](
-        matrix, sums
-    )  # Take out the barrier, and this finds the race.
+    # Take out the barrier, and this finds the race.
+    row_sums.check[len(matrix), THREADS](matrix, sums)
     row_sums[len(matrix), THREADS](matrix, sums)
     assert (sums == matrix.sum(1)).all()
