@@ -1,6 +1,6 @@
 // RUN: oven-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @below {{attribute 'oven.fast' is unknown; the dialect has oven.kernel, oven.device, oven.block, oven.restrict, oven.unchecked, oven.name, oven.element, oven.unsigned}}
+// expected-error @below {{attribute 'oven.fast' is unknown; the dialect has oven.kernel, oven.device, oven.block, oven.restrict, oven.unchecked, oven.unaligned, oven.name, oven.element, oven.unsigned, oven.memref}}
 func.func @unknown_attribute() attributes {oven.fast} {
   return
 }

@@ -50,7 +50,8 @@ class Placed:
 
 def memref_types(case: Case) -> Sequence[str | None]:
     """The type of each parameter that is a memref."""
-    if not re.search(r"memref<|ol\.array", case.source.read_text()):
+    # A case whose code is written by hand has no source.
+    if not re.search(r"memref<|ol\.array", case.source.read_text() if case.source.exists() else ""):
         return [None] * len(case.arguments)
     types = (ty for _, ty in parameters(case.source, case.kernel))
     return [ty if ty.startswith("memref<") else None for ty in types]

@@ -16,8 +16,8 @@ def shell(script, folder):
 
 @pytest.mark.parametrize("command", [[], ["run"], ["check"], ["build"], ["completions"]])
 def test_the_examples_run(command, tmp_path):
-    kernel = re.search(r"import oven.*?\n(?=x, y =)", (ROOT / "README.md").read_text(), re.DOTALL)
-    (tmp_path / "saxpy.py").write_text(kernel[0])
+    [kernel] = re.findall(r"@ol.kernel\ndef saxpy[^`]*", (ROOT / "README.md").read_text())
+    (tmp_path / "saxpy.py").write_text(f"import oven.language as ol\n{kernel}")
     _, examples = re.split(r"\nExamples?:\n", run("oven", *command, "--help"))
     assert "oven" in examples
     shell(examples, tmp_path)

@@ -20,6 +20,7 @@ LAUNCHES = {
     "examples/03_mandelbrot.py": "--grid 2,2 --block 8,8 text=zeros:130 width=13 height=10",
     "examples/04_row_sums.py": "--grid 2 matrix=rand:300 sums=zeros:2 columns=150",
     "examples/05_matmul.py": f"--grid 3,3 --block 16,16 {MATRICES}",
+    "examples/matmul_arrays.py": "--grid 1 a=rand:37x40 b=rand:40x35 c=zeros:37x35",
     "examples/matmul_tensor.py": "--grid 1 a=rand:3700 b=rand:3500 c=zeros:1295 m=37 n=35 k=100 "
     "slope=0.1",
     "examples/attention.py": "--grid 2 q=rand:4480 k=rand:4480 v=rand:4480 out=zeros:4480 n=70",

@@ -371,7 +371,7 @@ static int launch(int device, struct function *f, const unsigned shape[6], unsig
     struct allocation *found = room_at(device, inside) ? allocation_at(inside) : NULL;
     fprintf(log, " %lu", bits);
     if (found) fprintf(ask, " %lu,8,%lu,%zu", bits - BASE, found->start - BASE, found->size);
-    else fprintf(ask, " %lu,%d", bits, f->sizes[i]);
+    else fprintf(ask, " %lu,%d,0,0", bits, f->sizes[i]);
   }
   fclose(log), fclose(ask);
   char **slot = &launches[launch_count++ % COUNT(launches)];

@@ -70,7 +70,7 @@ def launch(ptx: str, name: str, grid: str, block: str, shared: str, *words: str)
     return [status, printed.getvalue().encode().hex()]
 
 
-def argument(bits: int, size: int, start: int = 0, allocated: int = 0) -> ptxsim.Pointer | bytes:
+def argument(bits: int, size: int, start: int, allocated: int) -> ptxsim.Pointer | bytes:
     if allocated:
         return ptxsim.Pointer(np.frombuffer(memory, np.uint8, allocated, start), bits - start)
     return bits.to_bytes(size, "little")

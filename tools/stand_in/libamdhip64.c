@@ -54,7 +54,7 @@ static void run_twin(void *twin, const char *request) {
   int used;
   sscanf(request, "launch %lu %250s %u,%u,%u %u,%u,%u %*u%n", &code, kernel, grid, grid + 1,
          grid + 2, block, block + 1, block + 2, &used);
-  for (size_t room; sscanf(request += used, " %lu,%*d,%zu%n", next, &room, &used) == 2; next++)
+  for (size_t room; sscanf(request += used, " %lu,%*d,%*u,%zu%n", next, &room, &used) == 2; next++)
     if (room) *next = (uintptr_t)host(BASE + *next);
   struct module *module = modules;
   while (module->code != BASE + code) module = module->next;
