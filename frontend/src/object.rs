@@ -153,9 +153,9 @@ impl Object {
             _ if self.holds_tile() => {
                 self.is_not("a pointer").help("a tile reaches memory by `ol.store_tile`")
             }
-            Self::Value(_) => {
-                self.is_not("a pointer").help("a pointer parameter needs the annotation `ol.ptr`")
-            }
+            Self::Value(_) => self
+                .is_not("a pointer")
+                .help("a kernel's parameter needs the annotation `ol.array` or `ol.ptr`"),
             _ => self.is_not("a pointer"),
         })
     }

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype
 
 from . import _native
 
@@ -145,7 +146,10 @@ def _of_interface(array: object, interface: Any, backend: str) -> Layout:
     (address, is_read_only), shape = interface["data"], interface["shape"]
     # The interface's own spelling has no name for `bfloat16`.
     dtype = getattr(array, "dtype", None)
-    dtype = dtype if isinstance(dtype, np.dtype) else np.dtype(interface["typestr"])
+    if not isinstance(dtype, np.dtype):
+        # Only `descr` has the fields of a structured type.
+        has_fields = interface["typestr"][1] == "V" and "descr" in interface
+        dtype = descr_to_dtype(interface["descr" if has_fields else "typestr"])
     strides, is_masked = interface.get("strides"), interface.get("mask") is not None
     is_plain = not is_masked and _is_row_major(shape, strides, dtype.itemsize)
     length, name, owner = math.prod(shape), _numpy_name(dtype), (array, interface)

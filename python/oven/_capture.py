@@ -11,7 +11,7 @@ from . import _native
 from ._classes import attribute_names, fields_of, form_of, is_record_class, members_of, unwrapped
 from ._constexprs import refusal
 from ._errors import CompilationError
-from ._identity import Decorated
+from ._identity import Decorated, language_name
 from ._scopes import enclosing_names, remembered_locals
 from ._snapshot import Class, Field, Function, Helper, Unusable, Value
 from ._sources import source_of
@@ -47,8 +47,10 @@ def _roots(paths: Iterable[str]) -> set[str]:
     return {path.partition(".")[0] for path in paths}
 
 
-def _is_followed(value: object) -> bool:
-    """Whether the compiler finds its attributes itself."""
+def _is_followed(value: object, attribute: str) -> bool:
+    """Whether the compiler finds the attribute itself, as it must a field that it converts."""
+    if is_record_class(kind := type(value)):
+        return any(it.name == attribute and language_name(it.annotation) for it in fields_of(kind))
     return is_builtin_module(value) or type(value) is dict
 
 
@@ -206,7 +208,7 @@ class Capture(Converter):
             if name not in roots:
                 roots[name] = self._look_up(function, name)
             path, value, owner = [name], roots[name], MISSING
-            while attributes and value is not MISSING and not _is_followed(value):
+            while attributes and value is not MISSING and not _is_followed(value, attributes[0]):
                 path.append(attributes.pop(0))
                 owner, value = value, getattr(value, path[-1], MISSING)
             if _is_method(owner, value):

@@ -140,7 +140,8 @@ def language_name(value: object) -> str | None:
             return None
         return name if name in _SCALAR_NAMES else None
     if isinstance(value, getattr(sys.modules.get("torch"), "dtype", ())):
-        return name if (name := torch_type_name(value)) in _SCALAR_NAMES else None
+        name = torch_type_name(value).replace("complex", "c")
+        return name if name in _SCALAR_NAMES else None
     marks = getattr(value, "__dict__", {}) if callable(value) else {}
     if isinstance(value, type) and "_oven_arguments" in marks:
         return language_name(value.__base__)

@@ -216,3 +216,48 @@ def test_a_file_that_changes_a_global_is_refused():
     for change in "START.total = 1", "START.add(1)":
         with pytest.raises(oven.CompilationError, match="`START` has no value that is known"):
             oven.compile(f"{text}\n{change}\n")
+
+
+class Least(NamedTuple):
+    value: ol.f32
+
+    def __add__(self, other):
+        return Least(min(self.value, other.value))
+
+    def __radd__(self, zero):
+        return self
+
+
+def test_a_sum_in_a_loop_starts_from_the_number_zero():
+    @ol.kernel
+    def least(a: ol.array):
+        a[0] = sum(Least(x) for x in a).value
+
+    a = np.float32([5, 3, 4])
+    least[1, 1](a)
+    assert a[0] == 3
+
+
+def test_a_field_of_a_global_is_converted_where_it_is_read_by_name():
+    tenth = Least(0.1)
+
+    @ol.kernel
+    def read(out: ol.array):
+        out[0] = tenth.value
+
+    out = np.zeros(1)
+    read[1, 1](out)
+    assert out[0] == float(np.float32(0.1))
+
+
+def test_an_array_interface_describes_the_fields():
+    @ol.kernel
+    def add_fields(a: ol.array):
+        a[1].y += a[1].x
+
+    class Lender:
+        array = np.array([(1, 2), (3, 4)], np.dtype([("x", "i1"), ("y", "f8")], align=True))
+        __array_interface__ = array.__array_interface__
+
+    add_fields[1, 1](Lender())
+    assert Lender.array.tolist() == [(1, 2), (3, 7)]

@@ -29,3 +29,14 @@ def test_a_tile_of_indices_is_checked():
     for start in 2, -1:
         with pytest.raises(Exception, match="an index of `a` is out of bounds"):
             fill[1](a, start)
+
+
+def test_a_sum_of_tiles_in_a_loop_starts_from_zero():
+    @ol.kernel(block=32)
+    def add_rows(a: ol.array, out: ol.array):
+        out[:] = sum(ol.load_tile((8,), row) for row in a)
+
+    a, out = np.arange(24, dtype=np.float32).reshape(3, 8), np.ones(8, np.float32)
+    for rows in a, a[:0]:
+        add_rows[1](rows, out)
+        assert_array_equal(out, rows.sum(axis=0))

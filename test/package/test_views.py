@@ -183,3 +183,101 @@ def test_a_launch_fails_exactly_when_an_index_is_outside(seed, define):
         with contextlib.nullcontext() if expected else failure:
             module.kernel.over(count)(a, b, out, n)
             assert list(out) == expected, body
+
+
+ASSIGNMENTS = [
+    "a[1, :] = 7",
+    "a[...] = n",
+    "a[n] = b[0, ::-1]",
+    "a[:, ::-1] = b[n]",
+    "a.T[1:] = b.T[:-1]",
+    "a[:, n] = 1, n, b[0, 0]",
+    "a[:2, :2] = [[1, 2], (3, n)]",
+    "a[:] = b[:, 1, None]",
+    "a[n, 1, ...] = b[1, 2, ...]",
+    "a[n:0] = b[:0]",
+]
+
+
+def test_a_slice_is_assigned_as_in_numpy(define):
+    body = "".join(f"    a = out[{at}]\n    {line}\n" for at, line in enumerate(ASSIGNMENTS))
+    module = define(f"@ol.kernel\ndef assign(out: ol.array, b: ol.array, n: int):\n{body}")
+    out, expected = np.zeros((2, len(ASSIGNMENTS), 3, 4), np.int64)
+    module.assign[1, 1](out, CUBE[1, :3, :4], 2)
+    module.assign.__wrapped__(expected, CUBE[1, :3, :4], 2)
+    assert_array_equal(out, expected)
+
+
+def test_a_source_of_a_constant_shape_is_read_first():
+    @ol.kernel
+    def shuffle(a: ol.array):
+        held = ol.local((2, 3), ol.i32)
+        held[:] = a
+        held[0, 1:] = held[0, :-1]
+        held[1] = held[1, ::-1]
+        a[:] = held
+
+    a = np.arange(6, dtype=np.int32).reshape(2, 3)
+    shuffle[1, 1](a)
+    assert a.tolist() == [[0, 0, 1], [5, 4, 3]]
+    with pytest.raises(oven.KernelError, match="has the shape of what is assigned"):
+        shuffle[1, 1](a.T)
+
+
+def test_slices_of_records_and_complex_numbers_are_assigned():
+    @ol.kernel
+    def fill(pairs: ol.array, z: ol.array):
+        pairs[:] = 1, 2.5
+        pairs[1:]["a"] = 4
+        z[0] = pairs.b
+        z[1, :] = 2j
+
+    pairs, z = np.zeros(2, [("a", "i1"), ("b", "f8")]), np.zeros((2, 2), complex)
+    fill[1, 1](pairs, z)
+    assert (pairs.tolist(), z.tolist()) == ([(1, 2.5), (4, 2.5)], [[2.5, 2.5], [2j, 2j]])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("row = a[0]; row[1:] = a[0, :-1]", "may overlap"),
+        ("a[0] = ((1, 2), (3, 4))", "more dimensions"),
+        ("ol.local(3)[:] = 1, 2", "differ in shape"),
+        ("a[0] += 1", "no part in arithmetic"),
+        ("a[0, 0] = b[0]", "`None`, which has no items"),
+    ],
+)
+def test_a_misuse_is_refused(line, message, define):
+    module = define(f"@ol.kernel\ndef misuse(a: ol.array, b: ol.array):\n    {line}\n")
+    with pytest.raises(oven.CompilationError, match=message):
+        module.misuse[1, 1](CUBE[0].copy(), None)
+
+
+def test_a_helper_knows_the_position():
+    def place():
+        y, x = ol.position(2)
+        return 10 * y + x
+
+    @ol.kernel
+    def number(a: ol.array):
+        a[ol.position(2)] = place()
+
+    a = np.zeros((11, 3), np.int64)
+    number.over(a.shape)(a)
+    assert_array_equal(a, np.add.outer(10 * np.arange(11), np.arange(3)))
+
+
+def test_a_file_names_a_tuples_type():
+    source = """import oven.language as ol
+{}
+@ol.kernel
+def put(a: ol.array[ol.f32, 2], pair: {}):
+    a[pair[0]] = pair[1]
+"""
+    spelt = "tuple[tuple[int, int], ol.f32]"
+    texts = (
+        source.format("", spelt),
+        source.format("At = tuple[int, int]; Pair = tuple[At, ol.f32]", "Pair"),
+    )
+    direct, named = (oven.compile(text, "sm_80").ptx for text in texts)
+    assert direct == named

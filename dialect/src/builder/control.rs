@@ -71,7 +71,7 @@ impl Builder {
         self.set(variable, initial).map(|()| variable)
     }
 
-    /// A variable that is yet to be set. Until then a number is zero, and a pointer is invalid.
+    /// A variable that is yet to be set. Until then a scalar or a vector is zero, and all else invalid.
     pub fn declare(&self, ty: impl Into<Type>) -> Result<Variable> {
         let variable = self.define(ty.into().checked()?);
         self.push(Kind::Declare(variable.id.index));

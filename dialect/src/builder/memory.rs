@@ -186,9 +186,10 @@ impl Builder {
         );
         self.check_inside(ty, &indices)?;
         let ty = Type::Array(dtype, Shape::new(&shape[count..])?, space);
-        self.compute(Role::Pure, [&[array], &indices], ty, |b, x, ty| {
+        let part = self.compute(Role::Pure, [&[array], &indices], ty, |b, x, ty| {
             ops::Slice::build(b, x[0], x[1..].to_vec(), ty).part()
-        })
+        });
+        Ok(self.note_part(part?, array))
     }
 
     /// Reads the element at a flat offset from a pointer, or from the start of an array.

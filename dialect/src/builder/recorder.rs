@@ -36,6 +36,8 @@ pub(super) struct State {
     pub(super) scopes: Scopes,
     /// For each transpose, what it was made of.
     pub(super) transposes: HashMap<Slot, Value>,
+    /// For each part of an array, the array that it was first taken from.
+    pub(super) bases: HashMap<Slot, Value>,
     pub(super) has_views: bool,
 }
 
@@ -73,6 +75,7 @@ impl Builder {
             constants: HashMap::new(),
             scopes: Scopes::new(),
             transposes: HashMap::new(),
+            bases: HashMap::new(),
             has_views: false,
         };
         Self { owner: OWNERS.fetch_add(1, Ordering::Relaxed), state: RefCell::new(state) }

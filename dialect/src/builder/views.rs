@@ -162,7 +162,7 @@ impl Builder {
             extent.stride =
                 self.folded(BinaryOp::Mul, extent.stride, self.constant(LONG, unit / bytes)?)?;
         }
-        let start = self.reinterpret(self.start(rows)?, dtype)?;
+        let start = self.note_part(self.reinterpret(self.start(rows)?, dtype)?, rows);
         self.restrided(
             start,
             self.constant(LONG, offset / bytes)?,
@@ -230,9 +230,23 @@ impl Builder {
         }
         let numbers = all.iter().map(|it| it.length).chain(all.iter().map(|it| it.stride));
         let operands: Vec<_> = [start].into_iter().chain(numbers).collect();
-        self.compute(Role::Pure, [&operands, &[]], Type::View(array.dtype(), ty), |b, x, ty| {
+        let ty = Type::View(array.dtype(), ty);
+        let view = self.compute(Role::Pure, [&operands, &[]], ty, |b, x, ty| {
             ops::View::build(b, x[0], x[1..].to_vec(), ty).view()
-        })
+        });
+        Ok(self.note_part(view?, array))
+    }
+
+    pub(super) fn note_part(&self, part: Value, whole: Value) -> Value {
+        let base = self.base_of(whole);
+        self.state.borrow_mut().bases.insert(part.id.index, base);
+        part
+    }
+
+    /// The array that slices, transposes and fields have made this of, or else itself.
+    pub fn base_of(&self, array: Value) -> Value {
+        let base = self.slot(array).ok().and_then(|it| self.state.borrow().bases.get(&it).copied());
+        base.unwrap_or(array)
     }
 
     /// The first position, the count and the step of a slice of so many, if all are constant.

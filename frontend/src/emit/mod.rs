@@ -46,6 +46,7 @@ mod record_arrays;
 mod record_parameters;
 mod records;
 mod reductions;
+mod slice_assignments;
 mod specialisations;
 mod statements;
 mod subscripts;

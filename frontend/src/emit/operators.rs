@@ -5,8 +5,9 @@ use ruff_python_ast::{Expr, Operator, UnaryOp};
 
 use super::Frame;
 use super::arguments::Argument;
+use super::views::is_view;
 use crate::constant::Constant;
-use crate::fault::{Result, Span, refuse};
+use crate::fault::{Fault, Result, Span, refuse};
 use crate::object::Object;
 use crate::precision::{Origin, Typed};
 use crate::sequence::{MAX_ITEMS, Sequence};
@@ -242,6 +243,13 @@ impl Frame<'_, '_> {
     }
 
     fn moved(&self, memory: &Argument, op: BinaryOp, offset: &Argument) -> Result<Object> {
+        if is_view(&memory.object) {
+            let help =
+                "use its elements, load a tile with `ol.load_tile`, or move the pointer `a.ptr`";
+            return Err(Fault::new("an array takes no part in arithmetic")
+                .help(help)
+                .at(memory.span));
+        }
         let memory = memory.apply(Object::memory)?;
         let mut offset = self.alone(offset.apply(|offset| self.integer(offset, "an offset"))?)?;
         if op == BinaryOp::Sub {

@@ -123,6 +123,17 @@ impl Session<'_> {
 }
 
 impl Frame<'_, '_> {
+    /// `tuple[...]` with this subscript, as a snapshot holds it.
+    pub(super) fn tuple_type(&mut self, subscript: &Expr) -> Result<Object> {
+        let one = std::slice::from_ref(subscript);
+        let items = subscript.as_tuple_expr().map_or(one, |tuple| &tuple.elts);
+        let item = |item: &Expr| match item {
+            Expr::EllipsisLiteral(_) => Ok(Object::string("...")),
+            _ => self.annotation(item),
+        };
+        Object::tuple(items.iter().map(item).collect::<Result<Vec<_>>>()?)
+    }
+
     fn declared(&mut self, syntax: &Expr) -> Result<Declared> {
         let is_tuple = |syntax| matches!(last_name(syntax), Some("tuple" | "Tuple"));
         match syntax {

@@ -182,7 +182,9 @@ impl Frame<'_, '_> {
         pattern: &Pattern,
     ) -> Result<()> {
         if let Err(Unreadable::Blank) = binding {
-            return Ok(());
+            // Other numbers are zero until they are set.
+            let mut tiles = variables.iter().filter(|it| it.ty().tile_shape().is_some());
+            return tiles.try_for_each(|&it| Ok(self.b.set(it, self.b.constant(it.ty(), 0)?)?));
         }
         let values = self.flatten(binding.as_ref().map_err(|_| Fault::REPORTED)?, pattern)?;
         variables

@@ -70,6 +70,12 @@ impl RecordArray {
         self.view().rank() - 1
     }
 
+    /// Whether a subscript gives one element, and not a part or a field of the array.
+    fn has_element_at(&self, index: &Object) -> bool {
+        !matches!(index, Object::Constant(Constant::None | Constant::Str(_)))
+            && index.items().len() == self.rank()
+    }
+
     fn with(&self, units: Value) -> Object {
         Self { units, ..self.clone() }.into()
     }
@@ -283,12 +289,11 @@ impl Frame<'_, '_> {
         item: &Item,
         value: &Argument,
     ) -> Result<()> {
-        let is_index =
-            !matches!(item.index.object, Object::Constant(Constant::None | Constant::Str(_)));
-        let indices = is_index.then(|| self.record_indices(array, item)).transpose()?;
-        let Some(indices) = indices.filter(|indices| indices.len() == array.rank()) else {
-            refuse!("a kernel cannot assign to a slice"; "assign each element in a loop")
-        };
+        if !array.has_element_at(&item.index.object) {
+            let object = self.record_array_item(array, item)?;
+            return self.assign_to_all(&Argument { object, span: item.base.span }, value);
+        }
+        let indices = self.record_indices(array, item)?;
         let scalars = value.apply(|object| taken_apart(&array.layout, object))?;
         for (leaf, object) in array.layout.leaves().into_iter().zip(scalars) {
             let scalar = self.stored(&Argument { object, span: value.span }, leaf.1)?;
@@ -381,10 +386,7 @@ impl Frame<'_, '_> {
             Expr::Subscript(subscript) => self.located(syntax, |frame| frame.item(subscript))?,
             _ => return self.expression(syntax).map(Owner::Object),
         };
-        let is_element = |array: &RecordArray| {
-            !matches!(item.index.object, Object::Constant(Constant::None | Constant::Str(_)))
-                && item.index.object.items().len() == array.rank()
-        };
+        let is_element = |array: &RecordArray| array.has_element_at(&item.index.object);
         if let Some(array) = RecordArray::of(&item.base.object).filter(is_element)
             && let Some(field) = array.layout.field(&name)
         {

@@ -242,10 +242,21 @@ impl Frame<'_, '_> {
                 Err(Unreadable::Blank) => Ok(start.clone()),
                 _ => frame.variable(&total),
             };
-            let walk = Walk { state: vec![total.clone()], ..Walk::default() };
+            let started = frame.temporary("started", Ok(Object::bool(false)));
+            let walk = Walk { state: vec![total.clone(), started.clone()], ..Walk::default() };
             frame.each(iterable, &walk, &mut |frame, item| {
                 let old = so_far(frame)?;
-                frame.combined(op, old, item).map(|new| frame.bind(&total, new))
+                // A blank number is 0, but a record of zeros need not add as 0 does.
+                let is_later = match is_from_zero && old.as_record().is_some() {
+                    true => frame.variable(&started).and_then(|flag| frame.truth(&flag))?,
+                    false => Truth::Known(true),
+                };
+                let new = frame.either(is_later, &[], |frame, is_later| {
+                    frame.combined(op, if is_later { &old } else { start }.clone(), item.clone())
+                })?;
+                frame.bind(&total, new);
+                frame.bind(&started, Object::bool(true));
+                Ok(())
             })?;
             so_far(frame)
         })

@@ -1,6 +1,6 @@
 //! `a[i]`, on memory, vectors, tuples and types.
 
-use oven_dialect::builder::{DType, Operand, Type, Value, ViewType};
+use oven_dialect::builder::{DType, Operand, Type, Value};
 use ruff_python_ast::{Expr, ExprSubscript};
 
 use super::Frame;
@@ -8,7 +8,7 @@ use super::arguments::{Argument, Arguments};
 use super::iterables::is_array;
 use super::record_arrays::RecordArray;
 use super::views::{as_array, is_slicing, is_view};
-use crate::fault::{Result, refuse};
+use crate::fault::{Fault, Result, refuse};
 use crate::names::vocabulary::{Builtin, Iteration, conversion_to};
 use crate::object::{Object, is_table};
 use crate::precision::{Origin, Typed};
@@ -23,6 +23,12 @@ pub(super) struct Item {
 impl Frame<'_, '_> {
     pub(super) fn item(&mut self, syntax: &ExprSubscript) -> Result<Item> {
         let mut base = self.argument(&syntax.value)?;
+        if base.object == Object::Builtin(Builtin::Iteration(Iteration::Tuple))
+            && self.session.top_level.statement.is_some()
+            && let Ok(object) = self.tuple_type(&syntax.slice)
+        {
+            return Ok(Item { index: Argument { object, ..base.clone() }, base });
+        }
         if let Object::Builtin(Builtin::Iteration(
             Iteration::Tuple | Iteration::List | Iteration::Dict,
         )) = base.object
@@ -99,6 +105,7 @@ impl Frame<'_, '_> {
             | Object::Builtin(Builtin::VectorType) => {
                 index.apply(|index| self.subscripted_type(&base.object, index))
             }
+            Object::Builtin(Builtin::Iteration(Iteration::Tuple)) => Ok(index.object.clone()),
             Object::Foreign(..) => Ok(base.object.clone()),
             _ if index.object.holds_tile() => self.gathered(base, index).map(Object::from),
             view if is_view(view) && index.object == Object::NONE => Ok(view.clone()),
@@ -190,31 +197,35 @@ impl Frame<'_, '_> {
             (tile, _) if tile.as_tile().is_some() => {
                 refuse!("a tile's elements cannot be assigned"; "make a new tile with `ol.where`")
             }
-            (&Object::Value(part), _)
-                if is_view(&base.object)
-                    && index.object == Object::NONE
-                    && value.object.as_tile().is_some() =>
-            {
-                self.store_in_part(part, value)
-            }
             (Object::Compound(_), _) => refuse!("{} cannot be changed", base.object),
             (view, _) if is_view(view) && index.object == Object::NONE => {
-                refuse!("a kernel cannot assign to a slice"; "assign each element in a loop")
+                self.set_part(base, value)
             }
             (Object::Tuple(_), _) => {
                 refuse!("a tuple or a list cannot be changed"; "use an `ol.local` array")
             }
             _ if index.object.holds_tile() => self.scatter(base, index, value),
-            _ => {
-                let (memory, indices) = self.access(base, index)?;
-                if value.object.as_tile().is_some()
-                    && ViewType::of(memory.ty()).is_some_and(|it| it.rank() > indices.len())
-                {
-                    return self.store_in_part(self.b.slice(memory, indices)?, value);
-                }
-                Ok(self.b.store_element(self.stored(value, memory.dtype())?, memory, indices)?)
+            (array, _)
+                if as_array(array)
+                    .is_some_and(|(_, ty)| ty.rank() > index.object.items().len()) =>
+            {
+                let part = Argument { object: self.get_item(item)?, span: self.span(syntax) };
+                self.set_part(&part, value)
             }
+            _ => self.set_element(item, value),
         }
+    }
+
+    fn set_part(&mut self, part: &Argument, value: &Argument) -> Result<()> {
+        match part.object.as_memory().filter(|_| value.object.as_tile().is_some()) {
+            Some(part) => self.store_in_part(part, value),
+            None => self.assign_to_all(part, value),
+        }
+    }
+
+    pub(super) fn set_element(&self, Item { base, index }: &Item, value: &Argument) -> Result<()> {
+        let (memory, indices) = self.access(base, index)?;
+        Ok(self.b.store_element(self.stored(value, memory.dtype())?, memory, indices)?)
     }
 
     /// A value as a store converts it.
@@ -256,6 +267,10 @@ impl Frame<'_, '_> {
         if let Some(view) = base.object.as_memory().filter(|_| is_view(&base.object)) {
             self.name_view(base)?;
             return Ok((view, index.apply(|index| self.coordinates(view, index))?));
+        }
+        if base.object == Object::NONE {
+            let help = "use an optional argument only under a test such as `if a is not None`";
+            return Err(Fault::new("this is `None`, which has no items").help(help).at(base.span));
         }
         let (memory, indices) = (base.apply(Object::memory)?, self.indices(index)?);
         if Typed::of(memory).origin == Origin::Pointer {

@@ -210,9 +210,11 @@ impl Frame<'_, '_> {
                 )
             }
             (_, Some(position)) => position.clone(),
-            (_, None) => {
-                refuse!("a helper cannot ask for the position in a shape"; "pass it from the kernel")
-            }
+            (Some(over), None) if !over.is_flat || rank == 0 => self.b.grid_position(rank)?,
+            (_, None) => refuse!(
+                "a helper cannot ask for the position in a shape that does not fit a grid";
+                "pass it from the kernel"
+            ),
         };
         Ok(Sequence::new(Kind::Tuple, position.into_iter().map(Object::from)).into())
     }

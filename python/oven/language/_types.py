@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
     _Loose: TypeAlias = Any
     _Element = TypeVar("_Element", default=Any)
-    _Rank = TypeVar("_Rank", default=Any)
 else:
     _Loose = object
 
@@ -168,15 +167,8 @@ if TYPE_CHECKING:
         def __add__(self, elements: Any) -> Self: ...
         def __radd__(self, elements: Any) -> Self: ...
 
-    class array(_Loose, Generic[_Element, _Rank]):
-        """A view with a shape and strides. `ol.array[T, N]` has `N` dimensions of `T`."""
-
-        shape: tuple[int, ...]
-        strides: tuple[int, ...]
-        ndim: int
-        size: int
-
-        def __len__(self) -> int: ...
+    array: Any
+    """A view with a shape and strides. `ol.array[T, N]` has `N` dimensions of `T`."""
 
     constexpr: TypeAlias = Any
     """Marks a parameter whose number, bool or type is fixed at compile time."""

@@ -5,7 +5,7 @@ import oven.language as ol
 
 def pointers(p: ol.ptr[ol.i32], n: int):
     # CHECK: error: expected a pointer, but this is a value of type i32
-    # CHECK: help: a pointer parameter needs the annotation `ol.ptr`
+    # CHECK: help: a kernel's parameter needs the annotation `ol.array` or `ol.ptr`
     n[0] = 1
     # CHECK: error: an offset must be an integer, not a bool
     p[n > 0] = 1
