@@ -30,3 +30,12 @@ def test_a_new_buffer_counts_whole_elements():
     assert "z: f32[2, 2] = [-1.0, 1.0, -1.0, 1.0]" in run("oven", "run", *given, "--over=2")
     assert attempt("oven", "check", *given, "--over=2").returncode == 0
     assert "out of bounds" in attempt("oven", "run", *given, "--over=3").stderr
+
+
+@pytest.mark.parametrize(("text", "parts"), [("-1e-1+2j", "-0.1, 2.0"), ("-2j", "0.0, -2.0")])
+def test_a_complex_number_is_written_as_in_python(tmp_path, text, parts):
+    file = tmp_path / "put.py"
+    file.write_text(
+        "import oven.language as ol\ndef put(out: ol.array[ol.c128, 1], z: ol.c128):\n out[0] = z"
+    )
+    assert f"[{parts}]" in run("oven", "run", file, "--over=1", "out=zeros:1", f"z={text}")

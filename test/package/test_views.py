@@ -267,17 +267,16 @@ def test_a_helper_knows_the_position():
     assert_array_equal(a, np.add.outer(10 * np.arange(11), np.arange(3)))
 
 
-def test_a_file_names_a_tuples_type():
-    source = """import oven.language as ol
-{}
+@pytest.mark.parametrize("alias", ["tuple[At, ol.f32]", "Optional[Pair]", "Pair | None"])
+def test_a_file_names_the_type_of_a_parameter(alias):
+    source = f"""import oven.language as ol
+from typing import Optional
+At = tuple[int, int]
+Pair = tuple[At, ol.f32]
+Alias = {alias}
 @ol.kernel
-def put(a: ol.array[ol.f32, 2], pair: {}):
+def put(a: ol.array[ol.f32, 2], pair: Alias):
     a[pair[0]] = pair[1]
 """
-    spelt = "tuple[tuple[int, int], ol.f32]"
-    texts = (
-        source.format("", spelt),
-        source.format("At = tuple[int, int]; Pair = tuple[At, ol.f32]", "Pair"),
-    )
-    direct, named = (oven.compile(text, "sm_80").ptx for text in texts)
-    assert direct == named
+    spelt = source.replace(": Alias", ": tuple[tuple[int, int], ol.f32]")
+    assert oven.compile(source, "sm_80").ptx == oven.compile(spelt, "sm_80").ptx

@@ -62,8 +62,21 @@ fn split(
         };
         return ArgumentType::Tuple(items.map(item).collect());
     }
+    if let Some(parts) = complex_parts(text) {
+        let leaf = |(position, part)| format!("{}={part}", ArgumentType::item_name(name, position));
+        leaves.extend(parts.into_iter().enumerate().map(leaf));
+        return ArgumentType::Complex(None);
+    }
     leaves.push(format!("{name}={text}"));
     shared(text, all).unwrap_or_else(|| own(text))
+}
+
+/// The two numbers in `1-2j` or `2j`.
+fn complex_parts(text: &str) -> Option<[&str; 2]> {
+    let both = text.strip_suffix('j')?;
+    let splits = both.match_indices(['+', '-']).map(|(at, _)| both.split_at(at).into());
+    let are_numbers = |parts: &[&str; 2]| parts.iter().all(|it| it.parse::<f64>().is_ok());
+    splits.chain([["0", both]]).find(are_numbers)
 }
 
 /// The type of `NAME` or `NAME+ELEMENTS`, the second of which has one dimension.

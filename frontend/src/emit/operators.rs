@@ -134,7 +134,12 @@ impl Frame<'_, '_> {
             Operator::LShift => BinaryOp::Shl,
             Operator::RShift => BinaryOp::Shr,
             Operator::BitAnd => BinaryOp::And,
-            Operator::BitOr => BinaryOp::Or,
+            Operator::BitOr => {
+                match self.optional_type([&left.value.object, &right.value.object]) {
+                    Some(optional) => return Ok(optional),
+                    None => BinaryOp::Or,
+                }
+            }
             Operator::BitXor => BinaryOp::Xor,
             Operator::MatMult => return self.matrix_product([&left.value, &right.value]),
         };

@@ -123,15 +123,29 @@ impl Session<'_> {
 }
 
 impl Frame<'_, '_> {
-    /// `tuple[...]` with this subscript, as a snapshot holds it.
-    pub(super) fn tuple_type(&mut self, subscript: &Expr) -> Result<Object> {
+    /// `tuple[...]` or `Optional[...]` outside a function, as a snapshot holds it.
+    pub(super) fn compound_type(&mut self, generic: &Object, subscript: &Expr) -> Option<Object> {
+        self.session.top_level.statement?;
+        let kind = match generic {
+            Object::Foreign(name, _) if &**name == "typing.Optional" => Kind::List,
+            Object::Foreign(name, _) if &**name == "typing.Tuple" => Kind::Tuple,
+            _ => is_tuple_class(generic).then_some(Kind::Tuple)?,
+        };
         let one = std::slice::from_ref(subscript);
         let items = subscript.as_tuple_expr().map_or(one, |tuple| &tuple.elts);
         let item = |item: &Expr| match item {
             Expr::EllipsisLiteral(_) => Ok(Object::string("...")),
             _ => self.annotation(item),
         };
-        Object::tuple(items.iter().map(item).collect::<Result<Vec<_>>>()?)
+        let items = items.iter().map(item).collect::<Result<Vec<_>>>().ok()?;
+        Sequence::limited(kind, items).ok().map(Object::from)
+    }
+
+    /// Likewise `X | None`.
+    pub(super) fn optional_type(&self, members: [&Object; 2]) -> Option<Object> {
+        self.session.top_level.statement?;
+        let ([member, &Object::NONE] | [&Object::NONE, member]) = members else { return None };
+        member.as_number().is_none().then(|| Sequence::new(Kind::List, [member.clone()]).into())
     }
 
     fn declared(&mut self, syntax: &Expr) -> Result<Declared> {

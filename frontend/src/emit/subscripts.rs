@@ -23,12 +23,7 @@ pub(super) struct Item {
 impl Frame<'_, '_> {
     pub(super) fn item(&mut self, syntax: &ExprSubscript) -> Result<Item> {
         let mut base = self.argument(&syntax.value)?;
-        if base.object == Object::Builtin(Builtin::Iteration(Iteration::Tuple))
-            && self.session.top_level.statement.is_some()
-            && let Ok(object) = self.tuple_type(&syntax.slice)
-        {
-            return Ok(Item { index: Argument { object, ..base.clone() }, base });
-        }
+        let compound = self.compound_type(&base.object, &syntax.slice);
         if let Object::Builtin(Builtin::Iteration(
             Iteration::Tuple | Iteration::List | Iteration::Dict,
         )) = base.object
@@ -63,9 +58,9 @@ impl Frame<'_, '_> {
         {
             return Ok(Item { base, index: self.slice_object(slice)? });
         }
-        // The subscript of a host's type, as in `tuple[float, ...]`, is no concern of ours.
+        // A subscripted type stands for its index. Most, as `list[float]`, are only the host's.
         let index = if matches!(base.object, Object::Foreign(..)) {
-            base.clone()
+            compound.map_or_else(|| base.clone(), |object| Argument { object, span: base.span })
         } else {
             self.argument(&syntax.slice)?
         };
@@ -105,8 +100,7 @@ impl Frame<'_, '_> {
             | Object::Builtin(Builtin::VectorType) => {
                 index.apply(|index| self.subscripted_type(&base.object, index))
             }
-            Object::Builtin(Builtin::Iteration(Iteration::Tuple)) => Ok(index.object.clone()),
-            Object::Foreign(..) => Ok(base.object.clone()),
+            Object::Foreign(..) => Ok(index.object.clone()),
             _ if index.object.holds_tile() => self.gathered(base, index).map(Object::from),
             view if is_view(view) && index.object == Object::NONE => Ok(view.clone()),
             _ => {
