@@ -231,9 +231,7 @@ class Kernel(_native.Dispatcher, Decorated):
         if objects:
             snapshot, capture = self._snapshot(objects)
             source = _native.Source.of_snapshot(snapshot)
-            # The key covers these, and they belong to this launch's functions alone.
-            followed = {id(it) for each in prints for it in each.followed}
-            guards = [guard for guard in capture.guards if id(guard[0]) not in followed]
+            guards = [it for it in capture.guards if not any(each.covers(it) for each in prints)]
         instance = _native.Instance(
             source, self._options._replace(defines=defines, description=description)
         )
