@@ -1,6 +1,7 @@
 """The files of the GPU bundle, which src/manifest.rs reads."""
 
 import hashlib
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -68,6 +69,6 @@ def _bits(scalar: np.generic) -> int:
 
 def _store(data: Path, content: bytes, suffix: str) -> str:
     """Names a file after its content, so that what cases and routes share is stored once."""
-    name = hashlib.sha256(content).hexdigest()[:16] + suffix
-    (data / name).write_bytes(content)
+    name = hashlib.sha256(content).hexdigest()[:16] + suffix + ".zz"
+    (data / name).write_bytes(zlib.compress(content))
     return name

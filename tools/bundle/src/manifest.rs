@@ -79,7 +79,7 @@ pub struct Test<'a> {
 
 impl Manifest {
     pub fn read(folder: &Path) -> Result<Self> {
-        Ok(serde_json::from_slice(&read(folder, "manifest.json")?)?)
+        Ok(serde_json::from_slice(&read_plain(folder, "manifest.json")?)?)
     }
 
     pub fn tests_for(&self, chip: &str, all_chips: bool) -> Result<Vec<Test<'_>>> {
@@ -114,7 +114,13 @@ fn nvidia_number(chip: &str) -> Option<u32> {
     chip.strip_prefix("sm_")?.parse().ok()
 }
 
+/// Code or a buffer, which zlib has compressed.
 pub fn read(folder: &Path, file: &str) -> Result<Vec<u8>> {
+    let inflated = miniz_oxide::inflate::decompress_to_vec_zlib(&read_plain(folder, file)?);
+    inflated.map_err(|error| format!("{file}: {error}").into())
+}
+
+fn read_plain(folder: &Path, file: &str) -> Result<Vec<u8>> {
     let path = folder.join(file);
     std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()).into())
 }
