@@ -63,6 +63,8 @@ test: wheel-and-torch
 test-slow: setup build
 	.venv/bin/python -m pytest test/execution -m slow
 	OVEN_SEEDS=100:200 .venv/bin/python -m pytest test/execution/test_{differential,tiles}.py
+	OVEN_SEEDS=100:200 .venv/bin/python -m pytest test/package/test_views.py
+	.venv/bin/python test/conformance/run.py --on=reference
 
 test-torch: wheel-and-torch
 	scripts/try-install $(WHEELS)/*.whl $(CURDIR)/.venv/torch/bin/python

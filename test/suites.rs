@@ -95,7 +95,7 @@ mod the_conformance_suite {
         cpu_and_ptx: "--same-bits",
         errors: "--on=errors",
         hazards: "--on=hazards",
-        reference: "--on=reference",
+
     }
 }
 

@@ -21,7 +21,7 @@ def ways(source):
             chip,
             route,
             id=f"{source.stem}-{route.__name__}-{chip}",
-            marks=marks(source, (route, chip), pairs, 2),
+            marks=marks(source, (route, chip), pairs),
         )
         for route, chip in pairs
     ]

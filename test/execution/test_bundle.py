@@ -106,6 +106,7 @@ def test_a_kernel_with_one_wrong_instruction_fails(folder, driver):
     assert (list(failures), last) == ([f"{case.name} wrong sm_90"], "1 passed, 1 failed")
 
 
+@pytest.mark.slow
 def test_each_kind_of_failure_costs_only_its_own_test(folder, driver):
     into_an_input = Output(poison(1, np.int32)), TWO, np.int32(0)
     reasons = {
@@ -157,6 +158,7 @@ def test_floats_are_judged_as_check_judges_them(folder, driver):
     ("options", "chips"),
     [([SM_75], [75]), ([SM_86], [80]), ([SM_90], [90]), ([SM_86, "--all-chips"], [80, 75])],
 )
+@pytest.mark.slow
 def test_the_newest_code_that_the_device_runs_is_chosen(folder, driver, options, chips):
     code = {"text": dict.fromkeys(NVIDIA_CHIPS, COPY.replace("NAME", "copy").encode())}
     export.write(folder, [copying("", ONE, TWO)], lambda _: code)
@@ -178,6 +180,7 @@ def test_a_driver_that_cannot_tell_parameters_still_launches(folder, tmp_path):
         (["absent"], {}, "no test matches"),
     ],
 )
+@pytest.mark.slow
 def test_running_nothing_is_a_failure(folder, driver, options, environment, reason):
     export.write(folder, [RIGHT], copy_code)
     failures, last = start(folder, driver, *options, **environment)
@@ -203,6 +206,7 @@ def edit_cases(folder, edit):
         ([2, 1, 1], [1, 1, 2], {}, False),
     ],
 )
+@pytest.mark.slow
 def test_results_that_may_differ_between_targets(
     folder, driver, actual, expected, allowance, is_right
 ):
@@ -218,6 +222,7 @@ def test_results_that_may_differ_between_targets(
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])
 @pytest.mark.parametrize(("ulps", "is_right"), [(1, False), (2, True)])
+@pytest.mark.slow
 def test_ulps_add_to_an_absolute_tolerance(folder, driver, dtype, ulps, is_right):
     facts = ml_dtypes.finfo(dtype)
     expected = np.array([1, -1, 0, 0], dtype)
@@ -249,6 +254,7 @@ def test_conformance_cases_must_print_and_fail_as_they_say(folder, driver):
 
 
 @pytest.mark.parametrize(("device", "chip"), [(0, "gfx942"), (1, "gfx1100")])
+@pytest.mark.slow
 def test_hip_is_used_where_cuda_has_no_gpu(folder, driver, tmp_path, device, chip):
     """The HIP stand-in runs nothing, and fails a kernel by its name."""
     names = "idle", "trap", "abort"

@@ -30,10 +30,10 @@ def test_ptxas_accepts_the_ptx_of_each_chip(source):
     def kernels(chip):
         ptx = oven(source, chip)
         assert re.search(rf"^\.target {chip}$", ptx, re.MULTILINE)
-        # Optimising takes most of ptxas's time, and test_ptx.py has it done for one chip.
+        # Optimising takes most of ptxas's time, and test_ptx.py has it done for sm_90.
         return assemble_ptx(ptx, chip, "--opt-level=0")
 
-    chips = NVIDIA if source.stem in FOR_EVERY_CHIP else ["sm_75", "sm_90"]
+    chips = NVIDIA if source.stem in FOR_EVERY_CHIP else ["sm_75"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for chip, found in zip(chips, pool.map(kernels, chips), strict=True):
             assert found >= kernels_in(source), chip
@@ -42,7 +42,7 @@ def test_ptxas_accepts_the_ptx_of_each_chip(source):
 @pytest.mark.parametrize(
     ("source", "chip"),
     [
-        pytest.param(source, chip, id=f"{source.stem}-{chip}", marks=marks(source, chip, AMD, 2))
+        pytest.param(source, chip, id=f"{source.stem}-{chip}", marks=marks(source, chip, AMD))
         for source in SOURCES
         for chip in AMD
     ],

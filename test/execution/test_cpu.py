@@ -7,13 +7,14 @@ from .check import check
 from .cpu import TARGETS, can_run, on_cpu
 from .matrix import marks
 
-# Without the processor's own FMA, these large tiles take long to compile.
-SLOW_WHEN_PORTABLE = {"attention", "matmul_tensor"}
+WIDE = [target for target in TARGETS if target != "cpu-portable" and can_run(target)]
+# Without the processor's own FMA, most sources take long to compile.
+QUICK_WHEN_PORTABLE = {"barriers", "collectives", "control", "floats", "memrefs", "vectors"}
 
 
 def pair(case, target):
-    is_slow = target == "cpu-portable" and case.source.stem in SLOW_WHEN_PORTABLE
-    own = [pytest.mark.slow] * is_slow + marks(case.source, target, TARGETS, 2)
+    slow = [pytest.mark.slow] * (case.source.stem not in QUICK_WHEN_PORTABLE)
+    own = marks(case.source, target, WIDE) if target in WIDE else slow
     return pytest.param(case, target, id=f"{case.name}-{target}", marks=own)
 
 

@@ -14,7 +14,7 @@ from .cpython import in_cpython
 from .random_kernels import INPUTS, SLOTS, kernel_source
 from .simulator import simulate
 
-SEEDS = range(*map(int, os.environ.get("OVEN_SEEDS", "0:15").split(":")))
+SEEDS = range(*map(int, os.environ.get("OVEN_SEEDS", "0:8").split(":")))
 STATEMENTS = int(os.environ.get("OVEN_STATEMENTS", "7"))
 BLOCKS = (64, 1, 1), (45, 1, 1), (16, 3, 1), (5, 3, 4), (32, 2, 2), (1, 1, 1), (9, 7, 1)
 

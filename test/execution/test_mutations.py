@@ -50,6 +50,7 @@ NO_GUARDS = {
     "start + N < end",
     "start + ol.col_index(scores) <= first + ol.row_index(scores)",
 }
+SLOW = {"examples/matmul_tensor.py", "examples/attention.py"}
 # Softmax uses all of this module.
 HELPERS = {"bench/oven/softmax.py": ["_reduce.py"]}
 
@@ -81,7 +82,8 @@ def mutants() -> Iterator:
                     line[: node.col_offset] + stand_in + line[node.end_col_offset :]
                 )
                 label = f"{file.parent.name}/{file.name}:{node.lineno}:{ast.unparse(node)}"
-                yield pytest.param(name, file.name, "\n".join(lines), id=label)
+                marks = [pytest.mark.slow] * (name in SLOW)
+                yield pytest.param(name, file.name, "\n".join(lines), id=label, marks=marks)
 
 
 def test_every_kernel_has_a_launch():

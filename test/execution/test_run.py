@@ -144,7 +144,7 @@ def test_elements_of_each_size_are_reordered(folder, ours, theirs):
     [
         ("bool", "1", ["2", "0.5"]),
         ("ol.u32", "7", ["-1", "4294967296", "7.0", "true", str(2**200)]),
-        ("ol.f16", "65504", ["70000", "1j", "1/2", ""]),
+        ("ol.f16", "65504", ["70000", "1/2", ""]),
         ("ol.f64", "-inf", ["1e400"]),
         ("ol.f8e4m3", "448", ["1000", "-inf"]),
     ],
@@ -158,6 +158,8 @@ def test_a_scalar_is_never_cast(folder, dtype, taken, refused):
     for text in refused:
         done = launch("k", "out=zeros:1", f"a={text}")
         assert (done.returncode, f"a={text}: " in done.stderr) == (2, True)
+    done = launch("k", "out=zeros:1", "a=1j")
+    assert (done.returncode, "not a complex number" in done.stderr) == (2, True)
 
 
 def test_saving_never_replaces_an_input():

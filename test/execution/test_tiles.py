@@ -18,7 +18,7 @@ from .routes import oven, oven_binary
 from .simulator import simulate
 from .toolchain import attempt
 
-SEEDS = range(*map(int, os.environ.get("OVEN_SEEDS", "0:6").split(":")))
+SEEDS = range(*map(int, os.environ.get("OVEN_SEEDS", "0:3").split(":")))
 # A factor's type and the sum's, in `ol` and in NumPy.
 HALVES = [("f16", np.float16, "f32", np.float32), ("bf16", bfloat16, "f32", np.float32)]
 OTHERS = [

@@ -3,6 +3,8 @@ use std::collections::{HashMap, HashSet};
 use oven_bridge::ir::Op;
 use oven_stock::{builtin, func, gpu};
 
+use crate::ops::ReduceBy;
+
 /// Which ops directly inside a module refer to which others: its call graph, with globals.
 pub struct References<'a> {
     definitions: HashMap<&'a str, Op<'a>>,
@@ -20,7 +22,8 @@ impl<'a> References<'a> {
             let is_scope = matches!(member.name(), gpu::Module | builtin::Module);
             let mut uses = Vec::new();
             for user in if is_scope { Vec::new() } else { member.descendants() } {
-                let names = user.referenced_symbols();
+                let mut names = user.referenced_symbols();
+                names.extend(user.cast().map(|op: ReduceBy<'_>| op.combiner().to_owned()));
                 let known = names.iter().filter_map(|name| definitions.get(name.as_str()));
                 uses.extend(known.map(|&definition| (user, definition)));
             }
