@@ -13,6 +13,7 @@ use oven_lowering::{EXTENSION, add_line_info, device_modules, settle_bounds, ver
 use oven_stock::gpu;
 
 use crate::check::Instrumented;
+use crate::indirect::{load_scalars, stack_launches};
 use crate::kernel::Assumptions;
 use crate::source::Kind;
 use crate::specialise::{keep_only, specialise};
@@ -209,7 +210,10 @@ fn open(
     let separation = pipelines::separation(unmarked);
     module.run(&if imports { format!("{separation},{import}") } else { separation })?;
     specialise(module, options)?;
-    Ok(if imports { settle_bounds(module, options.assume_bounds) } else { Assumptions::new() })
+    load_scalars(module, options)?;
+    let assumptions = imports.then(|| settle_bounds(module, options.assume_bounds));
+    stack_launches(module, options)?;
+    Ok(assumptions.unwrap_or_default())
 }
 
 fn lower_to_stock_ops(

@@ -4,15 +4,16 @@ use std::fmt;
 
 use oven_abi::layout::{Element, Layout, WORDS_BEFORE_POINTER};
 use oven_bridge::Failed;
-use oven_bridge::ir::{Attribute, Ir, MemRefType};
-use oven_dialect::Function;
+use oven_bridge::ir::{Attribute, Ir, MemRefType, Op};
 use oven_dialect::analysis::{
     GridUsage, References, accessed_element, has_narrow_offsets, is_written, needed_alignment,
 };
 use oven_dialect::attributes::{ELEMENT, MEMREF, UNSIGNED};
 use oven_dialect::builder::{DType, Type, dtype_of};
+use oven_dialect::{Function, ops};
 use oven_lowering::target::Processor;
 use oven_lowering::{SharedLayout, device_modules};
+use oven_stock::gpu;
 
 /// By the name of the kernel.
 pub(crate) type Assumptions = std::collections::HashMap<String, Vec<oven_abi::Assumption>>;
@@ -39,6 +40,8 @@ pub struct Kernel {
     pub reads_grid: [bool; 3],
     /// Whether it has atomics, through which blocks that read no position can still share out work.
     pub has_atomics: bool,
+    /// Whether it may print.
+    pub prints: bool,
     /// What must be true of each launch. There are none unless [asked for](crate::Options::assume_bounds).
     pub assumptions: Vec<oven_abi::Assumption>,
 }
@@ -150,6 +153,10 @@ pub(crate) fn signatures(ir: &Ir) -> Vec<Vec<Parameter>> {
     signatures
 }
 
+fn is_print(op: Op<'_>) -> bool {
+    matches!(op.name(), ops::Print | gpu::Printf)
+}
+
 /// Describes the outlined kernels. Their symbols are settled only by lowering.
 pub(crate) fn describe(
     ir: &Ir,
@@ -174,6 +181,7 @@ pub(crate) fn describe(
                 uses_launch_shared: shared.uses_launch_region,
                 reads_grid: usage.reads_axis,
                 has_atomics: usage.has_atomics,
+                prints: references.executed_by(*function).any(is_print),
                 assumptions: assumptions.remove(function.symbol()).unwrap_or_default(),
             });
         }

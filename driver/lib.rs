@@ -28,6 +28,7 @@ mod compile;
 mod contexts;
 mod diagnostics;
 mod emit;
+mod indirect;
 mod kernel;
 #[cfg(feature = "cli")]
 mod library;

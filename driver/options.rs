@@ -13,6 +13,8 @@ pub struct Options {
     pub(crate) restrict: Option<bool>,
     pub(crate) aligned: Vec<String>,
     pub(crate) arguments: Vec<(String, u64)>,
+    pub(crate) loaded: Vec<String>,
+    pub(crate) batch: Option<(u32, Vec<(String, u64)>)>,
     pub(crate) cache: Option<Cache>,
     pub(crate) fast_math: bool,
     pub(crate) line_info: bool,
@@ -34,6 +36,8 @@ impl Options {
             restrict: None,
             aligned: Vec::new(),
             arguments: Vec::new(),
+            loaded: Vec::new(),
+            batch: None,
             cache: None,
             fast_math: false,
             line_info: false,
@@ -86,6 +90,18 @@ impl Options {
     pub fn argument(mut self, name: impl Into<String>, bits: u64) -> Self {
         self.arguments.push((name.into(), bits));
         self
+    }
+
+    /// Makes a scalar parameter a pointer to its value, which the kernel loads when it starts.
+    pub fn loaded(mut self, name: impl Into<String>) -> Self {
+        self.loaded.push(name.into());
+        self
+    }
+
+    /// Compiles for a grid that holds several launches along z, each of `depth` blocks there. From one
+    /// launch to the next, each named pointer moves on by its bytes.
+    pub fn batched(self, depth: u32, strides: Vec<(String, u64)>) -> Self {
+        Self { batch: Some((depth.max(1), strides)), ..self }
     }
 
     /// Looks for the generated code in a cache, and leaves it there.

@@ -124,6 +124,39 @@ class Tuner:
                 if not (candidates and _is_refusal(error)):
                     raise
 
+    def plans(
+        self,
+        subscript: Any,
+        positional: tuple[Any, ...],
+        named: Arguments,
+        replace: Callable[[_native.Launcher, Arguments], Arguments],
+        plan: Callable[[_native.Launcher, Arguments], _T],
+    ) -> tuple[list[tuple[_T, _T | None]], str]:
+        """For a launch that is timed later, elsewhere. `replace` gives stand-ins for its arguments.
+
+        The result has a plan for each configuration that fits, with one for its trials if it
+        prints, and a text that is the same for launches that share a winner.
+        """
+        launch, given = self._accept(subscript, positional, named)
+        stand_ins = replace(self._kernel[0, 1], given)
+
+        def plan_of(kernel: Kernel, config: Config) -> _T:
+            launcher = self._launcher(kernel, launch, given, config)
+            return plan(launcher, {**stand_ins, **config.arguments})
+
+        def both(config: Config) -> tuple[_T, _T | None]:
+            prints = self._for_trials is not self._kernel
+            return plan_of(self._kernel, config), plan_of(
+                self._for_trials, config
+            ) if prints else None
+
+        plans = dict(_usable(self._configs, both))
+        first = next(iter(plans))
+        launcher = self._launcher(self._kernel, launch, given, first)
+        device, _, _, arrays = launcher._device(**stand_ins, **first.arguments)
+        key = self._keys.of_accepted(stand_ins, device, None, arrays)
+        return list(plans.values()), repr((self.subject, list(plans), key[1:]))
+
     def _accept(
         self, launch: Any, positional: tuple[Any, ...], named: Arguments
     ) -> tuple[Launch, Arguments]:
@@ -251,7 +284,7 @@ def _is_refusal(error: Exception) -> bool:
     What a grid's function or a signal's handler raises is no such thing.
     """
     *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
-    is_ours = innermost.f_globals.get("__package__") == __package__
+    is_ours = (innermost.f_globals.get("__package__") or "").partition(".")[0] == __package__
     return is_ours and isinstance(error, CompilationError | ValueError)
 
 

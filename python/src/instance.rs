@@ -15,7 +15,7 @@ pub(crate) struct Instance {
     pub(crate) source: Py<Source>,
     options: Options,
     description: Option<Py<Description>>,
-    kernel: oven::Kernel,
+    pub(crate) kernel: oven::Kernel,
     /// The names of all that the source and the options leave, of which it is the first.
     #[pyo3(get)]
     kernels: Vec<String>,
@@ -105,16 +105,7 @@ impl Instance {
         is_flat: bool,
         assumes: bool,
     ) -> PyResult<(Vec<u8>, String, Assumptions)> {
-        let mut options = self.options(is_flat).assume_bounds(assumes);
-        for (name, mut ty) in self.description.iter().flat_map(|it| it.get().types.clone()) {
-            ty.for_each_array(&name, &mut |leaf, array| {
-                if let Some(&(_, unit_strides, is_aligned)) = layouts.iter().find(|it| it.0 == leaf)
-                {
-                    (array.unit_strides, array.is_aligned) = (unit_strides, is_aligned);
-                }
-            });
-            options = options.argument_type(name, ty);
-        }
+        let options = self.options_for_views(&layouts, is_flat, assumes);
         let (code, kernel) = self.compile(py, options, request)?;
         Ok((code, kernel.symbol, Assumptions(kernel.assumptions)))
     }
@@ -130,7 +121,27 @@ impl Instance {
         rank.into_iter().fold(self.options.clone(), |options, rank| options.over(rank, is_flat))
     }
 
-    fn compile(
+    /// Likewise, for the arguments of `build_for_views`.
+    pub(crate) fn options_for_views(
+        &self,
+        layouts: &[(String, u8, bool)],
+        is_flat: bool,
+        assumes: bool,
+    ) -> Options {
+        let mut options = self.options(is_flat).assume_bounds(assumes);
+        for (name, mut ty) in self.description.iter().flat_map(|it| it.get().types.clone()) {
+            ty.for_each_array(&name, &mut |leaf, array| {
+                if let Some(&(_, unit_strides, is_aligned)) = layouts.iter().find(|it| it.0 == leaf)
+                {
+                    (array.unit_strides, array.is_aligned) = (unit_strides, is_aligned);
+                }
+            });
+            options = options.argument_type(name, ty);
+        }
+        options
+    }
+
+    pub(crate) fn compile(
         &self,
         py: Python<'_>,
         options: Options,

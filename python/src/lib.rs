@@ -7,6 +7,7 @@ mod diagnostics;
 mod instance;
 mod launch;
 mod snapshot;
+mod xla;
 
 use pyo3::prelude::*;
 
@@ -25,6 +26,11 @@ mod _native {
             call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack, host::in_default_mode,
         },
         snapshot::outline,
+        xla::{
+            handler::xla_handlers,
+            plan::{Plan, cpu_level, gpu_chip},
+            program::xla_program,
+        },
     };
 
     #[pymodule_export]

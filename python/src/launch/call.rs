@@ -65,7 +65,7 @@ pub(crate) struct Call<'py> {
     /// Whether no two arrays overlap.
     pub(crate) is_apart: bool,
     /// Whether the kernel has an `ol.array` parameter, or the launch a shape.
-    pub(super) has_views: bool,
+    pub(crate) has_views: bool,
     /// As for [`oven_abi::over::Cover`].
     pub(crate) is_flat: bool,
 }
@@ -80,11 +80,26 @@ impl Launcher {
         positional: &Bound<'py, PyTuple>,
         named: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Call<'py>> {
+        self.call_with(positional, named, &mut Leaves::default())
+    }
+
+    /// Whether it runs the kernel, and does not check it.
+    pub(crate) fn runs(&self) -> bool {
+        std::ptr::fn_addr_eq(self.action, run as Action)
+    }
+
+    /// It leaves the argument of each parameter in `leaves`.
+    pub(crate) fn call_with<'py>(
+        &self,
+        positional: &Bound<'py, PyTuple>,
+        named: Option<&Bound<'py, PyDict>>,
+        leaves: &mut Leaves<'py>,
+    ) -> PyResult<Call<'py>> {
         let shape =
             if let Extent::Over(shape) = &self.extent { Some(&shape.lengths) } else { None };
-        let (kernel, mut leaves) = (self.kernel.bind(positional.py()), Leaves::default());
+        let kernel = self.kernel.bind(positional.py());
         let instance =
-            Dispatcher::bind(kernel, positional, named, shape.map(|it| it.len()), &mut leaves)?;
+            Dispatcher::bind(kernel, positional, named, shape.map(|it| it.len()), leaves)?;
         let launch = match &self.extent {
             Extent::Grid(geometry) => geometry.launch(&instance.signature).map(|it| (it, false)),
             Extent::Over(shape) => shape.launch(&instance.signature),
@@ -166,6 +181,12 @@ impl Launcher {
             return Ok(());
         }
         (self.action)(py, &call)
+    }
+
+    /// The name of each parameter, and whether it is a `constexpr`.
+    fn _slots(&self, py: Python<'_>) -> PyResult<Vec<(String, bool)>> {
+        let _visit = Visit::begin(py);
+        Dispatcher::slots(self.kernel.bind(py))
     }
 
     /// The launcher for one of an autotuned kernel's configurations.
@@ -262,7 +283,7 @@ impl Call<'_> {
     }
 
     /// The arguments as the code takes them, except that a memref's pointers and offset are 0.
-    pub(super) fn words(&self) -> SmallVec<[u64; 32]> {
+    pub(crate) fn words(&self) -> SmallVec<[u64; 32]> {
         let (mut words, mut arrays) = (SmallVec::new(), self.arrays.iter().peekable());
         for (position, argument) in self.arguments.iter().enumerate() {
             match arrays.next_if(|it| it.0 == position).and_then(|(_, array)| array.view()) {

@@ -214,6 +214,11 @@ impl Dispatcher {
         Ok(instance)
     }
 
+    pub(super) fn slots(this: &Bound<'_, Self>) -> PyResult<Vec<(String, bool)>> {
+        Self::capture(this)?;
+        Ok(lock(&this.get().slots).iter().map(|it| (it.name.clone(), it.is_constexpr)).collect())
+    }
+
     fn capture(this: &Bound<'_, Self>) -> PyResult<Arc<Capture>> {
         let known = lock(&this.get().capture).clone();
         if let Some(known) =

@@ -15,6 +15,6 @@ pub(crate) mod regions;
 mod scalars;
 mod shape;
 mod signature;
-mod trial;
+pub(crate) mod trial;
 pub(crate) mod variants;
-mod versions;
+pub(crate) mod versions;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use oven_runtime::{Argument, Buffer, Device, Result};
+use oven_runtime::{Argument, Buffer, Device, Result, Stream};
 use pyo3::prelude::*;
 
 use super::call::Call;
@@ -65,23 +65,35 @@ pub(crate) fn time(py: Python<'_>, call: &Call<'_>, variant: &Variant) -> PyResu
     }
     let arguments = call.with_views(&arguments);
     interruptible(py, |interrupt| {
-        let mut round = || {
-            for copy @ Copy { original, bytes, .. } in &copies {
-                // SAFETY: both are memory of this device and of this size.
-                unsafe { stream.copy(copy.translate(original.start), original.start, *bytes) }?;
-            }
-            let before = stream.record()?;
-            // SAFETY: as for the launch itself. The copies live until the stream has finished.
-            unsafe { variant.kernel.launch_until(&stream, launch, &arguments, interrupt) }?;
-            stream.record()?.since(&before)
+        // SAFETY: both are memory of this device and of this size.
+        let restore = |copy @ Copy { original, bytes, .. }: &Copy| unsafe {
+            stream.copy(copy.translate(original.start), original.start, *bytes)
         };
-        let (mut times, began) = (Vec::new(), Instant::now());
-        while times.len() < ROUNDS.start || times.len() < ROUNDS.end && began.elapsed() < BUDGET {
-            let time = round();
-            stream.synchronize()?;
-            times.push(time?);
-        }
-        times.sort();
-        Ok(Some(times[times.len() / 2].as_secs_f64()))
+        // SAFETY: as for the launch itself. The copies live until the stream has finished.
+        let run = || unsafe { variant.kernel.launch_until(&stream, launch, &arguments, interrupt) };
+        let time = median_time(&stream, || copies.iter().try_for_each(restore), run)?;
+        Ok(Some(time.as_secs_f64()))
     })
+}
+
+/// Over some rounds of `prepare` and `run`, of which only the second is timed. Each waits for the stream.
+pub(crate) fn median_time(
+    stream: &Stream,
+    prepare: impl Fn() -> Result<()>,
+    mut run: impl FnMut() -> Result<()>,
+) -> Result<Duration> {
+    let mut round = || {
+        prepare()?;
+        let before = stream.record()?;
+        run()?;
+        stream.record()?.since(&before)
+    };
+    let (mut times, began) = (Vec::new(), Instant::now());
+    while times.len() < ROUNDS.start || times.len() < ROUNDS.end && began.elapsed() < BUDGET {
+        let time = round();
+        stream.synchronize()?;
+        times.push(time?);
+    }
+    times.sort();
+    Ok(times[times.len() / 2])
 }

@@ -190,12 +190,16 @@ impl Variant {
 }
 
 pub(crate) fn open(place: Place) -> PyResult<Device> {
+    device_at(place).map_err(errors::of_runtime)
+}
+
+pub(crate) fn device_at(place: Place) -> oven_runtime::Result<Device> {
     static DEVICES: Mutex<Vec<(Place, Device)>> = Mutex::new(Vec::new());
     let mut devices = lock(&DEVICES);
     if let Some((_, device)) = devices.iter().find(|(known, _)| *known == place) {
         return Ok(device.clone());
     }
-    let device = Device::open(place.0, place.1).map_err(errors::of_runtime)?;
+    let device = Device::open(place.0, place.1)?;
     devices.push((place, device.clone()));
     Ok(device)
 }

@@ -11,7 +11,7 @@ pub(super) struct Versions<T>(Mutex<(Numbered<T>, u64)>);
 
 type Numbered<T> = FxHashMap<Box<[u64]>, (u64, Arc<T>)>;
 
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
