@@ -10,6 +10,7 @@ from ._errors import CompilationError, KernelError, KernelWarning
 from ._kernel import Kernel
 from ._mlir import MlirKernel
 from ._native import VERSION as __version__
+from ._torch import follow_dynamo as _follow_dynamo
 from .compiler import STAR_NAMES as _STAR_NAMES
 from .compiler import PythonToMLIRCompiler
 from .compiler import top_level_name as __getattr__  # noqa: F401
@@ -30,3 +31,5 @@ __all__ = [
     "language",
 ]
 __all__ += _STAR_NAMES
+
+_follow_dynamo()

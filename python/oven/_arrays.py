@@ -37,6 +37,22 @@ class Layout(NamedTuple):
     stream: int | None = None
 
 
+class Abstract:
+    """An array of which only the type, the shape and the strides are known, for `_accesses`."""
+
+    def __init__(
+        self, dtype: str, item_size: int, shape: Sequence[int], strides: Sequence[int] | None = None
+    ) -> None:
+        """The strides count elements."""
+        self.dtype, self.item_size, self.shape, self.strides = dtype, item_size, shape, strides
+
+    def layout(self) -> Layout:
+        """Its address is aligned for any access, and is never used."""
+        shape, strides = self.shape, self.strides
+        is_plain, dimensions = _is_row_major(shape, strides, 1), (shape, strides, self.item_size)
+        return Layout(2**40, math.prod(shape), self.dtype, is_plain, False, "cpu", self, dimensions)
+
+
 def dtype_name(name: str) -> str:
     """Oven's name for a type of NumPy or PyTorch, if it has one."""
     stem = name.rstrip("0123456789")
@@ -53,6 +69,8 @@ def layout_of(array: Any, parameter: str) -> Layout:
     """It asks every protocol, since an old DLPack capsule cannot say that it is read-only."""
     if isinstance(array, np.ndarray):
         return _of_numpy(array)
+    if isinstance(array, Abstract):
+        return array.layout()
     answers, errors = [], []
     for protocol in _of_cuda_interface, _of_dlpack, _of_buffer, _of_array_interface:
         try:

@@ -4,15 +4,17 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
+from . import _native
 from ._identity import Decorated
 from ._kernel import Checks, Kernel
+from ._torch import Traceable
 from ._tuner import Config, Over, Tuner
 from ._tuning_keys import Key
 
 __all__ = ["Autotuned", "Config", "autotune"]
 
 
-class Autotuned(Decorated):
+class Autotuned(Decorated, Traceable):
     """A kernel that is launched with the quickest of its configurations. See `autotune`."""
 
     _tuner: Tuner | None = None
@@ -52,6 +54,9 @@ class Autotuned(Decorated):
     def __call__(self, *arguments: Any, **named: Any) -> None:
         self.kernel()
 
+    def __repr__(self) -> str:
+        return f"<tuned kernel {self._definition.function.__qualname__}>"
+
     def _become(self, newer: Decorated) -> None:
         super()._become(newer)
         self.configs, self.key = cast(Autotuned, newer).configs, cast(Autotuned, newer).key
@@ -60,7 +65,18 @@ class Autotuned(Decorated):
         return {"kernel": self.kernel, "configs": self.configs, "key": self.key}
 
     def _launch(self, launch: Any, /, *positional: Any, **named: Any) -> None:
-        self._current().launch(launch, positional, named)
+        self._start(launch, positional, named)
+
+    def _start(self, launch: Any, positional: tuple[Any, ...], named: dict[str, Any]) -> None:
+        """It offers the launch to PyTorch as a native launcher does."""
+        is_over = isinstance(launch, Over)
+        if _native.is_in_torch_mode() and self._offer(launch, is_over, positional, named, False):
+            return
+        try:
+            self._current().launch(launch, positional, named)
+        except (TypeError, ValueError):
+            if not self._offer(launch, is_over, positional, named, True):
+                raise
 
     def _check(self, launch: Any, /, *positional: Any, **named: Any) -> None:
         self._current().check(launch, positional, named)

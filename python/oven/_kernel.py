@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import hashlib
 import inspect
 import operator
 import types
@@ -16,6 +17,7 @@ from ._constexprs import Fingerprint, split
 from ._identity import Decorated, Definition, Promises, Shape, language_name
 from ._scopes import remembered_locals
 from ._snapshot import Snapshot
+from ._torch import Traceable
 from ._values import Guard
 
 
@@ -45,6 +47,15 @@ class Settings(NamedTuple):
     line_info: bool = False
     checked: bool = True
     description: object = None
+
+
+class Summary(NamedTuple):
+    """What a tracer asks about one source of a kernel."""
+
+    source: _native.Source
+    slots: list[Slot]
+    digest: str
+    has_prints: bool
 
 
 Instantiated = tuple[_native.Instance, list[object], list[Guard]]
@@ -125,7 +136,7 @@ class Checks:
         return self._checker_over(shape, block=block, shared_bytes=shared_bytes)
 
 
-class Kernel(_native.Dispatcher, Decorated):
+class Kernel(_native.Dispatcher, Decorated, Traceable):
     """A function that many threads run: `kernel.over(shape)(arguments)`, with one thread for each
     element, or `kernel[grid, block](arguments)`.
 
@@ -135,6 +146,7 @@ class Kernel(_native.Dispatcher, Decorated):
     """
 
     _is_silent = False
+    _summary: Summary | None = None
 
     def __new__(cls, function: types.FunctionType, promises: Promises, settings: Settings) -> Self:
         return super().__new__(cls, function.__name__, slots_of(function, promises))
@@ -216,6 +228,15 @@ class Kernel(_native.Dispatcher, Decorated):
             capture.class_values,
         )
         return snapshot, capture
+
+    def _summarise(self) -> Summary:
+        source, summary = self._source(), self._summary
+        if not summary or summary.source is not source:
+            snapshot, capture = self._snapshot()
+            digest = hashlib.sha256(ascii(snapshot._replace(files={})).encode()).hexdigest()
+            slots = slots_of(self._definition.function, self._promises)
+            self._summary = summary = Summary(source, slots, digest, capture.has_prints)
+        return summary
 
     def _capture(self) -> tuple[_native.Source, list[Guard]]:
         snapshot, capture = self._snapshot()

@@ -3,14 +3,16 @@
 import functools
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from . import _native
-from ._kernel import Checks, Instantiated, Settings, Slot
+from ._kernel import Checks, Instantiated, Settings, Slot, Summary
+from ._torch import Traceable
 from ._values import Guard
 
 
-class MlirKernel(_native.Dispatcher):
+class MlirKernel(_native.Dispatcher, Traceable):
     """A kernel of the text of MLIR or of the file at a `Path`: `kernel[grid, block](arguments)`.
 
     `name` picks one of several. A parameter without a name is `arg0`, `arg1` and so on, and a
@@ -21,6 +23,7 @@ class MlirKernel(_native.Dispatcher):
     name: str
     _mlir: _native.Source
     _instance: _native.Instance
+    _summary: Summary
     _recipe: tuple[tuple[Any, ...], dict[str, Any]]
 
     def __new__(
@@ -45,7 +48,10 @@ class MlirKernel(_native.Dispatcher):
         if len(instance.kernels) > 1:
             raise ValueError(f"name one of the kernels {', '.join(instance.kernels)}")
         signature = instance.signature
-        self = super().__new__(cls, signature["name"], _slots(signature, specialize))
+        slots = _slots(signature, specialize)
+        self = super().__new__(cls, signature["name"], slots)
+        text = source if isinstance(source, str) else Path(source).read_text(errors="replace")
+        self._summary = Summary(mlir, slots, "", has_prints=".print" in text)
         self.name, self._mlir, self._instance = signature["name"], mlir, instance
         self._recipe = (source, name), options | {"specialize": specialize}
         return self
@@ -64,6 +70,9 @@ class MlirKernel(_native.Dispatcher):
     def __reduce__(self) -> tuple[Any, ...]:
         positional, named = self._recipe
         return functools.partial(type(self), **named), positional
+
+    def _summarise(self) -> Summary:
+        return self._summary
 
     def _capture(self) -> tuple[_native.Source, list[Guard]]:
         return self._mlir, []

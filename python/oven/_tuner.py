@@ -1,6 +1,7 @@
 """Launches one version of a tuned kernel, and times its configurations where it must."""
 
 import contextlib
+import dataclasses
 import os
 import threading
 import traceback
@@ -23,6 +24,13 @@ class Over(NamedTuple):
     shape: Any
     block: Any
     shared_bytes: Any
+
+
+@dataclasses.dataclass(frozen=True)
+class ByConfig:
+    """What a function for the grid or the block has given for each configuration."""
+
+    values: tuple[Any, ...]
 
 
 Launch = tuple[Any, Any, Any, bool] | Over
@@ -106,6 +114,22 @@ class Tuner:
 
         list(_usable(self._configs, check))
 
+    def accesses(
+        self, subscript: Any, positional: tuple[Any, ...], named: Arguments
+    ) -> list[tuple[object, bool]]:
+        """As a launcher's `_accesses`, for all the configurations that fit."""
+        launch, given = self._accept(subscript, positional, named)
+
+        def accesses(config: Config) -> Any:
+            launcher = self._launcher(self._kernel, launch, given, config)
+            return launcher._accesses(**given, **config.arguments)
+
+        return [it for _, found in _usable(self._configs, accesses) for it in found]
+
+    def known_arguments(self) -> tuple[list[str], list[Arguments]]:
+        """The names of a call's positional arguments, and each configuration with the defaults."""
+        return self._in_order, [self._defaults | it.arguments for it in self._configs]
+
     def launch(self, subscript: Any, positional: tuple[Any, ...], named: Arguments) -> None:
         launch, given = self._accept(subscript, positional, named)
         candidates, winners = self._configs, self.best
@@ -184,18 +208,26 @@ class Tuner:
     def _launcher(self, kernel: Any, launch: Launch, given: Arguments, config: Config) -> Any:
         """`kernel` is a kernel or its `check`."""
         if isinstance(launch, Over):
-            known = {**self._defaults, **given, **config.arguments}
-            shape, block, shared_bytes = [it(known) if callable(it) else it for it in launch]
+            shape, block, shared_bytes = self._evaluated(launch, given, config)
             launcher = kernel.over(shape, block=block, shared_bytes=shared_bytes)
             return launcher._configured(config.block, config.shared_bytes, False)
         grid, block, shared_bytes, is_grid = launch
-        if callable(grid) or callable(block) or callable(shared_bytes):
-            known = {**self._defaults, **given, **config.arguments}
-            grid, block, shared_bytes = [it(known) if callable(it) else it for it in launch[:3]]
+        is_by_config = ByConfig in (type(grid), type(block), type(shared_bytes))
+        if is_by_config or callable(grid) or callable(block) or callable(shared_bytes):
+            grid, block, shared_bytes = self._evaluated(launch[:3], given, config)
             # A function gives a whole grid or block, never one size of a grid.
             grid = (grid,) if isinstance(grid, int | np.integer) else grid
         launcher = kernel[grid, block, shared_bytes]
         return launcher._configured(config.block, config.shared_bytes, is_grid)
+
+    def _evaluated(self, sizes: Sequence[Any], given: Arguments, config: Config) -> list[Any]:
+        known = {**self._defaults, **given, **config.arguments}
+        return [
+            it.values[self._configs.index(config)]
+            if type(it) is ByConfig
+            else (it(known) if callable(it) else it)
+            for it in sizes
+        ]
 
     def _devices(
         self, launch: Launch, given: Arguments, configs: Sequence[Config]

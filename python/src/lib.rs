@@ -23,6 +23,7 @@ mod _native {
         instance::Instance,
         launch::{
             call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack, host::in_default_mode,
+            tracing::is_in_torch_mode,
         },
         snapshot::outline,
     };

@@ -239,6 +239,11 @@ impl<'py> Array<'py> {
         self.strided.as_ref().map(|it| &it.view)
     }
 
+    /// What `oven._arrays` has named as the owner of its memory.
+    pub(crate) fn owner(&self) -> Option<&Bound<'py, PyAny>> {
+        if let KeepAlive::Object(owner) = &self.keep_alive { Some(owner) } else { None }
+    }
+
     /// The address that the kernel is given.
     pub(crate) fn pointer(&self) -> u64 {
         self.address.wrapping_add_signed(self.strided.as_ref().map_or(0, |it| it.shift))

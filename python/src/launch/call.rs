@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use oven_abi::layout::WORDS_BEFORE_POINTER;
 use oven_runtime::{Argument, Device, Interrupt, Launch, Stream};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyException, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
@@ -18,25 +18,41 @@ use super::geometry::Geometry;
 use super::host::{Visit, interruptible};
 use super::shape::Shape;
 use super::variants::{Instance, Variant, open};
-use super::{errors, scalars, trial};
+use super::{errors, scalars, tracing, trial};
 
 /// What becomes of a call.
 type Action = fn(Python<'_>, &Call<'_>) -> PyResult<()>;
 
 #[pyclass(frozen, module = "oven._native")]
 pub(crate) struct Launcher {
+    #[pyo3(get, name = "_kernel")]
     kernel: Py<Dispatcher>,
     action: Action,
-    extent: Extent,
+    /// `None` if its sizes may be symbolic.
+    extent: Option<Extent>,
+    /// The subscript or the three arguments of `over`, if a tracer may take the launch.
+    #[pyo3(get, name = "_sizes")]
+    sizes: Option<Py<PyAny>>,
+    #[pyo3(get, name = "_is_over")]
+    is_over: bool,
 }
 
 /// Which threads a launch has.
+#[derive(Clone)]
 pub(crate) enum Extent {
     Grid(Geometry),
     Over(Shape),
 }
 
 impl Extent {
+    fn of(sizes: &Bound<'_, PyAny>, is_over: bool) -> PyResult<Self> {
+        if !is_over {
+            return Self::of_subscript(sizes);
+        }
+        let (shape, block, bytes): (_, Option<_>, Option<_>) = sizes.extract()?;
+        Self::of_shape(&shape, block.as_ref(), bytes.as_ref())
+    }
+
     pub(crate) fn of_subscript(given: &Bound<'_, PyAny>) -> PyResult<Self> {
         let _visit = Visit::without_floats(given.py());
         Geometry::of(given).map(Self::Grid)
@@ -72,7 +88,46 @@ pub(crate) struct Call<'py> {
 
 impl Launcher {
     pub(crate) fn new(kernel: &Bound<'_, Dispatcher>, extent: Extent, action: Action) -> Self {
-        Self { kernel: kernel.clone().unbind(), action, extent }
+        let is_over = matches!(extent, Extent::Over(_));
+        Self { kernel: kernel.clone().unbind(), action, extent: Some(extent), sizes: None, is_over }
+    }
+
+    /// One that runs the kernel, unless it is traced.
+    pub(super) fn as_written(
+        kernel: &Bound<'_, Dispatcher>,
+        sizes: Bound<'_, PyAny>,
+        is_over: bool,
+    ) -> PyResult<Self> {
+        let is_known = !tracing::may_be_symbolic(&sizes)?;
+        let extent = is_known.then(|| Extent::of(&sizes, is_over)).transpose()?;
+        let (kernel, sizes) = (kernel.clone().unbind(), Some(sizes.unbind()));
+        Ok(Self { kernel, action: run, extent, sizes, is_over })
+    }
+
+    pub(crate) fn extent(&self, py: Python<'_>) -> PyResult<Cow<'_, Extent>> {
+        match &self.extent {
+            Some(extent) => Ok(Cow::Borrowed(extent)),
+            None => {
+                Extent::of(&self.sizes.as_ref().into_pyobject(py)?, self.is_over).map(Cow::Owned)
+            }
+        }
+    }
+
+    /// Offers the launch to PyTorch. The GPU bundle's kernels cannot be traced.
+    #[cold]
+    fn is_taken(
+        &self,
+        positional: &Bound<'_, PyTuple>,
+        named: Option<&Bound<'_, PyDict>>,
+        is_refused: bool,
+    ) -> PyResult<bool> {
+        let kernel = self.kernel.bind(positional.py());
+        match (&self.sizes, kernel.getattr_opt("_offer")?) {
+            (Some(sizes), Some(offer)) => {
+                offer.call1((sizes, self.is_over, positional, named, is_refused))?.is_truthy()
+            }
+            _ => Ok(false),
+        }
     }
 
     fn call<'py>(
@@ -80,12 +135,12 @@ impl Launcher {
         positional: &Bound<'py, PyTuple>,
         named: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Call<'py>> {
-        let shape =
-            if let Extent::Over(shape) = &self.extent { Some(&shape.lengths) } else { None };
+        let extent = self.extent(positional.py())?;
+        let shape = if let Extent::Over(shape) = &*extent { Some(&shape.lengths) } else { None };
         let (kernel, mut leaves) = (self.kernel.bind(positional.py()), Leaves::default());
         let instance =
             Dispatcher::bind(kernel, positional, named, shape.map(|it| it.len()), &mut leaves)?;
-        let launch = match &self.extent {
+        let launch = match &*extent {
             Extent::Grid(geometry) => geometry.launch(&instance.signature).map(|it| (it, false)),
             Extent::Over(shape) => shape.launch(&instance.signature),
         };
@@ -151,7 +206,8 @@ impl Launcher {
 #[pymethods]
 impl Launcher {
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        visit.call(&self.kernel)
+        visit.call(&self.kernel)?;
+        visit.call(&self.sizes)
     }
 
     #[pyo3(signature = (*positional, **named))]
@@ -161,11 +217,35 @@ impl Launcher {
         named: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<()> {
         let _visit = Visit::begin(positional.py());
-        let (py, call) = (positional.py(), self.call(positional, named)?);
-        if call.launch.grid.contains(&0) {
+        let py = positional.py();
+        if tracing::is_in_torch_mode(py)? && self.is_taken(positional, named, false)? {
             return Ok(());
         }
-        (self.action)(py, &call)
+        match &self.call(positional, named) {
+            Ok(call) if call.launch.grid.contains(&0) => Ok(()),
+            Ok(call) => (self.action)(py, call),
+            // A fake tensor is refused for its lack of memory, so other launches need not look for one.
+            Err(error)
+                if error.is_instance_of::<PyException>(py)
+                    && self.is_taken(positional, named, true)? =>
+            {
+                Ok(())
+            }
+            Err(error) => Err(error.clone_ref(py)),
+        }
+    }
+
+    /// Checks a launch on `oven._arrays.Abstract`s. Gives each that is an array's argument, and
+    /// whether the kernel may write it.
+    #[pyo3(signature = (*positional, **named))]
+    fn _accesses<'py>(
+        &self,
+        positional: &Bound<'py, PyTuple>,
+        named: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Vec<(Option<Bound<'py, PyAny>>, bool)>> {
+        let _visit = Visit::begin(positional.py());
+        let arrays = self.call(positional, named)?.arrays;
+        Ok(arrays.iter().map(|(_, array)| (array.owner().cloned(), array.is_written)).collect())
     }
 
     /// The launcher for one of an autotuned kernel's configurations.
@@ -177,7 +257,7 @@ impl Launcher {
         is_grid: bool,
     ) -> PyResult<Self> {
         let _visit = Visit::without_floats(py);
-        let extent = match &self.extent {
+        let extent = match &*self.extent(py)? {
             Extent::Grid(it) => Extent::Grid(it.configured(block, shared_bytes, is_grid)?),
             Extent::Over(it) => Extent::Over(it.clone().configured(block, shared_bytes)?),
         };
@@ -216,7 +296,7 @@ impl Launcher {
     }
 }
 
-pub(super) fn run(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
+fn run(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
     let variant = call.instance.variant(py, call)?;
     let stream = call.stream(&variant.device).map_err(errors::of_runtime)?;
     call.arrays.iter().try_for_each(|(_, array)| array.announce_write())?;

@@ -11,7 +11,7 @@ use pyo3::types::{PyCFunction, PyDict, PyString, PyTuple, PyType};
 use pyo3::{PyTraverseError, PyVisit, intern};
 use smallvec::SmallVec;
 
-use super::call::{Extent, Launcher, run};
+use super::call::Launcher;
 use super::description::{Description, Leaves, add_to_key};
 use super::errors;
 use super::guards::Guard;
@@ -75,7 +75,7 @@ impl Dispatcher {
     }
 
     fn __getitem__(this: &Bound<'_, Self>, shape: &Bound<'_, PyAny>) -> PyResult<Launcher> {
-        Ok(Launcher::new(this, Extent::of_subscript(shape)?, run))
+        Launcher::as_written(this, shape.clone(), false)
     }
 
     /// `kernel.over(shape)(arguments)` runs one thread for each element of the shape.
@@ -86,7 +86,11 @@ impl Dispatcher {
         block: Option<&Bound<'_, PyAny>>,
         shared_bytes: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Launcher> {
-        Ok(Launcher::new(this, Extent::of_shape(shape, block, shared_bytes)?, run))
+        Launcher::as_written(
+            this,
+            (shape, block, shared_bytes).into_pyobject(this.py())?.into_any(),
+            true,
+        )
     }
 
     /// For `_capture` to call, since the function may have been defined anew.
@@ -98,6 +102,13 @@ impl Dispatcher {
     fn _source(this: &Bound<'_, Self>) -> PyResult<Py<PyAny>> {
         let _visit = Visit::begin(this.py());
         Ok(Self::capture(this)?.source.clone_ref(this.py()))
+    }
+
+    /// For Dynamo to guard on. It would trace a property of Python's, but this it only reads.
+    #[getter]
+    fn _digest<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        let _visit = Visit::begin(this.py());
+        this.call_method0(intern!(this.py(), "_summarise"))?.getattr(intern!(this.py(), "digest"))
     }
 
     /// A collection may start under a lock. What that holds is then left for the next one.

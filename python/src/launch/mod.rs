@@ -15,6 +15,7 @@ pub(crate) mod regions;
 mod scalars;
 mod shape;
 mod signature;
+pub(crate) mod tracing;
 mod trial;
 pub(crate) mod variants;
 mod versions;

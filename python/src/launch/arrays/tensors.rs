@@ -4,16 +4,15 @@ use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::PyType;
 
 use super::Layout;
+use crate::launch::tracing;
 
 /// `torch`, if the object is one of its tensors. Oven never imports it.
 pub(super) fn library_of<'py>(object: &Bound<'py, PyAny>) -> Option<Bound<'py, PyAny>> {
-    static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
     let py = object.py();
-    let torch =
-        MODULES.import(py, "sys", "modules").ok()?.get_item(intern!(py, "torch")).ok()??;
+    let torch = tracing::torch(py)?;
     let class = torch.getattr(intern!(py, "Tensor")).ok()?.cast_into::<PyType>().ok()?;
     object.get_type().is_subclass(&class).ok()?.then_some(torch)
 }

@@ -1,0 +1,163 @@
+"""Launches under `torch.compile`. Importing this puts methods that Dynamo can trace over native ones.
+
+Dynamo puts one call of `_start` in its graph. That launches as any other code does, so the tracers
+that come after Dynamo record it in their usual way.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch.compiler import allow_in_graph, assume_constant_result, is_dynamo_compiling
+
+from .. import _native
+from .._autotune import Autotuned
+from .._kernel import Kernel
+from .._tuner import Over
+from . import operators  # noqa: F401  A program that is loaded needs them.
+from .launch import Launch, evaluated, field_names, record
+from .plans import PROCESS
+
+_objects: dict[str, Any] = {}
+
+
+@assume_constant_result
+def _handle(value: Any, *guarded: object) -> str:
+    """Stands in the graph for an object. No other process can mistake it for one of its own."""
+    handle = f"{getattr(value, '__name__', type(value).__name__)} {PROCESS} {id(value)}"
+    _objects[handle] = value
+    return handle
+
+
+@assume_constant_result
+def _field_names(kind: type) -> tuple[str, ...]:
+    return field_names(kind)
+
+
+@assume_constant_result
+def _known_arguments(tuned: Autotuned) -> Any:
+    return tuned._current().known_arguments()
+
+
+@assume_constant_result
+def _constant_call(function: Any, *positional: Any, **named: Any) -> Any:
+    return function(*positional, **named)
+
+
+def _encode(value: Any, foreign: list[object]) -> Any:
+    """As what a graph's node can take. Other libraries' arrays go into `foreign`."""
+    if isinstance(value, np.ndarray):
+        return torch.from_numpy(value)
+    kind = type(value)
+    if value is None or isinstance(value, torch.Tensor) or kind in _PLAIN:
+        return value
+    if kind is dict:
+        return "dict", *[_encode(it, foreign) for it in value.items()]
+    if isinstance(value, tuple) and hasattr(kind, "_fields"):
+        return _handle(kind), *[_encode(it, foreign) for it in value]
+    if isinstance(value, (tuple, list)):
+        return "list" if kind is list else "tuple", *[_encode(it, foreign) for it in value]
+    if hasattr(kind, "__dataclass_fields__"):
+        return _handle(kind), *[_encode(getattr(value, it), foreign) for it in _field_names(kind)]
+    if _is_array(kind):
+        foreign.append(value)
+        return None
+    return "object", _handle(value)
+
+
+_PLAIN = bool, int, float, str, torch.SymInt, torch.SymFloat, torch.SymBool
+
+
+@assume_constant_result
+def _is_array(kind: type) -> bool:
+    protocols = "__dlpack__", "__cuda_array_interface__", "__array_interface__", "__buffer__"
+    return any(hasattr(kind, it) for it in protocols)
+
+
+def _decode(value: Any) -> Any:
+    if not isinstance(value, tuple):
+        return value
+    tag, *items = value
+    if tag == "object":
+        return _objects[items[0]]
+    items = [_decode(it) for it in items]
+    containers: dict[str, Any] = {"tuple": tuple, "list": list, "dict": dict}
+    return containers[tag](items) if tag in containers else record(_objects[tag], items)
+
+
+@allow_in_graph
+def _start(kernel: str, encoded: tuple[Any, ...]) -> None:
+    Launch(_objects[kernel], *_decode(encoded)).start()
+
+
+@torch.compiler.disable(reason="PyTorch can trace a launch only if all its arrays are tensors")
+def _start_untraced(*parts: Any) -> None:
+    Launch(*parts).start()
+
+
+def _launch(kernel: Any, sizes: Any, is_over: bool, /, *positional: Any, **named: Any) -> None:
+    if not is_dynamo_compiling():  # A launcher has left the graph that made it.
+        return Launch(kernel, sizes, is_over, positional, named).start()
+    untuned = kernel
+    if isinstance(kernel, Autotuned):
+        untuned, (in_order, known) = kernel.kernel, _known_arguments(kernel)
+        sizes = evaluated(sizes, {**dict(zip(in_order, positional)), **named}, known)  # noqa: B905
+    foreign: list[object] = []
+    encoded = _encode((sizes, is_over, positional, named), foreign)
+    if foreign:
+        return _start_untraced(kernel, sizes, is_over, positional, named)
+    # What the kernel captures decides what it writes, and which code a CUDA graph holds.
+    return _start(_handle(kernel, untuned._digest), encoded)
+
+
+_subscript, _over = _native.Dispatcher.__getitem__, _native.Dispatcher.over
+_call, _start_tuned = _native.Launcher.__call__, Autotuned._start
+
+
+def subscript(kernel: Any, sizes: Any, /) -> Any:
+    if is_dynamo_compiling():
+        return functools.partial(_launch, kernel, sizes, False)
+    return _subscript(kernel, sizes)
+
+
+@functools.wraps(_over, ["__name__", "__doc__"], ())
+def over(kernel: Any, /, shape: Any, *, block: Any = None, shared_bytes: Any = None) -> Any:
+    if is_dynamo_compiling():
+        return functools.partial(_launch, kernel, (shape, block, shared_bytes), True)
+    return _over(kernel, shape, block=block, shared_bytes=shared_bytes)
+
+
+def call(launcher: Any, /, *positional: Any, **named: Any) -> None:
+    if is_dynamo_compiling() and launcher._sizes is not None:
+        return _launch(launcher._kernel, launcher._sizes, launcher._is_over, *positional, **named)
+    return _call(launcher, *positional, **named)
+
+
+def start_tuned(tuned: Autotuned, launch: Any, positional: Any, named: Any) -> None:
+    if is_dynamo_compiling():
+        return _launch(tuned, launch, isinstance(launch, Over), *positional, **named)
+    return _start_tuned(tuned, launch, positional, named)
+
+
+def _made_once(with_options: Callable[..., Any]) -> Callable[..., Any]:
+    def traceable(kernel: Any, **options: Any) -> Any:
+        if is_dynamo_compiling():
+            untuned = kernel.kernel if isinstance(kernel, Autotuned) else kernel
+            _handle(kernel, untuned._digest)
+            return _constant_call(with_options, kernel, **options)
+        return with_options(kernel, **options)
+
+    return functools.wraps(with_options)(traceable)
+
+
+for owner, name, method in [
+    (_native.Dispatcher, "__getitem__", subscript),
+    (_native.Dispatcher, "over", over),
+    (_native.Launcher, "__call__", call),
+    (Autotuned, "_start", start_tuned),
+    (Kernel, "with_options", _made_once(Kernel.with_options)),
+    (Autotuned, "with_options", _made_once(Autotuned.with_options)),
+]:
+    setattr(owner, name, method)
