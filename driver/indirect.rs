@@ -15,6 +15,11 @@ use crate::kernel::{outlined, source_parameters};
 
 /// See [`Options::loaded`].
 pub(crate) fn load_scalars(ir: &Ir, options: &Options) -> Result<(), Failed> {
+    // Host code would launch the kernels as they were.
+    for module in device_modules(ir).into_iter().filter(|_| !options.loaded.is_empty()) {
+        let beside = module.parent().into_iter().flat_map(Op::children);
+        beside.filter(|&op| Function::of(op).is_some()).for_each(|op| ir.erase(op));
+    }
     for kernel in outlined(ir) {
         for name in &options.loaded {
             let is_scalar = |value: Value<'_>| dtype_of(value.ty(), false).is_some();

@@ -2,28 +2,29 @@
 
 import ctypes
 import subprocess
-import sys
 from pathlib import Path
 
 import jax
 import numpy as np
 from control import StandIn
 from numpy.testing import assert_array_equal
-
 from oven import _native
-from oven.jax import call
+from oven.jax import _lowering, call
 
 from .jax_support import add_scaled, reversed_of, tuned_product
 from .test_jax_transformations import where_am_i
 
 HERE, FOLDER = Path(__file__).parent, Path.cwd()
-subprocess.run([sys.executable, HERE / "../../tools/stand_in/build.py", FOLDER], check=True)
+ROOT = HERE.parents[1]
+subprocess.run([ROOT / ".venv/bin/python", ROOT / "tools/stand_in/build.py", FOLDER], check=True)
 build = ["cc", "-shared", "-fPIC", "-I", jax.ffi.include_dir(), HERE / "xla_host.c", "-o", "xla.so"]
 subprocess.run(build, check=True)
 gpu, xla = StandIn(FOLDER), ctypes.CDLL(str(FOLDER / "xla.so"))
 xla.call.restype = ctypes.c_char_p
 HANDLERS = {platform: addresses for platform, *addresses in _native.xla_handlers()}["CUDA"]
 DEVICE = 1
+# JAX sees no GPU to ask, and this one is older than its guess.
+_lowering._CHIPS_OF_ABSENT_GPUS["cuda"] = "sm_75"
 
 
 def custom_call(function, arguments):
@@ -35,7 +36,7 @@ def custom_call(function, arguments):
 
 
 def run(function, arguments, operands, written):
-    """The operand that is written, and the grids of the launches. `operands` are as XLA has them."""
+    """The operand that is written, and the launches' grids. `operands` are as XLA has them."""
     is_tuned, program = custom_call(function, arguments)
     buffers = [(gpu.upload(it, DEVICE), it.size) for it in operands]
     pairs, stream = np.array([*buffers, buffers[written]]), gpu.stream(DEVICE)

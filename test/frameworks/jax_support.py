@@ -1,10 +1,9 @@
 """What the tests of `oven.jax` share."""
 
 import jax
-import pytest
-
 import oven.jax
 import oven.language as ol
+import pytest
 
 
 @pytest.fixture(autouse=True)

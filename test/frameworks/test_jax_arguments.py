@@ -6,11 +6,10 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import pytest
-from numpy.testing import assert_array_equal
-
 import oven
 import oven.language as ol
+import pytest
+from numpy.testing import assert_array_equal
 from oven.jax import call
 
 from .jax_support import add_scaled, axpy, like, on_device, reversed_of, tuned_product  # noqa: F401
@@ -41,7 +40,11 @@ def test_one_array_given_three_times_is_three_arrays():
         return call(rotate[1, 1], x, x, x)
 
     expected = [X + np.roll(X, 1), X - 1]
-    for function in thrice, jax.jit(lambda x: thrice(x + 0.5 - 0.5)), jax.jit(thrice, donate_argnums=0):
+    for function in (
+        thrice,
+        jax.jit(lambda x: thrice(x + 0.5 - 0.5)),
+        jax.jit(thrice, donate_argnums=0),
+    ):
         assert_array_equal(function(jnp.array(X)), expected)
 
     def once(x):
@@ -75,6 +78,15 @@ def test_numbers_may_be_traced(has_64_bits):
         assert function(1.5, 1, 2, 0, True) == 5
         assert function(0.5, 2, 3, 200, False) == 0
         assert "callback" not in function.lower(0.5, 2, 3, 200, True).as_text()
+
+
+def test_an_eager_call_is_not_compiled_again_for_another_float(caplog):
+    out = jnp.zeros(1)
+    assert call(numbers[1, 1], out, 0.25, 1.0, 1, 0, True) == (1.25,)
+    with jax.log_compiles():
+        (result,) = call(numbers[1, 1], out, 0.5, 257.0, 1, 0, True)
+    assert not caplog.records
+    assert result == 256.5
 
 
 class Affine(NamedTuple):
@@ -206,14 +218,27 @@ def constant(out: ol.ptr, N: ol.constexpr):
         (lambda n: call(axpy, 1.0, X, X, n), TypeError, "must be a launch"),
         (lambda n: call(axpy.check[1, 1], 1.0, X, X, n), TypeError, "`check` cannot be traced"),
         (lambda n: call(axpy[1, 1], 1.0, like(X), X, n), TypeError, "does not write `x`"),
-        (lambda n: call(axpy[1, 1], 1.0, X, X, n / 2), TypeError, "`n` must be a number of type i32"),
+        (
+            lambda n: call(axpy[1, 1], 1.0, X, X, n / 2),
+            TypeError,
+            "`n` must be a number of type i32",
+        ),
         (lambda n: call(axpy[1, 1], X, X, X, n), TypeError, "`a` must be a number"),
-        (lambda n: call(axpy[1, 1], 1.0, X + n > 0, X, n), TypeError, "`x` must be an array of f32"),
+        (
+            lambda n: call(axpy[1, 1], 1.0, X + n > 0, X, n),
+            TypeError,
+            "`x` must be an array of f32",
+        ),
         (lambda n: call(axpy[1, 1], 1.0, X.data, X, n), TypeError, "`x` must be given an array"),
-        (lambda n: call(axpy[1, 1], 1.0, jax.random.key(n), X, n), TypeError, "`x` is an array of key"),
+        (
+            lambda n: call(axpy[1, 1], 1.0, jax.random.key(n), X, n),
+            TypeError,
+            "`x` is an array of key",
+        ),
         (lambda n: call(axpy[1, 1], 1.0, X, X, n, n), TypeError, "takes 4 positional"),
         (lambda n: call(axpy[1, 2000], 1.0, X, X, n), ValueError, "2000 threads"),
         (lambda n: call(axpy[n, 1], 1.0, X, X, n), ValueError, "the grid must be an integer"),
+        (lambda n: axpy[1, 1](1.0, X + n, X, 1), ValueError, "needs `oven.jax.call`"),
         (lambda n: call(constant[1, 1], X, n), TypeError, "`N` is a constexpr"),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PRELUDE = """
-import sys
+import dataclasses
 import jax
 import numpy as np
 import oven.jax
@@ -96,19 +96,23 @@ EXPORT = """
 export = jax.export.export(
     function, platforms=["cpu", "cuda", "rocm"], disabled_checks=oven.jax.DISABLED_CHECKS
 )
-open("exported", "wb").write(export(np.zeros(1, "f4")).serialize())
-"""
-IMPORT = """
 x = np.zeros(1, "f4")
-print(function(x)[0], jax.export.deserialize(bytearray(open("exported", "rb").read())).call(x)[0])
+"""
+SAVE = """
+open("exported", "wb").write(export(x).mlir_module_serialized)
+"""
+LOAD = """
+other = dataclasses.replace(export(x), mlir_module_serialized=open("exported", "rb").read())
+print(function(x)[0], other.call(x)[0])
 """
 
 
 @pytest.mark.slow
 def test_an_export_carries_its_kernel(python, device):
-    python(FILL.format(1.0) + EXPORT, JAX_PLATFORMS="cpu")
-    assert python(FILL.format(2.0) + IMPORT, JAX_PLATFORMS=device) == "2.0 1.0"
+    python(FILL.format(1.0) + EXPORT + SAVE, JAX_PLATFORMS="cpu")
+    assert python(FILL.format(2.0) + EXPORT + LOAD, JAX_PLATFORMS=device) == "2.0 1.0"
 
 
+@pytest.mark.skipif(not (ROOT / ".venv").exists(), reason="the stand-in needs the headers there")
 def test_on_the_cuda_stand_in(python):
     python("import frameworks.jax_on_stand_in", JAX_PLATFORMS="cpu")

@@ -3,10 +3,9 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
+import oven.language as ol
 import pytest
 from numpy.testing import assert_array_equal
-
-import oven.language as ol
 from oven.jax import call
 
 from .jax_support import add_scaled, like, on_device, reversed_of  # noqa: F401

@@ -1,15 +1,17 @@
 """From a launch and JAX's values to all that is known of the launch while it is traced."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
+import numpy as np
 
 from .. import _native
 from .._autotune import Autotuned
-from .._tuner import Tuner
-from ._stand_ins import StandIns
+from .._kernel import Slot
+from .._tuner import Arguments
+from ._stand_ins import StandIns, is_traced
 
 
 class Candidate(NamedTuple):
@@ -27,6 +29,8 @@ class Bound(NamedTuple):
     """For each operand, its type if the caller gives no more than that."""
     written: tuple[int, ...]
     """The operand of each result."""
+    converted: tuple[tuple[int, str], ...]
+    """Each operand that is a number of JAX's, with the type of its parameter."""
     tuning_key: str
     stores_winner: bool
 
@@ -34,33 +38,39 @@ class Bound(NamedTuple):
         return self.candidates[0].plan.name
 
 
-def bind(
-    launch: Any, positional: Sequence[Any], named: Mapping[str, Any]
-) -> tuple[Bound, list[Any]]:
+def bind(launch: Any, positional: tuple[Any, ...], named: Arguments) -> tuple[Bound, list[Any]]:
     """With the operands that have values."""
-    stand_ins = StandIns(guesses_numbers=True)
-    try:
-        return _bind(launch, positional, named, stand_ins)
-    except TypeError as error:
-        if not (stand_ins.has_guessed and "must be an array" in str(error)):
-            raise
-    return _bind(launch, positional, named, StandIns(guesses_numbers=False))
+    arrays: set[str] = set()
+    while True:
+        stand_ins = StandIns(arrays=arrays, is_eager=not is_traced((positional, named)))
+        try:
+            return _bind(launch, positional, named, stand_ins)
+        except TypeError as error:
+            wrong = {it for it in stand_ins.guessed if f"`{it}` must be an array" in str(error)}
+            if not wrong:
+                raise
+            arrays |= wrong
 
 
 def _bind(
-    launch: Any, positional: Sequence[Any], named: Mapping[str, Any], stand_ins: StandIns
+    launch: Any, positional: tuple[Any, ...], named: Arguments, stand_ins: StandIns
 ) -> tuple[Bound, list[Any]]:
     tuned = getattr(launch.func, "__self__", None) if type(launch) is functools.partial else None
     if isinstance(launch, _native.Launcher):
         candidates, key, is_stored = [_candidate(launch, positional, named, stand_ins)], "", False
     elif isinstance(tuned, Autotuned) and launch.func == tuned._launch:
-        candidates, key = _tuned(tuned._current(), *launch.args, positional, named, stand_ins)
+        candidates, key = _configurations(tuned, launch.args[0], positional, named, stand_ins)
         is_stored = tuned.kernel._options.cache
     else:
         raise TypeError(
             f"the first argument must be a launch, such as kernel[grid, block], not {launch!r}"
         )
-    operands, first = stand_ins.operands, candidates[0].plan
+    operands, first, converted = stand_ins.operands, candidates[0].plan, []
+    for operand, dtype, value in first.numbers:
+        if type(operands[operand]) is float:  # JAX may lack its parameter's type.
+            operands[operand] = np.frombuffer(value, np.uint8)
+        else:
+            converted.append((operand, dtype))
     places = sorted({place for it in candidates for place in it.plan.written})
     written = tuple(dict.fromkeys(operand for _, operand in places))
     outputs = tuple(it if isinstance(it, jax.ShapeDtypeStruct) else None for it in operands)
@@ -71,55 +81,37 @@ def _bind(
                 "so that needs a value and not a ShapeDtypeStruct"
             )
     inputs = [value for value, output in zip(operands, outputs, strict=True) if output is None]
-    return Bound(tuple(candidates), outputs, written, key, is_stored), inputs
+    return Bound(tuple(candidates), outputs, written, tuple(converted), key, is_stored), inputs
 
 
 def _candidate(
-    launcher: _native.Launcher,
-    positional: Sequence[Any],
-    named: Mapping[str, Any],
-    stand_ins: StandIns,
+    launcher: _native.Launcher, positional: tuple[Any, ...], named: Arguments, stand_ins: StandIns
 ) -> Candidate:
-    slots = launcher._slots()
+    slots = launcher._kernel._summarise().slots
     # The launcher will refuse any that are left over.
-    replaced = [_replaced(*it, stand_ins) for it in zip(slots, positional, strict=False)]
-    replaced += positional[len(replaced) :]
-    return Candidate(_native.Plan(launcher, tuple(replaced), _by_name(slots, named, stand_ins)))
+    replaced = *map(stand_ins.of_argument, slots, positional), *positional[len(slots) :]
+    return Candidate(_native.Plan(launcher, replaced, _by_name(slots, stand_ins, named)))
 
 
-def _tuned(
-    tuner: Tuner,
+def _configurations(
+    tuned: Autotuned,
     subscript: Any,
-    positional: Sequence[Any],
-    named: Mapping[str, Any],
+    positional: tuple[Any, ...],
+    named: Arguments,
     stand_ins: StandIns,
 ) -> tuple[list[Candidate], str]:
     """With what tells the launches that share a winner."""
-    plans, key = tuner.plans(
+    plans, key = tuned._current().plans(
         subscript,
-        tuple(positional),
-        dict(named),
-        lambda launcher, given: _by_name(launcher._slots(), given, stand_ins),
+        positional,
+        named,
+        functools.partial(_by_name, tuned.kernel._summarise().slots, stand_ins),
         lambda launcher, given: _native.Plan(launcher, (), given),
     )
     # An operand has one type, whichever candidate reads it.
     return [Candidate(*it) for it in plans if it[0].numbers == plans[0][0].numbers], key
 
 
-def _by_name(
-    slots: Sequence[tuple[str, bool]], named: Mapping[str, Any], stand_ins: StandIns
-) -> dict[str, Any]:
-    known = {it[0]: _replaced(it, named[it[0]], stand_ins) for it in slots if it[0] in named}
-    return {**named, **known}
-
-
-def _replaced(slot: tuple[str, bool], value: Any, stand_ins: StandIns) -> Any:
-    name, is_constexpr = slot
-    if not is_constexpr:
-        return stand_ins.of(value, name)
-    items = value.values() if isinstance(value, dict) else [value]
-    if any(isinstance(it, jax.core.Tracer) for it in jax.tree.leaves(list(items))):
-        raise TypeError(
-            f"`{name}` is a constexpr, so it cannot be traced; see `static_argnums` of `jax.jit`"
-        )
-    return value
+def _by_name(slots: Sequence[Slot], stand_ins: StandIns, named: Arguments) -> Arguments:
+    known = (it for it in slots if it.name in named)
+    return named | {it.name: stand_ins.of_argument(it, named[it.name]) for it in known}

@@ -25,7 +25,7 @@ PLATFORMS = "cpu", "cuda", "rocm"
 
 _TARGET, _TUNING_TARGET = "oven_launch", "oven_tuned_launch"
 DISABLED_CHECKS = tuple(map(jax.export.DisabledSafetyCheck.custom_call, (_TARGET, _TUNING_TARGET)))
-"""For `disabled_checks` of `jax.export.export`, which otherwise takes only JAX's own custom calls."""
+"""For `jax.export.export`, which otherwise takes only JAX's own custom calls."""
 
 # By `cpu_level`. Code for this very processor could not tell which others it runs on.
 _CPUS = "cpu-portable", "cpu-avx2", "cpu-avx512"
@@ -52,13 +52,12 @@ def has_effect(kernel: Bound) -> bool:
 def lower(
     platform: str, context: mlir.LoweringRuleContext, *given: ir.Value, kernel: Bound, batch: Batch
 ) -> Sequence[Any]:
-    plans = [it.plan for it in kernel.candidates]
-    if all(plan.is_empty for plan in plans) or not all(length for length, _ in batch):
+    if all(it.plan.is_empty for it in kernel.candidates) or not all(length for length, _ in batch):
         return [given[at] for at in kernel.written]
     values, types = list(given), list[Any](context.avals_in)
     dtypes = [it.dtype for it in types]
     # This is below JAX's rules for types, so a parameter may have 64 bits even where those do not.
-    for at, name in plans[0].numbers:
+    for at, name in kernel.converted:
         dtypes[at] = _DTYPES[name]
         wanted = ir.RankedTensorType.get(types[at].shape, mlir.dtype_to_ir_type(dtypes[at]))
         values[at] = stablehlo.convert(wanted, values[at])
@@ -111,7 +110,7 @@ def _chip(platform: str) -> str:
 
 
 def _compile(kernel: Bound, chip: str, operands: list[Operand]) -> dict[int, tuple[bytes, bytes]]:
-    """The candidates that the chip takes, by position. If it takes none, this raises the first refusal."""
+    """The candidates that the chip takes, by position. If none, this raises the first refusal."""
     fitting, refusals = {}, []
     for position, (plan, silent) in enumerate(kernel.candidates):
         try:

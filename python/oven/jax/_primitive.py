@@ -76,7 +76,7 @@ def _differentiated(
     if any(jnp.issubdtype(operands[at].dtype, jnp.inexact) for at in kernel.written):
         raise TypeError(
             f"JAX cannot differentiate the kernel {kernel}. Give the function that calls it a rule "
-            "with `jax.custom_vjp` or `jax.custom_jvp`, or use `jax.lax.stop_gradient` on its arguments"
+            "with `jax.custom_vjp` or `jax.custom_jvp`, or stop the gradient of its arguments"
         )
     results = _launch.bind(*operands, kernel=kernel, batch=batch)
     return results, [ad.Zero(jax.typeof(it).to_tangent_aval()) for it in results]

@@ -4,63 +4,83 @@ Each has `oven_operand`, its position among the operands of the custom call.
 """
 
 import copy
+from collections.abc import Container
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from .._arrays import Abstract, dtype_name
 from .._classes import parts_of
+from .._kernel import Slot
 
-_ADDRESS_BITS = 48
 
-
-class Array:
-    """It lends an address of its own, where there is no memory."""
-
+class Array(Abstract):
     def __init__(self, operand: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-        self.oven_operand, self.shape, self.ndim, self.dtype = operand, shape, len(shape), dtype
-
-    @property
-    def __array_interface__(self) -> dict[str, Any]:
-        return {"shape": self.shape, "data": (self.oven_operand + 1 << _ADDRESS_BITS, False)}
+        super().__init__(dtype_name(dtype.name), dtype.itemsize, shape)
+        self.oven_operand, self.ndim, self._own_dtype = operand, len(shape), dtype
 
     def item(self) -> object:
         """For a parameter that is a number. Only its kind counts."""
-        return 0.0 if jnp.issubdtype(self.dtype, jnp.floating) else self.dtype.type(0).item()
+        is_float = jnp.issubdtype(self._own_dtype, jnp.floating)
+        return 0.0 if is_float else self._own_dtype.type(0).item()
 
 
-class TracedInt(int):
+class Int(int):
     oven_operand: int
 
 
-class TracedFloat(float):
+class Float(float):
     oven_operand: int
 
 
-class TracedComplex(complex):
+class Complex(complex):
     real: Any = None
     imag: Any = None
 
 
+def is_traced(value: object) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, tuple | list):
+        return any(map(is_traced, value))
+    return isinstance(value, jax.core.Tracer)
+
+
 class StandIns:
-    def __init__(self, *, guesses_numbers: bool) -> None:
-        """Where an annotation leaves it open, a value without dimensions may be meant as a number.
-        The guess is that it is if it was one of Python's before `jit`, or if it is complex."""
-        self._guesses_numbers, self.has_guessed = guesses_numbers, False
+    def __init__(self, *, arrays: Container[str], is_eager: bool) -> None:
+        """A value without dimensions is taken for a number if it is complex, or was one of Python's
+        before `jit`, unless `arrays` has its name. In an eager call each float is an operand too,
+        as XLA would compile anew for each value of a constant."""
+        self._arrays, self._is_eager = arrays, is_eager
+        self.guessed: list[str] = []
         self.operands: list[Any] = []
 
-    def of(self, value: Any, name: str) -> Any:
-        """The same argument, with a stand-in for each array in it."""
+    def of_argument(self, slot: Slot, value: Any) -> Any:
+        """The same argument, with a stand-in for each operand in it."""
+        if not slot.is_constexpr:
+            return self._of(value, slot.name, self._is_eager and not slot.is_specialised)
+        if is_traced(value):
+            raise TypeError(
+                f"`{slot.name}` is a constexpr, so it cannot be traced; see `static_argnums` of jit"
+            )
+        return value
+
+    def _of(self, value: Any, name: str, takes_floats: bool) -> Any:
+        def part(position: int, item: Any) -> Any:
+            return self._of(item, f"{name}[{position}]", takes_floats)
+
         if isinstance(value, jax.Array | np.ndarray | jax.ShapeDtypeStruct):
             return self._of_array(value, name)
+        if type(value) is float and takes_floats:
+            return self._number(Float(value), value)
         if isinstance(value, tuple):
-            items = [self.of(item, f"{name}[{at}]") for at, item in enumerate(value)]
-            return tuple.__new__(type(value), items)
+            return tuple.__new__(type(value), [part(*it) for it in enumerate(value)])
         if record := parts_of(value):
             value = copy.copy(value)
-            for at, (field, item) in enumerate(zip(*record, strict=True)):
-                object.__setattr__(value, field, self.of(item, f"{name}[{at}]"))
+            for position, (field, item) in enumerate(zip(*record, strict=True)):
+                object.__setattr__(value, field, part(position, item))
         return value
 
     def _of_array(self, value: Any, name: str) -> Any:
@@ -68,20 +88,23 @@ class StandIns:
             raise TypeError(f"`{name}` is an array of {value.dtype}, which a call cannot take")
         if not all(isinstance(length, int | np.integer) for length in value.shape):
             raise TypeError(f"`{name}` must have a known shape, not {value.shape}")
-        if self._guesses_numbers and isinstance(value, jax.Array) and not value.ndim:
+        if isinstance(value, jax.Array) and not value.ndim and name not in self._arrays:
             if jnp.iscomplexobj(value):
-                number = TracedComplex()
-                number.real, number.imag = self._number(value.real), self._number(value.imag)
+                self.guessed.append(name)
+                number = Complex()
+                number.real = self._number(Float(), value.real)
+                number.imag = self._number(Float(), value.imag)
                 return number
             if value.weak_type:
-                return self._number(value)
+                self.guessed.append(name)
+                is_float = jnp.issubdtype(value.dtype, jnp.floating)
+                return self._number(Float() if is_float else Int(), value)
         shape, dtype = tuple(map(int, value.shape)), jax.dtypes.canonicalize_dtype(value.dtype)
         is_output = isinstance(value, jax.ShapeDtypeStruct)
         self.operands.append(jax.ShapeDtypeStruct(shape, dtype) if is_output else value)
         return Array(len(self.operands) - 1, shape, dtype)
 
-    def _number(self, value: jax.Array) -> TracedFloat | TracedInt:
-        number = TracedFloat() if jnp.issubdtype(value.dtype, jnp.floating) else TracedInt()
-        number.oven_operand, self.has_guessed = len(self.operands), True
+    def _number(self, stand_in: Float | Int, value: jax.Array | float) -> Float | Int:
+        stand_in.oven_operand = len(self.operands)
         self.operands.append(value)
-        return number
+        return stand_in

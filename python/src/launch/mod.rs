@@ -15,6 +15,7 @@ pub(crate) mod regions;
 mod scalars;
 mod shape;
 mod signature;
+pub(crate) mod tracing;
 pub(crate) mod trial;
 pub(crate) mod variants;
 pub(crate) mod versions;

@@ -34,9 +34,9 @@ pub(crate) struct Plan {
     /// The position of each parameter that the kernel writes, and of its operand.
     #[pyo3(get)]
     written: Vec<(usize, usize)>,
-    /// Each operand that is a number, with the type of its parameter.
+    /// Each operand that is a number, with its parameter's type and its stand-in's value in that.
     #[pyo3(get)]
-    numbers: Vec<(usize, String)>,
+    numbers: Vec<(usize, String, Vec<u8>)>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -96,7 +96,8 @@ impl Plan {
                     (source, Role::Array { shift, element_bytes: bytes })
                 }
                 (Some(operand), None) => {
-                    numbers.push((operand, it.dtype.to_string()));
+                    let value = call.arguments[position].bits().to_le_bytes();
+                    numbers.push((operand, it.dtype.to_string(), value[..bytes as usize].into()));
                     (Source::Memory { operand, bytes, alignment: 1, view: None }, Role::Loaded)
                 }
                 (None, None) => {
