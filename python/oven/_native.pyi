@@ -50,7 +50,7 @@ class Instance:
     ) -> tuple[bytes, str, object]: ...
 
 class Launcher:
-    _kernel: Dispatcher
+    _kernel: Any
     _sizes: Any
     _is_over: bool
     def _accesses(self, *arguments: Any, **named: Any) -> list[tuple[object, bool]]: ...

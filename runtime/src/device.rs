@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use oven_abi::Assumption;
@@ -251,6 +252,28 @@ impl Kernel {
         let stream = stream.gpu.as_ref().map_or(0, gpu::Stream::raw);
         // SAFETY: the caller makes the same promises, and the stream is of this device.
         unsafe { self.inner.launch(stream, launch, arguments, interrupt) }
+    }
+
+    /// Starts `count` launches that do not depend on each other. `describe` gives each by its number.
+    /// The CPU shares out many of them whole, which saves waking its threads for each.
+    ///
+    /// # Safety
+    /// As for [`launch_on`](Self::launch_on).
+    pub unsafe fn launch_each<'a>(
+        &self,
+        stream: &Stream,
+        count: u64,
+        describe: impl Fn(u64) -> (Launch, Vec<Argument<'a>>) + Sync,
+    ) -> Result<()> {
+        if self.device.0 == Backend::Cpu && cpu::workers::are_many(count)? {
+            return cpu::workers::for_each(count, |number| {
+                let (launch, arguments) = describe(number);
+                // SAFETY: the caller makes the same promises.
+                unsafe { self.observe(&launch, &arguments, &mut |_| ControlFlow::Continue(())) }
+            });
+        }
+        // SAFETY: as above.
+        (0..count).map(describe).try_for_each(|it| unsafe { self.launch_on(stream, &it.0, &it.1) })
     }
 
     /// Runs an instrumented kernel on this thread, block after block, and shows its probes to the

@@ -35,9 +35,9 @@ def custom_call(function, arguments):
     return "tuned" in op.attributes["call_target_name"].value, program
 
 
-def run(function, arguments, operands, written):
+def run(lowered, operands, written):
     """The operand that is written, and the launches' grids. `operands` are as XLA has them."""
-    is_tuned, program = custom_call(function, arguments)
+    is_tuned, program = lowered
     buffers = [(gpu.upload(it, DEVICE), it.size) for it in operands]
     pairs, stream = np.array([*buffers, buffers[written]]), gpu.stream(DEVICE)
     before = len(gpu.launches())
@@ -65,26 +65,29 @@ def run(function, arguments, operands, written):
 x = np.arange(30, dtype=np.float32).reshape(2, 3, 5)
 a = x[..., 0].copy()
 
-result, grids = run(jax.vmap(jax.vmap(add_scaled)), (a, x, x), (a, x, x), 2)
+result, grids = run(custom_call(jax.vmap(jax.vmap(add_scaled)), (a, x, x)), (a, x, x), 2)
 assert_array_equal(result, x + a[..., None] * x)
 assert grids == [(2, 1, 6)]
 
 function = jax.vmap(jax.vmap(add_scaled, (0, None, 0)), (None, 0, 0))
-result, grids = run(function, (a[0], x[:, 0], x), (a[0], x[:, 0], x), 2)
+result, grids = run(custom_call(function, (a[0], x[:, 0], x)), (a[0], x[:, 0], x), 2)
 assert_array_equal(result, x + a[0, :, None] * x[:, :1])
 assert grids == [(2, 1, 3)] * 2
 
 for rows in x[0], x[0, :, :4].copy():
-    result, _ = run(jax.vmap(reversed_of), (rows,), (rows, 0 * rows), 1)
+    result, _ = run(custom_call(jax.vmap(reversed_of), (rows,)), (rows, 0 * rows), 1)
     assert_array_equal(result, rows[:, ::-1])
+
+stored = (HERE / "stored/reverse_rows.v1.program").read_bytes()
+assert_array_equal(run((False, stored), (x[0], 0 * x[0]), 1)[0], x[0, :, ::-1])
 
 offsets, out = np.arange(4, dtype=np.int32), np.zeros((4, 3), np.int32)
 function = jax.vmap(lambda *given: call(where_am_i[(1, 1, 3), 1], *given))
-result, grids = run(function, (offsets, out), (offsets, out), 1)
+result, grids = run(custom_call(function, (offsets, out)), (offsets, out), 1)
 assert_array_equal(result, offsets[:, None] + [3, 13, 23])
 assert grids == [(1, 1, 12)]
 
 for trials in True, False:
-    result, grids = run(lambda x: tuned_product(x, 3.0), (x,), (x,), 0)
+    result, grids = run(custom_call(lambda x: tuned_product(x, 3.0), (x,)), (x,), 0)
     assert_array_equal(result, 3 * x)
     assert (len(grids) > 1) == trials

@@ -256,8 +256,9 @@ def test_a_failure_on_the_cpu_is_an_error(device):
     if device != "cpu":
         pytest.skip("a failure on a GPU ends all its work")
     past_the_end = jax.vmap(lambda x: call(axpy[2, 32], 1.0, x, x, 21)[0])
-    with pytest.raises(jax.errors.JaxRuntimeError, match=r"jax_support.py:\d+:\d+: out of bounds"):
-        past_the_end(X.reshape(2, 20)).block_until_ready()
+    for rows in 2, 2000:
+        with pytest.raises(jax.errors.JaxRuntimeError, match=r"\.py:\d+:\d+: out of bounds"):
+            past_the_end(np.ones((rows, 20), np.float32)).block_until_ready()
     with pytest.raises(jax.errors.JaxRuntimeError, match="not positive"):
         jax.jit(lambda x: (call(positive[1, 40], x), x + 1)[1])(X).block_until_ready()
     assert_array_equal(add_scaled(1.0, X, X), 2 * X)

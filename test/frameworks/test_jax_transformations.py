@@ -35,9 +35,9 @@ def where_am_i(offset: int, out: ol.array[ol.i32, 1]):
     out[ol.get_bid_z()] = offset + 10 * ol.get_bid_z() + ol.get_gdim_z()
 
 
-def test_each_launch_of_a_batch_sees_its_own_grid(device):
+def test_each_launch_of_a_batch_sees_its_own_grid():
     # On a GPU, these are more than one grid holds.
-    offsets = np.arange(5 if device == "cpu" else 30_000)
+    offsets = np.arange(30_000)
     output = jax.ShapeDtypeStruct((3,), np.int32)
     (result,) = jax.vmap(lambda it: call(where_am_i[(1, 1, 3), 1], it, output))(offsets)
     assert_array_equal(result, offsets[:, None] + [3, 13, 23])

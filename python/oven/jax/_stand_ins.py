@@ -40,6 +40,10 @@ class Complex(complex):
     imag: Any = None
 
 
+# An error names the type of the argument.
+Int.__name__, Float.__name__, Complex.__name__ = "int", "float", "complex"
+
+
 def is_traced(value: object) -> bool:
     if isinstance(value, dict):
         value = list(value.values())

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use oven_runtime::{Backend, Device, Error, Kernel, Launch, Result, Stream, cpu_level};
+use oven_runtime::{Backend, Device, Error, Kernel, Result, Stream, cpu_level};
 use pyo3::prelude::*;
 
 use super::ffi::{self, Failure, Frame};
@@ -46,14 +46,17 @@ fn run(frame: &Frame, backend: Backend) -> std::result::Result<(), Failure> {
         return Err("the kernel was compiled for vector instructions that this CPU lacks".into());
     }
     let is_cpu = backend == Backend::Cpu;
-    let device = device_at(Place(backend, if is_cpu { 0 } else { frame.device_ordinal()? }))?;
+    let ordinal = if is_cpu { 0 } else { frame.device_ordinal()? };
+    let device = device_at(Place(backend, ordinal));
     if !frame.is_execution() {
         // Loading may wait for the device, which later on may be waiting for another in a collective.
         // What cannot be loaded is reported if it is launched.
+        let Ok(device) = device else { return Ok(()) };
         let variants = program.candidates.iter().flatten().filter_map(|it| Variant::read(it));
         variants.for_each(|variant| _ = load(&device, &variant));
         return Ok(());
     }
+    let device = device?;
     // SAFETY: XLA's stream is of its device, and outlives the call.
     let stream = unsafe { device.borrow_stream(if is_cpu { 0 } else { frame.stream()? }) };
     let addresses = addresses(frame, &program)?;
@@ -125,34 +128,27 @@ impl Execution<'_> {
                 return Err(Error::Mismatch(fault));
             }
         }
-        let (mut index, mut launch) = (Numbers::from_elem(0, batch.len()), variant.launch.clone());
-        let Launch { grid: [.., depth], .. } = variant.launch;
-        loop {
+        // The last dimension is taken in stacks.
+        let (&length, outer) = batch.split_last().unwrap_or((&1, &[]));
+        let stacks = length.div_ceil(variant.stacked);
+        let describe = |number: u64| {
+            let (first, mut rest) = (number % stacks * variant.stacked, number / stacks);
+            let mut index = Numbers::from_elem(first, batch.len());
+            for (at, length) in index.iter_mut().zip(outer).rev() {
+                (*at, rest) = (rest % length, rest / length);
+            }
             let address = |operand: usize| {
                 let steps = index.iter().zip(&operands[operand].strides);
                 addresses[operand] + steps.map(|(at, stride)| at * stride).sum::<u64>()
             };
-            let arguments = Few::from_iter(variant.arguments.iter().map(|it| it.argument(address)));
-            let left = batch.last().zip(index.last()).map_or(1, |(length, at)| length - at);
-            launch.grid[2] = depth * left.min(variant.stacked) as u32;
-            // SAFETY: the arguments were checked against the kernel for operands of these sizes, and XLA
-            // keeps those until the stream has passed this call.
-            unsafe { kernel.launch_on(&self.stream, &launch, &arguments) }?;
-            if !advance(&mut index, batch, variant.stacked) {
-                return Ok(());
-            }
+            let mut launch = variant.launch.clone();
+            launch.grid[2] *= (length - first).min(variant.stacked) as u32;
+            (launch, variant.arguments.iter().map(|it| it.argument(address)).collect())
+        };
+        // SAFETY: the arguments were checked against the kernel for operands of these sizes, and XLA
+        // keeps those until the stream has passed this call. Each launch writes its own parts.
+        unsafe {
+            kernel.launch_each(&self.stream, stacks * outer.iter().product::<u64>(), describe)
         }
     }
-}
-
-/// Steps in row-major order, by `step` along the last dimension. It is false at the end.
-fn advance(index: &mut [u64], lengths: &[u64], mut step: u64) -> bool {
-    for (at, &length) in index.iter_mut().zip(lengths).rev() {
-        *at += step;
-        if *at < length {
-            return true;
-        }
-        (*at, step) = (0, 1);
-    }
-    false
 }

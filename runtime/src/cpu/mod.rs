@@ -9,7 +9,7 @@ mod memory;
 mod misaligned;
 mod watch;
 mod work;
-mod workers;
+pub(crate) mod workers;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;

@@ -1,6 +1,8 @@
 //! The threads that run a grid's blocks.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -37,6 +39,26 @@ pub(super) fn share(task: &Task<'_>, meanwhile: impl FnOnce(&Job)) -> Result<()>
     pool.spawn_broadcast(move |worker| job.join(worker.num_threads()));
     meanwhile(&offer.0);
     offer.withdraw().outcome.clone()
+}
+
+/// Whether so many tasks of one size keep all the workers busy until near the end.
+pub(crate) fn are_many(count: u64) -> Result<bool> {
+    Ok(count > 1 && count >= 4 * pool()?.current_num_threads() as u64)
+}
+
+/// Does the task for each number below `count`, on one worker each, until one fails.
+pub(crate) fn for_each(count: u64, task: impl Fn(u64) -> Result<()> + Sync) -> Result<()> {
+    let next = AtomicU64::new(0);
+    let take_turns = |_| {
+        let mut own =
+            std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&it| it < count);
+        own.try_for_each(&task).inspect_err(|_| next.store(count, Relaxed))
+    };
+    share(&take_turns, |job| {
+        while !job.ends_within(crate::INTERRUPT_INTERVAL) {
+            job.run_on_caller(take_turns);
+        }
+    })
 }
 
 pub(super) struct Job {
