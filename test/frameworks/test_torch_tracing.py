@@ -265,6 +265,7 @@ def buffers_that_start_alike(x):
 def bits_of_another_type(x):
     y = x + 1
     copy_bits[1, 4](x.view(torch.int32)[0], y.view(torch.int32)[1])
+    write_then_read[1](y.view(torch.int32)[2], y[2], y[3])
     return y
 
 
@@ -541,7 +542,7 @@ def test_a_mode_sees_the_launch_and_it_runs_once(device):
             copy[1, 1](x, array)
     with torch.device(device):
         bump[1](x, 3)
-    assert (seen, x.tolist(), array[0]) == (["oven.launch.default"], [2, 3, 4], 1)
+    assert (seen, x.tolist(), array[0]) == (["oven.run.default"], [2, 3, 4], 1)
 
 
 def test_transforms(device):
@@ -556,7 +557,8 @@ def test_transforms(device):
         torch.func.jvp(lambda x: scaled(x, 2.0), (x,), (x,))
     with pytest.raises(RuntimeError, match="torch.jit.trace cannot record"):
         torch.jit.trace(lambda x: scaled(x, 2.0), x)
-    assert_close(torch.func.functionalize(every_form)(x), every_form(x))
+    with pytest.raises(RuntimeError, match="functionalize cannot take scale"):
+        torch.func.functionalize(scaled)(x, 2.0)
 
 
 def test_a_custom_operator_passes_opcheck(device):

@@ -28,7 +28,10 @@ class Traceable:
             return False
         if torch.jit.is_tracing():
             raise RuntimeError(f"torch.jit.trace cannot record {self!r}; use torch.export")
-        is_watched = _is_watched(torch)
+        core = torch._C
+        # Modes that come before dispatch have a stack of their own.
+        is_early = core._dispatch_tls_is_dispatch_key_included(core.DispatchKey.PreDispatch)
+        is_watched = is_early or core._len_torch_dispatch_stack() > 0
         if is_watched and torch.__version__ < _OLDEST:
             raise RuntimeError(f"tracing {self!r} needs PyTorch {_OLDEST} or later")
         if not (is_watched or is_refused) or torch.__version__ < _OLDEST:
@@ -36,16 +39,7 @@ class Traceable:
         from .launch import Launch
         from .recording import take
 
-        return take(Launch(self, sizes, is_over, positional, named or {}), is_watched)
-
-
-def _is_watched(torch: Any) -> bool:
-    """Whether a mode sees each operator. Those before dispatch have a stack of their own."""
-    core = torch._C
-    return bool(
-        core._len_torch_dispatch_stack()
-        or core._dispatch_tls_is_dispatch_key_included(core.DispatchKey.PreDispatch)
-    )
+        return take(Launch(self, sizes, is_over, positional, named or {}), is_watched, is_early)
 
 
 def _prepare_for_dynamo() -> None:

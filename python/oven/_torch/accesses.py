@@ -20,7 +20,7 @@ class Accesses(NamedTuple):
 
 class _Tensor(Abstract):
     def __init__(self, tensor: torch.Tensor) -> None:
-        shape, strides = [_hint(it) for it in tensor.shape], [_hint(it) for it in tensor.stride()]
+        shape, strides = [hint(it) for it in tensor.shape], [hint(it) for it in tensor.stride()]
         is_known = None not in shape and None not in strides
         super().__init__(
             torch_type_name(tensor.dtype),
@@ -39,7 +39,7 @@ class _Tensor(Abstract):
         return self.item() if math.prod(self.shape) == 1 else None
 
 
-def _hint(number: Any) -> Any:
+def hint(number: Any) -> Any:
     """The value in the call that is traced, unless it depends on data. This adds no guard."""
     return number.node.hint if isinstance(number, torch.SymInt | torch.SymFloat) else number
 
@@ -50,8 +50,8 @@ def _example(value: Any) -> Any:
     if isinstance(value, torch.SymBool):
         return True
     if isinstance(value, torch.SymInt | torch.SymFloat):
-        kind, hint = int if isinstance(value, torch.SymInt) else float, _hint(value)
-        return kind(1 if hint is None else hint)
+        kind = int if isinstance(value, torch.SymInt) else float
+        return kind(1 if hint(value) is None else hint(value))
     return value
 
 

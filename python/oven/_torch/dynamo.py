@@ -5,6 +5,7 @@ that come after Dynamo record it in their usual way.
 """
 
 import functools
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -36,14 +37,38 @@ def _field_names(kind: type) -> tuple[str, ...]:
     return field_names(kind)
 
 
-@assume_constant_result
-def _known_arguments(tuned: Autotuned) -> Any:
-    return tuned._current().known_arguments()
 
 
 @assume_constant_result
-def _constant_call(function: Any, *positional: Any, **named: Any) -> Any:
-    return function(*positional, **named)
+def _is_outer_closure(function: Any, again: Any) -> bool:
+    """Given one function twice. Dynamo makes one that is defined in the traced code anew for each use."""
+    return function is again and bool(
+        function.__closure__ or function.__defaults__ or function.__kwdefaults__
+    )
+
+
+class _Derived:
+    """Objects that are made while tracing, by name. Dynamo cannot look into a constant result."""
+
+
+@assume_constant_result
+def _known_arguments(tuned: Autotuned) -> str:
+    name = f"arguments_{id(tuned)}"
+    setattr(_derived, name, tuned._current().known_arguments())
+    return name
+
+
+@assume_constant_result
+def _with_options(kernel: Any, options: dict[str, Any]) -> str:
+    spelt = "_".join(f"{name}_{value}" for name, value in sorted(options.items()))
+    name = f"kernel_{id(kernel)}_{spelt}"
+    if not hasattr(_derived, name):
+        _handle(kernel)  # It keeps the address from being used again.
+        setattr(_derived, name, kernel.with_options(**options))
+    return name
+
+
+_derived = _Derived()
 
 
 def _encode(value: Any, foreign: list[object]) -> Any:
@@ -64,6 +89,9 @@ def _encode(value: Any, foreign: list[object]) -> Any:
     if _is_array(kind):
         foreign.append(value)
         return None
+    if kind is types.FunctionType and _is_outer_closure(value, value):
+        # Dynamo would guard only on its code.
+        return "object", _handle(value, id(value))
     return "object", _handle(value)
 
 
@@ -102,7 +130,7 @@ def _launch(kernel: Any, sizes: Any, is_over: bool, /, *positional: Any, **named
         return Launch(kernel, sizes, is_over, positional, named).start()
     untuned = kernel
     if isinstance(kernel, Autotuned):
-        untuned, (in_order, known) = kernel.kernel, _known_arguments(kernel)
+        untuned, (in_order, known) = kernel.kernel, getattr(_derived, _known_arguments(kernel))
         sizes = evaluated(sizes, {**dict(zip(in_order, positional)), **named}, known)  # noqa: B905
     foreign: list[object] = []
     encoded = _encode((sizes, is_over, positional, named), foreign)
@@ -144,9 +172,7 @@ def start_tuned(tuned: Autotuned, launch: Any, positional: Any, named: Any) -> N
 def _made_once(with_options: Callable[..., Any]) -> Callable[..., Any]:
     def traceable(kernel: Any, **options: Any) -> Any:
         if is_dynamo_compiling():
-            untuned = kernel.kernel if isinstance(kernel, Autotuned) else kernel
-            _handle(kernel, untuned._digest)
-            return _constant_call(with_options, kernel, **options)
+            return getattr(_derived, _with_options(kernel, options))
         return with_options(kernel, **options)
 
     return functools.wraps(with_options)(traceable)

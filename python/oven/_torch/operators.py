@@ -13,18 +13,29 @@ _library = torch.library.Library("oven", "FRAGMENT")
 
 
 class _Thread(threading.local):
-    is_in_operator = False
+    """Which of the operators this thread is in."""
+
+    is_running = False
+    is_expanding = False
 
 
 thread = _Thread()
 
 
-def _run(plan: str, *operands: Any) -> None:
-    before, thread.is_in_operator = thread.is_in_operator, True
+def _run(plan: str, *lists: Any) -> None:
+    before, thread.is_running = thread.is_running, True
     try:
-        plan_of(plan).launch(operands).start()
+        plan_of(plan).run(lists)
     finally:
-        thread.is_in_operator = before
+        thread.is_running = before
+
+
+def _expand(plan: str, *lists: Any) -> None:
+    before, thread.is_expanding = thread.is_expanding, True
+    try:
+        plan_of(plan).filled(lists).start()
+    finally:
+        thread.is_expanding = before
 
 
 def _run_each(operator: Any, batch: Any, axes: Any, plan: str, *operands: Any) -> tuple[None, None]:
@@ -57,8 +68,13 @@ def _define(name: str, *tags: torch.Tag) -> Any:
     return operator
 
 
-launch = _define("launch")
-launch_with_items = _define("launch_with_items", torch.Tag.cudagraph_unsafe)
+_library.define("launch" + _SCHEMA, tags=torch.Tag.pt2_compliant_tag)
+_library.impl("launch", _expand, "CompositeImplicitAutograd")
+launch = torch.ops.oven.launch.default
+"""What `torch.export` records. It launches as the user did, so a later tracer records it anew."""
+
+run = _define("run")
+run_with_items = _define("run_with_items", torch.Tag.cudagraph_unsafe)
 """The host reads numbers from some of its tensors, which a CUDA graph would not do again."""
 
 

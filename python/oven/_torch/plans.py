@@ -10,25 +10,14 @@ import pickle
 import threading
 import uuid
 import zlib
-from collections.abc import Sequence
-from typing import Any
 
 from .._constexprs import Fingerprint
 from .._kernel import Kernel
 from .accesses import accesses
 from .launch import Launch
-
-READ, WRITTEN, INTEGERS, FLOATS = range(4)
-"""The operator's lists of operands."""
+from .operands import READ, WRITTEN, Lists, Operand
 
 PROCESS = uuid.uuid4().hex
-
-
-class Operand:
-    """Its place in a launch. A float that has come in a tensor is `is_boxed`."""
-
-    def __init__(self, group: int, position: int, is_boxed: bool = False) -> None:
-        self.group, self.position, self.is_boxed = group, position, is_boxed
 
 
 class Plan:
@@ -37,22 +26,19 @@ class Plan:
         self._checked: object = None
         """The kernel's source when it was last found to write only what the graph says."""
 
-    def launch(self, operands: Sequence[Sequence[Any]]) -> Launch:
-        def fill(leaf: Any) -> Any:
-            if type(leaf) is not Operand:
-                return leaf
-            value = operands[leaf.group][leaf.position]
-            return value.item() if leaf.is_boxed else value
+    def filled(self, lists: Lists) -> Launch:
+        return self.template.map(lambda it: it.value(lists) if isinstance(it, Operand) else it)
 
-        launch = self.template.map(fill)
+    def run(self, lists: Lists) -> None:
+        launch = self.filled(lists)
         if (source := launch.untuned._source()) is not self._checked:
-            if accesses(launch).written - {id(it) for it in operands[WRITTEN]}:
+            if accesses(launch).written & {id(it) for it in lists[READ]} - {id(it) for it in lists[WRITTEN]}:
                 raise RuntimeError(
                     f"{launch.name} has changed since it was traced, and writes a tensor that it "
                     "did not write then; trace or export it again"
                 )
             self._checked = source
-        return launch
+        launch.start()
 
 
 _plans: dict[str, Plan] = {}
@@ -64,7 +50,7 @@ def text_of(template: Launch) -> str:
     kernel = template.kernel
     # `with_options` makes a new kernel each time.
     own = (kernel._definition, kernel._options) if type(kernel) is Kernel else kernel
-    plain = template.map(lambda it: (Operand, vars(it)) if type(it) is Operand else it)
+    plain = template.map(lambda it: (type(it), vars(it)) if isinstance(it, Operand) else it)
     fingerprint = Fingerprint(plain[1:])
     if not (known := _texts.get(key := (own, fingerprint.text))):
         stem = f"{template.name} {_pickled(template)}"

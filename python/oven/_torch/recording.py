@@ -5,23 +5,24 @@ from typing import Any
 
 import torch
 from torch.autograd import forward_ad
-from torch.fx.experimental.symbolic_shapes import free_symbols
 
 from .._autotune import Autotuned
 from . import operators
 from .accesses import Accesses, accesses
 from .launch import Launch, evaluated, mapped
-from .plans import FLOATS, INTEGERS, READ, WRITTEN, Operand, text_of
+from .operands import Boxed, Lifter
+from .plans import text_of
 
 _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
 
 
-def take(launch: Launch, is_watched: bool) -> bool:
-    """Records the launch, if a mode `is_watched` for or its tensors only stand for others."""
-    if operators.thread.is_in_operator:
-        return False
-    tensors = [it for it in launch.leaves() if isinstance(it, torch.Tensor)]
-    if any(it.is_nested or it.layout != torch.strided for it in tensors):
+def take(launch: Launch, is_watched: bool, is_early: bool) -> bool:
+    """Records the launch if a mode watches operators, or if its tensors only stand for others.
+
+    The mode of `torch.export` is early: it sees operators before they are dispatched.
+    """
+    tensors = _tensors(launch)
+    if operators.thread.is_running or not all(map(_is_dense, tensors)):
         return False
     if not (is_watched or any(_is_transformed(it) or _is_fake(it) for it in tensors)):
         return False
@@ -32,10 +33,20 @@ def take(launch: Launch, is_watched: bool) -> bool:
     if found.has_other_arrays:
         raise TypeError(f"PyTorch can trace {launch.name} only if all its arrays are tensors")
     _check_devices(launch.name, tensors, found)
-    _check_derivatives(launch.name, tensors)
+    _check_transforms(launch.name, tensors)
     if is_watched or not all(it.is_meta for it in tensors if id(it) in found.arrays):
-        _record(launch, constexprs, tensors, found)
+        _record(launch, constexprs, found, is_early and not operators.thread.is_expanding)
     return True
+
+
+def _tensors(launch: Launch) -> list[torch.Tensor]:
+    return [it for it in launch.leaves() if isinstance(it, torch.Tensor)]
+
+
+def _is_dense(tensor: torch.Tensor) -> bool:
+    """The launcher says what is wrong with any other."""
+    is_lazy = tensor.is_neg() or tensor.is_conj()
+    return bool(tensor.layout == torch.strided and not (tensor.is_nested or is_lazy))
 
 
 def _is_transformed(tensor: torch.Tensor) -> bool:
@@ -84,9 +95,14 @@ def _is_empty(tensor: torch.Tensor) -> bool:
     return any(type(it) is int and it == 0 for it in tensor.shape)
 
 
-def _check_derivatives(name: str, tensors: list[torch.Tensor]) -> None:
-    """Where `backward` would find no graph and say so, `torch.func` would give zeros."""
+def _check_transforms(name: str, tensors: list[torch.Tensor]) -> None:
     for tensor in filter(_is_transformed, tensors):
+        if torch._is_functional_tensor(tensor):
+            raise RuntimeError(
+                f"torch.func.functionalize cannot take {name}, nor any operator that is not "
+                "PyTorch's own and writes; use torch.export and `run_decompositions()`"
+            )
+        # Where `backward` would find no graph and say so, `torch.func` would give zeros.
         needs_gradient = tensor.requires_grad and torch.is_grad_enabled()
         if needs_gradient or forward_ad.unpack_dual(tensor).tangent is not None:
             raise RuntimeError(
@@ -95,46 +111,27 @@ def _check_derivatives(name: str, tensors: list[torch.Tensor]) -> None:
             )
 
 
-def _record(launch: Launch, constexprs: set[int | str], tensors: list[torch.Tensor], found: Accesses) -> None:
-    written = [it for it in tensors if id(it) in found.written]
-    operands: tuple[list[Any], ...] = [], [], [], []
-    places: dict[int, Operand] = {}
-
-    def add(group: int, value: Any, is_boxed: bool = False) -> Operand:
-        operands[group].append(value)
-        return Operand(group, len(operands[group]) - 1, is_boxed)
-
-    def lift(leaf: Any) -> Any:
-        if isinstance(leaf, torch.Tensor):
-            if id(leaf) not in places:
-                # Functionalization copies what is written, and an alias must follow it there.
-                is_alias = any(_share_storage(leaf, it) for it in written)
-                places[id(leaf)] = add(WRITTEN if is_alias else READ, leaf)
-            return places[id(leaf)]
-        if isinstance(leaf, torch.SymInt) or type(leaf) is int and -(2**63) <= leaf < 2**63:
-            return add(INTEGERS, leaf)
-        if isinstance(leaf, torch.SymFloat) and not all(it.is_integer for it in free_symbols(leaf)):
-            # PyTorch compiles again for each value of a float, unless only tensors depend on it.
-            return add(READ, torch.ones((), dtype=torch.float64, device="cpu") * leaf, True)
-        if isinstance(leaf, torch.SymFloat) or type(leaf) is float:
-            return add(FLOATS, leaf)
-        return bool(leaf) if isinstance(leaf, torch.SymBool) else leaf
-
-    launch = launch._replace(sizes=mapped(launch.sizes, lift))
-    plan = text_of(launch.map_arguments(lift, lambda at: at not in constexprs))
-    has_items = any(id(it) not in found.arrays for it in operands[READ] + operands[WRITTEN])
-    if not written:
-        arrays = (it.device for it in tensors if id(it) in found.arrays)
-        add(WRITTEN, torch.empty(0, device=next(arrays, "cpu")))
+def _record(
+    launch: Launch, constexprs: set[int | str], found: Accesses, is_early: bool
+) -> None:
+    tensors = _tensors(launch)
+    lifter = Lifter(launch.name, tensors, found.written)
+    template = launch._replace(sizes=mapped(launch.sizes, lifter.lift))
+    template = template.map_arguments(lifter.lift, lambda at: at not in constexprs)
+    operands, numbers = lifter.operands, [it for it in tensors if id(it) not in found.arrays]
+    if is_early:
+        operator = operators.launch
+    elif numbers or any(isinstance(it, Boxed) for it in template.leaves()):
+        operator = operators.run_with_items
+    else:
+        operator = operators.run
+    if not found.written:
+        devices = (it.device for it in tensors if id(it) in found.arrays)
+        operands.written.append(torch.empty(0, device=next(devices, "cpu")))
     # Autograd does not record the write, so AOTAutograd must not take it for one that it did.
-    is_hidden = torch.is_grad_enabled() and any(it.requires_grad for it in operands[WRITTEN])
-    with torch.no_grad() if is_hidden else contextlib.nullcontext():
-        (operators.launch_with_items if has_items else operators.launch)(plan, *operands)
-    torch.autograd.graph.increment_version(written)
-    if not written or launch.untuned._summarise().has_prints:
-        operators.keep([it.detach() for it in operands[WRITTEN]])
-
-
-def _share_storage(a: torch.Tensor, b: torch.Tensor) -> bool:
-    a, b = torch.func.debug_unwrap(a), torch.func.debug_unwrap(b)
-    return a is b or a.untyped_storage() is b.untyped_storage()
+    is_hidden = not is_early and any(it.requires_grad for it in operands.written)
+    with torch.no_grad() if is_hidden and torch.is_grad_enabled() else contextlib.nullcontext():
+        operator(text_of(template), *operands)
+    torch.autograd.graph.increment_version([it for it in tensors if id(it) in found.written])
+    if not is_early and (not found.written or launch.untuned._summarise().has_prints):
+        operators.keep([it.detach() for it in operands.written])
