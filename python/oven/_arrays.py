@@ -82,6 +82,8 @@ def layout_of(array: Any, parameter: str) -> Layout:
             return layout
         if layout:
             answers.append(layout)
+    if not answers and isinstance(array, getattr(sys.modules.get("jax.core"), "Tracer", ())):
+        raise ValueError(f"`{parameter}` is traced by JAX, so the launch needs `oven.jax.call`")
     if not answers and errors:
         raise ValueError(f"`{parameter}` does not lend its memory: {errors[0]}") from errors[0]
     if not answers or isinstance(array, np.generic):

@@ -7,6 +7,7 @@ mod diagnostics;
 mod instance;
 mod launch;
 mod snapshot;
+mod xla;
 
 use pyo3::prelude::*;
 
@@ -26,6 +27,11 @@ mod _native {
             tracing::is_in_torch_mode,
         },
         snapshot::outline,
+        xla::{
+            handler::xla_handlers,
+            plan::{Plan, cpu_level, gpu_chip},
+            program::xla_program,
+        },
     };
 
     #[pymodule_export]

@@ -368,7 +368,12 @@ def test_arguments_of_every_kind(backend, device, dynamic):
         apply.over(5)(x, out[4], lambda v: v * 3)
         apply.over(5)(x, out[5], ol.sqrt)
         scale[1, 5](x, out[6], x[3], 5)
-        return out, scaled(x, np.float32(1.5)), scaled(x, 1 / np.sqrt(4)), scaled(x, float("inf"))[1:]
+        return (
+            out,
+            scaled(x, np.float32(1.5)),
+            scaled(x, 1 / np.sqrt(4)),
+            scaled(x, float("inf"))[1:],
+        )
 
     agrees(function, lambda: [ramp(5, device=device)], backend, dynamic=dynamic)
 

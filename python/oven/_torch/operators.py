@@ -8,7 +8,9 @@ import torch
 
 from .plans import plan_of
 
-_SCHEMA = "(str plan, Tensor[] read, Tensor(a!)[] written, SymInt[] integers, Scalar[] floats) -> ()"
+_SCHEMA = (
+    "(str plan, Tensor[] read, Tensor(a!)[] written, SymInt[] integers, Scalar[] floats) -> ()"
+)
 _library = torch.library.Library("oven", "FRAGMENT")
 
 

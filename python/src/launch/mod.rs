@@ -16,6 +16,6 @@ mod scalars;
 mod shape;
 mod signature;
 pub(crate) mod tracing;
-mod trial;
+pub(crate) mod trial;
 pub(crate) mod variants;
-mod versions;
+pub(crate) mod versions;
