@@ -263,7 +263,7 @@ def buffers_that_start_alike(x):
 
 
 def bits_of_another_type(x):
-    y = x + 1
+    y = x @ x
     copy_bits[1, 4](x.view(torch.int32)[0], y.view(torch.int32)[1])
     write_then_read[1](y.view(torch.int32)[2], y[2], y[3])
     return y

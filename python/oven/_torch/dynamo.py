@@ -4,6 +4,8 @@ Dynamo puts one call of `_start` in its graph. That launches as any other code d
 that come after Dynamo record it in their usual way.
 """
 
+import ctypes
+import dataclasses
 import functools
 import types
 from collections.abc import Callable
@@ -22,6 +24,13 @@ from .launch import Launch, evaluated, field_names, record
 from .plans import PROCESS
 
 _objects: dict[str, Any] = {}
+"""Those that graphs name, by their handles."""
+
+_derived = types.SimpleNamespace()
+"""Objects that are made while tracing. Dynamo cannot look into a constant result, but can here."""
+
+_PLAIN = bool, int, float, str, torch.SymInt, torch.SymFloat, torch.SymBool
+_PROTOCOLS = "__dlpack__", "__cuda_array_interface__", "__array_interface__", "__buffer__"
 
 
 @assume_constant_result
@@ -33,75 +42,82 @@ def _handle(value: Any, *guarded: object) -> str:
 
 
 @assume_constant_result
+def _handle_at(address: int, *guarded: object) -> str:
+    """Likewise for an instance of a class, which older Dynamos pass to no constant function.
+
+    Dynamo holds the object while it traces, and guards on the `id` that the caller has taken.
+    """
+    return str(_handle(ctypes.cast(address, ctypes.py_object).value))
+
+
+@assume_constant_result
+def _form(kind: type) -> str:
+    if issubclass(kind, tuple):
+        return "named tuple" if hasattr(kind, "_fields") else "tuple"
+    if kind is list or kind is dict:
+        return kind.__name__
+    if dataclasses.is_dataclass(kind):
+        return "dataclass"
+    if any(hasattr(kind, it) for it in _PROTOCOLS):
+        return "array"
+    return "instance" if kind.__module__.partition(".")[0] == "oven" else "constant"
+
+
+@assume_constant_result
 def _field_names(kind: type) -> tuple[str, ...]:
     return field_names(kind)
 
 
+@assume_constant_result
+def _mark_closure(function: Any, again: Any) -> bool:
+    """Gives a function with values of its own a mark to guard on, as Dynamo guards only its code.
+
+    One that the traced code defines needs none. Dynamo makes that anew for each of the arguments.
+    """
+    has_values = function.__closure__ or function.__defaults__ or function.__kwdefaults__
+    if is_marked := bool(function is again and has_values):
+        function._oven_handle = _handle(function)
+    return is_marked
 
 
 @assume_constant_result
-def _is_outer_closure(function: Any, again: Any) -> bool:
-    """Given one function twice. Dynamo makes one that is defined in the traced code anew for each use."""
-    return function is again and bool(
-        function.__closure__ or function.__defaults__ or function.__kwdefaults__
-    )
-
-
-class _Derived:
-    """Objects that are made while tracing, by name. Dynamo cannot look into a constant result."""
-
-
-@assume_constant_result
-def _known_arguments(tuned: Autotuned) -> str:
-    name = f"arguments_{id(tuned)}"
-    setattr(_derived, name, tuned._current().known_arguments())
+def _known_arguments(tuned: str) -> str:
+    name = f"arguments_{id(_objects[tuned])}"
+    setattr(_derived, name, _objects[tuned]._current().known_arguments())
     return name
 
 
 @assume_constant_result
-def _with_options(kernel: Any, options: dict[str, Any]) -> str:
+def _with_options(kernel: str, options: dict[str, Any]) -> str:
     spelt = "_".join(f"{name}_{value}" for name, value in sorted(options.items()))
-    name = f"kernel_{id(kernel)}_{spelt}"
+    name = f"kernel_{id(_objects[kernel])}_{spelt}"
     if not hasattr(_derived, name):
-        _handle(kernel)  # It keeps the address from being used again.
-        setattr(_derived, name, kernel.with_options(**options))
+        setattr(_derived, name, _objects[kernel].with_options(**options))
     return name
-
-
-_derived = _Derived()
 
 
 def _encode(value: Any, foreign: list[object]) -> Any:
     """As what a graph's node can take. Other libraries' arrays go into `foreign`."""
+    if value is None or isinstance(value, torch.Tensor):
+        return value
     if isinstance(value, np.ndarray):
         return torch.from_numpy(value)
     kind = type(value)
-    if value is None or isinstance(value, torch.Tensor) or kind in _PLAIN:
+    if kind in _PLAIN:
         return value
-    if kind is dict:
-        return "dict", *[_encode(it, foreign) for it in value.items()]
-    if isinstance(value, tuple) and hasattr(kind, "_fields"):
-        return _handle(kind), *[_encode(it, foreign) for it in value]
-    if isinstance(value, (tuple, list)):
-        return "list" if kind is list else "tuple", *[_encode(it, foreign) for it in value]
-    if hasattr(kind, "__dataclass_fields__"):
+    form = _form(kind)
+    if form == "dataclass":
         return _handle(kind), *[_encode(getattr(value, it), foreign) for it in _field_names(kind)]
-    if _is_array(kind):
-        foreign.append(value)
-        return None
-    if kind is types.FunctionType and _is_outer_closure(value, value):
-        # Dynamo would guard only on its code.
-        return "object", _handle(value, id(value))
+    if form in ("named tuple", "tuple", "list", "dict"):
+        items = [_encode(it, foreign) for it in (value.items() if form == "dict" else value)]
+        return _handle(kind) if form == "named tuple" else form, *items
+    if form == "array":
+        return foreign.append(value)
+    if form == "instance" and not isinstance(value, type):
+        return "object", _handle_at(id(value))
+    if kind is types.FunctionType and _mark_closure(value, value):
+        return "object", _handle(value, value._oven_handle)
     return "object", _handle(value)
-
-
-_PLAIN = bool, int, float, str, torch.SymInt, torch.SymFloat, torch.SymBool
-
-
-@assume_constant_result
-def _is_array(kind: type) -> bool:
-    protocols = "__dlpack__", "__cuda_array_interface__", "__array_interface__", "__buffer__"
-    return any(hasattr(kind, it) for it in protocols)
 
 
 def _decode(value: Any) -> Any:
@@ -130,14 +146,14 @@ def _launch(kernel: Any, sizes: Any, is_over: bool, /, *positional: Any, **named
         return Launch(kernel, sizes, is_over, positional, named).start()
     untuned = kernel
     if isinstance(kernel, Autotuned):
-        untuned, (in_order, known) = kernel.kernel, getattr(_derived, _known_arguments(kernel))
+        untuned, (in_order, known) = kernel.kernel, getattr(_derived, _known_arguments(_handle_at(id(kernel))))
         sizes = evaluated(sizes, {**dict(zip(in_order, positional)), **named}, known)  # noqa: B905
     foreign: list[object] = []
     encoded = _encode((sizes, is_over, positional, named), foreign)
     if foreign:
         return _start_untraced(kernel, sizes, is_over, positional, named)
     # What the kernel captures decides what it writes, and which code a CUDA graph holds.
-    return _start(_handle(kernel, untuned._digest), encoded)
+    return _start(_handle_at(id(kernel), untuned._digest), encoded)
 
 
 _subscript, _over = _native.Dispatcher.__getitem__, _native.Dispatcher.over
@@ -172,7 +188,7 @@ def start_tuned(tuned: Autotuned, launch: Any, positional: Any, named: Any) -> N
 def _made_once(with_options: Callable[..., Any]) -> Callable[..., Any]:
     def traceable(kernel: Any, **options: Any) -> Any:
         if is_dynamo_compiling():
-            return getattr(_derived, _with_options(kernel, options))
+            return getattr(_derived, _with_options(_handle_at(id(kernel)), options))
         return with_options(kernel, **options)
 
     return functools.wraps(with_options)(traceable)

@@ -61,7 +61,7 @@ class Lifter:
         tensors = sorted({id(it): it for it in tensors}.values(), key=lambda it: id(it) in written)
         while tensors:
             first, *rest = tensors
-            aliases = [first, *(it for it in rest if _share_storage(first, it))]
+            aliases = [first, *(it for it in rest if share_storage(first, it))]
             tensors = [it for it in rest if not any(it is alias for alias in aliases)]
             group = WRITTEN if any(id(it) in written for it in aliases) else READ
             if group == WRITTEN and isinstance(first, FunctionalTensor):
@@ -105,7 +105,7 @@ class Lifter:
                 integers += [_start(it) - _start(base), *it.shape, *it.stride()]
 
 
-def _share_storage(a: torch.Tensor, b: torch.Tensor) -> bool:
+def share_storage(a: torch.Tensor, b: torch.Tensor) -> bool:
     a, b = torch.func.debug_unwrap(a), torch.func.debug_unwrap(b)
     return a.untyped_storage() is b.untyped_storage()
 

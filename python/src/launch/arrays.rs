@@ -16,6 +16,7 @@ use oven_runtime::{Backend, Device, Element};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::sync::PyOnceLock;
 
 use super::errors;
@@ -123,15 +124,29 @@ impl Drop for View {
 struct Layout<'py> {
     address: u64,
     length: usize,
-    dtype: String,
+    dtype: PyBackedStr,
     is_contiguous: bool,
     is_read_only: bool,
-    backend: String,
+    backend: PyBackedStr,
     device: Option<u32>,
     stream: Option<usize>,
     owner: Bound<'py, PyAny>,
     /// It is read only for a memref parameter.
-    dimensions: Option<Bound<'py, PyAny>>,
+    dimensions: Option<Dimensions<'py>>,
+}
+
+enum Dimensions<'py> {
+    /// The shape, and the strides in bytes.
+    Read(Numbers, Numbers),
+    Unread(Bound<'py, PyAny>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Dimensions<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self::Unread(object.to_owned()))
+    }
 }
 
 impl<'py> Array<'py> {
@@ -195,10 +210,10 @@ impl<'py> Array<'py> {
         let (name, is_written) = (&parameter.name, parameter.is_written);
         let (layout, torch) = Layout::of(object, name, parameter.layout.is_some())?;
         let wanted = views::type_name(element_of(parameter));
-        if layout.dtype != wanted {
+        if *layout.dtype != *wanted {
             return Err(PyTypeError::new_err(format!(
                 "`{name}` must be an array of {wanted}, not of {}",
-                layout.dtype
+                &*layout.dtype
             )));
         }
         if !layout.is_contiguous && parameter.layout.is_none() {
@@ -216,7 +231,9 @@ impl<'py> Array<'py> {
         let keep_alive = layout.keep_alive(object, torch);
         let array = Self { address, bytes, strided: None, place, stream, is_written, keep_alive };
         match dimensions.transpose()? {
-            Some((shape, strides)) => array.viewed(parameter, &shape, strides),
+            Some((shape, strides)) => {
+                array.viewed(parameter, &shape, strides.map(Numbers::into_vec))
+            }
             None => Ok(array),
         }
     }
@@ -320,13 +337,19 @@ impl<'py> Layout<'py> {
     }
 
     /// The strides count bytes.
-    fn shape_and_strides(&self, name: &str) -> PyResult<(Vec<i64>, Option<Vec<i64>>)> {
-        let masked =
-            || PyValueError::new_err(format!("`{name}` has a mask, which a kernel cannot see"));
-        let (shape, mut strides, unit): (Vec<i64>, Option<Vec<i64>>, i64) =
-            self.dimensions.as_ref().ok_or_else(masked)?.extract()?;
-        strides.iter_mut().flatten().for_each(|stride| *stride = stride.saturating_mul(unit));
-        Ok((shape, strides))
+    fn shape_and_strides(&self, name: &str) -> PyResult<(Numbers, Option<Numbers>)> {
+        match &self.dimensions {
+            Some(Dimensions::Read(shape, strides)) => Ok((shape.clone(), Some(strides.clone()))),
+            Some(Dimensions::Unread(given)) => {
+                let (shape, strides, unit): (Vec<i64>, Option<Vec<i64>>, i64) = given.extract()?;
+                let in_bytes =
+                    |all: Vec<i64>| all.iter().map(|it| it.saturating_mul(unit)).collect();
+                Ok((shape.into(), strides.map(in_bytes)))
+            }
+            None => Err(PyValueError::new_err(format!(
+                "`{name}` has a mask, which a kernel cannot see"
+            ))),
+        }
     }
 
     fn keep_alive(
@@ -345,7 +368,7 @@ impl<'py> Layout<'py> {
         let find = |backend| {
             Device::index_of_address(backend, self.address).map(|index| Place(backend, index))
         };
-        Ok(Some(match (self.backend.as_str(), self.device) {
+        Ok(Some(match (&*self.backend, self.device) {
             ("cpu", _) => Place::CPU,
             ("cuda", Some(index)) => Place(Backend::Cuda, index),
             ("hip", Some(index)) => Place(Backend::Hip, index),

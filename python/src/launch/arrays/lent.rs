@@ -7,7 +7,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use smallvec::SmallVec;
 
-use super::views::Strided;
+use super::views::{Strided, dtype_named};
 use super::{Array, KeepAlive, Layout, Place, View};
 use crate::launch::signature::Parameter;
 
@@ -42,13 +42,13 @@ impl<'py> Lent<'py> {
         let lacked = || {
             PyTypeError::new_err(format!(
                 "`{name}` is an array of {}, which kernels lack",
-                layout.dtype
+                &*layout.dtype
             ))
         };
-        let mut dtype = DType::ALL.into_iter().find(|it| it.to_string() == layout.dtype);
+        let mut dtype = dtype_named(&layout.dtype);
         let ((mut shape, mut strides), mut records) = (layout.shape_and_strides(name)?, None);
-        if let Some((element, size)) =
-            ElementType::parse_sized(&layout.dtype).filter(|_| dtype.is_none())
+        if dtype.is_none()
+            && let Some((element, size)) = ElementType::parse_sized(&layout.dtype)
         {
             let spread = strides.iter().flatten().fold(layout.address, |all, &it| all | it as u64);
             records = Some(element.array(size, shape.len(), spread));
@@ -63,9 +63,9 @@ impl<'py> Lent<'py> {
         layout.check_memory(name)?;
         Ok(Some(Self {
             dtype,
-            shape: shape.into(),
+            shape,
             records,
-            strides: strides.map(Into::into),
+            strides,
             address: layout.address,
             is_read_only: layout.is_read_only,
             place: layout.place()?,

@@ -4,9 +4,9 @@ use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyType;
+use pyo3::types::{PyTuple, PyType};
 
-use super::Layout;
+use super::{Dimensions, Layout, Numbers};
 use crate::launch::tracing;
 
 /// `torch`, if the object is one of its tensors. Oven never imports it.
@@ -56,45 +56,44 @@ fn read<'py>(
     if tensor.getattr(intern!(py, "is_nested"))?.is_truthy()? {
         return Ok(Err("is a nested tensor; pass its `values()`".into()));
     }
-    let (mut backend, mut device, mut stream) = ("cpu", None, None);
+    let (mut backend, mut device, mut stream) = (intern!(py, "cpu"), None, None);
     if !tensor.getattr(intern!(py, "is_cpu"))?.is_truthy()? {
         let place = tensor.getattr(intern!(py, "device"))?;
         if !tensor.getattr(intern!(py, "is_cuda"))?.is_truthy()? {
             return Ok(Err(format!("is on {place}, where no kernel can run")));
         }
         let hip = torch.getattr(intern!(py, "version"))?.getattr(intern!(py, "hip"))?;
-        let cuda = torch.getattr(intern!(py, "cuda"))?;
-        let current = cuda.call_method1(intern!(py, "current_stream"), (&place,))?;
-        backend = if hip.is_truthy()? { "hip" } else { "cuda" };
-        device = place.getattr(intern!(py, "index"))?.extract()?;
-        stream = current.getattr(intern!(py, "cuda_stream"))?.extract()?;
+        backend = if hip.is_truthy()? { intern!(py, "hip") } else { intern!(py, "cuda") };
+        let index = place.getattr(intern!(py, "index"))?;
+        (device, stream) = (index.extract()?, current_stream(torch, &index)?.extract()?);
     }
 
     let number = |object: &Bound<'py, PyAny>, method| object.call_method0(method)?.extract::<u64>();
     let storage = tensor.call_method0(intern!(py, "untyped_storage"))?;
     let (start, room) =
         (number(&storage, intern!(py, "data_ptr"))?, number(&storage, intern!(py, "nbytes"))?);
-    let (length, size) =
-        (number(tensor, intern!(py, "numel"))?, number(tensor, intern!(py, "element_size"))?);
+    let size = number(tensor, intern!(py, "element_size"))?;
     let skipped = number(tensor, intern!(py, "storage_offset"))?.saturating_mul(size);
-    let (mut dimensions, mut reach) = (None, length);
-    if is_memref {
+    let (length, reach, is_contiguous, dimensions) = if is_memref {
         if tensor.call_method0(intern!(py, "is_conj"))?.is_truthy()? {
             return Ok(
                 Err("is a conjugated view of its storage; pass its `resolve_conj()`".into()),
             );
         }
-        let shape: Vec<u64> = tensor.getattr(intern!(py, "shape"))?.extract()?;
-        let strides: Vec<u64> = tensor.call_method0(intern!(py, "stride"))?.extract()?;
-        let far = shape
-            .iter()
-            .zip(&strides)
-            .map(|(size, &stride)| size.saturating_sub(1).saturating_mul(stride));
-        reach = far.fold(1, u64::saturating_add);
-        dimensions = Some((shape, strides, size).into_pyobject(py)?.into_any());
-    }
+        let shape = numbers(&tensor.getattr(intern!(py, "shape"))?)?;
+        let mut strides = numbers(&tensor.call_method0(intern!(py, "stride"))?)?;
+        let far = |(&size, &stride): (&i64, &i64)| {
+            (size as u64).saturating_sub(1).saturating_mul(stride as u64)
+        };
+        let reach = shape.iter().zip(&strides).map(far).fold(1, u64::saturating_add);
+        let length = shape.iter().map(|&it| it as u64).fold(1, u64::saturating_mul);
+        strides.iter_mut().for_each(|it| *it = it.saturating_mul(size as i64));
+        (length, reach, false, Some(Dimensions::Read(shape, strides)))
+    } else {
+        let length = number(tensor, intern!(py, "numel"))?;
+        (length, length, tensor.call_method0(intern!(py, "is_contiguous"))?.is_truthy()?, None)
+    };
     let needed = skipped.saturating_add(reach.saturating_mul(size));
-    let is_contiguous = tensor.call_method0(intern!(py, "is_contiguous"))?.is_truthy()?;
     if (is_contiguous || is_memref) && length > 0 && needed > room {
         return Ok(Err(format!(
             "needs {needed} bytes of its storage, which has been freed or shrunk to {room}"
@@ -110,12 +109,30 @@ fn read<'py>(
         dtype: dtype.call1((tensor.getattr(intern!(py, "dtype"))?,))?.extract()?,
         is_contiguous,
         is_read_only: false,
-        backend: backend.into(),
+        backend: backend.clone().try_into()?,
         device,
         stream,
         owner: storage,
         dimensions,
     }))
+}
+
+fn numbers(tuple: &Bound<'_, PyAny>) -> PyResult<Numbers> {
+    tuple.cast::<PyTuple>()?.iter_borrowed().map(|it| it.extract()).collect()
+}
+
+/// The public way makes a `Stream`, which takes longer than all the rest of a launch.
+fn current_stream<'py>(
+    torch: &Bound<'py, PyAny>,
+    device: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = torch.py();
+    let core = torch.getattr(intern!(py, "_C"));
+    if let Ok(raw) = core.and_then(|it| it.getattr(intern!(py, "_cuda_getCurrentRawStream"))) {
+        return raw.call1((device,));
+    }
+    let cuda = torch.getattr(intern!(py, "cuda"))?;
+    cuda.call_method1(intern!(py, "current_stream"), (device,))?.getattr(intern!(py, "cuda_stream"))
 }
 
 /// Makes a backward pass that has saved the tensor, or a view of it, raise PyTorch's usual error.

@@ -1,5 +1,8 @@
 //! Arrays with any strides, for memref parameters.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use oven_abi::DType;
 use oven_abi::layout::{Element, Layout, row_major_strides};
 use oven_runtime::View;
@@ -14,14 +17,25 @@ pub(crate) struct Strided {
     pub(super) bytes: usize,
 }
 
+/// Formatting a name takes as long as reading a tensor.
+static NAMES: LazyLock<Vec<(DType, String)>> =
+    LazyLock::new(|| DType::ALL.map(|it| (it, it.to_string())).into());
+
+pub(super) fn dtype_named(name: &str) -> Option<DType> {
+    NAMES.iter().find(|it| it.1 == name).map(|it| it.0)
+}
+
 /// What `oven._arrays` calls the type of an array of these.
-pub(super) fn type_name(element: Element) -> String {
+pub(super) fn type_name(element: Element) -> Cow<'static, str> {
     match element {
         Element::Complex(part @ (DType::F16 | DType::F32 | DType::F64)) => {
-            format!("complex{}", 2 * part.bits())
+            format!("complex{}", 2 * part.bits()).into()
         }
-        Element::Complex(_) => element.to_string(),
-        _ => element.dtype().to_string(),
+        Element::Complex(_) => element.to_string().into(),
+        _ => {
+            let name = NAMES.iter().find(|it| it.0 == element.dtype());
+            name.map_or("", |it| &it.1).into()
+        }
     }
 }
 
