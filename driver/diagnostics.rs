@@ -69,6 +69,14 @@ impl Diagnostics {
         &self.reports
     }
 
+    /// Keeps what concerns the user of one of Oven's launchers. Those add any extra shared memory
+    /// themselves, and a note, such as that a product is made exactly, tells of no fault.
+    pub fn retain_for_launch(&mut self) {
+        self.reports.retain(|report| {
+            report.severity != Severity::Remark && !report.message.contains("_extra_shared_bytes'")
+        });
+    }
+
     /// The message and its place, then the calls that led there.
     fn groups<'a>(&'a self, report: &'a Report, title: Group<'a>) -> Vec<Group<'a>> {
         const CALLS_AT_EACH_END: usize = 5;

@@ -12,7 +12,7 @@ use crate::{Function, element_bytes, ops};
 /// Every one.
 pub static ALL: &[&AttributeDefinition] = &[
     &KERNEL, &DEVICE, &BLOCK, &RESTRICT, &UNCHECKED, &UNALIGNED, &NAME, &ELEMENT, &UNSIGNED,
-    &MEMREF,
+    &MEMREF, &STAGES,
 ];
 
 /// `oven.kernel`
@@ -84,6 +84,23 @@ pub static UNALIGNED: AttributeDefinition = AttributeDefinition {
             owner.op.cast().map(ops::VLoad::limit).or(owner.op.cast().map(ops::VStore::limit));
         ensure!(limit == Some(None), "belongs on a vector access without a limit");
         without_value(value)
+    },
+};
+
+/// The most that [`STAGES`] may ask for.
+pub const MAX_STAGES: u32 = 8;
+
+/// `oven.stages`
+pub static STAGES: AttributeDefinition = AttributeDefinition {
+    name: "oven.stages",
+    doc: "An integer from 1 to 8: this `scf.for` may keep the tiles that so many iterations load for \
+          products in shared memory, even beyond the limit of static arrays.",
+    placement: Placement::Op,
+    verify: |owner, value| {
+        ensure!(owner.op.is::<oven_stock::scf::For>(), "belongs on an scf.for");
+        let is_count = value.as_integer().is_some_and(|it| (1..=MAX_STAGES.into()).contains(&it));
+        ensure!(is_count, "must be an integer from 1 to {MAX_STAGES}, not {value}");
+        Ok(())
     },
 };
 

@@ -30,7 +30,7 @@ def attend(qkv: ol.array, out: ol.array, log_mass: ol.array, N: ol.constexpr, D:
     q, k, v = (qkv[text, :, part, head] for part in range(3))
     queries, scale = ol.load_tile((M, D), q, (first, 0)), LOG2_E / math.sqrt(D)
     top, mass, total = ol.full((M, 1), -math.inf), ol.zeros((M, 1)), ol.zeros((M, D))
-    for start in range(0, min(first + M, len(k)), N):
+    for start in ol.range(0, min(first + M, len(k)), N, stages=2):
         keys, values = ol.load_tile((N, D), k, (start, 0)), ol.load_tile((N, D), v, (start, 0))
         scores = causal(queries @ keys.T, first, start)
         higher = max(top, scores.max(axis=1, keepdims=True) * scale)
@@ -60,7 +60,7 @@ def attend_backward_q(
     o, d = (ol.load_tile((M, D), x[text, :, head], (first, 0)) for x in (out, d_out))
     mean = (ol.f32(o) * d).sum(axis=1, keepdims=True)
     shift, d_queries = ol.load_tile((M, 1), log_mass[text, head], first), ol.zeros((M, D))
-    for start in range(0, min(first + M, len(k)), N):
+    for start in ol.range(0, min(first + M, len(k)), N, stages=2):
         keys, values = ol.load_tile((N, D), k, (start, 0)), ol.load_tile((N, D), v, (start, 0))
         weights = ol.fast.exp2(causal(queries @ keys.T, first, start) * scale - shift)
         d_queries += (weights * (d @ values.T - mean)).astype(k.dtype) @ keys
@@ -84,7 +84,7 @@ def attend_backward_kv(
     keys, values = ol.load_tile((M, D), k, (first, 0)), ol.load_tile((M, D), v, (first, 0))
     d_o, shifts, means = d_out[text, :, head], log_mass[text, head], d_mean[text, head]
     d_keys, d_values, scale = ol.zeros((M, D)), ol.zeros((M, D)), LOG2_E / math.sqrt(D)
-    for start in range(first, len(q), N):
+    for start in ol.range(first, len(q), N, stages=2):
         queries, d = ol.load_tile((N, D), q, (start, 0)), ol.load_tile((N, D), d_o, (start, 0))
         shift, mean = ol.load_tile((N,), shifts, start), ol.load_tile((N,), means, start)
         weights = ol.fast.exp2(keys @ queries.T * scale - shift)

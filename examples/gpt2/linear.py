@@ -16,7 +16,7 @@ def matmul(a: ol.array, b: ol.array, bias: ol.array, out: ol.array, TILE: ol.con
     if row >= len(out):
         return
     total = ol.zeros((M, N))
-    for k in range(0, len(b), K):
+    for k in ol.range(0, len(b), K, stages=3):
         total += ol.load_tile((M, K), a, (row, k)) @ ol.load_tile((K, N), b, (k, column))
     if bias is not None:
         total += ol.load_tile((N,), bias, column)

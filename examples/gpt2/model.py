@@ -97,7 +97,7 @@ class GPT2(nn.Module):
         return self.ln_f(x)
 
     def forward(self, ids: Tensor, labels: Tensor | None = None) -> Output:
-        """Both are [texts, length]. The loss is that of predicting each label from the ids before."""
+        """Both are [texts, length]. Each label is predicted from the ids before it."""
         logits, loss = Linear.apply(self.features(ids), self.wte.weight.T, None), None
         if labels is not None:
             if labels.shape != ids.shape:

@@ -99,7 +99,8 @@ fn check(py: Python<'_>, call: &Call<'_>) -> PyResult<()> {
         (call.instance.compiler.bind(py).cast::<Instance>()?.get(), &call.launch);
     let options = instance.options(call.is_flat).block(launch.block);
     let source = instance.source.get().0.clone();
-    let instrumented = background::compile(py, move || oven::instrument(&source, &options))?;
+    let mut instrumented = background::compile(py, move || oven::instrument(&source, &options))?;
+    instrumented.warnings.retain_for_launch();
     diagnostics::warn(py, &instrumented.warnings)?;
     // SAFETY: the values point into the copies, which nothing else uses.
     let findings = interruptible(py, |interrupt| unsafe {

@@ -146,6 +146,7 @@ impl Instance {
             });
         let source = self.source.get().0.clone();
         let mut compiled = background::compile(py, move || oven::compile(&source, &options))?;
+        compiled.warnings.retain_for_launch();
         diagnostics::warn(py, &compiled.warnings)?;
         Ok((compiled.bytes, compiled.kernels.remove(0)))
     }

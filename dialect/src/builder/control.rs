@@ -5,8 +5,9 @@ use oven_stock::arith;
 
 use super::error::{refuse, require};
 use super::scopes::Purpose;
-use super::statement::{Body, Control, Kind, Loop, Role};
+use super::statement::{Body, Control, Hints, Kind, Loop, Role};
 use super::{Builder, DType, Number, Operand, Result, Scope, Type, Value, Variable};
+use crate::attributes::MAX_STAGES;
 
 const BOOL: Type = Type::Scalar(DType::Bool);
 
@@ -31,13 +32,13 @@ impl Else<'_> {
 #[derive(Debug, Clone, Copy)]
 pub struct Range {
     bounds: [Operand; 3],
-    unroll: Option<u32>,
+    hints: Hints,
 }
 
 impl Range {
     /// From `start` up to but without `end`.
     pub fn new(start: impl Into<Operand>, end: impl Into<Operand>) -> Self {
-        Self { bounds: [start.into(), end.into(), 1.into()], unroll: None }
+        Self { bounds: [start.into(), end.into(), 1.into()], hints: Hints::default() }
     }
 
     /// With this step, which may be negative.
@@ -48,7 +49,13 @@ impl Range {
 
     /// Asks for the loop to be unrolled this many times. 1 asks for no unrolling.
     pub fn unroll(self, times: u32) -> Self {
-        Self { unroll: Some(times), ..self }
+        Self { hints: Hints { unroll: Some(times), ..self.hints }, ..self }
+    }
+
+    /// Asks for the tiles that products take to be loaded for this many iterations at once. 1 asks for
+    /// none to be loaded ahead.
+    pub fn stages(self, count: u32) -> Self {
+        Self { hints: Hints { stages: Some(count), ..self.hints }, ..self }
     }
 }
 
@@ -168,7 +175,7 @@ impl Builder {
                 self.slot(self.typed(condition()?, BOOL, "a condition")?)
             });
             let control = Control::Tested { head: Body::new(), condition: condition? };
-            self.push_loop(control, None, vec![head, block]);
+            self.push_loop(control, Hints::default(), vec![head, block]);
             self.within(block, || self.iteration(exit, body))
         })
     }
@@ -178,22 +185,24 @@ impl Builder {
         let &[start, end, step] = &self.alike(&range.bounds)?[..] else { unreachable!() };
         let is_integer = start.ty == Type::Scalar(start.dtype()) && start.dtype().is_integer();
         require!(is_integer, "a range needs integers, not {}", start.ty);
-        require!(range.unroll != Some(0), "a loop cannot be unrolled 0 times");
+        let is_count = range.hints.stages.is_none_or(|it| (1..=MAX_STAGES).contains(&it));
+        require!(is_count, "`stages` must be from 1 to {MAX_STAGES}");
+        require!(range.hints.unroll != Some(0), "a loop cannot be unrolled 0 times");
         require!(
-            range.unroll <= Some(MAX_HINTED_COPIES),
+            range.hints.unroll <= Some(MAX_HINTED_COPIES),
             "`unroll` asks for over the limit of {MAX_HINTED_COPIES} copies"
         );
         let body =
             |index| self.assume_in_range(index, [start, end, step]).and_then(|()| body(index));
         if self.stays_in_range(end, step) {
-            return self.counted([start, end, step], range.unroll, body);
+            return self.counted([start, end, step], range.hints, body);
         }
 
         // Count the iterations instead, since the value after the last may not fit the type.
         let trips = self.trip_count(start, end, step)?;
         let [first, one] = [self.constant(trips.ty, 0)?, self.constant(trips.ty, 1)?];
         let next = self.variable(start)?;
-        self.counted([first, trips, one], range.unroll, |_| {
+        self.counted([first, trips, one], range.hints, |_| {
             let index = self.get(next)?;
             let role = if index.dtype().is_signed() { Role::Offset } else { Role::Pure };
             self.set(next, self.integer_arithmetic(arith::AddI, role, index, step)?)?;
@@ -237,7 +246,7 @@ impl Builder {
     fn counted(
         &self,
         bounds: [Value; 3],
-        unroll: Option<u32>,
+        hints: Hints,
         body: impl FnOnce(Value) -> Result<()>,
     ) -> Result<()> {
         let &[start, end, step] = &self.slots(&bounds)?[..] else { unreachable!() };
@@ -245,13 +254,13 @@ impl Builder {
             let block = self.new_block();
             let index = self.within(block, || self.define(bounds[0].ty));
             let control = Control::Counted { start, end, step, index: index.id.index };
-            self.push_loop(control, unroll, vec![block]);
+            self.push_loop(control, hints, vec![block]);
             self.within(block, || self.iteration(exit, || body(index)))
         })
     }
 
-    fn push_loop(&self, control: Control, unroll: Option<u32>, blocks: Vec<usize>) {
-        let looped = Loop { control, body: Body::new(), unroll, stops: Vec::new() };
+    fn push_loop(&self, control: Control, hints: Hints, blocks: Vec<usize>) {
+        let looped = Loop { control, body: Body::new(), hints, stops: Vec::new() };
         self.push_with(Kind::Loop(Box::new(looped)), blocks);
     }
 

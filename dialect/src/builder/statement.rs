@@ -125,7 +125,7 @@ pub(super) enum Callee {
 pub(super) struct Loop {
     pub(super) control: Control,
     pub(super) body: Body,
-    pub(super) unroll: Option<u32>,
+    pub(super) hints: Hints,
     /// Bool variables, any of which ends the loop before its next test.
     pub(super) stops: Vec<Slot>,
 }
@@ -180,4 +180,11 @@ impl Statement {
         visit(&self.kind);
         self.bodies().into_iter().flatten().for_each(|inner| inner.walk(visit));
     }
+}
+
+/// What a loop asks of the optimiser.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Hints {
+    pub(super) unroll: Option<u32>,
+    pub(super) stages: Option<u32>,
 }

@@ -3,7 +3,7 @@
 use super::copies::shared_matrix;
 use super::error::require;
 use super::statement::{Access, Role};
-use super::tile_shapes::{axes_of, held};
+use super::tile_shapes::axes_of;
 use super::{Builder, DType, Operand, Result, Type, Value, Window};
 use crate::ops;
 
@@ -68,13 +68,7 @@ impl Builder {
     /// k.store_tile(k.mma(zero, staged, staged, Product::default())?, Window::new(out, 0, 64))?;
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn mma(
-        &self,
-        addend: Value,
-        mut left: Value,
-        mut right: Value,
-        options: Product,
-    ) -> Result<Value> {
+    pub fn mma(&self, addend: Value, left: Value, right: Value, options: Product) -> Result<Value> {
         let Product { transpose_left, transpose_right, tf32 } = options;
         let turned = |[rows, columns]: [u32; 2], is_turned| {
             if is_turned { [columns, rows] } else { [rows, columns] }
@@ -104,12 +98,6 @@ impl Builder {
             is_alike && own.bits() >= element.bits().max(16),
             "products of {element} cannot be added in {own}"
         );
-        if transpose_left && left.ty.tile_shape().is_some() {
-            left = self.staged(left)?;
-        }
-        if right.ty.tile_shape().is_some() {
-            right = self.staged(right)?;
-        }
         let wide = match own.bits() {
             16 if own.is_float() => self.convert(addend, DType::F32)?,
             16 => self.convert(addend, DType::I32)?,
@@ -135,15 +123,5 @@ impl Builder {
             },
         )?;
         if wide == addend { Ok(sum) } else { self.convert(sum, own) }
-    }
-
-    /// A copy in shared memory, through which a tile's elements can reach other waves.
-    fn staged(&self, tile: Value) -> Result<Value> {
-        let shape = held(axes_of(tile)?);
-        let array = self.shared("tile operand", tile.dtype(), &shape)?;
-        self.barrier();
-        self.store_tile(tile, Window::new(array, 0, shape[1]))?;
-        self.barrier();
-        Ok(array)
     }
 }

@@ -6,8 +6,8 @@ use oven_bridge::{ensure, ops};
 
 use super::kinds::indexed_as;
 use super::kinds::{
-    Coordinate, ElementOrTile, MatrixOperand, NumberTile, Offset, Readable, Reduction,
-    SharedMatrix, Tile, Writable,
+    Coordinate, ElementOrTile, MatrixOperand, NumberTile, Offset, Readable, Reduction, Tile,
+    Writable,
 };
 use crate::element_bytes;
 
@@ -101,8 +101,8 @@ ops! {
         },
     }
 
-    /// `addend` plus the matrix product of `left` and `right`, either of which may be a transposed
-    /// array. They have one element type. The sum is in `f32`, `f64` or an integer of 32 or 64 bits,
+    /// `addend` plus the matrix product of `left` and `right`, each a tile or a shared array, and
+    /// perhaps transposed. They have one element type. The sum is in `f32`, `f64` or an integer of 32 or 64 bits,
     /// of their kind and at least as wide.
     ///
     /// Tensor cores add in an order and with roundings of their own. Elsewhere there is one fused
@@ -115,7 +115,7 @@ ops! {
     ///     -> tensor<32x32xf32>
     /// ```
     Mma = "oven.mma" {
-        operands: { addend: NumberTile, left: MatrixOperand, right: SharedMatrix },
+        operands: { addend: NumberTile, left: MatrixOperand, right: MatrixOperand },
         attributes: { transpose_left: bool, transpose_right: bool, tf32: bool, unsigned: bool },
         results: { sum: NumberTile },
         syntax: [Operands, Signature],
@@ -174,7 +174,6 @@ fn verify_product(op: Mma<'_>) -> Verdict {
         is_wide && is_number && sum.is_float() == element.is_float(),
         "cannot add products of {element} in {sum}"
     );
-    ensure!(!(op.transpose_left() && Tile::accepts(op.left().ty())), "cannot transpose a tile");
     ensure!(!(op.unsigned() && sum.is_float()), "cannot be unsigned on floats");
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! `while` and `for`.
 
+use oven_dialect::attributes::MAX_STAGES;
 use oven_dialect::builder::{Label, MAX_HINTED_COPIES, Range, Value};
 use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::name::Name;
@@ -9,6 +10,7 @@ use ruff_text_size::Ranged;
 use super::arguments::{Argument, Arguments};
 use super::fixpoint::Header;
 use super::iterables::{Walk, as_count, check_unrolling, has_tuple};
+use super::memory::given;
 use super::paths::{Path, Unreadable};
 use super::statements::CONTINUE;
 use super::{Frame, LoopTargets};
@@ -240,7 +242,7 @@ impl Frame<'_, '_> {
 
     fn range(&mut self, mut arguments: Arguments) -> Result<Iterable> {
         let bounds = std::mem::take(&mut arguments.positional);
-        let [unroll] = arguments.optional(["unroll"])?;
+        let [unroll, stages] = arguments.optional(["unroll", "stages"])?;
         let numbers = bounds
             .iter()
             .map(|bound| bound.apply(|bound| self.integer(bound, "a bound of `range`")));
@@ -256,7 +258,12 @@ impl Frame<'_, '_> {
             [start, end, step] => Range::new(start, end).step(step),
             _ => refuse!("`range` takes 1 to 3 arguments"),
         };
-        let Some(unroll) = unroll.filter(|unroll| unroll.object != Object::NONE) else {
+        let staged = |count: &Object| match self.fixed::<u32>(count, "`stages`")? {
+            count @ 1..=MAX_STAGES => Ok(range.stages(count)),
+            _ => refuse!("`stages` must be from 1 to {MAX_STAGES}"),
+        };
+        let range = given(stages).map_or(Ok(range), |count| count.apply(staged))?;
+        let Some(unroll) = given(unroll) else {
             return Ok(Iterable::Range(range, 1, None));
         };
         unroll.apply(|times| match self.fixed::<u32>(times, "`unroll`")? {

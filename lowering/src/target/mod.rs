@@ -14,7 +14,7 @@ use oven_stock::llvm;
 pub use chip::Chip;
 pub use cpu::Simd;
 pub(crate) use interface::{Gpu, MemoryLimits, Scheduling, Target, VendorOps, Warps};
-pub(crate) use nvidia::CHECKED_TILES;
+pub(crate) use nvidia::{CHECKED_MEMORY, CHECKED_TILES};
 pub(crate) use portable::Portable;
 pub use processor::Processor;
 pub(crate) use processor::{CHIP, CPU};

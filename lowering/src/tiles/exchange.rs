@@ -36,11 +36,15 @@ impl<'a> Bands<'a> {
     }
 }
 
-/// The address of an array with room for each take among the ops, if there is one.
-pub(super) fn scratch<'a>(b: Builder<'a>, ops: &[Op<'a>]) -> Option<Value<'a>> {
+/// The room that the largest take among the ops needs, if there is one.
+pub(super) fn scratch_bytes(ops: &[Op<'_>]) -> Option<u64> {
     let takes = ops.iter().filter_map(|op| op.cast::<Take>());
-    let bytes = takes.map(|take| Bands::of(take.source()).bytes()).max()?;
-    let (shape, element) = (vec![bytes.div_ceil(4).into()], b.context().integer_type(32));
+    takes.map(|take| u64::from(Bands::of(take.source()).bytes()).next_multiple_of(16)).max()
+}
+
+/// The address of an array with that room.
+pub(super) fn scratch<'a>(b: Builder<'a>, ops: &[Op<'a>]) -> Option<Value<'a>> {
+    let (shape, element) = (vec![scratch_bytes(ops)? as i64 / 4], b.context().integer_type(32));
     let array = ArrayType { shape, element, space: Space::Shared };
     let ty = array.to_type(b.location()).expect("a row of a tile is not too large for an array");
     let memory = Smem::build(b, Some("tile exchange".into()), ty).memory();

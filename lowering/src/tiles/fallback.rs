@@ -1,21 +1,27 @@
 //! Any product, by one multiply-add for each term in order. It gives the same bits on every target.
 
+use std::ops::Range;
+
 use oven_bridge::ir::{Builder, Value};
 use oven_dialect::ops::kinds::Route;
 use oven_stock::{Stock, arith};
 
 use super::index::{Index, sum, times};
-use super::product::{LeftOperand, Product};
+use super::layout::{Axis, LaneLayout};
+use super::product::{LeftOperand, Product, SharedOperand};
+
+/// So many vectors of a warp's sums fill half of the registers of AVX-512.
+const VECTOR_SUMS: usize = 8;
 
 pub(crate) fn multiply<'a>(b: Builder<'a>, product: &Product<'_, 'a>) -> Vec<Value<'a>> {
     let rows = &product.layout[0];
     match product.left {
+        LeftOperand::Shared(left) if product.distribution.pattern == LaneLayout::ROW => {
+            in_blocks(b, product, left)
+        }
         LeftOperand::Shared(left) => {
-            let outers: Vec<_> = rows.indices().map(|row| rows.readable(b, row, 1)).collect();
-            b.for_loop([0, product.depth(), 1].map(|n| b.i32(n)), product.addend, |b, k, sums| {
-                let column = outers.iter().map(|&row| left.load(b, row, k.into())).collect();
-                add_term(b, product, sums, column, k.into())
-            })
+            let all = [0..rows.count(), 0..product.layout[1].count()];
+            from_arrays(b, product, left, all, product.addend)
         }
         LeftOperand::Tile(column) if product.depth() == 1 => {
             add_term(b, product, product.addend, column.to_vec(), b.i32(0).into())
@@ -72,6 +78,73 @@ fn add_from_lanes<'a>(
     add_run(b, b.i32(lanes), &sums, terms % pattern.run)
 }
 
+/// A CPU has registers for few sums, so it takes those through all the terms before it goes on.
+fn in_blocks<'a>(
+    b: Builder<'a>,
+    product: &Product<'_, 'a>,
+    left: SharedOperand<'a>,
+) -> Vec<Value<'a>> {
+    let [rows, columns] = product.layout.each_ref().map(Axis::count);
+    let (mut sums, width) = (product.addend.to_vec(), columns.min(2));
+    let parts =
+        |count: usize, step| (0..count).step_by(step).map(move |at| at..count.min(at + step));
+    for down in parts(rows, VECTOR_SUMS / width) {
+        for across in parts(columns, width) {
+            let places = down.clone().flat_map(|y| across.clone().map(move |x| y * columns + x));
+            let addend: Vec<_> = places.clone().map(|at| sums[at]).collect();
+            let block = from_arrays(b, product, left, [down.clone(), across.clone()], &addend);
+            places.zip(block).for_each(|(at, sum)| sums[at] = sum);
+        }
+    }
+    sums
+}
+
+/// The sums of some of the thread's rows and columns.
+fn from_arrays<'a>(
+    b: Builder<'a>,
+    product: &Product<'_, 'a>,
+    left: SharedOperand<'a>,
+    part: [Range<usize>; 2],
+    addend: &[Value<'a>],
+) -> Vec<Value<'a>> {
+    let (distribution, operands) = (product.distribution, [left, product.right]);
+    let outers = [0, 1].map(|side| {
+        let axis = &product.layout[side];
+        let own = axis.indices().take(part[side].end).skip(part[side].start);
+        Vec::from_iter(own.map(|outer| axis.readable(b, outer, 1)))
+    });
+    // A GPU issues each load in place of a multiply-add, so it reads adjacent elements together.
+    let chunk = left.matrix.chunk();
+    let has_runs = distribution.pattern.row_lanes > 1 && !distribution.is_checked && chunk <= 8;
+    let terms = if has_runs { chunk.min(4).min(1 << product.depth().trailing_zeros()) } else { 1 };
+    let (columns, run) = (&product.layout[1], distribution.pattern.run.min(chunk));
+    let has_column_runs = has_runs && run > 1 && columns.length > 1 && !columns.is_padded;
+
+    // For each term from `k` on, an operand's elements.
+    let read = |b: Builder<'a>, side: usize, k: Index<'a>| -> Vec<Vec<Value<'a>>> {
+        let (operand, outers) = (operands[side], &outers[side]);
+        if operand.has_k_along_rows && terms > 1 {
+            let runs = Vec::from_iter(outers.iter().map(|&it| operand.load_run(b, it, k, terms)));
+            return (0..terms as usize)
+                .map(|nth| runs.iter().map(|it| it[nth]).collect())
+                .collect();
+        }
+        let term = |k: Index<'a>| match side == 1 && has_column_runs && !operand.has_k_along_rows {
+            true => (outers.iter().step_by(run as usize))
+                .flat_map(|&it| b.lanes_of(operand.matrix.load_run(b, k, it, run)))
+                .collect(),
+            false => outers.iter().map(|&it| operand.load(b, it, k)).collect(),
+        };
+        (0..terms).map(|nth| term(k.plus(nth))).collect()
+    };
+    // Unrolled, the loads of all terms would be made first, into more registers than there are.
+    let bounds = [0, product.depth(), terms].map(|n| b.i32(n));
+    b.unrolled_loop((terms > 1).then_some(1), bounds, addend, |b, k, sums| {
+        let pairs = read(b, 0, k.into()).into_iter().zip(read(b, 1, k.into()));
+        pairs.fold(sums.to_vec(), |sums, (column, row)| add_outer(b, product, &sums, column, row))
+    })
+}
+
 /// Adds the outer product of a column of the left operand and the right one's row `k`.
 fn add_term<'a>(
     b: Builder<'a>,
@@ -80,7 +153,19 @@ fn add_term<'a>(
     column: Vec<Value<'a>>,
     k: Index<'a>,
 ) -> Vec<Value<'a>> {
-    let (ty, columns) = (sums[0].ty(), &product.layout[1]);
+    let columns = &product.layout[1];
+    let load = |outer| product.right.load(b, columns.readable(b, outer, 1), k);
+    add_outer(b, product, sums, column, columns.indices().map(load).collect())
+}
+
+fn add_outer<'a>(
+    b: Builder<'a>,
+    product: &Product<'_, 'a>,
+    sums: &[Value<'a>],
+    column: Vec<Value<'a>>,
+    row: Vec<Value<'a>>,
+) -> Vec<Value<'a>> {
+    let ty = sums[0].ty();
     let extension = match product.op.unsigned() {
         _ if ty.is_float() => arith::ExtF,
         true => arith::ExtUI,
@@ -94,8 +179,7 @@ fn add_term<'a>(
         }
         _ => b.cast(extension, x, ty),
     };
-    let load = |outer| widen(product.right.load(b, columns.readable(b, outer, 1), k));
-    let row: Vec<_> = columns.indices().map(load).collect();
+    let row: Vec<_> = row.into_iter().map(widen).collect();
     let pairs = column.into_iter().map(widen).flat_map(|x| row.iter().map(move |&y| (x, y)));
     let add = |((x, y), &sum)| match ty.is_float() {
         true => b.fma(x, y, sum),

@@ -10,17 +10,19 @@ use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_dialect::ops::kinds::{Route, Tile};
 use oven_dialect::ops::{
-    LaneId, Mma, ReduceRows, Shuffle, StoreTile, WARP_LANES, WarpId, is_scatter, matrix_of,
+    Gather, LaneId, LoadTile, Mma, ReduceRows, Shuffle, StoreTile, WARP_LANES, WarpId, is_scatter,
+    matrix_of, scalar_bytes,
 };
 use oven_stock::arith::CmpIPredicate;
-use oven_stock::{Stock, arith};
+use oven_stock::{Stock, arith, constant_integer};
 
 use super::TileTarget;
 use super::index::{Index, by, divided, sum, times};
+use super::origins::Origin;
 use super::product::MatrixInstruction;
 use crate::common::collectives::by_words;
 
-const WARP: i32 = WARP_LANES as i32;
+pub(super) const WARP: i32 = WARP_LANES as i32;
 
 /// How the lanes of a wave cover a few rows and columns. Every count is a power of two.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,8 +108,9 @@ impl<'a> Distribution<'a> {
     ) -> Option<Self> {
         let is_line = |value: Value<'a>| value.ty().matrix_shape().is_some_and(|it| it[0] == 1);
         let mut makers = ops.iter().filter(|op| op.results().into_iter().any(is_line)).peekable();
-        let pattern =
-            LaneLayout { column_lanes: target.pattern_for(threads).lanes(), ..LaneLayout::ROW };
+        let column_lanes = target.pattern_for(threads).lanes();
+        let run = run_of_lines(ops, threads).filter(|_| target.has_banks).unwrap_or(1);
+        let pattern = LaneLayout { column_lanes, run, ..LaneLayout::ROW };
         (makers.peek().is_some() && !makers.any(|op| op.is::<Mma>()))
             .then(|| Self::with_pattern(b, target, threads, ops, pattern))
     }
@@ -247,6 +250,32 @@ impl<'a> Axis<'a> {
     pub(crate) fn readable(&self, b: Builder<'a>, index: Index<'a>, width: i32) -> Index<'a> {
         if self.is_padded { index.at_most(b, self.length - width) } else { index }
     }
+}
+
+/// The adjacent elements that a thread should hold of a tile of one row, so that it moves 16 bytes at
+/// once. Runs make any other access slower, so all must be known to be aligned.
+fn run_of_lines(ops: &[Op<'_>], threads: i32) -> Option<i32> {
+    let (mut run, mut lengths) = (1, 0);
+    for &op in ops {
+        let mut values = op.operands().into_iter().chain(op.results());
+        let is_line =
+            |it: &Value<'_>| matches!(it.ty().matrix_shape(), Some([1, length]) if length > 1);
+        let Some(([_, length], element)) = values.find(is_line).map(matrix_of) else { continue };
+        if length % threads != 0 || op.is::<Gather>() || is_scatter(op) {
+            return None;
+        }
+        lengths |= length / threads;
+        if op.is::<LoadTile>() || op.is::<StoreTile>() {
+            let (window, bytes) =
+                (&op.operands()[usize::from(op.is::<StoreTile>())..], scalar_bytes(element));
+            let is_dense = window.get(5).is_none_or(|&it| constant_integer(it) == Some(1));
+            if !is_dense || !Origin::of(window[0])?.is_aligned(window[1], bytes) {
+                return None;
+            }
+            run = run.max(16 / bytes as i32);
+        }
+    }
+    Some(run.min(1 << lengths.trailing_zeros().min(4)))
 }
 
 /// Chooses rectangles with the least padding, and then the least to read for the widest product.

@@ -8,10 +8,12 @@ mod gathers;
 pub(crate) mod hiding;
 pub(crate) mod index;
 pub(crate) mod layout;
+mod origins;
 pub(crate) mod product;
 mod recompute;
 mod rows;
 mod split;
+mod staging;
 mod swizzle;
 mod transfer;
 mod uniformity;
@@ -22,6 +24,7 @@ use oven_bridge::Failed;
 use oven_bridge::define::{Action, OptionDefinition, PassDefinition, PassRun};
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 use oven_dialect::analysis::References;
+use oven_dialect::attributes::STAGES;
 use oven_dialect::ops::{
     COPY_OPS, CopyAsync, CopyTile, Exit, MATH_OPS, has_tile, needs_whole_block,
 };
@@ -31,7 +34,7 @@ use oven_stock::{arith, ub};
 use crate::common::device_modules;
 use crate::common::flatten::inline_calls;
 use crate::common::inline::erase_unused;
-use crate::target::{CHECKED_TILES, CHIP, CPU, Processor};
+use crate::target::{CHECKED_MEMORY, CHECKED_TILES, CHIP, CPU, Processor};
 pub(crate) use copies::{AsyncCopies, CopyEngine};
 use layout::Distribution;
 pub(crate) use layout::LaneLayout;
@@ -64,6 +67,11 @@ pub(crate) struct TileTarget {
 impl TileTarget {
     pub(crate) fn without_banks(lanes: LaneLayout, engine: CopyEngine) -> Self {
         Self { matrix: None, lanes, engine, has_banks: false }
+    }
+
+    /// Whether a warp is the lanes of a CPU's vectors.
+    fn has_vector_lanes(&self) -> bool {
+        self.lanes == LaneLayout::ROW
     }
 
     /// The matrix instruction, if the block's waves can use it.
@@ -102,14 +110,25 @@ fn needs_expansion(op: Op<'_>) -> bool {
 
 fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let is_checked = pass.option(FOR_CHECK)?.unwrap_or(false);
-    let (ir, target) =
-        (pass.ir(), if is_checked { CHECKED_TILES } else { Processor::of(pass)?.target().tiles() });
+    let (ir, processor) = (pass.ir(), Processor::of(pass)?);
+    let (target, limits) = match is_checked {
+        true => (CHECKED_TILES, CHECKED_MEMORY),
+        false => (processor.target().tiles(), processor.target().memory()),
+    };
     for module in device_modules(ir) {
         if module.descendants().into_iter().any(needs_expansion) {
             gather_in_kernels(ir, module)?;
             uniformity::check(module)?;
-            Function::all_in(module).try_for_each(|function| expand(ir, function, &target))?;
+            let references = References::of(module);
+            for function in Function::all_in(module) {
+                recompute::simplify_takes(ir, *function);
+                if let Some(threads) = threads_of(function) {
+                    staging::stage_operands(ir, function, &references, (&target, &limits), threads);
+                }
+                expand(ir, function, &target)?;
+            }
         }
+        module.descendants().into_iter().for_each(|op| op.remove_attribute(STAGES.name));
     }
     Ok(())
 }
@@ -131,11 +150,14 @@ fn gather_in_kernels<'a>(ir: &'a Ir, module: Op<'a>) -> Result<(), Failed> {
     Ok(())
 }
 
+fn threads_of(function: Function<'_>) -> Option<i32> {
+    function.block_shape().map(|shape| shape.iter().product())
+}
+
 fn expand<'a>(ir: &'a Ir, function: Function<'a>, target: &TileTarget) -> Result<(), Failed> {
-    recompute::simplify_takes(ir, *function);
     let ops: Vec<_> =
         function.descendants().into_iter().filter(|&op| needs_expansion(op)).collect();
-    let threads = function.block_shape().map(|shape| shape.iter().product::<i32>());
+    let threads = threads_of(function);
     let mut swizzles = if target.has_banks && !ops.is_empty() {
         Swizzles::of(*function)
     } else {

@@ -51,9 +51,9 @@ pub(super) fn load<'a>(
                 })
             })
         };
-        this.each_row(b, partition, &all, |b, row, _| {
-            let mut elements = this.if_inside(b, 0, row, &all[..columns.count()], |b| {
-                partition.columns.iter().flat_map(|&column| load_run(b, row, column)).collect()
+        this.each_row(b, partition, &all, |b, row, starts, own| {
+            let mut elements = this.if_inside(b, 0, row, &all[..own.len()], |b| {
+                starts.iter().flat_map(|&column| load_run(b, row, column)).collect()
             });
             (0..partition.trades).rev().for_each(|trade| this.trade(b, &mut elements, trade));
             elements
@@ -71,12 +71,11 @@ pub(super) fn store<'a>(
     let this = Transfer::new(b, distribution, &op.operands()[1..], swizzled, op.tile());
     let columns = &this.layout[1];
     let store_all = |b: Builder<'a>, partition: &Partition<'a>| {
-        this.each_row(b, partition, elements, |b, row, elements| {
+        this.each_row(b, partition, elements, |b, row, starts, elements| {
             let mut elements = elements.to_vec();
             (0..partition.trades).for_each(|trade| this.trade(b, &mut elements, trade));
             this.if_inside(b, 0, row, &[], |b| {
-                for (&column, run) in partition.columns.iter().zip(elements.chunks(partition.width))
-                {
+                for (&column, run) in starts.iter().zip(elements.chunks(partition.width)) {
                     this.if_inside(b, 1, column, &[], |b| {
                         let (pointer, offset) = (this.window.pointer(b, row, column), b.i32(0));
                         match *run {
@@ -142,24 +141,38 @@ impl<'t, 'a> Transfer<'t, 'a> {
         b.if_else(fits, results, traded, |b| transfer(b, &single))
     }
 
-    /// Replaces the thread's elements of each row by what `visit` gives for them.
+    /// Replaces the thread's elements of each row by what `visit` gives for them. It also gets the
+    /// columns where their accesses start.
     fn each_row(
         &self,
         b: Builder<'a>,
         partition: &Partition<'a>,
         elements: &[Value<'a>],
-        visit: impl Fn(Builder<'a>, Index<'a>, &[Value<'a>]) -> Vec<Value<'a>>,
+        visit: impl Fn(Builder<'a>, Index<'a>, &[Index<'a>], &[Value<'a>]) -> Vec<Value<'a>>,
     ) -> Vec<Value<'a>> {
         let ([rows, columns], step) = (&self.layout, self.distribution.pattern.row_lanes);
+        let starts = &partition.columns[..];
         if !partition.is_rolled {
             let visited = rows.indices().zip(elements.chunks(columns.count()));
-            return visited.flat_map(|(row, elements)| visit(b, row, elements)).collect();
+            return visited.flat_map(|(row, elements)| visit(b, row, starts, elements)).collect();
+        }
+        let pattern = self.distribution.pattern;
+        if pattern.row_lanes == 1 && pattern.run > 1 && columns.length > 1 && partition.width == 1 {
+            // A single row is a loop over its runs in the same way.
+            let (run, step) = (pattern.run as usize, pattern.columns());
+            let bounds = [0, (elements.len() / run) as i32 * step, step].map(|bound| b.i32(bound));
+            return b.unrolled_loop(Some(1), bounds, elements, |b, offset, elements| {
+                let (first, rest) = elements.split_at(run);
+                let start = Index::from(sum(b, columns.own, offset));
+                let starts = Vec::from_iter((0..pattern.run).map(|nth| start.plus(nth)));
+                [rest, &visit(b, rows.own.into(), &starts, first)].concat()
+            });
         }
         // Registers have no index, so the rows take turns in the first ones.
         let bounds = [0, rows.count() as i32 * step, step].map(|bound| b.i32(bound));
         b.unrolled_loop(Some(1), bounds, elements, |b, offset, elements| {
             let (first, rest) = elements.split_at(columns.count());
-            [rest, &visit(b, sum(b, rows.own, offset).into(), first)].concat()
+            [rest, &visit(b, sum(b, rows.own, offset).into(), starts, first)].concat()
         })
     }
 
@@ -173,7 +186,7 @@ impl<'t, 'a> Transfer<'t, 'a> {
             columns.count() as i32 / pattern.run,
             pattern.run * scalar_bytes(self.window.element) as i32,
         );
-        let can_trade = pattern.is_row_major && bytes % 4 == 0;
+        let can_trade = pattern.is_row_major && pattern.row_lanes > 1 && bytes % 4 == 0;
         let most = if can_trade { (16 / bytes).clamp(1, pattern.column_lanes) } else { 1 };
         let lanes = most.min(1 << runs.trailing_zeros());
         // Of each `lanes` repetitions of the pattern, a lane takes a part of the one with its number.

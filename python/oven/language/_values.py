@@ -65,8 +65,8 @@ def bitcast(x: Any, T: Any) -> Any:
     return lanes[0] if lanes.size == 1 else lanes
 
 
-def range(*bounds: Any, unroll: int | None = None) -> builtins.range:
-    """Python's `range`, with a hint to unroll the loop."""
+def range(*bounds: Any, unroll: int | None = None, stages: int | None = None) -> builtins.range:
+    """Python's `range`, with hints to unroll the loop, and to load tiles for several iterations."""
     return builtins.range(*bounds)
 
 

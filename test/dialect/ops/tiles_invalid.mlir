@@ -68,15 +68,6 @@ func.func @sum_is_wide(%c: tensor<8x8xf16>, %a: !oven.array<8x8xf16, shared>, %b
 
 // -----
 
-func.func @registers_are_not_transposed(%c: tensor<8x8xf32>, %a: tensor<8x8xf16>, %b: !oven.array<8x8xf16, shared>) {
-  // expected-error @below {{cannot transpose a tile}}
-  %0 = oven.mma %c, %a, %b {transpose_left}
-      : (tensor<8x8xf32>, tensor<8x8xf16>, !oven.array<8x8xf16, shared>) -> tensor<8x8xf32>
-  return
-}
-
-// -----
-
 func.func @float_operands_are_not_unsigned(%c: tensor<8x8xf32>, %a: !oven.array<8x8xf16, shared>, %b: !oven.array<8x8xf16, shared>) {
   // expected-error @below {{cannot be unsigned on floats}}
   %0 = oven.mma %c, %a, %b {unsigned}

@@ -6,6 +6,7 @@ use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, arith, scf};
 
 use super::body::BodyEmitter;
+use crate::attributes::STAGES;
 use crate::builder::statement::{Control, Loop, Slot};
 
 /// Adds a region's block. Returns the place at its end, and its arguments.
@@ -34,7 +35,10 @@ impl<'a> BodyEmitter<'_, 'a, '_> {
             _ => self.while_loop(b, looped, carried)?,
         };
         self.bind(carried, &op.results());
-        oven_stock::hint_unrolling(op, looped.unroll);
+        oven_stock::hint_unrolling(op, looped.hints.unroll);
+        if let Some(count) = looped.hints.stages.filter(|_| op.is::<scf::For>()) {
+            op.set_attribute(STAGES.name, b.context().integer(32, count.into()));
+        }
         Ok(())
     }
 

@@ -39,6 +39,10 @@ pub(crate) const CHECKED_TILES: TileTarget = TileTarget {
     has_banks: true,
 };
 
+/// For the checker: the memory of the roomiest chip.
+pub(crate) const CHECKED_MEMORY: MemoryLimits =
+    MemoryLimits { shared: 227 << 10, static_shared: STATIC_SHARED_BYTES, private: 512 << 10 };
+
 pub(super) fn symbol(name: &str) -> String {
     // PTX or LLVM's back end reserves these, or the latter declares them around a call.
     let is_reserved = |name: &str| {
@@ -78,8 +82,7 @@ impl Target for Chip {
     }
 
     fn memory(&self) -> MemoryLimits {
-        let shared = self.shared_kib << 10;
-        MemoryLimits { shared, static_shared: STATIC_SHARED_BYTES, private: 512 << 10 }
+        MemoryLimits { shared: self.shared_kib << 10, ..CHECKED_MEMORY }
     }
 
     fn launch_shared_bytes<'a>(&self, b: Builder<'a>) -> Option<Value<'a>> {
