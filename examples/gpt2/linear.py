@@ -25,7 +25,9 @@ def matmul(a: ol.array, b: ol.array, bias: ol.array, out: ol.array, TILE: ol.con
 
 def tile_for(out: torch.Tensor) -> tuple[int, int, int]:
     """Large tiles read less, but a GPU needs a few hundred of them."""
-    side = 128 if out.is_cuda and out.numel() >= 256 * 128 * 128 else 64
+    if not out.is_cuda:
+        return 64, 64, 128
+    side = 128 if out.numel() >= 256 * 128 * 128 else 64
     return side, side, 128 // out.element_size()
 
 

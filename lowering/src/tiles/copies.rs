@@ -113,7 +113,8 @@ impl CopyEngine {
         either(b, fits, aligned, |b| copy.in_loop(b, 1));
     }
 
-    /// Copies `count` elements, or only the first `valid` of them and zeros after those.
+    /// Copies `count` elements, or only the first `valid` of them and zeros after those. Gives
+    /// the store, if that is a plain one.
     fn start<'a>(
         self,
         b: Builder<'a>,
@@ -121,11 +122,12 @@ impl CopyEngine {
         element: Type<'a>,
         count: i32,
         valid: Option<Value<'a>>,
-    ) {
+    ) -> Option<Op<'a>> {
         let bytes = count * scalar_bytes(element) as i32;
         if let (Self::Async(copies), 4..) = (self, bytes) {
             let valid = valid.map(|valid| times(b, valid, bytes / count));
-            return copies.start(b, [target, source], bytes, valid);
+            copies.start(b, [target, source], bytes, valid);
+            return None;
         }
         let zero = b.i32(0);
         let store = if count > 1 {
@@ -149,6 +151,7 @@ impl CopyEngine {
             *Store::build(b, value[0], target, vec![zero])
         };
         self.defer(store);
+        Some(store)
     }
 
     fn defer(self, store: Op<'_>) {
@@ -200,7 +203,9 @@ impl<'a> TileCopy<'a> {
         valid: Option<Value<'a>>,
     ) {
         let pointers = [self.target.pointer(b, row, column), self.window.pointer(b, row, column)];
-        self.engine.start(b, pointers, self.window.element, width, valid);
+        if let Some(store) = self.engine.start(b, pointers, self.window.element, width, valid) {
+            self.target.vouch_for(store);
+        }
     }
 
     /// The same for a run that may be outside the window.

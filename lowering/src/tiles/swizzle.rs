@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use oven_abi::Swizzle;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_dialect::analysis::{SharedArray, influenced};
+use oven_dialect::attributes::UNCHECKED;
 use oven_dialect::ops::{
     Address, Advance, CopyTile, Gather, Load, LoadTile, Mma, Scatter, Slice, Smem, Store,
     StoreTile, VLoad, array_type, scalar_bytes,
@@ -200,7 +201,17 @@ impl<'a> Matrix<'a> {
     }
 
     pub(crate) fn load(self, b: Builder<'a>, row: Index<'a>, column: Index<'a>) -> Value<'a> {
-        Load::build(b, self.pointer(b, row, column), vec![b.i32(0)], self.element).value()
+        let load = Load::build(b, self.pointer(b, row, column), vec![b.i32(0)], self.element);
+        self.vouch_for(*load);
+        load.value()
+    }
+
+    /// Spares an access by row and column the CPU's test of its bounds, unless the matrix is a slice,
+    /// which may itself lie outside its array.
+    pub(super) fn vouch_for(self, access: Op<'a>) {
+        if self.array.defined_by::<Smem>().is_some() {
+            access.set_attribute(UNCHECKED.name, access.context().unit());
+        }
     }
 
     /// Adjacent elements of one chunk, as a vector.
