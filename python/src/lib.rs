@@ -7,6 +7,7 @@ mod diagnostics;
 mod instance;
 mod launch;
 mod snapshot;
+mod xla;
 
 use pyo3::prelude::*;
 
@@ -23,8 +24,14 @@ mod _native {
         instance::Instance,
         launch::{
             call::Launcher, dispatch::Dispatcher, dlpack::read_dlpack, host::in_default_mode,
+            tracing::is_in_torch_mode,
         },
         snapshot::outline,
+        xla::{
+            handler::xla_handlers,
+            plan::{Plan, cpu_level, gpu_chip},
+            program::xla_program,
+        },
     };
 
     #[pymodule_export]
