@@ -103,7 +103,9 @@ def test_the_page_runs(page, folder):
             program += text
     if program:
         (folder / "page.py").write_text(program)
-        run_command(f"'{sys.executable}' page.py", folder)
+        has_framework = re.search(r"^import (jax|torch)$", program, re.MULTILINE)
+        python = ".venv/torch/bin/python" if has_framework else sys.executable
+        run_command(f"'{python}' page.py", folder)
         defines = [f"-D {name}=2" for name in re.findall(r"(\w+): ol.constexpr[,)]", program)]
         run_command(f"oven page.py --target sm_90 {' '.join(defines)}", folder)
 
