@@ -1,6 +1,6 @@
 """What a launch from Python costs, and what it gains by specialising, for docs/performance.md."""
 
-import importlib
+import importlib.util
 import sys
 import timeit
 from pathlib import Path
@@ -55,6 +55,17 @@ def launch_cost() -> None:
     ours, over, theirs = np.min(turns, axis=0)
     print(f"a launch takes {ours:.2f} us, {ours / theirs:.1f} times as long as numpy.add")
     print(f"one over a shape, with three arrays, takes {over:.2f} us")
+    if importlib.util.find_spec("torch"):
+        import torch
+
+        x, y, z = torch.ones(3, 1)
+        calls_on_tensors = lambda: add[1, 32](x, y, z, 1), lambda: add_arrays.over(1)(x, y, z)
+        for when in "", ", once torch.compile has been called":
+            ours, over = (
+                min(timeit.repeat(it, number=1000, repeat=200)) for it in calls_on_tensors
+            )
+            print(f"on tensors they take {ours * 1000:.2f} us and {over * 1000:.2f} us{when}")
+            torch.compile(abs)
 
 
 def versions(name: str, work: Workload) -> list[oven.Kernel]:

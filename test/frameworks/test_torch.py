@@ -123,12 +123,6 @@ def test_a_tensor_without_usable_storage_is_refused_by_name(kind):
             launcher(ramp(), tensor)
 
 
-@pytest.mark.parametrize("transform", [torch.vmap, torch.func.grad, torch.func.functionalize])
-def test_so_is_one_inside_a_transform(transform):
-    with pytest.raises(ValueError, match="`source` has no storage"):
-        transform(lambda x: copy[1, 2](x, ramp()))(ramp().view(2, 2))
-
-
 def test_backward_notices_a_write_to_what_it_has_saved():
     weight, x = torch.ones(4, requires_grad=True), ramp()
     loss = (weight * x).sum()

@@ -365,7 +365,7 @@ def test_arguments_of_every_kind(backend, device, dynamic):
         mixed[1](out[1], Pair(x, n), Shift(1.5), (x, (0.5, 1)), 1, n > 9, x.dtype, "", [2, 3])
         apply.over(5)(x, out[2], negated)
         apply.over(5)(x, out[3], f=halved)
-        apply.over(5)(x, out[4], lambda v: v * 3)
+        apply.over(5)(x, out[4], abs)
         apply.over(5)(x, out[5], ol.sqrt)
         scale[1, 5](x, out[6], x[3], 5)
         return (
@@ -376,6 +376,30 @@ def test_arguments_of_every_kind(backend, device, dynamic):
         )
 
     agrees(function, lambda: [ramp(5, device=device)], backend, dynamic=dynamic)
+
+
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="Dynamo gives no such function away")
+def test_a_lambda_may_be_written_in_the_launch():
+    def function(x, a):
+        apply.over(x.shape)(x, x, lambda v: v * a)
+
+    for a in 2, 3:
+        agrees(function, lambda a=a: [ramp(5), a], "aot_eager", dynamic=False)
+
+
+@ol.kernel
+def fill(x: ol.array, T: ol.constexpr, f: ol.constexpr, SKIP: ol.constexpr = 0):
+    (i,) = ol.position(1)
+    x[i] = f(T(2.5))
+
+
+def test_a_grids_function_sees_all_the_arguments():
+    tuned = oven.autotune([{"T": ol.i32, "f": negated}])(fill)
+
+    def shape(given):
+        return given["x"].shape[0] - given["SKIP"] - (given["T"] is ol.i32)
+
+    agrees(lambda x: tuned.over(shape)(x), lambda: [ramp(5)], "aot_eager", dynamic=True)
 
 
 def test_closures_that_differ_get_graphs_of_their_own():

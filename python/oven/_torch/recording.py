@@ -24,19 +24,25 @@ def take(launch: Launch, is_watched: bool, is_early: bool) -> bool:
     The mode of `torch.export` is early: it sees operators before they are dispatched.
     """
     tensors = _tensors(launch)
-    if operators.thread.is_running or not all(map(_is_dense, tensors)):
+    is_traced = is_watched or any(map(_is_transformed, tensors))
+    if operators.thread.is_running or not (is_traced or any(map(_is_fake, tensors))):
         return False
-    if not (is_watched or any(_is_transformed(it) or _is_fake(it) for it in tensors)):
+    if not all(map(_is_dense, tensors)):
         return False
     launch, constexprs = _settled(launch)
     found = accesses(launch)
+    arrays = [it for it in tensors if id(it) in found.arrays and not _is_empty(it)]
+    is_real = found.has_other_arrays or not found.arrays or not all(map(_is_fake, arrays))
+    if is_real and not is_traced:
+        return False
     if found.has_other_arrays and not found.arrays:
         return False  # It is no more PyTorch's affair than any other use of NumPy.
     if found.has_other_arrays:
         raise TypeError(f"PyTorch can trace {launch.name} only if all its arrays are tensors")
-    _check_devices(launch.name, tensors, found)
+    if len(devices := {str(it.device) for it in arrays}) > 1:
+        raise ValueError(f"the tensors of {launch.name} are on {' and '.join(sorted(devices))}")
     _check_transforms(launch.name, tensors)
-    if is_watched or not all(it.is_meta for it in tensors if id(it) in found.arrays):
+    if is_watched or not any(it.is_meta for it in tensors):
         _record(launch, constexprs, found, is_early and not operators.thread.is_expanding)
     return True
 
@@ -82,17 +88,6 @@ def _settled(launch: Launch) -> tuple[Launch, set[int | str]]:
     return launch.map_arguments(fix, constexprs.__contains__), constexprs
 
 
-def _check_devices(name: str, tensors: list[torch.Tensor], found: Accesses) -> None:
-    arrays = [it for it in tensors if id(it) in found.arrays]
-    if any(it.is_meta and id(it) not in found.arrays for it in tensors) and not any(
-        it.is_meta for it in arrays
-    ):
-        raise TypeError(f"{name} cannot take a number from a meta tensor")
-    devices = {str(it.device) for it in arrays if not _is_empty(it)}
-    if len(devices) > 1:
-        raise ValueError(f"the tensors of {name} are on {' and '.join(sorted(devices))}")
-
-
 def _is_empty(tensor: torch.Tensor) -> bool:
     return any(type(it) is int and it == 0 for it in tensor.shape)
 
@@ -113,9 +108,7 @@ def _check_transforms(name: str, tensors: list[torch.Tensor]) -> None:
             )
 
 
-def _record(
-    launch: Launch, constexprs: set[int | str], found: Accesses, is_early: bool
-) -> None:
+def _record(launch: Launch, constexprs: set[int | str], found: Accesses, is_early: bool) -> None:
     tensors = _tensors(launch)
     lifter = Lifter(launch.name, tensors, found.written)
     template = launch._replace(sizes=mapped(launch.sizes, lifter.lift))

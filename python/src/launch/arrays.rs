@@ -24,6 +24,7 @@ use super::signature::Parameter;
 pub(crate) use in_flight::hold_capsules;
 pub(crate) use lent::Lent;
 use lent::Numbers;
+use tensors::Torch;
 use views::Strided;
 
 const READ_ONLY: &str = "is read-only, but the kernel writes to it";
@@ -64,7 +65,7 @@ pub(crate) struct Array<'py> {
 enum KeepAlive<'py> {
     Buffer(View),
     Object(Bound<'py, PyAny>),
-    Tensor { tensor: Bound<'py, PyAny>, storage: Bound<'py, PyAny>, torch: Bound<'py, PyAny> },
+    Tensor { tensor: Bound<'py, PyAny>, storage: Bound<'py, PyAny>, torch: &'static Torch },
 }
 
 struct View(Box<MaybeUninit<ffi::Py_buffer>>);
@@ -275,7 +276,7 @@ impl<'py> Array<'py> {
     pub(crate) fn announce_write(&self) -> PyResult<()> {
         match &self.keep_alive {
             KeepAlive::Tensor { tensor, torch, .. } if self.is_written => {
-                tensors::increment_version(tensor, torch)
+                torch.increment_version(tensor)
             }
             _ => Ok(()),
         }
@@ -316,10 +317,10 @@ impl<'py> Layout<'py> {
         object: &Bound<'py, PyAny>,
         name: &str,
         is_memref: bool,
-    ) -> PyResult<(Self, Option<Bound<'py, PyAny>>)> {
+    ) -> PyResult<(Self, Option<&'static Torch>)> {
         static LAYOUT_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let torch = tensors::library_of(object);
-        let layout = match &torch {
+        let torch = Torch::of(object);
+        let layout = match torch {
             Some(torch) => tensors::layout(object, torch, name, is_memref)?,
             None => LAYOUT_OF
                 .import(object.py(), "oven._arrays", "layout_of")?
@@ -355,7 +356,7 @@ impl<'py> Layout<'py> {
     fn keep_alive(
         self,
         object: &Bound<'py, PyAny>,
-        torch: Option<Bound<'py, PyAny>>,
+        torch: Option<&'static Torch>,
     ) -> KeepAlive<'py> {
         match torch {
             Some(torch) => KeepAlive::Tensor { tensor: object.clone(), storage: self.owner, torch },

@@ -1,27 +1,79 @@
 //! PyTorch's tensors. The protocols would name no stream, and refuse one that requires a gradient.
 
+use std::sync::Mutex;
+
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyTuple, PyType};
+use pyo3::types::{PyString, PyTuple, PyType};
 
 use super::{Dimensions, Layout, Numbers};
 use crate::launch::tracing;
+use crate::launch::versions::lock;
 
-/// `torch`, if the object is one of its tensors. Oven never imports it.
-pub(super) fn library_of<'py>(object: &Bound<'py, PyAny>) -> Option<Bound<'py, PyAny>> {
-    let py = object.py();
-    let torch = tracing::torch(py)?;
-    let class = torch.getattr(intern!(py, "Tensor")).ok()?.cast_into::<PyType>().ok()?;
-    object.get_type().is_subclass(&class).ok()?.then_some(torch)
+/// What a launch would otherwise look up in `torch` for each tensor.
+pub(super) struct Torch {
+    module: Py<PyAny>,
+    tensor: Py<PyType>,
+    increment_version: Py<PyAny>,
+    /// Each dtype that has been met, with Oven's name for it and its bytes.
+    types: Mutex<Vec<(Py<PyAny>, Py<PyString>, u64)>>,
+}
+
+impl Torch {
+    /// `None` unless the object is a tensor. Oven never imports `torch`.
+    pub(super) fn of(object: &Bound<'_, PyAny>) -> Option<&'static Self> {
+        static KNOWN: Mutex<Option<&Torch>> = Mutex::new(None);
+        let (py, known) = (object.py(), *lock(&KNOWN));
+        if known.is_some_and(|it| object.is_exact_instance(it.tensor.bind(py))) {
+            return known;
+        }
+        let module = tracing::torch(py)?;
+        let torch = match known.filter(|it| it.module.is(&module)) {
+            Some(known) => known,
+            None => {
+                let torch: &Self = Box::leak(Box::new(Self::new(module).ok()?));
+                *lock(&KNOWN).insert(torch)
+            }
+        };
+        object.get_type().is_subclass(torch.tensor.bind(py)).ok()?.then_some(torch)
+    }
+
+    fn new(module: Bound<'_, PyAny>) -> PyResult<Self> {
+        let graph = module.getattr("autograd")?.getattr("graph")?;
+        Ok(Self {
+            tensor: module.getattr("Tensor")?.extract()?,
+            increment_version: graph.getattr("increment_version")?.unbind(),
+            types: Mutex::default(),
+            module: module.unbind(),
+        })
+    }
+
+    /// The name and the bytes of a tensor's elements.
+    fn element<'py>(&self, tensor: &Bound<'py, PyAny>) -> PyResult<(Bound<'py, PyString>, u64)> {
+        let py = tensor.py();
+        let dtype = tensor.getattr(intern!(py, "dtype"))?;
+        if let Some((_, name, size)) = lock(&self.types).iter().find(|it| it.0.is(&dtype)) {
+            return Ok((name.bind(py).clone(), *size));
+        }
+        let name = py.import("oven._arrays")?.call_method1("torch_type_name", (&dtype,))?;
+        let name = name.cast_into::<PyString>()?;
+        let size = tensor.call_method0("element_size")?.extract()?;
+        lock(&self.types).push((dtype.unbind(), name.clone().unbind(), size));
+        Ok((name, size))
+    }
+
+    /// Makes a backward pass that has saved the tensor, or a view of it, raise PyTorch's usual error.
+    pub(super) fn increment_version(&self, tensor: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.increment_version.call1(tensor.py(), (tensor,)).map(drop)
+    }
 }
 
 /// Refuses a tensor whose elements are not simply what its storage holds. Only a memref needs the
 /// shape and the strides.
 pub(super) fn layout<'py>(
     tensor: &Bound<'py, PyAny>,
-    torch: &Bound<'py, PyAny>,
+    torch: &Torch,
     name: &str,
     is_memref: bool,
 ) -> PyResult<Layout<'py>> {
@@ -41,13 +93,12 @@ pub(super) fn layout<'py>(
 
 fn read<'py>(
     tensor: &Bound<'py, PyAny>,
-    torch: &Bound<'py, PyAny>,
+    torch: &Torch,
     is_memref: bool,
 ) -> PyResult<Result<Layout<'py>, String>> {
-    static TORCH_TYPE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let (py, class) = (tensor.py(), tensor.get_type());
-    let (plain, hook) = (torch.getattr(intern!(py, "Tensor"))?, intern!(py, "__torch_dispatch__"));
-    if !class.is(&plain) && !class.getattr(hook)?.is(plain.getattr(hook)?) {
+    let (plain, hook) = (torch.tensor.bind(py), intern!(py, "__torch_dispatch__"));
+    if !class.is(plain) && !class.getattr(hook)?.is(plain.getattr(hook)?) {
         return Ok(Err(format!(
             "is a {}, whose `__torch_dispatch__` decides what its elements are; pass a plain tensor",
             class.name()?
@@ -62,6 +113,7 @@ fn read<'py>(
         if !tensor.getattr(intern!(py, "is_cuda"))?.is_truthy()? {
             return Ok(Err(format!("is on {place}, where no kernel can run")));
         }
+        let torch = torch.module.bind(py);
         let hip = torch.getattr(intern!(py, "version"))?.getattr(intern!(py, "hip"))?;
         backend = if hip.is_truthy()? { intern!(py, "hip") } else { intern!(py, "cuda") };
         let index = place.getattr(intern!(py, "index"))?;
@@ -72,7 +124,7 @@ fn read<'py>(
     let storage = tensor.call_method0(intern!(py, "untyped_storage"))?;
     let (start, room) =
         (number(&storage, intern!(py, "data_ptr"))?, number(&storage, intern!(py, "nbytes"))?);
-    let size = number(tensor, intern!(py, "element_size"))?;
+    let (dtype, size) = torch.element(tensor)?;
     let skipped = number(tensor, intern!(py, "storage_offset"))?.saturating_mul(size);
     let (length, reach, is_contiguous, dimensions) = if is_memref {
         if tensor.call_method0(intern!(py, "is_conj"))?.is_truthy()? {
@@ -102,11 +154,10 @@ fn read<'py>(
     if tensor.call_method0(intern!(py, "is_neg"))?.is_truthy()? {
         return Ok(Err("is a negated view of its storage; pass its `resolve_neg()`".into()));
     }
-    let dtype = TORCH_TYPE.import(py, "oven._arrays", "torch_type_name")?;
     Ok(Ok(Layout {
         address: if start == 0 { 0 } else { start.wrapping_add(skipped) },
         length: length as usize,
-        dtype: dtype.call1((tensor.getattr(intern!(py, "dtype"))?,))?.extract()?,
+        dtype: dtype.try_into()?,
         is_contiguous,
         is_read_only: false,
         backend: backend.clone().try_into()?,
@@ -133,14 +184,4 @@ fn current_stream<'py>(
     }
     let cuda = torch.getattr(intern!(py, "cuda"))?;
     cuda.call_method1(intern!(py, "current_stream"), (device,))?.getattr(intern!(py, "cuda_stream"))
-}
-
-/// Makes a backward pass that has saved the tensor, or a view of it, raise PyTorch's usual error.
-pub(super) fn increment_version(
-    tensor: &Bound<'_, PyAny>,
-    torch: &Bound<'_, PyAny>,
-) -> PyResult<()> {
-    let py = tensor.py();
-    let graph = torch.getattr(intern!(py, "autograd"))?.getattr(intern!(py, "graph"))?;
-    graph.call_method1(intern!(py, "increment_version"), (tensor,)).map(drop)
 }
