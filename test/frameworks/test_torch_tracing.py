@@ -1,6 +1,7 @@
 """Launches under `torch.compile`, `torch.export`, `make_fx` and PyTorch's modes."""
 
 import dataclasses
+import io
 import os
 import subprocess
 import sys
@@ -274,7 +275,20 @@ def copy_bits(source: ol.ptr[ol.i32], target: ol.ptr[ol.i32]):
     target[ol.get_tid_x()] = source[ol.get_tid_x()]
 
 
+def complex_numbers(x):
+    z = torch.complex(x, x + 1)
+    out = torch.zeros_like(z)
+    apply.over(4)(z[0], out[:, 1], negated)
+    apply.over(4)(z[1], z[2], negated)
+    return out, z
+
+
+def branches(x):
+    return torch.cond(x.sum() > 0, lambda x: scaled(x, 2.0), lambda x: scaled(x, 3.0), (x,))
+
+
 WRITES = [
+    complex_numbers,
     views_of_an_input,
     views_of_an_intermediate,
     the_same_tensor_twice,
@@ -296,6 +310,19 @@ def test_so_they_do_in_an_input_that_is_a_view(function, backend, device):
     with torch.inference_mode():
         agrees(function, lambda: [ramp(6, 4, device=device)[1:5]], backend)
     agrees(function, lambda: [ramp(6, 4, device=device)[1:5]], backend)
+
+
+def test_a_branch_of_cond_may_launch(backend, device):
+    for sign in 1, -1:
+        agrees(branches, lambda sign=sign: [sign * ramp(4, device=device)], backend)
+
+
+def test_an_input_may_start_anywhere(backend, device):
+    compiled = torch.compile(lambda x: bump[1](x[1:], 2), fullgraph=True, backend=backend)
+    whole = torch.zeros(9, device=device)
+    for start in 1, 5:
+        compiled(whole[start : start + 3])
+    assert whole.tolist() == [0, 0, 1, 1, 0, 0, 1, 1, 0]
 
 
 def test_inputs_may_alias(backend, device):
@@ -518,6 +545,8 @@ def test_export(strict, device):
     sizes = {"x": (torch.export.Dim.DYNAMIC, torch.export.Dim.DYNAMIC)}
     example, x = ramp(3, 5, device=device), ramp(9, 40, device=device)
     program = torch.export.export(Model(), (example,), dynamic_shapes=sizes, strict=strict)
+    torch.export.save(program, stored := io.BytesIO())
+    program = torch.export.load(io.BytesIO(stored.getvalue()))
     assert_close(program.module()(x), every_form(x))
     assert_close(program.run_decompositions().module()(x), every_form(x))
 
@@ -577,6 +606,8 @@ def test_a_mode_sees_the_launch_and_it_runs_once(device):
 def test_transforms(device):
     x = ramp(3, 4, device=device)
     assert_close(torch.vmap(lambda row: scaled(row, 2.0))(x), 2 * x)
+    compiled = torch.compile(torch.vmap(scaled, (0, None)), fullgraph=True, backend="aot_eager")
+    assert_close(compiled(x, 2.0), 2 * x)
     assert_close(torch.vmap(torch.func.grad(lambda row: Double.apply(row * row).sum()))(x), 4 * x)
     with pytest.raises(RuntimeError, match="writes a tensor that has no batch"):
         torch.vmap(lambda row: copy[1, 4](row, torch.empty(4, device=device)) or row)(x)

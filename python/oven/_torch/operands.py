@@ -30,6 +30,13 @@ class Boxed(Operand):
         return super().value(lists).item()
 
 
+class Complex(Operand):
+    """A complex tensor that has come as its real view, since Inductor cannot take it as it is."""
+
+    def value(self, lists: Lists) -> Any:
+        return torch.view_as_complex(super().value(lists))
+
+
 class View(Operand):
     """A view of a written tensor. Its offset in bytes, shape and strides are among the integers."""
 
@@ -67,7 +74,7 @@ class Lifter:
             if group == WRITTEN and isinstance(first, FunctionalTensor):
                 self._add_by_base(name, aliases)
             else:
-                self._places |= {id(it): Operand(group, self._add(group, it)) for it in aliases}
+                self._places |= {id(it): self._add_tensor(group, it) for it in aliases}
 
     def lift(self, leaf: Any) -> Any:
         """What stands for a leaf of the launch."""
@@ -87,6 +94,12 @@ class Lifter:
         self.operands[group].append(value)
         return len(self.operands[group]) - 1
 
+    def _add_tensor(self, group: int, tensor: torch.Tensor) -> Operand:
+        if isinstance(tensor, FunctionalTensor) and tensor.is_complex():
+            # Detached, so that it is its own base.
+            return Complex(group, self._add(group, torch.view_as_real(tensor).detach()))
+        return Operand(group, self._add(group, tensor))
+
     def _add_by_base(self, name: str, aliases: list[torch.Tensor]) -> None:
         """Functionalization copies each written operand, so one must hold all of these."""
         bases = list({id(base): base for base in map(_base, aliases)}.values())
@@ -96,12 +109,12 @@ class Lifter:
                 f"{name} writes a storage through tensors that PyTorch does not know as views of "
                 "one base; take the views after `detach()`, and not before"
             )
-        position, integers = self._add(WRITTEN, base), self.operands.integers
+        place, integers = self._add_tensor(WRITTEN, base), self.operands.integers
         for it in aliases:
             if it is base:
-                self._places[id(it)] = Operand(WRITTEN, position)
+                self._places[id(it)] = place
             else:
-                self._places[id(it)] = View(position, it.dtype, len(integers), it.ndim)
+                self._places[id(it)] = View(place.position, it.dtype, len(integers), it.ndim)
                 integers += [_start(it) - _start(base), *it.shape, *it.stride()]
 
 

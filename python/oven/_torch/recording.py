@@ -114,7 +114,9 @@ def _record(launch: Launch, constexprs: set[int | str], found: Accesses, is_earl
     template = launch._replace(sizes=mapped(launch.sizes, lifter.lift))
     template = template.map_arguments(lifter.lift, lambda at: at not in constexprs)
     operands, numbers = lifter.operands, [it for it in tensors if id(it) not in found.arrays]
-    if is_early:
+    if any(map(_is_transformed, tensors)):
+        operator = operators.run_transformed
+    elif is_early:
         operator = operators.launch
     elif numbers or any(isinstance(it, Boxed) for it in template.leaves()):
         operator = operators.run_with_items
@@ -127,9 +129,12 @@ def _record(launch: Launch, constexprs: set[int | str], found: Accesses, is_earl
     # Autograd does not record the write, so AOTAutograd must not take it for one that it did.
     is_hidden = not is_early and any(it.requires_grad for it in operands.written)
     with torch.no_grad() if is_hidden and torch.is_grad_enabled() else contextlib.nullcontext():
-        operator(text_of(template), *operands)
+        # `torch.export.save` refuses an empty list of scalars.
+        read, written, integers, floats = operands
+        operator(text_of(template), read, integers, floats or [0.0], written=written)
     torch.autograd.graph.increment_version([it for it in tensors if id(it) in found.written])
-    if not is_early and (not found.written or launch.untuned._summarise().has_prints):
+    is_final = operator in (operators.run, operators.run_with_items)
+    if is_final and (not found.written or launch.untuned._summarise().has_prints):
         operators.keep([it.detach() for it in operands.written])
 
 
