@@ -146,7 +146,10 @@ def _launch(kernel: Any, sizes: Any, is_over: bool, /, *positional: Any, **named
         return Launch(kernel, sizes, is_over, positional, named).start()
     untuned = kernel
     if isinstance(kernel, Autotuned):
-        untuned, (in_order, known) = kernel.kernel, getattr(_derived, _known_arguments(_handle_at(id(kernel))))
+        untuned, (in_order, known) = (
+            kernel.kernel,
+            getattr(_derived, _known_arguments(_handle_at(id(kernel)))),
+        )
         sizes = evaluated(sizes, {**dict(zip(in_order, positional)), **named}, known)  # noqa: B905
     foreign: list[object] = []
     encoded = _encode((sizes, is_over, positional, named), foreign)

@@ -130,6 +130,8 @@ def _holds(outer: torch.Tensor, inner: torch.Tensor) -> bool:
     (start, size), (inner_start, inner_size) = span(outer), span(inner)
     if None in (start, size, inner_start, inner_size):
         return False
-    is_alike = [*map(hint, outer.shape + outer.stride())] == [*map(hint, inner.shape + inner.stride())]
+    is_alike = [*map(hint, outer.shape + outer.stride())] == [
+        *map(hint, inner.shape + inner.stride())
+    ]
     is_dense = size == hint(outer.numel() * outer.element_size())
     return bool((is_dense or is_alike) and start <= inner_start <= start + size - inner_size)

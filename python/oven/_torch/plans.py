@@ -32,7 +32,9 @@ class Plan:
     def run(self, lists: Lists) -> None:
         launch = self.filled(lists)
         if (source := launch.untuned._source()) is not self._checked:
-            if accesses(launch).written & {id(it) for it in lists[READ]} - {id(it) for it in lists[WRITTEN]}:
+            if accesses(launch).written & {id(it) for it in lists[READ]} - {
+                id(it) for it in lists[WRITTEN]
+            }:
                 raise RuntimeError(
                     f"{launch.name} has changed since it was traced, and writes a tensor that it "
                     "did not write then; trace or export it again"

@@ -113,9 +113,7 @@ def _check_transforms(name: str, tensors: list[torch.Tensor]) -> None:
             )
 
 
-def _record(
-    launch: Launch, constexprs: set[int | str], found: Accesses, is_early: bool
-) -> None:
+def _record(launch: Launch, constexprs: set[int | str], found: Accesses, is_early: bool) -> None:
     tensors = _tensors(launch)
     lifter = Lifter(launch.name, tensors, found.written)
     template = launch._replace(sizes=mapped(launch.sizes, lifter.lift))

@@ -107,6 +107,39 @@ def matmul_arrays(m, n, k):
     )
 
 
+def matmul_int4(m, n, k):
+    a, groups = small_integers(m, k), -(-k // 64)
+    codes = np.random.default_rng(0).integers(16, size=(groups, 2, 32, n), dtype=np.uint8)
+    scales = small_integers(groups, n) / 4
+    b = ((codes - 8.0) * scales[:, None, None]).reshape(-1, n)[:k]
+    packed = (codes[:, 0] | codes[:, 1] << 4).reshape(-1, n)
+    return Case(
+        source=EXAMPLES / "matmul_int4.py",
+        kernel="matmul",
+        variant="int4",
+        grid=(-(-n // 64), -(-m // 32), 1),
+        block=(128, 1, 1),
+        arguments=(np.float16(a), packed, np.float16(scales), Output(np.float32(a @ b + 0))),
+        needs_chip=True,
+    )
+
+
+def rope(positions, heads, half):
+    """The input is the output turned back, so that no output is near 0, where an ulp is tiny."""
+    out = np.random.default_rng(0).uniform(1, 2, (len(positions), heads, 2 * half))
+    angles = np.multiply.outer(positions, 10000.0 ** (-np.arange(half) / half))[:, None]
+    (first, second), cos, sin = np.split(out, 2, axis=2), np.cos(angles), np.sin(angles)
+    x = np.concatenate([first * cos + second * sin, second * cos - first * sin], axis=2)
+    return Case(
+        source=EXAMPLES / "rope.py",
+        kernel="rope",
+        grid=(1, heads, len(positions)),
+        block=(half, 1, 1),
+        arguments=(np.float32(x), np.int64(positions), Output(np.float32(out)), np.float32(10000)),
+        ulps=16,
+    )
+
+
 def attention(heads, n):
     """The values are positive, so that no output is near 0, where an ulp is tiny."""
     q, k, v = np.random.default_rng(0).standard_normal((3, heads, n, 64)).astype(bfloat16)
@@ -133,5 +166,7 @@ CASES = [
     matmul_arrays(70, 24, 35),
     matmul_tensor(130, 136, 72),
     matmul_tensor(9, 35, 33),
+    matmul_int4(35, 72, 200),
+    rope([0, 1, 7, -3], 2, 16),
     attention(2, 70),
 ]
