@@ -93,6 +93,9 @@ bench: build
 	target/release/examples/memory 10000
 	PYTHONPATH=tools .venv/bin/python bench/gpu_code.py
 	.venv/pocl/bin/python bench/cpu.py
+	PYTHONPATH=python .venv/cpu-peers/bin/python bench/cpu_peers.py
+	PYTHONPATH=python .venv/cpu-peers/bin/python bench/cpu_peers.py cpu-avx2
+	PYTHONPATH=python .venv/cpu-peers/bin/python bench/gpt2.py
 	PYTHONPATH=python .venv/bin/python bench/bounds.py
 	PYTHONPATH=tools .venv/bin/python bench/memrefs.py
 	PYTHONPATH=python:tools .venv/bin/python bench/arrays.py
