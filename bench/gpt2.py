@@ -99,7 +99,7 @@ def main() -> None:
         if not errors[0] <= TOLERANCES[dtype]:
             sys.exit(f"in {name}, a gradient is off by {errors[0]:.1e} of its norm")
         steps = {who: stepper(model, ids) for who, model in models.items()}
-        turns = [[milliseconds(it) for it in steps.values()] for _ in range(3 if is_cpu else 7)]
+        turns = [[milliseconds(it) for it in steps.values()] for _ in range(3 if is_cpu else 5)]
         ours, *peer = map(median, zip(*turns, strict=True))
         cells = [f"{peer[0]:.1f}", f"{peer[0] / ours:.2f}"] if peer else ["", ""]
         cells += [f"{errors[0]:.1e}", f"{errors[1]:.1e}" if peer else ""]

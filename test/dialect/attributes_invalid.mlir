@@ -197,3 +197,19 @@ func.func @unsigned_float(%x: f32 {oven.unsigned}) {
 func.func @unsigned_pointer_to_floats(%p: !llvm.ptr {oven.element = f32, oven.unsigned}) {
   return
 }
+
+// -----
+
+// expected-error @below {{belongs on an scf.for}}
+func.func @stages_of_a_function() attributes {oven.stages = 2 : i32} {
+  return
+}
+
+// -----
+
+func.func @too_many_stages(%n: index) {
+  // expected-error @below {{must be an integer from 1 to 8, not 9 : i32}}
+  scf.for %i = %n to %n step %n {
+  } {oven.stages = 9 : i32}
+  return
+}

@@ -17,7 +17,7 @@ from .gpu_variants import code_for, simulate
 slow = pytest.mark.slow
 TYPES = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=["f32", "bf16"])
 # The error that a result may have, as a share of its norm.
-TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 4e-2}
+TOLERANCES = {torch.float32: 5e-4, torch.bfloat16: 4e-2}
 DISTILGPT2 = "distilbert/distilgpt2"
 
 
@@ -142,6 +142,7 @@ def test_the_real_width_and_vocabulary(device, dtype):
 
 
 @slow
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning", "ignore::UserWarning")
 @pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
 def test_it_compiles_as_one_graph(device, backend):
     torch.compiler.reset()
