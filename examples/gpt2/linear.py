@@ -7,6 +7,9 @@ from .arrays import blocks, empty_matrix, sum_of_rows
 
 # So many tiles down the output are started together, and find their operands in the cache.
 GROUP = 8
+CPU_TILE = 64, 64, 128
+# By the bytes of an element. A large tile reads less, but a GPU needs a few hundred of them.
+GPU_TILES = {2: ((64, 64, 64), (128, 128, 64)), 4: ((64, 64, 32), (128, 64, 32))}
 
 
 @ol.kernel(block=128)
@@ -17,18 +20,21 @@ def matmul(a: ol.array, b: ol.array, bias: ol.array, out: ol.array, TILE: ol.con
         return
     total = ol.zeros((M, N))
     for k in ol.range(0, len(b), K, stages=3):
-        total += ol.load_tile((M, K), a, (row, k)) @ ol.load_tile((K, N), b, (k, column))
+        left, right = ol.load_tile((M, K), a, (row, k)), ol.load_tile((K, N), b, (k, column))
+        if a.dtype == ol.f32:
+            total += ol.dot(left, right)  # Summed apart, small terms survive beside a large total.
+        else:
+            total += left @ right
     if bias is not None:
         total += ol.load_tile((N,), bias, column)
     ol.store_tile(total, out, (row, column))
 
 
 def tile_for(out: torch.Tensor) -> tuple[int, int, int]:
-    """Large tiles read less, but a GPU needs a few hundred of them."""
     if not out.is_cuda:
-        return 64, 64, 128
-    side = 128 if out.numel() >= 256 * 128 * 128 else 64
-    return side, side, 128 // out.element_size()
+        return CPU_TILE
+    small, large = GPU_TILES[out.element_size()]
+    return large if out.numel() >= 256 * large[0] * large[1] else small
 
 
 def multiply(

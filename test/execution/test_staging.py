@@ -102,7 +102,14 @@ def test_any_number_of_iterations(depth):
     assert pending_groups(assert_gives(np.float32(a) @ b, product, a, b)) == {1}
 
 
-@pytest.mark.parametrize("stages, orders", [(1, "FC"), (2, "CF"), (5, "FF")])
+@pytest.mark.parametrize(
+    "stages, orders",
+    [
+        pytest.param(1, "FC", marks=pytest.mark.slow),
+        (2, "CF"),
+        pytest.param(5, "FF", marks=pytest.mark.slow),
+    ],
+)
 def test_stages_and_transposed_views(stages, orders):
     a, b = operands(120, orders)
     ptx = assert_gives(np.float32(a) @ b, product, a, b, STAGES=stages)
@@ -116,6 +123,7 @@ def test_a_pointer_that_the_loop_carries():
     assert pending_groups(ptx) == {1}
 
 
+@pytest.mark.slow
 def test_nested_loops():
     a, b = operands(64)
     lefts, rights = np.hsplit(np.float32(a), 4), np.vsplit(np.float32(b), 4)
@@ -124,6 +132,7 @@ def test_nested_loops():
     assert_gives(sum(terms) + 4 * b[::K, 0].sum(), nested, a, b)
 
 
+@pytest.mark.slow
 def test_nothing_is_loaded_ahead_of_a_store_that_may_change_it():
     a, b = operands(48)
     wanted = np.zeros((len(a), N))

@@ -17,7 +17,7 @@ from .gpu_variants import code_for, simulate
 slow = pytest.mark.slow
 TYPES = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=["f32", "bf16"])
 # The error that a result may have, as a share of its norm.
-TOLERANCES = {torch.float32: 5e-4, torch.bfloat16: 4e-2}
+TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 4e-2}
 DISTILGPT2 = "distilbert/distilgpt2"
 
 
@@ -46,14 +46,14 @@ def results(model, ids, labels):
 
 
 def assert_same_results(theirs, batch, dtype=torch.float32, prepare=lambda model: model):
-    """The reference computes in f32, on the same weights."""
+    """The reference computes in f64, on the same weights."""
     theirs = copy.deepcopy(theirs).to(dtype)
     found = results(prepare(GPT2.from_transformers(theirs)), *batch)
-    wanted = results(theirs.float(), *batch)
+    wanted = results(theirs.double(), *batch)
     assert found.keys() == wanted.keys()
     for name, tensor in wanted.items():
         assert found[name].shape == tensor.shape
-        assert (found[name].float() - tensor).norm() <= TOLERANCES[dtype] * tensor.norm(), name
+        assert (found[name].double() - tensor).norm() <= TOLERANCES[dtype] * tensor.norm(), name
 
 
 def assert_same_training(theirs, batch):
@@ -100,8 +100,10 @@ def intercept(monkeypatch):
     return install
 
 
-def tile_as_on_a_gpu(monkeypatch, side):
-    monkeypatch.setattr(linear, "tile_for", lambda out: (side, side, 128 // out.element_size()))
+def tile_as_on_a_gpu(monkeypatch, is_large):
+    monkeypatch.setattr(
+        linear, "tile_for", lambda out: linear.GPU_TILES[out.element_size()][is_large]
+    )
 
 
 def test_the_logits_the_loss_and_the_gradients_match(device):
@@ -142,7 +144,9 @@ def test_the_real_width_and_vocabulary(device, dtype):
 
 
 @slow
-@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning", "ignore::UserWarning")
+@pytest.mark.filterwarnings(
+    "ignore::DeprecationWarning", "ignore::FutureWarning", "ignore::UserWarning"
+)
 @pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
 def test_it_compiles_as_one_graph(device, backend):
     torch.compiler.reset()
@@ -163,7 +167,7 @@ def test_every_launch_passes_the_checker(dtype, intercept, monkeypatch):
         configure(kernel)(*arguments)
 
     intercept(check)
-    tile_as_on_a_gpu(monkeypatch, 64)
+    tile_as_on_a_gpu(monkeypatch, is_large=False)
     theirs = random_model(n_layer=1)
     assert_same_results(theirs, ragged_batch(theirs, 131, 70), dtype)
 
@@ -175,7 +179,7 @@ def test_the_ptx_gives_the_same_results(dtype, intercept, monkeypatch):
         return simulate(kernel, grid, arguments) if grid else configure(kernel)(*arguments)
 
     intercept(run)
-    tile_as_on_a_gpu(monkeypatch, 128)
+    tile_as_on_a_gpu(monkeypatch, is_large=True)
     theirs = random_model(n_embd=64, n_head=1, n_layer=1, vocab_size=1031)
     assert_same_results(theirs, ragged_batch(theirs, 135), dtype)
 
@@ -202,8 +206,8 @@ def test_no_kernel_spills(chip, dtype, intercept, monkeypatch, tmp_path):
 
     intercept(build)
     theirs = random_model(n_embd=768, n_head=12, n_layer=1).to(dtype)
-    for side in 64, 128:
-        tile_as_on_a_gpu(monkeypatch, side)
+    for is_large in False, True:
+        tile_as_on_a_gpu(monkeypatch, is_large)
         results(GPT2.from_transformers(theirs), *ragged_batch(theirs, 70, 70))
     assert len(set(codes.values())) == 13
     assert [name for code, name in codes.items() if spills(chip, code, tmp_path) != {0}] == []
