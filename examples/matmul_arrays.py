@@ -1,7 +1,8 @@
 """Multiply on tensor cores: c = a @ b, for arrays of any shapes and strides.
 
 Each block sums one tile of `c`. A tile that reaches past an array's edge reads zeros there, and is
-not written there. `matmul_tensor.py` goes on to overlap the loads with the arithmetic.
+not written there. The compiler overlaps the loads with the arithmetic, which `matmul_tensor.py`
+does by hand.
 
 Launch ceil(columns / N) x ceil(rows / M) blocks, for the rows and columns of `c`.
 """

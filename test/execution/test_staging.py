@@ -1,4 +1,4 @@
-"""Products of loaded tiles, which the compiler copies to shared memory, in loops ahead of their use.
+"""Products of loaded tiles, which the compiler copies to shared memory ahead of their use.
 
 The factors are small integers, so every order of summing gives the same bits.
 """

@@ -15,7 +15,7 @@ use super::lookahead::{Lookahead, allows_early_loads};
 use crate::common::shared_layout::SharedLayout;
 use crate::target::MemoryLimits;
 use crate::tiles::origins::Origin;
-use crate::tiles::{TileTarget, exchange};
+use crate::tiles::{TileTarget, exchange, is_copy};
 
 /// Those of a loop that asks for no number.
 const USUAL_STAGES: i32 = 3;
@@ -138,6 +138,10 @@ fn sources<'a>(
     references: &References<'a>,
     target: &TileTarget,
 ) -> HashMap<Op<'a>, i32> {
+    // More waits would end the kernel's own copies early.
+    if ops.iter().any(|&op| is_copy(op)) {
+        return HashMap::new();
+    }
     let are_apart = kernel.attribute(RESTRICT.name).is_some();
     let (mut parameters, mut loops) = (HashMap::new(), HashMap::new());
     let source = |load: LoadTile<'a>| {
@@ -172,7 +176,12 @@ impl<'a> Planner<'_, 'a> {
                 }
             }
             let Some(product) = op.cast::<Mma>() else { continue };
-            for position in [1, 2].into_iter().filter(|&it| Tile::accepts(op.operand(it).ty())) {
+            let is_tile = |position: &usize| Tile::accepts(op.operand(*position).ty());
+            // Barriers beside the kernel's own array would hide its races from the checker.
+            if !is_tile(&2) && !product.transpose_left() {
+                continue;
+            }
+            for position in [1, 2].into_iter().filter(is_tile) {
                 let tile = op.operand(position);
                 let needs_array = position == 2
                     || product.transpose_left()
