@@ -86,7 +86,7 @@ def main() -> None:
     with device:
         original = GPT2LMHeadModel(config)
         ids = torch.randint(config.vocab_size, (texts, length))
-    wanted, tables = gradients(original, ids), []
+    wanted, tables, faults = gradients(original, ids), [], []
 
     print("| Step, ms | Tokens | Oven | PyTorch | PyTorch / Oven | Error: Oven | PyTorch |")
     print("|---|--:|--:|--:|--:|--:|--:|")
@@ -97,7 +97,7 @@ def main() -> None:
             del models["PyTorch"]  # Without oneDNN, its bf16 products take minutes.
         errors = [worst_error(gradients(model, ids), wanted) for model in models.values()]
         if not errors[0] <= TOLERANCES[dtype]:
-            sys.exit(f"in {name}, a gradient is off by {errors[0]:.1e} of its norm")
+            faults.append(f"in {name}, a gradient is off by {errors[0]:.1e} of its norm")
         steps = {who: stepper(model, ids) for who, model in models.items()}
         turns = [[milliseconds(it) for it in steps.values()] for _ in range(3 if is_cpu else 5)]
         ours, *peer = map(median, zip(*turns, strict=True))
@@ -107,6 +107,7 @@ def main() -> None:
         if options.kernels:
             tables += [breakdown(f"{who}, {name}", step, device) for who, step in steps.items()]
     print(*tables, sep="\n")
+    sys.exit("\n".join(faults) or None)
 
 
 if __name__ == "__main__":

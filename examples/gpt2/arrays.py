@@ -10,9 +10,11 @@ def blocks(length: int, size: int) -> int:
     return (length + size - 1) // size
 
 
-def empty_matrix(like: torch.Tensor, rows: int, columns: int) -> torch.Tensor:
+def empty_matrix(
+    like: torch.Tensor, rows: int, columns: int, dtype: torch.dtype | None = None
+) -> torch.Tensor:
     """Its rows are aligned for vector accesses, even if they have 50,257 elements."""
-    return like.new_empty_strided((rows, columns), (blocks(columns, 64) * 64, 1))
+    return like.new_empty_strided((rows, columns), (blocks(columns, 64) * 64, 1), dtype=dtype)
 
 
 @ol.kernel(block=128)

@@ -9,7 +9,7 @@ import math
 import oven.language as ol
 import torch
 
-from .arrays import blocks
+from .arrays import blocks, empty_matrix
 
 M = 64
 LOG2_E = math.log2(math.e)
@@ -103,12 +103,17 @@ def geometry(qkv: torch.Tensor) -> tuple[tuple[int, int, int], int, int]:
     return (heads, texts, blocks(length, M)), 128 // qkv.element_size(), int(width)
 
 
+def number_for_each_query(qkv: torch.Tensor) -> torch.Tensor:
+    texts, length, _, heads, _ = qkv.shape
+    return empty_matrix(qkv, texts * heads, length, torch.float32).view(texts, heads, length)
+
+
 class Attention(torch.autograd.Function):
     @staticmethod
     def forward(ctx, qkv):
         texts, length, _, heads, width = qkv.shape
         out = qkv.new_empty(texts, length, heads, width)
-        log_mass = qkv.new_empty(texts, heads, length, dtype=torch.float32)
+        log_mass = number_for_each_query(qkv)
         grid, n, d = geometry(qkv)
         attend[grid](qkv, out, log_mass, n, d)
         ctx.save_for_backward(qkv, out, log_mass)
@@ -117,7 +122,7 @@ class Attention(torch.autograd.Function):
     @staticmethod
     def backward(ctx, d_out):
         qkv, out, log_mass = ctx.saved_tensors
-        d_qkv, d_mean = qkv.new_empty(qkv.shape), torch.empty_like(log_mass)
+        d_qkv, d_mean = qkv.new_empty(qkv.shape), number_for_each_query(qkv)
         grid, n, d = geometry(qkv)
         attend_backward_q[grid](qkv, out, log_mass, d_out, d_qkv, d_mean, n, d)
         attend_backward_kv[grid](qkv, log_mass, d_out, d_mean, d_qkv, n, d)

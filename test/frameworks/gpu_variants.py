@@ -21,21 +21,23 @@ def has_aligned_rows(tensor):
     return tensor.stride(-1) == 1 and all(it * tensor.element_size() % 16 == 0 for it in steps)
 
 
-def named(kernel, arguments):
-    return inspect.signature(kernel.__wrapped__).bind(*arguments).arguments
-
-
 def code_for(chip, kernel, configure, arguments):
     """`configure` gives a kernel its grid or its shape."""
-    given = named(kernel, arguments)
+    given = inspect.signature(kernel.__wrapped__).bind(*arguments).arguments
+    # One matrix with odd rows leaves all of a launch's without the promise.
+    matrices = [it for it in arguments if isinstance(it, torch.Tensor) and it.ndim > 1]
+    is_odd = any(it.stride(-1) == 1 and not has_aligned_rows(it) for it in matrices)
+
+    def is_aligned(name):
+        return has_aligned_rows(given[name]) and not (is_odd and given[name].ndim > 1)
 
     class ForChip(oven.Kernel):
         def _instantiate(self, *source):
             instance, *rest = super()._instantiate(*source)
 
             def build(request, layouts, *more):
-                layouts = [(it, units, has_aligned_rows(given[it])) for it, units, _ in layouts]
-                request = chip, *request[1:-1], [it for it, _, is_aligned in layouts if is_aligned]
+                layouts = [(it, units, is_aligned(it)) for it, units, _ in layouts]
+                request = chip, *request[1:-1], [it for it, *_ in layouts if is_aligned(it)]
                 raise Built(instance.build_for_views(request, layouts, *more)[0])
 
             return SimpleNamespace(signature=instance.signature, build_for_views=build), *rest

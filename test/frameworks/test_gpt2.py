@@ -45,10 +45,16 @@ def results(model, ids, labels):
     return {"logits": output.logits, "loss": output.loss} | {k: v.grad for k, v in named.items()}
 
 
+def unrounded_loss(logits, labels, **_):
+    """That of transformers rounds the logits to f32."""
+    return torch.nn.functional.cross_entropy(logits[:, :-1].flatten(0, 1), labels[:, 1:].flatten())
+
+
 def assert_same_results(theirs, batch, dtype=torch.float32, prepare=lambda model: model):
     """The reference computes in f64, on the same weights."""
     theirs = copy.deepcopy(theirs).to(dtype)
     found = results(prepare(GPT2.from_transformers(theirs)), *batch)
+    theirs.loss_function = unrounded_loss
     wanted = results(theirs.double(), *batch)
     assert found.keys() == wanted.keys()
     for name, tensor in wanted.items():
@@ -211,6 +217,13 @@ def test_no_kernel_spills(chip, dtype, intercept, monkeypatch, tmp_path):
         results(GPT2.from_transformers(theirs), *ragged_batch(theirs, 70, 70))
     assert len(set(codes.values())) == 13
     assert [name for code, name in codes.items() if spills(chip, code, tmp_path) != {0}] == []
+    if chip == "sm_90":
+        scalar = {
+            name
+            for code, name in codes.items()
+            if not re.search(rb"ld\.global\S*\.v4|cp\.async\.cg", code)
+        }
+        assert scalar == {"embed", "embed_backward"}
 
 
 @slow
