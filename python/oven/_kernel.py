@@ -55,7 +55,6 @@ class Summary(NamedTuple):
     source: _native.Source
     slots: list[Slot]
     digest: str
-    has_prints: bool
 
 
 Instantiated = tuple[_native.Instance, list[object], list[Guard]]
@@ -232,10 +231,10 @@ class Kernel(_native.Dispatcher, Decorated, Traceable):
     def _summarise(self) -> Summary:
         source, summary = self._source(), self._summary
         if not summary or summary.source is not source:
-            snapshot, capture = self._snapshot()
+            snapshot, _ = self._snapshot()
             digest = hashlib.sha256(ascii(snapshot._replace(files={})).encode()).hexdigest()
             slots = slots_of(self._definition.function, self._promises)
-            self._summary = summary = Summary(source, slots, digest, capture.has_prints)
+            self._summary = summary = Summary(source, slots, digest)
         return summary
 
     def _capture(self) -> tuple[_native.Source, list[Guard]]:

@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from . import _native
@@ -50,8 +49,7 @@ class MlirKernel(_native.Dispatcher, Traceable):
         signature = instance.signature
         slots = _slots(signature, specialize)
         self = super().__new__(cls, signature["name"], slots)
-        text = source if isinstance(source, str) else Path(source).read_text(errors="replace")
-        self._summary = Summary(mlir, slots, "", has_prints=".print" in text)
+        self._summary = Summary(mlir, slots, "")
         self.name, self._mlir, self._instance = signature["name"], mlir, instance
         self._recipe = (source, name), options | {"specialize": specialize}
         return self

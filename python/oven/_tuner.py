@@ -116,7 +116,7 @@ class Tuner:
 
     def accesses(
         self, subscript: Any, positional: tuple[Any, ...], named: Arguments
-    ) -> list[tuple[object, bool]]:
+    ) -> tuple[list[tuple[object, bool]], bool]:
         """As a launcher's `_accesses`, for all the configurations that fit."""
         launch, given = self._accept(subscript, positional, named)
 
@@ -124,7 +124,8 @@ class Tuner:
             launcher = self._launcher(self._kernel, launch, given, config)
             return launcher._accesses(**given, **config.arguments)
 
-        return [it for _, found in _usable(self._configs, accesses) for it in found]
+        found = dict(_usable(self._configs, accesses)).values()
+        return [it for arrays, _ in found for it in arrays], any(prints for _, prints in found)
 
     def known_arguments(self) -> tuple[list[str], list[Arguments]]:
         """The names of a call's positional arguments, and each configuration with the defaults."""

@@ -30,6 +30,7 @@ struct Signature {
     uses_launch_shared: bool,
     reads_grid: [bool; 3],
     has_atomics: bool,
+    prints: bool,
 }
 
 #[derive(IntoPyObject)]
@@ -74,10 +75,11 @@ impl Instance {
             uses_launch_shared,
             reads_grid,
             has_atomics,
+            prints,
             ..
         } = self.kernel.clone();
         let parameters = parameters.iter().map(describe).collect();
-        Signature { name, parameters, block, uses_launch_shared, reads_grid, has_atomics }
+        Signature { name, parameters, block, uses_launch_shared, reads_grid, has_atomics, prints }
     }
 
     /// The code for one kind of launch, and the kernel's symbol in it.

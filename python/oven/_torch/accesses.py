@@ -16,6 +16,7 @@ class Accesses(NamedTuple):
     """The `id` of each tensor that is an array to the kernel. Any other is a number."""
     written: set[int]
     has_other_arrays: bool
+    prints: bool
 
 
 class _Tensor(Abstract):
@@ -59,9 +60,11 @@ def accesses(launch: Launch) -> Accesses:
     """It raises what the launch would, for the types, the shapes and the strides."""
     kernel, sizes, is_over, positional, named = example = launch.map(_example)
     if isinstance(kernel, Autotuned):
-        found = kernel._current().accesses(Over(*sizes) if is_over else sizes, positional, named)
+        found, prints = kernel._current().accesses(
+            Over(*sizes) if is_over else sizes, positional, named
+        )
     else:
-        found = example.launcher()._accesses(*positional, **named)
+        found, prints = example.launcher()._accesses(*positional, **named)
     tensors = [(id(it.tensor), is_written) for it, is_written in found if isinstance(it, _Tensor)]
     written = {it for it, is_written in tensors if is_written}
-    return Accesses({it for it, _ in tensors}, written, len(tensors) < len(found))
+    return Accesses({it for it, _ in tensors}, written, len(tensors) < len(found), prints)

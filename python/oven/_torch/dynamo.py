@@ -1,4 +1,4 @@
-"""Launches under `torch.compile`. Importing this puts methods that Dynamo can trace over native ones.
+"""Launches under `torch.compile`. Importing this wraps native methods in ones that Dynamo traces.
 
 Dynamo puts one call of `_start` in its graph. That launches as any other code does, so the tracers
 that come after Dynamo record it in their usual way.

@@ -1,4 +1,4 @@
-"""Takes a launch's tensors and numbers out of it, as the operands of an operator, and puts them back."""
+"""Takes the tensors and the numbers out of a launch, as operands, and puts them back."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -133,7 +133,7 @@ def _start(tensor: torch.Tensor) -> Any:
 
 
 def _holds(outer: torch.Tensor, inner: torch.Tensor) -> bool:
-    """Whether the first has no gaps, and all the bytes of the second, in the call that is traced."""
+    """Whether the first has no gaps, and all the bytes of the second, in the traced call."""
 
     def span(tensor: torch.Tensor) -> tuple[Any, Any]:
         steps = zip(tensor.shape, tensor.stride(), strict=True)

@@ -134,15 +134,15 @@ def _record(launch: Launch, constexprs: set[int | str], found: Accesses, is_earl
         operator(text_of(template), read, integers, floats or [0.0], written=written)
     torch.autograd.graph.increment_version([it for it in tensors if id(it) in found.written])
     is_final = operator in (operators.run, operators.run_with_items)
-    if is_final and (not found.written or launch.untuned._summarise().has_prints):
+    if is_final and (not found.written or found.prints):
         operators.keep([it.detach() for it in operands.written])
 
 
 def _protect_inputs(written: list[torch.Tensor]) -> None:
     """Stops Inductor's backward passes from using a written input of the graph as scratch memory.
 
-    If the input is then saved, AOTAutograd takes it for a new tensor, and donates it to the backward
-    pass. But Inductor writes it in place.
+    If the input is then saved, AOTAutograd takes it for a new tensor, and donates it to the
+    backward pass. But Inductor writes it in place.
     """
     functional = [it for it in written if isinstance(it, FunctionalTensor)]
     if not (functional and (mode := get_proxy_mode())):

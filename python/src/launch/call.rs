@@ -23,6 +23,8 @@ use super::{errors, scalars, tracing, trial};
 /// What becomes of a call.
 type Action = fn(Python<'_>, &Call<'_>) -> PyResult<()>;
 
+type Access<'py> = (Option<Bound<'py, PyAny>>, bool);
+
 #[pyclass(frozen, module = "oven._native")]
 pub(crate) struct Launcher {
     #[pyo3(get, name = "_kernel")]
@@ -250,17 +252,18 @@ impl Launcher {
         }
     }
 
-    /// Checks a launch on `oven._arrays.Abstract`s. Gives each that is an array's argument, and
-    /// whether the kernel may write it.
+    /// Checks a launch on `oven._arrays.Abstract`s. Gives each that is an array's argument with
+    /// whether the kernel may write it, and whether the kernel prints.
     #[pyo3(signature = (*positional, **named))]
     fn _accesses<'py>(
         &self,
         positional: &Bound<'py, PyTuple>,
         named: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Vec<(Option<Bound<'py, PyAny>>, bool)>> {
+    ) -> PyResult<(Vec<Access<'py>>, bool)> {
         let _visit = Visit::begin(positional.py());
-        let arrays = self.call(positional, named)?.arrays;
-        Ok(arrays.iter().map(|(_, array)| (array.owner().cloned(), array.is_written)).collect())
+        let Call { arrays, instance, .. } = self.call(positional, named)?;
+        let accesses = arrays.iter().map(|(_, array)| (array.owner().cloned(), array.is_written));
+        Ok((accesses.collect(), instance.signature.prints))
     }
 
     /// The launcher for one of an autotuned kernel's configurations.

@@ -14,6 +14,7 @@ pub(crate) struct Signature {
     pub(crate) uses_launch_shared: bool,
     pub(crate) reads_grid: [bool; 3],
     pub(crate) has_atomics: bool,
+    pub(crate) prints: bool,
 }
 
 #[derive(FromPyObject)]
