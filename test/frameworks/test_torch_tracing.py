@@ -424,7 +424,7 @@ def test_a_grids_function_sees_all_the_arguments():
     tuned = oven.autotune([{"T": ol.i32, "f": negated}])(fill)
 
     def shape(given):
-        return given["x"].shape[0] - given["SKIP"] - (given["T"] is ol.i32)
+        return given["x"].shape[0] - given["SKIP"] - (1 if given["T"] is ol.i32 else 0)
 
     agrees(lambda x: tuned.over(shape)(x), lambda: [ramp(5)], "aot_eager", dynamic=True)
 
