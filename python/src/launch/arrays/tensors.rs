@@ -16,9 +16,11 @@ pub(super) struct Torch {
     module: Py<PyAny>,
     tensor: Py<PyType>,
     increment_version: Py<PyAny>,
-    /// Each dtype that has been met, with Oven's name for it and its bytes.
-    types: Mutex<Vec<(Py<PyAny>, Py<PyString>, u64)>>,
+    types: Mutex<Vec<KnownType>>,
 }
+
+/// A dtype that has been met, with Oven's name for it and its bytes.
+type KnownType = (Py<PyAny>, Py<PyString>, u64);
 
 impl Torch {
     /// `None` unless the object is a tensor. Oven never imports `torch`.
