@@ -6,6 +6,7 @@ import types
 
 import numpy as np
 import oven
+import oven.language as ol
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -62,6 +63,22 @@ def test_a_kernel_runs_where_its_arrays_are(gpu, device):
     assert (launch.device, launch.arguments[1:]) == (device, (x.address, y.address, 64))
     gpu.finish(device=device)
     assert_array_equal(gpu.peek(y.address, X), 3 * X)
+
+
+def test_a_launch_adds_shared_memory_and_multiplies_exactly_without_a_warning(gpu, recwarn):
+    @ol.kernel(block=128)
+    def square(x: ol.array, out: ol.array):
+        total = ol.zeros((64, 64))
+        for k in ol.range(0, len(x), 32, stages=4):
+            total += ol.load_tile((64, 32), x, (0, k)) @ ol.load_tile((32, 64), x, (k, 0))
+        ol.store_tile(total, out)
+
+    x, out = CudaArray(gpu, shape=(8, 8)), CudaArray(gpu, shape=(8, 8))
+    square[1](x, out)
+    gpu.finish()
+    assert_array_equal(gpu.peek(out.address, X), (X.reshape(8, 8) @ X.reshape(8, 8)).ravel())
+    assert gpu.launches()[-1].shared_bytes == 32768
+    assert not recwarn
 
 
 def test_a_launch_waits_for_the_streams_of_its_arrays(gpu):
