@@ -45,15 +45,21 @@ def results(model, ids, labels):
     return {"logits": output.logits, "loss": output.loss} | {k: v.grad for k, v in named.items()}
 
 
+def unrounded_loss(logits, labels, **_):
+    """That of transformers rounds the logits to f32."""
+    return torch.nn.functional.cross_entropy(logits[:, :-1].flatten(0, 1), labels[:, 1:].flatten())
+
+
 def assert_same_results(theirs, batch, dtype=torch.float32, prepare=lambda model: model):
-    """The reference computes in f32, on the same weights."""
+    """The reference computes in f64, on the same weights."""
     theirs = copy.deepcopy(theirs).to(dtype)
     found = results(prepare(GPT2.from_transformers(theirs)), *batch)
-    wanted = results(theirs.float(), *batch)
+    theirs.loss_function = unrounded_loss
+    wanted = results(theirs.double(), *batch)
     assert found.keys() == wanted.keys()
     for name, tensor in wanted.items():
         assert found[name].shape == tensor.shape
-        assert (found[name].float() - tensor).norm() <= TOLERANCES[dtype] * tensor.norm(), name
+        assert (found[name].double() - tensor).norm() <= TOLERANCES[dtype] * tensor.norm(), name
 
 
 def assert_same_training(theirs, batch):
@@ -100,8 +106,10 @@ def intercept(monkeypatch):
     return install
 
 
-def tile_as_on_a_gpu(monkeypatch, side):
-    monkeypatch.setattr(linear, "tile_for", lambda out: (side, side, 128 // out.element_size()))
+def tile_as_on_a_gpu(monkeypatch, is_large):
+    monkeypatch.setattr(
+        linear, "tile_for", lambda out: linear.GPU_TILES[out.element_size()][is_large]
+    )
 
 
 def test_the_logits_the_loss_and_the_gradients_match(device):
@@ -142,6 +150,9 @@ def test_the_real_width_and_vocabulary(device, dtype):
 
 
 @slow
+@pytest.mark.filterwarnings(
+    "ignore::DeprecationWarning", "ignore::FutureWarning", "ignore::UserWarning"
+)
 @pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
 def test_it_compiles_as_one_graph(device, backend):
     torch.compiler.reset()
@@ -162,7 +173,7 @@ def test_every_launch_passes_the_checker(dtype, intercept, monkeypatch):
         configure(kernel)(*arguments)
 
     intercept(check)
-    tile_as_on_a_gpu(monkeypatch, 64)
+    tile_as_on_a_gpu(monkeypatch, is_large=False)
     theirs = random_model(n_layer=1)
     assert_same_results(theirs, ragged_batch(theirs, 131, 70), dtype)
 
@@ -174,7 +185,7 @@ def test_the_ptx_gives_the_same_results(dtype, intercept, monkeypatch):
         return simulate(kernel, grid, arguments) if grid else configure(kernel)(*arguments)
 
     intercept(run)
-    tile_as_on_a_gpu(monkeypatch, 128)
+    tile_as_on_a_gpu(monkeypatch, is_large=True)
     theirs = random_model(n_embd=64, n_head=1, n_layer=1, vocab_size=1031)
     assert_same_results(theirs, ragged_batch(theirs, 135), dtype)
 
@@ -201,11 +212,18 @@ def test_no_kernel_spills(chip, dtype, intercept, monkeypatch, tmp_path):
 
     intercept(build)
     theirs = random_model(n_embd=768, n_head=12, n_layer=1).to(dtype)
-    for side in 64, 128:
-        tile_as_on_a_gpu(monkeypatch, side)
+    for is_large in False, True:
+        tile_as_on_a_gpu(monkeypatch, is_large)
         results(GPT2.from_transformers(theirs), *ragged_batch(theirs, 70, 70))
     assert len(set(codes.values())) == 13
     assert [name for code, name in codes.items() if spills(chip, code, tmp_path) != {0}] == []
+    if chip == "sm_90":
+        scalar = {
+            name
+            for code, name in codes.items()
+            if not re.search(rb"ld\.global\S*\.v4|cp\.async\.cg", code)
+        }
+        assert scalar == {"embed", "embed_backward"}
 
 
 @slow
