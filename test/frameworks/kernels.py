@@ -9,6 +9,12 @@ def copy(source: ol.ptr, target: ol.ptr):
 
 
 @ol.kernel
+def copy_matrix(source: ol.array, target: ol.array):
+    i, j = ol.position(2)
+    target[i, j] = source[i, j]
+
+
+@ol.kernel
 def copy_halves(source: ol.ptr[ol.bf16], target: ol.ptr[ol.bf16]):
     target[ol.get_tid_x()] = source[ol.get_tid_x()]
 

@@ -12,7 +12,7 @@ import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.distributed.tensor import DeviceMesh, DTensor
 
-from .kernels import copy, copy_halves, multiply
+from .kernels import copy, copy_halves, copy_matrix, multiply
 
 
 def ramp(n=4):
@@ -78,6 +78,26 @@ def test_a_memref_takes_a_tensors_view():
     with pytest.raises(ValueError, match="resolve_conj"):
         x = torch.ones(3, dtype=torch.complex128)
         oven.MlirKernel(source, "swap_parts")[1, 3](x.conj(), x)
+
+
+class Subclass(torch.Tensor):
+    """It is read by its attributes, and a plain tensor through DLPack."""
+
+
+@pytest.mark.parametrize("kind", [torch.Tensor, torch.nn.Parameter, Subclass])
+def test_every_class_of_tensor_gives_the_same_view(kind, device):
+    whole = torch.arange(24.0, device=device).view(2, 3, 4)
+    for view in whole[1], whole[:, 1, 1::2].T, whole[1, 2:, 3:].expand(2, 3), whole[1, :0]:
+        source = kind(view) if kind is torch.nn.Parameter else view.as_subclass(kind)
+        target = torch.zeros(view.shape, device=device)
+        copy_matrix.over(view.shape)(source, target)
+        assert torch.equal(target, view)
+        if not view.is_contiguous():
+            with pytest.raises(ValueError, match="must be contiguous"):
+                copy[1, 1](source, target)
+        elif view.numel():
+            copy[1, view.numel()](source, target.zero_())
+            assert torch.equal(target, view)
 
 
 def resized(tensor, size):

@@ -39,13 +39,14 @@ def torch(gpu, monkeypatch):
             self.address = gpu.upload(X)
             storage = types.SimpleNamespace(data_ptr=lambda: self.address, nbytes=lambda: X.nbytes)
             self.untyped_storage, self.storage_offset = lambda: storage, lambda: 0
-            self.numel, self.element_size = lambda: X.size, lambda: X.itemsize
-            self.is_contiguous, self.is_neg = lambda: True, lambda: False
+            self.stride, self.element_size = lambda: (1,), lambda: X.itemsize
+            self.is_neg = lambda: False
 
     graph = types.SimpleNamespace(increment_version=lambda tensor: None)
     current = types.SimpleNamespace(cuda_stream=gpu.stream())
     module = types.SimpleNamespace(
         Tensor=Tensor,
+        nn=types.SimpleNamespace(Parameter=Tensor),
         autograd=types.SimpleNamespace(graph=graph),
         version=types.SimpleNamespace(hip=None),
         cuda=types.SimpleNamespace(current_stream=lambda device=None: current),

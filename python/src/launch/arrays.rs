@@ -25,7 +25,9 @@ pub(crate) use in_flight::hold_capsules;
 pub(crate) use lent::Lent;
 use lent::Numbers;
 use tensors::Torch;
+pub(crate) use tensors::is_plain_tensor;
 use views::Strided;
+pub(crate) use views::dtype_named;
 
 const READ_ONLY: &str = "is read-only, but the kernel writes to it";
 

@@ -9,7 +9,7 @@ use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
 use pyo3::{ffi, intern};
 use smallvec::SmallVec;
 
-use super::arrays::Lent;
+use super::arrays::{Lent, is_plain_tensor};
 use super::dispatch::{Few, Key};
 use super::scalars::Scalar;
 
@@ -93,8 +93,10 @@ fn fields_of<'py>(
     static PARTS_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     // SAFETY: the GIL is held, and the type is alive.
     let flags = unsafe { ffi::PyType_GetFlags(value.get_type().as_type_ptr()) };
-    // Numbers, plain tuples and NumPy's arrays are of no class that Python code has made.
+    // Numbers, plain tuples and NumPy's arrays are of no class that Python code has made. Looking
+    // for an attribute that a tensor lacks would take as long as reading the tensor.
     if flags & ffi::Py_TPFLAGS_HEAPTYPE == 0
+        || is_plain_tensor(value)
         || !(value.is_instance_of::<PyTuple>()
             || value.hasattr(intern!(value.py(), "__dataclass_fields__"))?)
     {

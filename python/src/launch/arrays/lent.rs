@@ -7,8 +7,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use smallvec::SmallVec;
 
-use super::views::{Strided, dtype_named};
-use super::{Array, KeepAlive, Layout, Place, View};
+use super::{Array, KeepAlive, Layout, Place, Strided, View, dtype_named};
 use crate::launch::signature::Parameter;
 
 pub(super) type Numbers = SmallVec<[i64; 4]>;

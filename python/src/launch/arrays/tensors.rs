@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple, PyType};
 
 use super::{Dimensions, Layout, Numbers};
+use crate::launch::dlpack::{DEVICE_CPU, DEVICE_CUDA, DEVICE_ROCM, Exchange, Placement};
 use crate::launch::tracing;
 use crate::launch::versions::lock;
 
@@ -15,6 +16,8 @@ use crate::launch::versions::lock;
 pub(super) struct Torch {
     module: Py<PyAny>,
     tensor: Py<PyType>,
+    parameter: Py<PyAny>,
+    exchange: Option<Exchange>,
     increment_version: Py<PyAny>,
     types: Mutex<Vec<KnownType>>,
 }
@@ -22,12 +25,18 @@ pub(super) struct Torch {
 /// A dtype that has been met, with Oven's name for it and its bytes.
 type KnownType = (Py<PyAny>, Py<PyString>, u64);
 
+static KNOWN: Mutex<Option<&Torch>> = Mutex::new(None);
+
+/// Whether it is a `Tensor` or a `Parameter`, once a launch has had a tensor.
+pub(crate) fn is_plain_tensor(object: &Bound<'_, PyAny>) -> bool {
+    lock(&KNOWN).is_some_and(|it| it.is_plain(object))
+}
+
 impl Torch {
     /// `None` unless the object is a tensor. Oven never imports `torch`.
     pub(super) fn of(object: &Bound<'_, PyAny>) -> Option<&'static Self> {
-        static KNOWN: Mutex<Option<&Torch>> = Mutex::new(None);
         let (py, known) = (object.py(), *lock(&KNOWN));
-        if known.is_some_and(|it| object.is_exact_instance(it.tensor.bind(py))) {
+        if known.is_some_and(|it| it.is_plain(object)) {
             return known;
         }
         let module = tracing::torch(py)?;
@@ -43,12 +52,28 @@ impl Torch {
 
     fn new(module: Bound<'_, PyAny>) -> PyResult<Self> {
         let graph = module.getattr("autograd")?.getattr("graph")?;
+        let tensor = module.getattr("Tensor")?.cast_into::<PyType>()?;
         Ok(Self {
-            tensor: module.getattr("Tensor")?.extract()?,
+            exchange: Exchange::of(&tensor),
+            tensor: tensor.unbind(),
+            parameter: module.getattr("nn")?.getattr("Parameter")?.unbind(),
             increment_version: graph.getattr("increment_version")?.unbind(),
             types: Mutex::default(),
             module: module.unbind(),
         })
+    }
+
+    fn is_plain(&self, object: &Bound<'_, PyAny>) -> bool {
+        let class = object.get_type_ptr().cast();
+        class == self.tensor.as_ptr() || class == self.parameter.as_ptr()
+    }
+
+    /// Any other subclass may redefine what DLPack would read behind its back.
+    fn exchanged(&self, tensor: &Bound<'_, PyAny>) -> Option<Placement> {
+        let exchange = self.exchange.as_ref().filter(|_| self.is_plain(tensor))?;
+        // SAFETY: both classes are tensors.
+        let placement = unsafe { exchange.read(tensor) };
+        placement.filter(|it| matches!(it.device[0], DEVICE_CPU | DEVICE_CUDA | DEVICE_ROCM))
     }
 
     /// The name and the bytes of a tensor's elements.
@@ -71,8 +96,8 @@ impl Torch {
     }
 }
 
-/// Refuses a tensor whose elements are not simply what its storage holds. Only a memref needs the
-/// shape and the strides.
+/// Refuses a tensor whose elements are not simply what its storage holds. A pointer's must
+/// be contiguous, which the caller checks.
 pub(super) fn layout<'py>(
     tensor: &Bound<'py, PyAny>,
     torch: &Torch,
@@ -98,60 +123,48 @@ fn read<'py>(
     torch: &Torch,
     is_memref: bool,
 ) -> PyResult<Result<Layout<'py>, String>> {
-    let (py, class) = (tensor.py(), tensor.get_type());
-    let (plain, hook) = (torch.tensor.bind(py), intern!(py, "__torch_dispatch__"));
-    if !class.is(plain) && !class.getattr(hook)?.is(plain.getattr(hook)?) {
-        return Ok(Err(format!(
-            "is a {}, whose `__torch_dispatch__` decides what its elements are; pass a plain tensor",
-            class.name()?
-        )));
-    }
-    if tensor.getattr(intern!(py, "is_nested"))?.is_truthy()? {
-        return Ok(Err("is a nested tensor; pass its `values()`".into()));
-    }
-    let (mut backend, mut device, mut stream) = (intern!(py, "cpu"), None, None);
-    if !tensor.getattr(intern!(py, "is_cpu"))?.is_truthy()? {
-        let place = tensor.getattr(intern!(py, "device"))?;
-        if !tensor.getattr(intern!(py, "is_cuda"))?.is_truthy()? {
-            return Ok(Err(format!("is on {place}, where no kernel can run")));
-        }
-        let torch = torch.module.bind(py);
-        let hip = torch.getattr(intern!(py, "version"))?.getattr(intern!(py, "hip"))?;
-        backend = if hip.is_truthy()? { intern!(py, "hip") } else { intern!(py, "cuda") };
-        let index = place.getattr(intern!(py, "index"))?;
-        (device, stream) = (index.extract()?, current_stream(torch, &index)?.extract()?);
-    }
-
-    let number = |object: &Bound<'py, PyAny>, method| object.call_method0(method)?.extract::<u64>();
-    let storage = tensor.call_method0(intern!(py, "untyped_storage"))?;
-    let (start, room) =
-        (number(&storage, intern!(py, "data_ptr"))?, number(&storage, intern!(py, "nbytes"))?);
-    let (dtype, size) = torch.element(tensor)?;
-    let skipped = number(tensor, intern!(py, "storage_offset"))?.saturating_mul(size);
-    let (length, reach, is_contiguous, dimensions) = if is_memref {
-        if tensor.call_method0(intern!(py, "is_conj"))?.is_truthy()? {
-            return Ok(
-                Err("is a conjugated view of its storage; pass its `resolve_conj()`".into()),
-            );
-        }
-        let shape = numbers(&tensor.getattr(intern!(py, "shape"))?)?;
-        let mut strides = numbers(&tensor.call_method0(intern!(py, "stride"))?)?;
-        let far = |(&size, &stride): (&i64, &i64)| {
-            (size as u64).saturating_sub(1).saturating_mul(stride as u64)
-        };
-        let reach = shape.iter().zip(&strides).map(far).fold(1, u64::saturating_add);
-        let length = shape.iter().map(|&it| it as u64).fold(1, u64::saturating_mul);
-        strides.iter_mut().for_each(|it| *it = it.saturating_mul(size as i64));
-        (length, reach, false, Some(Dimensions::Read(shape, strides)))
+    let py = tensor.py();
+    let placement = match torch.exchanged(tensor) {
+        Some(placement) => placement,
+        None => match placement_by_attributes(tensor, torch)? {
+            Ok(placement) => placement,
+            Err(fault) => return Ok(Err(fault)),
+        },
+    };
+    let Placement { address, device: [kind, index], is_complex, shape, mut strides } = placement;
+    let (backend, device, stream) = if kind == DEVICE_CPU {
+        (intern!(py, "cpu"), None, None)
     } else {
-        let length = number(tensor, intern!(py, "numel"))?;
-        (length, length, tensor.call_method0(intern!(py, "is_contiguous"))?.is_truthy()?, None)
+        let backend = if kind == DEVICE_ROCM { intern!(py, "hip") } else { intern!(py, "cuda") };
+        (backend, Some(index as u32), Some(current_stream(torch.module.bind(py), index)?))
+    };
+    let storage = tensor.call_method0(intern!(py, "untyped_storage"))?;
+    let start = number(&storage, intern!(py, "data_ptr"))?;
+    let room = number(&storage, intern!(py, "nbytes"))?;
+    let (dtype, size) = torch.element(tensor)?;
+
+    let (mut length, mut reach, mut is_contiguous) = (1u64, 1u64, true);
+    for (&count, stride) in shape.iter().zip(&mut strides).rev() {
+        let (count, step) = (count as u64, *stride as u64);
+        is_contiguous &= count == 1 || step == length;
+        reach = reach.saturating_add(count.saturating_sub(1).saturating_mul(step));
+        length = length.saturating_mul(count);
+        *stride = stride.saturating_mul(size as i64);
+    }
+    is_contiguous |= length == 0;
+    // PyTorch gives no address to a tensor that is empty, or whose storage has none.
+    let skipped = match address.checked_sub(start).filter(|_| address != 0 && start != 0) {
+        Some(skipped) => skipped,
+        None => number(tensor, intern!(py, "storage_offset"))?.saturating_mul(size),
     };
     let needed = skipped.saturating_add(reach.saturating_mul(size));
     if (is_contiguous || is_memref) && length > 0 && needed > room {
         return Ok(Err(format!(
             "needs {needed} bytes of its storage, which has been freed or shrunk to {room}"
         )));
+    }
+    if is_complex && is_memref && tensor.call_method0(intern!(py, "is_conj"))?.is_truthy()? {
+        return Ok(Err("is a conjugated view of its storage; pass its `resolve_conj()`".into()));
     }
     if tensor.call_method0(intern!(py, "is_neg"))?.is_truthy()? {
         return Ok(Err("is a negated view of its storage; pass its `resolve_neg()`".into()));
@@ -166,8 +179,50 @@ fn read<'py>(
         device,
         stream,
         owner: storage,
-        dimensions,
+        dimensions: Some(Dimensions::Read(shape, strides)),
     }))
+}
+
+/// For what DLPack has not described: a subclass, a tensor of an older PyTorch, or one to refuse. It
+/// leaves the address to be found from the storage.
+#[inline(never)]
+fn placement_by_attributes(
+    tensor: &Bound<'_, PyAny>,
+    torch: &Torch,
+) -> PyResult<Result<Placement, String>> {
+    let (py, class) = (tensor.py(), tensor.get_type());
+    let (plain, hook) = (torch.tensor.bind(py), intern!(py, "__torch_dispatch__"));
+    if !class.is(plain) && !class.getattr(hook)?.is(plain.getattr(hook)?) {
+        return Ok(Err(format!(
+            "is a {}, whose `__torch_dispatch__` decides what its elements are; pass a plain tensor",
+            class.name()?
+        )));
+    }
+    if tensor.getattr(intern!(py, "is_nested"))?.is_truthy()? {
+        return Ok(Err("is a nested tensor; pass its `values()`".into()));
+    }
+    let mut device = [DEVICE_CPU, 0];
+    if !tensor.getattr(intern!(py, "is_cpu"))?.is_truthy()? {
+        let place = tensor.getattr(intern!(py, "device"))?;
+        if !tensor.getattr(intern!(py, "is_cuda"))?.is_truthy()? {
+            return Ok(Err(format!("is on {place}, where no kernel can run")));
+        }
+        let version = torch.module.bind(py).getattr(intern!(py, "version"))?;
+        let is_hip = version.getattr(intern!(py, "hip"))?.is_truthy()?;
+        let index = place.getattr(intern!(py, "index"))?.extract()?;
+        device = [if is_hip { DEVICE_ROCM } else { DEVICE_CUDA }, index];
+    }
+    Ok(Ok(Placement {
+        address: 0,
+        device,
+        is_complex: torch.element(tensor)?.0.to_str()?.starts_with("complex"),
+        shape: numbers(&tensor.getattr(intern!(py, "shape"))?)?,
+        strides: numbers(&tensor.call_method0(intern!(py, "stride"))?)?,
+    }))
+}
+
+fn number(object: &Bound<'_, PyAny>, method: &Bound<'_, PyString>) -> PyResult<u64> {
+    object.call_method0(method)?.extract()
 }
 
 fn numbers(tuple: &Bound<'_, PyAny>) -> PyResult<Numbers> {
@@ -175,15 +230,13 @@ fn numbers(tuple: &Bound<'_, PyAny>) -> PyResult<Numbers> {
 }
 
 /// The public way makes a `Stream`, which takes longer than all the rest of a launch.
-fn current_stream<'py>(
-    torch: &Bound<'py, PyAny>,
-    device: &Bound<'py, PyAny>,
-) -> PyResult<Bound<'py, PyAny>> {
+fn current_stream(torch: &Bound<'_, PyAny>, device: i32) -> PyResult<usize> {
     let py = torch.py();
     let core = torch.getattr(intern!(py, "_C"));
     if let Ok(raw) = core.and_then(|it| it.getattr(intern!(py, "_cuda_getCurrentRawStream"))) {
-        return raw.call1((device,));
+        return raw.call1((device,))?.extract();
     }
     let cuda = torch.getattr(intern!(py, "cuda"))?;
-    cuda.call_method1(intern!(py, "current_stream"), (device,))?.getattr(intern!(py, "cuda_stream"))
+    let stream = cuda.call_method1(intern!(py, "current_stream"), (device,))?;
+    stream.getattr(intern!(py, "cuda_stream"))?.extract()
 }

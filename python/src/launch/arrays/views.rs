@@ -21,7 +21,7 @@ pub(crate) struct Strided {
 static NAMES: LazyLock<Vec<(DType, String)>> =
     LazyLock::new(|| DType::ALL.map(|it| (it, it.to_string())).into());
 
-pub(super) fn dtype_named(name: &str) -> Option<DType> {
+pub(crate) fn dtype_named(name: &str) -> Option<DType> {
     NAMES.iter().find(|it| it.1 == name).map(|it| it.0)
 }
 
