@@ -8,7 +8,8 @@ use oven_dialect::builder::dtype_of;
 use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::ops::{Advance, BlockId, GridSize, Load};
 use oven_lowering::device_modules;
-use oven_stock::Stock;
+use oven_stock::arith::CmpIPredicate;
+use oven_stock::{Stock, cf};
 
 use crate::Options;
 use crate::kernel::{outlined, source_parameters};
@@ -21,17 +22,31 @@ pub(crate) fn load_scalars(ir: &Ir, options: &Options) -> Result<(), Failed> {
         beside.filter(|&op| Function::of(op).is_some()).for_each(|op| ir.erase(op));
     }
     for kernel in outlined(ir) {
-        for name in &options.loaded {
-            let is_scalar = |value: Value<'_>| dtype_of(value.ty(), false).is_some();
-            let (b, position, value) = parameter(kernel, name, "scalar", is_scalar)?;
+        for (name, range) in &options.loaded {
+            let suits = |value: Value<'_>| {
+                dtype_of(value.ty(), false).is_some_and(|it| range.is_none() || !it.is_float())
+            };
+            let kind = if range.is_some() { "integer" } else { "scalar" };
+            let (b, position, value) = parameter(kernel, name, kind, suits)?;
             let (ty, mut types) = (value.ty(), kernel.argument_types());
+            let stored = if range.is_some() { ir.context().integer_type(64) } else { ty };
             types[position] = ir.context().pointer_type(0);
             kernel.set_signature(&types, &[]);
             kernel.edit_argument_attributes(|at, attributes| {
-                attributes.extend((at == position).then(|| (ELEMENT.name, ty.into())));
+                attributes.extend((at == position).then(|| (ELEMENT.name, stored.into())));
             });
             value.set_type(types[position]);
-            redirect(value, || Load::build(b, value, vec![b.i32(0)], ty).value());
+            redirect(value, || {
+                let number = Load::build(b, value, vec![b.i32(0)], stored).value();
+                let Some(range) = range else { return number };
+                let is_within = b.andi(
+                    b.cmpi(CmpIPredicate::Sge, number, b.i64(*range.start())),
+                    b.cmpi(CmpIPredicate::Sle, number, b.i64(*range.end())),
+                );
+                let message = format!("the number for `{name}` does not fit that parameter");
+                cf::Assert::build(b, is_within, &message);
+                b.resize(number, ty)
+            });
         }
     }
     Ok(())

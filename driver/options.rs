@@ -1,4 +1,6 @@
 use oven_abi::limits::check_block_shape;
+use std::ops::RangeInclusive;
+
 use oven_frontend::{ArgumentType, Define};
 use oven_lowering::target::{Chip, Processor};
 
@@ -13,7 +15,7 @@ pub struct Options {
     pub(crate) restrict: Option<bool>,
     pub(crate) aligned: Vec<String>,
     pub(crate) arguments: Vec<(String, u64)>,
-    pub(crate) loaded: Vec<String>,
+    pub(crate) loaded: Vec<(String, Option<RangeInclusive<i64>>)>,
     pub(crate) batch: Option<(u32, Vec<(String, u64)>)>,
     pub(crate) cache: Option<Cache>,
     pub(crate) fast_math: bool,
@@ -92,9 +94,10 @@ impl Options {
         self
     }
 
-    /// Makes a scalar parameter a pointer to its value, which the kernel loads when it starts.
-    pub fn loaded(mut self, name: impl Into<String>) -> Self {
-        self.loaded.push(name.into());
+    /// Makes a scalar parameter a pointer to its value, which the kernel loads when it starts. With
+    /// a range, an integer is loaded as an `i64`, and the kernel asserts that it lies within that.
+    pub fn loaded(mut self, name: impl Into<String>, range: Option<RangeInclusive<i64>>) -> Self {
+        self.loaded.push((name.into(), range));
         self
     }
 

@@ -80,6 +80,23 @@ def test_numbers_may_be_traced(has_64_bits):
         assert "callback" not in function.lower(0.5, 2, 3, 200, True).as_text()
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("small", 256), ("small", -1), ("flag", 2), ("n", np.uint64(2**63)), ("small", np.int8(-1))],
+)
+def test_a_traced_integer_must_fit_its_parameter(device, name, value):
+    if device != "cpu":
+        pytest.skip("a failure on a GPU ends all its work")
+    given = {"wide": 0.0, "half": 0.0, "n": np.uint64(1), "small": 255, "flag": 1}
+    with jax.enable_x64():
+        function = jax.jit(lambda given: call(numbers[1, 1], like(X[:1]), **given)[0][0])
+        assert function(given) == 255
+        with pytest.raises(
+            (jax.errors.JaxRuntimeError, ValueError), match=f"`{name}` does not fit"
+        ):
+            function(given | {name: value}).block_until_ready()
+
+
 def test_an_eager_call_is_not_compiled_again_for_another_float(caplog):
     out = jnp.zeros(1)
     assert call(numbers[1, 1], out, 0.25, 1.0, 1, 0, True) == (1.25,)

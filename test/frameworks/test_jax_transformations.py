@@ -127,3 +127,11 @@ def test_printing_is_kept(capfd, device):
     function(X[0])
     jax.effects_barrier()
     assert sorted(capfd.readouterr().out.splitlines()) == ["got 0", "got 1", "got 10", "got 5"]
+
+
+def test_a_kernel_in_a_jvp_rule_serves_only_forward_mode():
+    flipped = jax.custom_jvp(reversed_of)
+    flipped.defjvp(lambda x, tangent: (reversed_of(*x), reversed_of(*tangent)))
+    assert_array_equal(jax.jacfwd(flipped)(X[0, 0]), np.eye(5)[::-1])
+    with pytest.raises(TypeError, match="cannot transpose the kernel reverse"):
+        jax.jacrev(flipped)(X[0, 0])

@@ -30,7 +30,7 @@ class Bound(NamedTuple):
     written: tuple[int, ...]
     """The operand of each result."""
     converted: tuple[tuple[int, str], ...]
-    """Each operand that is a number of JAX's, with the type of its parameter."""
+    """Each operand that is a number of JAX's, with the type that the kernel loads."""
     tuning_key: str
     stores_winner: bool
 

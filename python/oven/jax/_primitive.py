@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import jax
 import jax.numpy as jnp
@@ -82,7 +82,15 @@ def _differentiated(
     return results, [ad.Zero(jax.typeof(it).to_tangent_aval()) for it in results]
 
 
+def _transposed(*_: object, kernel: Bound, batch: Batch) -> NoReturn:
+    raise TypeError(
+        f"JAX cannot transpose the kernel {kernel}, as reverse mode would for a rule of "
+        "`jax.custom_jvp` that gives it a tangent. Use `jax.custom_vjp`"
+    )
+
+
 batching.primitive_batchers[_launch] = _batched
 ad.primitive_jvps[_launch] = _differentiated
+ad.primitive_transposes[_launch] = _transposed
 for _platform in PLATFORMS:
     mlir.register_lowering(_launch, functools.partial(lower, _platform), platform=_platform)

@@ -1,6 +1,7 @@
 """What a launcher is given in place of JAX's values, so that it checks them as it does any others.
 
-Each has `oven_operand`, its position among the operands of the custom call.
+Each has `oven_operand`, its position among the operands of the custom call, and `oven_type`,
+Oven's name for the type that JAX has it in.
 """
 
 import copy
@@ -20,6 +21,7 @@ class Array(Abstract):
     def __init__(self, operand: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         super().__init__(dtype_name(dtype.name), dtype.itemsize, shape)
         self.oven_operand, self.ndim, self._own_dtype = operand, len(shape), dtype
+        self.oven_type = self.dtype
 
     def item(self) -> object:
         """For a parameter that is a number. Only its kind counts."""
@@ -29,10 +31,12 @@ class Array(Abstract):
 
 class Int(int):
     oven_operand: int
+    oven_type: str
 
 
 class Float(float):
     oven_operand: int
+    oven_type: str
 
 
 class Complex(complex):
@@ -110,5 +114,6 @@ class StandIns:
 
     def _number(self, stand_in: Float | Int, value: jax.Array | float) -> Float | Int:
         stand_in.oven_operand = len(self.operands)
+        stand_in.oven_type = "f64" if isinstance(value, float) else dtype_name(value.dtype.name)
         self.operands.append(value)
         return stand_in

@@ -1,8 +1,10 @@
 //! A launch on the stand-ins of `oven.jax`, whose device and batch are known only when JAX lowers it.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::RangeInclusive;
 
 use oven::{Options, Target};
+use oven_abi::DType;
 use oven_abi::limits::{self, MAX_GRID};
 use oven_runtime::{Backend, Launch};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -13,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use super::program::{Operand, Source, Variant};
 use crate::instance::Instance;
-use crate::launch::arrays::Place;
+use crate::launch::arrays::{Place, dtype_named};
 use crate::launch::call::Launcher;
 use crate::launch::description::Leaves;
 use crate::launch::host::Visit;
@@ -34,7 +36,7 @@ pub(crate) struct Plan {
     /// The position of each parameter that the kernel writes, and of its operand.
     #[pyo3(get)]
     written: Vec<(usize, usize)>,
-    /// Each operand that is a number, with its parameter's type and its stand-in's value in that.
+    /// Each operand that is a number, with the type that is loaded and its stand-in's value in that.
     #[pyo3(get)]
     numbers: Vec<(usize, String, Vec<u8>)>,
 }
@@ -51,8 +53,8 @@ enum Role {
     Number {
         is_specialised: bool,
     },
-    /// A number that the kernel loads from its operand.
-    Loaded,
+    /// A number that the kernel loads from its operand, and perhaps checks against a range.
+    Loaded(Option<RangeInclusive<i64>>),
     /// The kernel's pointer is `shift` bytes from the operand's start.
     Array {
         shift: u64,
@@ -96,9 +98,15 @@ impl Plan {
                     (source, Role::Array { shift, element_bytes: bytes })
                 }
                 (Some(operand), None) => {
+                    let range = checked_range(&leaves.objects[position].0, it.dtype)?;
+                    let stored = if range.is_some() { DType::I64 } else { it.dtype };
                     let value = call.arguments[position].bits().to_le_bytes();
-                    numbers.push((operand, it.dtype.to_string(), value[..bytes as usize].into()));
-                    (Source::Memory { operand, bytes, alignment: 1, view: None }, Role::Loaded)
+                    numbers.push((operand, stored.to_string(), value[..stored.bytes()].into()));
+                    let bytes = stored.bytes() as u64;
+                    (
+                        Source::Memory { operand, bytes, alignment: 1, view: None },
+                        Role::Loaded(range),
+                    )
                 }
                 (None, None) => {
                     let is_specialised = call.specialised.iter().any(|it| it.0 == position);
@@ -169,7 +177,7 @@ impl Plan {
                 (Source::Number { bits, .. }, Role::Number { is_specialised: true }) => {
                     specialised.push((name.clone(), *bits));
                 }
-                (Source::Memory { .. }, Role::Loaded) => loaded.push(name),
+                (Source::Memory { .. }, Role::Loaded(range)) => loaded.push((name, range)),
                 (
                     Source::Memory { operand, alignment, view, .. },
                     &Role::Array { shift, element_bytes },
@@ -210,7 +218,8 @@ impl Plan {
         let stacked = if steps.is_empty() { 1 } else { MAX_GRID[2] / grid[2].max(1) };
         let build = |assumes| {
             let options = instance.options_for_views(&layouts, self.is_flat, assumes);
-            let mut options = loaded.iter().copied().fold(options, Options::loaded);
+            let mut options =
+                loaded.iter().fold(options, |it, &(name, range)| it.loaded(name, range.clone()));
             if stacked > 1 {
                 options = options.batched(grid[2], steps.clone());
             }
@@ -231,6 +240,22 @@ impl Plan {
         };
         Ok(variant.write())
     }
+}
+
+/// The values of an integer operand that fit its parameter, unless all do. They are those of an `i64`,
+/// as which a `u64` that is too large for it is negative.
+fn checked_range(
+    stand_in: &Bound<'_, PyAny>,
+    parameter: DType,
+) -> PyResult<Option<RangeInclusive<i64>>> {
+    let own = stand_in.getattr(intern!(stand_in.py(), "oven_type"))?;
+    let own = dtype_named(own.extract()?);
+    let Some(own) = own.filter(|it| !it.is_float() && !parameter.is_float()) else {
+        return Ok(None);
+    };
+    let (own, allowed) = (own.range(), parameter.range());
+    let both = *own.start().max(allowed.start())..=*own.end().min(allowed.end());
+    Ok((both != own).then(|| *both.start() as i64..=*both.end() as i64))
 }
 
 /// The chip of a GPU, by its index among those of CUDA or else of HIP.
