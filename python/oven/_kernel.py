@@ -55,6 +55,7 @@ class Summary(NamedTuple):
     source: _native.Source
     slots: list[Slot]
     digest: str
+    guards: Sequence[Guard] = ()
 
 
 Instantiated = tuple[_native.Instance, list[object], list[Guard]]
@@ -231,10 +232,10 @@ class Kernel(_native.Dispatcher, Decorated, Traceable):
     def _summarise(self) -> Summary:
         source, summary = self._source(), self._summary
         if not summary or summary.source is not source:
-            snapshot, _ = self._snapshot()
+            snapshot, capture = self._snapshot()
             digest = hashlib.sha256(ascii(snapshot._replace(files={})).encode()).hexdigest()
             slots = slots_of(self._definition.function, self._promises)
-            self._summary = summary = Summary(source, slots, digest)
+            self._summary = summary = Summary(source, slots, digest, capture.guards)
         return summary
 
     def _capture(self) -> tuple[_native.Source, list[Guard]]:

@@ -28,7 +28,7 @@ def is_builtin_module(value: object) -> bool:
     return isinstance(value, types.ModuleType) and value.__name__ in names
 
 
-def _plain_function(value: object) -> types.FunctionType | None:
+def plain_function(value: object) -> types.FunctionType | None:
     """The function whose text a kernel compiles when it calls this."""
     if isinstance(value, Decorated):
         return value._definition.function
@@ -135,7 +135,7 @@ class Converter:
         if getattr(builtins, name, None) is value:
             self.has_prints |= value is print
             return Builtin(name)
-        if not (function := _plain_function(value)):
+        if not (function := plain_function(value)):
             return MISSING
         if isinstance(value, Decorated):
             self.guards.append((value._definition, ["function"], (function,)))

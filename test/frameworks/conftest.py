@@ -17,3 +17,19 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture(params=["cpu", *["cuda"] * torch.cuda.is_available()])
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def fresh_dynamo():
+    torch.compiler.reset()
+
+
+@pytest.fixture(
+    params=[
+        pytest.param("eager", marks=pytest.mark.slow),
+        "aot_eager",
+        pytest.param("inductor", marks=pytest.mark.slow),
+    ]
+)
+def backend(request):
+    return request.param

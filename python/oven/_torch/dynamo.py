@@ -20,6 +20,7 @@ from .._autotune import Autotuned
 from .._kernel import Kernel
 from .._tuner import Over
 from . import operators  # noqa: F401  A program that is loaded needs them.
+from .captures import Constexprs, is_any_assigned
 from .launch import Launch, evaluated, field_names, record
 from .plans import PROCESS
 
@@ -96,8 +97,27 @@ def _with_options(kernel: str, options: dict[str, Any]) -> str:
     return name
 
 
-def _encode(value: Any, foreign: list[object]) -> Any:
-    """As what a graph's node can take. Other libraries' arrays go into `foreign`."""
+@assume_constant_result
+def _readers(kernel: str, *handles: str) -> str:
+    """The kernel, and what stands for the functions and classes in its arguments, if it has any."""
+    name = "readers_" + "_".join(str(id(_objects[it])) for it in (kernel, *handles))
+    if not hasattr(_derived, name):
+        untuned, values = _objects[kernel], [_objects[it] for it in handles]
+        if isinstance(untuned, Autotuned):
+            values += [it.arguments for it in untuned.configs]
+            untuned = untuned.kernel
+        setattr(_derived, name, [it for it in (untuned, Constexprs.of(values)) if it is not None])
+    return name
+
+
+@assume_constant_result
+def _is_stale(readers: str, *guarded: object) -> bool:
+    return any(is_any_assigned(it._summarise().guards) for it in getattr(_derived, readers))
+
+
+def _encode(value: Any, foreign: list[object], handles: list[str]) -> Any:
+    """As what a graph's node can take. It adds other libraries' arrays to `foreign`, and the handle
+    of each object and class to `handles`."""
     if value is None or isinstance(value, torch.Tensor):
         return value
     if isinstance(value, np.ndarray):
@@ -107,17 +127,23 @@ def _encode(value: Any, foreign: list[object]) -> Any:
         return value
     form = _form(kind)
     if form == "dataclass":
-        return _handle(kind), *[_encode(getattr(value, it), foreign) for it in _field_names(kind)]
-    if form in ("named tuple", "tuple", "list", "dict"):
-        items = [_encode(it, foreign) for it in (value.items() if form == "dict" else value)]
-        return _handle(kind) if form == "named tuple" else form, *items
+        value = [getattr(value, it) for it in _field_names(kind)]
+    if form in ("dataclass", "named tuple", "tuple", "list", "dict"):
+        parts = value.items() if form == "dict" else value
+        items = [_encode(it, foreign, handles) for it in parts]
+        if form in ("dataclass", "named tuple"):
+            form = _handle(kind)
+            handles.append(form)
+        return form, *items
     if form == "array":
         return foreign.append(value)
     if form == "instance" and not isinstance(value, type):
-        return "object", _handle_at(id(value))
-    if kind is types.FunctionType and _mark_closure(value, value):
-        return "object", _handle(value, value._oven_handle)
-    return "object", _handle(value)
+        handles.append(_handle_at(id(value)))
+    elif kind is types.FunctionType and _mark_closure(value, value):
+        handles.append(_handle(value, value._oven_handle))
+    else:
+        handles.append(_handle(value))
+    return "object", handles[-1]
 
 
 def _decode(value: Any) -> Any:
@@ -141,22 +167,31 @@ def _start_untraced(*parts: Any) -> None:
     Launch(*parts).start()
 
 
+@torch.compiler.disable(
+    reason="the kernel captures a value that the compiled code has assigned, which a graph would "
+    "see too late; pass it as an argument"
+)
+def _start_after_assignments(*parts: Any) -> None:
+    Launch(*parts).start()
+
+
 def _launch(kernel: Any, sizes: Any, is_over: bool, /, *positional: Any, **named: Any) -> None:
     if not is_dynamo_compiling():  # A launcher has left the graph that made it.
         return Launch(kernel, sizes, is_over, positional, named).start()
-    untuned = kernel
+    handle = _handle_at(id(kernel))
     if isinstance(kernel, Autotuned):
-        untuned, (in_order, known) = (
-            kernel.kernel,
-            getattr(_derived, _known_arguments(_handle_at(id(kernel)))),
-        )
+        in_order, known = getattr(_derived, _known_arguments(handle))
         sizes = evaluated(sizes, {**dict(zip(in_order, positional)), **named}, known)  # noqa: B905
     foreign: list[object] = []
-    encoded = _encode((sizes, is_over, positional, named), foreign)
+    handles: list[str] = []
+    encoded = _encode((sizes, is_over, positional, named), foreign, handles)
     if foreign:
         return _start_untraced(kernel, sizes, is_over, positional, named)
     # What the kernel captures decides what it writes, and which code a CUDA graph holds.
-    return _start(_handle_at(id(kernel), untuned._digest), encoded)
+    readers = _readers(handle, *handles)
+    if _is_stale(readers, *[it._digest for it in getattr(_derived, readers)]):
+        return _start_after_assignments(kernel, sizes, is_over, positional, named)
+    return _start(handle, encoded)
 
 
 _subscript, _over = _native.Dispatcher.__getitem__, _native.Dispatcher.over
@@ -173,6 +208,8 @@ def subscript(kernel: Any, sizes: Any, /) -> Any:
 def over(kernel: Any, /, shape: Any, *, block: Any = None, shared_bytes: Any = None) -> Any:
     if is_dynamo_compiling():
         return functools.partial(_launch, kernel, (shape, block, shared_bytes), True)
+    if block is None and shared_bytes is None:  # Keywords would slow an eager launch.
+        return _over(kernel, shape)
     return _over(kernel, shape, block=block, shared_bytes=shared_bytes)
 
 

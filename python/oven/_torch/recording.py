@@ -4,15 +4,14 @@ import contextlib
 from typing import Any
 
 import torch
-from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.autograd import forward_ad
-from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 from .._autotune import Autotuned
 from . import operators
 from .accesses import Accesses, accesses
+from .donation import protect_inputs
 from .launch import Launch, evaluated, mapped
-from .operands import Boxed, Lifter, share_storage
+from .operands import Boxed, Lifter
 from .plans import text_of
 
 _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
@@ -125,7 +124,7 @@ def _record(launch: Launch, constexprs: set[int | str], found: Accesses, is_earl
     if not found.written:
         devices = (it.device for it in tensors if id(it) in found.arrays)
         operands.written.append(torch.empty(0, device=next(devices, "cpu")))
-    _protect_inputs(operands.written)
+    protect_inputs(operands.written)
     # Autograd does not record the write, so AOTAutograd must not take it for one that it did.
     is_hidden = not is_early and any(it.requires_grad for it in operands.written)
     with torch.no_grad() if is_hidden and torch.is_grad_enabled() else contextlib.nullcontext():
@@ -136,20 +135,3 @@ def _record(launch: Launch, constexprs: set[int | str], found: Accesses, is_earl
     is_final = operator in (operators.run, operators.run_with_items)
     if is_final and (not found.written or found.prints):
         operators.keep([it.detach() for it in operands.written])
-
-
-def _protect_inputs(written: list[torch.Tensor]) -> None:
-    """Stops Inductor's backward passes from using a written input of the graph as scratch memory.
-
-    If the input is then saved, AOTAutograd takes it for a new tensor, and donates it to the
-    backward pass. But Inductor writes it in place.
-    """
-    functional = [it for it in written if isinstance(it, FunctionalTensor)]
-    if not (functional and (mode := get_proxy_mode())):
-        return
-    nodes = mode.tracer.graph.find_nodes(op="placeholder")
-    if any(it.name.startswith("tangents") for it in nodes):
-        inputs = [it for node in nodes if isinstance(it := node.meta.get("val"), torch.Tensor)]
-        inputs = [it for it in inputs if it.layout == torch.strided]
-        if any(share_storage(it.from_functional(), each) for it in functional for each in inputs):
-            torch._functorch.config.donated_buffer = False
