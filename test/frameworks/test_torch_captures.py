@@ -12,6 +12,7 @@ from torch.testing import assert_close
 
 from . import torch_support
 from .torch_support import (
+    Model,
     apply,
     both,
     configured,
@@ -189,6 +190,37 @@ def test_a_launch_sees_what_the_compiled_function_has_assigned(function, monkeyp
         torch.compile(function, fullgraph=True, backend="eager")(x)
     torch.compile(function, backend="eager")(x)
     assert x.item() == 5
+
+
+TRACERS = pytest.mark.parametrize(
+    "trace",
+    [lambda f, x: make_fx(f)(x), lambda f, x: torch.export.export(Model(f), (x,)).module()],
+    ids=["make_fx", "export"],
+)
+
+
+@TRACERS
+def test_a_lambda_keeps_the_variable_of_its_loop(trace):
+    def function(x):
+        y = x + 0
+        for factor in 2.0, 3.0:
+            apply.over(1)(y, y, lambda v: v * factor)  # noqa: B023
+        return y
+
+    assert trace(function, torch.zeros(1))(torch.ones(1)) == 6
+
+
+@TRACERS
+def test_a_graph_cannot_hold_two_values_of_a_global(trace, monkeypatch):
+    def function(x):
+        y = x + 0
+        for factor in 2.0, 3.0:
+            monkeypatch.setitem(globals(), "FACTOR", factor)
+            apply.over(1)(y, y, times_factor)
+        return y
+
+    with pytest.raises(RuntimeError, match="apply captures has changed between two launches"):
+        trace(function, torch.zeros(1))
 
 
 def test_other_assignments_break_no_graph(monkeypatch):

@@ -1,18 +1,17 @@
-"""Keeps Dynamo's graphs true to the values that a launch reads from outside its arguments."""
+"""Keeps graphs true to the values that a launch reads from outside its arguments."""
 
-import inspect
-import sys
+import types
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from torch._dynamo.symbolic_convert import InstructionTranslator
-
+from .._autotune import Autotuned
 from .._capture import Capture
 from .._classes import is_record_class
 from .._identity import Promises
 from .._kernel import Kernel, Settings
 from .._snapshot import Snapshot
-from .._values import Guard, plain_function
+from .._values import plain_function
 
 
 def _reader(values: object) -> None:
@@ -48,35 +47,42 @@ def _with_code(values: Iterable[object]) -> Iterator[object]:
             yield value
 
 
-def is_any_assigned(guards: Iterable[Guard]) -> bool:
-    """Whether the code that Dynamo has traced so far changes what a guard watches.
+def readers_of(kernel: Any, values: Iterable[object]) -> list[Kernel]:
+    """The kernel, and what stands for the functions and classes in its arguments, if it has any."""
+    if isinstance(kernel, Autotuned):
+        return readers_of(kernel.kernel, [*values, *(it.arguments for it in kernel.configs)])
+    return [it for it in (kernel, Constexprs.of(values)) if it is not None]
 
-    Dynamo makes such changes only after the graph has run, and has no public way to ask for them.
-    """
-    tracer = InstructionTranslator.current_tx()
-    effects = tracer.output.side_effects
 
-    def is_changed(owner: object, name: str | None = None) -> bool:
-        if owner not in effects:
-            return False
-        # A property may read any attribute.
-        if name is None or isinstance(inspect.getattr_static(type(owner), name, None), property):
-            return bool(effects.is_modified(effects[owner]))
-        return bool(effects.has_pending_mutation_of_attr(effects[owner], name))
+def frozen(value: Any) -> Any:
+    """A function with the values that its closure has now, since a loop goes on to change them."""
+    if not (isinstance(value, types.FunctionType) and value.__closure__):
+        return value
+    cells = tuple(map(_copied, value.__closure__))
+    copy = types.FunctionType(value.__code__, value.__globals__, None, value.__defaults__, cells)
+    copy.__kwdefaults__, copy.__annotations__ = value.__kwdefaults__, value.__annotations__
+    vars(copy).update(vars(value))
+    return copy
 
-    def is_stale(guard: Guard) -> bool:
-        """`guards.rs` lists the forms."""
-        owner, path, *expected = guard
-        if not expected:
-            return is_changed(owner)
-        if isinstance(path, str):
-            is_own = owner is tracer.output.global_scope and path in tracer.symbolic_globals
-            module = sys.modules.get(owner.get("__name__"))
-            return is_own or is_changed(owner) or is_changed(module, path)
-        for name in path:
-            if is_changed(owner, name) or is_changed(type(owner), name):
-                return True
-            owner = getattr(owner, name, None)
-        return False
 
-    return any(map(is_stale, guards))
+def _copied(cell: types.CellType) -> types.CellType:
+    try:
+        return types.CellType(cell.cell_contents)
+    except ValueError:  # It is not yet assigned.
+        return cell
+
+
+_digests: WeakKeyDictionary[object, dict[Kernel, tuple[str, str]]] = WeakKeyDictionary()
+"""For each tracer, the readers of its launches so far, with their kernels' names and digests."""
+
+
+def check_unchanged(tracer: object, name: str, readers: list[Kernel]) -> None:
+    """All the launches in a graph read what they capture when it runs, so they get one value."""
+    known = _digests.setdefault(tracer, {})
+    for reader, (earlier, digest) in known.items():
+        if reader._digest != digest:
+            raise RuntimeError(
+                f"a value that {earlier} captures has changed between two launches of one graph, "
+                "which cannot hold both values; pass it as an argument"
+            )
+    known.update({it: (name, it._digest) for it in readers})

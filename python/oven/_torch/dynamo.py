@@ -20,7 +20,8 @@ from .._autotune import Autotuned
 from .._kernel import Kernel
 from .._tuner import Over
 from . import operators  # noqa: F401  A program that is loaded needs them.
-from .captures import Constexprs, is_any_assigned
+from .assignments import is_any_assigned
+from .captures import readers_of
 from .launch import Launch, evaluated, field_names, record
 from .plans import PROCESS
 
@@ -99,14 +100,9 @@ def _with_options(kernel: str, options: dict[str, Any]) -> str:
 
 @assume_constant_result
 def _readers(kernel: str, *handles: str) -> str:
-    """The kernel, and what stands for the functions and classes in its arguments, if it has any."""
     name = "readers_" + "_".join(str(id(_objects[it])) for it in (kernel, *handles))
     if not hasattr(_derived, name):
-        untuned, values = _objects[kernel], [_objects[it] for it in handles]
-        if isinstance(untuned, Autotuned):
-            values += [it.arguments for it in untuned.configs]
-            untuned = untuned.kernel
-        setattr(_derived, name, [it for it in (untuned, Constexprs.of(values)) if it is not None])
+        setattr(_derived, name, readers_of(_objects[kernel], [_objects[it] for it in handles]))
     return name
 
 

@@ -5,10 +5,12 @@ from typing import Any
 
 import torch
 from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 from .._autotune import Autotuned
 from . import operators
 from .accesses import Accesses, accesses
+from .captures import check_unchanged, frozen, readers_of
 from .donation import protect_inputs
 from .launch import Launch, evaluated, mapped
 from .operands import Boxed, Lifter
@@ -69,7 +71,7 @@ def _is_fake(tensor: torch.Tensor) -> bool:
 
 
 def _settled(launch: Launch) -> tuple[Launch, set[int | str]]:
-    """With no function in its sizes and no symbol in a `constexpr`, and where those are."""
+    """With no function in its sizes and nothing variable in a `constexpr`, and where those are."""
     slots = launch.untuned._summarise().slots
     in_order = [it.name for it in slots if it.by_position]
     if isinstance(launch.kernel, Autotuned):
@@ -80,7 +82,7 @@ def _settled(launch: Launch) -> tuple[Launch, set[int | str]]:
     def fix(leaf: Any) -> Any:
         if isinstance(leaf, torch.Tensor):
             raise TypeError(f"a constexpr of {launch.name} cannot be a traced tensor")
-        return _SYMBOLIC[type(leaf)](leaf) if type(leaf) in _SYMBOLIC else leaf
+        return _SYMBOLIC[type(leaf)](leaf) if type(leaf) in _SYMBOLIC else frozen(leaf)
 
     constexprs: set[int | str] = {it.name for it in slots if it.is_constexpr}
     constexprs |= {at for at, name in enumerate(in_order) if name in constexprs}
@@ -108,6 +110,9 @@ def _check_transforms(name: str, tensors: list[torch.Tensor]) -> None:
 
 
 def _record(launch: Launch, constexprs: set[int | str], found: Accesses, is_early: bool) -> None:
+    if mode := get_proxy_mode():
+        readers = readers_of(launch.kernel, [launch.positional, launch.named])
+        check_unchanged(mode.tracer, launch.name, readers)
     tensors = _tensors(launch)
     lifter = Lifter(launch.name, tensors, found.written)
     template = launch._replace(sizes=mapped(launch.sizes, lifter.lift))
