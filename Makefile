@@ -9,7 +9,7 @@
 #   make bench            the figures of docs/performance.md; needs micromamba
 #   make accuracy         the worst error of each math function, over every f32
 #   make docs             rewrite the generated pages of docs/, and rustdoc in target/doc
-#   make test-torch       the wheel and the GPU bundle's launcher on PyTorch tensors
+#   make test-torch       the slow tests beside PyTorch and JAX; downloads distilgpt2
 #   make test-installs    build and try each way to install; see scripts/try-install
 #   make gpu-bundle       gpu-bundle/, which runs the execution and conformance tests on a GPU
 #   make test-gpu-bundle  run all of that bundle on the stand-in driver
@@ -72,6 +72,7 @@ test-torch: wheel-and-torch
 	PYTHONPATH=$(BUNDLE_PATH) .venv/bin/python -m bundle.launcher $(RELEASE)/python-bundle
 	.venv/torch/bin/python $(RELEASE)/python-bundle/on_tensors.py cpu
 	.venv/torch/bin/python $(RELEASE)/python-bundle/on_gpu.py cpu
+	PATH=$$PATH:$(CURDIR)/.venv/bin:$(LLVM_BIN) .venv/torch/bin/python -m pytest test/frameworks -m slow
 
 test-installs: setup-build
 	scripts/try-install

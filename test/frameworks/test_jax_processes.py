@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import oven
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -44,7 +45,7 @@ def python(tmp_path):
 
 def test_the_package_imports_no_framework():
     program = "import sys, oven; assert not {'jax', 'torch'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", program], cwd=ROOT / "python", check=True)
+    subprocess.run([sys.executable, "-c", program], cwd=Path(oven.__file__).parents[1], check=True)
 
 
 SHARDED = """

@@ -18,6 +18,7 @@ from execution.memrefs import memref_types, place
 from execution.routes import PTX_ROUTES, accepting, oven_binary
 from execution.toolchain import ROOT, find, run
 
+from . import sources
 from .files import (
     AMD_CHIPS,
     NVIDIA_CHIPS,
@@ -104,6 +105,7 @@ def main() -> None:
     folder = parser.parse_args().folder
     count = write(folder, CASES, conformance=["."])
     run(sys.executable, "-m", "bundle.launcher", folder)
+    sources.write(folder / "source")
     size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
     print(f"{folder}: {count} cases in {size / 1e6:.1f} MB; start it with {folder / 'run'}")
     if size > LIMIT_BYTES:
