@@ -3,6 +3,7 @@
 import oven.language as ol
 import pytest
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
 
 from .torch_support import (
@@ -164,3 +165,46 @@ def test_export_keeps_writes_in_place(function):
     for each in program, program.run_decompositions():
         ours, theirs = ramp(4, 4), ramp(4, 4)
         assert_close((each.module()(ours), ours), (function(theirs), theirs))
+
+
+@ol.kernel
+def count_positive(x: ol.array, total: ol.ptr[ol.i64]):
+    if x[ol.position(1)[0]] > 0:
+        ol.atomic_add(total, 0, 1)
+
+
+def reads_its_counters(x):
+    """Tracers remember the value of a `torch.tensor` of one element."""
+    first, second = torch.tensor([0], device=x.device), torch.tensor(10, device=x.device)
+    count_positive.over(x.shape)(x, first)
+    count_positive.over(x.shape)(x, second[None])
+    return x + first.item() * second.item()
+
+
+def test_a_constant_that_is_written_is_constant_no_more(backend, device):
+    agrees(reads_its_counters, lambda: [ramp(4, device=device)], backend)
+
+
+def exported(function, x):
+    return torch.export.export(Model(function), (x,)).module()
+
+
+def traced(function, x):
+    return make_fx(function, tracing_mode="symbolic")(x)
+
+
+@pytest.mark.parametrize("trace", [exported, traced])
+def test_nor_is_it_in_a_graph_that_is_traced_again(trace):
+    graph = reads_its_counters
+    for _ in range(2):
+        graph = trace(graph, -ramp(4))
+        assert_close(graph(ramp(4)), ramp(4) + 3 * 13)
+
+
+def test_a_back_end_that_drops_dead_code_keeps_a_launch():
+    def backend(module, _):
+        module.graph.eliminate_dead_code()
+        module.recompile()
+        return module
+
+    agrees(lambda x: scaled(x, 2.0), lambda: [ramp(4)], backend)

@@ -154,6 +154,7 @@ def _decode(value: Any) -> Any:
 
 
 @allow_in_graph
+@torch.fx.node.has_side_effect  # A back end may drop any other call whose result is unused.
 def _start(kernel: str, encoded: tuple[Any, ...]) -> None:
     Launch(_objects[kernel], *_decode(encoded)).start()
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from .constants import forget_before
 from .plans import plan_of
 
 _library = torch.library.Library("oven", "FRAGMENT")
@@ -73,6 +74,7 @@ def _define(name: str, *tags: torch.Tag, is_batched: bool = False) -> Any:
     _library.impl(name, _run, "CompositeExplicitAutograd")
     _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
     torch.library.register_fake(operator, lambda *operands, **named: None, lib=_library)
+    forget_before(operator, _library)
     if is_batched:
         torch.library.register_vmap(operator, _expand_each, lib=_library)
     return operator

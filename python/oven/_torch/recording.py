@@ -11,6 +11,7 @@ from .._autotune import Autotuned
 from . import operators
 from .accesses import Accesses, accesses
 from .captures import check_unchanged, frozen, readers_of
+from .constants import forget
 from .donation import protect_inputs
 from .launch import Launch, evaluated, mapped
 from .operands import Boxed, Lifter
@@ -129,6 +130,7 @@ def _record(launch: Launch, constexprs: set[int | str], found: Accesses, is_earl
     if not found.written:
         devices = (it.device for it in tensors if id(it) in found.arrays)
         operands.written.append(torch.empty(0, device=next(devices, "cpu")))
+    forget(operands.written)
     protect_inputs(operands.written)
     # Autograd does not record the write, so AOTAutograd must not take it for one that it did.
     is_hidden = not is_early and any(it.requires_grad for it in operands.written)
