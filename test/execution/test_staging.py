@@ -64,6 +64,63 @@ def in_place(a: ol.array, b: ol.array, out: ol.array):
         ol.store_tile(ol.f16(ol.load_tile((M, N), out)) @ square % 4 + 1, out)
 
 
+@ol.kernel(block=64, restrict=True)
+def through_own_array(a: ol.array, b: ol.array, out: ol.array):
+    """Only the product's barrier is between the writers of `turned` and its readers."""
+    turned, total = ol.smem((K, M), ol.f16), ol.zeros((M, N))
+    for k in range(0, len(b), K):
+        tile = right(b, k)
+        turned[:] = ol.load_tile((K, M), a.T, (k, 0))
+        total += turned.T @ tile
+        ol.barrier()
+    ol.store_tile(total, out)
+
+
+@ol.kernel(block=64, restrict=True)
+def reverse_in_place(a: ol.array, b: ol.array, out: ol.array):
+    """The same for a load of `out` and a store to it."""
+    ol.store_tile(ol.row_index(ol.zeros((M, N))), out)
+    ol.barrier()
+    first, second = left(a, 0), right(b, 0)
+    rows = ol.load_tile((M, N), out[::-1])
+    ol.store_tile(rows + first @ second, out)
+
+
+@ol.kernel(block=64, restrict=True)
+def leaves_early(a: ol.array, b: ol.array, out: ol.array):
+    """The loop's range goes far past `b`."""
+    total = ol.zeros((M, N))
+    for k in range(0, 1 << 20, K):
+        if k >= len(b):
+            ol.store_tile(total, out)
+            return
+        total += left(a, k) @ ol.load_tile((K, N), b.ptr, k * N, N, K, N)
+
+
+@ol.kernel(block=64, restrict=True)
+def either_way(a: ol.array, b: ol.array, out: ol.array):
+    """The steps' signs are known only at run time, and one of the three loops is empty."""
+    total, step = ol.zeros((M, N)), b.shape[1]
+    for k in range(0, len(b), step):
+        total += left(a, k) @ right(b, k)
+    for k in range(len(b) - K, -1, -step):
+        total += left(a, k) @ right(b, k)
+    for k in range(0, len(b), -step):
+        total += left(a, k) @ right(b, k)
+    ol.store_tile(total, out)
+
+
+@ol.kernel(block=64, restrict=True)
+def racing(a: ol.array, b: ol.array, out: ol.array):
+    """No product lies between a write of `own` and the next iteration's read."""
+    own, total, t, seen = ol.smem(64), ol.zeros((M, N)), ol.get_tid_x(), 0.0
+    for k in range(0, len(b), K):
+        seen += own[63 - t] if k > 0 else 0.0
+        total += left(a, k) @ right(b, k)
+        own[t] = seen
+    ol.store_tile(total, out)
+
+
 def operands(depth, orders="CC"):
     numbers = np.random.default_rng(depth)
     a, b = (np.float16(numbers.integers(-2, 3, shape)) for shape in [(M - 3, depth), (depth, N)])
@@ -139,6 +196,34 @@ def test_nothing_is_loaded_ahead_of_a_store_that_may_change_it():
     for square in np.vsplit(b, 3):
         wanted = wanted @ square % 4 + 1
     assert pending_groups(assert_gives(wanted, in_place, a, b)) == {0}
+
+
+@pytest.mark.slow
+def test_nothing_is_loaded_past_a_return():
+    a, b = operands(48)
+    assert pending_groups(assert_gives(np.float32(a) @ b, leaves_early, a, b)) == {0}
+
+
+@pytest.mark.slow
+def test_steps_of_either_sign():
+    a, b = operands(64)
+    assert_gives(2 * np.float32(a) @ b, either_way, a, b)
+
+
+def test_the_barriers_of_copies_hide_no_race():
+    with pytest.raises(oven.KernelError, match="race: .* `own"):
+        racing.check[1](*operands(48), np.zeros((M, N), np.float32))
+
+
+def test_a_product_is_a_barrier_for_shared_memory():
+    a, b = operands(48)
+    assert pending_groups(assert_gives(np.float32(a) @ b, through_own_array, a, b)) == {1}
+
+
+@pytest.mark.slow
+def test_a_product_is_a_barrier_for_global_memory():
+    a, b = operands(K)
+    assert_gives(np.float32(a) @ b + np.arange(len(a))[::-1, None], reverse_in_place, a, b)
 
 
 @pytest.mark.parametrize("stages, bytes_", [(None, 32768), (3, 98304)])

@@ -123,7 +123,13 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             for function in Function::all_in(module) {
                 recompute::simplify_takes(ir, *function);
                 if let Some(threads) = threads_of(function) {
-                    staging::stage_operands(ir, function, &references, (&target, &limits), threads);
+                    staging::stage_operands(
+                        ir,
+                        function,
+                        &references,
+                        (&target, &limits),
+                        threads,
+                    )?;
                 }
                 expand(ir, function, &target)?;
             }

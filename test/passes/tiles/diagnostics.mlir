@@ -71,3 +71,15 @@ func.func @threads_choose_alike(%x: f32, %i: i32)
   }
   return
 }
+
+// -----
+
+!huge = tensor<32768x32768xf32>
+
+func.func @too_large_for_an_array(%x: f32)
+    attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {
+  %0 = oven.broadcast %x : (f32) -> !huge
+  // expected-error @below {{must be smaller than 2 GiB}}
+  %1 = oven.mma %0, %0, %0 : (!huge, !huge, !huge) -> !huge
+  return
+}

@@ -3,11 +3,13 @@
 //! A tile that is loaded from an argument is copied there without passing through registers, and in a
 //! loop some iterations ahead. Any other is stored there just before its product.
 
+mod barriers;
 mod lookahead;
 mod plan;
 
 use std::collections::HashMap;
 
+use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 use oven_dialect::analysis::References;
 use oven_dialect::ops::{
@@ -30,19 +32,29 @@ pub(super) fn stage_operands<'a>(
     references: &References<'a>,
     (target, limits): (&TileTarget, &MemoryLimits),
     threads: i32,
-) {
-    let Plan { copied, stored } = Plan::best(kernel, references, target, limits, threads);
+) -> Result<(), Failed> {
+    let best = |may_copy| Plan::best(kernel, references, (target, limits), threads, may_copy);
+    let mut plan = best(true);
+    let mut products = barriers::apart_from_copies(&plan, kernel, references);
+    if target.engine.is_checked() && !products.is_empty() {
+        // The copies' barriers lie elsewhere on other targets, so they must hide no race.
+        plan = best(false);
+    } else {
+        plan.stored.iter().for_each(|(product, _)| _ = products.remove(product));
+        products.into_iter().for_each(|product| _ = Barrier::build(Builder::before(product)));
+    }
+    let Plan { copied, stored } = plan;
     for (product, operands) in stored {
-        store(product, &operands);
+        store(product, &operands)?;
     }
 
     let (ahead, in_place): (Vec<_>, Vec<_>) = copied.iter().partition(|it| it.stages > 1);
-    copy_in_place(&in_place);
+    copy_in_place(&in_place)?;
     let mut rest = &ahead[..];
     while let Some(first) = rest.first() {
         let (group, later) =
             rest.split_at(rest.partition_point(|it| it.load.block() == first.load.block()));
-        pipeline(ir, group);
+        pipeline(ir, group)?;
         rest = later;
     }
     let mut loads: Vec<_> = copied.iter().map(|it| it.load).collect();
@@ -51,28 +63,30 @@ pub(super) fn stage_operands<'a>(
         ir.erase(reader.0);
     }
     loads.into_iter().filter(|load| !load.tile().is_used()).for_each(|load| ir.erase(*load));
+    Ok(())
 }
 
-fn declare<'a>(b: Builder<'a>, buffer: &Buffer<'a>) -> Value<'a> {
-    let ty = buffer.array.to_type(b.location()).expect("a few tiles are not too large an array");
-    Smem::build(b, Some(format!("tile operand {}", buffer.number)), ty).memory()
+fn declare<'a>(b: Builder<'a>, buffer: &Buffer<'a>) -> Result<Value<'a>, Failed> {
+    let ty = buffer.array.to_type(b.location())?;
+    Ok(Smem::build(b, Some(format!("tile operand {}", buffer.number)), ty).memory())
 }
 
-fn store<'a>(product: Op<'a>, operands: &[(usize, Buffer<'a>)]) {
+fn store<'a>(product: Op<'a>, operands: &[(usize, Buffer<'a>)]) -> Result<(), Failed> {
     let b = Builder::before(product);
     Barrier::build(b);
     for (position, buffer) in operands {
-        let (tile, array) = (product.operand(*position), declare(b, buffer));
+        let (tile, array) = (product.operand(*position), declare(b, buffer)?);
         let [rows, columns] = matrix_of(tile).0.map(|length| b.i32(length));
         let start = Address::build(b, array, buffer.array.pointer_type()).pointer();
         StoreTile::build(b, tile, start, vec![b.i32(0), columns, rows, columns]);
         product.set_operand(*position, array);
     }
     Barrier::build(b);
+    Ok(())
 }
 
 /// Copies with nothing but arithmetic between them share one wait.
-fn copy_in_place<'a>(copies: &[&Copied<'a>]) {
+fn copy_in_place<'a>(copies: &[&Copied<'a>]) -> Result<(), Failed> {
     let mut groups: Vec<Vec<&Copied<'a>>> = Vec::new();
     for &copy in copies {
         let follows = |last: &&Copied<'a>| {
@@ -88,7 +102,7 @@ fn copy_in_place<'a>(copies: &[&Copied<'a>]) {
         Barrier::build(Builder::before(*group[0].load));
         for copy in &group {
             let b = Builder::before(*copy.load);
-            let array = declare(b, &copy.buffer);
+            let array = declare(b, &copy.buffer)?;
             start_copy(b, copy, array, &HashMap::new());
             redirect(copy, array);
         }
@@ -97,15 +111,17 @@ fn copy_in_place<'a>(copies: &[&Copied<'a>]) {
         WaitCopies::build(b, 0);
         Barrier::build(b);
     }
+    Ok(())
 }
 
 /// Each iteration reads one stage of the arrays, and starts to refill the one that the last read.
-fn pipeline<'a>(ir: &'a Ir, copies: &[&Copied<'a>]) {
+fn pipeline<'a>(ir: &'a Ir, copies: &[&Copied<'a>]) -> Result<(), Failed> {
     let (loads, stages) = (Vec::from_iter(copies.iter().map(|it| it.load)), copies[0].stages);
     let looped = loads[0].parent().expect("a load that is made ahead is in a loop");
     let lookahead = Lookahead::of(looped, &loads).expect("the plan has found these windows");
     let b = Builder::before(looped);
-    let arrays: Vec<_> = copies.iter().map(|it| declare(b, &it.buffer)).collect();
+    let arrays: Vec<_> =
+        copies.iter().map(|it| declare(b, &it.buffer)).collect::<Result<_, _>>()?;
     let fetch = |b: Builder<'a>, is_inside, distance, stage| {
         lookahead.at(b, is_inside, distance, |b, values| {
             for (copy, &array) in copies.iter().zip(&arrays) {
@@ -136,6 +152,7 @@ fn pipeline<'a>(ir: &'a Ir, copies: &[&Copied<'a>]) {
     let types = looped.results().into_iter().chain([first]).map(Value::ty);
     let new = ir.remake(looped, looped.operands().into_iter().chain([first]), types);
     ir.replace(looped, new.results().into_iter().take(looped.result_count()));
+    Ok(())
 }
 
 fn part<'a>(b: Builder<'a>, array: Value<'a>, stage: Value<'a>) -> Value<'a> {

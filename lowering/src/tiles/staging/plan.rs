@@ -76,9 +76,9 @@ impl<'a> Plan<'a> {
     pub(super) fn best(
         kernel: Function<'a>,
         references: &References<'a>,
-        target: &TileTarget,
-        limits: &MemoryLimits,
+        (target, limits): (&TileTarget, &MemoryLimits),
         threads: i32,
+        may_copy: bool,
     ) -> Self {
         let ops = kernel.descendants();
         if !ops.iter().any(|op| op.is::<Mma>()) {
@@ -92,7 +92,11 @@ impl<'a> Plan<'a> {
             target,
             has_instruction: target.matrix_for(threads).is_some(),
             spans: spans(&ops),
-            sources: sources(kernel, &ops, references, target),
+            sources: if may_copy {
+                sources(kernel, &ops, references, target)
+            } else {
+                HashMap::new()
+            },
             ops,
         };
         let most = planner.sources.values().copied().max().unwrap_or(1);
