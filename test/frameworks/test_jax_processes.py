@@ -73,6 +73,7 @@ assert reversed_of(jax.device_put(x, last)).device == last
 """
 
 
+@pytest.mark.slow
 def test_several_devices(python):
     python(SHARDED, JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES="4")
 

@@ -119,7 +119,7 @@ def mixed(
 SHIFT = Shift(0.25)
 
 
-@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("dynamic", [pytest.param(False, marks=slow), True])
 def test_arguments_of_every_kind(backend, device, dynamic):
     def function(x):
         out, n = x.new_zeros(7, 5), x.shape[0]
