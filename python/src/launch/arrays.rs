@@ -8,7 +8,7 @@ mod views;
 use std::ffi::{CStr, c_int};
 use std::fmt;
 use std::mem::MaybeUninit;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::slice;
 
 use oven_abi::{DType, limits};
@@ -127,15 +127,40 @@ impl Drop for View {
 struct Layout<'py> {
     address: u64,
     length: usize,
-    dtype: PyBackedStr,
+    dtype: Name,
     is_contiguous: bool,
     is_read_only: bool,
-    backend: PyBackedStr,
+    backend: Name,
     device: Option<u32>,
     stream: Option<usize>,
     owner: Bound<'py, PyAny>,
     /// It is read only for a memref parameter.
     dimensions: Option<Dimensions<'py>>,
+}
+
+/// That of a type or a back end. A tensor's needs no call of Python to be read.
+enum Name {
+    Known(&'static str),
+    Given(PyBackedStr),
+}
+
+impl Deref for Name {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match self {
+            Self::Known(name) => name,
+            Self::Given(name) => name,
+        }
+    }
+}
+
+impl FromPyObject<'_, '_> for Name {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        object.extract().map(Self::Given)
+    }
 }
 
 enum Dimensions<'py> {
@@ -342,7 +367,9 @@ impl<'py> Layout<'py> {
     /// The strides count bytes.
     fn shape_and_strides(&self, name: &str) -> PyResult<(Numbers, Option<Numbers>)> {
         match &self.dimensions {
-            Some(Dimensions::Read(shape, strides)) => Ok((shape.clone(), Some(strides.clone()))),
+            Some(Dimensions::Read(shape, strides)) => {
+                Ok((Numbers::from_slice(shape), Some(Numbers::from_slice(strides))))
+            }
             Some(Dimensions::Unread(given)) => {
                 let (shape, strides, unit): (Vec<i64>, Option<Vec<i64>>, i64) = given.extract()?;
                 let in_bytes =

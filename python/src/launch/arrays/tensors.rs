@@ -7,7 +7,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple, PyType};
 
-use super::{Dimensions, Layout, Numbers};
+use super::{Dimensions, Layout, Name, Numbers};
 use crate::launch::dlpack::{DEVICE_CPU, DEVICE_CUDA, DEVICE_ROCM, Exchange, Placement};
 use crate::launch::tracing;
 use crate::launch::versions::lock;
@@ -23,7 +23,7 @@ pub(super) struct Torch {
 }
 
 /// A dtype that has been met, with Oven's name for it and its bytes.
-type KnownType = (Py<PyAny>, Py<PyString>, u64);
+type KnownType = (Py<PyAny>, &'static str, u64);
 
 static KNOWN: Mutex<Option<&Torch>> = Mutex::new(None);
 
@@ -77,16 +77,16 @@ impl Torch {
     }
 
     /// The name and the bytes of a tensor's elements.
-    fn element<'py>(&self, tensor: &Bound<'py, PyAny>) -> PyResult<(Bound<'py, PyString>, u64)> {
+    fn element(&self, tensor: &Bound<'_, PyAny>) -> PyResult<(&'static str, u64)> {
         let py = tensor.py();
         let dtype = tensor.getattr(intern!(py, "dtype"))?;
-        if let Some((_, name, size)) = lock(&self.types).iter().find(|it| it.0.is(&dtype)) {
-            return Ok((name.bind(py).clone(), *size));
+        if let Some(&(_, name, size)) = lock(&self.types).iter().find(|it| it.0.is(&dtype)) {
+            return Ok((name, size));
         }
         let name = py.import("oven._arrays")?.call_method1("torch_type_name", (&dtype,))?;
-        let name = name.cast_into::<PyString>()?;
+        let name = &*name.extract::<String>()?.leak();
         let size = tensor.call_method0("element_size")?.extract()?;
-        lock(&self.types).push((dtype.unbind(), name.clone().unbind(), size));
+        lock(&self.types).push((dtype.unbind(), name, size));
         Ok((name, size))
     }
 
@@ -133,9 +133,9 @@ fn read<'py>(
     };
     let Placement { address, device: [kind, index], is_complex, shape, mut strides } = placement;
     let (backend, device, stream) = if kind == DEVICE_CPU {
-        (intern!(py, "cpu"), None, None)
+        ("cpu", None, None)
     } else {
-        let backend = if kind == DEVICE_ROCM { intern!(py, "hip") } else { intern!(py, "cuda") };
+        let backend = if kind == DEVICE_ROCM { "hip" } else { "cuda" };
         (backend, Some(index as u32), Some(current_stream(torch.module.bind(py), index)?))
     };
     let storage = tensor.call_method0(intern!(py, "untyped_storage"))?;
@@ -172,10 +172,10 @@ fn read<'py>(
     Ok(Ok(Layout {
         address: if start == 0 { 0 } else { start.wrapping_add(skipped) },
         length: length as usize,
-        dtype: dtype.try_into()?,
+        dtype: Name::Known(dtype),
         is_contiguous,
         is_read_only: false,
-        backend: backend.clone().try_into()?,
+        backend: Name::Known(backend),
         device,
         stream,
         owner: storage,
@@ -215,7 +215,7 @@ fn placement_by_attributes(
     Ok(Ok(Placement {
         address: 0,
         device,
-        is_complex: torch.element(tensor)?.0.to_str()?.starts_with("complex"),
+        is_complex: torch.element(tensor)?.0.starts_with("complex"),
         shape: numbers(&tensor.getattr(intern!(py, "shape"))?)?,
         strides: numbers(&tensor.call_method0(intern!(py, "stride"))?)?,
     }))

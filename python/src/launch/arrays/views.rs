@@ -22,7 +22,8 @@ static NAMES: LazyLock<Vec<(DType, String)>> =
     LazyLock::new(|| DType::ALL.map(|it| (it, it.to_string())).into());
 
 pub(crate) fn dtype_named(name: &str) -> Option<DType> {
-    NAMES.iter().find(|it| it.1 == name).map(|it| it.0)
+    // The floats are last.
+    NAMES.iter().rfind(|it| it.1 == name).map(|it| it.0)
 }
 
 /// What `oven._arrays` calls the type of an array of these.
