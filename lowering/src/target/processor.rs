@@ -9,7 +9,7 @@ pub(crate) const CHIP: OptionDefinition =
     OptionDefinition { name: "chip", help: "The GPU, such as sm_90 or gfx942" };
 
 pub(crate) const CPU: OptionDefinition =
-    OptionDefinition { name: "cpu", help: "The kind of CPU: avx512, avx2 or portable" };
+    OptionDefinition { name: "cpu", help: "The kind of CPU: avx512, avx2, neon or portable" };
 
 /// The processor that will run the code, as far as it is known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,6 +1,6 @@
 // RUN: oven-opt %s --lower-oven-to-cpu --split-input-file --verify-diagnostics
 // RUN: not oven-opt %s --lower-oven-to-cpu=cpu=sse 2>&1 | FileCheck %s
-// CHECK: unknown CPU 'sse'; the known ones are avx512, avx2, portable
+// CHECK: unknown CPU 'sse'; the known ones are avx512, avx2, neon, portable
 
 func.func @branch() {
   // expected-error @below {{cannot be lowered for the CPU or beside tiles, which need scf ops}}

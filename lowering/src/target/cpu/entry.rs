@@ -52,7 +52,7 @@ impl Division {
         let most = match simd {
             Simd::Avx512 => WARP_LANES,
             Simd::Avx2 => 16,
-            Simd::Portable => MIN_LANES,
+            Simd::Neon | Simd::Portable => MIN_LANES,
         };
         let shape = kernel.block_shape().map(|shape| shape.map(i32::unsigned_abs));
         if kernel.descendants().into_iter().any(needs_warp) {

@@ -234,7 +234,7 @@ impl<'a> Gang<'a> {
         let (has_masks, has_gathers) = match self.simd {
             Simd::Avx512 => (true, size >= 4 && count == 1),
             Simd::Avx2 => (size >= 4, false),
-            Simd::Portable => (false, false),
+            Simd::Neon | Simd::Portable => (false, false),
         };
         if pointers.shape == Shape::Affine(stride)
             && (has_masks || at.mask.is_none() || address.is_private)

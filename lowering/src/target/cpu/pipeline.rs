@@ -12,7 +12,7 @@ pub(crate) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
     name: "lower-oven-to-cpu",
     summary: "Lower oven kernels to vectorised top-level llvm.func, ready for mlir-translate",
     options: &[OptionDefinition {
-        help: "The kind of CPU: avx512, avx2 or portable, which is the default",
+        help: "The kind of CPU: avx512, avx2, neon or portable, which is the default",
         ..CPU
     }],
     dialect: &DIALECT,

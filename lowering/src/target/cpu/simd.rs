@@ -25,16 +25,18 @@ pub enum Simd {
     Avx512,
     /// 256 bits, with masked accesses of whole words, and conversions of `f16`.
     Avx2,
+    /// 128 bits in 32 registers, with conversions of `f16`.
+    Neon,
     /// 128 bits.
     Portable,
 }
 
 impl Simd {
-    pub(crate) const ALL: [Self; 3] = [Self::Avx512, Self::Avx2, Self::Portable];
+    pub(crate) const ALL: [Self; 4] = [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable];
 
     /// Its name in a pass's options.
     pub(crate) fn name(self) -> &'static str {
-        ["avx512", "avx2", "portable"][self as usize]
+        ["avx512", "avx2", "neon", "portable"][self as usize]
     }
 }
 
@@ -58,7 +60,9 @@ impl Target for Simd {
     fn hardware(&self) -> Hardware {
         match self {
             // AVX-512's conversion to `bf16` flushes subnormals.
-            Self::Avx512 | Self::Avx2 => Hardware { converts: &[F16], ..Hardware::BASIC },
+            Self::Avx512 | Self::Avx2 | Self::Neon => {
+                Hardware { converts: &[F16], ..Hardware::BASIC }
+            }
             Self::Portable => Hardware::BASIC,
         }
     }
