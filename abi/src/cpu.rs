@@ -12,6 +12,9 @@ pub const FORMAT_VERSION: u64 = 2;
 ///
 /// The words are the arguments, then for each of them the start and the bytes of the memory that it
 /// may access, then the bytes of launch-sized shared memory. Version 1 reads only the arguments.
+///
+/// If no block waits for another, the call for one block may also run the next ones in x, whose own calls
+/// then do nothing. It keeps the context's `block_id` up to date, and may use all 227 KiB at `shared`.
 pub type Entry =
     unsafe extern "C" fn(words: *const u64, context: *const Context, first: u32, end: u32);
 

@@ -109,5 +109,7 @@ def k(x: ol.ptr, out: ol.ptr):
     ol.vstore(ol.vload(x, 4 * i, 4) + x[0], out, 4 * i)
 """
     code = oven.compile(source, target).llvm
+    # A streaming store tests its address first.
+    code = re.sub(r".*!nontemporal.*", "", code)
     promises = re.findall(r"(?:load|store)(?: volatile)? (?:<\d+ x )?float\b.*align (\d+)", code)
     assert set(promises) == {"1"}

@@ -99,6 +99,12 @@ impl Scratch {
         goes_on: &mut dyn FnMut() -> bool,
     ) -> Result<bool> {
         let outcome = run_together(gangs, block, goes_on);
+        // A kernel's streaming stores are in no order with other stores until this fence.
+        // SAFETY: every x86-64 processor has the instruction.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_sfence();
+        }
         self.stacks.extend(gangs.drain(..).map(|(gang, _)| abandon(gang)));
         outcome
     }
@@ -138,7 +144,7 @@ impl Scratch {
                 }
                 context.block_id = block;
                 // SAFETY: the caller vouches for the arguments.
-                unsafe { entry(words, &context, gangs.start, gangs.end) }
+                unsafe { entry(words, &raw mut context, gangs.start, gangs.end) }
             }
         };
         // SAFETY: the caller vouches for what the body borrows.

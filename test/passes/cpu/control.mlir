@@ -18,7 +18,7 @@ func.func @divergent_branch_has_an_unmasked_and_a_masked_copy(%p: !llvm.ptr, %n:
 // CHECK-LABEL: func @oven_kernel_division_cannot_trap
 // CHECK-NOT:   arith.divsi
 // CHECK:       arith.divf {{.+}} : vector<32xf64>
-// CHECK:       scf.while
+// CHECK:       scf.for
 // CHECK:       arith.divsi {{.+}} : i64
 func.func @division_cannot_trap(%n: i32, %m: i64) attributes {oven.block = array<i32: 64, 1, 1>, oven.kernel} {
   %t = oven.thread_id x : i32
@@ -28,9 +28,24 @@ func.func @division_cannot_trap(%n: i32, %m: i64) attributes {oven.block = array
   return
 }
 
-// CHECK-LABEL: func @oven_kernel_barrier_calls_the_runtime
+// CHECK-LABEL: func @oven_kernel_barrier_splits_the_loop_over_gangs
+// CHECK:       scf.for %{{.+}} = %arg2 to %arg3
+// CHECK-NOT:   llvm.call %
+// CHECK:       scf.for %{{.+}} = %arg2 to %arg3
+// CHECK-NOT:   llvm.call %
+func.func @barrier_splits_the_loop_over_gangs() attributes {oven.kernel} {
+  oven.barrier
+  return
+}
+
+// CHECK-LABEL: func @oven_kernel_barrier_that_threads_may_skip_calls_the_runtime
 // CHECK:       llvm.call %{{.+}}(%arg1,
-func.func @barrier_calls_the_runtime() attributes {oven.kernel} {
+func.func @barrier_that_threads_may_skip_calls_the_runtime(%n: i32) attributes {oven.kernel} {
+  %t = oven.thread_id x : i32
+  %inside = arith.cmpi slt, %t, %n : i32
+  scf.if %inside {
+    oven.barrier
+  }
   oven.barrier
   return
 }

@@ -28,7 +28,7 @@ func.func @uniform_access_stays_scalar(%p: !llvm.ptr, %i: i32) attributes {oven.
 // CHECK:       scf.if
 // CHECK:       } else {
 // WIDE:        llvm.intr.masked.gather
-// NARROW:      math.cttz
+// NARROW-COUNT-8: llvm.load volatile {{.+}} -> i32
 func.func @varying_address_is_tested_before_a_gather(%p: !llvm.ptr, %n: i32) attributes {oven.block = array<i32: 64, 1, 1>, oven.kernel} {
   %t = oven.thread_id x : i32
   %i = arith.muli %t, %n : i32

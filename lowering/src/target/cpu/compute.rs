@@ -9,6 +9,7 @@ use oven_stock::{Stock, arith, cf, constant_integer, llvm, vector};
 use super::functions::LANEWISE;
 use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, part_type};
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
+use super::updates::can_combine;
 use crate::common::addressing::Addressing;
 use crate::scalar::DIVISIONS;
 use crate::target::is_foreign;
@@ -38,6 +39,9 @@ impl<'a> Gang<'a> {
             vec![self.probe(at, probe)]
         } else if op.is::<cf::Assert>() {
             self.assertion(at, op);
+            Vec::new()
+        } else if let Some(update) = op.cast().filter(|_| can_combine(op)) {
+            self.combine_updates(at, update);
             Vec::new()
         } else if op.is::<Fence>() {
             b.clone_op(op);

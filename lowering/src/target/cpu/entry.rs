@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use oven_abi::cpu::{FORMAT_VERSION, Record};
+use oven_abi::limits::MAX_BLOCK_THREADS;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op, Value};
 use oven_dialect::analysis::{References, SharedArray};
@@ -10,18 +11,23 @@ use oven_dialect::attributes::UNCHECKED;
 use oven_dialect::ops::{Barrier, Local, Print, Smem, Table, WARP_LANES};
 use oven_dialect::{Function, Space, element_bytes};
 use oven_stock::arith::CmpIPredicate;
-use oven_stock::{Stock, cf, func, scf};
+use oven_stock::{Stock, cf, func, hint_unrolling, scf};
 
+use super::arguments::Arguments;
+use super::block_steps::BlockSteps;
 use super::control::{Ending, ops_of};
 use super::functions::{Copies, LANEWISE};
 use super::gang::{Gang, Lanes, MaskedBuilder};
+use super::groups::Group;
 use super::hoisting::hoist;
 use super::launch::{Field, Launch, PLACE};
+use super::phases::{self, Plan};
 use super::polls::Fuel;
 use super::record::{self, Texts};
 use super::shapes::{Shape, Shapes, UNIFORM};
+use super::updates::{self, COPY_BYTES, PrivateCopy};
 use super::warps::needs_warp;
-use super::{batches, bounds};
+use super::{accesses, batches, bounds, streams, trip_counts};
 use crate::common::addressing::{lane_distance, lay_out, local_stride};
 use crate::common::arrays::{Tables, alloca};
 use crate::common::output::assertion_texts;
@@ -34,14 +40,21 @@ const MIN_LANES: u32 = 8;
 /// The ops that may be spent on unmasked copies, beyond one copy of the kernel.
 const COPY_BUDGET: usize = 500;
 
+/// The ops and the accesses up to which a kernel gets the forms that are faster but take more code.
+const FEW_OPS: usize = 600;
+const FEW_ACCESSES: usize = 32;
+
+/// The most blocks that share a private copy of an argument.
+const MAX_SERIAL_BLOCKS: i32 = 256;
+
 /// Each batch of bounds is an exit from the loop over the gangs, and LLVM's time grows with their square.
 const MAX_EXITS: usize = 16;
 
 /// How a block's threads are divided among gangs.
 #[derive(Clone, Copy)]
-struct Division {
-    lanes: u32,
-    shape: Option<[u32; 3]>,
+pub(super) struct Division {
+    pub(super) lanes: u32,
+    pub(super) shape: Option<[u32; 3]>,
     /// Whether a gang keeps to one row, so that only x differs in it. Else it goes on in the next.
     in_rows: bool,
 }
@@ -64,6 +77,12 @@ impl Division {
         Self { lanes: row.clamp(MIN_LANES, most), shape, in_rows }
     }
 
+    /// How many gangs a block may have.
+    pub(super) fn most_gangs(self) -> u32 {
+        let [x, y, z] = self.shape.unwrap_or([1, MAX_BLOCK_THREADS, 1]);
+        if self.in_rows { x.div_ceil(self.lanes) * y * z } else { (x * y * z).div_ceil(self.lanes) }
+    }
+
     /// Whether the last gang of a row, or of the block, may lack some threads.
     fn is_ragged(self) -> bool {
         self.shape
@@ -81,12 +100,14 @@ pub(super) fn build<'a>(
     tables: &mut Tables<'a>,
     copies: &mut Copies<'a>,
 ) -> Result<(), Failed> {
-    let mut texts = Texts::of(kernel);
+    let (mut texts, parameters) = (Texts::of(kernel), kernel.defined_values());
+    let (context, division) = (kernel.context(), Division::of(kernel, simd));
+    let find_shapes = || Shapes::of(*kernel, UNIFORM, division.lanes as usize, division.in_rows);
+    trip_counts::remove(ir, *kernel, find_shapes);
     let is_checked = kernel.attribute(UNCHECKED.name).is_none();
     let mut bounds =
         if is_checked { bounds::of_kernel(ir, kernel, &mut texts) } else { HashMap::new() };
-    let (context, division, ops) =
-        (kernel.context(), Division::of(kernel, simd), kernel.descendants());
+    let ops = kernel.descendants();
     let (pointer, i32) = (context.pointer_type(0), context.integer_type(32));
     let name = format!("oven_kernel_{symbol}");
     let function =
@@ -100,7 +121,7 @@ pub(super) fn build<'a>(
     let barriers: HashMap<_, _> =
         ops.iter().filter(|op| op.is::<Barrier>()).copied().zip(0..).collect();
 
-    let record = Record {
+    let mut record = Record {
         version: FORMAT_VERSION,
         static_shared_bytes: shared_bytes,
         private_bytes,
@@ -113,7 +134,6 @@ pub(super) fn build<'a>(
     for &print in ops.iter().filter(|op| op.is::<Print>()) {
         print.set_attribute(PLACE, context.integer(32, texts.place_of(print).into()));
     }
-    record::write(kernel, symbol, record, &texts);
 
     let field = |field: Field| {
         [0, 4, 8].map(|i| b.llvm_load(b.byte_offset(field.address(b, inputs[1]), b.i32(i)), i32, 4))
@@ -121,7 +141,9 @@ pub(super) fn build<'a>(
     let assertions = ops.iter().filter(|op| op.is::<cf::Assert>());
     let assertions =
         assertions.map(|&op| (op, assertion_texts(op).map(|text| tables.text(b, &text))));
-    let shapes = Shapes::of(*kernel, UNIFORM, division.lanes as usize, division.in_rows);
+    let shapes = find_shapes();
+    phases::lift_guards(ir, *kernel, &shapes);
+    let ops = kernel.descendants();
     let hoisted = hoist(&ops, &mut bounds, &shapes);
     batches::gather(&ops, &mut bounds, &shapes);
     let is_large = bounds.len() > MAX_EXITS;
@@ -144,28 +166,55 @@ pub(super) fn build<'a>(
         barriers,
         hoisted,
         bounds,
+        streams: HashMap::new(),
+        private_copies: HashMap::new(),
         fuel: Fuel::new(b, *kernel),
         assertions: assertions.collect(),
         copies: calls
             .map(|(call, callee)| Ok((call, copies.name(callee, shapes.lanes, simd)?)))
             .collect::<Result<_, _>>()?,
     };
-    let mut gang = Gang::new(entry, simd, shapes, Some(launch));
-    gang.budget = ops.len() + COPY_BUDGET;
-    bind_parameters(&mut gang, b, kernel, inputs[0])?;
+    let (steps, arguments) = (BlockSteps::of(&ops), Arguments::of(&parameters, &ops, inputs[0]));
+    let plan = (!is_large).then(|| Plan::of(*kernel, &shapes, &launch, &steps, division)).flatten();
+    if let Some(plan) = &plan {
+        (record.barriers, record.private_bytes) = (0, record.private_bytes + plan.bytes());
+    }
+    // A private copy needs a call that runs whole blocks, and accesses that stay inside the argument.
+    let can_copy = record.barriers == 0 && !is_large && is_checked;
+    let accumulators = if can_copy { updates::accumulators(&arguments) } else { Vec::new() };
+    record.private_bytes += COPY_BYTES * accumulators.len() as u64;
+    record::write(kernel, symbol, record, &texts);
 
-    // A large kernel gets a function of its own for one gang, and the loop calls that.
-    let (inside, number) = if is_large { (b, inputs[2]) } else { each_gang(b, &inputs) };
-    let at = MaskedBuilder { b: inside, mask: None };
-    let present = place_gang(&mut gang, at, division, number);
-    let (ops, ending) = (
-        ops_of(*kernel, 0),
-        Ending { types: &[], reports_exits: false, values: &|_, _| Vec::new() },
-    );
-    match present {
-        Some(present) => gang.dispatch(at, present, &ops, &ending)?,
-        None => gang.run(at, &ops, &ending)?,
-    };
+    let mut gang = Gang::new(entry, simd, shapes, Some(launch));
+    let accesses = ops.iter().copied().filter_map(accesses::of_value).count();
+    gang.budget = ops.len() + COPY_BUDGET;
+    gang.is_small = ops.len() <= FEW_OPS && accesses <= FEW_ACCESSES;
+    bind_parameters(&mut gang, b, kernel, inputs[0])?;
+    let strided = plan.as_ref().map(Plan::strided_loops).unwrap_or_default();
+    gang.launch_mut().streams = streams::find(&gang, b, &ops, &strided, &steps, &arguments);
+
+    let interleaved = plan.as_ref().and_then(|plan| plan.group_gangs).map(|gangs| {
+        let fitting = b.i32((simd.memory().shared / shared_bytes.max(1)) as i32);
+        let most = b.minui(b.divui(b.i32(gangs as i32), inputs[3]), fitting);
+        Group::new(b, gang.launch(), &ops, most, shared_bytes)
+    });
+    let serial = (interleaved.is_none() && !accumulators.is_empty())
+        .then(|| Group::new(b, gang.launch(), &ops, b.i32(MAX_SERIAL_BLOCKS), 0));
+    let blocks = interleaved.as_ref().or(serial.as_ref()).map(|group| group.count);
+    let open = |at| Some(PrivateCopy::open(&mut gang, b, &arguments, at, blocks?));
+    let private_copies: Vec<_> = accumulators.into_iter().filter_map(open).collect();
+
+    let in_block = serial.map_or(b, |group| group.each_block(b, gang.launch_mut()).0);
+    if let Some(plan) = &plan {
+        let place = |gang: &mut _, at, number| place_gang(gang, at, division, number);
+        phases::run(&mut gang, in_block, *kernel, plan, interleaved.as_ref(), &place)?;
+    } else {
+        // A large kernel gets a function of its own for one gang, and the loop calls that.
+        let (inside, number) =
+            if is_large { (b, inputs[2]) } else { count_up(in_block, inputs[2], inputs[3]) };
+        run_gang(&mut gang, inside, *kernel, division, number)?;
+    }
+    private_copies.into_iter().for_each(|copy| copy.merge(b));
     func::Return::build(b, []);
     if is_large {
         call_for_each_gang(function, &format!("oven_gang_{symbol}"));
@@ -173,12 +222,38 @@ pub(super) fn build<'a>(
     Ok(())
 }
 
-/// A loop from the first gang to the end. Returns the place in its body, and the gang's number.
-fn each_gang<'a>(b: Builder<'a>, inputs: &[Value<'a>]) -> (Builder<'a>, Value<'a>) {
-    let each = scf::For::build(b, inputs[2], inputs[3], b.i32(1), [], []);
+/// Runs the gang with this number from the kernel's start to its end.
+fn run_gang<'a>(
+    gang: &mut Gang<'a>,
+    b: Builder<'a>,
+    kernel: Op<'a>,
+    division: Division,
+    number: Value<'a>,
+) -> Result<(), Failed> {
+    let at = MaskedBuilder { b, mask: None };
+    let present = place_gang(gang, at, division, number);
+    let (ops, ending) = (
+        ops_of(kernel, 0),
+        Ending { types: &[], reports_exits: false, values: &|_, _| Vec::new() },
+    );
+    match present {
+        Some(present) => gang.dispatch(at, present, &ops, &ending)?,
+        None => gang.run(at, &ops, &ending)?,
+    };
+    Ok(())
+}
+
+/// Starts a loop from `first` up to but without `end`. Returns the place in its body, and its counter.
+pub(super) fn count_up<'a>(
+    b: Builder<'a>,
+    first: Value<'a>,
+    end: Value<'a>,
+) -> (Builder<'a>, Value<'a>) {
+    let each = scf::For::build(b, first, end, b.integer(first.ty(), 1), [], []);
+    hint_unrolling(*each, Some(1));
     let body = each.regions()[0].add_block();
     let end = *scf::Yield::build(Builder::at_end(body, b.location()), []);
-    (Builder::before(end), body.add_argument(inputs[2].ty(), b.location()))
+    (Builder::before(end), body.add_argument(first.ty(), b.location()))
 }
 
 /// Renames a function that runs only its first gang, and writes one under its name that runs them all.
@@ -190,7 +265,7 @@ fn call_for_each_gang(function: Function<'_>, name: &str) {
     function.make_private();
     let entry = all.body().expect("the function was built with a block");
     let (b, inputs) = (Builder::at_end(entry, function.location()), entry.arguments());
-    let (inside, number) = each_gang(b, &inputs);
+    let (inside, number) = count_up(b, inputs[2], inputs[3]);
     inside.call(name, &[inputs[0], inputs[1], number, inputs[3]], &[]);
     func::Return::build(b, []);
 }
@@ -288,6 +363,6 @@ fn place_gang<'a>(
         let inside = b.cmpi(CmpIPredicate::Slt, gang.vector(b, along), splat(length));
         gang.where_true(at, Lanes::varying(inside))
     });
-    gang.launch.iter_mut().for_each(|launch| (launch.gang, launch.thread) = (number, thread));
+    (gang.launch_mut().gang, gang.launch_mut().thread) = (number, thread);
     present
 }

@@ -52,9 +52,13 @@ pub(super) struct Gang<'a> {
     pub(super) values: HashMap<Value<'a>, Parts<'a>>,
     /// Parts that have a packed form, by the first of them.
     pub(super) packed: HashMap<Value<'a>, (Parts<'a>, Value<'a>)>,
+    /// What each vector that was made of an affine value stands for.
+    pub(super) affine: RefCell<HashMap<Value<'a>, Lanes<'a>>>,
     pub(super) scratch: RefCell<HashMap<(usize, Type<'a>), Value<'a>>>,
     /// How many more ops may get a second, unmasked copy.
     pub(super) budget: usize,
+    /// Whether the kernel is short enough for forms that are faster but take more code.
+    pub(super) is_small: bool,
 }
 
 /// The type of one thread's part of a value.
@@ -109,7 +113,7 @@ impl<'a> Gang<'a> {
         shapes: Shapes<'a>,
         launch: Option<Launch<'a>>,
     ) -> Self {
-        let (values, packed, scratch) = Default::default();
+        let (values, packed, affine, scratch) = Default::default();
         Self {
             lanes: shapes.lanes,
             simd,
@@ -118,13 +122,19 @@ impl<'a> Gang<'a> {
             launch,
             values,
             packed,
+            affine,
             scratch,
             budget: 0,
+            is_small: false,
         }
     }
 
     pub(super) fn launch(&self) -> &Launch<'a> {
         self.launch.as_ref().expect("a function that needs a launch is inlined into its kernel")
+    }
+
+    pub(super) fn launch_mut(&mut self) -> &mut Launch<'a> {
+        self.launch.as_mut().expect("a function that needs a launch is inlined into its kernel")
     }
 
     pub(super) fn parts(&self, value: Value<'a>) -> Parts<'a> {
@@ -147,11 +157,13 @@ impl<'a> Gang<'a> {
         let Shape::Affine(stride) = shape else { return value };
         let (ty, context) = (value.ty(), b.context());
         let splat = vector::Broadcast::build(b, value, ty.vector(self.lanes)).result();
-        match ty.address_space() {
+        let vector = match ty.address_space() {
             _ if stride == 0 => splat,
             Some(_) => b.byte_offset(splat, self.steps(b, context.integer_type(64), stride)),
             None => b.addi(splat, self.steps(b, ty, stride)),
-        }
+        };
+        self.affine.borrow_mut().insert(vector, Lanes { value, shape });
+        vector
     }
 
     /// The types in which these values of the kernel cross a branch or go round a loop.
@@ -220,13 +232,44 @@ impl<'a> Gang<'a> {
         if condition.shape == UNIFORM {
             return b.select(condition.value, active, self.no_lanes(b));
         }
-        let bits = b.cast(llvm::Bitcast, frozen(b, self.vector(b, condition)), self.mask_type(b));
-        b.andi(bits, active)
+        let bools = self.vector(b, condition);
+        let count = |b: Builder<'a>| {
+            vec![b.andi(b.cast(llvm::Bitcast, frozen(b, bools), active.ty()), active)]
+        };
+        let vote = (self.is_small && at.mask.is_none()).then(|| self.likely_vote(b, bools));
+        let Some((truth, is_certain)) = vote.flatten() else { return count(b)[0] };
+        let agreed = if truth { active } else { self.no_lanes(b) };
+        // Without the hint, LLVM would compute both arms and select.
+        let is_open = b.unlikely(b.xori(is_certain, b.integer(is_certain.ty(), 1)));
+        b.if_else(is_open, &[active.ty()], count, |_| vec![agreed])[0]
     }
 
     /// A mask as a vector of bools.
     pub(super) fn bools(&self, b: Builder<'a>, mask: Value<'a>) -> Value<'a> {
-        b.cast(llvm::Bitcast, mask, b.context().integer_type(1).vector(self.lanes))
+        self.repeated_bools(b, mask, 1)
+    }
+
+    /// The same, with each lane's bool so many times.
+    pub(super) fn repeated_bools(
+        &self,
+        b: Builder<'a>,
+        mask: Value<'a>,
+        times: usize,
+    ) -> Value<'a> {
+        let (context, lanes) =
+            (b.context(), (0..self.lanes * times).map(|element| element / times));
+        if self.simd == Simd::Avx512 {
+            let bools = b.cast(llvm::Bitcast, mask, context.integer_type(1).vector(self.lanes));
+            return shuffle(b, [bools; 2], lanes);
+        }
+        // Without mask registers, LLVM often turns that cast into an insertion for each lane.
+        let word = context.integer_type(32);
+        let bits: Vec<_> =
+            lanes.map(|lane| Attribute::integer(word, (1_i32 << lane).into())).collect();
+        let ty = word.vector(bits.len());
+        let bits = arith::Constant::build(b, Attribute::dense_vector(&bits), ty).result();
+        let masks = vector::Broadcast::build(b, b.cast(arith::ExtUI, mask, word), ty).result();
+        b.cmpi(CmpIPredicate::Eq, b.andi(masks, bits), bits)
     }
 
     /// The lowest lane of a mask that has one, as an `index`.

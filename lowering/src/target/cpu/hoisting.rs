@@ -20,7 +20,7 @@ use crate::common::storage::offset_as;
 /// The bounds that are tested before one `scf.for`.
 #[derive(Clone)]
 pub(super) struct Hoisted<'a> {
-    bounds: Vec<Bound<'a>>,
+    pub(super) bounds: Vec<Bound<'a>>,
     /// The ops of its body that those are computed with, in order.
     slice: Vec<Op<'a>>,
     /// The carried values among their operands, each with what the next round gets for it.

@@ -14,6 +14,8 @@ use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, without};
 use super::hoisting::Hoisted;
 use super::polls::Fuel;
 use super::shapes::Shape;
+use super::streams::Stream;
+use super::updates::PrivateCopy;
 use crate::common::storage::{from_stored, to_stored};
 
 /// On a print in a kernel: the number of the text that gives its place.
@@ -62,6 +64,9 @@ pub(super) struct Launch<'a> {
     pub(super) barriers: HashMap<Op<'a>, i32>,
     pub(super) bounds: Bounds<'a>,
     pub(super) hoisted: HashMap<Op<'a>, Hoisted<'a>>,
+    pub(super) streams: HashMap<Op<'a>, Stream<'a>>,
+    /// For each atomic update that may be made in one.
+    pub(super) private_copies: HashMap<Op<'a>, PrivateCopy<'a>>,
     pub(super) fuel: Fuel<'a>,
     /// The place and the message of each assertion.
     pub(super) assertions: HashMap<Op<'a>, [Value<'a>; 2]>,

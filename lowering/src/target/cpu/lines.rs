@@ -12,7 +12,8 @@ use super::gang::{concatenate, shuffle};
 use super::simd::CPU_ALIGNMENT;
 
 const LINE_BYTES: usize = 64;
-const PREFETCH_DISTANCE: usize = 2048;
+/// The narrowest store that bypasses the caches, and the alignment that it needs.
+pub(super) const STREAMED_BYTES: usize = 16;
 
 /// The elements in each line's worth of a vector, if their order matters.
 fn lines(start: Value<'_>, ty: Type<'_>) -> Option<Vec<Range<usize>>> {
@@ -54,17 +55,23 @@ pub(super) fn store_in_order<'a>(b: Builder<'a>, vector: Value<'a>, start: Value
     }
 }
 
-/// Asks for what later gangs will probably access, into the second cache. That never faults.
-pub(super) fn prefetch_ahead<'a>(b: Builder<'a>, start: Value<'a>, bytes: usize) {
-    if start.ty().address_space() == Some(Space::Shared.address_space()) {
-        return;
+/// Stores past the caches, which saves reading the lines first. The runtime fences after its blocks.
+pub(super) fn stream_in_order<'a>(b: Builder<'a>, vector: Value<'a>, start: Value<'a>) {
+    let (ty, context) = (vector.ty(), b.context());
+    let each = STREAMED_BYTES / scalar_bytes(ty) as usize;
+    for first in (0..ty.lanes().unwrap_or(0)).step_by(each) {
+        let part = Some(shuffle(b, [vector; 2], first..first + each));
+        let store = in_order(b, llvm::Store, start, ty, &(first..first + each), part);
+        store.set_attribute("alignment", context.integer(64, STREAMED_BYTES as i64));
+        store.set_attribute("nontemporal", context.unit());
     }
-    for offset in (PREFETCH_DISTANCE..PREFETCH_DISTANCE + bytes).step_by(LINE_BYTES) {
+}
+
+/// Asks for what later gangs will probably access, into the second cache. That never faults.
+pub(super) fn prefetch<'a>(b: Builder<'a>, start: Value<'a>, bytes: usize) {
+    for offset in (0..bytes).step_by(LINE_BYTES) {
         let [read, locality, data] = [0, 2, 1].map(|flag| b.i32(flag));
-        b.intrinsic(
-            "llvm.prefetch",
-            &[b.byte_offset(start, b.i32(offset as i32)), read, locality, data],
-            None,
-        );
+        let line = b.byte_offset(start, b.i32(offset as i32));
+        b.intrinsic("llvm.prefetch", &[line, read, locality, data], None);
     }
 }

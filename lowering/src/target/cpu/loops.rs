@@ -6,7 +6,7 @@
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_stock::arith::CmpIPredicate;
-use oven_stock::{Stock, scf};
+use oven_stock::{Stock, hint_unrolling, math, scf};
 
 use super::control::{Carried, Ending, may_exit, ops_of};
 use super::gang::{Gang, Lanes, MaskedBuilder, Parts, without};
@@ -21,6 +21,22 @@ struct Loop<'a> {
     passed: Vec<Value<'a>>,
     test: Vec<Op<'a>>,
     body: Vec<Op<'a>>,
+}
+
+impl<'a> Loop<'a> {
+    fn of(op: Op<'a>) -> Self {
+        let is_counted = op.is::<scf::For>();
+        let body = usize::from(!is_counted);
+        Self {
+            op,
+            is_counted,
+            exits: may_exit(op),
+            tested: arguments(op, 0),
+            passed: arguments(op, body),
+            test: if is_counted { Vec::new() } else { ops_of(op, 0) },
+            body: ops_of(op, body),
+        }
+    }
 }
 
 /// A loop between two rounds.
@@ -56,7 +72,8 @@ impl<'a> State<'a> {
 enum Phase {
     /// All of those that entered the loop.
     Together,
-    Masked,
+    /// Those that are left, while they are more than so many.
+    Masked(usize),
 }
 
 impl<'a> Gang<'a> {
@@ -66,20 +83,23 @@ impl<'a> Gang<'a> {
         at: MaskedBuilder<'a>,
         op: Op<'a>,
     ) -> Result<Option<Value<'a>>, Failed> {
-        let (is_counted, operands, b) = (op.is::<scf::For>(), op.operands(), at.b);
-        let body = usize::from(!is_counted);
-        let looped = Loop {
-            op,
-            is_counted,
-            exits: may_exit(op),
-            tested: arguments(op, 0),
-            passed: arguments(op, body),
-            test: if is_counted { Vec::new() } else { ops_of(op, 0) },
-            body: ops_of(op, body),
-        };
-        let initial = if is_counted { [&operands[..1], &operands[3..]].concat() } else { operands };
+        let looped = Loop::of(op);
+        let mut state = self.enter(at, &looped)?;
+        let stays_together = !self.shapes.diverges(op) && !looped.exits;
+        if stays_together || self.grants_copy(at, &[op]) {
+            state = self.rounds(at, &looped, state, Phase::Together)?;
+        }
+        let exited = self.finish(at, &looped, state, stays_together)?;
+        Ok(looped.exits.then_some(exited))
+    }
+
+    /// All that comes before the first round.
+    fn enter(&mut self, at: MaskedBuilder<'a>, looped: &Loop<'a>) -> Result<State<'a>, Failed> {
+        let (op, operands, b) = (looped.op, looped.op.operands(), at.b);
+        let initial =
+            if looped.is_counted { [&operands[..1], &operands[3..]].concat() } else { operands };
         let initial = self.carry(b, &self.all_parts(&initial), &looped.tested);
-        let mut state = self.test(b, &looped, &initial, at.mask, false)?;
+        let state = self.test(b, looped, &initial, at.mask, false)?;
 
         if let Some(hoisted) = self.launch.as_ref().and_then(|it| it.hoisted.get(&op)).cloned() {
             self.choose(b, self.any(b, state.going_on), &[], |gang, b, runs| {
@@ -89,22 +109,99 @@ impl<'a> Gang<'a> {
                 Ok(Vec::new())
             })?;
         }
+        Ok(state)
+    }
 
-        let diverges = self.shapes.diverges(op);
-        let stays_together = !diverges && !looped.exits;
-        if stays_together || self.grants_copy(at, &[op]) {
-            state = self.rounds(at, &looped, state, Phase::Together)?;
-        }
+    /// Makes the rounds that only some lanes are in, and binds the results. Returns those that exited.
+    fn finish(
+        &mut self,
+        at: MaskedBuilder<'a>,
+        looped: &Loop<'a>,
+        mut state: State<'a>,
+        is_over: bool,
+    ) -> Result<Value<'a>, Failed> {
+        let (b, diverges) = (at.b, self.shapes.diverges(looped.op));
+        let few = if diverges { self.lone_lanes(looped.op) } else { 0 };
         if diverges {
-            state.gathered = self.results_from(b, &looped, &state.passed);
+            state.gathered = self.results_from(b, looped, &state.passed);
         }
-        if !stays_together {
-            state = self.rounds(at, &looped, state, Phase::Masked)?;
+        if !is_over && few < self.lanes {
+            state = self.rounds(at, looped, state, Phase::Masked(few))?;
+        }
+        if few > 0 {
+            self.bind(&looped.passed, &state.passed);
+            let left = MaskedBuilder { b, mask: Some(state.going_on) };
+            let latest = self.each_lane_alone(left, looped.op, &looped.passed, |lane, at| {
+                let state = lane.paused(at.b, looped, lane.active(at));
+                let last = lane.rounds(at, looped, state, Phase::Together)?;
+                Ok(lane.results_from(at.b, looped, &last.passed))
+            })?;
+            let ran = self.bools(b, state.going_on);
+            state
+                .gathered
+                .iter_mut()
+                .zip(latest)
+                .for_each(|(old, new)| *old = b.select(ran, new, *old));
         }
         let results =
-            if diverges { state.gathered } else { self.results_from(b, &looped, &state.passed) };
-        self.bind(&op.results(), &results);
-        Ok(looped.exits.then_some(state.exited))
+            if diverges { state.gathered } else { self.results_from(b, looped, &state.passed) };
+        self.bind(&looped.op.results(), &results);
+        Ok(state.exited)
+    }
+
+    /// The state of a loop without exits, whose body's arguments are bound.
+    fn paused(&self, b: Builder<'a>, looped: &Loop<'a>, going_on: Value<'a>) -> State<'a> {
+        let passed = self.carry(b, &self.all_parts(&looped.passed), &looped.passed);
+        State { passed, gathered: Vec::new(), going_on, exited: self.no_lanes(b) }
+    }
+
+    /// Enters a loop at which gangs take turns. This and `take_turn` bind the arguments of the next
+    /// round, and return the lanes that make it.
+    pub(super) fn start_turns(
+        &mut self,
+        at: MaskedBuilder<'a>,
+        op: Op<'a>,
+    ) -> Result<Value<'a>, Failed> {
+        let looped = Loop::of(op);
+        let state = self.enter(at, &looped)?;
+        self.bind(&looped.passed, &state.passed);
+        Ok(state.going_on)
+    }
+
+    /// Makes a round with all lanes, and up to `most` while they all go on.
+    pub(super) fn take_turn(
+        &mut self,
+        b: Builder<'a>,
+        op: Op<'a>,
+        most: i32,
+    ) -> Result<Value<'a>, Failed> {
+        let (looped, all) = (Loop::of(op), self.active(MaskedBuilder { b, mask: None }));
+        let (first, mut outcome) = (self.paused(b, &looped, all), Ok(()));
+        let goes_on = |b: Builder<'a>, flat: &[Value<'a>]| {
+            let is_whole = b.cmpi(CmpIPredicate::Eq, first.refilled(&flat[1..]).going_on, all);
+            b.andi(is_whole, b.cmpi(CmpIPredicate::Ult, flat[0], b.i32(most)))
+        };
+        let last = b.while_loop(&[vec![b.i32(0)], first.flat()].concat(), goes_on, |b, flat| {
+            let state = first.refilled(&flat[1..]);
+            let next = self.round(MaskedBuilder { b, mask: None }, &looped, &state);
+            let next = next.inspect_err(|_| outcome = Err(Failed)).unwrap_or(state);
+            [vec![b.addi(flat[0], b.i32(1))], next.flat()].concat()
+        });
+        last[0].defining_op().inspect(|&turn| hint_unrolling(turn, (most > 1).then_some(1)));
+        let last = first.refilled(&last[1..]);
+        self.bind(&looped.passed, &last.passed);
+        outcome.map(|()| last.going_on)
+    }
+
+    /// Makes the rounds that are left after the turns.
+    pub(super) fn finish_turns(
+        &mut self,
+        at: MaskedBuilder<'a>,
+        op: Op<'a>,
+        going_on: Value<'a>,
+    ) -> Result<(), Failed> {
+        let looped = Loop::of(op);
+        self.finish(at, &looped, self.paused(at.b, &looped, going_on), false).map(drop)
     }
 
     fn results_from(
@@ -129,13 +226,17 @@ impl<'a> Gang<'a> {
         let active = self.active(at);
         let goes_on = |b: Builder<'a>, flat: &[Value<'a>]| match phase {
             Phase::Together => b.cmpi(CmpIPredicate::Eq, first.refilled(flat).going_on, active),
-            Phase::Masked => {
+            Phase::Masked(0) => {
                 b.cmpi(CmpIPredicate::Ne, first.refilled(flat).going_on, b.zero(active.ty()))
+            }
+            Phase::Masked(few) => {
+                let count = b.apply(math::CtPop, &[first.refilled(flat).going_on]);
+                b.cmpi(CmpIPredicate::Ugt, count, b.integer(count.ty(), few as i64))
             }
         };
         let last = at.b.while_loop(&first.flat(), goes_on, |b, flat| {
             let state = first.refilled(flat);
-            let mask = if phase == Phase::Masked { Some(state.going_on) } else { at.mask };
+            let mask = if phase == Phase::Together { at.mask } else { Some(state.going_on) };
             let next = self.round(MaskedBuilder { b, mask }, looped, &state);
             next.map_or_else(
                 |failed| {

@@ -4,15 +4,15 @@
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
-use oven_dialect::analysis::is_loop;
 use oven_dialect::ops::{Load, Local, Store, VLoad, VStore, scalar_bytes};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, llvm};
 
-use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, shuffle};
-use super::lines::{load_in_order, prefetch_ahead, store_in_order};
+use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen};
+use super::lines::{STREAMED_BYTES, load_in_order, prefetch, store_in_order, stream_in_order};
 use super::shapes::{Shape, UNIFORM};
 use super::simd::CPU_ALIGNMENT;
+use super::streams::Stream;
 use crate::common::addressing::{Addressing, local_stride};
 use crate::common::limits::without_limit;
 use crate::common::storage::{from_stored, offset_as, stored_type, to_stored};
@@ -109,32 +109,48 @@ impl<'a> Gang<'a> {
         address: Address<'a>,
     ) -> Result<Vec<Parts<'a>>, Failed> {
         without_limit(op, op.cast().and_then(VLoad::limit).or(op.cast().and_then(VStore::limit)))?;
+        let stream = self.launch.as_ref().and_then(|launch| launch.streams.get(&op).copied());
+        let stream = stream.filter(|_| at.mask.is_none()).unwrap_or_default();
         if op.is::<Load>() || op.is::<VLoad>() {
-            self.prefetch(at, op, address, op.result(0).ty());
+            self.prefetch(at.b, address, stream);
             return Ok(vec![self.load(at, address, op.result(0))?]);
         }
         if op.is::<Store>() || op.is::<VStore>() {
-            self.prefetch(at, op, address, op.operand(0).ty());
-            return self.store(at, address, op.operand(0)).map(|()| Vec::new());
+            let b =
+                stream.is_streamed.map_or(at.b, |it| self.stream(at.b, it, address, op.operand(0)));
+            self.prefetch(b, address, stream);
+            return self
+                .store(MaskedBuilder { b, ..at }, address, op.operand(0))
+                .map(|()| Vec::new());
         }
         Ok(vec![vec![self.pointers(at.b, address)]])
     }
 
-    /// A contiguous access that a thread makes once is likely to go on in the next gangs and blocks.
-    fn prefetch(
-        &self,
-        at: MaskedBuilder<'a>,
-        op: Op<'a>,
-        address: Address<'a>,
-        accessed: Type<'a>,
-    ) {
-        let stride = scalar_bytes(accessed) as usize * components(accessed);
-        let is_contiguous =
-            address.index.is_none() && address.start.shape == Shape::Affine(stride as i64);
-        if is_contiguous && at.mask.is_none() && !address.is_private && !op.ancestors().any(is_loop)
-        {
-            prefetch_ahead(at.b, address.start.value, stride * self.lanes);
+    fn prefetch(&self, b: Builder<'a>, Address { start, .. }: Address<'a>, stream: Stream<'a>) {
+        if let Some((ahead, stride)) = stream.ahead.zip(start.shape.stride()) {
+            prefetch(b, b.byte_offset(start.value, ahead), stride as usize * self.lanes);
         }
+    }
+
+    /// Makes a contiguous store past the caches if it is `wanted` and aligned. Returns the place for an
+    /// ordinary one.
+    fn stream(
+        &self,
+        b: Builder<'a>,
+        wanted: Value<'a>,
+        address: Address<'a>,
+        value: Value<'a>,
+    ) -> Builder<'a> {
+        let number = b.cast(llvm::PtrToInt, address.start.value, b.context().integer_type(32));
+        let excess = b.andi(number, b.i32(STREAMED_BYTES as i32 - 1));
+        let is_aligned = b.cmpi(CmpIPredicate::Eq, excess, b.i32(0));
+        let [streamed, cached] = b.if_arms(b.andi(wanted, is_aligned));
+        stream_in_order(
+            streamed,
+            to_stored(streamed, self.pack(streamed, value)),
+            address.start.value,
+        );
+        cached
     }
 
     fn load(
@@ -150,6 +166,14 @@ impl<'a> Gang<'a> {
             return Ok(Lanes::of_uniform(b, value));
         }
         let whole = stored.scalar().vector(self.lanes * components(ty));
+        let is_written_out = self.is_small && ty.lanes().is_none();
+        let step = address.start.shape.stride().filter(|&step| step != i64::from(size));
+        if let Some(step) =
+            step.filter(|_| address.index.is_none() && at.mask.is_none() && is_written_out)
+        {
+            let all = self.gather_evenly(b, address.start.value, step, stored);
+            return Ok(vec![Lanes::varying(from_stored(b, all, whole.with_scalar(ty)))]);
+        }
         let packed = self.by_layout(at, address, ty, &[whole], |gang, at, layout| {
             let b = at.b;
             let read = |name, from| {
@@ -165,6 +189,19 @@ impl<'a> Gang<'a> {
                 }
                 Layout::Contiguous(start) => read(llvm::MaskedLoad, start),
                 Layout::Scattered(pointers) => read(llvm::MaskedGather, pointers),
+                Layout::OneByOne(Lanes { value: pointers, shape: Shape::Varying })
+                    if is_written_out =>
+                {
+                    vec![match address.index.filter(|_| address.start.shape == UNIFORM) {
+                        Some((indices, unit)) => {
+                            let unit = b.context().integer_type(8).llvm_array(unit as u32);
+                            let locate =
+                                |index| b.wrapping_offset(address.start.value, unit, index);
+                            gang.gather(at, indices, stored, locate)
+                        }
+                        None => gang.gather(at, pointers, stored, |pointer| pointer),
+                    }]
+                }
                 Layout::OneByOne(pointers) => gang.each_lane(at, &[pointers], &[stored], |b, x| {
                     vec![b.llvm_load(x[0], stored, CPU_ALIGNMENT)]
                 }),
@@ -280,7 +317,6 @@ impl<'a> Gang<'a> {
 
     /// Whether each lane is active, once for each of its `count` components.
     fn element_mask(&self, at: MaskedBuilder<'a>, count: usize) -> Value<'a> {
-        let bools = self.bools(at.b, self.active(at));
-        shuffle(at.b, [bools; 2], (0..self.lanes * count).map(|element| element / count))
+        self.repeated_bools(at.b, self.active(at), count)
     }
 }

@@ -3,8 +3,10 @@
 //! `docs/cpu.md` describes the method, and the interface between that function and the runtime.
 
 mod accesses;
+mod arguments;
 mod barrier_guards;
 mod batches;
+mod block_steps;
 mod bounds;
 mod checks;
 mod compute;
@@ -12,15 +14,19 @@ mod control;
 mod entry;
 mod functions;
 mod gang;
+mod gathers;
+mod groups;
 mod halves;
 mod hoisting;
 mod launch;
 mod lines;
+mod lone_lanes;
 mod loops;
 mod memory;
 mod misaligned;
 mod origins;
 mod packed;
+mod phases;
 mod pipeline;
 mod polls;
 mod printf;
@@ -28,6 +34,10 @@ mod record;
 mod serial;
 mod shapes;
 mod simd;
+mod streams;
+mod trip_counts;
+mod updates;
+mod votes;
 mod warps;
 
 use oven_bridge::Failed;

@@ -45,7 +45,7 @@ fn memories<'a>(values: &[Value<'a>]) -> Vec<Value<'a>> {
 }
 
 /// The pointer or array from which this one is computed.
-fn source(value: Value<'_>) -> Option<Value<'_>> {
+pub(super) fn source(value: Value<'_>) -> Option<Value<'_>> {
     let op = value.defining_op()?;
     let derives = op.is::<Advance>()
         || op.is::<Slice>()

@@ -55,7 +55,7 @@ fn own_weight(op: Op<'_>) -> u64 {
     }
 }
 
-fn constant_rounds(op: Op<'_>) -> Option<u64> {
+pub(super) fn constant_rounds(op: Op<'_>) -> Option<u64> {
     if !op.is::<scf::For>() {
         return None;
     }

@@ -7,8 +7,10 @@ use super::gang::{Gang, Lanes, MaskedBuilder};
 use super::shapes::{Shape, UNIFORM};
 use crate::common::arrays::alloca;
 
+const UNROLLED_LANES: u32 = 4;
+
 /// A type whose vectors LLVM keeps in memory as it does arrays. It packs those of bools into bits.
-fn addressable(ty: Type<'_>) -> Type<'_> {
+pub(super) fn addressable(ty: Type<'_>) -> Type<'_> {
     match ty.scalar().integer_bits() {
         Some(bits) => ty.with_scalar(ty.context().integer_type(bits.next_power_of_two().max(8))),
         None if ty.scalar().is_index() => ty.with_scalar(ty.context().integer_type(64)),
@@ -20,7 +22,7 @@ fn addressable(ty: Type<'_>) -> Type<'_> {
 }
 
 /// To or from an [`addressable`] type.
-fn recast<'a>(b: Builder<'a>, value: Value<'a>, to: Type<'a>) -> Value<'a> {
+pub(super) fn recast<'a>(b: Builder<'a>, value: Value<'a>, to: Type<'a>) -> Value<'a> {
     let name = match [value.ty(), to].map(|ty| ty.scalar().integer_bits()) {
         [Some(from), Some(to)] if from < to => arith::ExtUI,
         [Some(_), Some(_)] => arith::TruncI,
@@ -71,12 +73,7 @@ impl<'a> Gang<'a> {
             .map(|(position, &ty)| self.scratch(position, addressable(whole(ty))))
             .collect();
 
-        let step = |b: Builder<'a>, left: &[Value<'a>]| {
-            let lane = b.cast(
-                arith::ExtUI,
-                b.apply(math::CountTrailingZeros, left),
-                context.integer_type(64),
-            );
+        let step = |b: Builder<'a>, lane: Value<'a>| {
             let share = |(input, room): (&Lanes<'a>, &Option<Value<'a>>)| match (*room, input.shape)
             {
                 (Some(room), _) => {
@@ -105,10 +102,24 @@ impl<'a> Gang<'a> {
                     1,
                 );
             }
-            let below = b.subi(left[0], b.integer(left[0].ty(), 1));
-            vec![b.andi(left[0], below)]
         };
-        b.while_loop(&[self.active(at)], |b, left| self.any(b, left[0]), step);
+        if at.mask.is_none() && self.is_small {
+            let bounds = [0, self.lanes as i64, 1].map(|number| b.i64(number));
+            b.unrolled_loop(Some(UNROLLED_LANES), bounds, &[], |b, lane, _| {
+                step(b, lane);
+                Vec::new()
+            });
+        } else {
+            b.while_loop(
+                &[self.active(at)],
+                |b, left| self.any(b, left[0]),
+                |b, left| {
+                    let lane = b.apply(math::CountTrailingZeros, left);
+                    step(b, b.cast(arith::ExtUI, lane, context.integer_type(64)));
+                    vec![b.andi(left[0], b.subi(left[0], b.integer(left[0].ty(), 1)))]
+                },
+            );
+        }
         let gathered =
             |(&ty, room)| recast(b, b.llvm_load(room, addressable(whole(ty)), 1), whole(ty));
         outputs.iter().zip(rooms).map(gathered).collect()

@@ -1,9 +1,9 @@
 //! How each value differs between the lanes that are active where it is defined.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use oven_bridge::ir::{Op, Type, Value};
-use oven_dialect::analysis::conditions;
+use oven_dialect::analysis::{conditions, influenced};
 use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::ops::{
     self, Ballot, BlockId, BlockSize, GridSize, LaneId, Load, Local, Probe, Shuffle, ThreadId,
@@ -110,7 +110,7 @@ pub(super) struct Shapes<'a> {
     shapes: HashMap<Value<'a>, Shape>,
     pub(super) lanes: usize,
     /// Whether a gang lies in one row of its block, from a multiple of its size.
-    in_rows: bool,
+    pub(super) in_rows: bool,
     changed: bool,
 }
 
@@ -123,6 +123,18 @@ impl<'a> Shapes<'a> {
             kernel.children().into_iter().for_each(|op| this.visit(op));
         }
         this
+    }
+
+    /// For the code of one lane.
+    pub(super) fn all_alike(values: impl Iterator<Item = Value<'a>>, lanes: usize) -> Self {
+        let shapes = values.map(|value| (value, UNIFORM)).collect();
+        Self { shapes, lanes, in_rows: false, changed: false }
+    }
+
+    pub(super) fn of_address(&self, Addressing { base, offsets, .. }: &Addressing<'a>) -> Shape {
+        let steps =
+            offsets.iter().map(|&(offset, unit)| self.get(offset).as_offset(offset.ty(), unit));
+        steps.fold(self.get(*base), Shape::plus)
     }
 
     pub(super) fn get(&self, value: Value<'a>) -> Shape {
@@ -195,11 +207,8 @@ impl<'a> Shapes<'a> {
 
     fn computed(&self, op: Op<'a>) -> Shape {
         let uniform_if = |condition| if condition { UNIFORM } else { Shape::Varying };
-        if let Some(Addressing { base, offsets, .. }) = Addressing::of(op) {
-            let steps = offsets
-                .into_iter()
-                .map(|(offset, unit)| self.get(offset).as_offset(offset.ty(), unit));
-            let address = steps.fold(self.get(base), Shape::plus);
+        if let Some(addressing) = Addressing::of(op) {
+            let address = self.of_address(&addressing);
             return if op.is::<Load>() || op.is::<VLoad>() {
                 uniform_if(address == UNIFORM)
             } else {
@@ -264,6 +273,17 @@ impl<'a> Shapes<'a> {
         };
         affine.unwrap_or(Shape::Varying)
     }
+}
+
+/// These values, and all that depend on them.
+pub(super) fn influenced_by(mut pending: Vec<Value<'_>>) -> HashSet<Value<'_>> {
+    let mut found = HashSet::new();
+    while let Some(value) = pending.pop() {
+        if found.insert(value) {
+            pending.extend(value.uses().into_iter().flat_map(|(user, at)| influenced(user, at)));
+        }
+    }
+    found
 }
 
 /// The arguments of an op's region.
