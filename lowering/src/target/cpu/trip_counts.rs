@@ -7,7 +7,7 @@ use oven_bridge::ir::{Builder, Ir, Op, Value};
 use oven_stock::arith::CmpIPredicate::{Slt, Ult};
 use oven_stock::{Stock, arith, constant_integer, scf};
 
-use super::shapes::{Shape, Shapes, UNIFORM, is_elementwise, passed_on};
+use super::shapes::{Shape, Shapes, UNIFORM, arguments, is_elementwise, passed_on};
 
 /// The number of `k` from 0 on with `low + k * stride < high`, where the stride is unsigned.
 struct TripCount<'a> {
@@ -30,7 +30,7 @@ impl<'a> TripCount<'a> {
         let counts = looped.cast().is_some_and(scf::For::unsigned_cmp)
             && is(looped.operand(0), 0)
             && is(looped.operand(2), 1)
-            && !looped.defined_values()[0].is_used();
+            && !arguments(looped, 0)[0].is_used();
         let outer = operands(counts.then(|| looped.operand(1))?, arith::Select)?;
         let (is_void, [is_below, count, none]) = match outer {
             [is_void, zero, inner] if is(zero, 0) => {
@@ -99,7 +99,7 @@ impl<'a> TripCount<'a> {
 
     /// Makes the loop an `scf.while`, which carries the limit in place of the counter.
     fn replace(&self, ir: &'a Ir, looped: Op<'a>) {
-        let (b, state) = (Builder::before(looped), looped.defined_values());
+        let (b, state) = (Builder::before(looped), arguments(looped, 0));
         let (limit, next_limit) = self.limits(b);
         let first = [&[limit], &looped.operands()[3..]].concat();
         let new = scf::While::build(b, first, state.iter().map(|it| it.ty()));
