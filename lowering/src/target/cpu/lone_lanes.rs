@@ -9,7 +9,7 @@ use oven_dialect::ops::{
 use oven_stock::{Stock, arith, cf, func, scf};
 
 use super::gang::{Gang, Lanes, MaskedBuilder, part_type};
-use super::phases::free_values;
+use super::phases::read_by_rounds;
 use super::shapes::{Shape, Shapes, UNIFORM, is_position, is_pure};
 use crate::common::addressing::Addressing;
 
@@ -81,7 +81,7 @@ impl<'a> Gang<'a> {
         state: &[Value<'a>],
         finish: impl FnOnce(&mut Self, MaskedBuilder<'a>) -> Result<Vec<Value<'a>>, Failed>,
     ) -> Result<Vec<Value<'a>>, Failed> {
-        let read = [&free_values(&[looped], self.launch()), state].concat();
+        let read = [&read_by_rounds(looped, self.launch()), state].concat();
         let inside = looped.descendants().into_iter().chain([looped]).flat_map(Op::defined_values);
         let shapes = Shapes::all_alike(inside.chain(read.iter().copied()), self.lanes);
         let (thread, lane) =

@@ -22,8 +22,8 @@ use super::groups::Group;
 use super::shapes::arguments;
 use crate::common::arrays::alloca;
 use frame::Header;
-use plan::{Phase, read_by_rounds, state_of};
-pub(super) use plan::{Plan, free_values, lift_guards};
+use plan::{Phase, state_of};
+pub(super) use plan::{Plan, lift_guards, read_by_rounds};
 
 /// Sets the thread ids of the gang with a number. Gives its lanes, if some may be absent.
 type Place<'p, 'a> = &'p dyn Fn(&mut Gang<'a>, MaskedBuilder<'a>, Value<'a>) -> Option<Value<'a>>;

@@ -215,7 +215,10 @@ pub(super) fn state_of(looped: Op<'_>) -> Vec<Value<'_>> {
 }
 
 /// What the rounds of a loop read from outside it.
-pub(super) fn read_by_rounds<'a>(looped: Op<'a>, launch: &Launch<'a>) -> Vec<Value<'a>> {
+pub(in crate::target::cpu) fn read_by_rounds<'a>(
+    looped: Op<'a>,
+    launch: &Launch<'a>,
+) -> Vec<Value<'a>> {
     let (mut read, own) = (free_values(&looped.children(), launch), looped.defined_values());
     read.retain(|value| !own.contains(value));
     read.extend(looped.operands().into_iter().take(3).skip(1).filter(|_| looped.is::<scf::For>()));
@@ -223,10 +226,7 @@ pub(super) fn read_by_rounds<'a>(looped: Op<'a>, launch: &Launch<'a>) -> Vec<Val
 }
 
 /// What the ops and their bounds read and do not define, each once.
-pub(in crate::target::cpu) fn free_values<'a>(
-    ops: &[Op<'a>],
-    launch: &Launch<'a>,
-) -> Vec<Value<'a>> {
+fn free_values<'a>(ops: &[Op<'a>], launch: &Launch<'a>) -> Vec<Value<'a>> {
     let all: Vec<_> = ops.iter().flat_map(|&op| [op].into_iter().chain(op.descendants())).collect();
     let mut seen: HashSet<_> = all.iter().flat_map(|op| op.defined_values()).collect();
     let read = all.iter().flat_map(|op| {
