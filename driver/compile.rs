@@ -270,6 +270,9 @@ pub(crate) fn lower_to_llvm_dialect(
         Processor::Cpu(simd) => {
             let kernels = separate(module, source, options, false)?;
             verify_barriers(module, None)?;
+            if matches!(options.target, Some(Target::Cpu(set)) if set.has_bf16_dot_products()) {
+                cpu::allow_bf16_dot_products(module.root());
+            }
             (kernels, cpu::to_cpu(simd))
         }
         Processor::AnyGpu => return Err(module.root().location().error("code needs a target")),

@@ -41,6 +41,15 @@ impl InstructionSet {
         }
     }
 
+    /// Whether it has AVX-512's dot product of `bf16` pairs, which no named set promises.
+    pub(crate) fn has_bf16_dot_products(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx512bf16") {
+            return self == Self::Host && self.simd() == Simd::Avx512;
+        }
+        false
+    }
+
     pub(crate) fn simd(self) -> Simd {
         let offers = |set: Self| self == set || (self == Self::Host && set.is_available());
         match (offers(Self::Avx512), offers(Self::Avx2)) {

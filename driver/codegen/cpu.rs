@@ -14,7 +14,7 @@ use super::tools::lld;
 use crate::{Emit, InstructionSet};
 
 const SUPPORTED: &str = "addrspace(* relocation(0) prefetch masked.load masked.store masked.gather
-    masked.scatter smul.fix.sat";
+    masked.scatter smul.fix.sat x86.avx512bf16.dpbf16ps.512";
 
 pub(super) struct Cpu(pub(super) InstructionSet);
 

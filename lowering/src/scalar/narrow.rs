@@ -152,3 +152,9 @@ fn fused<'a>(b: Builder<'a>, hardware: Hardware, op: Op<'a>) -> Value<'a> {
     });
     round(b, hardware, oven_math::odd_sum(x * y, z).value(), op.result(0).ty())
 }
+
+/// A sum of `f64` that rounds to a narrower float as the exact one would.
+pub(crate) fn odd_sum<'a>(b: Builder<'a>, x: Value<'a>, y: Value<'a>) -> Value<'a> {
+    let machine = &Emitter::new(b, x);
+    oven_math::odd_sum(Expr::new(machine, x), Expr::new(machine, y)).value()
+}

@@ -2,13 +2,12 @@
 
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_dialect::ops::{
-    Advance, CopyAsync, CopyTile, LaneId, Load, Store, VLoad, VStore, WaitCopies, WarpId,
-    matrix_of, scalar_bytes,
+    Advance, CopyAsync, CopyTile, Load, Store, VLoad, VStore, WaitCopies, matrix_of, scalar_bytes,
 };
 use oven_stock::Stock;
 
-use super::index::{Index, divided, is_nonzero, sum, times};
-use super::layout::{WARP, thread_number};
+use super::index::{Index, divided, is_nonzero, times};
+use super::layout::thread_number;
 use super::swizzle::Matrix;
 use super::window::Window;
 use crate::common::collectives::thread_count;
@@ -41,8 +40,6 @@ pub(crate) enum CopyEngine {
     Plain,
     /// The same, which the checker takes for asynchronous.
     Checked,
-    /// One element for each lane, which the CPU makes vectors of.
-    Lanes,
 }
 
 impl CopyEngine {
@@ -85,11 +82,7 @@ impl CopyEngine {
         let window = Window::new(b, &[vec![op.base()], op.window()].concat(), (shape, element));
         let copy = &TileCopy { engine: self, target, window, shape, threads, fill: op.fill() };
         let width = target.chunk().min(1 << shape[1].trailing_zeros());
-        if let (Self::Lanes, Some(threads)) = (self, threads.filter(|it| it % WARP == 0)) {
-            let rows = |is_whole| move |b| copy.by_rows(b, threads / WARP, is_whole);
-            return either(b, copy.window.is_whole(b, shape), rows(true), rows(false));
-        }
-        if matches!(self, Self::Lanes) || width * (scalar_bytes(element) as i32) < 4 {
+        if width * (scalar_bytes(element) as i32) < 4 {
             return copy.in_loop(b, 1);
         }
         let is_whole = copy.window.is_whole(b, shape);
@@ -231,28 +224,6 @@ impl<'a> TileCopy<'a> {
                 false => start(b),
             }
         }
-    }
-
-    /// Each warp takes whole rows, so that the addresses of its lanes are evenly spaced.
-    fn by_rows(&self, b: Builder<'a>, warps: i32, is_whole: bool) {
-        let ([rows, columns], word) = (self.shape, b.context().integer_type(32));
-        let (warp, lane) = (WarpId::build(b, word).value(), LaneId::build(b, word).value());
-        let each = |b: Builder<'a>, [length, step]: [i32; 2], own, body: &dyn Fn(_, _)| {
-            b.for_loop([0, length, step].map(|it| b.i32(it)), &[], |b, first, _| {
-                let index = Index::from(sum(b, first, own));
-                match length % step {
-                    0 => body(b, index),
-                    _ => b.if_then(index.is_below(b, b.i32(length)), |b| body(b, index)),
-                }
-                Vec::new()
-            });
-        };
-        each(b, [rows, warps], warp, &|b, row| {
-            each(b, [columns, WARP], lane, &|b, column| match is_whole {
-                true => self.start(b, [row, column], 1, None),
-                false => self.start_clipped(b, [row, column], 1),
-            });
-        });
     }
 
     fn in_loop(&self, b: Builder<'a>, width: i32) {

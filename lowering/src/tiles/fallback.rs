@@ -1,28 +1,16 @@
 //! Any product, by one multiply-add for each term in order. It gives the same bits on every target.
 
-use std::ops::Range;
-
 use oven_bridge::ir::{Builder, Value};
 use oven_dialect::ops::kinds::Route;
 use oven_stock::{Stock, arith};
 
 use super::index::{Index, sum, times};
-use super::layout::{Axis, LaneLayout};
 use super::product::{LeftOperand, Product, SharedOperand};
-
-/// So many vectors of a warp's sums fill half of the registers of AVX-512.
-const VECTOR_SUMS: usize = 8;
 
 pub(crate) fn multiply<'a>(b: Builder<'a>, product: &Product<'_, 'a>) -> Vec<Value<'a>> {
     let rows = &product.layout[0];
     match product.left {
-        LeftOperand::Shared(left) if product.distribution.pattern == LaneLayout::ROW => {
-            in_blocks(b, product, left)
-        }
-        LeftOperand::Shared(left) => {
-            let all = [0..rows.count(), 0..product.layout[1].count()];
-            from_arrays(b, product, left, all, product.addend)
-        }
+        LeftOperand::Shared(left) => from_arrays(b, product, left),
         LeftOperand::Tile(column) if product.depth() == 1 => {
             add_term(b, product, product.addend, column.to_vec(), b.i32(0).into())
         }
@@ -78,41 +66,14 @@ fn add_from_lanes<'a>(
     add_run(b, b.i32(lanes), &sums, terms % pattern.run)
 }
 
-/// A CPU has registers for few sums, so it takes those through all the terms before it goes on.
-fn in_blocks<'a>(
-    b: Builder<'a>,
-    product: &Product<'_, 'a>,
-    left: SharedOperand<'a>,
-) -> Vec<Value<'a>> {
-    let [rows, columns] = product.layout.each_ref().map(Axis::count);
-    let (mut sums, width) = (product.addend.to_vec(), columns.min(2));
-    let parts =
-        |count: usize, step| (0..count).step_by(step).map(move |at| at..count.min(at + step));
-    for down in parts(rows, VECTOR_SUMS / width) {
-        for across in parts(columns, width) {
-            let places = down.clone().flat_map(|y| across.clone().map(move |x| y * columns + x));
-            let addend: Vec<_> = places.clone().map(|at| sums[at]).collect();
-            let block = from_arrays(b, product, left, [down.clone(), across.clone()], &addend);
-            places.zip(block).for_each(|(at, sum)| sums[at] = sum);
-        }
-    }
-    sums
-}
-
-/// The sums of some of the thread's rows and columns.
 fn from_arrays<'a>(
     b: Builder<'a>,
     product: &Product<'_, 'a>,
     left: SharedOperand<'a>,
-    part: [Range<usize>; 2],
-    addend: &[Value<'a>],
 ) -> Vec<Value<'a>> {
     let (distribution, operands) = (product.distribution, [left, product.right]);
-    let outers = [0, 1].map(|side| {
-        let axis = &product.layout[side];
-        let own = axis.indices().take(part[side].end).skip(part[side].start);
-        Vec::from_iter(own.map(|outer| axis.readable(b, outer, 1)))
-    });
+    let outers = (product.layout.each_ref())
+        .map(|axis| Vec::from_iter(axis.indices().map(|outer| axis.readable(b, outer, 1))));
     // A GPU issues each load in place of a multiply-add, so it reads adjacent elements together.
     let chunk = left.matrix.chunk();
     let has_runs = distribution.pattern.row_lanes > 1 && !distribution.is_checked && chunk <= 8;
@@ -139,7 +100,7 @@ fn from_arrays<'a>(
     };
     // Unrolled, the loads of all terms would be made first, into more registers than there are.
     let bounds = [0, product.depth(), terms].map(|n| b.i32(n));
-    b.unrolled_loop((terms > 1).then_some(1), bounds, addend, |b, k, sums| {
+    b.unrolled_loop((terms > 1).then_some(1), bounds, product.addend, |b, k, sums| {
         let pairs = read(b, 0, k.into()).into_iter().zip(read(b, 1, k.into()));
         pairs.fold(sums.to_vec(), |sums, (column, row)| add_outer(b, product, &sums, column, row))
     })

@@ -102,7 +102,7 @@ fn both<'a>(b: Builder<'a>, x: Option<Value<'a>>, y: Option<Value<'a>>) -> Optio
     x.into_iter().chain(y).reduce(|x, y| b.andi(x, y))
 }
 
-fn two_words<'a>(b: Builder<'a>, key: Value<'a>, counter: Value<'a>) -> Value<'a> {
+pub(crate) fn two_words<'a>(b: Builder<'a>, key: Value<'a>, counter: Value<'a>) -> Value<'a> {
     let (word, half) = (key.ty().scalar(), b.i64(32));
     let [low, high] = [counter, b.shrui(counter, half)].map(|x| b.cast(arith::TruncI, x, word));
     let words = b.vector_of(&[low, high, b.i32(0), b.i32(0)]);

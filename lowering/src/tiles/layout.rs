@@ -22,7 +22,7 @@ use super::origins::Origin;
 use super::product::MatrixInstruction;
 use crate::common::collectives::by_words;
 
-pub(super) const WARP: i32 = WARP_LANES as i32;
+pub(crate) const WARP: i32 = WARP_LANES as i32;
 
 /// How the lanes of a wave cover a few rows and columns. Every count is a power of two.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,8 +38,8 @@ pub(crate) struct LaneLayout {
 }
 
 impl LaneLayout {
-    /// For vector lanes, which read a row of the right operand at once.
-    pub(crate) const ROW: Self =
+    /// The lanes lie along one row.
+    const ROW: Self =
         Self { row_lanes: 1, column_lanes: WARP, run: 1, is_row_major: true, least_rows: 1 };
 
     /// That of NVIDIA's `mma.sync`, which adds to 16 rows and 8 columns, of which a lane holds 2 and 2.

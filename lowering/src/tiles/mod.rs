@@ -4,15 +4,15 @@ mod copies;
 mod exchange;
 pub(crate) mod fallback;
 pub(crate) mod fragment;
-mod gathers;
+pub(crate) mod gathers;
 pub(crate) mod hiding;
 pub(crate) mod index;
 pub(crate) mod layout;
 mod origins;
 pub(crate) mod product;
-mod recompute;
+pub(crate) mod recompute;
 mod rows;
-mod split;
+pub(crate) mod split;
 mod staging;
 mod swizzle;
 mod transfer;
@@ -62,16 +62,23 @@ pub(crate) struct TileTarget {
     pub(crate) lanes: LaneLayout,
     pub(crate) engine: CopyEngine,
     pub(crate) has_banks: bool,
+    pub(crate) whole: Option<&'static dyn WholeTiles>,
+}
+
+/// A target that has a better way than to divide tiles among the threads.
+pub(crate) trait WholeTiles {
+    /// Lowers all the tiles of a function. It leaves them all if one is not valid, to be refused.
+    fn lower<'a>(
+        &self,
+        ir: &'a Ir,
+        function: Function<'a>,
+        references: &References<'a>,
+    ) -> Result<(), Failed>;
 }
 
 impl TileTarget {
     pub(crate) fn without_banks(lanes: LaneLayout, engine: CopyEngine) -> Self {
-        Self { matrix: None, lanes, engine, has_banks: false }
-    }
-
-    /// Whether a warp is the lanes of a CPU's vectors.
-    fn has_vector_lanes(&self) -> bool {
-        self.lanes == LaneLayout::ROW
+        Self { matrix: None, lanes, engine, has_banks: false, whole: None }
     }
 
     /// The matrix instruction, if the block's waves can use it.
@@ -94,7 +101,7 @@ fn is_cooperative(op: Op<'_>) -> bool {
     has_tile(op) || needs_whole_block(op)
 }
 
-fn is_elementwise(op: Op<'_>) -> bool {
+pub(crate) fn is_elementwise(op: Op<'_>) -> bool {
     matches!(op.dialect(), "arith" | "math") && !op.is::<arith::Constant>()
         || op.is::<ub::Poison>()
         || MATH_OPS.iter().any(|known| known.defines(op))
@@ -122,6 +129,9 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
             let references = References::of(module);
             for function in Function::all_in(module) {
                 recompute::simplify_takes(ir, *function);
+                if let Some(whole) = target.whole {
+                    whole.lower(ir, function, &references)?;
+                }
                 if let Some(threads) = threads_of(function) {
                     staging::stage_operands(
                         ir,
@@ -156,7 +166,7 @@ fn gather_in_kernels<'a>(ir: &'a Ir, module: Op<'a>) -> Result<(), Failed> {
     Ok(())
 }
 
-fn threads_of(function: Function<'_>) -> Option<i32> {
+pub(crate) fn threads_of(function: Function<'_>) -> Option<i32> {
     function.block_shape().map(|shape| shape.iter().product())
 }
 

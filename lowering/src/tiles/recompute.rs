@@ -41,7 +41,7 @@ fn is_formula(op: Op<'_>) -> bool {
     is_elementwise(op) || op.is::<Broadcast>() || op.is::<Coordinates>() || splat(op).is_some()
 }
 
-fn splat(op: Op<'_>) -> Option<Attribute<'_>> {
+pub(crate) fn splat(op: Op<'_>) -> Option<Attribute<'_>> {
     op.attribute("value").filter(|_| op.is::<arith::Constant>()).and_then(Attribute::as_splat)
 }
 

@@ -18,7 +18,7 @@ use super::{exchange, is_elementwise, rows, transfer};
 use crate::common::flatten::MAX_OPS;
 
 /// A GPU has a quarter as many registers, and the time to compile grows quickly.
-const MAX_SHARE: usize = 1024;
+pub(crate) const MAX_SHARE: usize = 1024;
 
 pub(super) struct Splitter<'s, 'a> {
     pub(super) distribution: Distribution<'a>,

@@ -11,7 +11,7 @@ pub(crate) struct Combiner {
 
 impl Combiner {
     pub(crate) fn apply<'a>(self, b: Builder<'a>, x: Value<'a>, y: Value<'a>) -> Value<'a> {
-        let name = match (self.reduction, x.ty().is_float(), self.unsigned) {
+        let name = match (self.reduction, x.ty().scalar().is_float(), self.unsigned) {
             (Reduction::Sum, true, _) => arith::AddF,
             (Reduction::Sum, ..) => arith::AddI,
             (Reduction::Min, true, _) => arith::MinimumF,

@@ -66,7 +66,8 @@ impl Target for Chip {
 
     fn tiles(&'static self) -> TileTarget {
         let matrix = Some(&self.matrix as _);
-        TileTarget { matrix, lanes: LaneLayout::WARP, engine: CopyEngine::Plain, has_banks: true }
+        let plain = TileTarget::without_banks(LaneLayout::WARP, CopyEngine::Plain);
+        TileTarget { matrix, has_banks: true, ..plain }
     }
 
     fn symbol(&self, name: &str) -> String {

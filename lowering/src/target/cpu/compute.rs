@@ -9,6 +9,7 @@ use oven_stock::{Stock, arith, cf, constant_integer, llvm, vector};
 use super::functions::LANEWISE;
 use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, part_type};
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
+use super::tiles::{ONLY_TESTED, is_routine};
 use super::updates::can_combine;
 use crate::common::addressing::Addressing;
 use crate::scalar::DIVISIONS;
@@ -24,6 +25,9 @@ impl<'a> Gang<'a> {
         }
         let b = at.b;
         self.check_bounds(at, op);
+        if op.attribute(ONLY_TESTED).is_some() {
+            return Ok(());
+        }
         let is_uniform = op.results().iter().all(|&result| self.shapes.get(result) == UNIFORM);
         let results = if let Some(lanes) =
             self.launch.as_ref().and_then(|launch| launch.value_of(b, op))
@@ -42,6 +46,14 @@ impl<'a> Gang<'a> {
             Vec::new()
         } else if let Some(update) = op.cast().filter(|_| can_combine(op)) {
             self.combine_updates(at, update);
+            Vec::new()
+        } else if is_routine(op) {
+            // All threads have the same operands, even where their shapes do not show that.
+            let shared = |x| match self.scalar(x) {
+                Lanes { value, shape: Shape::Varying } => b.extract_lane(value, 0),
+                Lanes { value, .. } => value,
+            };
+            copy_with(b, op, &Vec::from_iter(op.operands().into_iter().map(shared)));
             Vec::new()
         } else if op.is::<Fence>() {
             b.clone_op(op);

@@ -27,7 +27,7 @@ use super::record::{self, Texts};
 use super::shapes::{Shape, Shapes, UNIFORM};
 use super::updates::{self, COPY_BYTES, PrivateCopy};
 use super::warps::needs_warp;
-use super::{accesses, batches, bounds, streams, trip_counts};
+use super::{accesses, batches, bounds, streams, tiles, trip_counts};
 use crate::common::addressing::{lane_distance, lay_out, local_stride};
 use crate::common::arrays::{Tables, alloca};
 use crate::common::output::assertion_texts;
@@ -319,6 +319,8 @@ fn set_aside<'a>(
             storage.insert(op, Lanes::uniform(b.byte_offset(shared, b.i32(offset as i32))));
         } else if let Some(table) = op.cast::<Table>() {
             storage.insert(op, Lanes::uniform(tables.address(b, table)));
+        } else if let Some(bytes) = tiles::workspace_bytes(op) {
+            storage.insert(op, Lanes::uniform(tiles::allocate(b, bytes)));
         } else if let Some(local) = op.cast::<Local>() {
             lay_out(local, lanes);
             let stride = local_stride(local);
@@ -332,7 +334,8 @@ fn set_aside<'a>(
             storage.insert(op, Lanes { value, shape: Shape::Affine(lane_distance(local)) });
         }
     }
-    Ok((storage, private_bytes * u64::from(lanes)))
+    let workspace: u64 = ops.iter().copied().filter_map(tiles::workspace_bytes).sum();
+    Ok((storage, private_bytes * u64::from(lanes) + workspace))
 }
 
 /// Sets the thread ids of the gang with this number. Returns its lanes, if some may be absent.

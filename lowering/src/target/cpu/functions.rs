@@ -13,6 +13,7 @@ use oven_stock::{func, indexed_vector, scf};
 use super::control::{Ending, ops_of};
 use super::gang::{Gang, MaskedBuilder};
 use super::shapes::{Shape, Shapes, is_free, passed_on};
+use super::tiles::is_routine;
 use crate::common::flatten::inline_calls;
 use crate::target::Simd;
 
@@ -25,9 +26,11 @@ pub(super) fn inline_the_others<'a>(
     kernel: Function<'a>,
     references: &References<'a>,
 ) -> Result<(), Failed> {
-    inline_calls(ir, kernel, references, |_, callee| is_lanewise(callee))?;
+    inline_calls(ir, kernel, references, |call, callee| is_routine(call) || is_lanewise(callee))?;
     for call in kernel.descendants().into_iter().filter(|op| op.is::<func::Call>()) {
-        if references.callee(call).is_some_and(|callee| callee.body().is_some()) {
+        if !is_routine(call)
+            && references.callee(call).is_some_and(|callee| callee.body().is_some())
+        {
             call.set_attribute(LANEWISE, call.context().unit());
         }
     }

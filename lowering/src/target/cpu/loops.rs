@@ -246,6 +246,9 @@ impl<'a> Gang<'a> {
                 |next| next.flat(),
             )
         });
+        if let Some(hints) = looped.op.attribute("loop_annotation") {
+            last[0].defining_op().inspect(|new| new.set_attribute("loop_annotation", hints));
+        }
         outcome.map(|()| first.refilled(&last))
     }
 

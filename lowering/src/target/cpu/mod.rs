@@ -35,6 +35,7 @@ mod serial;
 mod shapes;
 mod simd;
 mod streams;
+mod tiles;
 mod trip_counts;
 mod updates;
 mod votes;
@@ -57,6 +58,7 @@ pub(crate) use halves::RETYPE_HALVES;
 pub(crate) use pipeline::LOWER_OVEN_TO_CPU;
 pub use pipeline::{to_cpu, unguarded_to_cpu};
 pub use simd::Simd;
+pub use tiles::allow_bf16_dot_products;
 
 pub(crate) static VECTORISE: PassDefinition = PassDefinition {
     name: "oven-vectorise",

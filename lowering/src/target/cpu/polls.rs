@@ -12,6 +12,7 @@ use oven_stock::{Stock, constant_integer, func, scf};
 
 use super::gang::Gang;
 use super::launch::Field;
+use super::tiles::routine_ops;
 use crate::common::arrays::alloca;
 
 /// That many ops take some tens of microseconds, or a tenth of a second if each misses the caches.
@@ -50,7 +51,7 @@ fn own_weight(op: Op<'_>) -> u64 {
     match op.cast::<Local>() {
         Some(local) => array_type(local.array()).bytes(),
         None if op.is::<Print>() => 1024,
-        None if op.is::<func::Call>() => 64,
+        None if op.is::<func::Call>() => routine_ops(op).unwrap_or(64),
         None => 1,
     }
 }

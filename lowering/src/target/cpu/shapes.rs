@@ -12,6 +12,7 @@ use oven_dialect::ops::{
 use oven_stock::{arith, constant_integer, llvm, scf, ub, vector};
 
 use super::functions::LANEWISE;
+use super::tiles::workspace_bytes;
 use crate::common::addressing::{Addressing, lane_distance};
 
 /// Beyond this, 32-bit offsets could wrap within a gang far from the end of their range.
@@ -224,6 +225,9 @@ impl<'a> Shapes<'a> {
         }
         if let Some(local) = op.cast::<Local>() {
             return Shape::Affine(lane_distance(local));
+        }
+        if workspace_bytes(op).is_some() {
+            return UNIFORM;
         }
         if op.is::<LaneId>() {
             return Shape::Affine(1);

@@ -38,6 +38,16 @@ impl Simd {
     pub(crate) fn name(self) -> &'static str {
         ["avx512", "avx2", "neon", "portable"][self as usize]
     }
+
+    /// How many vector registers it has.
+    pub(super) fn registers(self) -> usize {
+        if matches!(self, Self::Avx2 | Self::Portable) { 16 } else { 32 }
+    }
+
+    /// Whether a fused multiply-add is an instruction.
+    pub(super) fn has_fma(self) -> bool {
+        self != Self::Portable || !cfg!(target_arch = "x86_64")
+    }
 }
 
 impl FromStr for Simd {
@@ -68,7 +78,8 @@ impl Target for Simd {
     }
 
     fn tiles(&'static self) -> TileTarget {
-        TileTarget::without_banks(LaneLayout::ROW, CopyEngine::Lanes)
+        let divided = TileTarget::without_banks(LaneLayout::SINGLE, CopyEngine::Plain);
+        TileTarget { whole: Some(self), ..divided }
     }
 
     fn console<'a>(&'a self, _: Op<'a>, _: bool) -> Result<Box<dyn Console<'a> + 'a>, Failed> {

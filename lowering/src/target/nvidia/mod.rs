@@ -37,6 +37,7 @@ pub(crate) const CHECKED_TILES: TileTarget = TileTarget {
     lanes: LaneLayout::WARP,
     engine: CopyEngine::Checked,
     has_banks: true,
+    whole: None,
 };
 
 /// For the checker: the memory of the roomiest chip.

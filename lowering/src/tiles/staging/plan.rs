@@ -62,8 +62,7 @@ struct Effort {
     stages_left: bool,
 }
 
-struct Planner<'p, 'a> {
-    target: &'p TileTarget,
+struct Planner<'a> {
     has_instruction: bool,
     ops: Vec<Op<'a>>,
     /// The first and the last place in `ops` of each op with its regions.
@@ -89,7 +88,6 @@ impl<'a> Plan<'a> {
         let limit = if is_asked { limits.shared } else { limits.static_shared };
         let room = limit.saturating_sub(own_bytes(kernel, references));
         let planner = Planner {
-            target,
             has_instruction: target.matrix_for(threads).is_some(),
             spans: spans(&ops),
             sources: if may_copy {
@@ -162,7 +160,7 @@ fn sources<'a>(
     ops.iter().filter_map(|op| op.cast()).filter_map(source).collect()
 }
 
-impl<'a> Planner<'_, 'a> {
+impl<'a> Planner<'a> {
     /// It comes with the bytes that it takes.
     fn plan(&self, effort: Effort) -> (Plan<'a>, u64) {
         let mut readers = HashMap::<_, Vec<_>>::new();
@@ -236,12 +234,8 @@ impl<'a> Planner<'_, 'a> {
             }
     }
 
-    /// A copy is quickest in the order of memory. But vector lanes read a row of the right operand
-    /// many times, so for them it must lie that way.
+    /// A copy is quickest in the order of memory.
     fn is_transposed(&self, product: Mma<'a>, position: usize) -> bool {
-        if position == 2 && self.target.has_vector_lanes() {
-            return product.transpose_right();
-        }
         let window = product.operand(position).defined_by().map(LoadTile::window);
         let stride = |at| window.as_ref().and_then(|it| it.get(at)).map(|&it| constant_integer(it));
         stride(1) == Some(Some(1)) && stride(4).is_some_and(|it| it != Some(1))

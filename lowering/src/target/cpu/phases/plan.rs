@@ -23,6 +23,7 @@ use crate::target::cpu::launch::Launch;
 use crate::target::cpu::shapes::{
     Shape, Shapes, arguments, influenced_by, is_elementwise, is_position, is_pure,
 };
+use crate::target::cpu::tiles::workspace_bytes;
 
 /// Each phase is a loop, and LLVM's time grows faster than their number.
 const MAX_CUTS: usize = 24;
@@ -102,14 +103,15 @@ impl<'a> Plan<'a> {
             return None;
         }
 
-        // The blocks of a group must agree on the way to each cut, and each needs its own shared memory.
+        // The blocks of a group must agree on the way to each cut, and each needs its own shared memory
+        // and tiles.
         let ids = ops.iter().filter(|op| op.cast().map(BlockId::dimension) == Some(Dimension::X));
         let per_block = influenced_by(ids.map(|op| op.result(0)).collect());
         let is_launch_sized =
             |op: &Op<'a>| op.is::<Smem>() && ArrayType::of(op.result(0).ty()).is_none();
         let groups = strided.values().any(|it| it.spans_blocks)
             && barriers.iter().chain(strided.keys()).all(|&op| is_free_of(op, &per_block))
-            && !ops.iter().any(is_launch_sized);
+            && !ops.iter().any(|op| is_launch_sized(op) || workspace_bytes(*op).is_some());
         let group_gangs = groups.then(|| GROUP_THREADS / division.lanes);
         strided.retain(|_, _| groups || division.most_gangs() > 1);
 

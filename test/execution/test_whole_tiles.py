@@ -1,0 +1,207 @@
+"""What only the CPU does with tiles: its micro-kernels, and the buffers that tiles share."""
+
+import ctypes
+import os
+import random
+from string import Template
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16
+
+from . import avx512_shapes
+from .case import Case, Output
+from .check import check
+from .cpu import TARGETS, can_run, on_cpu
+from .toolchain import attempt, run
+
+SEEDS = range(*map(int, os.environ.get("OVEN_SEEDS", "0:5").split(":")))
+TYPES = {"f32": np.float32, "bf16": bfloat16, "f16": np.float16}
+
+fmaf = ctypes.CDLL("libm.so.6").fmaf
+fmaf.restype, fmaf.argtypes = ctypes.c_float, [ctypes.c_float] * 3
+
+PRODUCT = Template("""
+import oven.language as ol
+
+T, (M, N, K) = ol.$factor, $shape
+
+@ol.kernel(block=64)
+def product(a: ol.ptr[T], b: ol.ptr[T], c: ol.ptr, out: ol.ptr, sums: ol.ptr, steps: int):
+    total = ol.load_tile((M, N), c, 0, N)
+    for step in range(steps):
+        left = ol.load_tile($left, a, step * M * K, $left[1])
+        right = ol.load_tile($right, b, step * K * N, $right[1])
+        ol.mma(total, left, right, trans_a=$trans_a, trans_b=$trans_b)
+    ol.store_tile(total, out, 0, N)
+    ol.store_tile(ol.row_sum(total), sums, 0, 1)
+""")
+
+
+def sums_of_rows(rows):
+    """In the order of `oven.reduce_rows`."""
+    while rows.shape[1] > 1:
+        half = 1 << (rows.shape[1] - 1).bit_length() - 1
+        lower, upper = rows[:, :half].copy(), rows[:, half:]
+        lower[:, : upper.shape[1]] += upper
+        rows = lower
+    return rows
+
+
+def product_case(folder, factor, a, b, c, transposed=(False, False), by_pairs=False):
+    """`a` and `b` have a factor for each step. The C library's `fmaf` adds the terms."""
+    a, b, total = a.astype(TYPES[factor]), b.astype(TYPES[factor]), c
+    for left, right in zip(np.float32(a), np.float32(b), strict=True):
+        for k in np.arange(len(right)) ^ by_pairs:
+            total = np.vectorize(fmaf, [np.float32])(left[:, k, None], right[k], total)
+    shape = *c.shape, a.shape[2]
+    a, b = (it.mT.copy() if turns else it for it, turns in zip((a, b), transposed, strict=True))
+    source = folder / "product.py"
+    flags = dict(trans_a=transposed[0], trans_b=transposed[1], left=a.shape[1:], right=b.shape[1:])
+    source.write_text(PRODUCT.substitute(flags, factor=factor, shape=shape))
+    arguments = a, b, c, Output(total), Output(sums_of_rows(total)), np.int32(len(a))
+    return Case(
+        source=source, kernel="product", grid=(1, 1, 1), block=(64, 1, 1), arguments=arguments
+    )
+
+
+def random_operands(m, n, k):
+    normal = np.random.default_rng(m).standard_normal
+    return [normal(shape, np.float32) for shape in ((3, m, k), (3, k, n), (m, n))]
+
+
+@pytest.mark.parametrize("target", [*TARGETS, "shapes of avx512"])
+@pytest.mark.parametrize(
+    "factor, shape, transposed",
+    [
+        ("f32", (13, 70, 17), (False, True)),
+        ("bf16", (17, 20, 16), (True, False)),
+        pytest.param("f16", (7, 1, 33), (False, False), marks=pytest.mark.slow),
+        pytest.param("f32", (8, 64, 80), (True, True), marks=pytest.mark.slow),
+    ],
+)
+def test_terms_are_added_in_order(factor, shape, transposed, target, tmp_path):
+    if target in TARGETS and not can_run(target):
+        pytest.skip(f"this machine cannot run {target}")
+    case = product_case(tmp_path, factor, *random_operands(*shape), transposed)
+    if target in TARGETS:
+        check(case, on_cpu(target))
+    else:
+        check(case, avx512_shapes.on_this_processor(avx512_shapes.llvm_ir(case.source), tmp_path))
+
+
+@pytest.mark.parametrize("factor", ["f32", "bf16"])
+def test_without_an_instruction_each_term_is_still_rounded_once(factor, tmp_path):
+    """On the diagonal, a sum in `f64` would be a tie that the exact one is not, or leave `f32`."""
+    above, below, tiny = 1 + 2**-23, 1 - 2**-23, 2**-149
+    terms = [
+        (above, below * 2**-24, above),
+        (above, below * -(2**-24), above),
+        (above * 2**-75, below * 2**-75, 2**-127 + tiny),
+        (above * 2**52, below * 2**51, np.finfo(np.float32).max),
+        (2**-75, 2**-75, tiny),
+        (2**64, 2**64, -(2.0**127)),
+        (np.inf, 0, 1),
+        (0, -1, -0.0),
+    ]
+    x, y, z = np.float32(terms).T
+    with np.errstate(all="ignore"):
+        case = product_case(tmp_path, factor, x[None, :, None], y[None, None], np.tile(z, (8, 1)))
+    check(case, on_cpu("cpu-portable"))
+
+
+@pytest.mark.parametrize(
+    "shape, transposed",
+    [
+        ((13, 40, 6), (False, False)),
+        ((20, 33, 34), (True, True)),
+        pytest.param((5, 1, 8), (False, False), marks=pytest.mark.slow),
+    ],
+)
+def test_dot_products_of_bf16_against_a_model_of_the_instruction(shape, transposed, tmp_path):
+    case = product_case(tmp_path, "bf16", *random_operands(*shape), transposed, by_pairs=True)
+    module = avx512_shapes.llvm_ir(case.source, has_dot_products=True)
+    check(case, avx512_shapes.on_this_processor(module, tmp_path))
+    flags = "-O1", "-mtriple=x86_64", "-mcpu=x86-64-v4", "-mattr=+avx512bf16"
+    assert "vdpbf16ps" in run("llc", *flags, stdin=module)
+
+
+NAMES = "a", "b", "c", "d"
+FORMULAS = """\
+{0} + {1} * 3
+{0} @ {1}
+{0} + {1} @ {2}.T
+{0}.T @ {0} + {0}
+{0}.T
+{0}[::-1] - {1}
+{0} - {1}.max(1, keepdims=True)
+{0}.sum(0) + {1}
+ol.where({0} > {1}, {2}, {0}[two])
+{0}[:, 1][:, None] + ol.zeros((N, N), ol.i32)
+ol.zeros((N, N), ol.i32) + two
+{0} + {1}[1, two]
+{0}""".splitlines()
+
+
+def statements(pick, depth):
+    """Lines that pass tiles round loops and through branches."""
+    for _ in range(pick([2, 3])):
+        kind, (x, y, z) = pick(range(7 if depth else 3)), (pick(NAMES) for _ in range(3))
+        inside = [f"    {line}" for line in statements(pick, depth - 1)] if kind > 2 else []
+        if kind < 2:
+            yield f"{x} = {pick(FORMULAS).format(*(pick(NAMES) for _ in range(3)))}"
+        elif kind == 2:
+            yield f"{x}, {y}, {z} = {y}, {z}, {x}"
+        elif kind == 3:
+            yield from [f"for _ in range(two + {pick([-2, 0, 1])}):", *inside]
+        elif kind == 4:
+            yield from [f"n{depth} = 0", f"while n{depth} * n{depth} < two:", *inside]
+            yield f"    n{depth} += 1"
+        else:
+            yield from [f"if {x}[0, 1] & 1:", *inside]
+            yield from ["else:", *(f"    {it}" for it in statements(pick, depth - 1))] * (kind == 6)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_tiles_in_random_control_flow(seed, tmp_path):
+    pick = random.Random(seed).choice
+    block, size = [(64, 1, 1), (3, 2, 1), (50, 1, 1), (16, 8, 1)][seed % 4], pick([5, 16, 32, 37])
+    lines = [*statements(pick, 2), *statements(pick, 2)]
+    given = np.random.default_rng(seed).integers(-9, 9, (len(NAMES), size, size), np.int32)
+    ol = SimpleNamespace(where=np.where, zeros=np.zeros, i32=np.int32)
+    names = dict(zip(NAMES, given, strict=True), ol=ol, N=size, two=2)
+    exec("\n".join(lines).replace(".sum(0)", ".sum(0, ol.i32)"), names)
+    wanted = np.array([names[name] for name in NAMES])
+
+    places = list(enumerate(NAMES))
+    lines[:0] = (f"{name} = ol.load_tile((N, N), p, {i} * N * N, N)" for i, name in places)
+    lines += (f"ol.store_tile({name}, out, {i} * N * N, N)" for i, name in places)
+    if seed % 3 == 1:  # The other warps are then at work too.
+        lines += ["ol.barrier()", "ol.atomic_add(out, 0, a[1, 1])"]
+        wanted[0, 0, :1] += wanted[0, 1, 1:2] * int(np.prod(block))
+    source = tmp_path / "flow.py"
+    source.write_text(
+        f"import oven.language as ol\nN = {size}\n@ol.kernel(block={block})\n"
+        "def flow(p: ol.ptr[ol.i32], out: ol.ptr[ol.i32], two: int):\n"
+        + "".join(f"    {line}\n" for line in lines)
+    )
+    arguments = given, Output(wanted), np.int32(2)
+    case = Case(source=source, kernel="flow", grid=(1, 1, 1), block=block, arguments=arguments)
+    check(case, on_cpu("cpu"))
+
+
+@pytest.mark.parametrize(
+    "start, stride, words", [(0, 21, "`p[66]`"), (59, -20, "`p[-1]`"), (64, 0, "`p[67]`")]
+)
+def test_a_window_is_tested_at_its_furthest_elements(start, stride, words, tmp_path):
+    source = tmp_path / "window.py"
+    source.write_text(
+        "import oven.language as ol\n@ol.kernel(block=128)\n"
+        "def window(p: ol.ptr, start: int, stride: int):\n"
+        "    ol.store_tile(ol.load_tile((4, 4), p, start, stride), p, 0, 4)\n"
+    )
+    given = "p=zeros:66", f"start={start}", f"stride={stride}"
+    done = attempt("oven", "run", source, "--grid", "1", *given)
+    assert done.returncode == 1 and "window.py:4:19: out of bounds" in done.stderr
+    assert f"it reads {words}, but `p` has 66 elements" in done.stderr
