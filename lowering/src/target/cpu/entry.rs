@@ -27,6 +27,7 @@ use super::record::{self, Texts};
 use super::shapes::{Shape, Shapes, UNIFORM};
 use super::updates::{self, COPY_BYTES, PrivateCopy};
 use super::warps::needs_warp;
+use super::width::suits_wide_gangs;
 use super::{accesses, batches, bounds, streams, tiles, trip_counts};
 use crate::common::addressing::{lane_distance, lay_out, local_stride};
 use crate::common::arrays::{Tables, alloca};
@@ -64,6 +65,7 @@ impl Division {
         // Two registers for each float hide latency, and still leave room for the others.
         let most = match simd {
             Simd::Avx512 => WARP_LANES,
+            Simd::Avx2 if suits_wide_gangs(kernel) => WARP_LANES,
             Simd::Avx2 => 16,
             Simd::Neon | Simd::Portable => MIN_LANES,
         };

@@ -67,10 +67,10 @@ pub(super) fn stream_in_order<'a>(b: Builder<'a>, vector: Value<'a>, start: Valu
     }
 }
 
-/// Asks for what later gangs will probably access, into the second cache. That never faults.
-pub(super) fn prefetch<'a>(b: Builder<'a>, start: Value<'a>, bytes: usize) {
+/// Asks for what later gangs will probably access, into the first or the second cache. That never faults.
+pub(super) fn prefetch<'a>(b: Builder<'a>, start: Value<'a>, bytes: usize, cache: i32) {
     for offset in (0..bytes).step_by(LINE_BYTES) {
-        let [read, locality, data] = [0, 2, 1].map(|flag| b.i32(flag));
+        let [read, locality, data] = [0, 4 - cache, 1].map(|flag| b.i32(flag));
         let line = b.byte_offset(start, b.i32(offset as i32));
         b.intrinsic("llvm.prefetch", &[line, read, locality, data], None);
     }

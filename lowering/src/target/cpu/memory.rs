@@ -6,13 +6,13 @@ use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Op, Type, Value};
 use oven_dialect::ops::{Load, Local, Store, VLoad, VStore, scalar_bytes};
 use oven_stock::arith::CmpIPredicate;
-use oven_stock::{Stock, llvm};
+use oven_stock::{Stock, constant_integer, llvm};
 
 use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen};
 use super::lines::{STREAMED_BYTES, load_in_order, prefetch, store_in_order, stream_in_order};
 use super::shapes::{Shape, UNIFORM};
 use super::simd::CPU_ALIGNMENT;
-use super::streams::Stream;
+use super::streams::{NEAR_DISTANCE, Stream};
 use crate::common::addressing::{Addressing, local_stride};
 use crate::common::limits::without_limit;
 use crate::common::storage::{from_stored, offset_as, stored_type, to_stored};
@@ -128,7 +128,9 @@ impl<'a> Gang<'a> {
 
     fn prefetch(&self, b: Builder<'a>, Address { start, .. }: Address<'a>, stream: Stream<'a>) {
         if let Some((ahead, stride)) = stream.ahead.zip(start.shape.stride()) {
-            prefetch(b, b.byte_offset(start.value, ahead), stride as usize * self.lanes);
+            let cache =
+                if constant_integer(ahead).is_some_and(|it| it <= NEAR_DISTANCE) { 1 } else { 2 };
+            prefetch(b, b.byte_offset(start.value, ahead), stride as usize * self.lanes, cache);
         }
     }
 

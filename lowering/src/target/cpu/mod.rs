@@ -40,6 +40,7 @@ mod trip_counts;
 mod updates;
 mod votes;
 mod warps;
+mod width;
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};

@@ -7,6 +7,7 @@ use super::gang::{Gang, Lanes, MaskedBuilder};
 use super::shapes::{Shape, UNIFORM};
 use crate::common::arrays::alloca;
 
+/// With all lanes unrolled, LLVM would extract each from its register, which is slower.
 const UNROLLED_LANES: u32 = 4;
 
 /// A type whose vectors LLVM keeps in memory as it does arrays. It packs those of bools into bits.

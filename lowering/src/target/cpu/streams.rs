@@ -1,7 +1,7 @@
 //! Contiguous accesses that go on from gang to gang: what they prefetch, and when they store past the
 //! caches.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_dialect::analysis::{conditions, is_loop};
@@ -13,11 +13,14 @@ use super::accesses;
 use super::arguments::{Arguments, is_near, root};
 use super::block_steps::{BlockSteps, Product};
 use super::gang::Gang;
+use super::phases::Strided;
 use super::shapes::{Shape, Shapes, influenced_by};
 use crate::common::addressing::Addressing;
 use crate::target::Simd;
 
 const PREFETCH_DISTANCE: i64 = 2048;
+/// What is this near is prefetched into the first cache, and not the second.
+pub(super) const NEAR_DISTANCE: i64 = 512;
 /// A smaller output may still be in the last cache when the next kernel reads it.
 const MIN_STREAMED_BYTES: i64 = 32 << 20;
 /// What a row of a block must store in one piece. A line that is streamed in parts is very slow.
@@ -62,7 +65,7 @@ pub(super) fn find<'a>(
     gang: &Gang<'a>,
     b: Builder<'a>,
     ops: &[Op<'a>],
-    strided: &HashSet<Op<'a>>,
+    strided: &HashMap<Op<'a>, Strided>,
     steps: &BlockSteps<'a>,
     arguments: &Arguments<'a>,
 ) -> HashMap<Op<'a>, Stream<'a>> {
@@ -70,7 +73,7 @@ pub(super) fn find<'a>(
     let accesses = ops.iter().filter_map(|&op| Access::of(op));
     for access in accesses.filter(|it| it.is_contiguous(&gang.shapes)) {
         let looped = access.op.ancestors().find(|&outer| is_loop(outer));
-        if looped.is_some_and(|looped| !strided.contains(&looped)) {
+        if looped.is_some_and(|looped| !strided.contains_key(&looped)) {
             continue;
         }
         let passes = readers.entry(root(access.addressing.base)).or_default();
@@ -79,7 +82,11 @@ pub(super) fn find<'a>(
         }
         let ahead = match (passes.len(), steps.of_address(&access.addressing)) {
             (..=1, step) if !step.as_ref().is_some_and(Product::is_zero) => {
-                Some(b.i64(PREFETCH_DISTANCE))
+                // With AVX2 alone the processor is often AMD's, which is slowed by prefetching so many
+                // streams far ahead.
+                let has_many = looped.is_some_and(|looped| strided[&looped].spans_blocks);
+                let is_near = has_many && gang.simd == Simd::Avx2;
+                Some(b.i64(if is_near { NEAR_DISTANCE } else { PREFETCH_DISTANCE }))
             }
             // A second pass finds its data in the cache, and so has time to fetch the next block's.
             (2, Some(step)) if !step.is_zero() => Some(step.compute(b, gang)),

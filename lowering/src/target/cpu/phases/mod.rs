@@ -24,6 +24,7 @@ use crate::common::arrays::alloca;
 use frame::Header;
 use plan::{Phase, state_of};
 pub(super) use plan::{Plan, lift_guards, read_by_rounds};
+pub(super) use strided::Strided;
 
 /// Sets the thread ids of the gang with a number. Gives its lanes, if some may be absent.
 type Place<'p, 'a> = &'p dyn Fn(&mut Gang<'a>, MaskedBuilder<'a>, Value<'a>) -> Option<Value<'a>>;
@@ -293,8 +294,7 @@ impl<'a> Phases<'_, 'a> {
         let b = b.if_arms(self.gang.all(b, self.mask(b, frame, Header::GoingOn)))[0];
         let inputs = [read_by_rounds(looped, self.gang.launch()), state_of(looped)].concat();
         self.restore(b, frame, &inputs, &mut HashSet::new())?;
-        let going_on =
-            self.gang.take_turn(b, looped, self.plan.strided[&looped].rounds_per_turn())?;
+        let going_on = self.gang.take_turn(b, looped, self.plan.strided[&looped].rounds)?;
         self.pause(b, frame, looped, going_on);
         scf::Yield::build(body, []);
         Ok(())

@@ -154,8 +154,8 @@ impl<'a> Plan<'a> {
         self.frame.fits().then_some(self)
     }
 
-    pub(in crate::target::cpu) fn strided_loops(&self) -> HashSet<Op<'a>> {
-        self.strided.keys().copied().collect()
+    pub(in crate::target::cpu) fn strided_loops(&self) -> HashMap<Op<'a>, Strided> {
+        self.strided.clone()
     }
 
     /// The bytes of stack that the frames of all gangs take.

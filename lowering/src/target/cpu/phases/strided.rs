@@ -3,7 +3,7 @@
 //! A gang that made all its rounds alone would take one cache line from each page. So the gangs of a
 //! block take turns, which interchanges the loop with the loop over them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use oven_bridge::ir::{Op, Value};
 use oven_dialect::analysis::is_loop;
@@ -11,7 +11,7 @@ use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::ops::{Barrier, BlockId, Exit, ThreadId, WARP_LANES};
 use oven_stock::{arith, constant_integer, scf};
 
-use crate::target::cpu::arguments::may_reorder_threads;
+use crate::target::cpu::arguments::{may_reorder_threads, root};
 use crate::target::cpu::block_steps::BlockSteps;
 use crate::target::cpu::polls::constant_rounds;
 use crate::target::cpu::shapes::{Shape, Shapes, UNIFORM, passed_on};
@@ -21,24 +21,15 @@ use crate::target::cpu::streams::Access;
 const FEW_ROUNDS: u64 = 8;
 /// A longer round does not wait for memory.
 const MAX_OPS: usize = 400;
+/// Each round of a turn is a stream in each array. They may all fall in one set of the first cache.
+const MAX_STREAMS: usize = 8;
 
 #[derive(Clone, Copy)]
-pub(super) struct Strided {
+pub(in crate::target::cpu) struct Strided {
     /// Whether the next block's elements follow this one's in each round, as in a grid-stride loop.
-    pub(super) spans_blocks: bool,
-    writes: bool,
-}
-
-impl Strided {
-    /// How many rounds a gang makes before the next one's turn. They keep its state in registers, but
-    /// each is a stream of its own, and the stores of a block's row are best made in order.
-    pub(super) fn rounds_per_turn(self) -> i32 {
-        match (self.writes, self.spans_blocks) {
-            (false, _) => 4,
-            (true, true) => 2,
-            (true, false) => 1,
-        }
-    }
+    pub(in crate::target::cpu) spans_blocks: bool,
+    /// How many rounds a gang makes before the next one's turn. They keep its state in registers.
+    pub(super) rounds: i32,
 }
 
 /// The loops among a kernel's ops at which the gangs should take turns.
@@ -69,7 +60,12 @@ pub(super) fn find<'a>(
         });
         let spans_blocks =
             moving.iter().any(|it| step(it).is_some_and(|step| step.spans_block(it.bytes, width)));
-        (!moving.is_empty()).then_some((looped, Strided { spans_blocks, writes }))
+        let arrays =
+            HashSet::<_>::from_iter(moving.iter().map(|it| root(it.addressing.base))).len();
+        let most = MAX_STREAMS.checked_div(arrays)?.max(1) as i32;
+        // A block's own row is stored in order, so that each line is filled at once.
+        let rounds = if writes && !spans_blocks { 1 } else { most };
+        Some((looped, Strided { spans_blocks, rounds }))
     };
     ops.iter().copied().filter_map(judge).collect()
 }
