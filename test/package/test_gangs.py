@@ -290,3 +290,42 @@ def test_a_range_of_neighbouring_starts_ends_as_pythons_does(T, dtype):
         walk[1, 64](T, out, first, end, step)
         *starts, end, step = np.r_[first + np.arange(64), end, step].astype(dtype).tolist()
         assert out.tolist() == [[total(it, end, by) for it in starts] for by in (step, 2**30)]
+
+
+@ol.kernel
+def staged_sum(x: ol.ptr, out: ol.ptr, rounds: int):
+    stage, t, total = ol.smem(64), ol.get_tid_x(), 0.0
+    for step in range(rounds):
+        stage[t] = x[step * 64 + t]
+        ol.barrier()
+        total += stage[63 - t]
+        ol.barrier()
+    out[t] = total
+
+
+def test_a_loop_around_barriers_has_its_bounds_tested():
+    x, out = floats(6, 64), np.zeros(64, np.float32)
+    staged_sum[1, 64](x, out, 6)
+    np.testing.assert_array_equal(out, in_order(x)[::-1])
+    staged_sum[1, 64](x[:0], out, 0)
+    with pytest.raises(oven.KernelError, match=r"thread \[63, 0, 0\]: it reads `x\[383\]`"):
+        staged_sum[1, 64](x.ravel()[:-1], out, 6)
+
+
+@ol.kernel
+def count_keys(keys: ol.array, counts: ol.array):
+    (i,) = ol.position(1)
+    if i < len(keys):
+        ol.atomic_add(counts, keys[i], 1)
+
+
+def test_a_private_copy_of_a_view_reaches_only_its_elements():
+    keys, whole = integers(70_000, low=0, high=20), np.zeros(64, np.int32)
+    count_keys.over(keys.size)(keys, whole[60:0:-3])
+    expected = np.zeros_like(whole)
+    expected[60:0:-3] = np.bincount(keys)
+    np.testing.assert_array_equal(whole, expected)
+
+    keys[40_000] = 20
+    with pytest.raises(oven.KernelError, match="`counts` is out of bounds"):
+        count_keys.over(keys.size)(keys, whole[60:0:-3])

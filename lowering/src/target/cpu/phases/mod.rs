@@ -237,6 +237,10 @@ impl<'a> Phases<'_, 'a> {
             self.pause(b, frame, end, going_on);
             return Ok(());
         }
+        if self.gang.launch().hoisted.contains_key(&end) {
+            // That tests the bounds which have been taken out of the loop.
+            self.gang.start_turns(at, end)?;
+        }
         let outer = end.parent().expect("a phase is in a kernel");
         let scalar = |value| self.gang.scalar(value).value;
         match (end.name(), outer.name()) {

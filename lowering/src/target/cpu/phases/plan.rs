@@ -196,7 +196,7 @@ impl<'a> Plan<'a> {
 
     /// What a gang needs to enter a cut, or to leave a region.
     pub(super) fn read_at_end(&self, end: Op<'a>, launch: &Launch<'a>) -> Vec<Value<'a>> {
-        if self.strided.contains_key(&end) {
+        if self.strided.contains_key(&end) || launch.hoisted.contains_key(&end) {
             return free_values(&[end], launch);
         }
         let counted = end.parent().filter(|outer| end.is::<scf::Yield>() && outer.is::<scf::For>());
