@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char};
 use llvm_sys::core::LLVMDisposeMessage;
 use llvm_sys::target_machine::{LLVMGetHostCPUFeatures, LLVMGetHostCPUName};
 use oven_bridge::ir;
-use oven_llvm::{Construct, Machine};
+use oven_llvm::{Construct, Machine, Passes};
 
 use super::backend::{Backend, is_among};
 use super::llvm::{FileKind, LlvmModule};
@@ -15,6 +15,27 @@ use crate::{Emit, InstructionSet};
 
 const SUPPORTED: &str = "addrspace(* relocation(0) prefetch masked.load masked.store masked.gather
     masked.scatter smul.fix.sat x86.avx512bf16.dpbf16ps.512";
+
+/// The passes of `O3` that change kernels, with three rounds of `instcombine` in place of eight.
+/// `driver/llvm/cpp/pipeline.cpp` defines `unroll-fully`.
+const PASSES: Passes = Passes {
+    optimiser: "function(lower-expect,simplifycfg,sroa,early-cse),\
+        cgscc(inline,\
+          function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
+            jump-threading,correlated-propagation,simplifycfg,reassociate,\
+            loop-mssa(loop-simplifycfg,licm<no-allowspeculation>,\
+              loop-rotate,licm,simple-loop-unswitch<nontrivial>),\
+            simplifycfg,loop(loop-idiom,indvars,loop-deletion),unroll-fully<3>,\
+            sroa,vector-combine,gvn,instcombine<no-verify-fixpoint>,adce,dse,simplifycfg),\
+          function-attrs),\
+        deadargelim,globaldce,\
+        function(loop-vectorize,loop-unroll<O3>,sroa,instcombine<no-verify-fixpoint>,\
+          loop-mssa(licm),loop-sink,div-rem-pairs,simplifycfg)",
+    max_loops: u32::MAX,
+    widens_to_i64: true,
+    // A processor that runs out of order gains nothing from a second schedule.
+    skipped: "post-RA-sched",
+};
 
 pub(super) struct Cpu(pub(super) InstructionSet);
 
@@ -34,6 +55,10 @@ impl Backend for Cpu {
             InstructionSet::Portable => (ARCH, "generic".into(), String::new()),
         };
         Machine { triple: format!("{architecture}-unknown-linux-gnu"), cpu, features, level: 3 }
+    }
+
+    fn passes(&self) -> Passes {
+        PASSES
     }
 
     fn supports(&self, construct: &Construct) -> bool {
