@@ -62,6 +62,8 @@ pub static EXTENSION: Extension = Extension {
         &common::threads::PASS,
         &common::primitives::PASS,
         &cpu::RETYPE_HALVES,
+        &cpu::SHARE_CODE,
+        &cpu::SPLIT_FUNCTIONS,
         &common::attach_target::PASS,
         &common::extract::PASS,
     ],

@@ -12,6 +12,7 @@ use oven_stock::{Stock, arith, indexed_vector};
 use super::accesses;
 use super::origins::{Origin, Origins, address_of, allocation, allocation_name};
 use super::record::Texts;
+use super::repeats::drop_repeats;
 use super::shapes::{Shapes, UNIFORM, WHOLE_ELEMENTS};
 use crate::common::ranges::Ranges;
 
@@ -70,10 +71,21 @@ pub(super) type Bounds<'a> = HashMap<Op<'a>, Vec<Bound<'a>>>;
 
 /// Adds to the kernel the values that its bounds are made of.
 pub(super) fn of_kernel<'a>(ir: &'a Ir, kernel: Function<'a>, texts: &mut Texts) -> Bounds<'a> {
-    let origins = Origins::trace(ir, kernel, texts);
-    let mut finder = Finder { origins, ranges: Ranges::of(kernel), windows: HashMap::new() };
-    let ops = kernel.descendants().into_iter().filter(|op| op.attribute(UNCHECKED.name).is_none());
-    ops.filter_map(|op| Some((op, finder.bounds(op)?))).collect()
+    find(kernel, Origins::of_kernel(ir, kernel, texts))
+}
+
+/// The same for a helper that is out of line.
+pub(super) fn of_helper<'a>(ir: &'a Ir, helper: Function<'a>, texts: &mut Texts) -> Bounds<'a> {
+    find(helper, Origins::of_helper(ir, helper, texts))
+}
+
+fn find<'a>(function: Function<'a>, origins: Origins<'_, 'a>) -> Bounds<'a> {
+    let mut finder = Finder { origins, ranges: Ranges::of(function), windows: HashMap::new() };
+    let ops =
+        function.descendants().into_iter().filter(|op| op.attribute(UNCHECKED.name).is_none());
+    let mut bounds = ops.filter_map(|op| Some((op, finder.bounds(op)?))).collect();
+    drop_repeats(*function, &mut bounds);
+    bounds
 }
 
 struct Finder<'t, 'a> {

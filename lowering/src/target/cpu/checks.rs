@@ -2,7 +2,7 @@
 
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_stock::arith::CmpIPredicate::{Eq, Ne, Sgt, Slt, Uge};
-use oven_stock::{Stock, arith, math};
+use oven_stock::{Stock, arith, constant_integer, math};
 
 use super::bounds::Bound;
 use super::gang::{Gang, Lanes, MaskedBuilder};
@@ -50,7 +50,10 @@ impl<'a> Gang<'a> {
             let at = MaskedBuilder { b, ..at };
             let first = earlier.iter().rfold(self.report(at, last), |later, test| {
                 let own = self.report(at, test);
-                std::array::from_fn(|nth| b.select(test.is_outside, own[nth], later[nth]))
+                std::array::from_fn(|nth| match is_same(own[nth], later[nth]) {
+                    true => own[nth],
+                    false => b.select(test.is_outside, own[nth], later[nth]),
+                })
             });
             let launch = self.launch();
             launch.abandon(b, Field::OutOfBounds, &[&[launch.gang][..], &first].concat());
@@ -79,7 +82,16 @@ impl<'a> Gang<'a> {
             }
         };
         let lanes = b.cast(arith::ExtUI, lanes, b.context().integer_type(32));
-        [b.i32(bound.place), b.i64(bound.access), lanes, name, length, element, stride, step]
+        [
+            self.launch().place(b, bound.place),
+            b.i64(bound.access),
+            lanes,
+            name,
+            length,
+            element,
+            stride,
+            step,
+        ]
     }
 
     /// The first and the last active lane stand for all. `index` is lane 0's.
@@ -167,6 +179,10 @@ impl<'a> Gang<'a> {
         };
         b.ori(beyond(Slt, lowest, 1), beyond(Sgt, highest, 0))
     }
+}
+
+fn is_same<'a>(x: Value<'a>, y: Value<'a>) -> bool {
+    x == y || constant_integer(x).is_some_and(|x| Some(x) == constant_integer(y))
 }
 
 fn saturating<'a>(b: Builder<'a>, intrinsic: &str, operands: &[Value<'a>]) -> Value<'a> {

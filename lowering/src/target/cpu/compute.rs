@@ -2,13 +2,15 @@
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, FloatFormat, Op, Type, Value};
-use oven_dialect::ops::{Barrier, Fence, Probe, convergence_scope};
-use oven_stock::arith::CmpIPredicate;
+use oven_dialect::ops::{Barrier, Fence, Probe, ToInteger, convergence_scope};
+use oven_stock::arith::{CmpFPredicate, CmpIPredicate};
 use oven_stock::{Stock, arith, cf, constant_integer, llvm, vector};
 
 use super::functions::LANEWISE;
 use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, part_type};
+use super::helpers::OUT_OF_LINE;
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
+use super::sharing::delimited;
 use super::tiles::{ONLY_TESTED, is_routine};
 use super::updates::can_combine;
 use crate::common::addressing::Addressing;
@@ -17,6 +19,10 @@ use crate::target::is_foreign;
 
 impl<'a> Gang<'a> {
     pub(super) fn compute(&mut self, at: MaskedBuilder<'a>, op: Op<'a>) -> Result<(), Failed> {
+        delimited(at.b, op, self.simd, || self.write_op(at, op))
+    }
+
+    fn write_op(&mut self, at: MaskedBuilder<'a>, op: Op<'a>) -> Result<(), Failed> {
         let is_flat =
             |value: &Value<'a>| value.ty().lanes().is_some() || value.ty().scalar() == value.ty();
         let is_for_gpu = matches!(op.dialect(), "gpu" | "memref") || is_foreign(op, &self.simd);
@@ -68,6 +74,8 @@ impl<'a> Gang<'a> {
                 .into_iter()
                 .map(|x| Lanes::of_uniform(b, x))
                 .collect()
+        } else if op.attribute(OUT_OF_LINE).is_some() {
+            self.call_helper(at, op)
         } else if op.attribute(LANEWISE).is_some() {
             let operands = op.operands().into_iter().map(|x| self.vector(b, self.scalar(x)));
             let operands: Vec<_> = operands.chain([self.active(at)]).collect();
@@ -231,10 +239,36 @@ fn apply<'a>(
         }];
     }
     let held = |result: Value<'a>| lanes.into_iter().fold(part_type(result.ty()), Type::vector);
+    if let Some(op) = op.cast::<ToInteger>()
+        && inputs[0].ty().scalar().float_format().is_some_and(|format| format.bits() >= 32)
+        && let Some(bits @ 8..=64) = op.result(0).ty().scalar().integer_bits()
+        && lanes.is_some()
+    {
+        return vec![saturated(b, inputs[0], bits, op.unsigned())];
+    }
     // Lane 0 of an affine value may be inactive, and so may overflow.
     let attributes = op.attributes().into_iter().filter(|&(name, _)| name != "overflowFlags");
     let copy = b.op(op.name()).operands(inputs.to_vec()).attributes(attributes);
     copy.results(op.results().into_iter().map(held)).build().results()
+}
+
+/// A vector of floats as the nearest integers towards zero, with 0 for a NaN. On x86, LLVM would
+/// convert its own saturating intrinsic lane by lane.
+fn saturated<'a>(b: Builder<'a>, x: Value<'a>, bits: u32, is_unsigned: bool) -> Value<'a> {
+    let ty = x.ty().with_scalar(b.context().integer_type(bits));
+    let half = 2f64.powi(bits as i32 - 1);
+    let (name, [least, beyond], most) = match is_unsigned {
+        true => (arith::FPToUI, [0.0, 2.0 * half], -1),
+        false => (arith::FPToSI, [-half, half], i64::MAX >> (64 - bits)),
+    };
+    let at_least = |limit| b.cmpf(CmpFPredicate::OGE, x, b.float(x.ty(), limit));
+    let mut outside = b.zero(ty);
+    if !is_unsigned {
+        let is_below = b.cmpf(CmpFPredicate::OLT, x, b.float(x.ty(), least));
+        outside = b.select(is_below, b.integer(ty, !most), outside);
+    }
+    let converted = b.select(at_least(least), b.cast(name, x, ty), outside);
+    b.select(at_least(beyond), b.integer(ty, most), converted)
 }
 
 /// The same op on other operands, with pointers in place of arrays.

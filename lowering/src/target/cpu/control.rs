@@ -8,7 +8,8 @@ use oven_dialect::ops::{self, Exit, convergence_scope};
 use oven_stock::{Stock, scf};
 
 use super::gang::{Gang, MaskedBuilder, without, zero};
-use super::shapes::{is_free, passed_on};
+use super::shapes::passed_on;
+use super::speculation::can_speculate;
 
 pub(super) type Carried<'a> = Result<Vec<Value<'a>>, Failed>;
 
@@ -21,12 +22,12 @@ pub(super) struct Ending<'e, 'a> {
 }
 
 impl<'a> Ending<'_, 'a> {
-    fn all_types(&self, mask: Type<'a>) -> Vec<Type<'a>> {
+    pub(super) fn all_types(&self, mask: Type<'a>) -> Vec<Type<'a>> {
         self.types.iter().copied().chain(self.reports_exits.then_some(mask)).collect()
     }
 }
 
-fn holds<'a>(op: Op<'a>, test: impl Fn(Op<'a>) -> bool) -> bool {
+pub(super) fn holds<'a>(op: Op<'a>, test: impl Fn(Op<'a>) -> bool) -> bool {
     test(op) || op.descendants().into_iter().any(test)
 }
 
@@ -59,19 +60,6 @@ impl<'a> Gang<'a> {
         Ok(op.results())
     }
 
-    /// Whether the ops get a copy for when all lanes are active. Masks cost only where memory is
-    /// touched or loops run.
-    pub(super) fn grants_copy(&mut self, at: MaskedBuilder<'a>, ops: &[Op<'a>]) -> bool {
-        if at.mask.is_some() || ops.len() > self.budget {
-            return false;
-        }
-        let all: Vec<_> =
-            ops.iter().flat_map(|&op| op.descendants().into_iter().chain([op])).collect();
-        let left = self.budget.checked_sub(all.len()).filter(|_| !all.into_iter().all(is_free));
-        self.budget = left.unwrap_or(self.budget);
-        left.is_some()
-    }
-
     /// Runs ops for the lanes of a mask that may be empty, in which case the values are zeros.
     pub(super) fn masked(
         &mut self,
@@ -84,24 +72,6 @@ impl<'a> Gang<'a> {
         self.choose(b, self.any(b, mask), &types, |gang, b, taken| match taken {
             true => gang.run(MaskedBuilder { b, mask: Some(mask) }, ops, ending),
             false => Ok(types.iter().map(|&ty| zero(b, ty)).collect()),
-        })
-    }
-
-    /// Like `masked`, with an unmasked copy if the lanes were all active at `at` and it pays.
-    pub(super) fn dispatch(
-        &mut self,
-        at: MaskedBuilder<'a>,
-        mask: Value<'a>,
-        ops: &[Op<'a>],
-        ending: &Ending<'_, 'a>,
-    ) -> Carried<'a> {
-        if !self.grants_copy(at, ops) {
-            return self.masked(at.b, mask, ops, ending);
-        }
-        let types = ending.all_types(mask.ty());
-        self.choose(at.b, self.all(at.b, mask), &types, |gang, b, all| match all {
-            true => gang.run(MaskedBuilder { b, mask: None }, ops, ending),
-            false => gang.masked(b, mask, ops, ending),
         })
     }
 
@@ -122,6 +92,7 @@ impl<'a> Gang<'a> {
                         .chain(ending.reports_exits.then(|| self.active(at)))
                         .collect());
                 }
+                _ if self.copies_alone(at, op) => self.run_twice(at, op).map(|()| None)?,
                 scf::If => self.branch(at, op)?,
                 scf::For | scf::While => self.repeat(at, op)?,
                 _ => self.compute(at, op).map(|()| None)?,
@@ -142,6 +113,11 @@ impl<'a> Gang<'a> {
 
     /// Returns the lanes that exited, if any may.
     fn branch(&mut self, at: MaskedBuilder<'a>, op: Op<'a>) -> Result<Option<Value<'a>>, Failed> {
+        let arms = [0, 1].map(|arm| ops_of(op, arm));
+        let is_short = [0, 1].map(|arm| can_speculate(&arms[arm], self.simd));
+        if self.shapes.diverges(op) && is_short == [true; 2] {
+            return self.select(at, op).map(|()| None);
+        }
         let (results, condition, b) = (op.results(), self.scalar(op.operand(0)), at.b);
         let (types, reports_exits) = (self.carried_types(&results), may_exit(op));
         let yields = [0, 1].map(|arm| {
@@ -152,17 +128,28 @@ impl<'a> Gang<'a> {
         });
         let endings =
             [0, 1].map(|arm| Ending { types: &types, reports_exits, values: &yields[arm] });
-        let (arms, all_types) =
-            ([0, 1].map(|arm| ops_of(op, arm)), endings[0].all_types(self.mask_type(b)));
-        let whole = |gang: &mut Self, b, arm: usize| {
-            gang.run(MaskedBuilder { b, ..at }, &arms[arm], &endings[arm])
+        let all_types = endings[0].all_types(self.mask_type(b));
+        let whole = |gang: &mut Self, b, mask, arm: usize| {
+            gang.run(MaskedBuilder { b, mask }, &arms[arm], &endings[arm])
         };
 
         let mut values = if self.shapes.diverges(op) {
             let taken = self.where_true(at, condition);
             let masks = [taken, without(b, self.active(at), taken)];
             let both = |gang: &mut Self, b: Builder<'a>| {
-                let mut run = |arm: usize| gang.masked(b, masks[arm], &arms[arm], &endings[arm]);
+                let mut run = |arm: usize| {
+                    if !is_short[arm] {
+                        return gang.uncopied(
+                            MaskedBuilder { b, ..at },
+                            masks[arm],
+                            &arms[arm],
+                            &endings[arm],
+                        );
+                    }
+                    let mut values = gang.speculate(MaskedBuilder { b, ..at }, op, arm)?;
+                    values.extend(reports_exits.then(|| gang.no_lanes(b)));
+                    Ok(values)
+                };
                 // Lanes that skip a convergent op go first, so that they have done all by then.
                 let converges = |&op: &Op<'a>| holds(op, |op| convergence_scope(op).is_some());
                 let (first, second) = if arms[0].iter().any(converges) {
@@ -185,15 +172,15 @@ impl<'a> Gang<'a> {
                     if !gang.grants_copy(at, &arms[arm]) {
                         return rest(gang, b);
                     }
-                    let all = gang.all(b, masks[arm]);
+                    let all = gang.has_all(MaskedBuilder { b, ..at }, masks[arm]);
                     gang.choose(b, all, &all_types, |gang, b, all| {
-                        if all { whole(gang, b, arm) } else { rest(gang, b) }
+                        if all { whole(gang, b, None, arm) } else { rest(gang, b) }
                     })
                 };
             unless_whole(self, b, 0, &|gang, b| unless_whole(gang, b, 1, &both))?
         } else {
             self.choose(b, condition.value, &all_types, |gang, b, taken| {
-                whole(gang, b, usize::from(!taken))
+                whole(gang, b, at.mask, usize::from(!taken))
             })?
         };
         let exited = values.pop_if(|_| reports_exits);

@@ -11,16 +11,18 @@ use oven_dialect::attributes::UNCHECKED;
 use oven_dialect::ops::{Barrier, Local, Print, Smem, Table, WARP_LANES};
 use oven_dialect::{Function, Space, element_bytes};
 use oven_stock::arith::CmpIPredicate;
-use oven_stock::{Stock, cf, func, hint_unrolling, scf};
+use oven_stock::{Stock, func, hint_unrolling, scf};
 
 use super::arguments::Arguments;
 use super::block_steps::BlockSteps;
+use super::calls::Helpers;
 use super::control::{Ending, ops_of};
-use super::functions::{Copies, LANEWISE};
+use super::functions::Copies;
 use super::gang::{Gang, Lanes, MaskedBuilder};
 use super::groups::Group;
 use super::hoisting::hoist;
-use super::launch::{Field, Launch, PLACE};
+use super::launch::{Field, Launch, PLACE, assertions};
+use super::outlining::{keep_apart, weight};
 use super::phases::{self, Plan};
 use super::polls::Fuel;
 use super::record::{self, Texts};
@@ -31,14 +33,13 @@ use super::width::suits_wide_gangs;
 use super::{accesses, batches, bounds, streams, tiles, trip_counts};
 use crate::common::addressing::{lane_distance, lay_out, local_stride};
 use crate::common::arrays::{Tables, alloca};
-use crate::common::output::assertion_texts;
 use crate::common::shared_layout::SharedLayout;
 use crate::common::storage::{from_stored, stored_type};
 use crate::target::{Processor, Simd, Target};
 
 /// The lanes of the narrowest vector of floats that a gang should fill.
 const MIN_LANES: u32 = 8;
-/// The ops that may be spent on unmasked copies, beyond one copy of the kernel.
+/// The weight that may be spent on unmasked copies, beyond one copy of the kernel.
 const COPY_BUDGET: usize = 500;
 
 /// The ops and the accesses up to which a kernel gets the forms that are faster but take more code.
@@ -137,24 +138,15 @@ pub(super) fn build<'a>(
         print.set_attribute(PLACE, context.integer(32, texts.place_of(print).into()));
     }
 
-    let field = |field: Field| {
-        [0, 4, 8].map(|i| b.llvm_load(b.byte_offset(field.address(b, inputs[1]), b.i32(i)), i32, 4))
-    };
-    let assertions = ops.iter().filter(|op| op.is::<cf::Assert>());
-    let assertions =
-        assertions.map(|&op| (op, assertion_texts(op).map(|text| tables.text(b, &text))));
+    let field = |field: Field| field.triple(b, inputs[1]);
     let shapes = find_shapes();
     phases::lift_guards(ir, *kernel, &shapes);
     let ops = kernel.descendants();
     let hoisted = hoist(&ops, &mut bounds, &shapes);
     batches::gather(&ops, &mut bounds, &shapes);
     let is_large = bounds.len() > MAX_EXITS;
-    let is_varying_call =
-        |op: &&Op<'a>| op.attribute(LANEWISE).is_some() && shapes.get(op.result(0)) != UNIFORM;
-    let calls = ops
-        .iter()
-        .filter(is_varying_call)
-        .filter_map(|&call| Some((call, references.callee(call)?)));
+    let helpers = Helpers { ir, simd, is_checked, references, texts: &mut texts, tables, copies };
+    let calls = helpers.calls(&ops, &shapes)?;
     let launch = Launch {
         context: inputs[1],
         gang: inputs[2],
@@ -171,10 +163,10 @@ pub(super) fn build<'a>(
         streams: HashMap::new(),
         private_copies: HashMap::new(),
         fuel: Fuel::new(b, *kernel),
-        assertions: assertions.collect(),
-        copies: calls
-            .map(|(call, callee)| Ok((call, copies.name(callee, shapes.lanes, simd)?)))
-            .collect::<Result<_, _>>()?,
+        assertions: assertions(b, &ops, tables),
+        copies: copies.for_calls(&ops, &shapes, simd, references)?,
+        calls,
+        first_place: None,
     };
     let (steps, arguments) = (BlockSteps::of(&ops), Arguments::of(&parameters, &ops, inputs[0]));
     let plan = (!is_large).then(|| Plan::of(*kernel, &shapes, &launch, &steps, division)).flatten();
@@ -189,7 +181,7 @@ pub(super) fn build<'a>(
 
     let mut gang = Gang::new(entry, simd, shapes, Some(launch));
     let accesses = ops.iter().copied().filter_map(accesses::of_value).count();
-    gang.budget = ops.len() + COPY_BUDGET;
+    gang.budget = ops.iter().copied().map(weight).sum::<usize>() + COPY_BUDGET;
     gang.is_small = ops.len() <= FEW_OPS && accesses <= FEW_ACCESSES;
     bind_parameters(&mut gang, b, kernel, inputs[0])?;
     let strided = plan.as_ref().map(Plan::strided_loops).unwrap_or_default();
@@ -239,7 +231,7 @@ fn run_gang<'a>(
         Ending { types: &[], reports_exits: false, values: &|_, _| Vec::new() },
     );
     match present {
-        Some(present) => gang.dispatch(at, present, &ops, &ending)?,
+        Some(present) => gang.run_present(at, present, &ops, &ending)?,
         None => gang.run(at, &ops, &ending)?,
     };
     Ok(())
@@ -263,7 +255,7 @@ fn call_for_each_gang(function: Function<'_>, name: &str) {
     let (context, types) = (function.context(), function.argument_types());
     let all = Function::build(Builder::after(*function), function.symbol(), &types, &[]);
     function.set_attribute("sym_name", context.string(name));
-    function.set_attribute("no_inline", context.unit());
+    keep_apart(function);
     function.make_private();
     let entry = all.body().expect("the function was built with a block");
     let (b, inputs) = (Builder::at_end(entry, function.location()), entry.arguments());

@@ -1,7 +1,7 @@
 //! Functions from floats to floats, such as `sin`, have one copy that takes whole vectors. LLVM
 //! inlines the small ones.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Builder, Ir, Op};
@@ -12,7 +12,8 @@ use oven_stock::{func, indexed_vector, scf};
 
 use super::control::{Ending, ops_of};
 use super::gang::{Gang, MaskedBuilder};
-use super::shapes::{Shape, Shapes, is_free, passed_on};
+use super::helpers::{OUT_OF_LINE, may_stay, out_of_line};
+use super::shapes::{Shape, Shapes, UNIFORM, is_free, passed_on};
 use super::tiles::is_routine;
 use crate::common::flatten::inline_calls;
 use crate::target::Simd;
@@ -20,25 +21,10 @@ use crate::target::Simd;
 /// Marks a call of such a function.
 pub(super) const LANEWISE: &str = "lanewise";
 
-/// Inlines every helper that is no such function, and marks the calls that are left.
-pub(super) fn inline_the_others<'a>(
-    ir: &'a Ir,
-    kernel: Function<'a>,
-    references: &References<'a>,
-) -> Result<(), Failed> {
-    inline_calls(ir, kernel, references, |call, callee| is_routine(call) || is_lanewise(callee))?;
-    for call in kernel.descendants().into_iter().filter(|op| op.is::<func::Call>()) {
-        if !is_routine(call)
-            && references.callee(call).is_some_and(|callee| callee.body().is_some())
-        {
-            call.set_attribute(LANEWISE, call.context().unit());
-        }
-    }
-    Ok(())
-}
-
 fn is_lanewise(callee: Op<'_>) -> bool {
-    let Some(function) = Function::of(callee) else { return false };
+    let Some(function) = Function::of(callee).filter(|it| it.body().is_some()) else {
+        return false;
+    };
     let types = [function.argument_types(), function.result_types()].concat();
     // Only in a kernel can a loop be stopped or an index checked. Oven's own functions need neither.
     let is_own = function.symbol().starts_with("__oven_");
@@ -55,25 +41,70 @@ fn is_lanewise(callee: Op<'_>) -> bool {
 pub(super) struct Copies<'a> {
     symbols: Symbols,
     names: HashMap<(Op<'a>, usize), String>,
+    /// The functions of the module that get a copy.
+    lanewise: HashSet<Op<'a>>,
+    /// The other helpers that the latest kernel does not inline.
+    out_of_line: HashSet<Op<'a>>,
 }
 
 impl<'a> Copies<'a> {
     pub(super) fn new(module: Op<'a>) -> Self {
-        Self { symbols: Symbols::of(module), names: HashMap::new() }
+        let lanewise = module.children().into_iter().filter(|&op| is_lanewise(op)).collect();
+        let (names, out_of_line) = Default::default();
+        Self { symbols: Symbols::of(module), names, lanewise, out_of_line }
+    }
+
+    /// Inlines every helper that gets no copy, and marks the calls that are left. A kernel comes
+    /// before its helpers.
+    pub(super) fn inline_the_others(
+        &mut self,
+        ir: &'a Ir,
+        function: Function<'a>,
+        references: &References<'a>,
+    ) -> Result<(), Failed> {
+        if function.is_marked_kernel() {
+            self.out_of_line = out_of_line(*function, references);
+        }
+        let mark = |call, callee| match self.lanewise.contains(&callee) {
+            true => Some(LANEWISE),
+            false => (self.out_of_line.contains(&callee) && may_stay(call)).then_some(OUT_OF_LINE),
+        };
+        inline_calls(ir, function, references, |call, callee| {
+            is_routine(call) || mark(call, callee).is_some()
+        })?;
+        for call in function.descendants().into_iter().filter(|op| op.is::<func::Call>()) {
+            if let Some(mark) = references.callee(call).and_then(|callee| mark(call, callee)) {
+                call.set_attribute(mark, call.context().unit());
+            }
+        }
+        Ok(())
+    }
+
+    /// The name of the copy for each of these ops that calls one.
+    pub(super) fn for_calls(
+        &mut self,
+        ops: &[Op<'a>],
+        shapes: &Shapes<'a>,
+        simd: Simd,
+        references: &References<'a>,
+    ) -> Result<HashMap<Op<'a>, String>, Failed> {
+        let is_varying =
+            |op: &&Op<'a>| op.attribute(LANEWISE).is_some() && shapes.get(op.result(0)) != UNIFORM;
+        let calls =
+            ops.iter().filter(is_varying).filter_map(|&op| Some((op, references.callee(op)?)));
+        calls.map(|(call, callee)| Ok((call, self.name(callee, shapes.lanes, simd)?))).collect()
+    }
+
+    pub(super) fn fresh_name(&mut self, callee: Op<'a>, lanes: usize) -> String {
+        self.symbols.fresh(&format!("{}_x{lanes}", callee.symbol_name().unwrap_or_default()))
     }
 
     /// The copy for gangs of this size. It takes the active lanes after the function's parameters.
-    pub(super) fn name(
-        &mut self,
-        callee: Op<'a>,
-        lanes: usize,
-        simd: Simd,
-    ) -> Result<String, Failed> {
+    fn name(&mut self, callee: Op<'a>, lanes: usize, simd: Simd) -> Result<String, Failed> {
         if let Some(name) = self.names.get(&(callee, lanes)) {
             return Ok(name.clone());
         }
-        let name =
-            self.symbols.fresh(&format!("{}_x{lanes}", callee.symbol_name().unwrap_or_default()));
+        let name = self.fresh_name(callee, lanes);
         let (parameters, results) = (callee.defined_values(), passed_on(callee, 0));
         let mask = callee.context().integer_type(lanes as u32);
         let inputs: Vec<_> =

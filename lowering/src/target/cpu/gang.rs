@@ -55,7 +55,9 @@ pub(super) struct Gang<'a> {
     /// What each vector that was made of an affine value stands for.
     pub(super) affine: RefCell<HashMap<Value<'a>, Lanes<'a>>>,
     pub(super) scratch: RefCell<HashMap<(usize, Type<'a>), Value<'a>>>,
-    /// How many more ops may get a second, unmasked copy.
+    /// A mask that may well have all lanes, since no copy of its code is for that case.
+    pub(super) untested: Option<Value<'a>>,
+    /// The weight of the ops that may yet get a second, unmasked copy.
     pub(super) budget: usize,
     /// Whether the kernel is short enough for forms that are faster but take more code.
     pub(super) is_small: bool,
@@ -124,6 +126,7 @@ impl<'a> Gang<'a> {
             packed,
             affine,
             scratch,
+            untested: None,
             budget: 0,
             is_small: false,
         }
@@ -236,7 +239,7 @@ impl<'a> Gang<'a> {
         let count = |b: Builder<'a>| {
             vec![b.andi(b.cast(llvm::Bitcast, frozen(b, bools), active.ty()), active)]
         };
-        let vote = (self.is_small && at.mask.is_none()).then(|| self.likely_vote(b, bools));
+        let vote = (self.is_small && self.may_have_all(at)).then(|| self.likely_vote(b, bools));
         let Some((truth, is_certain)) = vote.flatten() else { return count(b)[0] };
         let agreed = if truth { active } else { self.no_lanes(b) };
         // Without the hint, LLVM would compute both arms and select.

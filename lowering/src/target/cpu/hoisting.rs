@@ -13,6 +13,7 @@ use super::bounds::{Bound, Bounds};
 use super::checks::Sweep;
 use super::control::ops_of;
 use super::gang::{Gang, Lanes, MaskedBuilder};
+use super::helpers::OUT_OF_LINE;
 use super::shapes::{Shapes, arguments, is_elementwise, is_position, keeps_low_bits, passed_on};
 use crate::common::ranges::increment;
 use crate::common::storage::offset_as;
@@ -34,8 +35,12 @@ pub(super) fn hoist<'a>(
     shapes: &Shapes<'a>,
 ) -> HashMap<Op<'a>, Hoisted<'a>> {
     // A round of these may be the last, or show the user something before a later one faults.
-    let stoppers =
-        ops.iter().filter(|op| op.is::<Exit>() || op.is::<Print>() || op.is::<cf::Assert>());
+    let stoppers = ops.iter().filter(|op| {
+        op.is::<Exit>()
+            || op.is::<Print>()
+            || op.is::<cf::Assert>()
+            || op.attribute(OUT_OF_LINE).is_some()
+    });
     let eventful: HashSet<_> = stoppers.flat_map(|op| op.ancestors()).collect();
     let loops = ops.iter().copied().filter(|&op| {
         op.is::<scf::For>()

@@ -7,15 +7,18 @@ use oven_abi::cpu::Context;
 use oven_bridge::ir::{Builder, Op, Value};
 use oven_dialect::Function;
 use oven_dialect::ops::{BlockId, BlockSize, GridSize, LaneId, Print, Probe, ThreadId, WarpId};
-use oven_stock::{Stock, arith, llvm};
+use oven_stock::{Stock, arith, cf, llvm};
 
 use super::bounds::Bounds;
+use super::calls::Call;
 use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, without};
 use super::hoisting::Hoisted;
 use super::polls::Fuel;
 use super::shapes::Shape;
 use super::streams::Stream;
 use super::updates::PrivateCopy;
+use crate::common::arrays::Tables;
+use crate::common::output::assertion_texts;
 use crate::common::storage::{from_stored, to_stored};
 
 /// On a print in a kernel: the number of the text that gives its place.
@@ -42,6 +45,12 @@ pub(super) enum Field {
 impl Field {
     pub(super) fn address<'a>(self, b: Builder<'a>, context: Value<'a>) -> Value<'a> {
         b.byte_offset(context, b.i32(self as i32))
+    }
+
+    /// Reads a field that has an x, a y and a z.
+    pub(super) fn triple<'a>(self, b: Builder<'a>, context: Value<'a>) -> [Value<'a>; 3] {
+        let (start, word) = (self.address(b, context), b.context().integer_type(32));
+        [0, 4, 8].map(|offset| b.llvm_load(b.byte_offset(start, b.i32(offset)), word, 4))
     }
 
     fn call<'a>(self, b: Builder<'a>, context: Value<'a>, arguments: &[Value<'a>]) {
@@ -72,6 +81,20 @@ pub(super) struct Launch<'a> {
     pub(super) assertions: HashMap<Op<'a>, [Value<'a>; 2]>,
     /// The function that takes whole vectors, for each call that needs one.
     pub(super) copies: HashMap<Op<'a>, String>,
+    /// Those of the helpers that stay out of line.
+    pub(super) calls: HashMap<Op<'a>, Call>,
+    /// In such a helper: the number of the text for its place 0.
+    pub(super) first_place: Option<Value<'a>>,
+}
+
+/// The place and the message of each of these ops that is an assertion.
+pub(super) fn assertions<'a>(
+    b: Builder<'a>,
+    ops: &[Op<'a>],
+    tables: &mut Tables<'a>,
+) -> HashMap<Op<'a>, [Value<'a>; 2]> {
+    let assertions = ops.iter().filter(|op| op.is::<cf::Assert>());
+    assertions.map(|&op| (op, assertion_texts(op).map(|text| tables.text(b, &text)))).collect()
 }
 
 impl<'a> Launch<'a> {
@@ -88,6 +111,11 @@ impl<'a> Launch<'a> {
                 op.is::<LaneId>().then(|| Lanes { value: b.i32(0), shape: Shape::Affine(1) })
             })
             .or_else(|| self.storage.get(&op).copied())
+    }
+
+    /// The number of the text for one of this function's places.
+    pub(super) fn place(&self, b: Builder<'a>, number: i32) -> Value<'a> {
+        self.first_place.into_iter().fold(b.i32(number), |number, first| b.addi(first, number))
     }
 
     pub(super) fn call(&self, b: Builder<'a>, function: Field, arguments: &[Value<'a>]) {

@@ -11,7 +11,11 @@ use oven_dialect::ops::{Address, Advance, Local, Slice, Smem, Table};
 use oven_dialect::{ArrayType, Function};
 use oven_stock::{Stock, arith, llvm, scf};
 
+use super::helpers::OUT_OF_LINE;
 use super::record::Texts;
+
+/// The widths of an origin's values.
+const ORIGIN_BITS: [u32; 3] = [64, 64, 32];
 
 /// The memory that a pointer must stay in.
 #[derive(Clone, Copy)]
@@ -36,7 +40,8 @@ impl<'a> Origin<'a> {
 pub(super) struct Origins<'t, 'a> {
     /// `None` stands for a pointer from elsewhere, such as an integer or an external function.
     known: HashMap<Value<'a>, Option<Origin<'a>>>,
-    launch_shared_bytes: Value<'a>,
+    /// Only a kernel has it.
+    launch_shared_bytes: Option<Value<'a>>,
     pub(super) texts: &'t mut Texts,
 }
 
@@ -73,8 +78,8 @@ pub(super) fn address_of<'a>(b: Builder<'a>, memory: Value<'a>) -> Value<'a> {
 
 impl<'t, 'a> Origins<'t, 'a> {
     /// Gives the kernel a parameter for each word that follows its arguments, and carries the origins
-    /// through its branches and loops. The first texts must be the names of its parameters.
-    pub(super) fn trace(ir: &'a Ir, kernel: Function<'a>, texts: &'t mut Texts) -> Self {
+    /// through its branches, loops and calls. The first texts must be the names of its parameters.
+    pub(super) fn of_kernel(ir: &'a Ir, kernel: Function<'a>, texts: &'t mut Texts) -> Self {
         let entry = kernel.body().expect("a kernel has a body");
         let (b, parameters) = (Builder::at_start(entry, kernel.location()), entry.arguments());
         let word = || entry.add_argument(b.context().integer_type(64), b.location());
@@ -82,22 +87,37 @@ impl<'t, 'a> Origins<'t, 'a> {
             (parameter, Some(Origin { start: word(), bytes: word(), name: b.i32(position) }))
         };
         let known = (0..).zip(parameters).map(with_origin).collect();
-        let mut this = Self { known, launch_shared_bytes: word(), texts };
+        Self { known, launch_shared_bytes: Some(word()), texts }.trace(ir, kernel)
+    }
 
+    /// The same for a helper that is out of line, which takes the origins after its arguments.
+    pub(super) fn of_helper(ir: &'a Ir, helper: Function<'a>, texts: &'t mut Texts) -> Self {
+        let entry = helper.body().expect("only a helper with a body is copied");
+        let add = |bits| entry.add_argument(ir.context().integer_type(bits), helper.location());
+        let with_origin = |memory| (memory, Some(Origin::of_values(&ORIGIN_BITS.map(add))));
+        let known = memories(&entry.arguments()).into_iter().map(with_origin).collect();
+        Self { known, launch_shared_bytes: None, texts }.trace(ir, helper)
+    }
+
+    fn trace(mut self, ir: &'a Ir, function: Function<'a>) -> Self {
         let carries = |op: Op<'_>| matches!(op.name(), scf::If | scf::For | scf::While);
-        for op in kernel.descendants() {
+        for op in function.descendants() {
             let ends = op.dialect() == "scf" && op.regions().is_empty();
             if matches!(op.name(), arith::Select | llvm::Select)
                 && Memory::accepts(op.result(0).ty())
             {
-                this.select(op);
+                self.select(op);
+            } else if op.attribute(OUT_OF_LINE).is_some() {
+                let operands = self.with_origins(op);
+                let types = op.results().into_iter().map(Value::ty);
+                ir.replace(op, ir.remake(op, operands, types).results());
             } else if (carries(op) || ends && op.parent().is_some_and(carries))
                 && !memories(&[op.operands(), op.results()].concat()).is_empty()
             {
-                this.carry(ir, op);
+                self.carry(ir, op);
             }
         }
-        this
+        self
     }
 
     pub(super) fn of(&mut self, memory: Value<'a>) -> Option<Origin<'a>> {
@@ -118,7 +138,8 @@ impl<'t, 'a> Origins<'t, 'a> {
         let (b, memory) = (Builder::after(op), op.result(0));
         let start = address_of(b, memory);
         let fixed = |array: ArrayType<'a>| b.i64(array.bytes() as i64);
-        let bytes = ArrayType::of(memory.ty()).map_or(self.launch_shared_bytes, fixed);
+        let bytes = ArrayType::of(memory.ty()).map(fixed).or(self.launch_shared_bytes);
+        let bytes = bytes.expect("a helper that names shared memory is inlined");
         Origin { start, bytes, name: b.i32(self.texts.number(&allocation_name(op))) }
     }
 
@@ -137,17 +158,22 @@ impl<'t, 'a> Origins<'t, 'a> {
         self.known.insert(op.result(0), Some(Origin::of_values(&chosen)));
     }
 
+    /// The op's operands, and then their origins.
+    fn with_origins(&mut self, op: Op<'a>) -> Vec<Value<'a>> {
+        let (b, operands) = (Builder::before(op), op.operands());
+        let origins = memories(&operands).into_iter().flat_map(|memory| self.values_of(b, memory));
+        operands.into_iter().chain(origins).collect()
+    }
+
     /// Makes an `scf` op anew, with the origins after its operands, results and arguments.
     fn carry(&mut self, ir: &'a Ir, op: Op<'a>) {
-        let (b, context) = (Builder::before(op), op.context());
+        let context = op.context();
         let types = |values: &[Value<'a>]| -> Vec<_> {
-            let origins = [64, 64, 32].repeat(memories(values).len());
+            let origins = ORIGIN_BITS.repeat(memories(values).len());
             let origins = origins.into_iter().map(|bits| context.integer_type(bits));
             values.iter().map(|value| value.ty()).chain(origins).collect()
         };
-        let origins: Vec<_> =
-            memories(&op.operands()).into_iter().flat_map(|x| self.values_of(b, x)).collect();
-        let new = ir.remake(op, [op.operands(), origins].concat(), types(&op.results()));
+        let new = ir.remake(op, self.with_origins(op), types(&op.results()));
         for block in new.regions().into_iter().filter_map(|region| region.entry()) {
             let old = block.arguments();
             types(&old)[old.len()..]

@@ -46,6 +46,9 @@ pub fn unguarded_to_cpu(simd: Simd) -> String {
          oven-expand-limits,\
          oven-vectorise{{cpu={simd}}},\
          oven-lower-output{{cpu={simd}}},\
+         oven-share-code{{cpu={simd}}},\
+         gpu.module(cse),\
+         oven-split-functions,\
          oven-lower-attributes,\
          oven-lower-memory{{cpu={simd}}},\
          oven-lower-primitives{{cpu={simd}}},\

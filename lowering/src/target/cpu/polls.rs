@@ -19,7 +19,7 @@ use crate::common::arrays::alloca;
 const FULL_TANK: u64 = 1 << 17;
 
 pub(super) struct Fuel<'a> {
-    tank: Value<'a>,
+    pub(super) tank: Value<'a>,
     /// What a round burns, for each loop that may run long.
     rounds: HashMap<Op<'a>, u64>,
 }
@@ -30,6 +30,14 @@ impl<'a> Fuel<'a> {
         b.llvm_store(b.i32(FULL_TANK as i32), tank, 4);
         let mut fuel = Self { tank, rounds: HashMap::new() };
         fuel.weigh(kernel);
+        fuel
+    }
+
+    /// For a helper that is out of line. It burns its caller's fuel, and a call counts as a round.
+    pub(super) fn of_helper(helper: Op<'a>, tank: Value<'a>) -> Self {
+        let mut fuel = Self { tank, rounds: HashMap::new() };
+        let whole = fuel.weigh(helper);
+        fuel.rounds.insert(helper, whole.min(FULL_TANK));
         fuel
     }
 

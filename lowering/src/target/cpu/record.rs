@@ -9,16 +9,20 @@ use oven_stock::llvm;
 
 use crate::common::globals::linkage;
 
+const CALLED_AT: &str = ", called at ";
+
 /// Names and places, by number. The first are the names of the kernel's parameters.
 pub(super) struct Texts {
     all: Vec<String>,
     numbers: HashMap<String, i32>,
+    /// While a helper that is out of line is written: its places, which it numbers from 0.
+    pub(super) places_of_helper: Option<Vec<String>>,
 }
 
 impl Texts {
     pub(super) fn of(kernel: Function<'_>) -> Self {
         let names = (0..kernel.argument_types().len()).map(|at| kernel.parameter_name(at));
-        Self { all: names.collect(), numbers: HashMap::new() }
+        Self { all: names.collect(), numbers: HashMap::new(), places_of_helper: None }
     }
 
     pub(super) fn number(&mut self, text: &str) -> i32 {
@@ -30,11 +34,31 @@ impl Texts {
 
     /// Where the op stands, and the calls that lead there.
     pub(super) fn place_of(&mut self, op: Op<'_>) -> i32 {
-        let positions = op.location().positions().into_iter();
-        let places: Vec<_> =
-            positions.map(|at| format!("{}:{}:{}", at.file, at.line, at.column)).collect();
-        self.number(&if places.is_empty() { "kernel".into() } else { places.join(", called at ") })
+        match self.places_of_helper {
+            Some(_) => self.append([place(op)]),
+            None => self.number(&place(op)),
+        }
     }
+
+    /// Adds a helper's places as this call reaches them. Gives the number of the first.
+    pub(super) fn called_at(&mut self, call: Op<'_>, places: &[String]) -> i32 {
+        let outer = place(call);
+        self.append(places.iter().map(|inner| format!("{inner}{CALLED_AT}{outer}")))
+    }
+
+    fn append(&mut self, places: impl IntoIterator<Item = String>) -> i32 {
+        let list = self.places_of_helper.as_mut().unwrap_or(&mut self.all);
+        let first = list.len() as i32;
+        list.extend(places);
+        first
+    }
+}
+
+fn place(op: Op<'_>) -> String {
+    let positions = op.location().positions().into_iter();
+    let places: Vec<_> =
+        positions.map(|at| format!("{}:{}:{}", at.file, at.line, at.column)).collect();
+    if places.is_empty() { "kernel".into() } else { places.join(CALLED_AT) }
 }
 
 /// Writes `oven_record_SYMBOL`, which the size of the texts follows, and `oven_texts_SYMBOL`.

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use oven_bridge::ir::{Op, Type, Value};
 use oven_dialect::analysis::{conditions, influenced};
-use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::ops::{
     self, Ballot, BlockId, BlockSize, GridSize, LaneId, Load, Local, Probe, Shuffle, ThreadId,
     VLoad, WarpId, atomic_element,
@@ -35,7 +34,7 @@ impl Shape {
         if let Self::Affine(stride) = self { Some(stride) } else { None }
     }
 
-    fn join(self, other: Self) -> Self {
+    pub(super) fn join(self, other: Self) -> Self {
         if self == other { self } else { Self::Varying }
     }
 
@@ -119,11 +118,24 @@ impl<'a> Shapes<'a> {
     /// Starts from the best shapes, and widens them until the loops agree.
     pub(super) fn of(kernel: Op<'a>, parameters: Shape, lanes: usize, in_rows: bool) -> Self {
         let shapes = kernel.defined_values().into_iter().map(|value| (value, parameters)).collect();
-        let mut this = Self { shapes, lanes, in_rows, changed: true };
-        while std::mem::take(&mut this.changed) {
-            kernel.children().into_iter().for_each(|op| this.visit(op));
+        Self { shapes, lanes, in_rows, changed: true }.settled(kernel)
+    }
+
+    /// For a helper that the same gangs run.
+    pub(super) fn of_helper(&self, helper: Op<'a>, parameters: &[Shape]) -> Self {
+        let shapes = helper.defined_values().into_iter().zip(parameters.iter().copied()).collect();
+        Self { shapes, changed: true, ..*self }.settled(helper)
+    }
+
+    fn settled(mut self, function: Op<'a>) -> Self {
+        while std::mem::take(&mut self.changed) {
+            function.children().into_iter().for_each(|op| self.visit(op));
         }
-        this
+        self
+    }
+
+    pub(super) fn of_thread_ids(&self) -> [Shape; 3] {
+        if self.in_rows { [1, 0, 0].map(Shape::Affine) } else { [Shape::Varying; 3] }
     }
 
     /// For the code of one lane.
@@ -217,11 +229,7 @@ impl<'a> Shapes<'a> {
             };
         }
         if let Some(op) = op.cast::<ThreadId>() {
-            return if self.in_rows {
-                Shape::Affine((op.dimension() == Dimension::X).into())
-            } else {
-                Shape::Varying
-            };
+            return self.of_thread_ids()[op.dimension() as usize];
         }
         if let Some(local) = op.cast::<Local>() {
             return Shape::Affine(lane_distance(local));

@@ -1,0 +1,158 @@
+//! Which code gets a second copy, without masks, for when all lanes are active.
+//!
+//! Masks cost only where memory is touched or loops run. So long arithmetic gets no copy, and the few
+//! accesses and loops among it get their own.
+
+use oven_bridge::Failed;
+use oven_bridge::ir::{Op, Value};
+use oven_dialect::ops::{Exit, Load};
+use oven_stock::{Stock, scf};
+
+use super::accesses;
+use super::control::{Carried, Ending, holds, may_exit};
+use super::gang::{Gang, MaskedBuilder};
+use super::outlining::weight;
+use super::shapes::{UNIFORM, is_free, is_position};
+
+/// Code is long arithmetic from this weight on, if it also has so much for each access.
+const MIN_ARITHMETIC: usize = 400;
+const WEIGHT_PER_ACCESS: usize = 25;
+
+/// The ops and all that are inside them.
+fn nested<'a>(ops: &[Op<'a>]) -> Vec<Op<'a>> {
+    ops.iter().flat_map(|&op| op.descendants().into_iter().chain([op])).collect()
+}
+
+fn is_access(op: Op<'_>) -> bool {
+    accesses::of_value(op).is_some()
+}
+
+fn is_long_arithmetic(all: &[Op<'_>]) -> bool {
+    let whole: usize = all.iter().copied().map(weight).sum();
+    whole >= MIN_ARITHMETIC
+        && whole >= WEIGHT_PER_ACCESS * all.iter().filter(|&&op| is_access(op)).count()
+}
+
+impl<'a> Gang<'a> {
+    pub(super) fn may_have_all(&self, at: MaskedBuilder<'a>) -> bool {
+        at.mask.is_none() || at.mask == self.untested
+    }
+
+    /// Whether a mask that comes of the one at `at` has all lanes. If that is untested, it mostly does.
+    pub(super) fn has_all(&self, at: MaskedBuilder<'a>, mask: Value<'a>) -> Value<'a> {
+        let (b, all) = (at.b, self.all(at.b, mask));
+        match at.mask {
+            Some(_) => b.intrinsic_value("llvm.expect", &[all, b.integer(all.ty(), 1)], all.ty()),
+            None => all,
+        }
+    }
+
+    fn needs_mask(&self, op: Op<'a>) -> bool {
+        let is_uniform_load = op.is::<Load>() && self.shapes.get(op.result(0)) == UNIFORM;
+        !(is_free(op) || is_position(op) || is_uniform_load)
+    }
+
+    /// Whether the ops get a copy, which the budget then pays for.
+    pub(super) fn grants_copy(&mut self, at: MaskedBuilder<'a>, ops: &[Op<'a>]) -> bool {
+        if !self.may_have_all(at) || ops.len() > self.budget {
+            return false;
+        }
+        let all = nested(ops);
+        let pays = |_: &usize| {
+            !all.iter().all(|&op| is_free(op) || op.is::<Exit>()) && !is_long_arithmetic(&all)
+        };
+        let left = self.budget.checked_sub(all.iter().copied().map(weight).sum()).filter(pays);
+        self.budget = left.unwrap_or(self.budget);
+        left.is_some()
+    }
+
+    /// Like `masked`, with a copy if the lanes may all be active at `at` and it pays.
+    pub(super) fn dispatch(
+        &mut self,
+        at: MaskedBuilder<'a>,
+        mask: Value<'a>,
+        ops: &[Op<'a>],
+        ending: &Ending<'_, 'a>,
+    ) -> Carried<'a> {
+        if !self.grants_copy(at, ops) {
+            return self.uncopied(at, mask, ops, ending);
+        }
+        let types = ending.all_types(mask.ty());
+        self.choose(at.b, self.has_all(at, mask), &types, |gang, b, all| match all {
+            true => gang.run(MaskedBuilder { b, mask: None }, ops, ending),
+            false => gang.masked(b, mask, ops, ending),
+        })
+    }
+
+    /// Like `masked`, but if the ops are long arithmetic, parts of them may still get copies.
+    pub(super) fn uncopied(
+        &mut self,
+        at: MaskedBuilder<'a>,
+        mask: Value<'a>,
+        ops: &[Op<'a>],
+        ending: &Ending<'_, 'a>,
+    ) -> Carried<'a> {
+        let is_untested = self.may_have_all(at) && is_long_arithmetic(&nested(ops));
+        self.with_untested(is_untested.then_some(mask), |gang| gang.masked(at.b, mask, ops, ending))
+    }
+
+    fn with_untested<T>(
+        &mut self,
+        mask: Option<Value<'a>>,
+        write: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = std::mem::replace(&mut self.untested, mask);
+        let written = write(self);
+        self.untested = outer;
+        written
+    }
+
+    /// Whether one op under such a mask gets a copy. A divergent branch and an exit see to their own.
+    pub(super) fn copies_alone(&mut self, at: MaskedBuilder<'a>, op: Op<'a>) -> bool {
+        at.mask.is_some_and(|mask| Some(mask) == self.untested)
+            && !(op.is::<scf::If>() && self.shapes.diverges(op))
+            && holds(op, |op| is_access(op) && self.needs_mask(op))
+            && !may_exit(op)
+            && self.grants_copy(at, &[op])
+    }
+
+    pub(super) fn run_twice(&mut self, at: MaskedBuilder<'a>, op: Op<'a>) -> Result<(), Failed> {
+        let results = op.results();
+        let types = self.carried_types(&results);
+        let values = |gang: &Self, at: MaskedBuilder<'a>| {
+            gang.carry(at.b, &gang.all_parts(&results), &results)
+        };
+        let ending = Ending { types: &types, reports_exits: false, values: &values };
+        let carried =
+            self.choose(at.b, self.has_all(at, self.active(at)), &types, |gang, b, all| {
+                let at = MaskedBuilder { b, mask: at.mask.filter(|_| !all) };
+                gang.with_untested(None, |gang| gang.run(at, &[op], &ending))
+            })?;
+        self.bind(&results, &carried);
+        Ok(())
+    }
+
+    /// Runs a kernel for the lanes that have a thread. If it starts with a guard such as `i < n`, that
+    /// tests for all lanes anyway, so one masked copy serves both. Only a small kernel would
+    /// notice the longer test.
+    pub(super) fn run_present(
+        &mut self,
+        at: MaskedBuilder<'a>,
+        present: Value<'a>,
+        ops: &[Op<'a>],
+        ending: &Ending<'_, 'a>,
+    ) -> Carried<'a> {
+        let only_exits = |op| !holds(op, |op| self.needs_mask(op) && !op.is::<Exit>());
+        let mut masked = ops.iter().copied().filter(|&op| holds(op, |op| self.needs_mask(op)));
+        let is_guarded = masked.next().is_some_and(|op| {
+            op.is::<scf::If>()
+                && self.shapes.diverges(op)
+                && (only_exits(op) || masked.next().is_none())
+        });
+        if !is_guarded || self.is_small {
+            return self.dispatch(at, present, ops, ending);
+        }
+        let at = MaskedBuilder { mask: Some(present), ..at };
+        self.with_untested(at.mask, |gang| gang.run(at, ops, ending))
+    }
+}
