@@ -8,10 +8,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, float8_e4m3fn
 
 from . import avx512_shapes
-from .case import Case, Output
+from .case import Case, Output, poison
 from .check import check
 from .cpu import TARGETS, can_run, on_cpu
 from .toolchain import attempt, run
@@ -127,6 +127,69 @@ def test_dot_products_of_bf16_against_a_model_of_the_instruction(shape, transpos
     assert "vdpbf16ps" in run("llc", *flags, stdin=module)
 
 
+EVERY_OP = Template("""
+import oven.language as ol
+
+T, S, M, N = $element, ol.$sum, 19, 70
+
+@ol.kernel(block=$block)
+def every_op(p: ol.ptr[T], moved: ol.ptr[T], sums: ol.ptr[S], fill: T, rows: int):
+    s = ol.smem((M, N), dtype=T)
+    ol.copy_tile(s, p, 0, N, rows, N - 3, fill=fill)
+    ol.commit_copies()
+    ol.wait_copies()
+    ol.barrier()
+    t = ol.load_tile((M, N), s, (0, 0))
+    ol.store_tile(t.T, moved, 0, M)
+    ol.store_tile(t[::-1, 2:], moved, M * N, N - 2)
+    if T != bool:
+        total = ol.zeros((M, M), S)
+        ol.mma(total, ol.load_tile((M, N), p, 0, N), s, trans_b=True)
+        ol.store_tile(total, sums, 0, M)
+    if $reduces:
+        ol.store_tile(S(ol.row_max(t)) + S(ol.row_min(t)) * 3 + S(ol.row_sum(t)), sums, M * M, 1)
+""")
+ELEMENTS = [
+    ("bool", np.bool_, "i32", np.int32),
+    ("f8e4m3", float8_e4m3fn, "f32", np.float32),
+    ("u8", np.uint8, "i64", np.int64),
+    ("i8", np.int8, "i32", np.int32),
+    ("i16", np.int16, "i32", np.int32),
+    ("i64", np.int64, "i64", np.int64),
+    ("f16", np.float16, "f64", np.float64),
+    ("bf16", bfloat16, "f32", np.float32),
+    ("f64", np.float64, "f64", np.float64),
+]
+
+
+@pytest.mark.parametrize("target", ["cpu", pytest.param("cpu-portable", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "number",
+    [
+        pytest.param(number, id=it[0], marks=[pytest.mark.slow] * (number > 2))
+        for number, it in enumerate(ELEMENTS)
+    ],
+)
+def test_every_type_is_moved_multiplied_and_reduced(number, target, tmp_path):
+    element, dtype, total, wide = ELEMENTS[number]
+    block, reduces = [32, 128, 7][number % 3], number > 1
+    source = tmp_path / "every_op.py"
+    name = element if element == "bool" else f"ol.{element}"
+    source.write_text(EVERY_OP.substitute(element=name, sum=total, block=block, reduces=reduces))
+    p = np.random.default_rng(number).integers(-3, 4, (19, 70)).astype(dtype)
+    t = np.full_like(p, 1)
+    t[:17, :67] = p[:17, :67]
+    sums, exact = poison(19 * 20, wide), t.astype(wide)
+    if element != "bool":
+        sums[: 19 * 19] = (p.astype(wide) @ exact.T).ravel()
+    if reduces:
+        sums[19 * 19 :] = exact.max(1) + exact.min(1) * 3 + exact.sum(1).astype(dtype).astype(wide)
+    moved = np.concatenate([t.T.ravel(), t[::-1, 2:].ravel()])
+    arguments = p, Output(moved), Output(sums), dtype(1), np.int32(17)
+    launch = dict(grid=(1, 1, 1), block=(block, 1, 1), arguments=arguments)
+    check(Case(source=source, kernel="every_op", **launch), on_cpu(target))
+
+
 NAMES = "a", "b", "c", "d"
 FORMULAS = """\
 {0} + {1} * 3
@@ -189,6 +252,41 @@ def test_tiles_in_random_control_flow(seed, tmp_path):
     arguments = given, Output(wanted), np.int32(2)
     case = Case(source=source, kernel="flow", grid=(1, 1, 1), block=block, arguments=arguments)
     check(case, on_cpu("cpu"))
+
+
+AMONG_THREADS = """
+import oven.language as ol
+
+@ol.kernel(block=64)
+def across_a_strided_loop(p: ol.ptr, out: ol.ptr, n: int):
+    at = ol.get_bid_x() * 32 + ol.arange(32)
+    kept = p[at]
+    for i in range(ol.get_bid_x() * 64 + ol.get_tid_x(), n, ol.get_gdim_x() * 64):
+        out[n + i] = p[i]
+    out[at] = kept
+
+@ol.kernel
+def copy_in_any_block(p: ol.ptr, out: ol.ptr, n: int):
+    s = ol.smem((4, 8))
+    ol.copy_tile(s, p, ol.get_bid_x() * 32, 8)
+    ol.commit_copies()
+    ol.wait_copies()
+    ol.barrier()
+    if ol.get_tid_x() >= 32:
+        out[ol.get_bid_x() * 32 + ol.get_tid_x() - 32] = ol.load(s, ol.get_tid_x() - 32)
+"""
+
+
+@pytest.mark.parametrize("kernel", ["across_a_strided_loop", "copy_in_any_block"])
+def test_tiles_beside_the_work_of_single_threads(kernel, tmp_path):
+    source, p = tmp_path / "among_threads.py", np.arange(1 << 16, dtype=np.float32)
+    source.write_text(AMONG_THREADS)
+    out = poison(2 * p.size, np.float32)
+    out[: 256 * 32] = p[: 256 * 32]
+    if kernel == "across_a_strided_loop":
+        out[p.size :] = p
+    launch = dict(grid=(256, 1, 1), block=(64, 1, 1), arguments=(p, Output(out), np.int32(p.size)))
+    check(Case(source=source, kernel=kernel, **launch), on_cpu("cpu"))
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,17 @@ use oven_dialect::{ArrayType, Function, Space};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, llvm};
 
-use super::matrix::{Matrix, buffer_bytes, held_shape, is_column};
+use super::matrix::{Matrix, buffer_bytes};
 use super::moves::Move;
-use super::plan::{Plan, is_control, is_filled, is_formula, is_tile};
+use super::plan::{Buffer, Plan, is_control, is_filled, is_formula, is_tile};
 use super::prefetch::Streams;
 use super::routines::Routines;
 use super::{ONLY_TESTED, WORKSPACE, allocate};
-use crate::target::{Simd, Target};
+use crate::target::Simd;
 use crate::tiles::layout::WARP;
+
+/// Of the workspace. Only the pages that are touched cost memory.
+const MAX_BYTES: u64 = 256 << 20;
 
 /// The threads that do a block's work on tiles: its first warp, or a power of two of a smaller block.
 #[derive(Clone, Copy)]
@@ -96,11 +99,11 @@ pub(super) fn kernel<'a>(
         inside.inspect(|inside| ops.into_iter().for_each(|op| inside.move_op(op)));
     }
 
-    let (bytes, limit) = (lowering.bytes, simd.memory().private * team.threads.unwrap_or(1) as u64);
+    let bytes = lowering.bytes;
     room.defining_op().inspect(|op| op.set_attribute(WORKSPACE, context.integer(64, bytes as i64)));
-    match bytes > limit {
+    match bytes > MAX_BYTES {
         true => Err(kernel.location().error(format!(
-            "the tiles of this kernel take {bytes} bytes; the CPU has {limit} for its block"
+            "the tiles of this kernel take {bytes} bytes; the CPU has {MAX_BYTES} for a block"
         ))),
         false => Ok(()),
     }
@@ -124,12 +127,11 @@ impl<'a> Lowering<'_, 'a> {
 
     /// A stored tile or a shared array. The array may be a slice, whose indices are tested here.
     pub(super) fn matrix(&self, b: Builder<'a>, value: Value<'a>) -> Matrix<'a> {
-        let (shape, element) = matrix_of(value);
         if is_tile(&value) {
-            let (start, element) = self.buffer(b, value);
-            return Matrix::buffer(b, start, held_shape(shape), element)
-                .transposed_if(is_column(shape));
+            let Buffer { offset, element, shape, is_turned } = self.plan.buffers[&value];
+            return Matrix::buffer(b, self.at(b, offset), shape, element).transposed_if(is_turned);
         }
+        let (shape, element) = matrix_of(value);
         let first = Load::build(b, value, vec![b.i32(0); 2], element);
         first.set_attribute(ONLY_TESTED, b.context().unit());
         let start = Address::build(b, value, array_type(value).pointer_type()).pointer();

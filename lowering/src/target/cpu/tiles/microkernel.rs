@@ -7,10 +7,13 @@ use oven_stock::{Stock, arith, llvm};
 
 use super::matrix::Matrix;
 use super::pairs::add_pairs;
-use super::prefetch::Stream;
+use super::prefetch::Prefetcher;
 use super::routines::{load, repeat, spread, store};
 use crate::scalar::narrow::odd_sum;
 use crate::target::Simd;
+
+/// The fewest terms between two prefetches.
+const MIN_STRETCH: usize = 16;
 
 /// How a term joins its sum.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -89,8 +92,7 @@ pub(super) struct Product<'s, 'a> {
     pub(super) addend: Value<'a>,
     pub(super) step: Step,
     pub(super) lanes: usize,
-    /// What it fetches meanwhile, and the words of all streams.
-    pub(super) streams: (&'s [Stream], Value<'a>),
+    pub(super) prefetcher: Prefetcher<'s, 'a>,
 }
 
 /// A length in pieces that differ by one at most, so that none is too short to hide the latency.
@@ -121,6 +123,17 @@ impl Pieces {
     }
 }
 
+/// The sums of one run of the micro-kernel.
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    corner: [Value<'a>; 2],
+    /// In rows and vectors.
+    size: [usize; 2],
+    /// Which it is of how many.
+    number: Value<'a>,
+    count: usize,
+}
+
 impl<'a> Product<'_, 'a> {
     pub(super) fn build(self, b: Builder<'a>, simd: Simd) {
         // Beside the sums, the registers hold a row of the right factor and an element of the left.
@@ -135,17 +148,19 @@ impl<'a> Product<'_, 'a> {
         // A panel of the right factor stays in the first cache, while the left one passes through.
         across.each(b, &|b, [panel, vector], width| {
             down.each(b, &|b, [nth, row], height| {
-                let nth = b.addi(b.muli(panel, b.i64(down.count as i64)), nth);
-                for stream in self.streams.0 {
-                    stream.prefetch(b, self.streams.1, nth, across.count * down.count);
-                }
-                self.block(b, [row, b.muli(vector, b.i64(self.lanes as i64))], [height, width]);
+                let block = Block {
+                    corner: [row, b.muli(vector, b.i64(self.lanes as i64))],
+                    size: [height, width],
+                    number: b.addi(b.muli(panel, b.i64(down.count as i64)), nth),
+                    count: across.count * down.count,
+                };
+                self.block(b, block);
             });
         });
     }
 
-    /// The micro-kernel, for so many rows and vectors.
-    fn block(self, b: Builder<'a>, corner: [Value<'a>; 2], [height, width]: [usize; 2]) {
+    fn block(self, b: Builder<'a>, block: Block<'a>) {
+        let Block { corner, size: [height, width], .. } = block;
         let places = || (0..height).flat_map(|y| (0..width).map(move |x| [y, x * self.lanes]));
         let sums = |b: Builder<'a>, step| {
             let mut first: Vec<_> = match self.addend.ty().address_space() {
@@ -159,7 +174,7 @@ impl<'a> Product<'_, 'a> {
             if step == Step::Watched {
                 first.push(b.zero(b.context().integer_type(32).vector(self.lanes)));
             }
-            Self { step, ..self }.add_terms(b, corner, [height, width], &first)
+            Self { step, ..self }.add_all_terms(b, block, &first)
         };
         let mut found = sums(b, self.step);
         if let Some(ties) = found.pop_if(|_| self.step == Step::Watched) {
@@ -173,17 +188,35 @@ impl<'a> Product<'_, 'a> {
         places().zip(found).for_each(|(place, sum)| store(b, sum, target.plus(b, place).start));
     }
 
+    /// A burst of prefetches would stall it, so it stops for them as often as there are rows to fetch.
+    fn add_all_terms(
+        self,
+        b: Builder<'a>,
+        block: Block<'a>,
+        state: &[Value<'a>],
+    ) -> Vec<Value<'a>> {
+        let depth = self.left.shape[1] as usize;
+        let most = self.prefetcher.rows().div_ceil(block.count).min(depth / MIN_STRETCH);
+        let stretches = (1..=most).rfind(|&it| depth.is_multiple_of(it)).unwrap_or(1);
+        let [count, terms] = [stretches, depth / stretches].map(|it| b.i64(it as i64));
+        b.unrolled_loop(Some(1), [b.i64(0), count, b.i64(1)], state, |b, nth, state| {
+            let part = b.addi(b.muli(block.number, count), nth);
+            self.prefetcher.fetch(b, part, block.count * stretches);
+            self.add_terms(b, block, [b.muli(nth, terms), terms], state)
+        })
+    }
+
     /// The state is the sums, and then what the step keeps.
     fn add_terms(
         self,
         b: Builder<'a>,
-        [row, column]: [Value<'a>; 2],
-        [height, width]: [usize; 2],
+        Block { corner: [row, column], size: [height, width], .. }: Block<'a>,
+        [first, count]: [Value<'a>; 2],
         state: &[Value<'a>],
     ) -> Vec<Value<'a>> {
-        let bounds = [0, self.left.shape[1].into(), 1].map(|it| b.i64(it));
         let unrolling = if self.step == Step::Fused { 2 } else { 1 };
-        b.unrolled_loop(Some(unrolling), bounds, state, |b, k, state| {
+        b.unrolled_loop(Some(unrolling), [b.i64(0), count, b.i64(1)], state, |b, nth, state| {
+            let k = b.addi(first, nth);
             let (left, right) = (self.left.at(b, [row, k]), self.right.at(b, [k, column]));
             let ty = right.element.vector(self.lanes);
             let read = |x| load(b, right.plus(b, [0, x * self.lanes]).start, ty);

@@ -13,9 +13,9 @@ use oven_dialect::ops::kinds::{Coordinate, Tile};
 use oven_dialect::ops::{
     Broadcast, Coordinates, LoadTile, Mma, ReduceRows, StoreTile, Take, ThreefryTile, matrix_of,
 };
-use oven_stock::{Stock, arith, scf};
+use oven_stock::{Stock, arith, constant_integer, scf};
 
-use super::matrix::{buffer_bytes, held_shape};
+use super::matrix::{buffer_bytes, is_column};
 use super::pairs::is_paired;
 use crate::tiles::is_elementwise;
 use crate::tiles::recompute::splat;
@@ -86,10 +86,28 @@ fn stored_element(tile: Value<'_>) -> Type<'_> {
     first.unwrap_or(tile.ty().scalar())
 }
 
+/// Whether the buffer holds the tile's transpose. A loaded tile that is only a factor lies as the
+/// micro-kernel reads it on the right. On the left any order will do, so it keeps that of its memory.
+fn is_turned(tile: Value<'_>) -> bool {
+    let (shape, uses) = (matrix_of(tile).0, tile.uses());
+    let is_factor = |&(user, position): &(Op<'_>, usize)| {
+        position > 0 && user.cast().is_some_and(|it| !is_paired(it))
+    };
+    let load =
+        tile.defined_by::<LoadTile>().filter(|_| !shape.contains(&1) && uses.iter().all(is_factor));
+    let Some(window) = load.map(LoadTile::window) else { return is_column(shape) };
+    let rights = uses.iter().filter(|it| it.1 == 2).filter_map(|it| it.0.cast());
+    let is_one = |at: usize| window.get(at).is_none_or(|&it| constant_integer(it) == Some(1));
+    rights.map(Mma::transpose_right).min().unwrap_or(is_one(1) && !is_one(4))
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Buffer<'a> {
     pub(super) offset: u64,
     pub(super) element: Type<'a>,
+    /// The rows and columns that it holds, and whether those are the tile's columns and rows.
+    pub(super) shape: [i32; 2],
+    pub(super) is_turned: bool,
 }
 
 pub(super) struct Plan<'a> {
@@ -148,14 +166,17 @@ impl<'a> Plan<'a> {
         let mut taken: Vec<(u64, u64, Option<usize>)> = Vec::new();
         for group in groups {
             let ((start, end), element) = (span(&group), stored_element(group.tiles[0]));
-            let size = buffer_bytes(held_shape(matrix_of(group.tiles[0]).0), element);
+            let (mut shape, is_turned) = (matrix_of(group.tiles[0]).0, is_turned(group.tiles[0]));
+            shape.rotate_left(is_turned.into());
+            let size = buffer_bytes(shape, element);
             taken.retain(|it| it.2 >= start);
             let after = |nth: usize| nth.checked_sub(1).map_or(0, |last| taken[last].1);
             let gap = (0..taken.len()).find(|&nth| after(nth) + size <= taken[nth].0);
             let (nth, offset) = gap.map_or((taken.len(), after(taken.len())), |it| (it, after(it)));
             taken.insert(nth, (offset, offset + size, end));
             bytes = bytes.max(offset + size);
-            buffers.extend(group.tiles.into_iter().map(|tile| (tile, Buffer { offset, element })));
+            let buffer = Buffer { offset, element, shape, is_turned };
+            buffers.extend(group.tiles.into_iter().map(|tile| (tile, buffer)));
         }
         Self { buffers, moves: planner.moves, bytes }
     }

@@ -13,7 +13,7 @@ use oven_stock::{Stock, llvm};
 
 use super::LINE_BYTES;
 use super::matrix::Matrix;
-use super::routines::{load, repeat};
+use super::routines::load;
 
 /// The words that the workspace has for a stream: the addresses of its last window and its next, and
 /// the bytes from one row to another.
@@ -62,11 +62,12 @@ impl<'a> Streams<'a> {
         (self.reads.len() as u64 * WORDS as u64 * 8).next_multiple_of(LINE_BYTES)
     }
 
-    /// Until a stream has had a window, it has no next one.
+    /// Until a stream has had a window, it fetches what is in the cache anyway.
     pub(super) fn reset(&self, b: Builder<'a>) {
+        let own = b.cast(llvm::PtrToInt, self.states, b.context().integer_type(64));
         for first in (0..self.reads.len() as i64).map(|nth| nth * WORDS) {
-            for word in [LAST, NEXT] {
-                Store::build(b, b.i64(0), self.states, vec![b.i64(first + word)]);
+            for (value, word) in [(b.i64(0), LAST), (own, NEXT), (b.i64(0), PITCH)] {
+                Store::build(b, value, self.states, vec![b.i64(first + word)]);
             }
         }
     }
@@ -85,7 +86,7 @@ impl<'a> Streams<'a> {
         let address = b.cast(llvm::PtrToInt, window.start, long);
         let last = Load::build(b, self.states, word(LAST), long).value();
         let is_first = b.cmpi(CmpIPredicate::Eq, last, b.i64(0));
-        let next = b.select(is_first, last, b.addi(address, b.subi(address, last)));
+        let next = b.select(is_first, address, b.addi(address, b.subi(address, last)));
         let pitch = b.muli(window.strides[0], b.i64(size));
         for (value, place) in [(address, LAST), (next, NEXT), (pitch, PITCH)] {
             Store::build(b, value, self.states, word(place));
@@ -104,37 +105,49 @@ impl Stream {
         format!("_{}x{}at{}", self.rows, self.row_bytes, self.offset)
     }
 
-    /// Asks for the nth of so many parts of the next window. That never faults.
-    pub(super) fn prefetch<'a>(
-        self,
-        b: Builder<'a>,
-        states: Value<'a>,
-        nth: Value<'a>,
-        parts: usize,
-    ) {
+    /// Asks for those of its next window's rows that lie in a range. That never faults.
+    fn prefetch<'a>(self, b: Builder<'a>, states: Value<'a>, [start, end]: [Value<'a>; 2]) {
         let (long, line) = (b.context().integer_type(64), LINE_BYTES as i64);
-        let word = |word| load(b, b.wrapping_offset(states, long, b.i64(self.offset + word)), long);
-        let (next, pitch) = (word(NEXT), word(PITCH));
-        let share = b.i64((self.rows as usize).div_ceil(parts) as i64);
-        let first = b.muli(nth, share);
-        let count = b.minsi(share, b.subi(b.i64(self.rows), first));
-        let count = b.select(b.cmpi(CmpIPredicate::Eq, next, b.i64(0)), next, count);
-        repeat(b, count, 1, |b, row| {
-            let address = b.addi(next, b.muli(b.addi(first, row), pitch));
+        let rows = [b.maxsi(start, b.i64(0)), b.minsi(end, b.i64(self.rows)), b.i64(1)];
+        b.unrolled_loop(Some(1), rows, &[], |b, row, _| {
+            let [next, pitch] = [NEXT, PITCH].map(|word| {
+                load(b, b.wrapping_offset(states, long, b.i64(self.offset + word)), long)
+            });
+            let address = b.addi(next, b.muli(row, pitch));
             let start = b.cast(llvm::IntToPtr, address, b.context().pointer_type(0));
             let ask = |b: Builder<'a>, offset| {
                 let [read, locality, data] = [0, 2, 1].map(|flag| b.i32(flag));
-                b.intrinsic(
-                    "llvm.prefetch",
-                    &[b.byte_offset(start, offset), read, locality, data],
-                    None,
-                );
-            };
-            b.for_loop([0, self.row_bytes, line].map(|it| b.i64(it)), &[], |b, offset, _| {
-                ask(b, offset);
+                let operands = [b.byte_offset(start, offset), read, locality, data];
+                b.intrinsic("llvm.prefetch", &operands, None);
                 Vec::new()
-            });
-            ask(b, b.i64(self.row_bytes - 1));
+            };
+            let offsets = [0, self.row_bytes, line].map(|it| b.i64(it));
+            b.for_loop(offsets, &[], |b, offset, _| ask(b, offset));
+            ask(b, b.i64(self.row_bytes - 1))
         });
+    }
+}
+
+/// What one product fetches.
+#[derive(Clone, Copy)]
+pub(super) struct Prefetcher<'s, 'a> {
+    pub(super) streams: &'s [Stream],
+    /// The words of all the kernel's streams.
+    pub(super) states: Value<'a>,
+}
+
+impl<'a> Prefetcher<'_, 'a> {
+    pub(super) fn rows(self) -> usize {
+        self.streams.iter().map(|stream| stream.rows as usize).sum()
+    }
+
+    /// Asks for the nth of so many parts of the streams, which follow one another.
+    pub(super) fn fetch(self, b: Builder<'a>, nth: Value<'a>, parts: usize) {
+        let share = b.i64(self.rows().div_ceil(parts) as i64);
+        let mut first = b.muli(nth, share);
+        for stream in self.streams {
+            stream.prefetch(b, self.states, [first, b.addi(first, share)]);
+            first = b.subi(first, b.i64(stream.rows));
+        }
     }
 }

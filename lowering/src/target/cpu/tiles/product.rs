@@ -10,6 +10,7 @@ use super::microkernel::{Product, Step};
 use super::moves::Move;
 use super::pairs::{has_pairs, is_paired};
 use super::plan::is_filled;
+use super::prefetch::Prefetcher;
 use crate::target::Simd;
 
 impl<'a> Lowering<'_, 'a> {
@@ -53,8 +54,8 @@ impl<'a> Lowering<'_, 'a> {
         self.routines.call(b, (name, ops), &values.concat(), |b, x| {
             let [left, right, sum] =
                 [(left, 0), (right, 3), (sum, 6)].map(|(it, at)| it.with_values(&x[at..]));
-            let streams = (&streams[..], x[10]);
-            Product { left, right, sum, addend: x[9], step, lanes, streams }.build(b, simd);
+            let prefetcher = Prefetcher { streams: &streams, states: x[10] };
+            Product { left, right, sum, addend: x[9], step, lanes, prefetcher }.build(b, simd);
         });
     }
 
