@@ -41,10 +41,11 @@ impl InstructionSet {
         }
     }
 
-    /// Whether it has AVX-512's dot product of `bf16` pairs, which no named set promises.
+    /// Whether it has a quick dot product of `bf16` pairs, which no named set promises. Only AMD's
+    /// processors have SSE4a. On Sapphire Rapids, the dot product has half the rate of `f32`.
     pub(crate) fn has_bf16_dot_products(self) -> bool {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx512bf16") {
+        if is_x86_feature_detected!("avx512bf16") && is_x86_feature_detected!("sse4a") {
             return self == Self::Host && self.simd() == Simd::Avx512;
         }
         false

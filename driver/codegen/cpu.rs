@@ -14,7 +14,7 @@ use super::tools::lld;
 use crate::{Emit, InstructionSet};
 
 const SUPPORTED: &str = "addrspace(* relocation(0) prefetch masked.load masked.store masked.gather
-    masked.scatter smul.fix.sat x86.avx512bf16.dpbf16ps.512";
+    masked.scatter smul.fix.sat";
 
 /// The passes of `O3` that change kernels, with three rounds of `instcombine` in place of eight.
 /// `driver/llvm/cpp/pipeline.cpp` defines `unroll-fully`.
