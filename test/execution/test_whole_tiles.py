@@ -289,6 +289,29 @@ def test_tiles_beside_the_work_of_single_threads(kernel, tmp_path):
     check(Case(source=source, kernel=kernel, **launch), on_cpu("cpu"))
 
 
+DIVISION = """
+func.func @divide(%p: !llvm.ptr, %out: !llvm.ptr)
+    attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {
+  %one = arith.constant 1 : i32
+  %three = arith.constant 3 : i32
+  %t = oven.load_tile %p, %one, %one, %three, %one
+      : (!llvm.ptr, i32, i32, i32, i32) -> tensor<3x1xi64>
+  %hundreds = arith.constant dense<100> : tensor<3x1xi64>
+  %q = arith.divsi %hundreds, %t : tensor<3x1xi64>
+  oven.store_tile %q, %out, %one, %one, %three, %one
+      : (tensor<3x1xi64>, !llvm.ptr, i32, i32, i32, i32)
+  return
+}
+"""
+
+
+def test_nothing_is_divided_by_the_padding(tmp_path):
+    source = tmp_path / "divide.mlir"
+    source.write_text(DIVISION)
+    printed = run("oven", "run", source, "--grid", "1", "arg0=arange:4", "arg1=zeros:4")
+    assert "[0, 100, 50, 33]" in printed
+
+
 @pytest.mark.parametrize(
     "start, stride, words", [(0, 21, "`p[66]`"), (59, -20, "`p[-1]`"), (64, 0, "`p[67]`")]
 )

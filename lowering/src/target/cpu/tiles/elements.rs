@@ -15,6 +15,7 @@ use super::lower::Lowering;
 use super::matrix::{held_shape, is_column, padded, pitch};
 use super::moves::widen;
 use super::plan::{is_filled, is_free, is_tile};
+use crate::scalar::DIVISIONS;
 use crate::tiles::gathers::two_words;
 use crate::tiles::layout::WARP;
 use crate::tiles::recompute::splat;
@@ -174,7 +175,13 @@ impl<'a> Element<'_, 'a> {
             two_words(b, op.key(), self.of(op.counters()))
         } else {
             let types = op.results().into_iter().map(|result| result.ty().scalar());
-            let copy = b.op(op.name()).operands(self.operands(op)).attributes(op.attributes());
+            let mut operands = self.operands(op);
+            // The padding of a divisor could make the processor trap.
+            if let Some(is_real) = DIVISIONS.contains(&op.name()).then(|| self.is_real()).flatten()
+            {
+                operands[1] = b.select(is_real, operands[1], b.integer(operands[1].ty(), 1));
+            }
+            let copy = b.op(op.name()).operands(operands).attributes(op.attributes());
             return copy.results(types).build().results();
         }]
     }
