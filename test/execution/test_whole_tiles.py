@@ -39,6 +39,10 @@ def product(a: ol.ptr[T], b: ol.ptr[T], c: ol.ptr, out: ol.ptr, sums: ol.ptr, st
 """)
 
 
+def case_of(source, kernel, arguments, block=(64, 1, 1), blocks=1):
+    return Case(source=source, kernel=kernel, grid=(blocks, 1, 1), block=block, arguments=arguments)
+
+
 def sums_of_rows(rows):
     """In the order of `oven.reduce_rows`."""
     while rows.shape[1] > 1:
@@ -61,9 +65,7 @@ def product_case(folder, factor, a, b, c, transposed=(False, False), by_pairs=Fa
     flags = dict(trans_a=transposed[0], trans_b=transposed[1], left=a.shape[1:], right=b.shape[1:])
     source.write_text(PRODUCT.substitute(flags, factor=factor, shape=shape))
     arguments = a, b, c, Output(total), Output(sums_of_rows(total)), np.int32(len(a))
-    return Case(
-        source=source, kernel="product", grid=(1, 1, 1), block=(64, 1, 1), arguments=arguments
-    )
+    return case_of(source, "product", arguments)
 
 
 def random_operands(m, n, k):
@@ -186,8 +188,7 @@ def test_every_type_is_moved_multiplied_and_reduced(number, target, tmp_path):
         sums[19 * 19 :] = exact.max(1) + exact.min(1) * 3 + exact.sum(1).astype(dtype).astype(wide)
     moved = np.concatenate([t.T.ravel(), t[::-1, 2:].ravel()])
     arguments = p, Output(moved), Output(sums), dtype(1), np.int32(17)
-    launch = dict(grid=(1, 1, 1), block=(block, 1, 1), arguments=arguments)
-    check(Case(source=source, kernel="every_op", **launch), on_cpu(target))
+    check(case_of(source, "every_op", arguments, (block, 1, 1)), on_cpu(target))
 
 
 NAMES = "a", "b", "c", "d"
@@ -249,9 +250,7 @@ def test_tiles_in_random_control_flow(seed, tmp_path):
         "def flow(p: ol.ptr[ol.i32], out: ol.ptr[ol.i32], two: int):\n"
         + "".join(f"    {line}\n" for line in lines)
     )
-    arguments = given, Output(wanted), np.int32(2)
-    case = Case(source=source, kernel="flow", grid=(1, 1, 1), block=block, arguments=arguments)
-    check(case, on_cpu("cpu"))
+    check(case_of(source, "flow", (given, Output(wanted), np.int32(2)), block), on_cpu("cpu"))
 
 
 AMONG_THREADS = """
@@ -285,8 +284,7 @@ def test_tiles_beside_the_work_of_single_threads(kernel, tmp_path):
     out[: 256 * 32] = p[: 256 * 32]
     if kernel == "across_a_strided_loop":
         out[p.size :] = p
-    launch = dict(grid=(256, 1, 1), block=(64, 1, 1), arguments=(p, Output(out), np.int32(p.size)))
-    check(Case(source=source, kernel=kernel, **launch), on_cpu("cpu"))
+    check(case_of(source, kernel, (p, Output(out), np.int32(p.size)), blocks=256), on_cpu("cpu"))
 
 
 DIVISION = """

@@ -18,11 +18,9 @@ mod rows;
 mod windows;
 
 use oven_bridge::Failed;
-use oven_bridge::define::Constraint;
 use oven_bridge::ir::{Attribute, Builder, Ir, Op, Value};
 use oven_dialect::Function;
 use oven_dialect::analysis::References;
-use oven_dialect::ops::kinds::Tile;
 use oven_dialect::ops::{
     Barrier, CopyTile, LaneId, Print, Probe, ThreadId, WarpId, atomic_element, convergence_scope,
     has_tile, matrix_of, needs_whole_block,
@@ -30,11 +28,12 @@ use oven_dialect::ops::{
 use oven_stock::{Stock, func, llvm};
 
 use super::Simd;
+use crate::common::flatten::MAX_OPS;
 use crate::tiles::split::MAX_SHARE;
 use crate::tiles::{WholeTiles, threads_of};
 use lower::Team;
 pub use pairs::allow_bf16_dot_products;
-use plan::{is_control, is_formula};
+use plan::{is_control, is_formula, is_tile};
 
 /// On the call of a routine, which a gang makes once and not for each lane: about its ops.
 const ROUTINE: &str = "routine";
@@ -54,11 +53,11 @@ impl WholeTiles for Simd {
         references: &References<'a>,
     ) -> Result<(), Failed> {
         let (ops, threads) = (kernel.descendants(), threads_of(kernel));
-        let on_tiles = || ops.iter().copied().filter(|&op| has_tile(op) || op.is::<CopyTile>());
-        let is_valid = kernel.is_marked_kernel()
-            && !has_tile(*kernel)
-            && on_tiles().all(|op| is_valid(op, threads));
-        let Some(entry) = kernel.body().filter(|_| is_valid && on_tiles().next().is_some()) else {
+        let on_tiles = ops.iter().copied().filter(|&op| has_tile(op) || op.is::<CopyTile>());
+        let on_tiles: Vec<_> = on_tiles.collect();
+        let is_valid =
+            kernel.is_marked_kernel() && !has_tile(*kernel) && are_valid(&on_tiles, threads);
+        let Some(entry) = kernel.body().filter(|_| is_valid && !on_tiles.is_empty()) else {
             return Ok(());
         };
         let is_alone = kernel.children().into_iter().all(|op| op.block() == Some(entry))
@@ -73,14 +72,17 @@ impl WholeTiles for Simd {
     }
 }
 
-fn is_valid(op: Op<'_>, threads: Option<i32>) -> bool {
-    let Some(threads) = threads else { return op.is::<CopyTile>() };
-    let fits = |tile: Value<'_>| {
-        let [rows, columns] = matrix_of(tile).0.map(|length| length as usize);
-        rows * columns <= MAX_SHARE * threads as usize
+/// The limits are those of tiles that are divided, so that a kernel meets the same on every target.
+fn are_valid(ops: &[Op<'_>], threads: Option<i32>) -> bool {
+    let Some(threads) = threads else { return ops.iter().all(|op| op.is::<CopyTile>()) };
+    let share = |op: &Op<'_>| {
+        let tiles = op.results().into_iter().chain(op.operands()).filter(is_tile);
+        let sizes = tiles.map(|tile| matrix_of(tile).0.map(|it| it as usize).iter().product());
+        sizes.max().unwrap_or(0_usize).div_ceil(threads as usize)
     };
-    (is_formula(op) || is_control(op) || needs_whole_block(op))
-        && op.results().into_iter().filter(|it| Tile::accepts(it.ty())).all(fits)
+    ops.iter().all(|&op| is_formula(op) || is_control(op) || needs_whole_block(op))
+        && ops.iter().all(|op| share(op) <= MAX_SHARE)
+        && ops.iter().map(share).sum::<usize>() <= MAX_OPS
 }
 
 /// Whether it is all the same how many threads of the block do the op.
