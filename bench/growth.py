@@ -25,7 +25,7 @@ JUMPS = (
     "a += x[i + {k}]\nif a > {k}.5:\n    break",
     "a += x[i + {k}]\nif a > {k}.5:\n    continue",
 )
-NESTS = "if x[i + {k}] < a:", "for j{k} in range(b & 3):", "while a < x[{k}]:"
+NESTS = "if x[n + i + {k}] < a:", "for j{k} in range(b & 3):", "while a < x[{k}]:"
 
 
 def repeated(statements: tuple[str, ...], count: int) -> list[str]:

@@ -36,7 +36,7 @@ def numbers(count, limit=2**32):
 
 
 def test_a_split_kernel_keeps_its_barriers_returns_and_bounds(written, cache):
-    steps, threads = 56, 45
+    steps, threads = 48, 45
     step = """
     s[t] = v
     ol.barrier()
@@ -206,20 +206,23 @@ def test_a_deep_nest_of_loops_is_split(written, cache):
     assert list(out) == expected
 
 
-@pytest.mark.parametrize("guard", ["True", "t < 35"])
+RETURNS = "if t > 35:\n        return\n    if t == 35:\n        return\n    if True"
+
+
+@pytest.mark.parametrize("guard", ["if True", "if t < 35", RETURNS], ids=["none", "if", "returns"])
 def test_long_arithmetic_touches_only_what_its_threads_do(written, guard):
     mixing = "".join(f"        v = (v ^ (v >> 7)) * {2 * k + 3}\n" for k in range(80))
     kernel, _ = written(f"""
 @ol.kernel
 def k(x: ol.ptr[ol.u32], turns: int):
     t = ol.get_tid_x()
-    if {guard}:
+    {guard}:
         v = x[t]
 {mixing}        for j in range(turns):
             x[64 + 64 * j + t] += v
 {mixing}        x[t] = v
 """)
-    x, count = numbers(192), 37 if guard == "True" else 35
+    x, count = numbers(192), 37 if guard == "if True" else 35
     expected = x.reshape(3, 64).copy()
     v = expected[0, :count]
     for k in range(160):

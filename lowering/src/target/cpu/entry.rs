@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use oven_abi::cpu::{FORMAT_VERSION, Record};
 use oven_abi::limits::MAX_BLOCK_THREADS;
 use oven_bridge::Failed;
-use oven_bridge::ir::{Builder, Ir, Op, Value};
+use oven_bridge::ir::{Builder, FloatFormat, Ir, Op, Value};
 use oven_dialect::analysis::{References, SharedArray};
 use oven_dialect::attributes::UNCHECKED;
 use oven_dialect::ops::{Barrier, Local, Print, Smem, Table, WARP_LANES};
 use oven_dialect::{Function, Space, element_bytes};
 use oven_stock::arith::CmpIPredicate;
-use oven_stock::{Stock, func, hint_unrolling, scf};
+use oven_stock::{Stock, arith, func, hint_unrolling, scf};
 
 use super::arguments::Arguments;
 use super::block_steps::BlockSteps;
@@ -332,6 +332,14 @@ fn set_aside<'a>(
     Ok((storage, private_bytes * u64::from(lanes) + workspace))
 }
 
+/// The quotients and remainders of small natural numbers. LLVM would divide integers lane by lane.
+fn divide_as_floats<'a>(b: Builder<'a>, x: Value<'a>, by: Value<'a>) -> (Value<'a>, Value<'a>) {
+    let floats = x.ty().with_scalar(b.context().float_type(FloatFormat::F32));
+    let quotient = b.apply(arith::DivF, &[x, by].map(|it| b.cast(arith::SIToFP, it, floats)));
+    let quotient = b.cast(arith::FPToSI, quotient, x.ty());
+    (quotient, b.subi(x, b.muli(quotient, by)))
+}
+
 /// Sets the thread ids of the gang with this number. Returns its lanes, if some may be absent.
 fn place_gang<'a>(
     gang: &mut Gang<'a>,
@@ -352,6 +360,10 @@ fn place_gang<'a>(
         let (z, y) = divide(run, height);
         [along, Lanes::uniform(y), Lanes::uniform(z)]
     } else {
+        let divide = |x, by| match division.shape {
+            Some(_) => divide(x, by),
+            None => divide_as_floats(b, x, by),
+        };
         let (row, x) = divide(gang.vector(b, along), splat(width));
         let (z, y) = divide(row, splat(height));
         [x, y, z].map(Lanes::varying)

@@ -14,11 +14,16 @@ const CONTROL_WEIGHT: usize = 10;
 
 /// What an op itself costs to compile.
 pub(super) fn weight(op: Op<'_>) -> usize {
-    if op.regions().is_empty() && !op.is::<func::Call>() {
+    if op.regions().is_empty() && !matches!(op.name(), func::Call | llvm::Call) {
         usize::from(!is_constant(op))
     } else {
         CONTROL_WEIGHT
     }
+}
+
+/// With all that is inside them.
+pub(super) fn whole_weight(ops: &[Op<'_>]) -> usize {
+    ops.iter().flat_map(|&op| op.descendants().into_iter().chain([op])).map(weight).sum()
 }
 
 pub(super) fn is_constant(op: Op<'_>) -> bool {

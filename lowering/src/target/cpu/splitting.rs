@@ -10,7 +10,7 @@ use oven_dialect::symbols::Symbols;
 use oven_dialect::{DIALECT, Function};
 use oven_stock::{func, llvm};
 
-use super::outlining::{Piece, is_constant, mark_unaliased, weight};
+use super::outlining::{Piece, is_constant, mark_unaliased, weight, whole_weight};
 use crate::common::device_modules;
 
 pub(crate) static SPLIT_FUNCTIONS: PassDefinition = PassDefinition {
@@ -21,8 +21,8 @@ pub(crate) static SPLIT_FUNCTIONS: PassDefinition = PassDefinition {
     action: Action::Pass(run),
 };
 
-/// A function of up to this weight stays whole.
-const MAX_WEIGHT: usize = 12_000;
+/// A function of up to this weight stays whole. So does a loop, whose every round would pay for a call.
+const MAX_WEIGHT: usize = 5000;
 /// The least weight of a stretch that is moved.
 const PIECE_WEIGHT: usize = 1200;
 /// A value that enters or leaves a piece goes through memory, so a piece has this much weight for each.
@@ -34,10 +34,9 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     for module in device_modules(pass.ir()) {
         let mut symbols = Symbols::of(module);
         for function in Function::all_in(module) {
-            let whole: usize = function.descendants().into_iter().map(weight).sum();
-            let piece_weight = if whole > MAX_WEIGHT { PIECE_WEIGHT } else { usize::MAX };
             if function.regions()[0].blocks().len() == 1 {
-                Splitter { function, symbols: &mut symbols, piece_weight }.split_inside(*function);
+                Splitter { function, symbols: &mut symbols, piece_weight: PIECE_WEIGHT }
+                    .split_inside(*function);
             }
         }
     }
@@ -72,13 +71,22 @@ impl Size {
 struct Splitter<'s, 'a> {
     function: Function<'a>,
     symbols: &'s mut Symbols,
+    /// It is `usize::MAX` in what stays whole.
     piece_weight: usize,
 }
 
 impl<'a> Splitter<'_, 'a> {
     fn split_inside(&mut self, op: Op<'a>) -> Size {
+        let outer = self.piece_weight;
+        if outer != usize::MAX
+            && (op == *self.function || is_loop(op))
+            && whole_weight(&[op]) <= MAX_WEIGHT
+        {
+            self.piece_weight = usize::MAX;
+        }
         let blocks = op.regions().into_iter().flat_map(|region| region.blocks());
         let inside = blocks.map(|block| self.split_block(block)).fold(Size::default(), Size::and);
+        self.piece_weight = outer;
         Size { weight: inside.weight + weight(op), nest: inside.nest + usize::from(is_loop(op)) }
     }
 

@@ -1,7 +1,7 @@
 //! Which code gets a second copy, without masks, for when all lanes are active.
 //!
 //! Masks cost only where memory is touched or loops run. So long arithmetic gets no copy, and the few
-//! accesses and loops among it get their own.
+//! accesses and loops among it get their own. Code after a few exits gets its copy after the last.
 
 use oven_bridge::Failed;
 use oven_bridge::ir::{Op, Value};
@@ -11,12 +11,15 @@ use oven_stock::{Stock, scf};
 use super::accesses;
 use super::control::{Carried, Ending, holds, may_exit};
 use super::gang::{Gang, MaskedBuilder};
-use super::outlining::weight;
+use super::outlining::{weight, whole_weight};
 use super::shapes::{UNIFORM, is_free, is_position};
 
-/// Code is long arithmetic from this weight on, if it also has so much for each access.
-const MIN_ARITHMETIC: usize = 400;
+/// Lighter code is copied whole or not at all.
+const LONG: usize = 400;
+/// Long code is arithmetic if it has this much weight for each access.
 const WEIGHT_PER_ACCESS: usize = 25;
+/// With more exits than this, a gang is unlikely to come through whole.
+const MAX_EXITS: usize = 8;
 
 /// The ops and all that are inside them.
 fn nested<'a>(ops: &[Op<'a>]) -> Vec<Op<'a>> {
@@ -29,8 +32,15 @@ fn is_access(op: Op<'_>) -> bool {
 
 fn is_long_arithmetic(all: &[Op<'_>]) -> bool {
     let whole: usize = all.iter().copied().map(weight).sum();
-    whole >= MIN_ARITHMETIC
-        && whole >= WEIGHT_PER_ACCESS * all.iter().filter(|&&op| is_access(op)).count()
+    whole >= LONG && whole >= WEIGHT_PER_ACCESS * all.iter().filter(|&&op| is_access(op)).count()
+}
+
+/// How many of the ops may exit, if most of the code is long and follows the first of them. In a copy,
+/// that code would need a mask again.
+fn early_exits(ops: &[Op<'_>]) -> Option<usize> {
+    let (early, late) = ops.split_at(ops.iter().position(|&op| may_exit(op))? + 1);
+    (whole_weight(late) >= whole_weight(early).max(LONG))
+        .then(|| 1 + late.iter().filter(|&&op| may_exit(op)).count())
 }
 
 impl<'a> Gang<'a> {
@@ -59,7 +69,9 @@ impl<'a> Gang<'a> {
         }
         let all = nested(ops);
         let pays = |_: &usize| {
-            !all.iter().all(|&op| is_free(op) || op.is::<Exit>()) && !is_long_arithmetic(&all)
+            !all.iter().all(|&op| is_free(op) || op.is::<Exit>())
+                && !is_long_arithmetic(&all)
+                && early_exits(ops).is_none()
         };
         let left = self.budget.checked_sub(all.iter().copied().map(weight).sum()).filter(pays);
         self.budget = left.unwrap_or(self.budget);
@@ -84,7 +96,7 @@ impl<'a> Gang<'a> {
         })
     }
 
-    /// Like `masked`, but if the ops are long arithmetic, parts of them may still get copies.
+    /// Like `masked`, but parts of long code may still get copies.
     pub(super) fn uncopied(
         &mut self,
         at: MaskedBuilder<'a>,
@@ -92,7 +104,9 @@ impl<'a> Gang<'a> {
         ops: &[Op<'a>],
         ending: &Ending<'_, 'a>,
     ) -> Carried<'a> {
-        let is_untested = self.may_have_all(at) && is_long_arithmetic(&nested(ops));
+        let is_untested = self.may_have_all(at)
+            && early_exits(ops)
+                .map_or_else(|| is_long_arithmetic(&nested(ops)), |count| count <= MAX_EXITS);
         self.with_untested(is_untested.then_some(mask), |gang| gang.masked(at.b, mask, ops, ending))
     }
 
@@ -132,7 +146,7 @@ impl<'a> Gang<'a> {
         Ok(())
     }
 
-    /// Runs a kernel for the lanes that have a thread. If it starts with a guard such as `i < n`, that
+    /// Runs a kernel for the lanes that have a thread. If it is all under a guard such as `i < n`, that
     /// tests for all lanes anyway, so one masked copy serves both. Only a small kernel would
     /// notice the longer test.
     pub(super) fn run_present(
@@ -142,13 +156,9 @@ impl<'a> Gang<'a> {
         ops: &[Op<'a>],
         ending: &Ending<'_, 'a>,
     ) -> Carried<'a> {
-        let only_exits = |op| !holds(op, |op| self.needs_mask(op) && !op.is::<Exit>());
         let mut masked = ops.iter().copied().filter(|&op| holds(op, |op| self.needs_mask(op)));
-        let is_guarded = masked.next().is_some_and(|op| {
-            op.is::<scf::If>()
-                && self.shapes.diverges(op)
-                && (only_exits(op) || masked.next().is_none())
-        });
+        let is_guard = |op: Op<'a>| op.is::<scf::If>() && self.shapes.diverges(op);
+        let is_guarded = masked.next().is_some_and(is_guard) && masked.next().is_none();
         if !is_guarded || self.is_small {
             return self.dispatch(at, present, ops, ending);
         }
