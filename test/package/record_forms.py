@@ -186,6 +186,17 @@ def nested_changes(a, b):
     return 100 * twins.left.total + sum(twins.right.add(k) for k in range(a))
 
 
+def captured_in_while(a, b):
+    counter = Counter(a)
+
+    def bump():
+        counter.total += 1 + b
+
+    while counter.total < 9:
+        bump()
+    return counter.total
+
+
 def best_so_far(a, b):
     best = Counter(-1)
     for k in range(a):
@@ -198,7 +209,7 @@ def best_so_far(a, b):
 
 FORMS = (
     *(operators, as_tuples, comparisons, joins, inheritance, patterns),
-    *(changes, nested_changes, best_so_far),
+    *(changes, nested_changes, captured_in_while, best_so_far),
 )
 
 

@@ -50,7 +50,7 @@ fn with_test_inside(syntax: &StmtWhile) -> StmtWhile {
 
 impl Frame<'_, '_> {
     pub(super) fn while_statement(&mut self, statement: &Stmt, syntax: &StmtWhile) -> Result<bool> {
-        if self.may_assign(&syntax.test) {
+        if !syntax.test.is_boolean_literal_expr() && self.may_assign(&syntax.test) {
             if !syntax.orelse.is_empty() {
                 refuse!("a `while` whose test may assign a variable cannot have an `else`");
             }
