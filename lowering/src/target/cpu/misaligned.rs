@@ -10,7 +10,6 @@ use oven_stock::{Stock, llvm};
 
 use super::gang::Gang;
 use super::launch::Field;
-use crate::common::arrays::alloca;
 
 impl<'a> Gang<'a> {
     /// Runs one lane's copy of any op, which `build` makes from its operands.
@@ -33,7 +32,7 @@ impl<'a> Gang<'a> {
         let address = b.cast(llvm::PtrToInt, pointer, b.context().integer_type(32));
         let excess = b.andi(address, b.i32(bytes - 1));
         let is_misaligned = b.unlikely(b.cmpi(CmpIPredicate::Ne, excess, b.i32(0)));
-        let room = alloca(Builder::at_start(self.entry, b.location()), element, 0);
+        let room = self.scratch(0, element);
         let copy = b.cast(llvm::AddrSpaceCast, room, ty);
 
         b.if_then(is_misaligned, |b| {

@@ -34,8 +34,8 @@ pub(super) fn recast<'a>(b: Builder<'a>, value: Value<'a>, to: Type<'a>) -> Valu
 }
 
 impl<'a> Gang<'a> {
-    /// Room on the stack for a vector. Each position and type has its own, which all uses share.
-    fn scratch(&self, position: usize, ty: Type<'a>) -> Value<'a> {
+    /// Room on the stack for a value. Each position and type has its own, which all uses share.
+    pub(super) fn scratch(&self, position: usize, ty: Type<'a>) -> Value<'a> {
         *self.scratch.borrow_mut().entry((position, ty)).or_insert_with(|| {
             alloca(Builder::at_start(self.entry, self.entry.arguments()[0].location()), ty, 0)
         })
