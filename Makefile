@@ -95,6 +95,7 @@ bench: build
 	.venv/pocl/bin/python bench/cpu.py
 	PYTHONPATH=python .venv/cpu-peers/bin/python bench/cpu_peers.py
 	PYTHONPATH=python .venv/cpu-peers/bin/python bench/cpu_peers.py cpu-avx2
+	PYTHONPATH=python .venv/cpu-peers/bin/python bench/small_launches.py
 	PYTHONPATH=python .venv/cpu-peers/bin/python bench/gpt2.py
 	PYTHONPATH=python .venv/bin/python bench/bounds.py
 	PYTHONPATH=tools .venv/bin/python bench/memrefs.py

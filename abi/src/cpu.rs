@@ -149,6 +149,28 @@ impl Record {
     }
 }
 
+/// `oven_order_SYMBOL`: how the runtime should go through the blocks. Code without that symbol gets
+/// [`ASCENDING`](Self::ASCENDING).
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct BlockOrder {
+    /// The blocks along x and y of a tile of the grid, which are best run one after another. Unless
+    /// these are 0, no block waits for another, so each thread may have tiles to itself.
+    pub tile: [u32; 2],
+}
+
+impl BlockOrder {
+    /// By their numbers across all threads, since a block may wait for an earlier one.
+    pub const ASCENDING: Self = Self { tile: [0; 2] };
+    /// Row after whole row.
+    pub const ROWS: Self = Self { tile: [u32::MAX; 2] };
+
+    /// The 64-bit integer that it is on a little-endian machine.
+    pub fn packed(self) -> i64 {
+        i64::from(self.tile[1]) << 32 | i64::from(self.tile[0])
+    }
+}
+
 /// What a kernel is told of its launch, and the runtime's functions that it may call.
 #[repr(C)]
 #[derive(Clone, Copy)]

@@ -265,7 +265,7 @@ impl Kernel {
         count: u64,
         describe: impl Fn(u64) -> (Launch, Vec<Argument<'a>>) + Sync,
     ) -> Result<()> {
-        if self.device.0 == Backend::Cpu && cpu::workers::are_many(count)? {
+        if self.device.0 == Backend::Cpu && cpu::workers::are_many(count) {
             return cpu::workers::for_each(count, |number| {
                 let (launch, arguments) = describe(number);
                 // SAFETY: the caller makes the same promises.

@@ -53,8 +53,8 @@ impl Scratch {
         outcome
     }
 
-    /// Runs the blocks at these positions, in order. `on_poll` is called between two blocks, and now
-    /// and then within one.
+    /// Runs the blocks at these positions, in order. `on_poll` is called now and then, between two
+    /// blocks or within one.
     ///
     /// # Safety
     /// The arguments must suit the kernel.
@@ -78,13 +78,13 @@ impl Scratch {
             gangs.push((gang, 0));
             return self.finish(&mut gangs, context.block_id, &mut goes_on).map(drop);
         }
-        for block in blocks {
+        for (done, block) in (1..).zip(blocks) {
             for gang in 0..work.gangs {
                 // SAFETY: as above.
                 let gang = unsafe { self.start(work, context, [block], gang..gang + 1, false) };
                 gangs.push((gang, 0));
             }
-            if !(self.finish(&mut gangs, block, &mut goes_on)? && goes_on()) {
+            if !self.finish(&mut gangs, block, &mut goes_on)? || is_poll_due(done) && !goes_on() {
                 break;
             }
         }
@@ -139,7 +139,7 @@ impl Scratch {
         let body = move |yielder: &Yielder<(), Pause>, ()| {
             let mut context = Context { waiter: std::ptr::from_ref(yielder).cast(), ..context };
             for (count, block) in blocks.into_iter().enumerate() {
-                if polls_between_blocks && count > 0 {
+                if polls_between_blocks && is_poll_due(count) {
                     yielder.suspend(Pause::Poll);
                 }
                 context.block_id = block;
@@ -150,6 +150,11 @@ impl Scratch {
         // SAFETY: the caller vouches for what the body borrows.
         unsafe { Coroutine::with_stack_unchecked(stack, body) }
     }
+}
+
+/// Whether to poll after so many blocks. A poll takes longer than a small block.
+fn is_poll_due(blocks: usize) -> bool {
+    matches!(blocks, 1 | 4) || blocks % 32 == 16
 }
 
 /// Runs the gangs from barrier to barrier, and returns whether they ran to their end. Each gang comes

@@ -3,27 +3,34 @@
 mod block;
 mod callbacks;
 mod faults;
+mod job;
 pub(crate) mod level;
 pub(crate) mod loader;
 mod memory;
 mod misaligned;
+mod openmp;
+mod order;
+mod pool;
 mod watch;
 mod work;
 pub(crate) mod workers;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::Instant;
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
-use oven_abi::cpu::{Entry, FORMAT_VERSION, Record};
+use oven_abi::cpu::{BlockOrder, Entry, FORMAT_VERSION, Record};
 use oven_abi::limits;
 
 use crate::{
     Argument, DefaultFloatMode, Error, Interrupt, Launch, Observer, Probe, Result, backend,
 };
 use block::Scratch;
+use order::Queue;
 use watch::Watch;
 use work::Work;
+use workers::History;
 
 /// The limit of the GPU that has the most.
 const MAX_SHARED_BYTES: u64 = 227 << 10;
@@ -112,7 +119,10 @@ impl backend::Module for Module {
         let spilled = (FRAME_BYTES_PER_CODE_BYTE * self.code_bytes).min(MAX_SPILLED_BYTES);
         let frames = record.private_bytes as usize + spilled;
         let stack_bytes = (frames + CALLEE_BYTES).next_multiple_of(CALLEE_BYTES);
-        Ok(Box::new(Kernel { entry, record, texts, stack_bytes, _module: self }))
+        // SAFETY: as above.
+        let order = symbol("order").map_or(BlockOrder::ASCENDING, |it| unsafe { *it.cast() });
+        let history = History::default();
+        Ok(Box::new(Kernel { entry, record, texts, stack_bytes, order, history, _module: self }))
     }
 }
 
@@ -122,6 +132,8 @@ struct Kernel {
     texts: Vec<String>,
     /// For each gang. Only the pages that it touches cost memory.
     stack_bytes: usize,
+    order: BlockOrder,
+    history: History,
     _module: Arc<Module>,
 }
 
@@ -176,18 +188,19 @@ impl backend::Kernel for Kernel {
             // SAFETY: the caller vouches for the arguments.
             return unsafe { run_here(&work, &mut { unobserved }, interrupt) };
         }
-        let mut watch = Watch::new(&work, interrupt);
+        let estimate = self.history.estimate(launch.grid.map(u64::from).iter().product());
+        let queue = Queue::new(launch.grid, self.order, estimate.threads());
         // SAFETY: as above.
-        let task = |workers| unsafe { run(&work, workers, &mut { unobserved }, None) };
-        let outcome = workers::share(&task, |job| {
-            while !job.ends_within(crate::INTERRUPT_INTERVAL) && watch.ask() {
-                // The workers may all be in a launch that waits for this one.
-                // SAFETY: as above.
-                job.run_on_caller(|workers| unsafe {
-                    run(&work, workers, &mut { unobserved }, Some(&mut || watch.ask_if_due()))
-                });
-            }
-        });
+        let help =
+            |thread| unsafe { run(&work, queue.blocks(thread, drop), &mut { unobserved }, None) };
+        let own = |on_poll: &mut dyn FnMut()| {
+            let start = Instant::now();
+            let blocks = queue.blocks(0, |count| self.history.record(count, start.elapsed()));
+            // SAFETY: as above.
+            unsafe { run(&work, blocks, &mut { unobserved }, Some(on_poll)) }
+        };
+        let mut watch = Watch::new(&work, interrupt);
+        let outcome = workers::share(&help, estimate, own, || watch.ask_if_due());
         watch.finish(outcome)
     }
 }
@@ -202,8 +215,10 @@ unsafe fn run_here(
     interrupt: &mut Interrupt<'_>,
 ) -> Result<()> {
     let mut watch = Watch::new(work, interrupt);
+    let queue = Queue::new(work.grid_size, BlockOrder::ASCENDING, 1);
+    let blocks = queue.blocks(0, drop);
     // SAFETY: the caller makes the same promise.
-    let outcome = unsafe { run(work, 1, observer, Some(&mut || watch.ask_if_due())) };
+    let outcome = unsafe { run(work, blocks, observer, Some(&mut || watch.ask_if_due())) };
     watch.finish(outcome)
 }
 
@@ -213,14 +228,13 @@ unsafe fn run_here(
 /// The arguments must suit the kernel.
 unsafe fn run(
     work: &Work<'_>,
-    workers: usize,
+    blocks: impl Iterator<Item = [u32; 3]>,
     observer: &mut Observer<'_>,
     on_poll: Option<&mut dyn FnMut()>,
 ) -> Result<()> {
     let _mode = DefaultFloatMode::enter();
+    let blocks = blocks.take_while(|_| !work.is_stopped());
     // SAFETY: the caller makes the same promise.
-    let outcome = Scratch::with(|scratch| unsafe {
-        scratch.run(work, work.blocks(workers), observer, on_poll)
-    });
+    let outcome = Scratch::with(|scratch| unsafe { scratch.run(work, blocks, observer, on_poll) });
     outcome.inspect_err(|_| work.stop())
 }

@@ -19,25 +19,24 @@ impl<'w, 'i> Watch<'w, 'i> {
         Self { work, interrupt, asked: None, outcome: Ok(()) }
     }
 
-    /// Asks the caller, and stops the work if it says so. Returns whether the work goes on.
-    pub(super) fn ask(&mut self) -> bool {
+    /// Asks the caller, and stops the work if it says so.
+    fn ask(&mut self) {
         if self.outcome.is_err() {
-            return false;
+            return;
         }
         // A panic must not unwind past gangs that are paused.
         self.outcome = match catch_unwind(AssertUnwindSafe(&mut *self.interrupt)) {
-            Ok(false) => return true,
+            Ok(false) => return,
             Ok(true) => Err(Error::Interrupted),
             Err(_) => Err(Error::System("the interrupt function panicked".into())),
         };
         self.work.stop();
-        false
     }
 
     pub(super) fn ask_if_due(&mut self) {
         if self.asked.get_or_insert_with(Instant::now).elapsed() >= INTERRUPT_INTERVAL {
             self.ask();
-            self.asked = None;
+            self.asked = Some(Instant::now());
         }
     }
 

@@ -1,12 +1,9 @@
 //! One launch, as all the threads that run it see it.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Kernel;
 use crate::{Argument, Launch};
-
-/// A thread takes this many blocks at most at a time, so that it streams through memory.
-const MAX_BATCH: u64 = 1024;
 
 /// Stands for the memory of a raw pointer, which may be any.
 const ADDRESS_SPACE: [u64; 2] = [0, i64::MAX as u64];
@@ -22,7 +19,6 @@ pub(super) struct Work<'k> {
     pub(super) grid_size: [u32; 3],
     /// Whether a block has failed, or the caller has interrupted the launch.
     pub(super) is_stopped: AtomicBool,
-    next_block: AtomicU64,
 }
 
 impl<'k> Work<'k> {
@@ -42,7 +38,6 @@ impl<'k> Work<'k> {
             block_size: launch.block,
             grid_size: launch.grid,
             is_stopped: AtomicBool::new(false),
-            next_block: AtomicU64::new(0),
         }
     }
 
@@ -63,29 +58,5 @@ impl<'k> Work<'k> {
 
     pub(super) fn is_stopped(&self) -> bool {
         self.is_stopped.load(Ordering::Relaxed)
-    }
-
-    fn block_count(&self) -> u64 {
-        self.grid_size.map(u64::from).iter().product()
-    }
-
-    /// The blocks that fall to one of these workers. They are handed out in order, so that a block
-    /// may wait for any earlier one.
-    pub(super) fn blocks(&self, workers: usize) -> impl Iterator<Item = [u32; 3]> {
-        let (count, [width, height, _]) = (self.block_count(), self.grid_size);
-        let batch = (count / (16 * workers as u64)).clamp(1, MAX_BATCH);
-        let firsts =
-            std::iter::repeat_with(move || self.next_block.fetch_add(batch, Ordering::Relaxed));
-        let blocks = firsts.take_while(move |&first| first < count).flat_map(move |first| {
-            let (row, x) = (first / u64::from(width), (first % u64::from(width)) as u32);
-            let following = move |&[x, y, z]: &[u32; 3]| match (x + 1 < width, y + 1 < height) {
-                (true, _) => Some([x + 1, y, z]),
-                (false, true) => Some([0, y + 1, z]),
-                (false, false) => Some([0, 0, z + 1]),
-            };
-            let start = [x, (row % u64::from(height)) as u32, (row / u64::from(height)) as u32];
-            std::iter::successors(Some(start), following).take(batch.min(count - first) as usize)
-        });
-        blocks.take_while(|_| !self.is_stopped())
     }
 }

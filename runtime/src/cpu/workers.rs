@@ -1,52 +1,108 @@
-//! The threads that run a grid's blocks.
+//! Shares work between the thread that has it and others.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::cell::Cell;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use super::job::{Job, Task};
+use super::openmp::Team;
+use super::pool::{self, Pool};
+use crate::Result;
 
-use crate::{Error, Result};
+/// The nanoseconds of work that are worth handing to a thread that spins, and to one that sleeps.
+const MIN_SHARE: u64 = 2_000;
+const MIN_SHARE_TO_WAKE: u64 = 40_000;
+/// Work that is still going on after this long gets all the threads, whatever was expected of it.
+const OVERDUE: Duration = Duration::from_nanos(MIN_SHARE_TO_WAKE);
 
-/// Takes the number of workers, and returns once nothing is left for any other to start on.
-type Task<'t> = dyn Fn(usize) -> Result<()> + Sync + 't;
+/// How much work there is to share.
+#[derive(Clone, Copy)]
+pub(super) struct Estimate {
+    pieces: u64,
+    /// For all of them, on one thread.
+    nanoseconds: u64,
+}
 
-/// This process's pool. A forked child inherits none of its parent's threads, so it makes its own.
-fn pool() -> Result<&'static ThreadPool> {
-    static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
-    let (mut known, process) =
-        (POOL.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
-    if let Some((_, pool)) = known.filter(|&(owner, _)| owner == process) {
-        return Ok(pool);
+impl Estimate {
+    fn most_threads(self) -> usize {
+        self.pieces.min(Pool::get().threads() as u64) as usize
     }
-    let pool = ThreadPoolBuilder::new().thread_name(|number| format!("oven-{number}")).build();
-    let pool = pool.map_err(|error| Error::System(format!("cannot start threads: {error}")))?;
-    Ok(known.insert((process, Box::leak(Box::new(pool)))).1)
+
+    /// How many it should start with.
+    pub(super) fn threads(self) -> usize {
+        self.most_threads().min((self.nanoseconds / MIN_SHARE) as usize).max(1)
+    }
 }
 
-/// Offers a task to every worker, and waits for those that take it up. One that is busy with another
-/// launch is not waited for. `meanwhile` may wait too, and when it returns early it must have made the
-/// task end.
-pub(super) fn share(task: &Task<'_>, meanwhile: impl FnOnce(&Job)) -> Result<()> {
-    let pool = pool()?;
-    // SAFETY: `Offer` withdraws the task and waits for its workers before this function ends.
-    let task = unsafe { std::mem::transmute::<&Task<'_>, &'static Task<'static>>(task) };
-    let state = State { task: Some(task), running: 0, outcome: Ok(()) };
-    let offer = Offer(Arc::new(Job { state: Mutex::new(state), ended: Condvar::new() }));
-    let job = offer.0.clone();
-    pool.spawn_broadcast(move |worker| job.join(worker.num_threads()));
-    meanwhile(&offer.0);
-    offer.withdraw().outcome.clone()
+/// How long one of a kernel's blocks has lately taken, in picoseconds. It is 0 at first.
+#[derive(Default)]
+pub(super) struct History(AtomicU64);
+
+impl History {
+    pub(super) fn estimate(&self, blocks: u64) -> Estimate {
+        let each = Some(self.0.load(Relaxed)).filter(|&each| each != 0).unwrap_or(u64::MAX);
+        Estimate { pieces: blocks, nanoseconds: each.saturating_mul(blocks) / 1000 }
+    }
+
+    /// Notes what some blocks took on one thread. The estimate falls slowly, since too few threads cost
+    /// more than too many.
+    pub(super) fn record(&self, blocks: u64, time: Duration) {
+        if let Some(each) = (time.as_nanos() as u64).saturating_mul(1000).checked_div(blocks) {
+            self.0.store(each.max(self.0.load(Relaxed) / 4 * 3), Relaxed);
+        }
+    }
 }
 
-/// Whether so many tasks of one size keep all the workers busy until near the end.
-pub(crate) fn are_many(count: u64) -> Result<bool> {
-    Ok(count > 1 && count >= 4 * pool()?.current_num_threads() as u64)
+/// Has this thread do `own`, and offers the task to others. Only those that take it up are waited for,
+/// so none that is busy with another launch.
+///
+/// `own` should now and then call the function that it is given. That calls `on_poll`, as does the wait,
+/// and brings in more threads if the work is overdue.
+pub(super) fn share(
+    task: &Task<'_>,
+    estimate: Estimate,
+    mut own: impl FnMut(&mut dyn FnMut()) -> Result<()>,
+    mut on_poll: impl FnMut(),
+) -> Result<()> {
+    thread_local!(static LAST_START: Cell<Option<Instant>> = const { Cell::new(None) });
+    let (start, threads, most) = (Instant::now(), estimate.threads(), estimate.most_threads());
+    // A worker that wakes too late for one of a train of launches is there for the next.
+    let is_in_train = LAST_START.replace(Some(start)).is_some_and(|last| start - last < pool::SPIN);
+    let wakes = estimate.nanoseconds / MIN_SHARE_TO_WAKE + u64::from(is_in_train);
+    let team = if threads > 1 { Team::spinning(start) } else { None };
+    // SAFETY: `lead` always runs, and finishes the job whatever its parts do.
+    let (pool, job) = (Pool::get(), Arc::new(unsafe { Job::new(task) }));
+    // A borrowed thread cannot be asked later, so all of them help.
+    let (borrowed, help) =
+        (team.map_or(1, Team::threads), |number| _ = (number < most).then(|| job.help(number)));
+    let mut outcome = Ok(());
+    let mut lead = || {
+        job.attempt(|| {
+            let mut asked = pool.offer(&job, borrowed..threads, wakes);
+            own(&mut || {
+                if asked < most && start.elapsed() > OVERDUE {
+                    asked = pool.offer(&job, asked..most, u64::MAX);
+                }
+                on_poll();
+            })
+        });
+        outcome = job.finish(&mut on_poll);
+    };
+    match team {
+        Some(team) => team.run(&mut lead, &help),
+        None => lead(),
+    }
+    outcome
 }
 
-/// Does the task for each number below `count`, on one worker each, until one fails.
+/// Whether so many tasks of one size keep all the threads busy until near the end.
+pub(crate) fn are_many(count: u64) -> bool {
+    count >= 4 * Pool::get().threads() as u64
+}
+
+/// Does the task for each number below `count`, on one thread each, until one fails.
 pub(crate) fn for_each(count: u64, task: impl Fn(u64) -> Result<()> + Sync) -> Result<()> {
     let next = AtomicU64::new(0);
     let take_turns = |_| {
@@ -54,85 +110,5 @@ pub(crate) fn for_each(count: u64, task: impl Fn(u64) -> Result<()> + Sync) -> R
             std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&it| it < count);
         own.try_for_each(&task).inspect_err(|_| next.store(count, Relaxed))
     };
-    share(&take_turns, |job| {
-        while !job.ends_within(crate::INTERRUPT_INTERVAL) {
-            job.run_on_caller(take_turns);
-        }
-    })
-}
-
-pub(super) struct Job {
-    state: Mutex<State>,
-    ended: Condvar,
-}
-
-struct State {
-    /// Gone once a worker has finished it, or the caller has withdrawn it.
-    task: Option<&'static Task<'static>>,
-    running: usize,
-    outcome: Result<()>,
-}
-
-impl State {
-    fn is_open(&mut self) -> bool {
-        self.task.is_some() || self.running > 0
-    }
-}
-
-impl Job {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn join(&self, workers: usize) {
-        let state = self.state();
-        let Some(task) = state.task else { return };
-        self.run(state, || task(workers));
-    }
-
-    fn run(&self, mut state: MutexGuard<'_, State>, task: impl FnOnce() -> Result<()>) {
-        state.running += 1;
-        drop(state);
-        let outcome = catch_unwind(AssertUnwindSafe(task))
-            .unwrap_or_else(|_| Err(Error::System("internal error in the runtime".into())));
-        let mut state = self.state();
-        (state.task, state.running) = (None, state.running - 1);
-        if state.outcome.is_ok() {
-            state.outcome = outcome;
-        }
-        if state.running == 0 {
-            drop(state);
-            self.ended.notify_one();
-        }
-    }
-
-    /// If no worker has come yet, does the task in the caller's own way. Others may still join it.
-    pub(super) fn run_on_caller(&self, task: impl FnOnce(usize) -> Result<()>) {
-        let state = self.state();
-        if state.task.is_some() && state.running == 0 {
-            self.run(state, || task(pool()?.current_num_threads()));
-        }
-    }
-
-    pub(super) fn ends_within(&self, interval: Duration) -> bool {
-        let waited = self.ended.wait_timeout_while(self.state(), interval, State::is_open);
-        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
-    }
-}
-
-/// The caller's hold on a job.
-struct Offer(Arc<Job>);
-
-impl Offer {
-    fn withdraw(&self) -> MutexGuard<'_, State> {
-        let mut state = self.0.state();
-        state.task = None;
-        self.0.ended.wait_while(state, State::is_open).unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Drop for Offer {
-    fn drop(&mut self) {
-        drop(self.withdraw());
-    }
+    share(&take_turns, History::default().estimate(count), |_| take_turns(0), || ())
 }

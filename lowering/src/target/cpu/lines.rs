@@ -11,7 +11,7 @@ use oven_stock::{Stock, llvm};
 use super::gang::{concatenate, shuffle};
 use super::simd::CPU_ALIGNMENT;
 
-const LINE_BYTES: usize = 64;
+pub(super) const LINE_BYTES: usize = 64;
 /// The narrowest store that bypasses the caches, and the alignment that it needs.
 pub(super) const STREAMED_BYTES: usize = 16;
 

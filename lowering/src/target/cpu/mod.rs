@@ -26,6 +26,7 @@ mod lone_lanes;
 mod loops;
 mod memory;
 mod misaligned;
+mod order;
 mod origins;
 mod outlining;
 mod packed;

@@ -7,6 +7,7 @@ use oven_bridge::ir::{Attribute, Builder, Op, Type};
 use oven_dialect::Function;
 use oven_stock::llvm;
 
+use super::order;
 use crate::common::globals::linkage;
 
 const CALLED_AT: &str = ", called at ";
@@ -61,7 +62,8 @@ fn place(op: Op<'_>) -> String {
     if places.is_empty() { "kernel".into() } else { places.join(CALLED_AT) }
 }
 
-/// Writes `oven_record_SYMBOL`, which the size of the texts follows, and `oven_texts_SYMBOL`.
+/// Writes `oven_record_SYMBOL`, which the size of the texts follows, `oven_texts_SYMBOL` and
+/// `oven_order_SYMBOL`.
 pub(super) fn write<'a>(kernel: Function<'a>, symbol: &str, record: Record, texts: &Texts) {
     let (context, word) = (kernel.context(), kernel.context().integer_type(64));
     let global = |name: &str, ty: Type<'a>, value: Attribute<'a>| {
@@ -77,4 +79,5 @@ pub(super) fn write<'a>(kernel: Function<'a>, symbol: &str, record: Record, text
     let values = Attribute::dense_vector(&values).to_array_initialiser(word);
     global("record", word.llvm_array(words.len() as u32), values);
     global("texts", context.integer_type(8).llvm_array(texts.len() as u32), context.string(&texts));
+    global("order", word, Attribute::integer(word, order::of(&kernel.descendants()).packed()));
 }

@@ -13,6 +13,8 @@ use super::accesses;
 use super::arguments::{Arguments, is_near, root};
 use super::block_steps::{BlockSteps, Product};
 use super::gang::Gang;
+use super::lines::LINE_BYTES;
+use super::order::transposing_accesses;
 use super::phases::Strided;
 use super::shapes::{Shape, Shapes, influenced_by};
 use crate::common::addressing::Addressing;
@@ -70,8 +72,17 @@ pub(super) fn find<'a>(
     arguments: &Arguments<'a>,
 ) -> HashMap<Op<'a>, Stream<'a>> {
     let (mut streams, mut readers) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-    let accesses = ops.iter().filter_map(|&op| Access::of(op));
+    let (accesses, transposing) =
+        (ops.iter().filter_map(|&op| Access::of(op)), transposing_accesses(ops));
     for access in accesses.filter(|it| it.is_contiguous(&gang.shapes)) {
+        let step = steps.of_address(&access.addressing);
+        if let Some(step) = step.as_ref().filter(|_| transposing.contains(&access.op)) {
+            // The processor cannot follow so many rows, so each fetches its piece of the next block. If
+            // that starts within a line, a neighbour has already had the line.
+            let ahead = Some(b.addi(step.compute(b, gang), b.i64(LINE_BYTES as i64 - 1)));
+            streams.insert(access.op, Stream { ahead, is_streamed: None });
+            continue;
+        }
         let looped = access.op.ancestors().find(|&outer| is_loop(outer));
         if looped.is_some_and(|looped| !strided.contains_key(&looped)) {
             continue;
@@ -80,7 +91,7 @@ pub(super) fn find<'a>(
         if !access.is_store && looped.is_some() && passes.last() != Some(&looped) {
             passes.push(looped);
         }
-        let ahead = match (passes.len(), steps.of_address(&access.addressing)) {
+        let ahead = match (passes.len(), step) {
             (..=1, step) if !step.as_ref().is_some_and(Product::is_zero) => {
                 // With AVX2 alone the processor is often AMD's, which is slowed by prefetching so many
                 // streams far ahead.
