@@ -15,6 +15,8 @@
 #   make test-gpu-bundle  run all of that bundle on the stand-in driver
 #   make test-memory      the tests that call the bridge from Rust, under Valgrind
 #   make test-simulator   the PTX simulator's own tests
+#   make launcher-aarch64 liboven_launcher.so for AArch64, for `oven build --launcher`
+#   make test-aarch64     the conformance cases as NEON code, and a C program, under qemu
 # To use an MLIR 22 that is installed elsewhere: make MLIR_PREFIX=DIR
 
 SHELL := bash
@@ -30,7 +32,7 @@ WHEELS := $(or $(CARGO_TARGET_DIR),target)/wheels
 BUNDLE_PATH := python:test:tools:bench:bench/oven
 PREFIX ?= $(HOME)/.local
 
-.PHONY: build demo install wheel wheel-and-torch test test-slow test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-memory test-simulator setup setup-build
+.PHONY: build demo install wheel wheel-and-torch test test-slow test-torch test-installs lint bench accuracy docs gpu-bundle test-gpu-bundle test-memory test-simulator launcher-aarch64 test-aarch64 setup setup-build
 
 build: setup-build
 	cargo build --release --workspace
@@ -129,6 +131,14 @@ test-memory: setup-build
 test-simulator: setup
 	@scripts/setup simulator
 	CLANG=$${CLANG:-$(LLVM_BIN)/clang} .venv/bin/python -m pytest -p no:cacheprovider tools/ptxsim/selftest
+
+launcher-aarch64:
+	@scripts/setup aarch64
+	scripts/cross-launcher
+
+test-aarch64: setup build launcher-aarch64
+	.venv/bin/python test/conformance/run.py --oven $(RELEASE)/oven --same-bits --on aarch64
+	.venv/bin/python -m pytest test/execution/test_ahead_of_time.py -m slow -k aarch64
 
 setup: setup-build
 	@scripts/setup python

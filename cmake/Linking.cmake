@@ -28,7 +28,7 @@ quoted_libraries(static libMLIR*.a libLLVM*.a)
 # lld registers every back end, and Polly, for link-time optimisation, which Oven never asks of it.
 # Empty stand-ins, ahead of LLVM's archives, keep all those out of a static program.
 set(unused_targets ${LLVM_TARGETS_TO_BUILD})
-list(REMOVE_ITEM unused_targets NVPTX AMDGPU ${LLVM_NATIVE_ARCH})
+list(REMOVE_ITEM unused_targets NVPTX AMDGPU AArch64 X86 ${LLVM_NATIVE_ARCH})
 set(stand_ins "void getPollyPluginInfo() asm(\"_Z18getPollyPluginInfov\");\n")
 string(APPEND stand_ins "void getPollyPluginInfo() { __builtin_trap(); }\n")
 foreach(target IN LISTS unused_targets)

@@ -1,8 +1,9 @@
+use std::env::consts::ARCH;
 use std::fmt;
 use std::str::FromStr;
 
 use oven_lowering::target::{Chip, Simd, nvidia};
-use oven_runtime::cpu_level;
+use oven_runtime::{CPU_LEVELS, cpu_level};
 
 use crate::Emit;
 
@@ -13,7 +14,7 @@ use crate::Emit;
 pub enum Target {
     /// An NVIDIA or AMD GPU.
     Gpu(Chip),
-    /// A processor of the kind that the compiler runs on.
+    /// A processor.
     Cpu(InstructionSet),
 }
 
@@ -29,15 +30,22 @@ pub enum InstructionSet {
     Avx2,
     /// `cpu-portable`: what every processor of the architecture has.
     Portable,
+    /// `cpu-neon`: AArch64 with NEON, and the atomics of Armv8.1.
+    Neon,
 }
 
 impl InstructionSet {
     /// Whether this machine can run its code.
     pub fn is_available(self) -> bool {
+        self == Self::Host || CPU_LEVELS[..=cpu_level()].contains(&Target::Cpu(self).name())
+    }
+
+    /// The first part of its triple.
+    pub(crate) fn architecture(self) -> &'static str {
         match self {
-            Self::Avx512 => cpu_level() >= 2,
-            Self::Avx2 => cpu_level() >= 1,
-            Self::Host | Self::Portable => true,
+            Self::Avx512 | Self::Avx2 => "x86_64",
+            Self::Neon => "aarch64",
+            Self::Host | Self::Portable => ARCH,
         }
     }
 
@@ -53,18 +61,17 @@ impl InstructionSet {
 
     pub(crate) fn simd(self) -> Simd {
         let offers = |set: Self| self == set || (self == Self::Host && set.is_available());
-        match (offers(Self::Avx512), offers(Self::Avx2)) {
-            (true, _) => Simd::Avx512,
-            (false, true) => Simd::Avx2,
-            (false, false) => Simd::Portable,
-        }
+        let kinds =
+            [(Self::Avx512, Simd::Avx512), (Self::Avx2, Simd::Avx2), (Self::Neon, Simd::Neon)];
+        kinds.into_iter().find(|kind| offers(kind.0)).map_or(Simd::Portable, |kind| kind.1)
     }
 }
 
-const CPUS: [(&str, InstructionSet); 4] = [
+const CPUS: [(&str, InstructionSet); 5] = [
     ("cpu", InstructionSet::Host),
     ("cpu-avx512", InstructionSet::Avx512),
     ("cpu-avx2", InstructionSet::Avx2),
+    ("cpu-neon", InstructionSet::Neon),
     ("cpu-portable", InstructionSet::Portable),
 ];
 

@@ -8,7 +8,7 @@ use clap::Args;
 
 use crate::cli::arguments::{Input, Stream};
 use crate::cli::{Failure, tell};
-use crate::library::{BANNER, Instance, Library, Name, Rank};
+use crate::library::{BANNER, Instance, Launcher, Library, Name, Rank};
 use crate::{Emit, Target, whole_files};
 
 #[derive(Args)]
@@ -17,12 +17,16 @@ pub struct Build {
     input: Input,
 
     /// A chip to hold code for; may be repeated. cpu stands for every level of the processor
-    #[arg(long = "target", value_name = "CHIP", required = true)]
+    #[arg(long = "target", value_name = "CHIP", default_value = "cpu")]
     targets: Vec<Target>,
 
     /// The folder to write to
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+
+    /// A liboven_launcher.so to use, such as one for AArch64; the library gets its architecture
+    #[arg(long, value_name = "FILE")]
+    launcher: Option<PathBuf>,
 
     /// The NAME of libNAME.so and NAME.h, which starts each C name [default: the source's]
     #[arg(long)]
@@ -44,23 +48,31 @@ impl Build {
                 "a library is several files, so -o is a folder".into(),
             ));
         }
+        let launcher = self.launcher().map_err(Failure::CommandLine)?;
+        let targets = launcher.shipped(&self.targets).map_err(Failure::CommandLine)?;
         let (source, options) = (self.input.read()?, self.input.options(Emit::Mlir, None));
         let library = Library::compile(
             self.name(),
             &source,
             &options,
-            &self.targets,
+            &targets,
             &self.instances,
             &self.ranks,
         )?;
         library.warnings.iter().for_each(|warnings| tell(&format!("{warnings:#}")));
-        let files = library.files().map_err(Failure::System)?;
+        let files = library.files(&launcher).map_err(Failure::System)?;
         for (name, _) in &files {
             check_replaceable(&self.output.join(name)).map_err(Failure::CommandLine)?;
         }
         write_all(&self.output, &files).map_err(|error| {
             Failure::System(format!("cannot write to {}: {error}", self.output.display()))
         })
+    }
+
+    fn launcher(&self) -> Result<Launcher, String> {
+        let Some(path) = &self.launcher else { return Ok(Launcher::OWN) };
+        Launcher::read(path)
+            .map_err(|reason| format!("cannot use the launcher {}: {reason}", path.display()))
     }
 
     fn name(&self) -> Name {

@@ -1,6 +1,5 @@
 //! Shared libraries for the CPU.
 
-use std::env::consts::ARCH;
 use std::ffi::{CStr, c_char};
 
 use llvm_sys::core::LLVMDisposeMessage;
@@ -39,6 +38,10 @@ const PASSES: Passes = Passes {
 
 pub(super) struct Cpu(pub(super) InstructionSet);
 
+pub(super) fn triple(architecture: &str) -> String {
+    format!("{architecture}-unknown-linux-gnu")
+}
+
 impl Backend for Cpu {
     fn machine(&self) -> Machine {
         // SAFETY: both functions return a string that is ours to free.
@@ -48,13 +51,18 @@ impl Backend for Cpu {
             LLVMDisposeMessage(answer);
             text
         };
-        let (architecture, cpu, features) = match self.0 {
-            InstructionSet::Host => (ARCH, ask(LLVMGetHostCPUName), ask(LLVMGetHostCPUFeatures)),
-            InstructionSet::Avx512 => ("x86_64", "x86-64-v4".into(), String::new()),
-            InstructionSet::Avx2 => ("x86_64", "x86-64-v3".into(), String::new()),
-            InstructionSet::Portable => (ARCH, "generic".into(), String::new()),
+        let (cpu, features) = match self.0 {
+            // Only `cpu-neon` has been tried on AArch64, and SVE has not.
+            InstructionSet::Host if InstructionSet::Neon.is_available() => {
+                return Self(InstructionSet::Neon).machine();
+            }
+            InstructionSet::Host => (ask(LLVMGetHostCPUName), ask(LLVMGetHostCPUFeatures)),
+            InstructionSet::Avx512 => ("x86-64-v4".into(), String::new()),
+            InstructionSet::Avx2 => ("x86-64-v3".into(), String::new()),
+            InstructionSet::Neon => ("generic".into(), "+neon,+lse".into()),
+            InstructionSet::Portable => ("generic".into(), String::new()),
         };
-        Machine { triple: format!("{architecture}-unknown-linux-gnu"), cpu, features, level: 3 }
+        Machine { triple: triple(self.0.architecture()), cpu, features, level: 3 }
     }
 
     fn passes(&self) -> Passes {

@@ -6,10 +6,10 @@ use std::ptr::NonNull;
 use cxx::{Exception, UniquePtr};
 use llvm_sys::prelude::LLVMModuleRef;
 use oven_bridge::{Failed, ir, translate_to_llvm};
-use oven_llvm::Construct;
+use oven_llvm::{Construct, Machine};
 
 use super::backend::{Backend, PORTABLE, is_among};
-use super::cpu::Cpu;
+use super::cpu::{Cpu, triple};
 use crate::InstructionSet;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,10 +40,11 @@ impl LlvmModule {
         oven_llvm::optimise(this.0, &backend.passes()).map(Self).map_err(report)
     }
 
-    /// Compiles LLVM's text as it stands, to an object for any processor of this architecture.
-    pub(crate) fn portable_object(text: &str) -> Result<Vec<u8>, String> {
+    /// Compiles LLVM's text as it stands, to an object for any processor of the architecture.
+    pub(crate) fn portable_object(text: &str, architecture: &str) -> Result<Vec<u8>, String> {
         let backend = Cpu(InstructionSet::Portable);
-        let mut module = oven_llvm::new_module(&backend.machine()).map_err(message)?;
+        let machine = Machine { triple: triple(architecture), ..backend.machine() };
+        let mut module = oven_llvm::new_module(&machine).map_err(message)?;
         module.pin_mut().parse(text).map_err(message)?;
         oven_llvm::emit(module, &backend.passes(), true).map_err(message)
     }

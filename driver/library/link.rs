@@ -1,6 +1,6 @@
 //! From a library's LLVM text to its file, with the LLVM and lld in this process.
 
-use super::LAUNCHER;
+use super::LAUNCHER_FILE;
 use crate::LlvmModule;
 use crate::codegen::tools::lld;
 
@@ -17,7 +17,13 @@ const OPTIONS: [&str; 8] = [
     "nodelete",
 ];
 
-pub(super) fn link(text: &str, soname: &str) -> Result<Vec<u8>, String> {
+/// All that a library needs of the launcher. The real one may be a user's file, and lld ends the process
+/// if it cannot read an input.
+const LAUNCHER_STUB: &str = "define void @oven_launch() { unreachable }";
+
+pub(super) fn link(text: &str, soname: &str, architecture: &str) -> Result<Vec<u8>, String> {
+    let object = |text| LlvmModule::portable_object(text, architecture);
+    let launcher = lld(&["-shared", "-soname", LAUNCHER_FILE], &[&object(LAUNCHER_STUB)?])?;
     let options = [&OPTIONS[..], &["-soname", soname]].concat();
-    lld(&options, &[&LlvmModule::portable_object(text)?, LAUNCHER])
+    lld(&options, &[&object(text)?, &launcher])
 }

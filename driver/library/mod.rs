@@ -1,6 +1,7 @@
 //! Libraries of kernels that are compiled ahead of time, as `docs/ahead-of-time.md` describes them.
 
 mod header;
+mod launcher;
 mod link;
 mod names;
 mod plan;
@@ -11,16 +12,14 @@ use std::{panic, thread};
 
 use oven_dialect::builder::Type;
 
-use crate::{
-    Compiled, Diagnostics, Error, InstructionSet, Kernel, Layout, Options, Report, Source, Target,
-};
+use crate::{Compiled, Diagnostics, Error, Kernel, Layout, Options, Report, Source, Target};
 pub(crate) use header::BANNER;
+pub(crate) use launcher::Launcher;
 pub(crate) use names::Name;
 use plan::Request;
 pub(crate) use plan::{Instance, Rank};
 
 const LAUNCHER_FILE: &str = "liboven_launcher.so";
-const LAUNCHER: &[u8] = include_bytes!(env!("OVEN_LAUNCHER"));
 const LAUNCHER_HEADER_FILE: &str = "oven_launcher.h";
 const LAUNCHER_HEADER: &str = include_str!("../../launcher/include/oven_launcher.h");
 
@@ -69,13 +68,12 @@ impl Library {
         instances: &[Instance],
         ranks: &[Rank],
     ) -> Result<Self, Error> {
-        let targets = shipped(targets);
         let first = *targets.first().ok_or(Error::Options("a library needs a target".into()))?;
         let requests = plan::requests(source, &options.clone().target(first), instances, ranks)?;
         let launchers = name.launchers(&requests.iter().map(|it| &*it.name).collect::<Vec<_>>());
         let mut library = Self { name, entries: Vec::new(), warnings: Vec::new() };
         for (request, launcher) in requests.into_iter().zip(launchers) {
-            let outputs = compile_for_each(source, &request.options(options), &targets);
+            let outputs = compile_for_each(source, &request.options(options), targets);
             let outputs = outputs.map_err(|error| request.explain(error))?;
             let mut codes = Vec::new();
             for (&target, Compiled { bytes, mut kernels, warnings }) in targets.iter().zip(outputs)
@@ -91,11 +89,11 @@ impl Library {
     }
 
     /// The names and contents of the files, each after those that it needs.
-    pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>, String> {
+    pub fn files(&self, launcher: &Launcher) -> Result<Vec<(String, Vec<u8>)>, String> {
         let file = format!("lib{}.so", self.name);
-        let linked = link::link(&table::module(self), &file)?;
+        let linked = link::link(&table::module(self), &file, launcher.architecture)?;
         Ok(vec![
-            (LAUNCHER_FILE.into(), LAUNCHER.into()),
+            (LAUNCHER_FILE.into(), launcher.bytes.to_vec()),
             (LAUNCHER_HEADER_FILE.into(), LAUNCHER_HEADER.into()),
             (file, linked),
             (format!("{}.h", self.name), header::header(self).into()),
@@ -145,26 +143,6 @@ impl Entry {
 /// An error in the source that has no place in it.
 fn refusal(message: impl Into<String>) -> Error {
     Error::Source(Diagnostics::new(vec![Report::error(message)], Vec::new()))
-}
-
-/// A library runs on other machines, so `cpu` stands for every level, not for this machine's.
-fn shipped(targets: &[Target]) -> Vec<Target> {
-    use InstructionSet::*;
-    let levels: &[_] =
-        if cfg!(target_arch = "x86_64") { &[Avx512, Avx2, Portable] } else { &[Portable] };
-    let mut all = Vec::new();
-    for &target in targets {
-        let meant = match target {
-            Target::Cpu(Host) => levels.iter().copied().map(Target::Cpu).collect(),
-            other => vec![other],
-        };
-        for target in meant {
-            if !all.contains(&target) {
-                all.push(target);
-            }
-        }
-    }
-    all
 }
 
 fn compile_for_each(

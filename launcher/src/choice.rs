@@ -1,6 +1,6 @@
 //! Which targets' code a device can run, and which it runs best.
 
-use oven_runtime::cpu_level;
+use oven_runtime::{CPU_LEVELS, cpu_level};
 
 /// How well code for `target` suits a chip: the higher the better, and `None` if it cannot run.
 /// That is also the answer for a target that only a later compiler knows.
@@ -27,8 +27,7 @@ fn rank_ptx(target: &str, chip: &str) -> Option<u32> {
 }
 
 fn rank_on_cpu(target: &str) -> Option<u32> {
-    let needed =
-        ["cpu-portable", "cpu-avx2", "cpu-avx512"].iter().position(|&set| set == target)?;
+    let needed = CPU_LEVELS.iter().position(|&set| set == target)?;
     (needed <= cpu_level()).then_some(needed as u32)
 }
 

@@ -27,7 +27,7 @@ mod observer;
 mod parameters;
 mod stream;
 
-pub use cpu::level::cpu_level;
+pub use cpu::level::{CPU_LEVELS, cpu_level};
 pub use cpu::loader::HostLibrary;
 pub use device::{Backend, Buffer, Device, Kernel, Module};
 pub use error::{Error, Result};

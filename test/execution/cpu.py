@@ -1,5 +1,6 @@
 """Executes a case with `oven run`."""
 
+import platform
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,9 +16,11 @@ from .toolchain import run
 _TARGETS = {
     "cpu-avx512": {"avx512bw", "avx512dq", "avx512vl"},
     "cpu-avx2": {"avx2", "fma"},
+    "cpu-neon": {"asimd", "atomics"},
     "cpu-portable": set[str](),
 }
-TARGETS = list(_TARGETS)
+_FOREIGN = {"cpu-avx512", "cpu-avx2"} if platform.machine() == "aarch64" else {"cpu-neon"}
+TARGETS = [target for target in _TARGETS if target not in _FOREIGN]
 
 
 def can_run(target: str) -> bool:

@@ -9,17 +9,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from .toolchain import ROOT, attempt, build_stand_ins, run
+from .cpu import can_run
+from .toolchain import RELEASE, ROOT, attempt, build_stand_ins, run
 
 HERE = Path(__file__).with_name("ahead_of_time")
 EXAMPLE = ROOT / "examples/c"
+AARCH64_LAUNCHER = RELEASE.parent / "aarch64-unknown-linux-gnu/launcher/liboven_launcher.so"
 CPU, CUDA, HIP = 1, 2, 3
 # The stand-ins' devices.
 SM_75, SM_86, GFX942, GFX1100 = 1, 2, 0, 1
 STRICT = ("-Wall", "-Wextra", "-Werror")
 C99, CXX = ("cc", "-std=c99", "-pedantic"), ("c++", "-x", "c++", "-pedantic")
 INSTANCES = ("--instance=total_f32=total:T=f32", "--instance=total_i32=total:T=i32")
-LEVELS = "cpu-avx512 cpu-avx2 cpu-portable" if platform.machine() == "x86_64" else "cpu-portable"
+LEVELS = f"{'cpu-avx512 cpu-avx2' if platform.machine() == 'x86_64' else 'cpu-neon'} cpu-portable"
 
 
 def build_and_move(folder, source, *options):
@@ -154,8 +156,14 @@ def test_a_launch_goes_to_the_stream(calls):
     assert foreign.startswith("6 cannot launch 'idle': cuLaunchKernel failed")
 
 
-def test_threads_launch_at_once(calls):
-    assert calls("threads") == f"{8 * 50 * 4 * 32}\n"
+def test_threads_launch_at_once(any_calls):
+    assert any_calls("threads") == f"{8 * 50 * 4 * 32}\n"
+
+
+def test_a_library_may_be_closed_while_its_workers_spin(tmp_path, kernels):
+    run(*C99, *STRICT, HERE / "unload.c", f"-I{kernels}", "-ldl", "-o", tmp_path / "unload")
+    printed = run(tmp_path / "unload", kernels / "libkernels.so", env={"RAYON_NUM_THREADS": "3"})
+    assert printed == "20 20\n"
 
 
 def test_mistakes_give_a_status_and_a_message(any_calls):
@@ -266,6 +274,8 @@ def test_the_compile_options_apply(tmp_path):
         (["--instance=total"], 2, "expected NAME=KERNEL"),
         (["--kernel=saxpy", *INSTANCES], 2, "which --kernel leaves out"),
         (["--kernel=sax"], 2, "there is no kernel 'sax'"),
+        ([f"--launcher={EXAMPLE}/main.c"], 2, "no shared library for x86-64 or AArch64"),
+        (["--target=cpu-neon", "--target=cpu-avx2"], 2, "give --launcher another"),
         (["--name=../up"], 2, "with a letter first"),
         (["--name=oven_launcher"], 2, "needs the name"),
     ],
@@ -276,6 +286,74 @@ def test_a_failed_build_writes_nothing(tmp_path, options, status, message):
     assert result.returncode == status
     assert re.search(message, result.stderr, re.DOTALL)
     assert not any(tmp_path.iterdir())
+
+
+def test_by_default_a_library_has_every_level_and_loads_the_best(tmp_path):
+    (tmp_path / "levels.py").write_text(
+        "import oven.language as ol\n@ol.kernel\ndef k(x: ol.ptr):\n    x[ol.get_tid_x()] = 1.0\n"
+    )
+    library = build_and_move(tmp_path, tmp_path / "levels.py")
+    program = link(C99, HERE / "levels.c", tmp_path / "levels", levels=library)
+    best = next(target for target in LEVELS.split() if can_run(target))
+    assert run(program).splitlines() == [
+        f"{target}{' loaded' * (target == best)}" for target in LEVELS.split()
+    ]
+
+
+def test_a_library_takes_the_architecture_of_its_launcher(tmp_path):
+    source, stand_in = tmp_path / "stand_in.c", tmp_path / "stand_in.so"
+    source.write_text("void oven_launch(void) {}")
+    cross = "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-shared"
+    run("clang", *cross, source, "-o", stand_in)
+    options = "--kernel=saxpy", f"--launcher={stand_in}"
+    library = build_and_move(tmp_path, EXAMPLE / "kernels.py", *options)
+    assert (library / "liboven_launcher.so").read_bytes() == stand_in.read_bytes()
+    assert "AArch64" in run("llvm-readelf", "--file-header", library / "libkernels.so")
+    targets = re.findall(rb"cpu-\w+", (library / "libkernels.so").read_bytes())
+    assert b"cpu-neon" in targets and b"cpu-avx2" not in targets
+
+
+def test_a_launcher_must_be_one_and_whole(tmp_path, kernels):
+    whole = (kernels / "liboven_launcher.so").read_bytes()
+    other = whole.replace(b"oven_launch\0", b"oven_lounge\0")
+    for contents, reason in (whole[:-1], "its end is missing"), (other, "no function oven_launch"):
+        (tmp_path / "given.so").write_bytes(contents)
+        options = f"--launcher={tmp_path}/given.so", "-o", tmp_path / "out"
+        result = attempt("oven", "build", EXAMPLE / "kernels.py", *options)
+        assert result.returncode == 2 and reason in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not AARCH64_LAUNCHER.exists(), reason="`make test-aarch64` builds the launcher")
+def test_an_aarch64_program_gets_the_same_answers(tmp_path, calls):
+    foreign = f"--launcher={AARCH64_LAUNCHER}"
+    kernels = build_and_move(tmp_path / "k", EXAMPLE / "kernels.py", foreign, *INSTANCES)
+    probes = build_and_move(tmp_path / "p", HERE / "probes.py", foreign)
+    compiler = ["aarch64-linux-gnu-gcc"]
+    program = link(compiler, HERE / "calls.c", tmp_path / "calls", kernels=kernels, probes=probes)
+    qemu = "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"
+    for test in "scalars", "shared", "threads", "mistakes", "sizes":
+        printed = run(*qemu, "-cpu", "neoverse-n1", program, test, str(CPU), "0")
+        assert re.sub("0x[0-9a-f]+", "", printed) == re.sub("0x[0-9a-f]+", "", calls(test))
+    without_atomics = run(*qemu, "-cpu", "cortex-a53", program, "scalars", str(CPU), "0")
+    assert "it has code for cpu-neon, and none runs on this cpu" in without_atomics
+
+
+def test_neon_code_is_made_on_any_machine_and_orders_its_atomics(tmp_path):
+    source, code = tmp_path / "k.py", tmp_path / "k.so"
+    source.write_text("""import oven.language as ol
+@ol.kernel
+def k(x: ol.ptr, done: ol.ptr[int]):
+    t = ol.get_tid_x()
+    x[t] = x[t] * x[t] + 1.0
+    x[t + 32] = ol.atomic_add(done, 0, 1, order="acq_rel")
+""")
+    run("oven", source, "--target=cpu-neon", "-o", code)
+    header = run("llvm-readelf", "--file-header", code)
+    assert "AArch64" in header and "DYN (Shared object file)" in header
+    listing = run("llvm-objdump", "--disassemble", code)
+    assert re.search(r"fmla\s+v\d+\.4s", listing)
+    assert re.search(r"dmb\s+ish\n.*ldadd.*dmb\s+ishld", listing, re.DOTALL)
 
 
 def test_only_an_earlier_build_is_replaced(tmp_path):

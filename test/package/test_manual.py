@@ -24,6 +24,7 @@ RUN_ELSEWHERE = {
     "pip install git+": ("scripts/try-install", 'install_package "git+'),
     "cargo install --locked --git": ("scripts/try-install", "cargo install --locked --git"),
     "--example accuracy": ("Makefile", "--example accuracy"),
+    "--launcher target/aarch64": ("test/conformance/harness/aarch64.py", "--launcher={LAUNCHER}"),
     "cargo doc": ("Makefile", "cargo doc"),
     "gpu-bundle/run": ("Makefile", "gpu-bundle/run"),
     "on_tensors.py": ("Makefile", "on_tensors.py"),

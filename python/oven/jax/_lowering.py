@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import math
 from collections.abc import Sequence
+from platform import machine
 from typing import Any, NamedTuple
 
 import jax
@@ -28,7 +29,7 @@ DISABLED_CHECKS = tuple(map(jax.export.DisabledSafetyCheck.custom_call, (_TARGET
 """For `jax.export.export`, which otherwise takes only JAX's own custom calls."""
 
 # By `cpu_level`. Code for this very processor could not tell which others it runs on.
-_CPUS = "cpu-portable", "cpu-avx2", "cpu-avx512"
+_CPUS = "cpu-portable", *(["cpu-neon"] if machine() == "aarch64" else ["cpu-avx2", "cpu-avx512"])
 _CHIPS_OF_ABSENT_GPUS = {"cuda": "sm_80", "rocm": "gfx942"}
 
 _SCALARS = (*"?bBhHiIqQefd", jnp.bfloat16, jnp.float8_e4m3fn, jnp.float8_e5m2)

@@ -12,6 +12,7 @@ from oven import errors, launcher
 
 import ptxsim
 
+from . import aarch64
 from .buffers import Arguments
 from .launch import three
 from .loader import Case
@@ -64,10 +65,24 @@ def ptx(oven: Oven, case: Case, args: Arguments, work: Path) -> Result:
     return Result(args, printed.getvalue().splitlines())
 
 
+def emulated(oven: Oven, case: Case, args: Arguments, work: Path) -> Result:
+    files = {name: work / f"{name}.bytes" for name in args}
+    for name, value in args.items():
+        files[name].write_bytes(value.tobytes())
+    done = aarch64.launch(oven, case, list(files.values()))
+    expect_status(done, int(case.launch.fails_assert))
+    if done.returncode:
+        return Result(args, trapped=True, trap_lines=lines_named(done, case.path))
+    arrays = {n: value for n, value in args.items() if isinstance(value, np.ndarray)}
+    buffers = {n: np.fromfile(files[n], value.dtype) for n, value in arrays.items()}
+    return Result(buffers, done.stdout.splitlines())
+
+
 BACKENDS = {
     "reference": reference,
     "cpu": device("cpu"),
     "cuda": device("cuda"),
     "hip": device("hip"),
     "ptx": ptx,
+    "aarch64": emulated,
 }

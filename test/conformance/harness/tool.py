@@ -32,7 +32,7 @@ def _setting(name: str, value: object) -> str:
     return f"{name}={str(value).lower()}"
 
 
-def _source_options(case: Case) -> list[str]:
+def source_options(case: Case) -> list[str]:
     options = [str(case.path), "--kernel", case.kernel] + ["--no-fma"] * case.launch.no_fma
     for name, value in case.launch.defines.items():
         options += ["-D", _setting(name, value)]
@@ -52,7 +52,7 @@ class Oven:
 
     def build(self, case: Case, target: str) -> bytes:
         """The kernel's code, which is compiled once for all of its launches."""
-        words = (*_source_options(case), "--target", target)
+        words = (*source_options(case), "--target", target)
         if words not in self._built:
             with TemporaryDirectory() as folder:
                 output = Path(folder, "kernel")
@@ -62,7 +62,7 @@ class Oven:
 
     def launch(self, verb: str, case: Case, args: Arguments, work: Path, *more: object) -> Finished:
         """`oven run` or `oven check`, with the buffers written to files in `work`."""
-        words, files = _source_options(case), {}
+        words, files = source_options(case), {}
         for flag, shape in (("--grid", case.launch.grid), ("--block", case.launch.block)):
             words += [flag, ",".join(map(str, three(shape)[: np.size(shape)]))]
         if case.launch.shared_bytes:
