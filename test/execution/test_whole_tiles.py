@@ -287,6 +287,29 @@ def test_tiles_beside_the_work_of_single_threads(kernel, tmp_path):
     check(case_of(source, kernel, (p, Output(out), np.int32(p.size)), blocks=256), on_cpu("cpu"))
 
 
+IN_PLACE = Template("""
+import oven.language as ol
+
+@ol.kernel(block=$block)
+def in_place(a: ol.ptr[ol.f64], c: ol.ptr[ol.f64]):
+    t = ol.load_tile((9, 9), a, 0, 9)
+    ol.store_tile(ol.dot(t, t, ol.load_tile((9, 9), c, 0, 9)), c, 0, 9)
+""")
+
+
+@pytest.mark.parametrize(
+    "block, target", [("32", "cpu"), ("(8, 2)", "cpu"), ("16", "cpu-portable")]
+)
+def test_a_block_of_one_warp_does_each_op_once(block, target, tmp_path):
+    """Nothing here goes element by element, so only the routines ask for a gang to be a warp."""
+    source = tmp_path / "in_place.py"
+    source.write_text(IN_PLACE.substitute(block=block))
+    given = "a=arange:81", "c=ones:81", "--save", tmp_path
+    run("oven", "run", source, "--grid", "1", "--target", target, *given)
+    a = np.arange(81).reshape(9, 9)
+    assert (np.load(tmp_path / "c.npy") == (a @ a + 1).ravel()).all()
+
+
 DIVISION = """
 func.func @divide(%p: !llvm.ptr, %out: !llvm.ptr)
     attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {

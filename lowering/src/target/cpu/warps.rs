@@ -9,6 +9,7 @@ use oven_stock::{Stock, arith, constant_integer, llvm};
 
 use super::gang::{Gang, Lanes, MaskedBuilder, frozen, shuffle};
 use super::shapes::UNIFORM;
+use super::tiles::is_routine;
 use crate::common::collectives::source_lane;
 use crate::common::warps::unexpanded;
 
@@ -16,6 +17,8 @@ pub(super) fn needs_warp(op: Op<'_>) -> bool {
     (op.is::<LaneId>() || op.is::<WarpId>()) && op.result(0).is_used()
         || convergence_scope(op) == Some(Scope::Warp)
         || op.is::<Probe>()
+        // The warp that does a block's tiles must make the call once.
+        || is_routine(op)
 }
 
 impl<'a> Gang<'a> {
