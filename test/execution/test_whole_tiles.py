@@ -310,6 +310,34 @@ def test_a_block_of_one_warp_does_each_op_once(block, target, tmp_path):
     assert (np.load(tmp_path / "c.npy") == (a @ a + 1).ravel()).all()
 
 
+OWN_INDEX = """
+func.func @own_index(%p: !llvm.ptr, %out: !llvm.ptr)
+    attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %four = arith.constant 4 : i32
+  %column = oven.load_tile %p, %zero, %one, %four, %one
+      : (!llvm.ptr, i32, i32, i32, i32) -> tensor<4x1xi32>
+  %t = oven.broadcast %column : (tensor<4x1xi32>) -> tensor<4x2xi32>
+  %other = oven.load_tile %p, %four, %one, %four, %one
+      : (!llvm.ptr, i32, i32, i32, i32) -> tensor<4x1xi32>
+  %zeros = arith.constant dense<0> : tensor<4x2xi32>
+  %taken = oven.take %t, %t, %zeros
+      : (tensor<4x2xi32>, tensor<4x2xi32>, tensor<4x2xi32>) -> tensor<4x2xi32>
+  oven.store_tile %taken, %out, %zero, %one, %four, %one
+      : (tensor<4x2xi32>, !llvm.ptr, i32, i32, i32, i32)
+  return
+}
+"""
+
+
+def test_a_tile_that_is_both_stored_and_computed_again_keeps_its_operand(tmp_path):
+    source = tmp_path / "own_index.mlir"
+    source.write_text(OWN_INDEX)
+    printed = run("oven", "run", source, "--grid", "1", "arg0=arange:8", "arg1=zeros:4")
+    assert "[0, 1, 2, 3]" in printed
+
+
 DIVISION = """
 func.func @divide(%p: !llvm.ptr, %out: !llvm.ptr)
     attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {

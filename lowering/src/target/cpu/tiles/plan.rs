@@ -243,8 +243,9 @@ impl<'a> Planner<'a> {
         {
             let is_in_step = !reads_buffer(op, position) || op.is::<Mma>() && position == 0;
             let is_stored = |maker| self.lives.contains_key(&tile) && !is_free(maker);
+            let computes = |earlier| op.operand(earlier) == tile && !reads_buffer(op, earlier);
             match tile.defining_op().filter(|&it| !reads_buffer(op, position) && !is_stored(it)) {
-                Some(_) if op.operands()[..position].contains(&tile) => {}
+                Some(_) if (0..position).any(computes) => {}
                 Some(formula) => self.read_operands(formula),
                 None => self.read(tile, self.now + usize::from(!is_in_step)),
             }
