@@ -362,16 +362,34 @@ def test_nothing_is_divided_by_the_padding(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "start, stride, words", [(0, 21, "`p[66]`"), (59, -20, "`p[-1]`"), (64, 0, "`p[67]`")]
+    "start, stride, words",
+    [
+        (0, 21, "`p[66]`"),
+        (59, -20, "`p[-1]`"),
+        (64, 0, "`p[67]`"),
+        (0, 10**12, "`p[3000000000003]`"),
+    ],
 )
 def test_a_window_is_tested_at_its_furthest_elements(start, stride, words, tmp_path):
     source = tmp_path / "window.py"
     source.write_text(
         "import oven.language as ol\n@ol.kernel(block=128)\n"
-        "def window(p: ol.ptr, start: int, stride: int):\n"
+        "def window(p: ol.ptr, start: int, stride: ol.i64):\n"
         "    ol.store_tile(ol.load_tile((4, 4), p, start, stride), p, 0, 4)\n"
     )
     given = "p=zeros:66", f"start={start}", f"stride={stride}"
     done = attempt("oven", "run", source, "--grid", "1", *given)
     assert done.returncode == 1 and "window.py:4:19: out of bounds" in done.stderr
     assert f"it reads {words}, but `p` has 66 elements" in done.stderr
+
+
+def test_a_copy_to_a_missing_slice_is_a_write(tmp_path):
+    source = tmp_path / "stages.py"
+    source.write_text(
+        "import oven.language as ol\n@ol.kernel(block=64)\n"
+        "def stages(p: ol.ptr, stage: int):\n"
+        "    s = ol.smem((2, 4, 4))\n"
+        "    ol.copy_tile(s[stage], p, 0, 4)\n"
+    )
+    done = attempt("oven", "run", source, "--grid", "1", "p=zeros:16", "stage=2")
+    assert done.returncode == 1 and "it writes `s[2]`, but dimension 0 of `s` has 2" in done.stderr

@@ -1,10 +1,10 @@
 //! Replaces each op on tiles by work on their buffers.
 
+use oven_abi::cpu::Action;
 use oven_bridge::Failed;
 use oven_bridge::ir::{Block, Builder, Ir, Op, Type, Value};
 use oven_dialect::ops::{
-    Address, Barrier, CopyTile, LaneId, Load, Mma, Smem, Store, Take, WarpId, array_type, has_tile,
-    matrix_of,
+    Address, Barrier, CopyTile, LaneId, Load, Mma, Smem, Store, Take, WarpId, has_tile,
 };
 use oven_dialect::{ArrayType, Function, Space};
 use oven_stock::arith::CmpIPredicate;
@@ -15,7 +15,8 @@ use super::moves::Move;
 use super::plan::{Buffer, Plan, is_control, is_filled, is_formula, is_tile};
 use super::prefetch::Streams;
 use super::routines::Routines;
-use super::{ONLY_TESTED, WORKSPACE, allocate};
+use super::windows::whole_array;
+use super::{WORKSPACE, allocate};
 use crate::target::Simd;
 use crate::tiles::layout::WARP;
 
@@ -125,18 +126,13 @@ impl<'a> Lowering<'_, 'a> {
         (self.at(b, buffer.offset), buffer.element)
     }
 
-    /// A stored tile or a shared array. The array may be a slice, whose indices are tested here.
+    /// A stored tile, or a shared array that is read.
     pub(super) fn matrix(&self, b: Builder<'a>, value: Value<'a>) -> Matrix<'a> {
-        if is_tile(&value) {
-            let Buffer { offset, element, shape, is_turned } = self.plan.buffers[&value];
-            return Matrix::buffer(b, self.at(b, offset), shape, element).transposed_if(is_turned);
+        if !is_tile(&value) {
+            return whole_array(b, Action::Read, value);
         }
-        let (shape, element) = matrix_of(value);
-        let first = Load::build(b, value, vec![b.i32(0); 2], element);
-        first.set_attribute(ONLY_TESTED, b.context().unit());
-        let start = Address::build(b, value, array_type(value).pointer_type()).pointer();
-        let strides = [shape[1].into(), 1].map(|stride| b.i64(stride));
-        Matrix { start, shape, element, strides, is_padded: false }
+        let Buffer { offset, element, shape, is_turned } = self.plan.buffers[&value];
+        Matrix::buffer(b, self.at(b, offset), shape, element).transposed_if(is_turned)
     }
 
     /// A buffer that lasts until the next op.

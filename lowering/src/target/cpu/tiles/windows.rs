@@ -1,7 +1,10 @@
 //! Loads, stores and copies of tiles. A window is tested against its bounds at its two furthest elements.
 
-use oven_bridge::ir::{Builder, Op, Type, Value};
-use oven_dialect::ops::{Advance, CopyTile, Load, LoadTile, Store, StoreTile, matrix_of};
+use oven_abi::cpu::Action;
+use oven_bridge::ir::{Builder, Type, Value};
+use oven_dialect::ops::{
+    Address, Advance, CopyTile, Load, LoadTile, Store, StoreTile, array_type, matrix_of,
+};
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, arith, constant_integer};
 
@@ -11,8 +14,32 @@ use super::matrix::Matrix;
 use super::moves::Move;
 use crate::common::storage::{offset_as, to_stored};
 
-/// No memory is as long as this, and a tile's rows times this do not overflow.
-const MAX_STRIDE: i64 = 1 << 38;
+/// No memory has so many elements, and two such distances add up without overflow.
+const MAX_DISTANCE: i64 = 1 << 61;
+
+/// Tests an element against its bounds as for an access, and makes none.
+fn test_element<'a>(
+    b: Builder<'a>,
+    action: Action,
+    base: Value<'a>,
+    indices: Vec<Value<'a>>,
+    element: Type<'a>,
+) {
+    let access = match action {
+        Action::Read => *Load::build(b, base, indices, element),
+        _ => *Store::build(b, b.zero(element), base, indices),
+    };
+    access.set_attribute(ONLY_TESTED, b.context().unit());
+}
+
+/// A shared array. It may be a slice, whose indices are tested here.
+pub(super) fn whole_array<'a>(b: Builder<'a>, action: Action, array: Value<'a>) -> Matrix<'a> {
+    let (shape, element) = matrix_of(array);
+    test_element(b, action, array, vec![b.i32(0); 2], element);
+    let start = Address::build(b, array, array_type(array).pointer_type()).pointer();
+    let strides = [shape[1].into(), 1].map(|stride| b.i64(stride));
+    Matrix { start, shape, element, strides, is_padded: false }
+}
 
 struct Window<'a> {
     matrix: Matrix<'a>,
@@ -40,25 +67,26 @@ impl<'a> Window<'a> {
         }
     }
 
-    fn test(&self, b: Builder<'a>, access: impl Fn(Builder<'a>, Value<'a>) -> Op<'a>) {
+    fn test(&self, b: Builder<'a>, action: Action) {
+        let Matrix { start, shape, element, strides, .. } = self.matrix;
         let has = |axis: usize| b.cmpi(CmpIPredicate::Slt, self.start[axis], self.end[axis]);
         b.if_then(b.andi(has(0), has(1)), |b| {
             let extremes = |axis: usize| {
-                let stride = b.minsi(self.matrix.strides[axis], b.i64(MAX_STRIDE));
-                let stride = b.maxsi(stride, b.i64(-MAX_STRIDE));
+                let longest = MAX_DISTANCE / i64::from(shape[axis]);
+                let stride = b.maxsi(b.minsi(strides[axis], b.i64(longest)), b.i64(-longest));
                 let ends = [self.start[axis], b.subi(self.end[axis], b.i64(1))];
                 let [x, y] = ends.map(|index| b.muli(index, stride));
                 [b.minsi(x, y), b.maxsi(x, y)]
             };
             for (down, across) in extremes(0).into_iter().zip(extremes(1)) {
-                access(b, b.addi(down, across)).set_attribute(ONLY_TESTED, b.context().unit());
+                test_element(b, action, start, vec![b.addi(down, across)], element);
             }
         });
     }
 
     fn read_into(self, b: Builder<'a>, target: Matrix<'a>, fill: Option<Value<'a>>) -> Move<'a> {
+        self.test(b, Action::Read);
         let Self { matrix: source, start, end } = self;
-        self.test(b, |b, offset| *Load::build(b, source.start, vec![offset], source.element));
         let whole = Move::whole(b, source, target);
         let bits = |(x, zero): (_, Value<'a>)| b.cast(arith::Bitcast, to_stored(b, x), zero.ty());
         Move { start, end, fill: fill.zip(whole.fill).map(bits).or(whole.fill), ..whole }
@@ -76,23 +104,15 @@ impl<'a> Lowering<'_, 'a> {
         let window =
             Window::new(b, &[vec![op.base()], op.window()].concat(), matrix_of(op.target()));
         self.streams.note(b, *op, window.matrix);
-        window.read_into(b, self.matrix(b, op.target()), op.fill()).call(b, &mut self.routines);
+        let target = whole_array(b, Action::Write, op.target());
+        window.read_into(b, target, op.fill()).call(b, &mut self.routines);
     }
 
     pub(super) fn store_tile(&mut self, b: Builder<'a>, op: StoreTile<'a>) {
         let window @ Window { matrix: target, start, end } =
             Window::new(b, &op.operands()[1..], matrix_of(op.tile()));
-        window.test(b, |b, offset| {
-            *Store::build(b, b.zero(target.element), target.start, vec![offset])
-        });
-        Move {
-            source: self.matrix(b, op.tile()),
-            target,
-            start,
-            end,
-            fill: None,
-            is_unsigned: false,
-        }
-        .call(b, &mut self.routines);
+        window.test(b, Action::Write);
+        let whole = Move::whole(b, self.matrix(b, op.tile()), target);
+        Move { start, end, fill: None, ..whole }.call(b, &mut self.routines);
     }
 }
