@@ -310,6 +310,29 @@ def test_a_block_of_one_warp_does_each_op_once(block, target, tmp_path):
     assert (np.load(tmp_path / "c.npy") == (a @ a + 1).ravel()).all()
 
 
+INDICES = """
+import oven.language as ol
+
+@ol.kernel(block=64)
+def indices(p: ol.ptr[ol.i32], out: ol.ptr[ol.i32], n: int):
+    starts = ol.load_tile((5, 1), p, 0, 1)
+    at = starts * 40 + ol.arange(40)
+    inside, total = at < n, ol.zeros((5, 40), ol.i32)
+    for _ in range(n // 50):
+        starts = starts * 3 + 1
+        total += ol.load(p, at, mask=inside) + starts
+    ol.store(total, out, at, mask=inside)
+"""
+
+
+def test_indices_are_computed_again_from_what_they_were_made_of(tmp_path):
+    source, p = tmp_path / "indices.py", np.arange(190, dtype=np.int32)
+    source.write_text(INDICES)
+    row, p[:5] = p // 40, [3, 0, 4, 2, 1]
+    wanted = 3 * p + row * (3 + 9 + 27) + (1 + 4 + 13)
+    check(case_of(source, "indices", (p, Output(wanted), np.int32(190))), on_cpu("cpu"))
+
+
 OWN_INDEX = """
 func.func @own_index(%p: !llvm.ptr, %out: !llvm.ptr)
     attributes {oven.kernel, oven.block = array<i32: 32, 1, 1>} {

@@ -1,8 +1,8 @@
 //! Which tiles are stored, and where.
 //!
-//! A formula with one user is computed where that needs its elements. The other tiles get buffers, as
-//! registers are allocated: those that a loop, a branch or a product hands on share one unless their
-//! lives overlap, and a buffer that is dead makes room for the next.
+//! A formula that is short or has one user is computed where its elements are needed. The other tiles
+//! get buffers, as registers are allocated: those that a loop, a branch or a product hands on share one
+//! unless their lives overlap, and a buffer that is dead makes room for the next.
 
 use std::collections::HashMap;
 
@@ -20,6 +20,20 @@ use super::pairs::is_paired;
 use crate::tiles::is_elementwise;
 use crate::tiles::recompute::splat;
 
+/// The ops of which indices and masks are made, and how many of them each user may do again.
+const INDEX_OPS: [&str; 9] = [
+    arith::AddI,
+    arith::SubI,
+    arith::MulI,
+    arith::ExtSI,
+    arith::ExtUI,
+    arith::TruncI,
+    arith::CmpI,
+    arith::AndI,
+    arith::OrI,
+];
+const MAX_REPEATED: usize = 16;
+
 pub(super) fn is_tile(value: &Value<'_>) -> bool {
     Tile::accepts(value.ty())
 }
@@ -28,9 +42,19 @@ pub(super) fn is_control(op: Op<'_>) -> bool {
     matches!(op.name(), scf::For | scf::If | scf::While | scf::Yield | scf::Condition)
 }
 
-/// Whether the op costs less to do again than to store.
+/// Whether the op costs less to do again than to store. Indices and masks do, since an access can
+/// then see that its elements are adjacent.
 pub(super) fn is_free(op: Op<'_>) -> bool {
-    op.is::<Broadcast>() || op.is::<Coordinates>() || splat(op).is_some()
+    spend(op, MAX_REPEATED).is_some()
+}
+
+/// What is left of a budget of ops after this one and its operands, if they are all simple.
+fn spend(op: Op<'_>, budget: usize) -> Option<usize> {
+    if op.is::<Broadcast>() || op.is::<Coordinates>() || splat(op).is_some() {
+        return Some(budget);
+    }
+    let left = budget.checked_sub(1).filter(|_| INDEX_OPS.contains(&op.name()))?;
+    op.operands().into_iter().try_fold(left, |left, tile| spend(tile.defining_op()?, left))
 }
 
 /// Whether any element of the op's tile can be computed by itself, and with no effect.
