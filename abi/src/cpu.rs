@@ -12,6 +12,9 @@ pub const FORMAT_VERSION: u64 = 2;
 ///
 /// The words are the arguments, then for each of them the start and the bytes of the memory that it
 /// may access, then the bytes of launch-sized shared memory. Version 1 reads only the arguments.
+///
+/// If no block waits for another, the call for one block may also run the next ones in x, whose own calls
+/// then do nothing. It keeps the context's `block_id` up to date, and may use all 227 KiB at `shared`.
 pub type Entry =
     unsafe extern "C" fn(words: *const u64, context: *const Context, first: u32, end: u32);
 
@@ -143,6 +146,28 @@ impl Record {
         let width = if self.in_rows != 0 { x.next_multiple_of(lanes) } else { x };
         let number = gang * lanes + lane;
         [number % width, number / width % y, number / width / y]
+    }
+}
+
+/// `oven_order_SYMBOL`: how the runtime should go through the blocks. Code without that symbol gets
+/// [`ASCENDING`](Self::ASCENDING).
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct BlockOrder {
+    /// The blocks along x and y of a tile of the grid, which are best run one after another. Unless
+    /// these are 0, no block waits for another, so each thread may have tiles to itself.
+    pub tile: [u32; 2],
+}
+
+impl BlockOrder {
+    /// By their numbers across all threads, since a block may wait for an earlier one.
+    pub const ASCENDING: Self = Self { tile: [0; 2] };
+    /// Row after whole row.
+    pub const ROWS: Self = Self { tile: [u32::MAX; 2] };
+
+    /// The 64-bit integer that it is on a little-endian machine.
+    pub fn packed(self) -> i64 {
+        i64::from(self.tile[1]) << 32 | i64::from(self.tile[0])
     }
 }
 

@@ -57,6 +57,8 @@ pub static EXTENSION: Extension = Extension {
         &common::limits::PASS,
         &cpu::VECTORISE,
         &common::output::PASS,
+        &cpu::SHARE_CODE,
+        &cpu::SPLIT_FUNCTIONS,
         &common::attributes::PASS,
         &common::access::PASS,
         &common::threads::PASS,

@@ -53,8 +53,8 @@ impl Scratch {
         outcome
     }
 
-    /// Runs the blocks at these positions, in order. `on_poll` is called between two blocks, and now
-    /// and then within one.
+    /// Runs the blocks at these positions, in order. `on_poll` is called now and then, between two
+    /// blocks or within one.
     ///
     /// # Safety
     /// The arguments must suit the kernel.
@@ -78,13 +78,13 @@ impl Scratch {
             gangs.push((gang, 0));
             return self.finish(&mut gangs, context.block_id, &mut goes_on).map(drop);
         }
-        for block in blocks {
+        for (done, block) in (1..).zip(blocks) {
             for gang in 0..work.gangs {
                 // SAFETY: as above.
                 let gang = unsafe { self.start(work, context, [block], gang..gang + 1, false) };
                 gangs.push((gang, 0));
             }
-            if !(self.finish(&mut gangs, block, &mut goes_on)? && goes_on()) {
+            if !self.finish(&mut gangs, block, &mut goes_on)? || is_poll_due(done) && !goes_on() {
                 break;
             }
         }
@@ -99,6 +99,12 @@ impl Scratch {
         goes_on: &mut dyn FnMut() -> bool,
     ) -> Result<bool> {
         let outcome = run_together(gangs, block, goes_on);
+        // A kernel's streaming stores are in no order with other stores until this fence.
+        // SAFETY: every x86-64 processor has the instruction.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_sfence();
+        }
         self.stacks.extend(gangs.drain(..).map(|(gang, _)| abandon(gang)));
         outcome
     }
@@ -133,17 +139,22 @@ impl Scratch {
         let body = move |yielder: &Yielder<(), Pause>, ()| {
             let mut context = Context { waiter: std::ptr::from_ref(yielder).cast(), ..context };
             for (count, block) in blocks.into_iter().enumerate() {
-                if polls_between_blocks && count > 0 {
+                if polls_between_blocks && is_poll_due(count) {
                     yielder.suspend(Pause::Poll);
                 }
                 context.block_id = block;
                 // SAFETY: the caller vouches for the arguments.
-                unsafe { entry(words, &context, gangs.start, gangs.end) }
+                unsafe { entry(words, &raw mut context, gangs.start, gangs.end) }
             }
         };
         // SAFETY: the caller vouches for what the body borrows.
         unsafe { Coroutine::with_stack_unchecked(stack, body) }
     }
+}
+
+/// Whether to poll after so many blocks. A poll takes longer than a small block.
+fn is_poll_due(blocks: usize) -> bool {
+    matches!(blocks, 1 | 4) || blocks % 32 == 16
 }
 
 /// Runs the gangs from barrier to barrier, and returns whether they ran to their end. Each gang comes

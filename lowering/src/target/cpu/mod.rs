@@ -3,32 +3,53 @@
 //! `docs/cpu.md` describes the method, and the interface between that function and the runtime.
 
 mod accesses;
+mod arguments;
 mod barrier_guards;
 mod batches;
+mod block_steps;
 mod bounds;
+mod calls;
 mod checks;
 mod compute;
 mod control;
 mod entry;
 mod functions;
 mod gang;
+mod gathers;
+mod groups;
 mod halves;
+mod helpers;
 mod hoisting;
 mod launch;
 mod lines;
+mod lone_lanes;
 mod loops;
 mod memory;
 mod misaligned;
+mod order;
 mod origins;
+mod outlining;
 mod packed;
+mod phases;
 mod pipeline;
 mod polls;
 mod printf;
 mod record;
+mod repeats;
 mod serial;
 mod shapes;
+mod sharing;
 mod simd;
+mod speculation;
+mod splitting;
+mod streams;
+mod tiles;
+mod trip_counts;
+mod unmasking;
+mod updates;
+mod votes;
 mod warps;
+mod width;
 
 use oven_bridge::Failed;
 use oven_bridge::define::{Action, PassDefinition, PassRun};
@@ -46,7 +67,10 @@ pub(crate) use barrier_guards::PASS as GUARD_BARRIERS;
 pub(crate) use halves::RETYPE_HALVES;
 pub(crate) use pipeline::LOWER_OVEN_TO_CPU;
 pub use pipeline::{to_cpu, unguarded_to_cpu};
+pub(crate) use sharing::SHARE_CODE;
 pub use simd::Simd;
+pub(crate) use splitting::SPLIT_FUNCTIONS;
+pub use tiles::allow_bf16_dot_products;
 
 pub(crate) static VECTORISE: PassDefinition = PassDefinition {
     name: "oven-vectorise",
@@ -97,7 +121,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
         let (references, mut tables) = (References::of(module), Tables::new(module));
         let mut copies = functions::Copies::new(module);
         for (kernel, symbol) in Function::kernels_in(module).zip(&mut symbols) {
-            functions::inline_the_others(ir, kernel, &references)?;
+            copies.inline_the_others(ir, kernel, &references)?;
             entry::build(ir, kernel, &symbol, simd, &references, &mut tables, &mut copies)?;
             ir.erase(*kernel);
         }

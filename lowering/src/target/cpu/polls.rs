@@ -12,13 +12,14 @@ use oven_stock::{Stock, constant_integer, func, scf};
 
 use super::gang::Gang;
 use super::launch::Field;
+use super::tiles::routine_ops;
 use crate::common::arrays::alloca;
 
 /// That many ops take some tens of microseconds, or a tenth of a second if each misses the caches.
 const FULL_TANK: u64 = 1 << 17;
 
 pub(super) struct Fuel<'a> {
-    tank: Value<'a>,
+    pub(super) tank: Value<'a>,
     /// What a round burns, for each loop that may run long.
     rounds: HashMap<Op<'a>, u64>,
 }
@@ -29,6 +30,14 @@ impl<'a> Fuel<'a> {
         b.llvm_store(b.i32(FULL_TANK as i32), tank, 4);
         let mut fuel = Self { tank, rounds: HashMap::new() };
         fuel.weigh(kernel);
+        fuel
+    }
+
+    /// For a helper that is out of line. It burns its caller's fuel, and a call counts as a round.
+    pub(super) fn of_helper(helper: Op<'a>, tank: Value<'a>) -> Self {
+        let mut fuel = Self { tank, rounds: HashMap::new() };
+        let whole = fuel.weigh(helper);
+        fuel.rounds.insert(helper, whole.min(FULL_TANK));
         fuel
     }
 
@@ -50,12 +59,12 @@ fn own_weight(op: Op<'_>) -> u64 {
     match op.cast::<Local>() {
         Some(local) => array_type(local.array()).bytes(),
         None if op.is::<Print>() => 1024,
-        None if op.is::<func::Call>() => 64,
+        None if op.is::<func::Call>() => routine_ops(op).unwrap_or(64),
         None => 1,
     }
 }
 
-fn constant_rounds(op: Op<'_>) -> Option<u64> {
+pub(super) fn constant_rounds(op: Op<'_>) -> Option<u64> {
     if !op.is::<scf::For>() {
         return None;
     }

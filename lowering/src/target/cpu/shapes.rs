@@ -1,10 +1,9 @@
 //! How each value differs between the lanes that are active where it is defined.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use oven_bridge::ir::{Op, Type, Value};
-use oven_dialect::analysis::conditions;
-use oven_dialect::ops::kinds::Dimension;
+use oven_dialect::analysis::{conditions, influenced};
 use oven_dialect::ops::{
     self, Ballot, BlockId, BlockSize, GridSize, LaneId, Load, Local, Probe, Shuffle, ThreadId,
     VLoad, WarpId, atomic_element,
@@ -12,6 +11,7 @@ use oven_dialect::ops::{
 use oven_stock::{arith, constant_integer, llvm, scf, ub, vector};
 
 use super::functions::LANEWISE;
+use super::tiles::workspace_bytes;
 use crate::common::addressing::{Addressing, lane_distance};
 
 /// Beyond this, 32-bit offsets could wrap within a gang far from the end of their range.
@@ -34,7 +34,7 @@ impl Shape {
         if let Self::Affine(stride) = self { Some(stride) } else { None }
     }
 
-    fn join(self, other: Self) -> Self {
+    pub(super) fn join(self, other: Self) -> Self {
         if self == other { self } else { Self::Varying }
     }
 
@@ -110,7 +110,7 @@ pub(super) struct Shapes<'a> {
     shapes: HashMap<Value<'a>, Shape>,
     pub(super) lanes: usize,
     /// Whether a gang lies in one row of its block, from a multiple of its size.
-    in_rows: bool,
+    pub(super) in_rows: bool,
     changed: bool,
 }
 
@@ -118,11 +118,36 @@ impl<'a> Shapes<'a> {
     /// Starts from the best shapes, and widens them until the loops agree.
     pub(super) fn of(kernel: Op<'a>, parameters: Shape, lanes: usize, in_rows: bool) -> Self {
         let shapes = kernel.defined_values().into_iter().map(|value| (value, parameters)).collect();
-        let mut this = Self { shapes, lanes, in_rows, changed: true };
-        while std::mem::take(&mut this.changed) {
-            kernel.children().into_iter().for_each(|op| this.visit(op));
+        Self { shapes, lanes, in_rows, changed: true }.settled(kernel)
+    }
+
+    /// For a helper that the same gangs run.
+    pub(super) fn of_helper(&self, helper: Op<'a>, parameters: &[Shape]) -> Self {
+        let shapes = helper.defined_values().into_iter().zip(parameters.iter().copied()).collect();
+        Self { shapes, changed: true, ..*self }.settled(helper)
+    }
+
+    fn settled(mut self, function: Op<'a>) -> Self {
+        while std::mem::take(&mut self.changed) {
+            function.children().into_iter().for_each(|op| self.visit(op));
         }
-        this
+        self
+    }
+
+    pub(super) fn of_thread_ids(&self) -> [Shape; 3] {
+        if self.in_rows { [1, 0, 0].map(Shape::Affine) } else { [Shape::Varying; 3] }
+    }
+
+    /// For the code of one lane.
+    pub(super) fn all_alike(values: impl Iterator<Item = Value<'a>>, lanes: usize) -> Self {
+        let shapes = values.map(|value| (value, UNIFORM)).collect();
+        Self { shapes, lanes, in_rows: false, changed: false }
+    }
+
+    pub(super) fn of_address(&self, Addressing { base, offsets, .. }: &Addressing<'a>) -> Shape {
+        let steps =
+            offsets.iter().map(|&(offset, unit)| self.get(offset).as_offset(offset.ty(), unit));
+        steps.fold(self.get(*base), Shape::plus)
     }
 
     pub(super) fn get(&self, value: Value<'a>) -> Shape {
@@ -195,11 +220,8 @@ impl<'a> Shapes<'a> {
 
     fn computed(&self, op: Op<'a>) -> Shape {
         let uniform_if = |condition| if condition { UNIFORM } else { Shape::Varying };
-        if let Some(Addressing { base, offsets, .. }) = Addressing::of(op) {
-            let steps = offsets
-                .into_iter()
-                .map(|(offset, unit)| self.get(offset).as_offset(offset.ty(), unit));
-            let address = steps.fold(self.get(base), Shape::plus);
+        if let Some(addressing) = Addressing::of(op) {
+            let address = self.of_address(&addressing);
             return if op.is::<Load>() || op.is::<VLoad>() {
                 uniform_if(address == UNIFORM)
             } else {
@@ -207,14 +229,13 @@ impl<'a> Shapes<'a> {
             };
         }
         if let Some(op) = op.cast::<ThreadId>() {
-            return if self.in_rows {
-                Shape::Affine((op.dimension() == Dimension::X).into())
-            } else {
-                Shape::Varying
-            };
+            return self.of_thread_ids()[op.dimension() as usize];
         }
         if let Some(local) = op.cast::<Local>() {
             return Shape::Affine(lane_distance(local));
+        }
+        if workspace_bytes(op).is_some() {
+            return UNIFORM;
         }
         if op.is::<LaneId>() {
             return Shape::Affine(1);
@@ -264,6 +285,17 @@ impl<'a> Shapes<'a> {
         };
         affine.unwrap_or(Shape::Varying)
     }
+}
+
+/// These values, and all that depend on them.
+pub(super) fn influenced_by(mut pending: Vec<Value<'_>>) -> HashSet<Value<'_>> {
+    let mut found = HashSet::new();
+    while let Some(value) = pending.pop() {
+        if found.insert(value) {
+            pending.extend(value.uses().into_iter().flat_map(|(user, at)| influenced(user, at)));
+        }
+    }
+    found
 }
 
 /// The arguments of an op's region.
