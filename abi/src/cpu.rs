@@ -178,6 +178,8 @@ pub struct Context {
     pub block_id: [u32; 3],
     pub block_size: [u32; 3],
     pub grid_size: [u32; 3],
+    /// How many threads share the blocks. It came with version 2, and 0 counts as 1.
+    pub workers: u32,
     /// The static arrays, followed by the launch-sized region.
     pub shared: *mut u8,
     pub barrier: Barrier,

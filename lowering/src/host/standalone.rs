@@ -95,8 +95,8 @@ impl Scheduler<'_> {
                 [$((concat!(stringify!($ty), ".", stringify!($field)), offset_of!($ty, $field))),+]
             };
         }
-        let context = offsets!(Context: block_id, block_size, grid_size, shared, barrier, fail,
-            is_stopped, out_of_bounds, poll, lost_line, lock_and_copy, copy_and_unlock, waiter, work);
+        let context = offsets!(Context: block_id, block_size, grid_size, workers, shared, barrier,
+            fail, is_stopped, out_of_bounds, poll, lost_line, lock_and_copy, copy_and_unlock, waiter, work);
         let record = offsets!(Record: static_shared_bytes, private_bytes, parameters, lanes, block,
             barriers, in_rows);
         let others = [("Context", size_of::<Context>()), ("threads", MAX_BLOCK_THREADS as usize)];

@@ -10,6 +10,7 @@ use oven_abi::cpu::{Access, Context};
 use super::block::Pause;
 use super::faults::BadAccess;
 use super::misaligned::{copy_and_unlock, lock_and_copy};
+use super::pool::Pool;
 use super::work::Work;
 use crate::{Error, Observer, Probe};
 
@@ -19,6 +20,7 @@ pub(super) fn context(work: &Work<'_>, shared: *mut u8, observer: *mut ()) -> Co
         block_id: [0; 3],
         block_size: work.block_size,
         grid_size: work.grid_size,
+        workers: Pool::get().threads() as u32,
         shared,
         barrier: wait,
         fail,

@@ -9,8 +9,8 @@ use oven_stock::arith::CmpIPredicate::Eq;
 use super::entry::count_up;
 use super::launch::{Field, Launch};
 
-/// A grid keeps at least so many groups in each row, for the threads to share.
-const MIN_GROUPS: i32 = 64;
+/// Each row of a grid keeps at least so many groups for each worker, so that they end together.
+const GROUPS_PER_WORKER: i32 = 8;
 
 pub(super) struct Group<'a> {
     first: Value<'a>,
@@ -31,7 +31,9 @@ impl<'a> Group<'a> {
         shared_stride: u64,
     ) -> Self {
         let ([first, ..], [blocks, ..]) = (launch.block, launch.grid_size);
-        let size = b.maxui(b.minui(b.divui(blocks, b.i32(MIN_GROUPS)), most), b.i32(1));
+        let workers = b.llvm_load(Field::Workers.address(b, launch.context), blocks.ty(), 4);
+        let groups = b.muli(b.maxui(workers, b.i32(1)), b.i32(GROUPS_PER_WORKER));
+        let size = b.maxui(b.minui(b.divui(blocks, groups), most), b.i32(1));
         let size = b.shrui(b.i32(i32::MIN), b.ctlz(size));
         let leads = b.cmpi(Eq, b.andi(first, b.subi(size, b.i32(1))), b.i32(0));
         let count = b.select(leads, b.minui(size, b.subi(blocks, first)), b.i32(0));

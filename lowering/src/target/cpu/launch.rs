@@ -31,6 +31,7 @@ pub(super) enum Field {
     BlockId = offset_of!(Context, block_id),
     BlockSize = offset_of!(Context, block_size),
     GridSize = offset_of!(Context, grid_size),
+    Workers = offset_of!(Context, workers),
     Shared = offset_of!(Context, shared),
     Barrier = offset_of!(Context, barrier),
     Fail = offset_of!(Context, fail),

@@ -31,7 +31,7 @@ const MAX_CUTS: usize = 24;
 const MAX_RECOMPUTED: usize = 24;
 
 /// The threads of a group of blocks that take turns. A round of theirs then covers some pages.
-const GROUP_THREADS: u32 = 4096;
+const GROUP_THREADS: u32 = 16384;
 
 /// Straight-line code that all gangs run before any goes on.
 pub(super) struct Phase<'a> {

@@ -63,6 +63,8 @@ pub(super) fn find<'a>(
         let arrays =
             HashSet::<_>::from_iter(moving.iter().map(|it| root(it.addressing.base))).len();
         let most = MAX_STREAMS.checked_div(arrays)?.max(1) as i32;
+        // The frames of a group of blocks pass through the first cache too.
+        let most = if spans_blocks { most.min(MAX_STREAMS as i32 / 2) } else { most };
         // A block's own row is stored in order, so that each line is filled at once.
         let rounds = if writes && !spans_blocks { 1 } else { most };
         Some((looped, Strided { spans_blocks, rounds }))
