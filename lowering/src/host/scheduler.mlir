@@ -336,12 +336,12 @@ llvm.func @oven_launch(%kernel: !llvm.ptr, %record: !llvm.ptr, %texts: !llvm.ptr
 
   %id_at = llvm.getelementptr %context[{Context.block_id}] : (!llvm.ptr) -> !llvm.ptr, i8
   %block_at = llvm.getelementptr %context[{Context.block_size}] : (!llvm.ptr) -> !llvm.ptr, i8
-  %workers = arith.constant 1 : i32
-  %workers_at = llvm.getelementptr %context[{Context.workers}] : (!llvm.ptr) -> !llvm.ptr, i8
-  llvm.store %workers, %workers_at : i32, !llvm.ptr
   %grid_at = llvm.getelementptr %context[{Context.grid_size}] : (!llvm.ptr) -> !llvm.ptr, i8
   llvm.call @set_triple(%block_at, %block_x, %block_y, %block_z) : (!llvm.ptr, i64, i64, i64) -> ()
   llvm.call @set_triple(%grid_at, %grid_x, %grid_y, %grid_z) : (!llvm.ptr, i64, i64, i64) -> ()
+  %workers = arith.constant 1 : i32
+  %workers_at = llvm.getelementptr %context[{Context.workers}] : (!llvm.ptr) -> !llvm.ptr, i8
+  llvm.store %workers, %workers_at : i32, !llvm.ptr
   llvm.call @prepare(%context, %shared, %scheduler, %texts) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> ()
 
   scf.for %z = %c0 to %grid_z step %c1 : i64 {

@@ -96,7 +96,8 @@ impl Scheduler<'_> {
             };
         }
         let context = offsets!(Context: block_id, block_size, grid_size, workers, shared, barrier,
-            fail, is_stopped, out_of_bounds, poll, lost_line, lock_and_copy, copy_and_unlock, waiter, work);
+            fail, is_stopped, out_of_bounds, poll, lost_line, lock_and_copy, copy_and_unlock,
+            waiter, work);
         let record = offsets!(Record: static_shared_bytes, private_bytes, parameters, lanes, block,
             barriers, in_rows);
         let others = [("Context", size_of::<Context>()), ("threads", MAX_BLOCK_THREADS as usize)];

@@ -6,13 +6,13 @@ use oven_dialect::ops::{Barrier, Fence, Probe, ToInteger, convergence_scope};
 use oven_stock::arith::{CmpFPredicate, CmpIPredicate};
 use oven_stock::{Stock, arith, cf, constant_integer, llvm, vector};
 
-use super::functions::LANEWISE;
+use super::calls::functions::LANEWISE;
+use super::calls::helpers::OUT_OF_LINE;
+use super::calls::sharing::delimited;
 use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, part_type};
-use super::helpers::OUT_OF_LINE;
+use super::memory::updates::can_combine;
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
-use super::sharing::delimited;
 use super::tiles::{ONLY_TESTED, is_routine};
-use super::updates::can_combine;
 use crate::common::addressing::Addressing;
 use crate::scalar::DIVISIONS;
 use crate::target::is_foreign;

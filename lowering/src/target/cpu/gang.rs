@@ -8,7 +8,7 @@ use oven_dialect::ArrayType;
 use oven_stock::arith::CmpIPredicate;
 use oven_stock::{Stock, arith, llvm, vector};
 
-use super::launch::Launch;
+use super::entry::launch::Launch;
 use super::shapes::{Shape, Shapes, UNIFORM};
 use crate::target::Simd;
 

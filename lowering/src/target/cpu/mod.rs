@@ -2,52 +2,22 @@
 //!
 //! `docs/cpu.md` describes the method, and the interface between that function and the runtime.
 
-mod accesses;
-mod arguments;
 mod barrier_guards;
-mod batches;
-mod block_steps;
 mod bounds;
 mod calls;
-mod checks;
 mod compute;
 mod control;
 mod entry;
-mod functions;
 mod gang;
-mod gathers;
-mod groups;
 mod halves;
-mod helpers;
-mod hoisting;
-mod launch;
-mod lines;
-mod lone_lanes;
-mod loops;
 mod memory;
-mod misaligned;
-mod order;
-mod origins;
-mod outlining;
-mod packed;
 mod phases;
 mod pipeline;
-mod polls;
 mod printf;
-mod record;
-mod repeats;
 mod serial;
 mod shapes;
-mod sharing;
 mod simd;
-mod speculation;
-mod splitting;
-mod streams;
 mod tiles;
-mod trip_counts;
-mod unmasking;
-mod updates;
-mod votes;
 mod warps;
 mod width;
 
@@ -64,12 +34,12 @@ use crate::common::arrays::Tables;
 use crate::common::device_modules;
 use crate::common::inline::erase_unused;
 pub(crate) use barrier_guards::PASS as GUARD_BARRIERS;
+pub(crate) use calls::sharing::SHARE_CODE;
+pub(crate) use calls::splitting::SPLIT_FUNCTIONS;
 pub(crate) use halves::RETYPE_HALVES;
 pub(crate) use pipeline::LOWER_OVEN_TO_CPU;
 pub use pipeline::{to_cpu, unguarded_to_cpu};
-pub(crate) use sharing::SHARE_CODE;
 pub use simd::Simd;
-pub(crate) use splitting::SPLIT_FUNCTIONS;
 pub use tiles::allow_bf16_dot_products;
 
 pub(crate) static VECTORISE: PassDefinition = PassDefinition {
@@ -119,7 +89,7 @@ fn run(pass: &mut PassRun<'_>) -> Result<(), Failed> {
     let mut symbols = symbols_of(all_kernels.map(Function::symbol)).into_iter();
     for module in device_modules(ir) {
         let (references, mut tables) = (References::of(module), Tables::new(module));
-        let mut copies = functions::Copies::new(module);
+        let mut copies = calls::functions::Copies::new(module);
         for (kernel, symbol) in Function::kernels_in(module).zip(&mut symbols) {
             copies.inline_the_others(ir, kernel, &references)?;
             entry::build(ir, kernel, &symbol, simd, &references, &mut tables, &mut copies)?;

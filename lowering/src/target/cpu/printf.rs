@@ -5,7 +5,7 @@ use oven_dialect::ops::Print;
 use oven_dialect::print_format::in_c;
 use oven_stock::{Stock, llvm};
 
-use super::launch::report_lost_line;
+use super::entry::launch::report_lost_line;
 use crate::common::arrays::Tables;
 use crate::common::output::{Console, Line, at_module_end};
 

@@ -10,7 +10,7 @@ use oven_dialect::ops::{
 };
 use oven_stock::{arith, constant_integer, llvm, scf, ub, vector};
 
-use super::functions::LANEWISE;
+use super::calls::functions::LANEWISE;
 use super::tiles::workspace_bytes;
 use crate::common::addressing::{Addressing, lane_distance};
 

@@ -6,7 +6,7 @@ use oven_dialect::Function;
 use oven_dialect::analysis::{conditions, is_loop};
 use oven_dialect::ops::{Local, WARP_LANES};
 
-use super::accesses;
+use super::memory::accesses;
 use super::shapes::influenced_by;
 
 const MAX_OPS: usize = 200;

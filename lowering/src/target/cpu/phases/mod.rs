@@ -17,8 +17,8 @@ use oven_stock::{Stock, arith, llvm, scf};
 
 use super::control::{Ending, may_exit};
 use super::entry::count_up;
+use super::entry::groups::Group;
 use super::gang::{Gang, Lanes, MaskedBuilder, without};
-use super::groups::Group;
 use super::shapes::arguments;
 use crate::common::arrays::alloca;
 use frame::Header;

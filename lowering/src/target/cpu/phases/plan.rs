@@ -15,11 +15,11 @@ use oven_stock::{Stock, scf};
 use super::frame::Frame;
 use super::strided::{self, Strided};
 use crate::scalar::DIVISIONS;
-use crate::target::cpu::block_steps::BlockSteps;
 use crate::target::cpu::bounds::Bound;
 use crate::target::cpu::control::ops_of;
 use crate::target::cpu::entry::Division;
-use crate::target::cpu::launch::Launch;
+use crate::target::cpu::entry::launch::Launch;
+use crate::target::cpu::memory::block_steps::BlockSteps;
 use crate::target::cpu::shapes::{
     Shape, Shapes, arguments, influenced_by, is_elementwise, is_position, is_pure,
 };

@@ -11,11 +11,11 @@ use oven_dialect::ops::kinds::Dimension;
 use oven_dialect::ops::{Barrier, BlockId, Exit, ThreadId, WARP_LANES};
 use oven_stock::{arith, constant_integer, scf};
 
-use crate::target::cpu::arguments::{may_reorder_threads, root};
-use crate::target::cpu::block_steps::BlockSteps;
-use crate::target::cpu::polls::constant_rounds;
+use crate::target::cpu::control::polls::constant_rounds;
+use crate::target::cpu::memory::arguments::{may_reorder_threads, root};
+use crate::target::cpu::memory::block_steps::BlockSteps;
+use crate::target::cpu::memory::streams::Access;
 use crate::target::cpu::shapes::{Shape, Shapes, UNIFORM, passed_on};
-use crate::target::cpu::streams::Access;
 
 /// The processor follows this many streams by itself.
 const FEW_ROUNDS: u64 = 8;
