@@ -323,7 +323,10 @@ llvm.func @oven_launch(%kernel: !llvm.ptr, %record: !llvm.ptr, %texts: !llvm.ptr
   %stacks_offset = arith.muli %states, %state_bytes : i64
   %stacks_bytes = arith.muli %count, %stack_bytes : i64
   %shared_offset = arith.addi %stacks_offset, %stacks_bytes : i64
-  %shared_bytes = arith.addi %static_bytes, %launch_bytes : i64
+  %block_bytes = arith.addi %static_bytes, %launch_bytes : i64
+  // A call that runs several blocks may use this much for them.
+  %group_bytes = arith.constant {shared} : i64
+  %shared_bytes = arith.maxui %block_bytes, %group_bytes : i64
   %needed = arith.addi %shared_offset, %shared_bytes : i64
   %pages = arith.ceildivui %needed, %state_bytes : i64
   %total = arith.muli %pages, %state_bytes : i64

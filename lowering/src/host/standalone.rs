@@ -18,6 +18,7 @@ use super::{KernelLaunch, Runtime, store_words};
 use crate::common::device_modules;
 use crate::common::globals::linkage;
 use crate::target::cpu::symbols_of;
+use crate::target::{Simd, Target};
 
 pub(crate) static PASS: PassDefinition = PassDefinition {
     name: "oven-lower-host",
@@ -99,7 +100,11 @@ impl Scheduler<'_> {
             is_stopped, out_of_bounds, poll, lost_line, lock_and_copy, copy_and_unlock, waiter, work);
         let record = offsets!(Record: static_shared_bytes, private_bytes, parameters, lanes, block,
             barriers, in_rows);
-        let others = [("Context", size_of::<Context>()), ("threads", MAX_BLOCK_THREADS as usize)];
+        let others = [
+            ("Context", size_of::<Context>()),
+            ("threads", MAX_BLOCK_THREADS as usize),
+            ("shared", Simd::Portable.memory().shared as usize),
+        ];
         let numbers = context.into_iter().chain(record).chain(others);
         numbers.fold(SCHEDULER.replace("@oven_launch", &format!("@{}", self.name)), |text, it| {
             text.replace(&format!("{{{}}}", it.0), &it.1.to_string())
