@@ -187,6 +187,21 @@ def k(table: ol.ptr[ol.u32], counts: ol.ptr[ol.u32], out: ol.ptr[ol.u64]):
     assert "thread [36, 0, 0]: it reads `table[540]`" in message
 
 
+def test_shared_code_leaves_an_intrinsic_its_immediates(written, cache):
+    kernel, _ = written("""
+@ol.kernel
+def k(x: ol.ptr, out: ol.ptr[ol.i32]):
+    t, count = ol.get_tid_x(), 0
+    for step in ol.static_range(90):
+        count += ol.intrinsic("llvm.is.fpclass", bool, x[t], ol.i32((2, 4, 4 + 256)[step % 3]))
+    out[t] = count
+""")
+    out = np.zeros(4, np.int32)
+    kernel[1, 4](np.float32([np.nan, -np.inf, 1, 0]), out)
+    assert has_function(cache, "oven_shared")
+    assert list(out) == [30, 60, 30, 0]
+
+
 def test_a_deep_nest_of_loops_is_split(written, cache):
     depth, body = 11, "v = v * 3 + 1\nif v % 64 == 0:\n    return\n"
     for level in range(depth):

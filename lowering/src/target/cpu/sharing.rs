@@ -170,6 +170,8 @@ struct Form<'a> {
     operands: Vec<(Option<usize>, Type<'a>)>,
     /// Each with whether the piece gives it.
     defined: Vec<(Type<'a>, bool)>,
+    /// An intrinsic or an instruction may need its constants as immediates, so these count too.
+    immediates: Vec<Vec<(&'a str, Attribute<'a>)>>,
 }
 
 fn computing<'a>(piece: &Piece<'a>) -> impl Iterator<Item = Op<'a>> {
@@ -181,11 +183,17 @@ fn forms<'a>(piece: &Piece<'a>) -> Vec<Form<'a>> {
     let numbers: HashMap<_, _> = values.zip(0..).collect();
     let operand = |it: Value<'a>| (numbers.get(&it).copied(), it.ty());
     let defined = |it: Value<'a>| (it.ty(), piece.outputs.contains(&it));
+    let immediates = |op: Op<'a>| {
+        let is_primitive = op.is::<llvm::CallIntrinsic>() || op.is::<llvm::InlineAsm>();
+        let sources = op.operands().into_iter().filter_map(Value::defining_op);
+        sources.filter(|&it| is_primitive && is_constant(it)).map(Op::attributes).collect()
+    };
     let form = |op: Op<'a>| Form {
         name: op.name(),
         attributes: op.attributes(),
         operands: op.operands().into_iter().map(operand).collect(),
         defined: op.defined_values().into_iter().map(defined).collect(),
+        immediates: immediates(op),
     };
     computing(piece).map(form).collect()
 }

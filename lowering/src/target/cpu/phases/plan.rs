@@ -20,6 +20,7 @@ use crate::target::cpu::bounds::Bound;
 use crate::target::cpu::control::ops_of;
 use crate::target::cpu::entry::Division;
 use crate::target::cpu::launch::Launch;
+use crate::target::cpu::outlining::is_constant;
 use crate::target::cpu::shapes::{
     Shape, Shapes, arguments, influenced_by, is_elementwise, is_position, is_pure,
 };
@@ -260,6 +261,7 @@ fn cheap_values<'a>(
     let mut sizes: HashMap<_, _> = kernel.defined_values().into_iter().map(|it| (it, 0)).collect();
     for &op in ops.iter().filter(|op| op.result_count() == 1) {
         let computes = is_elementwise(op) && !DIVISIONS.contains(&op.name())
+            || is_constant(op)
             || op.is::<Smem>()
             || op.is::<Table>()
             || op.is::<Advance>()
