@@ -235,6 +235,7 @@ def k(x: ol.ptr[ol.u32], turns: int):
         v = x[t]
 {mixing}        for j in range(turns):
             x[64 + 64 * j + t] += v
+        ol.atomic_add(x, 64 + t, 7)
 {mixing}        x[t] = v
 """)
     x, count = numbers(192), 37 if guard == "if True" else 35
@@ -243,6 +244,7 @@ def k(x: ol.ptr[ol.u32], turns: int):
     for k in range(160):
         if k == 80:
             expected[1:, :count] += v
+            expected[1, :count] += 7
         v[:] = (v ^ (v >> 7)) * (2 * (k % 80) + 3)
     kernel[1, 37](x, 2)
     np.testing.assert_array_equal(x, expected.ravel())

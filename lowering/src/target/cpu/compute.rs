@@ -7,7 +7,7 @@ use oven_stock::arith::{CmpFPredicate, CmpIPredicate};
 use oven_stock::{Stock, arith, cf, constant_integer, llvm, vector};
 
 use super::functions::LANEWISE;
-use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, part_type};
+use super::gang::{Gang, Lanes, MaskedBuilder, Parts, frozen, part_type, zero};
 use super::helpers::OUT_OF_LINE;
 use super::shapes::{Shape, UNIFORM, is_elementwise, is_pure};
 use super::sharing::delimited;
@@ -31,13 +31,10 @@ impl<'a> Gang<'a> {
         }
         let b = at.b;
         self.check_bounds(at, op);
-        if op.attribute(ONLY_TESTED).is_some() {
-            return Ok(());
-        }
         let is_uniform = op.results().iter().all(|&result| self.shapes.get(result) == UNIFORM);
-        let results = if let Some(lanes) =
-            self.launch.as_ref().and_then(|launch| launch.value_of(b, op))
-        {
+        let results = if op.attribute(ONLY_TESTED).is_some() {
+            self.unused_results(b, op)
+        } else if let Some(lanes) = self.launch.as_ref().and_then(|launch| launch.value_of(b, op)) {
             self.clear_local(b, op, lanes);
             vec![vec![lanes]]
         } else if op.is::<Barrier>() {
@@ -52,7 +49,7 @@ impl<'a> Gang<'a> {
             Vec::new()
         } else if let Some(update) = op.cast().filter(|_| can_combine(op)) {
             self.combine_updates(at, update);
-            Vec::new()
+            self.unused_results(b, op)
         } else if is_routine(op) {
             // All threads have the same operands, even where their shapes do not show that.
             let shared = |x| match self.scalar(x) {
@@ -95,6 +92,14 @@ impl<'a> Gang<'a> {
         };
         self.values.extend(op.results().into_iter().zip(results));
         Ok(())
+    }
+
+    /// Zeros, since an op that gets two copies hands on all its results.
+    fn unused_results(&mut self, b: Builder<'a>, op: Op<'a>) -> Vec<Parts<'a>> {
+        let results = op.results();
+        let zeros = self.carried_types(&results).into_iter().map(|ty| zero(b, ty));
+        self.bind(&results, &Vec::from_iter(zeros));
+        self.all_parts(&results)
     }
 
     fn elementwise(&mut self, b: Builder<'a>, op: Op<'a>) -> Vec<Parts<'a>> {
