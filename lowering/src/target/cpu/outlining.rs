@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use oven_bridge::ir::{Builder, FloatFormat, Op, Type, Value};
 use oven_dialect::Function;
+use oven_dialect::ops::Local;
 use oven_stock::{Stock, arith, func, llvm};
 
 use super::shapes::is_pure;
@@ -28,6 +29,11 @@ pub(super) fn whole_weight(ops: &[Op<'_>]) -> usize {
 
 pub(super) fn is_constant(op: Op<'_>) -> bool {
     op.operand_count() == 0 && op.result_count() == 1 && (is_pure(op) || op.is::<llvm::Zero>())
+}
+
+/// Whether the op sets aside memory that lasts only as long as its function.
+pub(super) fn is_on_stack(op: Op<'_>) -> bool {
+    op.is::<llvm::Alloca>() || op.is::<Local>()
 }
 
 /// Keeps LLVM from inlining it. The lowering of `func` would drop a `no_inline`.
@@ -74,7 +80,7 @@ impl<'a> Piece<'a> {
         let outputs: Vec<_> =
             stretch.iter().flat_map(|op| op.results()).filter(is_used_later).collect();
 
-        let can_move = !ops.iter().any(|op| op.is::<llvm::Alloca>());
+        let can_move = !ops.iter().copied().any(is_on_stack);
         can_move.then(|| Self { stretch: stretch.to_vec(), ops, inputs, constants, outputs })
     }
 

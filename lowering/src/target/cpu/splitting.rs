@@ -10,7 +10,7 @@ use oven_dialect::symbols::Symbols;
 use oven_dialect::{DIALECT, Function};
 use oven_stock::{func, llvm};
 
-use super::outlining::{Piece, is_constant, mark_unaliased, weight, whole_weight};
+use super::outlining::{Piece, is_constant, is_on_stack, mark_unaliased, weight, whole_weight};
 use crate::common::device_modules;
 
 pub(crate) static SPLIT_FUNCTIONS: PassDefinition = PassDefinition {
@@ -96,8 +96,7 @@ impl<'a> Splitter<'_, 'a> {
         let (mut stretch, mut wanted) = (Vec::new(), self.piece_weight);
         let [mut gathered, mut staying] = [Size::default(); 2];
         for op in ops.into_iter().filter(|&op| !is_constant(op)) {
-            // Its memory lasts only as long as its function.
-            if op.is::<llvm::Alloca>() {
+            if is_on_stack(op) {
                 stretch.clear();
                 staying = staying.and(std::mem::take(&mut gathered));
                 continue;
