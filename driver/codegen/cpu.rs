@@ -15,13 +15,14 @@ use crate::{Emit, InstructionSet};
 const SUPPORTED: &str = "addrspace(* relocation(0) prefetch masked.load masked.store masked.gather
     masked.scatter smul.fix.sat";
 
-/// The passes of `O3` that change kernels, with three rounds of `instcombine` in place of eight.
+/// The passes of `O3` that change kernels, with three rounds of `instcombine` in place of eight. A
+/// program's host code may also recurse, and so needs `tailcallelim`.
 /// `driver/llvm/cpp/pipeline.cpp` defines `unroll-fully`.
 const PASSES: Passes = Passes {
     optimiser: "function(lower-expect,simplifycfg,sroa,early-cse),\
         cgscc(inline,\
           function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
-            jump-threading,correlated-propagation,simplifycfg,reassociate,\
+            jump-threading,correlated-propagation,tailcallelim,simplifycfg,reassociate,\
             loop-mssa(loop-simplifycfg,licm<no-allowspeculation>,\
               loop-rotate,licm,simple-loop-unswitch<nontrivial>),\
             simplifycfg,loop(loop-idiom,indvars,loop-deletion),unroll-fully<3>,\

@@ -149,6 +149,26 @@ def test_the_c_library_and_the_clock_are_there():
     assert (done.returncode, done.stdout) == (9, "9")
 
 
+def test_a_tail_call_of_the_host_takes_no_stack():
+    counting = """func.func private @count(%left: i32, %state: i32) -> i32 {
+      %zero = arith.constant 0 : i32
+      %one = arith.constant 1 : i32
+      %is_over = arith.cmpi eq, %left, %zero : i32
+      cf.cond_br %is_over, ^end, ^again
+    ^end:
+      return %state : i32
+    ^again:
+      %fewer = arith.subi %left, %one : i32
+      %next = arith.xori %state, %left : i32
+      %last = func.call @count(%fewer, %next) : (i32, i32) -> i32
+      return %last : i32
+    }"""
+    body = """%depth = arith.constant 100000002 : i32
+      %state = call @count(%depth, %depth) : (i32, i32) -> i32
+      vector.print %state : i32"""
+    assert run("oven", "run", "-", stdin=main(body, counting)) == "1\n"
+
+
 STORE = "memref.store %tx, %data[%tx] : memref<4xindex>"
 FREE = "memref.dealloc %data : memref<4xindex>\n"
 SCHEDULE = """module attributes {transform.with_named_sequence} {
