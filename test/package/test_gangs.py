@@ -130,6 +130,23 @@ def test_a_warp_that_holds_a_lock_runs_on_until_it_releases_it():
 
 
 @ol.kernel
+def in_a_chain(flags: ol.ptr[ol.i32], x: ol.ptr[ol.i32], n: int):
+    block, t = ol.get_bid_x(), ol.get_tid_x()
+    while block > 0 and flags[block - 1] == 0:
+        ol.fence()
+    for i in range(block * 64 + t, n, 64 * ol.get_gdim_x()):
+        x[i] += 1
+    ol.barrier()
+    flags[block] = 1
+
+
+def test_a_block_that_spins_on_a_fence_does_not_hold_back_the_one_before():
+    x = np.zeros((3, 256, 64), np.int32)
+    in_a_chain[256, 64](np.zeros(256, np.int32), x, x.size)
+    assert (x == 1).all()
+
+
+@ol.kernel
 def tally(
     keys: ol.ptr[ol.i32],
     x: ol.ptr[ol.i32],

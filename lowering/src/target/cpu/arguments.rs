@@ -24,11 +24,12 @@ fn is_opaque(op: Op<'_>) -> bool {
 /// Whether a thread may be held back while others go on. It may not if it could hold a lock or raise a
 /// flag that one of them spins on, or if its lines would be printed in another order.
 pub(super) fn may_reorder_threads(ops: &[Op<'_>]) -> bool {
-    let may_spin = |op: Op<'_>| {
-        atomic_element(op).is_some()
-            && op.results().into_iter().any(Value::is_used)
-            && op.ancestors().any(is_loop)
+    // After a fence, a plain load sees another thread's write too.
+    let watches = |op: Op<'_>| {
+        atomic_element(op).is_some() && op.results().into_iter().any(Value::is_used)
+            || op.is::<Fence>()
     };
+    let may_spin = |op: Op<'_>| watches(op) && op.ancestors().any(is_loop);
     !ops.iter().any(|&op| is_opaque(op) || may_spin(op))
 }
 
