@@ -78,6 +78,23 @@ def test_ctrl_c_ends_a_vast_grid_of_short_blocks(kernel):
 
 
 @ol.kernel
+def count_draws(counts: ol.ptr[ol.i32], started: ol.ptr[bool]):
+    started[ol.get_bid_x()] = True
+    v = ol.u32(ol.get_tid_x())
+    for _ in range(10_000):
+        v = v * 1664525 + 1013904223
+        ol.atomic_add(counts, v >> 24, 1)
+
+
+def test_ctrl_c_ends_the_blocks_that_share_a_private_copy():
+    counts, started = np.zeros(256, np.int32), np.zeros(2**20, bool)
+    count_draws[1, 1024](counts, started)
+    with interrupted():
+        count_draws[started.size, 1024](counts, started)
+    assert not started[:256].all()
+
+
+@ol.kernel
 def wait(flag: ol.ptr[ol.i32]):
     while ol.atomic_load(flag, 0) == 0:
         pass

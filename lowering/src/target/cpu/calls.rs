@@ -149,7 +149,7 @@ impl<'a> Helpers<'_, 'a> {
             hoisted,
             streams: HashMap::new(),
             private_copies: HashMap::new(),
-            fuel: Fuel::of_helper(*flat, tank),
+            fuel: Fuel::in_tank(*flat, tank),
             assertions: assertions(b, &ops, self.tables),
             copies,
             calls,

@@ -198,7 +198,12 @@ pub(super) fn build<'a>(
     let open = |at| Some(PrivateCopy::open(&mut gang, b, &arguments, at, blocks?));
     let private_copies: Vec<_> = accumulators.into_iter().filter_map(open).collect();
 
-    let in_block = serial.map_or(b, |group| group.each_block(b, gang.launch_mut()).0);
+    let in_block = serial.map_or(b, |group| {
+        let (inside, _) = group.each_block(b, gang.launch_mut());
+        // The runtime can stop a launch between its own calls, but not between these blocks.
+        gang.burn_fuel(inside, *kernel);
+        inside
+    });
     if let Some(plan) = &plan {
         let place = |gang: &mut _, at, number| place_gang(gang, at, division, number);
         phases::run(&mut gang, in_block, *kernel, plan, interleaved.as_ref(), &place)?;

@@ -20,7 +20,7 @@ const FULL_TANK: u64 = 1 << 17;
 
 pub(super) struct Fuel<'a> {
     pub(super) tank: Value<'a>,
-    /// What a round burns, for each loop that may run long.
+    /// What a round burns, for each loop that may run long, and what a run of the function does.
     rounds: HashMap<Op<'a>, u64>,
 }
 
@@ -28,16 +28,14 @@ impl<'a> Fuel<'a> {
     pub(super) fn new(b: Builder<'a>, kernel: Op<'a>) -> Self {
         let tank = alloca(b, b.context().integer_type(32), 0);
         b.llvm_store(b.i32(FULL_TANK as i32), tank, 4);
-        let mut fuel = Self { tank, rounds: HashMap::new() };
-        fuel.weigh(kernel);
-        fuel
+        Self::in_tank(kernel, tank)
     }
 
-    /// For a helper that is out of line. It burns its caller's fuel, and a call counts as a round.
-    pub(super) fn of_helper(helper: Op<'a>, tank: Value<'a>) -> Self {
+    /// A helper that is out of line burns its caller's fuel.
+    pub(super) fn in_tank(function: Op<'a>, tank: Value<'a>) -> Self {
         let mut fuel = Self { tank, rounds: HashMap::new() };
-        let whole = fuel.weigh(helper);
-        fuel.rounds.insert(helper, whole.min(FULL_TANK));
+        let whole = fuel.weigh(function);
+        fuel.rounds.insert(function, whole.min(FULL_TANK));
         fuel
     }
 
@@ -74,7 +72,7 @@ pub(super) fn constant_rounds(op: Op<'_>) -> Option<u64> {
 }
 
 impl<'a> Gang<'a> {
-    /// Accounts for one round of a loop.
+    /// Accounts for one round of a loop, or for one run of the function.
     pub(super) fn burn_fuel(&self, b: Builder<'a>, looped: Op<'a>) {
         let Some(launch) = &self.launch else { return };
         let Some(&round) = launch.fuel.rounds.get(&looped) else { return };
