@@ -16,7 +16,7 @@ pub const FORMAT_VERSION: u64 = 2;
 /// If no block waits for another, the call for one block may also run the next ones in x, whose own calls
 /// then do nothing. It keeps the context's `block_id` up to date, and may use all 227 KiB at `shared`.
 pub type Entry =
-    unsafe extern "C" fn(words: *const u64, context: *const Context, first: u32, end: u32);
+    unsafe extern "C" fn(words: *const u64, context: *mut Context, first: u32, end: u32);
 
 /// Returns once the block's other gangs have reached a barrier too, or have ended.
 pub type Barrier = unsafe extern "C" fn(context: *const Context, barrier: u32, lanes: u32);

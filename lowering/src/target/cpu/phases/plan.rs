@@ -16,6 +16,7 @@ use super::frame::Frame;
 use super::strided::{self, Strided};
 use crate::scalar::DIVISIONS;
 use crate::target::cpu::bounds::Bound;
+use crate::target::cpu::calls::outlining::is_constant;
 use crate::target::cpu::control::ops_of;
 use crate::target::cpu::entry::Division;
 use crate::target::cpu::entry::launch::Launch;
@@ -260,6 +261,7 @@ fn cheap_values<'a>(
     let mut sizes: HashMap<_, _> = kernel.defined_values().into_iter().map(|it| (it, 0)).collect();
     for &op in ops.iter().filter(|op| op.result_count() == 1) {
         let computes = is_elementwise(op) && !DIVISIONS.contains(&op.name())
+            || is_constant(op)
             || op.is::<Smem>()
             || op.is::<Table>()
             || op.is::<Advance>()
