@@ -73,6 +73,17 @@ def test_it_runs_in_the_stock_runner(program):
     run("FileCheck", "--match-full-lines", program, stdin=in_runner(program.read_text()).stdout)
 
 
+@pytest.mark.parametrize(("length", "fails"), [(4, False), (3, True)])
+def test_the_stock_runner_checks_the_bounds_of_views(length, fails):
+    body = f"""%i = arith.index_cast %tx : index to i64
+    %length = arith.constant {length} : i64
+    %is_first = arith.cmpi eq, %bx, %c0 : index
+    oven.assume %is_first : (i1)
+    oven.check_bounds %i, %length {{message = "past the end"}} : (i64, i64)"""
+    done = in_runner(main(launch(body)))
+    assert (done.returncode != 0, "past the end" in done.stderr) == (fails, fails)
+
+
 def test_hip_takes_the_code_and_the_arguments(drivers):
     # Its stand-in runs no kernel.
     program = PROGRAMS[0].with_name("modules.mlir")

@@ -22,7 +22,8 @@ pub(crate) static LOWER_OVEN_TO_CPU: PassDefinition = PassDefinition {
             (separation(Unmarked::Exported), import(Processor::Cpu(simd), false));
         let rest = to_cpu(simd);
         Ok(format!(
-            "oven-erase-schedules,{separation},oven-lower-host,{import},oven-verify-barriers,{rest}"
+            "oven-erase-schedules,{separation},oven-lower-host,{import},oven-settle-bounds,\
+             oven-verify-barriers,{rest}"
         ))
     }),
 };
