@@ -34,7 +34,7 @@ HERE = Path(__file__).resolve().parent
 PEERS = {"PyTorch": in_torch, "Numba": in_numba, "Warp": in_warp}
 PRODUCTS = (1024, 1024, 1024), (1000, 2304, 760)
 HEADS, LENGTH, FEATURES = 8, 1024, 64
-TURNS, TURN_SECONDS = 3, 0.1
+TURNS, TURN_SECONDS = 7, 0.1
 
 Launch = Callable[[], Any]
 

@@ -72,6 +72,12 @@ def breakdown(title: str, step: Step, device: torch.device) -> str:
     return "\n".join([*lines, f"| all | | {sum(row[0] for row in rows) / 1e3:.2f} |"])
 
 
+def has_quick_bf16() -> bool:
+    """Without oneDNN and the processor's units for them, PyTorch's `bf16` products take minutes."""
+    has_units = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    return has_units and bool(torch.backends.mkldnn.is_available())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", nargs="?", default="cpu", type=torch.device)
@@ -93,8 +99,8 @@ def main() -> None:
     for name, dtype in ("f32", torch.float32), ("bf16", torch.bfloat16):
         theirs = copy.deepcopy(original).to(dtype)
         models = {"Oven": GPT2.from_transformers(theirs), "PyTorch": theirs}
-        if is_cpu and dtype == torch.bfloat16 and not torch.backends.mkldnn.is_available():
-            del models["PyTorch"]  # Without oneDNN, its bf16 products take minutes.
+        if is_cpu and dtype == torch.bfloat16 and not has_quick_bf16():
+            del models["PyTorch"]
         errors = [worst_error(gradients(model, ids), wanted) for model in models.values()]
         if not errors[0] <= TOLERANCES[dtype]:
             faults.append(f"in {name}, a gradient is off by {errors[0]:.1e} of its norm")
