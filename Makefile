@@ -56,11 +56,11 @@ wheel: setup
 wheel-and-torch: setup
 	scripts/setup torch & $(MAKE) --no-print-directory wheel; built=$$?; wait $$! && exit $$built
 
-# `cargo test` alone does not leave the plugin in target/release.
+# `cargo test` alone does not leave the plugin in target/release. The math's checks for poison are
+# debug assertions.
 test: wheel-and-torch
 	cargo test --release --workspace --exclude oven-math
-	cargo test -p oven-math # its checks for poison are debug assertions
-	scripts/try-install $(WHEELS)/*.whl
+	scripts/try-install $(WHEELS)/*.whl & cargo test -p oven-math; passed=$$?; wait $$! && exit $$passed
 
 test-slow: setup build
 	.venv/bin/python -m pytest test/execution -m slow
@@ -92,7 +92,7 @@ bench: build
 	@scripts/setup bench
 	cargo build --release --workspace --example plain_loop --example memory
 	PYTHONPATH=python .venv/peers/bin/python bench/compile_time.py
-	.venv/bin/python bench/growth.py
+	.venv/bin/python bench/growth.py --runs 1
 	target/release/examples/memory 10000
 	PYTHONPATH=tools .venv/bin/python bench/gpu_code.py
 	.venv/pocl/bin/python bench/cpu.py
@@ -104,7 +104,7 @@ bench: build
 	PYTHONPATH=tools .venv/bin/python bench/memrefs.py
 	PYTHONPATH=python:tools .venv/bin/python bench/arrays.py
 	oclgrind --data-races .venv/pocl/bin/python bench/check.py
-	PYTHONPATH=python:tools .venv/bin/python bench/launch.py
+	PYTHONPATH=python:tools .venv/cpu-peers/bin/python bench/launch.py
 	.venv/bin/python bench/tensor_code.py
 
 accuracy:

@@ -53,7 +53,9 @@ NO_GUARDS = {
     "start + N < end",
     "start + ol.col_index(scores) <= first + ol.row_index(scores)",
 }
-SLOW = {"examples/matmul_tensor.py", "examples/attention.py"}
+SLOW = {
+    f"examples/{it}.py" for it in ("matmul_arrays", "matmul_int4", "matmul_tensor", "attention")
+}
 # Softmax uses all of this module.
 HELPERS = {"bench/oven/softmax.py": ["_reduce.py"]}
 
@@ -94,7 +96,9 @@ def test_every_kernel_has_a_launch():
     assert {str(source.relative_to(ROOT)) for source in sources} == set(LAUNCHES)
 
 
-@pytest.mark.parametrize("name", LAUNCHES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(it, marks=[pytest.mark.slow] * (it in SLOW)) for it in LAUNCHES]
+)
 def test_the_kernel_itself_draws_no_report(name):
     done = attempt("oven", "check", ROOT / name, *LAUNCHES[name].split())
     assert (done.returncode, done.stderr) == (0, "")

@@ -174,6 +174,7 @@ def test_stages_and_transposed_views(stages, orders):
     assert ("x4.trans" in ptx) == (orders != "CF")
 
 
+@pytest.mark.slow
 def test_a_pointer_that_the_loop_carries():
     a, b = operands(70)
     ptx = assert_gives(np.float32(a) @ b + b[::K].sum(axis=0), backwards_by_pointer, a, b)

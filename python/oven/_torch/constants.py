@@ -16,7 +16,7 @@ from .operands import share_storage
 
 def forget(written: Sequence[torch.Tensor]) -> None:
     # A mode is off its stack while it runs an operator, so `get_proxy_mode` may not find it.
-    tracer = getattr(proxy_tensor._CURRENT_MAKE_FX_TRACER, "fx_tracer", None)
+    tracer: Any = getattr(proxy_tensor._CURRENT_MAKE_FX_TRACER, "fx_tracer", None)
     for tensor in written:
         if isinstance(tensor, FakeTensor) and (value := tensor.constant) is not None:
             tensor.fake_mode.fake_tensor_converter.invalidate_constant_aliases(value)
